@@ -1,0 +1,199 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/reg"
+)
+
+// A bander emits the rounds of kernel's bandGeneric.
+//
+// Rows stay in their lanes, and only those that stop are touched by scalar code. Compacting the wave
+// in each round instead costs unaligned stores, which are half as fast as aligned ones.
+type bander struct {
+	isa
+	width
+	wave  record
+	table Mem
+	n     GPVirtual // rows in the wave
+}
+
+func band(v isa, w width) {
+	function("band%d%s", w, v)
+	b := bander{isa: v, width: w, wave: param("w", "wave"), table: pointee(argument("rows"))}
+	b.n = load64(b.wave.field("n"))
+	waveLanes := int(value("waveLanes"))
+	masks, steps := AllocLocal(waveLanes/lanes), spill(zeroed())
+	last := splat32(b.wave.field("last"))
+
+	done := newLabel("done")
+	loop("round", JLT, func() {
+		CMPQ(b.n, argument("until"))
+		JLE(done)
+		active := load64(b.n)
+		atMost(active, I32(waveLanes))
+		ADDQ(active, steps)
+
+		groups, ahead := zeroed(), load64(b.wave.field("ahead"))
+		count("step", active, lanes, func(i GPVirtual) {
+			MOVB(b.step(i, last).As8(), masks.Idx(groups, 1))
+			INCQ(groups)
+			PREFETCHT0(Mem{Base: ahead})
+			ADDQ(I8(16), ahead)
+		})
+		MOVQ(ahead, b.wave.field("ahead"))
+
+		Comment("The last group's idle lanes must not be listed.")
+		DECL(active.As32())
+		ANDL(I8(lanes-1), active.As32())
+		INCL(active.As32())
+		mask := load8(masks.Idx(groups, 1).Offset(-1))
+		BZHIL(active.As32(), mask.As32(), mask.As32())
+		MOVB(mask.As8(), masks.Idx(groups, 1).Offset(-1))
+
+		b.settle(listSetBits(masks, groups, b.wave.field("stopped")))
+		CMPQ(steps, I32(value("waveSteps")))
+	})
+	place(done)
+	MOVQ(b.n, b.wave.field("n"))
+	Store(load64(steps), ReturnIndex(0))
+	ret()
+}
+
+// row is the table's row for the slot of a lane.
+func (b bander) row(lane Register, offset int) Mem {
+	slot := load32(b.wave.field("slot").Idx(lane, 4).Offset(4 * offset))
+	if b.width == 128 {
+		LEAQ(Mem{Base: slot, Index: slot, Scale: 2}, slot)
+	}
+	return b.table.Idx(slot, 8)
+}
+
+// meet reads the rows in the slots of four lanes, from lane i+first on.
+func (b bander) meet(i Register, first int) (coefficients []vec, results vec) {
+	var rows [4]Mem
+	for k := range rows {
+		rows[k] = b.row(i, first+k)
+	}
+	if b.width == 64 {
+		return []vec{gather(rows)}, nil
+	}
+	even, odd := loadHalves(rows[0], rows[2]), loadHalves(rows[1], rows[3])
+	result := func(k int) vec { return splat32(rows[k].Offset(16)) }
+	return []vec{apply(VPUNPCKLQDQ, even, odd), apply(VPUNPCKHQDQ, even, odd)},
+		blend(blend(result(0), result(1), 0x22), blend(result(2), result(3), 0x88), 0xCC)
+}
+
+// step moves eight lanes from lane i on, and gives a bit for each that stopped.
+func (b bander) step(i Register, last vec) (stopped GPVirtual) {
+	first, firstResults := b.meet(i, 0)
+	second, secondResults := b.meet(i, 4)
+	loAt, hiAt := b.wave.field("lo").Idx(i, 8), b.wave.field("hi").Idx(i, 8)
+	lo := xor(b.join(first[0], second[0]), loAt)
+	zeros, zeros32 := b.trailingZeros(lo)
+	lo = apply(VPSRLVQ, lo, zeros)
+	if b.width == 128 {
+		hi := xor(b.join(first[1], second[1]), hiAt)
+		lo = or(lo, apply(VPSLLVQ, hi, apply(VPSUBQ, b.const64(64), zeros)))
+		store(apply(VPSRLVQ, hi, zeros), hiAt)
+		resultAt := b.wave.field("result").Idx(i, 4)
+		store(xor(blend(firstResults, secondResults, 0xF0), resultAt), resultAt)
+	}
+	store(lo, loAt)
+	slotAt := b.wave.field("slot").Idx(i, 4)
+	store(apply(VPMINUD, apply(VPADDD, zeros32, slotAt), last), slotAt)
+	return signs(equal32(zeros32, zero(32)))
+}
+
+// trailingZeros counts in each of eight words, and gives the counts in 64-bit and in 32-bit lanes.
+// Where it finds no set bit the count is 0; AVX2 looks only at the low 32 bits.
+func (v isa) trailingZeros(a vec) (zeros, zeros32 vec) {
+	if v == avx512 {
+		nonzero, counts := K(), ZMM()
+		VPTESTMQ(a[0], a[0], nonzero)
+		VPOPCNTQ_Z(notAnd(a, apply(VPSUBQ, a, v.const64(1)))[0], nonzero, counts)
+		return vec{counts}, broadcast(VPMOVQD, counts, 32)
+	}
+	// The lowest set bit, as a float, has the count in its exponent. Saturating subtraction
+	// takes off the bias, leaves 0 as it is, and clears the sign that bit 31 would give.
+	none := zero(32)
+	halves := apply(VSHUFPS, a[:1], a[1:], evenLanes)
+	float := apply(VCVTDQ2PS, and(halves, apply(VPSUBD, none, halves)))
+	counts := apply(VPSUBUSB, apply(VPSRLD, float, 23), const32(0xFFFFFF00|127))
+	return append(apply(VPUNPCKLDQ, counts, none), apply(VPUNPCKHDQ, counts, none)...), apply(VPERMQ, counts, swapMiddle)
+}
+
+// settle places, drops or keeps the rows of the listed lanes, as kernel's settle64 and keep do.
+func (b bander) settle(stopped GPVirtual) {
+	lane, lo := GP64(), GP64()
+	loAt, hiAt := b.wave.field("lo").Idx(lane, 8), b.wave.field("hi").Idx(lane, 8)
+	slotAt, resultAt := b.wave.field("slot").Idx(lane, 4), b.wave.field("result").Idx(lane, 4)
+	rare, free, next, end := newLabel("rare"), newLabel("free"), newLabel("next"), newLabel("settled")
+
+	TESTQ(stopped, stopped)
+	JZ(end)
+	loop("settle", JNZ, func() {
+		MOVBLZX(b.wave.field("stopped").Idx(stopped, 1).Offset(-1), lane.As32())
+		row := b.row(lane, 0)
+		MOVQ(loAt, lo)
+		fits := load32(row)
+		ANDNL(lo.As32(), fits.As32(), fits.As32())
+		TESTB(U8(1), fits.As8())
+		JZ(rare)
+		MOVQ(lo, row)
+		if b.width == 128 {
+			MOVQ(load64(hiAt), row.Offset(8))
+			MOVQ(load32(resultAt), row.Offset(16))
+		}
+
+		place(free)
+		DECQ(b.n)
+		MOVQ(load64(loAt.Idx(b.n, 8)), loAt)
+		MOVL(load32(slotAt.Idx(b.n, 4)).As32(), slotAt)
+		if b.width == 128 {
+			MOVQ(load64(hiAt.Idx(b.n, 8)), hiAt)
+			MOVL(load32(resultAt.Idx(b.n, 4)).As32(), resultAt)
+		}
+		place(next)
+		DECQ(stopped)
+	})
+	JMP(end)
+
+	place(rare)
+	TESTB(U8(1), lo.As8())
+	JNZ(next)
+	vanished, zeros, slot := newLabel("vanished"), GP64(), load32(slotAt)
+	if b.width == 64 {
+		TZCNTQ(lo, zeros)
+		JCS(vanished)
+		SHRXQ(zeros, lo, lo)
+	} else {
+		hi := load64(hiAt)
+		TESTQ(lo, lo)
+		unless(JNZ, "lowWordSet", func() {
+			XCHGQ(lo, hi)
+			ADDQ(I8(64), slot)
+		})
+		TZCNTQ(lo, zeros)
+		JCS(vanished)
+		MOVQ(zeros, RCX)
+		SHRQ(CL, hi, lo)
+		SHRXQ(zeros, hi, hi)
+		MOVQ(hi, hiAt)
+	}
+	MOVQ(lo, loAt)
+	ADDQ(zeros, slot)
+	atMost(slot, load32(b.wave.field("last")))
+	MOVL(slot.As32(), slotAt)
+	JMP(next)
+
+	place(vanished)
+	INCQ(b.wave.field("redundant"))
+	if b.width == 128 {
+		CMPL(resultAt, I8(0))
+		JEQ(free)
+		MOVB(U8(1), b.wave.field("failed"))
+	}
+	JMP(free)
+	place(end)
+}

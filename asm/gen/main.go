@@ -1,0 +1,54 @@
+// Command gen writes package kernel's amd64 assembly. Run it with go generate.
+//
+// Each kernel is written once, against the vector operations of vector.go, and emitted for AVX2
+// and for AVX-512. An instruction's operands are in Go's order, destination last.
+package main
+
+import (
+	"flag"
+	"log"
+	"os"
+	"regexp"
+
+	. "github.com/mmcloughlin/avo/build"
+)
+
+func main() {
+	if err := os.Chdir("../../kernel"); err != nil {
+		log.Fatal(err)
+	}
+	loadKernel()
+	ConstraintExpr("gc,!purego")
+	for _, v := range []isa{avx2, avx512} {
+		hash(v)
+		sift(v)
+		equations(v)
+		for _, w := range []width{64, 128} {
+			band(v, w)
+			if v == avx512 {
+				solveByMatrices(w)
+			} else {
+				solveByLookup(w)
+			}
+			probe(v, w)
+			batch(v, w)
+		}
+	}
+	scatter()
+	dependent()
+	Generate()
+	checkRegisters(flag.Lookup("out").Value.String())
+}
+
+// checkRegisters refuses what avo hands out under pressure: R15, which -buildmode=plugin clobbers;
+// BP, which the tracer and the profiler follow; and vector registers from 16 up, which would
+// silently make an AVX2 kernel need AVX-512.
+func checkRegisters(path string) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		log.Fatal(err)
+	}
+	if line := regexp.MustCompile(`.*\b(R15|BP|[XYZ](1[6-9]|[23]\d))\b.*`).Find(text); line != nil {
+		log.Fatalf("%s uses a reserved register; keep fewer values live:\n%s", path, line)
+	}
+}

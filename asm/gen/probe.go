@@ -1,0 +1,267 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/reg"
+)
+
+// A column's bit is the parity of its two segments ANDed with the coefficients, which are spread
+// over the two blocks once for all columns. A prober takes an octet of columns at a time.
+//
+// No load reaches past the columns that it needs. AVX-512 masks its loads. AVX2 reads two runs of
+// four columns, which overlap when there are fewer than eight, and takes fewer than four one by one.
+// The last octet overlaps the one before in the same way. A block that is a column short is read
+// as if it were not, which is safe since a longer block follows, and the extra bit is dropped.
+type prober struct {
+	isa
+	width
+}
+
+// A query is where one key's segments are, and the coefficients for each, repeated across a register.
+type query struct {
+	segments     [2]Mem
+	coefficients [2]vec
+}
+
+// spread shifts coefficients to an offset in their block, and gives the words for that block and
+// the next. A vector shift by 64 or more, or by a negative count, gives zero.
+func (p prober) spread(c []vec, offset vec) []vec {
+	left := func(a, by vec) vec { return apply(VPSLLVQ, a, by) }
+	right := func(a, by vec) vec { return apply(VPSRLVQ, a, by) }
+	to64 := apply(VPSUBQ, p.const64(64), offset)
+	if p.width == 64 {
+		return []vec{left(c[0], offset), right(c[0], to64)}
+	}
+	past64, to128 := apply(VPSUBQ, offset, p.const64(64)), apply(VPSUBQ, p.const64(128), offset)
+	second := func(a vec) vec { return or(right(a, to64), left(a, past64)) }
+	return []vec{left(c[0], offset), or(second(c[0]), left(c[1], offset)), or(right(c[0], to128), second(c[1])), right(c[1], to128)}
+}
+
+// columnByColumn gives the bits of a few columns.
+func (p prober) columnByColumn(q query, columns Register) (bits GPVirtual) {
+	bits, at := zeroed(), GP64()
+	IMUL3Q(I32(p.width/8), columns, at)
+	loop("column", JNZ, func() {
+		var sum vec
+		for i, segments := range q.segments {
+			x, segment := XMM(), segments.Idx(at, 1).Offset(-int(p.width)/8)
+			if p.width == 64 {
+				VMOVQ(segment, x)
+				VPAND(x, q.coefficients[i][0].AsX(), x)
+			} else {
+				VPAND(segment, q.coefficients[i][0].AsX(), x)
+			}
+			sum = append(sum, x)
+		}
+		if sum = xor(sum[:1], sum[1:]); p.width == 128 {
+			sum = xor(sum, apply(VPUNPCKHQDQ, sum, sum))
+		}
+		word := GP64()
+		VMOVQ(sum[0], word)
+		POPCNTQ(word, word)
+		SHRL(U8(1), word.As32())
+		ADCL(bits.As32(), bits.As32())
+		SUBQ(I8(p.width/8), at)
+	})
+	return bits
+}
+
+// four gives a word for each of four columns, whose parity is the column's bit.
+func (p prober) four(q query) vec {
+	part := func(at int) vec {
+		return xor(and(q.coefficients[0], q.segments[0].Offset(at)), and(q.coefficients[1], q.segments[1].Offset(at)))
+	}
+	if p.width == 64 {
+		return part(0)
+	}
+	return foldPairs(part(0), part(32))
+}
+
+// foldPairs XORs the two words of each 128 bits of a and of b, and interleaves the results.
+func foldPairs(a, b vec) vec { return xor(apply(VPUNPCKLQDQ, a, b), apply(VPUNPCKHQDQ, a, b)) }
+
+// eight gives 32 bits for each column of two runs of four, in the order of laneColumn.
+func (p prober) eight(first, last query) vec {
+	a, b := p.four(first), p.four(last)
+	return xor(apply(VSHUFPS, a, b, evenLanes), apply(VSHUFPS, a, b, oddLanes))
+}
+
+// laneColumn is the column in a lane of eight's result, for an octet of 4 to 8 columns.
+func (p prober) laneColumn(lane, columns int) int {
+	column := lane%2 + lane/4*2
+	if p.width == 128 {
+		column = lane%2*2 + lane/4
+	}
+	return column + lane/2%2*(columns-4)
+}
+
+// byColumns loads the row, for an octet's number of columns, of a table with eight entries to a row.
+func byColumns(columns Register, at func(columns, i int) uint32) vec {
+	table := Mem{Base: address(dwordTable(5*8, func(i int) uint32 { return at(4+i/8, i%8) }))}
+	row := GP64()
+	IMUL3Q(I32(32), columns, row)
+	return load(table.Idx(row, 1).Offset(-4*32), 32)
+}
+
+// byteParities sets each byte to 0xFF if its parity is odd, and to 0 if not.
+func byteParities(a vec) vec {
+	nibbles := and(xor(a, apply(VPSRLW, a, 4)), const32(0x0F0F0F0F))
+	return apply(VPSHUFB, load(byteTable(32, func(i int) int { return -(0x6996 >> (i % 16) & 1) }), 32), nibbles)
+}
+
+// popcounts gives a word for each column of an octet, whose lowest bit is the column's.
+// See wordOf for their order.
+func (p prober) popcounts(q query, masks []OpmaskVirtual) vec {
+	var parts vec
+	for i, mask := range masks {
+		here, next := ZMM(), ZMM()
+		VPANDQ_Z(q.segments[0].Offset(64*i), q.coefficients[0][0], mask, here)
+		VPANDQ_Z(q.segments[1].Offset(64*i), q.coefficients[1][0], mask, next)
+		parts = append(parts, xor(vec{here}, vec{next})...)
+	}
+	if p.width == 128 {
+		parts = foldPairs(parts[:1], parts[1:])
+	}
+	return apply(VPOPCNTQ, parts)
+}
+
+// wordOf is the word of popcounts' result that holds a column.
+func (p prober) wordOf(column int) int {
+	if p.width == 128 {
+		return column%4*2 + column/4
+	}
+	return column
+}
+
+// octets emits body for each octet from last to first, given its first column
+// and that column's offset in words.
+func (p prober) octets(columns Register, body func(column, offset GPVirtual)) {
+	column := load64(columns)
+	loop("octet", JNZ, func() {
+		MOVQ(less(column, 8), column)
+		offset := column
+		if p.width == 128 {
+			offset = address(Mem{Base: column, Index: column, Scale: 1})
+		}
+		body(column, offset)
+		TESTQ(column, column)
+	})
+}
+
+// octet gives the bits of one key's first columns, of which there are 4 to 8 on AVX2.
+func (p prober) octet(q query, columns GPVirtual) (bits GPVirtual) {
+	if p.isa == avx512 {
+		counts, odd := p.popcounts(q, wordMasks(p.width, columns)), K()
+		if p.width == 128 {
+			counts = apply(VPERMQ, load(byteTable(64, func(i int) int { return p.wordOf(i / 8) }), 64), counts)
+		}
+		bits = GP64()
+		VPTESTMQ(p.const64(1)[0], counts[0], odd)
+		KMOVB(odd, bits.As32())
+		return bits
+	}
+	last, offset := q, columns
+	if p.width == 128 {
+		offset = address(Mem{Base: columns, Index: columns, Scale: 1})
+	}
+	for i, segments := range q.segments {
+		last.segments[i] = segments.Idx(offset, 8).Offset(-4 * int(p.width) / 8)
+	}
+	order := byColumns(columns, func(columns, column int) (lane uint32) {
+		for lane < 7 && p.laneColumn(int(lane), columns) != column {
+			lane++
+		}
+		return lane
+	})
+	// The product sums a lane's four parities in its top bit.
+	odd := and(byteParities(apply(VPERMD, order, p.eight(q, last))), const32(0x80808080))
+	return signs(apply(VPMULLD, odd, const32(0x01010101)))
+}
+
+func probe(v isa, w width) {
+	function("probe%d%s", w, v)
+	Attributes(NOSPLIT)
+	p, t := prober{v, w}, param("t", "Table")
+	start, coefficients, fingerprint := equation(w, t.record("rule"), load64(argument("key")))
+	columns := load8(t.field("shape.Columns"))
+
+	Comment("The block's first segment is block*Columns - min(block, Short).")
+	block, short, kept := load64(start), load32(t.field("shape.Short")), load64(columns)
+	SHRQ(U8(5+w.words()), block)
+	CMPQ(block, short)
+	CMOVQCS(block, short)
+	SBBQ(I8(0), kept)
+	IMULQ(columns, block)
+	SUBQ(short, block)
+	following := address(Mem{Base: block, Index: kept, Scale: 1})
+	ANDL(I32(w-1), start.As32())
+	CMOVQEQ(block, following)
+
+	var q query
+	data := pointee(t.field("data"))
+	for i, segment := range []GPVirtual{block, following} {
+		if w == 128 {
+			ADDQ(segment, segment)
+		}
+		q.segments[i] = Mem{Base: address(data.Idx(segment, 8))}
+	}
+	var c []vec
+	for _, word := range coefficients {
+		c = append(c, v.splat64(word))
+	}
+	if c = p.spread(c, v.splat64(start)); w == 64 {
+		q.coefficients = [2]vec(c)
+	} else {
+		q.coefficients = [2]vec{apply(VPUNPCKLQDQ, c[0], c[1]), apply(VPUNPCKLQDQ, c[2], c[3])}
+	}
+
+	many, few := newLabel("many"), newLabel("few")
+	CMPQ(columns, I8(8))
+	JHI(many)
+	if v == avx2 {
+		CMPQ(columns, I8(4))
+		JCS(few)
+	}
+	answer(t, p.octet(q, columns), kept, fingerprint)
+
+	place(many)
+	bits := zeroed()
+	p.octets(columns, func(column, offset GPVirtual) {
+		shifted := q
+		for i, segments := range q.segments {
+			shifted.segments[i] = Mem{Base: address(segments.Idx(offset, 8))}
+		}
+		octet := p.octet(shifted, load32(U32(8)))
+		SHLXL(column.As32(), octet.As32(), octet.As32())
+		ORL(octet.As32(), bits.As32())
+	})
+	answer(t, bits, kept, fingerprint)
+
+	if v == avx2 {
+		place(few)
+		answer(t, p.columnByColumn(q, columns), kept, fingerprint)
+	}
+}
+
+// answer returns from a single probe, given the column bits and how many of them count.
+func answer(t record, bits, kept, fingerprint GPVirtual) {
+	ok, _ := Return("ok").Resolve()
+	if fingerprint == nil {
+		BZHIL(kept.As32(), bits.As32(), bits.As32())
+		SETEQ(ok.Addr)
+		ret()
+		return
+	}
+	valueBits, wrong, result := load8(t.field("rule.valueBits")), GP64(), zeroed()
+	SHLXQ(valueBits, fingerprint, wrong)
+	XORQ(bits, wrong)
+	BZHIQ(kept, wrong, wrong)
+	SHRXQ(valueBits, wrong, wrong)
+	BZHIQ(valueBits, bits, bits)
+	TESTQ(wrong, wrong)
+	SETEQ(ok.Addr)
+	CMOVQEQ(bits, result)
+	Store(result.As32(), Return("value"))
+	ret()
+}

@@ -1,0 +1,24 @@
+// Package testkit holds what the tests of several packages need.
+package testkit
+
+import (
+	"testing"
+
+	"github.com/pleatfilter/ribbon/internal/tier"
+)
+
+// EachTier runs a test on every tier of kernels, and shows those that the CPU lacks as skipped.
+// A filter keeps the tier that was active when it was built or loaded.
+func EachTier(t *testing.T, test func(t *testing.T)) {
+	t.Helper()
+	defer func(was tier.Tier) { tier.Active = was }(tier.Active)
+	for _, each := range tier.All {
+		t.Run(each.String(), func(t *testing.T) {
+			if !each.Supported() {
+				t.Skip("not in this binary or not on this CPU")
+			}
+			tier.Active = each
+			test(t)
+		})
+	}
+}

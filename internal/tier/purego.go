@@ -1,0 +1,5 @@
+//go:build !gc || purego
+
+package tier
+
+const assembly = false

@@ -1,0 +1,160 @@
+package kernel
+
+import (
+	"bytes"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/pleatfilter/ribbon/internal/splitmix"
+	"github.com/pleatfilter/ribbon/internal/testkit"
+)
+
+// checkBuild bands and solves hashes between guard pages, and holds the outcome against the plain ribbon.
+func checkBuild(t *testing.T, r *rand.Rand, shape Shape, hashes []uint64) {
+	t.Helper()
+	rule, atEnd, salt := shape.Rule(), r.IntN(2) == 0, r.Uint32()*r.Uint32N(2)
+	values, want := randomValues(shape, hashes), newPlain(shape)
+	for i, h := range hashes {
+		want.add(rule.Equation(h, uint32(valueAt(values, i))))
+	}
+
+	var b Band
+	blockWords := shape.Kind.Width() * shape.Kind.RowWords()
+	rows := testkit.Guarded[uint64](t, int(shape.Blocks)*blockWords, atEnd)
+	b.Reset(rule, rows, 0, nil)
+	if values != nil {
+		values = append(testkit.Guarded[uint32](t, len(values), atEnd)[:0], values...)
+	}
+	b.Add(append(testkit.Guarded[uint64](t, len(hashes), atEnd)[:0], hashes...), values, nil)
+	b.Flush()
+	if b.Failed() != want.failed {
+		t.Fatalf("%+v, %d keys: Failed = %v", shape, len(hashes), b.Failed())
+	}
+	if want.failed {
+		return
+	}
+	if b.Redundant() != want.redundant {
+		t.Fatalf("%+v, %d keys: %d redundant, want %d", shape, len(hashes), b.Redundant(), want.redundant)
+	}
+
+	var s Solver
+	solution := testkit.Guarded[byte](t, int(shape.Size()), atEnd)
+	s.Reset(shape, salt)
+	for left := int(shape.Blocks); left > 0; {
+		first := r.IntN(left)
+		s.Solve(solution, rows[first*blockWords:left*blockWords])
+		left = first
+	}
+	if !bytes.Equal(solution, plainLayout(shape, want.solve(salt))) {
+		t.Fatalf("%+v, %d keys, salt %d: wrong solution", shape, len(hashes), salt)
+	}
+}
+
+func TestBuildEveryLengthAndColumnCount(t *testing.T) {
+	testkit.EachTier(t, func(t *testing.T) {
+		r := rand.New(rand.NewPCG(2, 2))
+		for n := range 258 {
+			for _, kind := range kinds {
+				hashes := splitmix.Keys(r.Uint64(), n)
+				if n >= 2 { // start in the first and the last slot
+					hashes[0], hashes[1] = hashes[0]>>20, ^(hashes[1] >> 20)
+				}
+				blocks := uint32(n/kind.Width() + 1 + r.IntN(2))
+				checkBuild(t, r, randomShape(r, kind, blocks, uint8(n%(MaxColumns+1))), hashes)
+			}
+		}
+	})
+}
+
+func TestBuildHardInputs(t *testing.T) {
+	const n = 4500
+	inputs := map[string]func(hashes []uint64){
+		"random": func([]uint64) {},
+		"duplicates": func(hashes []uint64) {
+			for i := range hashes {
+				hashes[i] = hashes[i%1000]
+			}
+		},
+		"crowded": func(hashes []uint64) {
+			for i := range hashes {
+				hashes[i] >>= 3
+			}
+		},
+		// Pairs on one start whose coefficients agree in many low bits, up to all but one.
+		"long shifts": func(hashes []uint64) {
+			for i := 1; i < len(hashes); i += 2 {
+				hashes[i] = hashes[i-1] ^ 1<<(i/2%64)
+			}
+		},
+	}
+	testkit.EachTier(t, func(t *testing.T) {
+		r := rand.New(rand.NewPCG(3, 3))
+		for _, name := range []string{"random", "duplicates", "crowded", "long shifts"} {
+			for _, kind := range kinds {
+				hashes := splitmix.Keys(r.Uint64(), n)
+				inputs[name](hashes)
+				checkBuild(t, r, randomShape(r, kind, uint32(n*105/100/kind.Width()+1), 11), hashes)
+			}
+		}
+	})
+}
+
+// A row whose whole low word cancels is too rare to meet by chance.
+func TestBandSkipsAWholeWord(t *testing.T) {
+	testkit.EachTier(t, func(t *testing.T) {
+		shape := Shape{Blocks: 64, Columns: 8, Kind: Standard}
+		rule, rows := shape.Rule(), make([]uint64, 3*shape.Slots())
+		var hashes []uint64
+		for i := range uint64(16) {
+			hashes = append(hashes, i<<60|0x123456789)
+			e := rule.Equation(hashes[i], 0)
+			Insert(Standard, rows, 0, Equation{e.Start, e.Lo, e.Hi ^ 5<<i, 0}, false)
+		}
+		var b Band
+		b.Reset(rule, rows, 0, nil)
+		b.Add(hashes, nil, nil)
+		b.Flush()
+		for i, h := range hashes {
+			e := rule.Equation(h, 0)
+			want := Equation{e.Start + 64 + uint64(i), 5, 0, e.Result}
+			if got := Row(Standard, rows, 0, want.Start); got != want {
+				t.Errorf("row %+v, want %+v", got, want)
+			}
+		}
+	})
+}
+
+func TestBandCrowded(t *testing.T) {
+	testkit.EachTier(t, func(t *testing.T) {
+		shape := Shape{Blocks: 8, Columns: 8, Kind: Standard}
+		for _, n := range []int{31, 32, 256} {
+			var b Band
+			b.Reset(shape.Rule(), make([]uint64, 3*shape.Slots()), 0, make([]uint8, shape.Slots()/CrowdStarts))
+			b.Add(slices.Repeat([]uint64{1 << 63}, n), nil, nil)
+			if b.Crowded() != (n >= 32) {
+				t.Errorf("%d equations on a start: Crowded = %v", n, b.Crowded())
+			}
+		}
+	})
+}
+
+// Rows that no Band wrote, and hashes that start elsewhere, may panic but must not fault.
+func TestBandStaysInsideItsRows(t *testing.T) {
+	testkit.EachTier(t, func(t *testing.T) {
+		r := rand.New(rand.NewPCG(4, 4))
+		for round := range 16 {
+			shape := Shape{Blocks: math.MaxUint32 >> (round * 2), Columns: 8, Kind: kinds[round%4]}
+			rows := testkit.Guarded[uint64](t, 200*shape.Kind.RowWords(), round < 8)
+			copy(rows, splitmix.Keys(r.Uint64(), len(rows)))
+			var b Band
+			b.Reset(shape.Rule(), rows, r.Uint64N(1000), nil)
+			b.enqueue(splitmix.Keys(r.Uint64(), PageLen), nil)
+			band(shape.Kind, b.wave, rows, 0)
+			if n := b.wave.n; n > 0 && slices.Max(b.wave.slot[:n]) >= 200 {
+				t.Fatalf("%+v: a row is beyond the last slot", shape)
+			}
+		}
+	})
+}

@@ -1,0 +1,106 @@
+package kernel
+
+import "encoding/binary"
+
+const (
+	checkBlocks = 4   // blocks that share a byte of flags, one bit for each half
+	checkGroups = 128 // bytes of flags in one call of a kernel
+)
+
+// Check corrects ranks, which begin as the shape's, for what the blocks in [first, end) of a
+// Homogeneous solution really hold. The corrections of several ranges add up, with wrap-around.
+//
+// An absent key passes if its coefficients are orthogonal to every column in the 64 slots from its
+// start, which has probability 2^-rank. The 32 starts before a half block all reach over it, so if the
+// columns are independent within that half, those starts are right and need no closer look.
+func (t *Table) Check(ranks *Ranks, first, end uint32) {
+	if t.shape.Kind != Homogeneous || first > end || end > t.shape.Blocks {
+		panic("kernel: not a range of homogeneous blocks")
+	}
+	var flags [checkGroups]uint8
+	for x := first; x < end; {
+		blocks := min(end-x, checkGroups*checkBlocks)
+		if x < t.shape.Short {
+			blocks = min(blocks, t.shape.Short-x) // a call has one number of columns
+		}
+		segment, columns := t.shape.block(uint64(x))
+		data := t.data[8*segment:][:8*int(blocks)*columns]
+		groups := int(blocks / checkBlocks)
+		if columns > 0 {
+			if groups > 0 {
+				dependent(flags[:groups], data, columns)
+			}
+			if blocks%checkBlocks != 0 {
+				flags[groups] = dependentHalves(data[8*groups*checkBlocks*columns:], columns)
+				groups++
+			}
+			for g, halves := range flags[:groups] {
+				for half := (uint64(x) + uint64(g)*checkBlocks) * 2; halves != 0; half, halves = half+1, halves>>1 {
+					if halves&1 != 0 {
+						t.checkHalf(ranks, half)
+					}
+				}
+			}
+		}
+		x += blocks
+	}
+}
+
+// checkHalf corrects ranks for those of the 32 starts before a half block that exist.
+func (t *Table) checkHalf(ranks *Ranks, half uint64) {
+	switch first := 32*half - 32; {
+	case half == 0:
+	case first == t.rule.starts-1:
+		t.checkStarts(ranks, first, 1)
+	default:
+		t.checkStarts(ranks, first, 16)
+		t.checkStarts(ranks, first+16, 16)
+	}
+}
+
+// checkStarts corrects ranks for count starts, all in one block, from first on. It halves
+// the range until the slots that its starts share have independent columns.
+func (t *Table) checkStarts(ranks *Ranks, first, count uint64) {
+	rank, columns := t.rank(first, ^uint64(0)<<count)
+	switch {
+	case rank == columns:
+	case count > 1:
+		t.checkStarts(ranks, first, count/2)
+		t.checkStarts(ranks, first+count/2, count/2)
+	default:
+		ranks[columns]--
+		// The first coefficient is always 1. If that slot adds to the rank, no key passes.
+		if whole, _ := t.rank(first, ^uint64(0)); whole == rank {
+			ranks[rank]++
+		}
+	}
+}
+
+// rank gives the rank of the columns over those of the 64 slots from start that are set in mask.
+func (t *Table) rank(start, mask uint64) (rank, columns int) {
+	here, next, columns := t.locate(start)
+	var window [MaxColumns]uint64
+	for j := range columns {
+		lo, hi := binary.LittleEndian.Uint64(t.data[here+8*j:]), binary.LittleEndian.Uint64(t.data[next+8*j:])
+		window[j] = (lo>>(start%64) | hi<<1<<(63-start%64)) & mask
+	}
+	return eliminate(window[:columns]), columns
+}
+
+// eliminate gives the rank of vectors, and overwrites them.
+func eliminate(vectors []uint64) (rank int) {
+	for j, v := range vectors {
+		if v == 0 {
+			continue
+		}
+		rank++
+		pivot, rest := v&-v, vectors[j+1:]
+		for k, other := range rest {
+			if other&pivot != 0 {
+				other ^= v
+			}
+			rest[k] = other
+		}
+	}
+	return rank
+}

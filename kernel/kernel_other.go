@@ -1,0 +1,23 @@
+//go:build !gc || purego || !amd64
+
+package kernel
+
+func hash(r *Rule, dst, keys []uint64) { hashGeneric(r, dst, keys) }
+
+func sift(p *Pleats) int { return siftGeneric(p) }
+
+func scatter(p *Pleats, picks []uint8, values []uint32) int { return scatterGeneric(p, picks, values) }
+
+func equations(b *Band, hashes []uint64, values []uint32) { equationsGeneric(b, hashes, values) }
+
+func band(kind Kind, w *wave, rows []uint64, until int) int { return bandGeneric(kind, w, rows, until) }
+
+func solve(s *Solver, dst []byte, rows []uint64, columns int) { solveGeneric(s, dst, rows, columns) }
+
+func dependent(flags []uint8, data []byte, columns int) { dependentGeneric(flags, data, columns) }
+
+func probe(t *Table, key uint64) (uint32, bool) { return probeGeneric(t, key) }
+
+func batch(t *Table, keys []uint64, values []uint32, found []bool, reach int) {
+	batchGeneric(t, keys, values, found, reach)
+}

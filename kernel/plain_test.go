@@ -1,0 +1,134 @@
+package kernel
+
+import (
+	"math/big"
+	"math/rand/v2"
+)
+
+// A plain ribbon is the yardstick: one row and one bit at a time, a word to a slot.
+type plain struct {
+	shape     Shape
+	rows      map[uint64]plainRow
+	failed    bool
+	redundant uint64
+}
+
+type plainRow struct {
+	coefficients *big.Int
+	result       uint32
+}
+
+func newPlain(shape Shape) *plain { return &plain{shape: shape, rows: map[uint64]plainRow{}} }
+
+func plainRowOf(e Equation) plainRow {
+	c := new(big.Int).SetUint64(e.Hi)
+	return plainRow{c.Lsh(c, 64).Or(c, new(big.Int).SetUint64(e.Lo)), e.Result}
+}
+
+func (p *plain) add(e Equation) {
+	row := plainRowOf(e)
+	for slot := e.Start; row.coefficients.Sign() != 0; slot++ {
+		if row.coefficients.Bit(0) == 1 {
+			met, ok := p.rows[slot]
+			if !ok {
+				p.rows[slot] = row
+				return
+			}
+			row.coefficients.Xor(row.coefficients, met.coefficients)
+			row.result ^= met.result
+		}
+		row.coefficients.Rsh(row.coefficients, 1)
+	}
+	p.redundant++
+	p.failed = p.failed || row.result != 0
+}
+
+func (p *plain) solve(salt uint32) []uint32 {
+	z := make([]uint32, p.shape.Slots())
+	for i := len(z) - 1; i >= 0; i-- {
+		if row, ok := p.rows[uint64(i)]; ok {
+			z[i] = row.result
+			for k := 1; k < row.coefficients.BitLen(); k++ {
+				if row.coefficients.Bit(k) == 1 {
+					z[i] ^= z[i+k]
+				}
+			}
+		} else if p.shape.Kind == Homogeneous && salt == 0 {
+			z[i] = uint32(uint64(i) * 0x9E3779B185EBCA87)
+		} else if p.shape.Kind == Homogeneous {
+			z[i] = fill(uint32(i), salt)
+		}
+	}
+	return z
+}
+
+func plainColumns(s Shape, slot uint64) int {
+	if slot/uint64(s.Kind.Width()) < uint64(s.Short) {
+		return int(s.Columns) - 1
+	}
+	return int(s.Columns)
+}
+
+// plainBit is the position in the solution of one column's bit for a slot.
+func plainBit(s Shape, slot uint64, column int) uint64 {
+	w := uint64(s.Kind.Width())
+	return (slot/w*uint64(s.Columns)-min(slot/w, uint64(s.Short))+uint64(column))*w + slot%w
+}
+
+func plainLayout(s Shape, z []uint32) []byte {
+	solution := make([]byte, s.Size())
+	for slot, word := range z {
+		for j := range plainColumns(s, uint64(slot)) {
+			at := plainBit(s, uint64(slot), j)
+			solution[at/8] |= byte(word>>j&1) << (at % 8)
+		}
+	}
+	return solution
+}
+
+func plainProbe(s Shape, solution []byte, key uint64) (value uint32, ok bool) {
+	rule := s.Rule()
+	e := rule.Equation(rule.Hash(key), 0)
+	for j := range plainColumns(s, e.Start) {
+		var bit uint32
+		for k := range uint64(s.Kind.Width()) {
+			if [2]uint64{e.Lo, e.Hi}[k/64]>>(k%64)&1 == 1 {
+				at := plainBit(s, e.Start+k, j)
+				bit ^= uint32(solution[at/8] >> (at % 8) & 1)
+			}
+		}
+		if j < int(s.ValueBits) {
+			value |= bit << j
+		} else if bit != e.Result>>j&1 {
+			return 0, false
+		}
+	}
+	return value, true
+}
+
+var kinds = []Kind{Homogeneous, Standard, Smash, RocksDB}
+
+// randomShape gives a filter with whole or fractional columns, or a map.
+func randomShape(r *rand.Rand, kind Kind, blocks uint32, columns uint8) Shape {
+	s := Shape{Seed: r.Uint64(), Blocks: blocks, Columns: columns, Kind: kind}
+	switch choice := r.IntN(3); {
+	case columns == 0:
+	case choice == 0:
+		s.Short = r.Uint32N(blocks)
+	case choice == 1 && kind != Homogeneous:
+		s.ValueBits = 1 + uint8(r.UintN(uint(columns)))
+	}
+	return s
+}
+
+// randomValues gives a value for each key, the same for equal keys, or nil for a filter.
+func randomValues(s Shape, keys []uint64) (values []uint32) {
+	if s.ValueBits == 0 {
+		return nil
+	}
+	values = make([]uint32, len(keys))
+	for i, key := range keys {
+		values[i] = uint32(key * 0x9E3779B97F4A7C15 >> (64 - s.ValueBits))
+	}
+	return values
+}

@@ -1,0 +1,70 @@
+package kernel
+
+import "github.com/pleatfilter/ribbon/internal/tier"
+
+const (
+	batchKeys = 2048      // keys in one call of a kernel
+	hotSize   = 256 << 10 // a solution this small stays in the second-level cache
+)
+
+// A Table answers queries from a solution, in place. The zero Table has no keys.
+type Table struct {
+	rule  Rule
+	data  []byte
+	shape Shape
+	tier  tier.Tier // Portable unless there are columns to read
+}
+
+// Reset points t at a solution of any alignment, which must not change while t is in use.
+// It reports false, and leaves t as it was, unless the shape is valid and has the solution's size.
+func (t *Table) Reset(shape Shape, solution []byte) bool {
+	if !shape.Valid() || shape.Size() != uint64(len(solution)) {
+		return false
+	}
+	t.rule, t.data, t.shape, t.tier = shape.Rule(), solution, shape, tier.Active
+	if shape.Columns == 0 {
+		t.tier = tier.Portable
+	}
+	return true
+}
+
+// Shape gives t's shape, which has no blocks in the zero Table.
+func (t *Table) Shape() Shape { return t.shape }
+
+// Solution gives t's solution.
+func (t *Table) Solution() []byte { return t.data }
+
+// Probe evaluates a key's equation. The key is a possible member if the columns above
+// the value match its fingerprint; otherwise the value is 0.
+func (t *Table) Probe(key uint64) (value uint32, ok bool) { return probe(t, key) }
+
+// ProbeAll probes each keys[i] into found[i] and, unless values is nil, values[i].
+func (t *Table) ProbeAll(keys []uint64, values []uint32, found []bool) {
+	if len(found) < len(keys) || values != nil && len(values) < len(keys) {
+		panic("kernel: output is shorter than keys")
+	}
+	if t.shape.ValueBits == 0 && values != nil {
+		clear(values[:len(keys)])
+		values = nil
+	}
+	if len(keys) >= lanes && t.shape.Columns > 0 && t.rule.vectorized() {
+		// A short batch may find even a small solution cold. A long one soon has it all in cache.
+		reach := 2 * int(t.shape.Columns) * t.shape.Kind.Width() / 8
+		if len(t.data) <= hotSize && len(keys) >= len(t.data)/64 {
+			reach = 0
+		}
+		for len(keys) >= lanes {
+			n := min(len(keys)&^(lanes-1), batchKeys)
+			batch(t, keys[:n], values, found, reach)
+			if keys, found = keys[n:], found[n:]; values != nil {
+				values = values[n:]
+			}
+		}
+	}
+	for i, key := range keys {
+		value, ok := probe(t, key)
+		if found[i] = ok; values != nil {
+			values[i] = value
+		}
+	}
+}

@@ -1,0 +1,137 @@
+package kernel
+
+import (
+	"math"
+	"math/bits"
+)
+
+// The constants of the reference ribbon.
+const (
+	mixFactor1    = 0xFF51AFD7ED558CCD
+	mixFactor2    = 0xC4CEB9FE1A85EC53
+	rocksDBFactor = 0x6193D459236A3A0D
+	coeffFactor   = 0xC28F82822B650BED
+	coeffXor      = 0xC367844A6E52731D
+	smashFactor1  = 0x876F170BE4F1FCB9
+	smashFactor2  = 0xF0433A4AECDA4C5F
+	smashPad      = 32 // Smash draws this many more starts at each end, and clamps them
+)
+
+// lanes is the number of keys that a vector loop takes at a time. Go does what is left over.
+const lanes = 8
+
+// RawSeed is what an attempt adds to the caller's seed. Attempts differ in it, and the first adds 0.
+func RawSeed(attempt uint8) uint64 {
+	x := uint32(attempt) * 0x3EEADD03
+	return uint64(x ^ (x&0xF0F0F0F0)>>4)
+}
+
+// A Rule turns keys into equations.
+type Rule struct {
+	seed      uint64
+	starts    uint64
+	checkMask uint32 // result bits taken from the fingerprint
+	valueBits uint8
+	kind      Kind
+}
+
+// Rule gives the rule of a valid shape.
+func (s Shape) Rule() Rule {
+	r := Rule{seed: s.Seed, starts: s.Starts(), checkMask: math.MaxUint32, valueBits: s.ValueBits, kind: s.Kind}
+	if s.ValueBits > 0 {
+		r.checkMask = uint32(uint64(1)<<s.Columns - uint64(1)<<s.ValueBits)
+	}
+	return r
+}
+
+// An Equation says that the XOR of the solution at Start+i, over the set bits i of the
+// coefficients, is Result. Bit 0 is always set.
+type Equation struct {
+	Start  uint64
+	Lo, Hi uint64 // the coefficients; Hi is 0 at width 64
+	Result uint32
+}
+
+// Hash mixes a key with the seed. No two keys have the same hash.
+func (r *Rule) Hash(key uint64) uint64 {
+	if r.kind == RocksDB {
+		return (key ^ r.seed) * rocksDBFactor
+	}
+	h := key + r.seed
+	h = (h ^ h>>33) * mixFactor1
+	h = (h ^ h>>33) * mixFactor2
+	return h ^ h>>33
+}
+
+// HashAll sets each dst[i] to the hash of keys[i].
+func (r *Rule) HashAll(dst, keys []uint64) {
+	const piece = 1 << 14
+	dst = dst[:len(keys):len(dst)]
+	for len(keys) >= lanes {
+		n := min(len(keys)&^(lanes-1), piece)
+		hash(r, dst, keys[:n])
+		dst, keys = dst[n:], keys[n:]
+	}
+	hashGeneric(r, dst, keys)
+}
+
+// Start is the first slot of a hash's equation. It never falls as the hash rises.
+func (r *Rule) Start(hash uint64) uint64 {
+	if r.kind == Smash {
+		start, _ := bits.Mul64(hash, r.starts+2*smashPad)
+		return min(max(start, smashPad)-smashPad, r.starts-1)
+	}
+	start, _ := bits.Mul64(hash, r.starts)
+	return start
+}
+
+// pad is the number of starts that the rule draws beyond each end of the table.
+func (r *Rule) pad() uint64 {
+	if r.kind == Smash {
+		return smashPad
+	}
+	return 0
+}
+
+// HashRange gives bounds, both included, on the hashes whose start is in [first, end).
+func (r *Rule) HashRange(first, end uint64) (lo, hi uint64) {
+	boundary := func(start uint64) uint64 {
+		switch {
+		case start == 0:
+			return 0
+		case start >= r.starts:
+			return math.MaxUint64
+		}
+		hash, _ := bits.Div64(start+r.pad(), 0, r.starts+2*r.pad())
+		return hash
+	}
+	return boundary(first), boundary(end)
+}
+
+// Equation gives the equation of a hash. The value is 0 in a filter.
+func (r *Rule) Equation(hash uint64, value uint32) Equation {
+	a := hash * coeffFactor
+	e := Equation{Start: r.Start(hash), Lo: a | 1}
+	switch r.kind {
+	case Homogeneous:
+		return e
+	case Smash:
+		e.Lo, e.Hi = smashCoefficients(hash)
+	default:
+		e.Lo, e.Hi = a^coeffXor|1, a
+	}
+	e.Result = value | uint32(uint64(fingerprint(a))<<(r.valueBits&63))&r.checkMask
+	return e
+}
+
+func smashCoefficients(hash uint64) (lo, hi uint64) {
+	pHi, pLo := bits.Mul64(hash, smashFactor1)
+	qHi, qLo := bits.Mul64(hash, smashFactor2)
+	return qLo ^ pHi | 1, qHi ^ pLo
+}
+
+func fingerprint(a uint64) uint32 { return uint32(bits.ReverseBytes64(a)) }
+
+// vectorized reports whether vector loops can make this rule's equations. They have no
+// 128-bit product, which Smash needs, and keep a start and the block after it in 32 bits.
+func (r *Rule) vectorized() bool { return r.kind != Smash && r.starts < 1<<32-128 }

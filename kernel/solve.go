@@ -1,0 +1,66 @@
+package kernel
+
+const (
+	fillFactor = 0x85EBCA87 // the low half of the reference's 0x9E3779B185EBCA87
+	fillMix1   = 0x85EBCA6B
+	fillMix2   = 0xC2B2AE35
+
+	solveSlots = 1 << 12 // slots in one call of a kernel
+)
+
+// A Solver substitutes back through banded rows, from the ribbon's last block to its first.
+// It needs only the rows that it is working on, so the whole table never has to exist.
+//
+// It has no pointers and its array comes first, so that the allocator aligns it.
+type Solver struct {
+	// The solution of the block above, in whatever form the kernel likes.
+	// All zero stands for a zero solution.
+	above [MaxColumns / 8][128]uint64
+	shape Shape
+	salt  uint32
+	left  uint32 // blocks not yet solved
+}
+
+// Reset starts s on a ribbon.
+//
+// An empty slot of a Homogeneous ribbon may take any value. With salt 0 it takes the reference's,
+// a multiple of its index; otherwise a hash of that and the salt, whose bits are independent.
+func (s *Solver) Reset(shape Shape, salt uint32) {
+	shape.mustBeValid()
+	clear(s.above[:(shape.Columns+7)/8])
+	s.shape, s.salt, s.left = shape, salt, shape.Blocks
+}
+
+// Solve takes the rows of the last blocks not yet solved, and writes their part of the solution.
+func (s *Solver) Solve(solution []byte, rows []uint64) {
+	width := s.shape.Kind.Width()
+	blockWords := width * s.shape.Kind.RowWords()
+	if uint64(len(solution)) != s.shape.Size() || len(rows)%blockWords != 0 || uint64(len(rows)/blockWords) > uint64(s.left) {
+		panic("kernel: solution or rows do not fit the shape")
+	}
+	for len(rows) > 0 {
+		blocks := uint32(min(len(rows)/blockWords, solveSlots/width))
+		if s.left > s.shape.Short {
+			blocks = min(blocks, s.left-s.shape.Short) // a call has one number of columns
+		}
+		s.left -= blocks
+		rest := len(rows) - int(blocks)*blockWords
+		if segment, columns := s.shape.block(uint64(s.left)); columns > 0 {
+			dst := solution[segment*uint64(width/8):][:int(blocks)*columns*width/8]
+			solve(s, dst, rows[rest:], columns)
+		}
+		rows = rows[:rest]
+	}
+}
+
+// fill is the value of an empty slot in a Homogeneous ribbon.
+func fill(slot, salt uint32) uint32 {
+	x := slot * fillFactor
+	if salt != 0 {
+		x ^= salt
+		x = (x ^ x>>16) * fillMix1
+		x = (x ^ x>>13) * fillMix2
+		x ^= x >> 16
+	}
+	return x
+}
