@@ -4,4 +4,4 @@ go 1.24.0
 
 require golang.org/x/sys v0.41.0
 
-require github.com/cespare/xxhash/v2 v2.3.0 // indirect
+require github.com/cespare/xxhash/v2 v2.3.0

@@ -55,8 +55,11 @@ func (p *Pool) Reset(count int, values bool) {
 		p.links = make([]Cursor, count)
 	}
 	p.words, p.links = p.words[:count*p.stride], p.links[:count]
-	p.taken.Store(0)
+	p.Free()
 }
+
+// Free frees every page.
+func (p *Pool) Free() { p.taken.Store(0) }
 
 // Size is the memory that the pool holds, in bytes.
 func (p *Pool) Size() int64 { return 8*int64(cap(p.words)) + 4*int64(cap(p.links)) }
@@ -82,7 +85,7 @@ type Pleats struct {
 }
 
 // Reset empties p, and makes it keep the hashes of count windows from first on.
-// It must follow each Reset of the pool.
+// It must follow each Reset or Free of the pool.
 func (p *Pleats) Reset(rule Rule, pool *Pool, shift uint8, first, count int) {
 	if shift < 7 || shift > 40 {
 		panic("kernel: window length out of range")

@@ -98,3 +98,13 @@ func (s Shape) Ranks() (r Ranks) {
 	}
 	return r
 }
+
+// Rate is the probability that an absent key passes in a ribbon of shape s.
+// Every term is exact, so the result is the same on every platform.
+func (r *Ranks) Rate(s Shape) float64 {
+	sum := 0.0
+	for rank := int(s.Columns); rank >= 0; rank-- {
+		sum += float64(r[rank])/float64(uint64(1)<<rank)
+	}
+	return sum / float64(s.Starts())
+}

@@ -1,0 +1,101 @@
+package pleat
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/pleatfilter/ribbon/internal/build"
+	"github.com/pleatfilter/ribbon/kernel"
+)
+
+// A Builder collects keys, with no count known ahead, and builds the filter that [Build] would.
+//
+// It holds 8 bytes for each key, and takes 2 more while building. With MaxMemory it moves keys
+// to a temporary file instead, of 8 bytes a key, or twice that during a retry. The file is
+// unlinked as soon as it is open (on Windows, by Reset), and Reset frees its space.
+//
+// It keeps its memory between builds, so that one reused for many filters allocates only those.
+// It is for one goroutine at a time.
+type Builder struct {
+	recipe    recipe
+	err       error // of the options
+	hashed    bool  // some key was a string or bytes
+	keys      build.Store
+	workspace build.Workspace
+}
+
+// NewBuilder gives an empty builder. A bad option is reported by Build.
+func NewBuilder(opts Options) *Builder {
+	b := new(Builder)
+	if b.recipe, b.err = opts.recipe(); b.err == nil {
+		b.keys.Configure(opts.MaxMemory, opts.TempDir, kernel.Shape{Seed: opts.Seed, Blocks: 1}.Rule())
+		b.recipe.MaxMemory = b.keys.BuildMemory()
+	}
+	return b
+}
+
+// Add adds a key. If spilling fails, keys are dropped from then on, and Build returns the error.
+func (b *Builder) Add(key uint64) { b.keys.Add(key) }
+
+// AddString adds a key's [HashString].
+func (b *Builder) AddString(key string) {
+	b.hashed = true
+	b.keys.Add(HashString(key))
+}
+
+// AddBytes adds a key's [HashBytes]. It does not keep the slice.
+func (b *Builder) AddBytes(key []byte) {
+	b.hashed = true
+	b.keys.Add(HashBytes(key))
+}
+
+// AddBatch adds each of keys. It does not keep the slice.
+func (b *Builder) AddBatch(keys []uint64) {
+	for len(keys) > 0 {
+		keys = keys[copy(b.keys.Extend(len(keys)), keys):]
+	}
+}
+
+// AddStringBatch is [Builder.AddBatch] for strings.
+func (b *Builder) AddStringBatch(keys []string) { addHashed(b, keys) }
+
+// AddBytesBatch is [Builder.AddBatch] for byte slices.
+func (b *Builder) AddBytesBatch(keys [][]byte) { addHashed(b, keys) }
+
+func addHashed[K string | []byte](b *Builder, keys []K) {
+	b.hashed = true
+	for len(keys) > 0 {
+		room := b.keys.Extend(len(keys))
+		keys = keys[len(hashAll(room, keys[:len(room)])):]
+	}
+}
+
+// Len counts the keys added since the last Reset, repeats included.
+func (b *Builder) Len() int { return int(b.keys.Len()) }
+
+// Err gives the error of a bad option or a failed spill, so that a caller can stop adding early.
+func (b *Builder) Err() error {
+	if err := b.keys.Err(); err != nil {
+		return fmt.Errorf("pleat: %w", err)
+	}
+	return b.err
+}
+
+// Build makes a filter of the keys added so far, and keeps them until Reset. It stops with the
+// context's error soon after the context is done. Filters that it gave earlier stay valid.
+func (b *Builder) Build(ctx context.Context) (*Filter, error) {
+	r, err := b.recipe, b.Err()
+	if err == nil {
+		err = r.keyedBy(b.hashed)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return newFilter(r.build(ctx, &b.workspace, &b.keys))
+}
+
+// Reset drops the keys, their temporary file and any error from it.
+func (b *Builder) Reset() {
+	b.hashed = false
+	b.keys.Reset()
+}

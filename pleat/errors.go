@@ -1,0 +1,27 @@
+package pleat
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Errors wrap these, for [errors.Is], and add the cause.
+var (
+	// ErrOption means that an option is out of range, or contradicts another or the call.
+	ErrOption = errors.New("pleat: bad option")
+	// ErrValue means that a map's values do not suit its keys or its ValueBits.
+	ErrValue = errors.New("pleat: bad value")
+	// ErrUnsolvable means that every attempt failed: Slots is too small, or the keys were made to defeat the seed.
+	ErrUnsolvable = errors.New("pleat: no attempt succeeded")
+	// ErrTooLarge means more than 2^37 slots, or more bytes than a slice can hold on this platform.
+	ErrTooLarge = errors.New("pleat: too large")
+	// ErrCorrupt means that saved bytes are damaged, cut short, or not what the loader reads.
+	ErrCorrupt = errors.New("pleat: unreadable data")
+	// ErrVersion means that saved bytes are in a newer format than this release reads.
+	ErrVersion = errors.New("pleat: newer format version")
+)
+
+// because wraps one of the errors above with its cause.
+func because(kind error, format string, args ...any) error {
+	return fmt.Errorf("%w: "+format, append([]any{kind}, args...)...)
+}

@@ -1,0 +1,74 @@
+package pleat
+
+import (
+	"fmt"
+	"runtime"
+
+	"github.com/pleatfilter/ribbon/kernel"
+)
+
+// A Filter is a static set that never misses a member, and takes a small share of other keys for members.
+//
+// It is immutable, except through UnmarshalBinary and ReadFrom, and any number of goroutines
+// may query it at once. No query allocates. The zero Filter is the empty set.
+type Filter struct{ ribbon }
+
+func newFilter(r ribbon, err error) (*Filter, error) {
+	if err != nil {
+		return nil, err
+	}
+	return &Filter{r}, nil
+}
+
+// Contains reports whether key may be in the set. If not, it certainly is not.
+func (f *Filter) Contains(key uint64) (ok bool) {
+	_, ok = f.table.Probe(key)
+	runtime.KeepAlive(f)
+	return
+}
+
+// ContainsString is Contains(HashString(key)).
+func (f *Filter) ContainsString(key string) bool { return f.Contains(HashString(key)) }
+
+// ContainsBytes is Contains(HashBytes(key)).
+func (f *Filter) ContainsBytes(key []byte) bool { return f.Contains(HashBytes(key)) }
+
+// ContainsBatch sets each out[i] to Contains(keys[i]), and panics if out is shorter than keys.
+// It hashes eight keys at a time and overlaps their cache misses, which pays from eight keys up.
+func (f *Filter) ContainsBatch(keys []uint64, out []bool) {
+	needRoom(len(keys), len(out))
+	f.probeAll(keys, nil, out)
+}
+
+// ContainsStringBatch is [Filter.ContainsBatch] for strings.
+func (f *Filter) ContainsStringBatch(keys []string, out []bool) {
+	probeHashed(&f.ribbon, keys, nil, out)
+}
+
+// ContainsBytesBatch is [Filter.ContainsBatch] for byte slices.
+func (f *Filter) ContainsBytesBatch(keys [][]byte, out []bool) {
+	probeHashed(&f.ribbon, keys, nil, out)
+}
+
+// Family is Homogeneous or Standard.
+func (f *Filter) Family() Family {
+	if f.shape.Kind == kernel.Homogeneous {
+		return Homogeneous
+	}
+	return Standard
+}
+
+// WithKeyKind gives a filter that shares f's memory, and differs only in the KeyKind that it saves.
+func (f *Filter) WithKeyKind(kind KeyKind) (*Filter, error) {
+	if kind > Hex {
+		return nil, badKeyKind(kind)
+	}
+	labelled := *f
+	labelled.keyKind = kind
+	return &labelled, nil
+}
+
+// String describes the filter in a line.
+func (f *Filter) String() string {
+	return fmt.Sprintf("%v ribbon filter: %d keys, %d bytes, %.3g%% false positives", f.Family(), f.keys, f.Size(), 100*f.FalsePositiveRate())
+}

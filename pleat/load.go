@@ -1,0 +1,138 @@
+package pleat
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"runtime"
+)
+
+// View gives a filter that queries its saved form in place, at any alignment; data must not change
+// while the filter is in use. Like every loader, it verifies the checksum, reads PLT1 too,
+// and gives [ErrCorrupt] or [ErrVersion] for what it cannot read.
+func View(data []byte) (*Filter, error) { return newFilter(view(data, aFilter)) }
+
+// ViewMap is [View] for a map.
+func ViewMap(data []byte) (*Map, error) { return newMap(view(data, aMap)) }
+
+// Open verifies a file and maps it into memory, or reads it on systems other than Unix. It is
+// unmapped once the filter is unreachable, so there is no Close. The file must not be changed
+// in place, only replaced, as [Filter.WriteFile] does. To swap filters under live queries,
+// open the new one and store it in an [sync/atomic.Pointer].
+func Open(path string) (*Filter, error) { return newFilter(open(path, aFilter)) }
+
+// OpenMap is [Open] for a map.
+func OpenMap(path string) (*Map, error) { return newMap(open(path, aMap)) }
+
+// UnmarshalBinary replaces f with a copy of the filter in data. After an error f is as it was.
+func (f *Filter) UnmarshalBinary(data []byte) error { return f.unmarshal(data, aFilter) }
+
+// UnmarshalBinary is as [Filter.UnmarshalBinary].
+func (m *Map) UnmarshalBinary(data []byte) error { return m.unmarshal(data, aMap) }
+
+// ReadFrom replaces f with the next filter in r, and reads no byte beyond it. After an error f is
+// as it was. If r has no bytes at all, the error is [io.EOF] as well as [ErrCorrupt], for [errors.Is].
+func (f *Filter) ReadFrom(r io.Reader) (int64, error) { return f.readFrom(r, aFilter) }
+
+// ReadFrom is as [Filter.ReadFrom].
+func (m *Map) ReadFrom(r io.Reader) (int64, error) { return m.readFrom(r, aMap) }
+
+func (r *ribbon) unmarshal(data []byte, want content) error {
+	loaded, err := view(data, want)
+	if err == nil {
+		loaded.table.Reset(loaded.shape, bytes.Clone(loaded.table.Solution()))
+		*r = loaded
+	}
+	return err
+}
+
+func (r *ribbon) readFrom(from io.Reader, want content) (int64, error) {
+	data, err := readOne(from)
+	if err != nil && err != io.EOF && err != io.ErrUnexpectedEOF {
+		return int64(len(data)), err
+	}
+	loaded, viewErr := view(data, want)
+	switch {
+	case viewErr == nil:
+		*r = loaded
+	case err != nil && len(data) > 0:
+		viewErr = fmt.Errorf("%w: %w", viewErr, io.ErrUnexpectedEOF)
+	case err != nil:
+		viewErr = fmt.Errorf("%w: %w", viewErr, io.EOF)
+	}
+	return int64(len(data)), viewErr
+}
+
+// readOne reads a header and as many bytes as it claims, and gives all that it read. The buffer grows
+// fourfold, from a size chosen to end exactly, so a false claim costs at most four times the bytes sent.
+func readOne(from io.Reader) ([]byte, error) {
+	data := make([]byte, headerLen)
+	if n, err := io.ReadFull(from, data); err != nil {
+		return data[:n], err
+	}
+	h, err := parseHeader(data)
+	if err != nil {
+		return data, err
+	}
+	size, shift := overhead+h.shape.Size(), 0
+	for size>>shift > 64<<10 {
+		shift += 2
+	}
+	for ; shift >= 0; shift -= 2 {
+		if size>>shift > math.MaxInt {
+			return data, because(ErrTooLarge, "%d bytes", size)
+		}
+		grown := make([]byte, size>>shift)
+		had := copy(grown, data)
+		n, err := io.ReadFull(from, grown[had:])
+		if data = grown[:had+n]; err != nil {
+			return data, err
+		}
+	}
+	return data, nil
+}
+
+// A mapping is a file's bytes in memory. It is released when it is collected.
+type mapping struct{ data []byte }
+
+func open(path string, want content) (r ribbon, err error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return r, err
+	}
+	defer file.Close()
+	if r, err = load(file, want); err != nil {
+		if _, named := err.(*os.PathError); !named {
+			err = fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	return r, err
+}
+
+func load(file *os.File, want content) (r ribbon, err error) {
+	info, err := file.Stat()
+	switch {
+	case err != nil:
+		return r, err
+	case !info.Mode().IsRegular(): // a pipe, say
+		_, err = r.readFrom(file, want)
+		return r, err
+	case info.Size() > math.MaxInt:
+		return r, because(ErrTooLarge, "%d bytes", info.Size())
+	case info.Size() == 0:
+		return view(nil, want)
+	}
+	data, err := mapFile(file, int(info.Size()))
+	if err != nil {
+		return r, err
+	}
+	if r, err = view(data, want); err != nil {
+		unmapFile(data)
+		return ribbon{}, err
+	}
+	r.mapping = &mapping{data}
+	runtime.AddCleanup(r.mapping, unmapFile, data)
+	return r, nil
+}

@@ -1,0 +1,121 @@
+package pleat
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/pleatfilter/ribbon/internal/build"
+)
+
+// A Map is a static function from keys to values of 1 to 32 bits. It stores no keys,
+// and takes about 5% more space than the values and their check bits alone.
+//
+// Without CheckBits it cannot tell its keys from others: a stranger gets an arbitrary value,
+// and ok is true. It is immutable and safe for many goroutines, as a [Filter] is. The zero Map is empty.
+type Map struct{ ribbon }
+
+func newMap(r ribbon, err error) (*Map, error) {
+	if err != nil {
+		return nil, err
+	}
+	return &Map{r}, nil
+}
+
+// BuildMap makes a map from each keys[i] to values[i]. A key may come many times with one value.
+// A key with two values, a value wider than ValueBits, or slices of unequal length are an [ErrValue].
+func BuildMap(keys []uint64, values []uint32, opts MapOptions) (*Map, error) {
+	return buildMap(&build.Slice[uint64]{Keys: keys, Values: values, Hash: build.Integers}, false, opts)
+}
+
+// BuildMapStrings is [BuildMap] for the keys' [HashString].
+func BuildMapStrings(keys []string, values []uint32, opts MapOptions) (*Map, error) {
+	return buildMap(&build.Slice[string]{Keys: keys, Values: values, Hash: HashStrings}, true, opts)
+}
+
+// BuildMapBytes is [BuildMap] for the keys' [HashBytes].
+func BuildMapBytes(keys [][]byte, values []uint32, opts MapOptions) (*Map, error) {
+	return buildMap(&build.Slice[[]byte]{Keys: keys, Values: values, Hash: hashByteSlices}, true, opts)
+}
+
+func buildMap[K uint64 | string | []byte](pairs *build.Slice[K], hashed bool, opts MapOptions) (*Map, error) {
+	r, err := opts.recipe()
+	if err == nil {
+		err = r.keyedBy(hashed)
+	}
+	if err == nil {
+		err = checkValues(pairs.Keys, pairs.Values, r.valueBits)
+	}
+	if err != nil {
+		return nil, err
+	}
+	built, err := r.buildPooled(context.Background(), pairs)
+	if conflict := new(*build.ConflictError); errors.As(err, conflict) {
+		hash := make([]uint64, 1)
+		for i, key := range pairs.Keys {
+			if (*conflict).IsKey(pairs.Hash(hash, pairs.Keys[i:i+1])[0]) {
+				return nil, because(ErrValue, "key %s has two values, %d and %d", quoteKey(key), (*conflict).Values[0], (*conflict).Values[1])
+			}
+		}
+	}
+	return newMap(built, err)
+}
+
+func checkValues[K uint64 | string | []byte](keys []K, values []uint32, valueBits uint8) error {
+	if len(keys) != len(values) {
+		return because(ErrValue, "%d keys have %d values", len(keys), len(values))
+	}
+	largest := uint32(1)<<valueBits - 1
+	for i, value := range values {
+		if value > largest {
+			return because(ErrValue, "key %s has the value %d, which does not fit in %d ValueBits", quoteKey(keys[i]), value, valueBits)
+		}
+	}
+	return nil
+}
+
+func quoteKey(key any) string {
+	if _, ok := key.(uint64); ok {
+		return fmt.Sprint(key)
+	}
+	return fmt.Sprintf("%.200q", key)
+}
+
+// Get gives a key's value. For a stranger it gives 0 and false,
+// except that one in 2^CheckBits gets an arbitrary value and true.
+func (m *Map) Get(key uint64) (value uint32, ok bool) { return m.probe(key) }
+
+// GetString is Get(HashString(key)).
+func (m *Map) GetString(key string) (value uint32, ok bool) { return m.probe(HashString(key)) }
+
+// GetBytes is Get(HashBytes(key)).
+func (m *Map) GetBytes(key []byte) (value uint32, ok bool) { return m.probe(HashBytes(key)) }
+
+// GetBatch sets each values[i] and ok[i] to Get(keys[i]), and panics if either is shorter than keys.
+func (m *Map) GetBatch(keys []uint64, values []uint32, ok []bool) {
+	needRoom(len(keys), min(len(values), len(ok)))
+	m.probeAll(keys, values, ok)
+}
+
+// GetStringBatch is [Map.GetBatch] for strings.
+func (m *Map) GetStringBatch(keys []string, values []uint32, ok []bool) {
+	needRoom(len(keys), len(values))
+	probeHashed(&m.ribbon, keys, values, ok)
+}
+
+// GetBytesBatch is [Map.GetBatch] for byte slices.
+func (m *Map) GetBytesBatch(keys [][]byte, values []uint32, ok []bool) {
+	needRoom(len(keys), len(values))
+	probeHashed(&m.ribbon, keys, values, ok)
+}
+
+// ValueBits is the width of a value.
+func (m *Map) ValueBits() int { return int(m.shape.ValueBits) }
+
+// CheckBits is the number of bits that tell strangers apart.
+func (m *Map) CheckBits() int { return int(m.shape.Columns - m.shape.ValueBits) }
+
+// String describes the map in a line.
+func (m *Map) String() string {
+	return fmt.Sprintf("ribbon map: %d keys, %d bytes, %d value bits, %d check bits", m.keys, m.Size(), m.ValueBits(), m.CheckBits())
+}

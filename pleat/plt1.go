@@ -1,0 +1,90 @@
+package pleat
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"math"
+	"runtime"
+
+	"github.com/pleatfilter/ribbon/kernel"
+)
+
+// PLT1 is the file of the Rust crate pleat.
+//
+//	 0  4  "PLT1"
+//	 4  1  0 homogeneous, 1 standard
+//	 5  1  columns, the same in every block
+//	 6  2  zero
+//	 8  8  homogeneous: the seed. Standard: the attempt, with seed 0
+//	16  8  starts
+//	24  8  segments
+//	32     the segments
+//	    8  64-bit FNV-1a of all before it
+const plt1Magic = "PLT1"
+
+// MarshalPLT1 gives the filter as a file of the Rust crate pleat, which the loaders here read too.
+// It does not keep Len or KeyKind, and the crate hashes strings its own way, so there ask for a
+// string's XXH64. A filter that PLT1 cannot express is an [errors.ErrUnsupported]: the empty set,
+// a rate that is no power of two, Smash, or a standard filter with a Seed.
+func (f *Filter) MarshalPLT1() ([]byte, error) {
+	s, seed := f.shape, f.shape.Seed
+	if s.Kind == kernel.Standard {
+		for seed = 0; seed < attempts && kernel.RawSeed(uint8(seed)) != s.Seed; {
+			seed++
+		}
+	}
+	var lacks string
+	switch {
+	case s.Blocks == 0:
+		lacks = "the empty set"
+	case s.Short > 0:
+		lacks = "a false-positive rate that is no power of two"
+	case s.Kind == kernel.Smash:
+		lacks = "Smash"
+	case s.Kind == kernel.Standard && seed == attempts:
+		lacks = "a standard filter with a Seed"
+	}
+	if lacks != "" {
+		return nil, fmt.Errorf("pleat: %w: PLT1 cannot express %s", errors.ErrUnsupported, lacks)
+	}
+	b := append(make([]byte, 0, f.Size()), plt1Magic...)
+	b = append(b, byte(s.Kind), s.Columns, 0, 0)
+	for _, field := range []uint64{seed, s.Starts(), s.Segments()} {
+		b = binary.LittleEndian.AppendUint64(b, field)
+	}
+	b = append(b, f.table.Solution()...)
+	runtime.KeepAlive(f)
+	return binary.LittleEndian.AppendUint64(b, fnv1a(b)), nil
+}
+
+func (h *header) decodePLT1(b *[headerLen]byte) bool {
+	s := &h.shape
+	s.Kind, s.Columns, s.Seed = kernel.Kind(b[4]), b[5], binary.LittleEndian.Uint64(b[8:])
+	starts, segments := binary.LittleEndian.Uint64(b[16:]), binary.LittleEndian.Uint64(b[24:])
+	if s.Kind > kernel.Standard || b[6]|b[7] != 0 || s.Kind == kernel.Standard && s.Seed >= attempts {
+		return false
+	}
+	if s.Kind == kernel.Standard {
+		s.Seed = kernel.RawSeed(uint8(s.Seed))
+	}
+	s.Blocks = uint32(min(starts/uint64(s.Kind.Width())+1, math.MaxUint32))
+	return s.Valid() && s.Columns > 0 && s.Blocks >= 2 && s.Starts() == starts && s.Segments() == segments
+}
+
+func fnv1a(data []byte) uint64 {
+	h := fnv.New64a()
+	h.Write(data)
+	return h.Sum64()
+}
+
+// measureRate finds the rate that a PLT1 file does not record.
+func measureRate(table *kernel.Table) float64 {
+	shape := table.Shape()
+	ranks := shape.Ranks()
+	if shape.Kind == kernel.Homogeneous {
+		table.Check(&ranks, 0, shape.Blocks)
+	}
+	return ranks.Rate(shape)
+}

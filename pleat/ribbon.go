@@ -1,0 +1,80 @@
+package pleat
+
+import (
+	"runtime"
+
+	"github.com/pleatfilter/ribbon/kernel"
+)
+
+// A ribbon is what a Filter and a Map both are: a solution, and the header saved with it.
+type ribbon struct {
+	table kernel.Table // the zero Table when there are no blocks
+	header
+	mapping *mapping // keeps an opened file mapped; whatever reads the table must keep the ribbon alive
+}
+
+func newRibbon(shape kernel.Shape, solution []byte, keys int64, rate float64) ribbon {
+	r := ribbon{header: header{shape: shape, keys: keys, rate: packRate(rate)}}
+	r.table.Reset(shape, solution)
+	return r
+}
+
+// Len is the number of distinct keys, as near as the build can tell: within about 0.1%, unless
+// Slots was too small for them. It is 0 for a filter from a PLT1 file, which does not record it.
+func (r *ribbon) Len() int { return int(r.keys) }
+
+// Size is the length of the saved form in bytes. The form in memory is about the same.
+func (r *ribbon) Size() int { return overhead + len(r.table.Solution()) }
+
+// KeyKind says how the keys were given. It is unset for a filter from a PLT1 file.
+func (r *ribbon) KeyKind() KeyKind { return r.keyKind }
+
+// FalsePositiveRate is the probability that an absent key is taken for a member. It is the rate
+// of these very bytes, measured as they were built, and not the rate that was asked for.
+func (r *ribbon) FalsePositiveRate() float64 { return r.rate.rate() }
+
+func (r *ribbon) probe(key uint64) (uint32, bool) {
+	value, ok := r.table.Probe(key)
+	runtime.KeepAlive(r)
+	return value, ok
+}
+
+func (r *ribbon) probeAll(keys []uint64, values []uint32, found []bool) {
+	r.table.ProbeAll(keys, values, found)
+	runtime.KeepAlive(r)
+}
+
+// needRoom panics, before anything is written, if a batch's output is too short.
+func needRoom(keys, output int) {
+	if output < keys {
+		panic("pleat: the output is shorter than keys")
+	}
+}
+
+// Keys are hashed onto the stack, which Go clears first, so a short batch takes a short buffer.
+const shortBatch, longBatch = 16, 512
+
+// probeHashed is probeAll for strings or bytes.
+func probeHashed[K string | []byte](r *ribbon, keys []K, values []uint32, found []bool) {
+	needRoom(len(keys), len(found))
+	if len(keys) <= shortBatch {
+		var hashes [shortBatch]uint64
+		r.probeAll(hashAll(hashes[:], keys), values, found)
+		return
+	}
+	var hashes [longBatch]uint64
+	for len(keys) > 0 {
+		n := min(len(keys), longBatch)
+		r.probeAll(hashAll(hashes[:], keys[:n]), values, found)
+		if keys, found = keys[n:], found[n:]; values != nil {
+			values = values[n:]
+		}
+	}
+}
+
+func hashAll[K string | []byte](dst []uint64, keys []K) []uint64 {
+	if strings, ok := any(keys).([]string); ok {
+		return HashStrings(dst, strings)
+	}
+	return hashByteSlices(dst, any(keys).([][]byte))
+}

@@ -1,0 +1,47 @@
+package pleat
+
+import (
+	"encoding/binary"
+	"io"
+	"runtime"
+	"slices"
+
+	"github.com/pleatfilter/ribbon/internal/atomicfile"
+)
+
+// MarshalBinary gives the saved form, of Size bytes. It never fails.
+func (r *ribbon) MarshalBinary() ([]byte, error) { return r.AppendBinary(nil) }
+
+// AppendBinary appends the saved form to b. It never fails.
+func (r *ribbon) AppendBinary(b []byte) ([]byte, error) {
+	first := len(b)
+	b = append(r.appendTo(slices.Grow(b, r.Size())), r.table.Solution()...)
+	runtime.KeepAlive(r)
+	return binary.LittleEndian.AppendUint64(b, checksum(b[first:])), nil
+}
+
+// WriteTo writes the saved form to w, without making a copy of it.
+func (r *ribbon) WriteTo(w io.Writer) (written int64, err error) {
+	defer runtime.KeepAlive(r)
+	head, solution := r.appendTo(make([]byte, 0, overhead)), r.table.Solution()
+	tail := binary.LittleEndian.AppendUint64(head[headerLen:], checksum(head, solution))
+	for _, part := range [][]byte{head, solution, tail} {
+		n, err := w.Write(part)
+		if written += int64(n); err != nil {
+			return written, err
+		}
+		if n < len(part) {
+			return written, io.ErrShortWrite
+		}
+	}
+	return written, nil
+}
+
+// WriteFile saves to a temporary file beside path, syncs it and renames it over path. Readers
+// that have the old file open keep it, and after a failure the old file is whole.
+func (r *ribbon) WriteFile(path string) error {
+	return atomicfile.Write(path, func(w io.Writer) error {
+		_, err := r.WriteTo(w)
+		return err
+	})
+}

@@ -1,0 +1,64 @@
+package pleat
+
+import (
+	"context"
+	"hash/maphash"
+
+	"github.com/pleatfilter/ribbon/internal/build"
+)
+
+// A Set is a [Filter] of any comparable type. It hashes keys with [maphash.Comparable], whose
+// hashes last only as long as the process, so it cannot be saved; to save a set of structs, encode
+// each to bytes and use [BuildBytes].
+//
+// Keys compare as with ==: a key that holds a NaN is not equal to itself and is not found,
+// and an interface that holds an incomparable value panics. The zero Set is empty.
+type Set[K comparable] struct {
+	filter Filter
+}
+
+// setSeed serves every Set. It is random, so no one can craft keys against it.
+var setSeed = maphash.MakeSeed()
+
+// BuildSet is [Build] for keys of any comparable type.
+func BuildSet[K comparable](keys []K, opts Options) (*Set[K], error) {
+	f, err := buildFilter(context.Background(), &build.Slice[K]{Keys: keys, Hash: hashComparables[K]}, false, opts)
+	if err != nil {
+		return nil, err
+	}
+	return &Set[K]{*f}, nil
+}
+
+func hashComparables[K comparable](dst []uint64, keys []K) []uint64 {
+	dst = dst[:len(keys)]
+	for i, key := range keys {
+		dst[i] = maphash.Comparable(setSeed, key)
+	}
+	return dst
+}
+
+// Contains reports whether key may be in the set. If not, it certainly is not.
+func (s *Set[K]) Contains(key K) bool { return s.filter.Contains(maphash.Comparable(setSeed, key)) }
+
+// ContainsBatch sets each out[i] to Contains(keys[i]), and panics if out is shorter than keys.
+func (s *Set[K]) ContainsBatch(keys []K, out []bool) {
+	needRoom(len(keys), len(out))
+	if len(keys) <= shortBatch {
+		var hashes [shortBatch]uint64
+		s.filter.probeAll(hashComparables(hashes[:], keys), nil, out)
+		return
+	}
+	var hashes [longBatch]uint64
+	for at := 0; at < len(keys); at += longBatch {
+		s.filter.probeAll(hashComparables(hashes[:], keys[at:min(at+longBatch, len(keys))]), nil, out[at:])
+	}
+}
+
+// Len is as [Filter.Len].
+func (s *Set[K]) Len() int { return s.filter.Len() }
+
+// Size is about the memory that the set takes, in bytes.
+func (s *Set[K]) Size() int { return s.filter.Size() }
+
+// FalsePositiveRate is as [Filter.FalsePositiveRate].
+func (s *Set[K]) FalsePositiveRate() float64 { return s.filter.FalsePositiveRate() }

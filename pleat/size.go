@@ -1,0 +1,140 @@
+package pleat
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/pleatfilter/ribbon/internal/build"
+	"github.com/pleatfilter/ribbon/kernel"
+)
+
+// What is here decides a filter's bytes, and docs/how-it-works.md states it.
+// It keeps to integers and exact floating-point steps, so that every platform agrees.
+
+const (
+	attempts       = 64
+	maxSlots       = 1 << 37
+	defaultColumns = 7
+	// Beyond this many columns a homogeneous filter needs so much room that a standard one is the better default.
+	homogeneousColumns = 10
+	// smashOneBlock is the most keys that one block takes with about one attempt in twenty failing.
+	smashOneBlock = 123
+)
+
+// SizeFor gives the saved size in bytes of a filter of n distinct keys, if its first attempt
+// succeeds. Most do, and a retry adds little or nothing.
+func SizeFor(n int, opts Options) (int, error) {
+	r, err := opts.recipe()
+	switch {
+	case err != nil:
+		return 0, err
+	case n < 0:
+		return 0, because(ErrOption, "the number of keys is %d", n)
+	case n == 0 && r.Slots == 0:
+		return overhead, nil
+	}
+	shape, err := r.shape(int64(n), 0)
+	if err == nil && shape.Columns == 0 {
+		err = r.tooFewBytes(shape)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return overhead + int(shape.Size()), nil
+}
+
+// columnsFor gives the columns for a rate, and the share of starts that can do with one fewer.
+func columnsFor(rate float64) (columns uint8, shortShare float64) {
+	if rate == 0 {
+		return defaultColumns, 0
+	}
+	fraction, exponent := math.Frexp(rate)
+	return uint8(1 - exponent), 2*fraction - 1
+}
+
+// kind is the recipe's kind of ribbon at a number of columns.
+func (r *recipe) kind(columns uint8) kernel.Kind {
+	switch {
+	case r.Smash:
+		return kernel.Smash
+	case r.Family == Standard || r.Family == 0 && columns > homogeneousColumns:
+		return kernel.Standard
+	}
+	return kernel.Homogeneous
+}
+
+func minBlocks(kind kernel.Kind) int {
+	if kind == kernel.Smash {
+		return 1
+	}
+	return 2
+}
+
+// shape gives the ribbon of an attempt for n distinct keys. It has no columns if MaxBytes is too small.
+func (r *recipe) shape(n int64, attempt int) (kernel.Shape, error) {
+	if r.MaxBytes == 0 {
+		s, err := r.whole(r.columns, n, attempt)
+		s.Short = uint32(r.shortShare * float64(s.Starts()) / float64(s.Kind.Width()))
+		return s, err
+	}
+	// More columns need more slots, so take the most that still leave the last column some blocks.
+	for columns := uint8(kernel.MaxColumns); ; columns-- {
+		s, err := r.whole(columns, n, attempt)
+		segments := uint64((r.MaxBytes - overhead) / (s.Kind.Width() / 8))
+		switch {
+		case columns == 1 && segments < s.Segments():
+			return s.WithSegments(0), err
+		case segments > s.Segments()-uint64(s.Blocks) && r.Slots%s.Kind.Width() == 0 && int(s.Blocks) >= minBlocks(s.Kind):
+			return s.WithSegments(min(segments, s.Segments())), err
+		}
+	}
+}
+
+// whole gives the ribbon of an attempt with the same columns in every block.
+func (r *recipe) whole(columns uint8, n int64, attempt int) (kernel.Shape, error) {
+	s := kernel.Shape{Seed: r.Seed + kernel.RawSeed(uint8(attempt)), Columns: columns, ValueBits: r.valueBits, Kind: r.kind(columns)}
+	width := uint64(s.Kind.Width())
+	blocks := uint64(r.Slots) / width
+	if r.Slots == 0 {
+		blocks = grown(s.Kind, firstBlocks(s.Kind, columns, min(n, maxSlots)), attempt)
+	}
+	s.Blocks = uint32(min(blocks, maxSlots/width))
+	if blocks > maxSlots/width || s.Size() > math.MaxInt-overhead {
+		return s, because(ErrTooLarge, "%d keys in %d slots of %d columns", n, blocks*width, columns)
+	}
+	return s, nil
+}
+
+// firstBlocks gives the blocks of the first attempt.
+func firstBlocks(kind kernel.Kind, columns uint8, n int64) uint64 {
+	switch {
+	case kind == kernel.Smash && n <= smashOneBlock:
+		return 1
+	case kind != kernel.Homogeneous:
+		return build.StandardBlocks(n)
+	}
+	spare := 16 + int(columns) // in 256ths of the keys; the reference's rule
+	if columns > homogeneousColumns {
+		// A stretch with more keys than slots passes everything. Such stretches must
+		// be rare next to the rate, or else unlikely to occur at all.
+		spare = max(spare, 3+3*min(bits.Len64(uint64(n)), int(columns)+8)/2)
+	}
+	return max(2, (uint64(n)*uint64(256+spare)/256+63)/64)
+}
+
+// grown adds 1/64, at least a block, at every second attempt. A standard ribbon
+// first has 16 attempts at one size: its failures are chance, not want of room.
+func grown(kind kernel.Kind, blocks uint64, attempt int) uint64 {
+	if kind != kernel.Homogeneous {
+		attempt -= 14
+	}
+	for range attempt / 2 {
+		blocks += max(1, blocks/64)
+	}
+	return blocks
+}
+
+func (r *recipe) tooFewBytes(s kernel.Shape) error {
+	return because(ErrOption, "MaxBytes is %d, and even a false-positive rate of 1/2 takes %d",
+		r.MaxBytes, overhead+s.WithSegments(uint64(s.Blocks)).Size())
+}

@@ -1,0 +1,172 @@
+package pleat
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/pleatfilter/ribbon/internal/build"
+	"github.com/pleatfilter/ribbon/internal/splitmix"
+	"github.com/pleatfilter/ribbon/internal/testkit"
+	"github.com/pleatfilter/ribbon/kernel"
+)
+
+var strangers = splitmix.Keys(testkit.Strangers, testkit.StrangerCount)
+
+// schedules are the ways to run a build, all of which must give the same bytes.
+var schedules = []Options{
+	{},
+	{Order: Arrival},
+	{Order: Arrival, Workers: 2},
+	{Order: Pleated, Workers: 1},
+	{Order: Pleated, Workers: 2},
+	{Order: Pleated, Workers: 7},
+	{MaxMemory: 1 << 20},
+	{MaxMemory: 4 << 20, Workers: 3},
+}
+
+// withProcs lets a test have more workers than the machine has cores.
+func withProcs(t *testing.T) {
+	was := runtime.GOMAXPROCS(8)
+	t.Cleanup(func() { runtime.GOMAXPROCS(was) })
+}
+
+func hits(f *Filter, keys []uint64) (n int) {
+	found := make([]bool, len(keys))
+	f.ContainsBatch(keys, found)
+	for _, ok := range found {
+		if ok {
+			n++
+		}
+	}
+	return n
+}
+
+func checkSolution(t *testing.T, v testkit.Vector, r *ribbon) {
+	t.Helper()
+	if got := testkit.SHA256(r.table.Solution()); got != v.SolutionSHA256 {
+		t.Fatalf("the solution's digest is %s, want %s", got, v.SolutionSHA256)
+	}
+	if got := hits(&Filter{*r}, strangers); v.Kind != "map" && got != v.FalsePositives {
+		t.Errorf("%d false positives, want %d", got, v.FalsePositives)
+	}
+}
+
+func TestBuildVectors(t *testing.T) {
+	withProcs(t)
+	testkit.EachTier(t, func(t *testing.T) {
+		for _, v := range testkit.LoadVectors(t).Builds {
+			t.Run(fmt.Sprintf("%s,%d,%d,%d,%d", v.Kind, v.Keys, v.Stream, v.Slots, v.Segments), func(t *testing.T) {
+				if testing.Short() && v.Keys > 300_000 {
+					t.Skip("large")
+				}
+				keys := splitmix.Keys(v.Stream, v.Keys)
+				for _, opts := range schedules {
+					if opts.MaxMemory > 0 && v.Keys > 1_000_000 || testing.Short() && v.Keys > 100_000 && opts.Workers != 7 {
+						continue
+					}
+					opts.Seed, opts.Slots, opts.Smash = v.Seed, v.Slots, v.Smash
+					if v.Kind == "map" {
+						checkMapVector(t, v, keys, opts)
+					} else {
+						checkFilterVector(t, v, keys, opts)
+					}
+				}
+			})
+		}
+	})
+}
+
+func checkFilterVector(t *testing.T, v testkit.Vector, keys []uint64, opts Options) {
+	width, kind := 64, kernel.Homogeneous
+	if opts.Family = Homogeneous; v.Kind == "standard" {
+		opts.Family, width, kind = Standard, 128, kernel.Standard
+	}
+	blocks := v.Slots / width
+	switch {
+	case v.Segments%blocks == 0:
+		opts.FalsePositiveRate = math.Ldexp(1, -v.Segments/blocks)
+	case v.Segments > blocks:
+		opts.MaxBytes = overhead + v.Segments*width/8
+	default: // some blocks have no column, which no option asks for
+		var w build.Workspace
+		shape := kernel.Shape{Blocks: uint32(blocks), Kind: kind}.WithSegments(uint64(v.Segments))
+		w.Begin(build.Job{Keys: &build.Slice[uint64]{Keys: keys, Hash: build.Integers}, Order: build.Order(opts.Order)})
+		outcome, err := w.Attempt(context.Background(), build.Trial{Shape: shape})
+		if err != nil {
+			t.Fatal(err)
+		}
+		r := newRibbon(shape, outcome.Solution, outcome.Rank, outcome.Rate)
+		checkSolution(t, v, &r)
+		return
+	}
+
+	f, err := Build(keys, opts)
+	if v.Attempt < 0 {
+		if f != nil || !errors.Is(err, ErrUnsolvable) {
+			t.Fatalf("Build = %v, %v; want ErrUnsolvable", f, err)
+		}
+		return
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	checkSolution(t, v, &f.ribbon)
+	if want := v.Seed + kernel.RawSeed(uint8(v.Attempt)); f.shape.Seed != want {
+		t.Errorf("seed %x, want %x", f.shape.Seed, want)
+	}
+	if expected := f.FalsePositiveRate() * testkit.StrangerCount; math.Abs(expected-float64(v.FalsePositives)) > 5*math.Sqrt(expected)+2 {
+		t.Errorf("FalsePositiveRate expects %.1f false positives, and there are %d", expected, v.FalsePositives)
+	}
+	if opts.Order == 0 && hits(f, keys) != len(keys) {
+		t.Error("a member is missing")
+	}
+	if v.PLT1SHA256 != "" {
+		if file, err := f.MarshalPLT1(); err != nil || testkit.SHA256(file) != v.PLT1SHA256 {
+			t.Errorf("MarshalPLT1 differs from the crate's file; error %v", err)
+		}
+	}
+}
+
+func checkMapVector(t *testing.T, v testkit.Vector, keys []uint64, opts Options) {
+	columns := v.Segments / (v.Slots / 128)
+	values := make([]uint32, len(keys))
+	for i, random := range splitmix.Keys(v.Stream+1, len(keys)) {
+		values[i] = uint32(random & (1<<columns - 1))
+	}
+	m, err := BuildMap(keys, values, MapOptions{
+		ValueBits: columns, Slots: v.Slots, Smash: v.Smash, Order: opts.Order, Workers: opts.Workers, MaxMemory: opts.MaxMemory,
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	checkSolution(t, v, &m.ribbon)
+	got, ok := make([]uint32, len(keys)), make([]bool, len(keys))
+	if m.GetBatch(keys, got, ok); !slices.Equal(got, values) || slices.Contains(ok, false) {
+		t.Error("a value is wrong")
+	}
+}
+
+func TestBandVectors(t *testing.T) {
+	testkit.EachTier(t, func(t *testing.T) {
+		for _, v := range testkit.LoadVectors(t).Bands {
+			b, err := NewBand(Options{Slots: v.Slots, Smash: v.Smash, FalsePositiveRate: math.Ldexp(1, -v.Segments/(v.Slots/128))})
+			if err != nil {
+				t.Fatal(err)
+			}
+			var accepted strings.Builder
+			for batch := range slices.Chunk(splitmix.Keys(v.Stream, v.Keys), v.Batch) {
+				accepted.WriteString(map[bool]string{false: "0", true: "1"}[b.AddBatch(batch)])
+			}
+			if accepted.String() != v.Accepted || b.Occupied() != v.Occupied {
+				t.Fatalf("accepted %s into %d slots, want %s into %d", &accepted, b.Occupied(), v.Accepted, v.Occupied)
+			}
+			checkSolution(t, v, &b.Filter().ribbon)
+		}
+	})
+}
