@@ -1,0 +1,166 @@
+//go:build gc && !purego
+
+package kernel
+
+import (
+	"math/bits"
+
+	"github.com/pleatfilter/ribbon/internal/tier"
+)
+
+// Each function here picks one form of a kernel; kernel_generic.go says what they do. None is
+// inlined, and the stack check on entry is where a long loop over assembly can be preempted.
+
+func hash(r *Rule, dst, keys []uint64) {
+	if tier.Active == tier.ARM64 {
+		hashARM64(r, dst, keys)
+	} else {
+		hashGeneric(r, dst, keys)
+	}
+}
+
+func sift(p *Pleats) int {
+	if tier.Active == tier.ARM64 {
+		return siftARM64(p)
+	}
+	return siftGeneric(p)
+}
+
+func scatter(p *Pleats, picks []uint8, values []uint32) int {
+	if tier.Active == tier.ARM64 {
+		return scatterARM64(p, picks, values)
+	}
+	return scatterGeneric(p, picks, values)
+}
+
+func equations(b *Band, hashes []uint64, values []uint32) {
+	if tier.Active == tier.ARM64 {
+		equationsARM64(b, hashes, values)
+	} else {
+		equationsGeneric(b, hashes, values)
+	}
+}
+
+func band(kind Kind, w *wave, rows []uint64, until int) int {
+	if tier.Active == tier.ARM64 {
+		return bandARM64(kind, w, rows, until)
+	}
+	return bandGeneric(kind, w, rows, until)
+}
+
+func solve(s *Solver, dst []byte, rows []uint64, columns int) {
+	if tier.Active == tier.ARM64 {
+		solveARM64(s, dst, rows, columns)
+	} else {
+		solveGeneric(s, dst, rows, columns)
+	}
+}
+
+func dependent(flags []uint8, data []byte, columns int) {
+	if tier.Active == tier.ARM64 {
+		dependentARM64(flags, data, columns)
+	} else {
+		dependentGeneric(flags, data, columns)
+	}
+}
+
+func probe(t *Table, key uint64) (value uint32, ok bool) {
+	switch {
+	case t.tier != tier.ARM64:
+		return probeGeneric(t, key)
+	case t.shape.Kind == Homogeneous:
+		return 0, probe64ARM64(t, key)
+	}
+	return probe128ARM64(t, key)
+}
+
+func batch(t *Table, keys []uint64, values []uint32, found []bool, reach int) {
+	switch {
+	case t.tier != tier.ARM64:
+		batchGeneric(t, keys, values, found, reach)
+	case t.shape.Kind == Homogeneous:
+		batch64ARM64(t, keys, found, reach)
+	default:
+		batch128ARM64(t, keys, values, found, reach)
+	}
+}
+
+//go:noescape
+func hashARM64(r *Rule, dst, keys []uint64)
+
+//go:noescape
+func siftARM64(p *Pleats) int
+
+//go:noescape
+func scatterARM64(p *Pleats, picks []uint8, values []uint32) int
+
+//go:noescape
+func equationsARM64(b *Band, hashes []uint64, values []uint32)
+
+//go:noescape
+func bandARM64(kind Kind, w *wave, rows []uint64, until int) int
+
+//go:noescape
+func solveARM64(s *Solver, dst []byte, rows []uint64, columns int)
+
+//go:noescape
+func dependentARM64(flags []uint8, data []byte, columns int)
+
+//go:noescape
+func probe64ARM64(t *Table, key uint64) (ok bool)
+
+//go:noescape
+func probe128ARM64(t *Table, key uint64) (value uint32, ok bool)
+
+//go:noescape
+func batch64ARM64(t *Table, keys []uint64, found []bool, reach int)
+
+//go:noescape
+func batch128ARM64(t *Table, keys []uint64, values []uint32, found []bool, reach int)
+
+// neonTables holds the constants that the assembly loads.
+type neonTables struct {
+	// For listing lanes.
+	weights [8]uint16 // a lane's bit, and 1 in the byte above to count it
+
+	// For banding: byte indexes for TBL.
+	lowHalves [8][2]uint8    // the low 16 bits of eight words, with their bytes swapped
+	pairs     [4][2][8]uint8 // two of eight 16-bit lanes, each to the low byte of a word
+
+	// For solving a group of 16 slots.
+	fills     [2][4]uint32    // the unsalted fills of slots 0 to 3, and what each gains in four slots
+	places    [2][16]int16    // a row's place, and that less 16
+	selectors [16][16]uint8   // a slot's number, and a bit of the high nibble for its coefficient
+	terms     [4][2][16]uint8 // for each table entry, what its low and its high two bits stand for
+
+	ones [256][8]uint8 // the positions of a byte's set bits; last, so that the rest are within LDP's reach
+}
+
+var neon neonTables
+
+func init() {
+	for lane := range uint8(8) {
+		neon.weights[lane] = 1<<8 | 1<<lane
+		neon.lowHalves[lane] = [2]uint8{8*lane + 1, 8 * lane}
+		neon.pairs[lane/2][lane%2][0] = 2 * lane
+	}
+	for slot := range uint32(4) {
+		neon.fills[0][slot], neon.fills[1][slot] = fill(slot, 0), fill(4, 0)
+	}
+	for i := range uint8(16) {
+		neon.places[0][i], neon.places[1][i] = int16(i), int16(i)-16
+		for slot := range uint8(16) {
+			neon.selectors[slot][i] = 16<<(slot%4) | slot
+		}
+		for pair := range uint8(8) {
+			// Indexes into the slots and then their pairs' XORs: for neither slot, each one, and both.
+			term := [4]uint8{0xFF, 2 * pair, 2*pair + 1, 16 + 2*pair}
+			neon.terms[pair/2][pair%2][i] = term[i>>(pair%2*2)&3]
+		}
+	}
+	for b := range neon.ones {
+		for n, rest := 0, uint8(b); rest != 0; n, rest = n+1, rest&(rest-1) {
+			neon.ones[b][n] = uint8(bits.TrailingZeros8(rest))
+		}
+	}
+}
