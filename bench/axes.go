@@ -1,0 +1,104 @@
+package main
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/pleatfilter/ribbon/internal/tier"
+	"github.com/pleatfilter/ribbon/pleat"
+)
+
+// An axis is one thing to vary from the base case: Build with the zero Options, on uint64 keys.
+type axis struct {
+	name, about string
+	print       func(workload[uint64]) error
+}
+
+var families = []pleat.Family{pleat.Homogeneous, pleat.Standard}
+
+func (b *bench) axes() []axis {
+	table := func(entrants ...entrant) func(workload[uint64]) error {
+		return func(w workload[uint64]) error {
+			_, err := b.printComparison(entrants, w)
+			return err
+		}
+	}
+	const tight = 1 << 20 // the least MaxMemory
+	base := ribbon("Build", pleat.Options{})
+	standard := ribbon("Build, standard", pleat.Options{Family: pleat.Standard})
+	return []axis{
+		{"keys", "The type of key, and its length in bytes. Text should cost no more than uint64 plus XXH64.", table(
+			ribbon("uint64", pleat.Options{}),
+			stringKeys(16), byteKeys(16), hashAlone(16),
+			stringKeys(75), byteKeys(75), hashAlone(75))},
+		{"batch", "The length of a batch. None should be slower than single calls.", table(batchLengths()...)},
+		{"columns", "The number of columns, for a rate of 2^-columns.", table(columnCounts()...)},
+		{"smash", "Smash, which matters for small sets.", table(
+			standard, ribbon("Smash", pleat.Options{Smash: true}))},
+		{"map", "A key's value is its low bits, and a query counts as found only if it gives them.", table(
+			ribbonMap(8, 0), ribbonMap(8, 8), ribbonMap(32, 0), goMap())},
+		{"band", "A reused Band, 10% larger than its keys, filled and solved.", table(
+			standard, viaBand("Band.Add", bandEach),
+			viaBand("Band.AddBatch of 64", bandBatches(64)), viaBand("Band.AddBatch of all", (*pleat.Band).AddBatch))},
+		{"set", "Keys hashed as any comparable type is.", table(base, comparableSet())},
+		{"builder", "A reused Builder.", table(
+			base, viaBuilder("Builder.Add", pleat.Options{}, addEach),
+			viaBuilder("Builder.AddBatch", pleat.Options{}, (*pleat.Builder).AddBatch))},
+		{"workers", "Workers, in elapsed time.", table(workerCounts()...)},
+		{"memory", "MaxMemory, under which Build makes more passes and a Builder spills.", table(
+			base, ribbon("Build, 16 MiB", pleat.Options{MaxMemory: 16 * tight}), ribbon("Build, 1 MiB", pleat.Options{MaxMemory: tight}),
+			viaBuilder("Builder, 16 MiB", pleat.Options{MaxMemory: 16 * tight, TempDir: b.dir}, (*pleat.Builder).AddBatch),
+			viaBuilder("Builder, 1 MiB", pleat.Options{MaxMemory: tight, TempDir: b.dir}, (*pleat.Builder).AddBatch))},
+		{"duplicates", "Repeated keys. Figures are for each key given, repeats included.", table(repeatCounts()...)},
+		{"saved", "Queries of the saved form. MayContain's build includes MarshalBinary.", table(
+			base, viewed(), opened(b.dir), unparsed())},
+		{"load", "Saving and loading, checksum included. The file is in the page cache.", b.timeLoading},
+		{"kernels", "Each kernel that this CPU can run.", table(kernels()...)},
+	}
+}
+
+func batchLengths() []entrant {
+	return mapped([]int{1, 7, 8, 9, 64, 4096}, func(length int) entrant {
+		return varied("batches of "+commas(length), func(s *filterSubject) { s.batchLength = length })
+	})
+}
+
+// inBothFamilies gives an entrant for each family and each of values.
+func inBothFamilies[V any](values []V, enter func(V, pleat.Family) entrant) (all []entrant) {
+	for _, family := range families {
+		for _, v := range values {
+			all = append(all, enter(v, family))
+		}
+	}
+	return all
+}
+
+func columnCounts() []entrant {
+	return inBothFamilies([]float64{1, 3, 4, 7, 7.5, 10, 16, 32}, func(columns float64, family pleat.Family) entrant {
+		return ribbon(fmt.Sprintf("%v, %v", family, columns), pleat.Options{Family: family, FalsePositiveRate: math.Exp2(-columns)})
+	})
+}
+
+func workerCounts() []entrant {
+	return inBothFamilies([]int{1, 2}, func(workers int, family pleat.Family) entrant {
+		return ribbon(fmt.Sprintf("%v, %d", family, workers), pleat.Options{Family: family, Workers: workers})
+	})
+}
+
+func repeatCounts() []entrant {
+	return inBothFamilies([]int{1, 2, 10, 1000}, func(times int, family pleat.Family) entrant {
+		s := ribbon(fmt.Sprintf("%v, each key ×%d", family, times), pleat.Options{Family: family})
+		s.keys = repeated(times)
+		return s
+	})
+}
+
+func kernels() []entrant {
+	var supported []tier.Tier
+	for _, t := range tier.All {
+		if t.Supported() {
+			supported = append(supported, t)
+		}
+	}
+	return inBothFamilies(supported, onKernel)
+}

@@ -1,0 +1,3 @@
+package main
+
+func chart(c comparison, machine string) []byte { return nil }

@@ -1,0 +1,161 @@
+// Bench times the library beside other Go filters, and along one axis at a time, and prints Markdown.
+// Every round checks the answers that it timed. From the root of the repository:
+//
+//	go run -C bench .                               # the peers, in about a minute
+//	go run -C bench . -sizes 100M -svg ../chart.svg # and a chart; the path is relative to bench
+//	go run -C bench . -run axes                     # every axis
+//	go run -C bench . -run batch,columns -sizes 333,7.7M -kernel avx2
+package main
+
+import (
+	"cmp"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"regexp"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pleatfilter/ribbon/internal/tier"
+	"github.com/pleatfilter/ribbon/kernel"
+)
+
+// The default sizes are odd ones that nobody tuned for.
+var (
+	peerSizes = []int{101, 1237, 12_345, 123_457, 1_234_567, 10_987_653}
+	axisSizes = []int{1237, 1_234_567}
+)
+
+const maxKeys = 1e9
+
+// A bench is one run of the program.
+type bench struct {
+	tables []string
+	sizes  []int // nil for each table's default
+	rounds int
+	work   int
+	svg    string
+
+	out io.Writer
+	dir string // for temporary files
+}
+
+func main() {
+	if err := run(os.Args[1:], os.Stdout); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(args []string, out io.Writer) error {
+	b := &bench{out: out}
+	err := b.parse(args)
+	if err != nil {
+		return err
+	}
+	if b.dir, err = os.MkdirTemp("", "pleat-bench"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(b.dir)
+
+	fmt.Fprintf(out, "%s. Medians of %d interleaved rounds.\n\n%s\n\n", machine(), b.rounds, legend)
+	if slices.Contains(b.tables, "peers") {
+		if err := b.printPeers(); err != nil {
+			return err
+		}
+	}
+	for _, a := range b.axes() {
+		if slices.Contains(b.tables, "axes") || slices.Contains(b.tables, a.name) {
+			if err := b.eachSize(a, axisSizes); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (b *bench) eachSize(a axis, defaults []int) error {
+	fmt.Fprintf(b.out, "## %s\n\n%s\n\n", a.name, a.about)
+	sizes := b.sizes
+	if sizes == nil {
+		sizes = defaults
+	}
+	for _, n := range sizes {
+		if err := a.print(newWorkload(n, b.work)); err != nil {
+			return fmt.Errorf("%s, %d keys: %w", a.name, n, err)
+		}
+	}
+	return nil
+}
+
+func (b *bench) printPeers() error {
+	var all []comparison
+	table := axis{"peers", "Each starts from the same uint64 keys, on one core. A dash means that it has no such call.", func(w workload[uint64]) error {
+		rows, err := b.printComparison(peers(), w)
+		all = append(all, comparison{len(w.sets[0]), rows})
+		return err
+	}}
+	if err := b.eachSize(table, peerSizes); err != nil {
+		return err
+	}
+	printTargets(b.out, all)
+	if b.svg == "" {
+		return nil
+	}
+	largest := slices.MaxFunc(all, func(x, y comparison) int { return cmp.Compare(x.n, y.n) })
+	return os.WriteFile(b.svg, chart(largest, machine()), 0o666)
+}
+
+func (b *bench) parse(args []string) error {
+	names := append([]string{"peers", "axes"}, mapped(b.axes(), func(a axis) string { return a.name })...)
+	flags := flag.NewFlagSet("bench", flag.ExitOnError)
+	tables := flags.String("run", "peers", "`tables` to print, where axes means all after it: "+strings.Join(names, ","))
+	sizes := flags.String("sizes", "", fmt.Sprintf("`numbers` of keys, such as 333,50K,1.5M (default %v for peers, %v for axes)", peerSizes, axisSizes))
+	kernelName := flags.String("kernel", kernel.Name(), "`name` of our kernel; the peers keep their own")
+	flags.IntVar(&b.rounds, "rounds", 5, "rounds to take the median of")
+	flags.IntVar(&b.work, "work", 1<<20, "`keys` in each timed run of queries, or of small builds")
+	flags.StringVar(&b.svg, "svg", "", "`file` for a chart of the peers at the largest size")
+	flags.Parse(args)
+
+	b.tables = strings.Split(*tables, ",")
+	for _, name := range b.tables {
+		if !slices.Contains(names, name) {
+			return fmt.Errorf("-run: %q is none of %s", name, strings.Join(names, ", "))
+		}
+	}
+	for size := range strings.FieldsFuncSeq(*sizes, func(r rune) bool { return r == ',' }) {
+		n, err := strconv.ParseFloat(strings.NewReplacer("K", "e3", "M", "e6").Replace(strings.ToUpper(size)), 64)
+		if err != nil || !(1 <= n && n <= maxKeys) {
+			return fmt.Errorf("-sizes: %q is not a number from 1 to %s", size, commas(maxKeys))
+		}
+		b.sizes = append(b.sizes, int(math.Round(n)))
+	}
+	chosen := slices.IndexFunc(tier.All[:], func(t tier.Tier) bool { return t.String() == *kernelName && t.Supported() })
+	switch {
+	case flags.NArg() > 0:
+		return fmt.Errorf("unexpected %q; name tables with -run", flags.Arg(0))
+	case b.rounds < 1 || b.work < 1:
+		return errors.New("-rounds and -work must be at least 1")
+	case b.svg != "" && !slices.Contains(b.tables, "peers"):
+		return errors.New("-svg needs peers in -run")
+	case chosen < 0:
+		return fmt.Errorf("-kernel: %q is not one that this CPU can run", *kernelName)
+	}
+	tier.Active = tier.All[chosen]
+	return nil
+}
+
+// machine names the CPU, where the system tells it, the Go release and the kernel.
+func machine() string {
+	cpu := "Unnamed CPU"
+	info, _ := os.ReadFile("/proc/cpuinfo")
+	if m := regexp.MustCompile(`model name\s*: (.+)`).FindSubmatch(info); m != nil {
+		cpu = string(m[1])
+	}
+	return fmt.Sprintf("%s, %d CPUs, %s %s/%s, kernel %s", cpu, runtime.NumCPU(), runtime.Version(), runtime.GOOS, runtime.GOARCH, kernel.Name())
+}

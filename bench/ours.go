@@ -1,0 +1,228 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/pleatfilter/ribbon/internal/tier"
+	"github.com/pleatfilter/ribbon/pleat"
+)
+
+type filterSubject = subject[uint64, *pleat.Filter]
+
+// withOptions is a subject's builder for any of the library's Build functions.
+func withOptions[K, F any](build func([]K, pleat.Options) (F, error), opts pleat.Options) func() buildFunc[K, F] {
+	return stateless(func(keys []K) (F, error) { return build(keys, opts) })
+}
+
+// ribbon is the base case, which the other subjects vary.
+func ribbon(name string, opts pleat.Options) filterSubject {
+	return filterSubject{
+		name: name, keys: integers, rate: cmp.Or(opts.FalsePositiveRate, defaultRate),
+		builder: withOptions(pleat.Build, opts),
+		size:    (*pleat.Filter).Size,
+		single: func(f *pleat.Filter, keys []uint64, found []bool) {
+			for i, key := range keys {
+				found[i] = f.Contains(key)
+			}
+		},
+		batch: (*pleat.Filter).ContainsBatch,
+	}
+}
+
+// varied is the base case with one change.
+func varied(name string, change func(*filterSubject)) filterSubject {
+	s := ribbon(name, pleat.Options{})
+	change(&s)
+	return s
+}
+
+func stringKeys(length int) entrant {
+	return subject[string, *pleat.Filter]{
+		name: fmt.Sprintf("string of %d", length), keys: text[string](length), rate: defaultRate,
+		builder: withOptions(pleat.BuildStrings, pleat.Options{}),
+		size:    (*pleat.Filter).Size,
+		single: func(f *pleat.Filter, keys []string, found []bool) {
+			for i, key := range keys {
+				found[i] = f.ContainsString(key)
+			}
+		},
+		batch: (*pleat.Filter).ContainsStringBatch,
+	}
+}
+
+func byteKeys(length int) entrant {
+	return subject[[]byte, *pleat.Filter]{
+		name: fmt.Sprintf("[]byte of %d", length), keys: text[[]byte](length), rate: defaultRate,
+		builder: withOptions(pleat.BuildBytes, pleat.Options{}),
+		size:    (*pleat.Filter).Size,
+		single: func(f *pleat.Filter, keys [][]byte, found []bool) {
+			for i, key := range keys {
+				found[i] = f.ContainsBytes(key)
+			}
+		},
+		batch: (*pleat.Filter).ContainsBytesBatch,
+	}
+}
+
+// onKernel changes the tier only while building, since a filter keeps the one that it was made under.
+func onKernel(t tier.Tier, family pleat.Family) entrant {
+	return varied(fmt.Sprintf("%v, %v", family, t), func(s *filterSubject) {
+		s.builder = stateless(func(keys []uint64) (*pleat.Filter, error) {
+			defer func(was tier.Tier) { tier.Active = was }(tier.Active)
+			tier.Active = t
+			return pleat.Build(keys, pleat.Options{Family: family})
+		})
+	})
+}
+
+// viaBuilder reuses one Builder.
+func viaBuilder(name string, opts pleat.Options, add func(*pleat.Builder, []uint64)) entrant {
+	return varied(name, func(s *filterSubject) {
+		s.builder = func() buildFunc[uint64, *pleat.Filter] {
+			b := pleat.NewBuilder(opts)
+			return func(keys []uint64) (*pleat.Filter, error) {
+				defer b.Reset()
+				add(b, keys)
+				return b.Build(context.Background())
+			}
+		}
+	})
+}
+
+func addEach(b *pleat.Builder, keys []uint64) {
+	for _, key := range keys {
+		b.Add(key)
+	}
+}
+
+// viaBand reuses one Band, with room enough that it never refuses a key.
+func viaBand(name string, add func(*pleat.Band, []uint64) bool) entrant {
+	return varied(name, func(s *filterSubject) {
+		s.builder = func() buildFunc[uint64, *pleat.Filter] {
+			var b *pleat.Band
+			return func(keys []uint64) (_ *pleat.Filter, err error) {
+				if b == nil {
+					if b, err = pleat.NewBand(pleat.Options{Slots: (len(keys)*11/10/128 + 2) * 128}); err != nil {
+						return nil, err
+					}
+				}
+				if b.Reset(0); !add(b, keys) {
+					return nil, errors.New("the band refused a key")
+				}
+				return b.Filter(), nil
+			}
+		}
+	})
+}
+
+func bandEach(b *pleat.Band, keys []uint64) bool {
+	for _, key := range keys {
+		if !b.Add(key) {
+			return false
+		}
+	}
+	return true
+}
+
+func bandBatches(length int) func(*pleat.Band, []uint64) bool {
+	return func(b *pleat.Band, keys []uint64) bool {
+		for batch := range slices.Chunk(keys, length) {
+			if !b.AddBatch(batch) {
+				return false
+			}
+		}
+		return true
+	}
+}
+
+func comparableSet() entrant {
+	type set = pleat.Set[uint64]
+	return subject[uint64, *set]{
+		name: "Set[uint64]", keys: integers, rate: defaultRate,
+		builder: withOptions(pleat.BuildSet[uint64], pleat.Options{}),
+		size:    (*set).Size,
+		single: func(s *set, keys []uint64, found []bool) {
+			for i, key := range keys {
+				found[i] = s.Contains(key)
+			}
+		},
+		batch: (*set).ContainsBatch,
+	}
+}
+
+// ribbonMap maps each key to its own low bits, so that a query can tell a right value without a second table.
+func ribbonMap(valueBits, checkBits int) entrant {
+	mask := uint32(uint64(1)<<valueBits - 1)
+	got := make([]uint32, defaultBatch)
+	var values []uint32 // the caller's and not scratch, so it lasts through first builds
+	return subject[uint64, *pleat.Map]{
+		name: fmt.Sprintf("Map, %d value and %d check bits", valueBits, checkBits),
+		keys: integers, rate: math.Ldexp(1, -valueBits-checkBits),
+		builder: stateless(func(keys []uint64) (*pleat.Map, error) {
+			values = slices.Grow(values[:0], len(keys))[:len(keys)]
+			for i, key := range keys {
+				values[i] = uint32(key) & mask
+			}
+			return pleat.BuildMap(keys, values, pleat.MapOptions{ValueBits: valueBits, CheckBits: checkBits})
+		}),
+		size: (*pleat.Map).Size,
+		single: func(m *pleat.Map, keys []uint64, found []bool) {
+			for i, key := range keys {
+				value, ok := m.Get(key)
+				found[i] = ok && value == uint32(key)&mask
+			}
+		},
+		batch: func(m *pleat.Map, keys []uint64, found []bool) {
+			m.GetBatch(keys, got, found)
+			for i, key := range keys {
+				found[i] = found[i] && got[i] == uint32(key)&mask
+			}
+		},
+	}
+}
+
+// goMap is what a Map replaces.
+func goMap() entrant {
+	type table = map[uint64]uint32
+	return subject[uint64, table]{
+		name: "map[uint64]uint32", keys: integers,
+		builder: stateless(func(keys []uint64) (table, error) {
+			m := make(table, len(keys))
+			for _, key := range keys {
+				m[key] = uint32(key)
+			}
+			return m, nil
+		}),
+		single: func(m table, keys []uint64, found []bool) {
+			for i, key := range keys {
+				value, ok := m[key]
+				found[i] = ok && value == uint32(key)
+			}
+		},
+	}
+}
+
+// hashAlone is a filter of no bytes that hashes each key and passes it: the most that text may add to the cost of integers.
+func hashAlone(length int) entrant {
+	hashes := make([]uint64, defaultBatch)
+	return subject[string, struct{}]{
+		name: fmt.Sprintf("XXH64 alone, of %d", length), keys: text[string](length), rate: 1,
+		builder: stateless(func(keys []string) (struct{}, error) {
+			for chunk := range slices.Chunk(keys, len(hashes)) {
+				pleat.HashStrings(hashes, chunk)
+			}
+			return struct{}{}, nil
+		}),
+		size: func(struct{}) int { return 0 },
+		single: func(_ struct{}, keys []string, found []bool) {
+			for i, key := range keys {
+				found[i] = pleat.HashString(key) != 0
+			}
+		},
+	}
+}

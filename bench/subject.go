@@ -1,0 +1,186 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// defaultBatch is the length of a batch, except where that is the axis.
+const defaultBatch = 4096
+
+type (
+	buildFunc[K, F any] func(keys []K) (F, error)
+	// An askFunc has its own loop over the keys, so that each key costs a direct call.
+	askFunc[K, F any] func(f F, keys []K, found []bool)
+)
+
+// A subject is a way to build filters of type F from keys of type K, and to ask them.
+type subject[K, F any] struct {
+	name string
+	keys keyForm[K]
+	rate float64 // of false positives, roughly
+
+	builder func() buildFunc[K, F] // each function that it gives may keep scratch between its calls
+	size    func(F) int            // in bytes; if nil, whatever a build allocates
+	reload  func(F) (F, error)     // if set, gives the filter whose queries are timed
+
+	single      askFunc[K, F]
+	batch       askFunc[K, F] // may be nil
+	batchLength int           // 0 for defaultBatch
+}
+
+// stateless is a subject's builder for a function that has no scratch, or looks after it.
+func stateless[K, F any](build buildFunc[K, F]) func() buildFunc[K, F] {
+	return func() buildFunc[K, F] { return build }
+}
+
+// An entrant is a subject of any types.
+type entrant interface {
+	enter(workload[uint64]) *row
+}
+
+// A row is a subject's jobs on one workload, and what they find out.
+type row struct {
+	name          string
+	first, build  *job
+	single, batch queries
+
+	bitsPerKey, rate float64
+	memory           float64 // bytes a key, at the peak of a first build
+}
+
+// queries are the jobs that ask for absent keys and for members; nil if the subject has no such call.
+type queries struct{ miss, hit *job }
+
+// compare measures entrants side by side.
+func compare(entrants []entrant, w workload[uint64], rounds int) ([]*row, error) {
+	rows := mapped(entrants, func(e entrant) *row { return e.enter(w) })
+	for range min(rounds, 3) { // few, because they are slow
+		for _, r := range rows {
+			allocated, err := r.first.sampleCold()
+			if err != nil {
+				return nil, err
+			}
+			r.memory = float64(allocated) / float64(r.first.units)
+		}
+	}
+	var jobs []*job
+	for _, r := range rows {
+		jobs = append(jobs, r.build, r.single.miss, r.single.hit, r.batch.miss, r.batch.hit)
+	}
+	return rows, interleave(rounds, slices.DeleteFunc(jobs, func(j *job) bool { return j == nil }))
+}
+
+// A trial is a subject at work.
+type trial[K, F any] struct {
+	subject[K, F]
+	workload[K]
+	row   row
+	built []F // one for each set
+	found []bool
+}
+
+func (s subject[K, F]) enter(ints workload[uint64]) *row {
+	w := s.keys(ints)
+	n := len(w.sets[0])
+	t := &trial[K, F]{subject: s, workload: w, built: make([]F, len(w.sets)), found: make([]bool, max(n, len(w.absent)))}
+	build := s.builder()
+	t.row = row{
+		name:   s.name,
+		first:  &job{name: s.name, units: n, run: func() error { return t.build(s.builder(), w.sets[:1]) }},
+		build:  &job{name: s.name, units: n * len(w.sets), run: func() error { return t.build(build, w.sets) }, check: t.inspect},
+		single: t.queries(s.single),
+	}
+	if s.batch != nil {
+		t.row.batch = t.queries(inBatches(s.batch, cmp.Or(s.batchLength, defaultBatch)))
+	}
+	return &t.row
+}
+
+func inBatches[K, F any](ask askFunc[K, F], length int) askFunc[K, F] {
+	return func(f F, keys []K, found []bool) {
+		for i := 0; i < len(keys); i += length {
+			end := min(i+length, len(keys))
+			ask(f, keys[i:end], found[i:end])
+		}
+	}
+}
+
+func (t *trial[K, F]) build(build buildFunc[K, F], sets [][]K) (err error) {
+	for i, set := range sets {
+		if t.built[i], err = build(set); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// inspect asks every filter for all of its members, and takes size and rate as means over the filters.
+// It goes to the first one last, which leaves that in cache for the queries.
+func (t *trial[K, F]) inspect() (err error) {
+	if t.reload != nil {
+		if t.built[0], err = t.reload(t.built[0]); err != nil {
+			return err
+		}
+	}
+	share := len(t.absent) / len(t.sets)
+	var bytes, passed int
+	for i, f := range slices.Backward(t.built) {
+		t.single(f, t.sets[i], t.found)
+		if err := allFound(t.tally(len(t.sets[i]))); err != nil {
+			return err
+		}
+		t.single(f, t.absent[i*share:][:share], t.found)
+		yes, _ := t.tally(share)
+		passed += yes
+		if t.size != nil {
+			bytes += t.size(f)
+		}
+	}
+	t.row.rate = float64(passed) / float64(share*len(t.sets))
+	t.row.bitsPerKey = 8 * float64(bytes) / float64(t.row.build.units)
+	if t.size == nil {
+		t.row.bitsPerKey = 8 * t.row.memory
+	}
+	return nil
+}
+
+func (t *trial[K, F]) queries(ask askFunc[K, F]) queries {
+	query := func(keys []K, judge func(yes, of int) error) *job {
+		return &job{
+			name:  t.name,
+			units: len(keys),
+			run:   func() error { ask(t.built[0], keys, t.found); return nil },
+			check: func() error { return judge(t.tally(len(keys))) },
+		}
+	}
+	return queries{miss: query(t.absent, t.fewFound), hit: query(t.hits, allFound)}
+}
+
+// tally counts the yeses among the first n answers, and wipes them so that no later call is credited with them.
+func (t *trial[K, F]) tally(n int) (yes, of int) {
+	for _, found := range t.found[:n] {
+		if found {
+			yes++
+		}
+	}
+	clear(t.found[:n])
+	return yes, n
+}
+
+func allFound(yes, of int) error {
+	if yes != of {
+		return fmt.Errorf("found only %d of %d members", yes, of)
+	}
+	return nil
+}
+
+// fewFound catches a path that says yes to everything. It is lax, since tiny Bloom filters stray far from their rate.
+func (s subject[K, F]) fewFound(yes, of int) error {
+	if limit := min(8*s.rate, math.Sqrt(s.rate)); float64(yes) > limit*float64(of)+10 {
+		return fmt.Errorf("passed %d of %d absent keys, at a rate meant to be %.2g", yes, of, s.rate)
+	}
+	return nil
+}
