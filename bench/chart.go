@@ -1,3 +1,183 @@
 package main
 
-func chart(c comparison, machine string) []byte { return nil }
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"html"
+	"image"
+	"math"
+	"slices"
+)
+
+const chartWidth, chartHeight = 920, 470
+
+// The chart paints its own background, so it stays legible on a page whose theme is not the system's.
+const chartStyle = `
+text { font: 12px sans-serif; fill: #1f2328 }
+.title { font-size: 14px; font-weight: bold }
+.note { fill: #59636e }
+.page, circle.batch { fill: #fff }
+.grid { stroke: #e1e5ea }
+.ours { color: #0969da }
+.peer { color: #59636e }
+.ours text { fill: currentColor; font-weight: bold }
+.mark { fill: currentColor; stroke: currentColor; stroke-width: 1.5 }
+@media (prefers-color-scheme: dark) {
+	text { fill: #f0f6fc }
+	.note { fill: #9198a1 }
+	.page, circle.batch { fill: #0d1117 }
+	.grid { stroke: #2a313c }
+	.ours { color: #58a6ff }
+	.peer { color: #9198a1 }
+}`
+
+// chart draws space against speed as SVG, for building and for querying.
+func chart(c comparison, machine string) []byte {
+	var svg bytes.Buffer
+	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" role="img">
+<title>Space against speed, for filters of %s keys</title>
+<style>%s
+</style>
+<rect class="page" width="%[1]d" height="%[2]d" rx="6"/>
+`, chartWidth, chartHeight, commas(c.n), chartStyle)
+
+	build := panel{svg: &svg, area: image.Rect(50, 45, 440, 385)}
+	build.draw("Build, ns a key", c.rows, func(r *row) []*job { return []*job{r.build} })
+	query := panel{svg: &svg, area: image.Rect(510, 45, 900, 385)}
+	query.draw("Query of an absent key, ns: ● single, ○ in a batch", c.rows, func(r *row) []*job {
+		if r.batch.miss == nil {
+			return []*job{r.single.miss}
+		}
+		return []*job{r.single.miss, r.batch.miss}
+	})
+
+	for i, note := range []string{
+		commas(c.n) + " keys. Lower and further left is better. Percentages are measured false-positive rates.",
+		machine + ".",
+	} {
+		build.text(image.Pt(build.area.Min.X, chartHeight-28+16*i), "note", "start", note)
+	}
+	svg.WriteString("</svg>\n")
+	return svg.Bytes()
+}
+
+// A panel plots bits a key across, and time upward on a log scale.
+type panel struct {
+	svg  *bytes.Buffer
+	area image.Rectangle
+
+	bits, logTime span
+	taken         []image.Rectangle // by marks and labels
+}
+
+type span struct{ low, high float64 }
+
+func spanOf(values []float64, margin float64) span {
+	return span{slices.Min(values) - margin, slices.Max(values) + margin}
+}
+
+// scale maps the span onto the pixels from one coordinate to another.
+func (s span) scale(v float64, from, to int) int {
+	return from + int(math.Round(float64(to-from)*(v-s.low)/(s.high-s.low)))
+}
+
+func (p *panel) x(bits float64) int { return p.bits.scale(bits, p.area.Min.X, p.area.Max.X) }
+func (p *panel) y(ns float64) int   { return p.logTime.scale(math.Log10(ns), p.area.Max.Y, p.area.Min.Y) }
+
+// draw plots each row's first job as a dot, and its second, if any, as a ring.
+func (p *panel) draw(title string, rows []*row, jobs func(*row) []*job) {
+	p.bits = spanOf(mapped(rows, func(r *row) float64 { return r.bitsPerKey }), 1.2)
+	p.logTime = spanOf(mapped(slices.Concat(mapped(rows, jobs)...), func(j *job) float64 { return math.Log10(j.median()) }), 0.25)
+	p.text(p.area.Min.Sub(image.Pt(0, 18)), "title", "start", title)
+	p.grid()
+
+	marks := mapped(rows, func(r *row) []image.Point {
+		return mapped(jobs(r), func(j *job) image.Point { return image.Pt(p.x(r.bitsPerKey), p.y(j.median())) })
+	})
+	for _, m := range marks {
+		p.taken = append(p.taken, image.Rectangle{m[0], m[len(m)-1]}.Canon().Inset(-6))
+	}
+	for i, r := range rows {
+		class := "peer"
+		if i < rowFuse {
+			class = "ours"
+		}
+		fmt.Fprintf(p.svg, "<g class=%q>\n", class)
+		dot := marks[i][0]
+		for _, ring := range marks[i][1:] {
+			p.line("mark", dot, ring)
+			p.circle("mark batch", ring)
+		}
+		p.circle("mark", dot)
+		p.label(dot, r.name, percent(r.rate))
+		p.svg.WriteString("</g>\n")
+	}
+}
+
+func (p *panel) grid() {
+	left, top, right, bottom := p.area.Min.X, p.area.Min.Y, p.area.Max.X, p.area.Max.Y
+	step := math.Ceil((p.bits.high - p.bits.low) / 10)
+	for bits := math.Ceil(p.bits.low); bits <= p.bits.high; bits += step {
+		x := p.x(bits)
+		p.line("grid", image.Pt(x, top), image.Pt(x, bottom))
+		p.text(image.Pt(x, bottom+16), "note", "middle", fmt.Sprint(bits))
+	}
+	p.text(image.Pt((left+right)/2, bottom+33), "note", "middle", "bits a key")
+	for decade := math.Floor(p.logTime.low); decade < p.logTime.high; decade++ {
+		for _, digit := range []float64{1, 2, 5} {
+			ns := digit * math.Pow10(int(decade))
+			if y := p.y(ns); top <= y && y <= bottom {
+				p.line("grid", image.Pt(left, y), image.Pt(right, y))
+				p.text(image.Pt(left-6, y+4), "note", "end", fmt.Sprint(ns))
+			}
+		}
+	}
+}
+
+// label writes a name over a rate, on the side of a dot where they cover least.
+func (p *panel) label(dot image.Point, name, rate string) {
+	const letter, line, gap = 8, 14, 9 // in pixels
+	type place struct {
+		box    image.Rectangle
+		anchor string
+		x      int
+	}
+	width := letter * len(name)
+	var places []place
+	for _, top := range []int{dot.Y - line/2, dot.Y - 3*line/2, dot.Y - 2*line - gap/2, dot.Y + gap/2} {
+		places = append(places,
+			place{image.Rect(dot.X+gap, top, dot.X+gap+width, top+2*line), "start", dot.X + gap},
+			place{image.Rect(dot.X-gap-width, top, dot.X-gap, top+2*line), "end", dot.X - gap})
+	}
+	for _, top := range []int{dot.Y - gap - 2*line, dot.Y + gap} {
+		places = append(places, place{image.Rect(dot.X-width/2, top, dot.X+width/2, top+2*line), "middle", dot.X})
+	}
+	best := slices.MinFunc(places, func(a, b place) int { return cmp.Compare(p.clash(a.box), p.clash(b.box)) })
+	p.taken = append(p.taken, best.box.Inset(-gap/2))
+	for i, s := range []string{name, rate} {
+		p.text(image.Pt(best.x, best.box.Min.Y+(i+1)*line-3), "label", best.anchor, s)
+	}
+}
+
+// clash counts the pixels of a box that are taken, or outside the panel.
+func (p *panel) clash(box image.Rectangle) int {
+	pixels := func(r image.Rectangle) int { return r.Dx() * r.Dy() }
+	sum := pixels(box) - pixels(box.Intersect(p.area))
+	for _, other := range p.taken {
+		sum += pixels(box.Intersect(other))
+	}
+	return sum
+}
+
+func (p *panel) text(at image.Point, class, anchor, s string) {
+	fmt.Fprintf(p.svg, `<text class=%q x="%d" y="%d" text-anchor=%q>%s</text>`+"\n", class, at.X, at.Y, anchor, html.EscapeString(s))
+}
+
+func (p *panel) line(class string, from, to image.Point) {
+	fmt.Fprintf(p.svg, `<path class=%q d="M%d %dL%d %d"/>`+"\n", class, from.X, from.Y, to.X, to.Y)
+}
+
+func (p *panel) circle(class string, at image.Point) {
+	fmt.Fprintf(p.svg, `<circle class=%q cx="%d" cy="%d" r="4.5"/>`+"\n", class, at.X, at.Y)
+}
