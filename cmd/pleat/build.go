@@ -1,0 +1,131 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"github.com/pleatfilter/ribbon/internal/lines"
+	"github.com/pleatfilter/ribbon/pleat"
+)
+
+type build struct {
+	std      streams
+	opts     pleat.Options
+	output   output
+	quiet    bool
+	progress progress
+}
+
+func buildCommand(std streams) *cobra.Command {
+	b := build{
+		std:    std,
+		opts:   pleat.Options{KeyKind: pleat.Text, Workers: runtime.GOMAXPROCS(0), MaxMemory: 1 << 30},
+		output: output{stdout: std.out},
+	}
+	cmd := &cobra.Command{
+		Use:   "build -o FILTER [FILE...]",
+		Short: "Build a filter from one key a line",
+		Long: `Build a filter from one key a line. With no FILE, or for -, read standard input.
+The output is replaced whole or not at all.`,
+		Example: `  pleat build -o words.pleat words.txt
+  zcat sha1.txt.gz | pleat build -o sha1.pleat --keys hex --rate 0.1%`,
+		RunE: func(_ *cobra.Command, paths []string) error {
+			return interruptibly(func(ctx context.Context) error { return inFlagTerms(b.run(ctx, paths)) })
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	outputFlag(cmd, &b.output.path)
+	keysFlag(cmd, &b.opts.KeyKind, "what a line holds (default text)")
+	shapeFlags(cmd, &b.opts)
+	workersFlag(cmd, &b.opts.Workers, "cores to use (default all)")
+	flags.VarP(value[int64]{&b.opts.MaxMemory, "SIZE", parseMemory}, "memory", "m", "memory to use beside the filter itself; 0 for no bound (default 1GiB)")
+	flags.StringVar(&b.opts.TempDir, "temp-dir", "", "`DIR` for keys that do not fit in memory (default the system's)")
+	flags.BoolVarP(&b.quiet, "quiet", "q", false, "show no progress and no summary")
+	return cmd
+}
+
+func (b *build) run(ctx context.Context, paths []string) error {
+	began := time.Now()
+	in, err := findInputs(paths, b.std.in)
+	if err != nil {
+		return err
+	}
+	if err := b.output.check(in.regular); err != nil {
+		return err
+	}
+	if dir := b.opts.TempDir; dir != "" {
+		if err := tryWriting(filepath.Join(dir, "pleat-spill")); err != nil {
+			return fmt.Errorf("--temp-dir: %w", err)
+		}
+	}
+	switch {
+	case b.quiet:
+	case in.typed:
+		fmt.Fprintln(b.std.err, "Type one key a line, and end with Ctrl-D.")
+	case isTerminal(b.std.err):
+		b.progress.terminal = b.std.err
+	}
+
+	filter, read, err := b.filterOf(ctx, in)
+	if err != nil {
+		return err
+	}
+	if err := b.output.save(ctx, filter); err != nil {
+		return err
+	}
+	if !b.quiet {
+		fmt.Fprintf(b.std.err, "%v: %s, in %.2f s\n", b.output, summary(filter, read), time.Since(began).Seconds())
+	}
+	return nil
+}
+
+// filterOf builds the filter of the inputs' keys, and counts them.
+func (b *build) filterOf(ctx context.Context, in inputs) (filter *pleat.Filter, keys int, err error) {
+	defer b.progress.end()
+	b.opts.Progress = func(done, _ int64) { b.progress.set(done) }
+	builder := pleat.NewBuilder(b.opts)
+	defer builder.Reset()
+	if err := builder.Err(); err != nil {
+		return nil, 0, err
+	}
+
+	b.progress.beginReading(in.size())
+	var done int64
+	scanner := lines.Scanner{Kind: b.opts.KeyKind, Workers: b.opts.Workers, Consume: func(batch *lines.Batch) error {
+		builder.AddBatch(batch.Keys)
+		done += int64(batch.Bytes)
+		b.progress.set(done)
+		if err := builder.Err(); err != nil {
+			return fmt.Errorf("%w (raise --memory, or choose another --temp-dir)", err)
+		}
+		return nil
+	}}
+	if err := scanner.Scan(ctx, in.list); err != nil {
+		return nil, 0, err
+	}
+
+	b.progress.begin("building", int64(builder.Len()))
+	filter, err = builder.Build(ctx)
+	return filter, builder.Len(), err
+}
+
+// summary describes a filter that was built from a number of keys, repeats included.
+func summary(f *pleat.Filter, keys int) string {
+	if keys == 0 {
+		return "no keys, so an empty filter"
+	}
+	count := humanize.Comma(int64(keys)) + " " + english.PluralWord(keys, "key", "")
+	if f.Len() < keys-keys/500 { // further off than Len's own error
+		count += fmt.Sprintf(" (about %s distinct)", humanize.Comma(int64(f.Len())))
+	}
+	return fmt.Sprintf("%s, %s, %.2f bits a key, %s false positives",
+		count, humanize.IBytes(uint64(f.Size())), bitsPerKey(f), percent(f.FalsePositiveRate()))
+}

@@ -1,0 +1,71 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pleatfilter/ribbon/pleat"
+)
+
+type convert struct {
+	output output
+	to     format
+	kind   pleat.KeyKind
+}
+
+func convertCommand(std streams) *cobra.Command {
+	c := convert{output: output{stdout: std.out}}
+	cmd := &cobra.Command{
+		Use:   "convert -o OUTPUT FILTER",
+		Short: "Convert a filter to or from PLT1, the Rust crate's format",
+		Long: `Convert a filter to or from PLT1, the format of the Rust crate pleat.
+PLT1 records neither the kind of key nor their number, and needs a rate that is a power of two.`,
+		Example: `  pleat convert -o ids.plt1 ids.pleat
+  pleat convert -o ids.pleat --keys integers ids.plt1`,
+		Args: withUsage(cobra.ExactArgs(1)),
+		RunE: func(_ *cobra.Command, args []string) error {
+			return interruptibly(func(ctx context.Context) error { return c.run(ctx, args[0]) })
+		},
+	}
+	cmd.Flags().SortFlags = false
+	outputFlag(cmd, &c.output.path)
+	cmd.Flags().Var(choice(&c.to, native, plt1), "to", "the output's format (default the one that FILTER is not in)")
+	keysFlag(cmd, &c.kind, "record what the keys are, so that query needs no flag")
+	return cmd
+}
+
+func (c *convert) run(ctx context.Context, path string) error {
+	from, err := formatOf(path)
+	if err != nil {
+		return err
+	}
+	source, err := stat(path)
+	if err != nil {
+		return err
+	}
+	if err := c.output.check([]fs.FileInfo{source}); err != nil {
+		return err
+	}
+	filter, err := openFilter(path, c.kind)
+	if err != nil {
+		return err
+	}
+	var content io.WriterTo = filter
+	if c.to == plt1 || c.to == "" && from == native {
+		if c.kind != 0 {
+			return errors.New("PLT1 cannot record --keys; to label a pleat file, give --to pleat")
+		}
+		data, err := filter.MarshalPLT1()
+		if err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+		content = bytes.NewReader(data)
+	}
+	return c.output.save(ctx, content)
+}

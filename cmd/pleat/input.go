@@ -1,0 +1,79 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	"golang.org/x/term"
+
+	"github.com/pleatfilter/ribbon/internal/lines"
+)
+
+const stdinName = "(standard input)"
+
+// inputs are files of keys, with what is known of them before they are read.
+type inputs struct {
+	list    []lines.Input
+	regular []fs.FileInfo // of those that are regular files
+	typed   bool          // one is a terminal
+}
+
+// findInputs checks every path, so that a mistake in the last shows before the first is read.
+func findInputs(paths []string, stdin io.Reader) (in inputs, err error) {
+	if len(paths) == 0 {
+		paths = []string{"-"}
+	}
+	for _, path := range paths {
+		var info fs.FileInfo
+		input := lines.Input{Name: path, Open: func() (io.ReadCloser, error) { return os.Open(path) }}
+		if path == "-" {
+			input = lines.Input{Name: stdinName, Open: func() (io.ReadCloser, error) { return io.NopCloser(stdin), nil }}
+			info, in.typed = statStream(stdin), isTerminal(stdin)
+		} else if info, err = stat(path); err != nil {
+			return in, err
+		}
+		in.list = append(in.list, input)
+		if info != nil && info.Mode().IsRegular() {
+			in.regular = append(in.regular, info)
+		}
+	}
+	return in, nil
+}
+
+// size is the number of bytes to read, or -1 if that is not known.
+func (in inputs) size() (total int64) {
+	if len(in.regular) < len(in.list) {
+		return -1
+	}
+	for _, info := range in.regular {
+		total += info.Size()
+	}
+	return total
+}
+
+// stat describes a file that is to be read.
+func stat(path string) (fs.FileInfo, error) {
+	info, err := os.Stat(path)
+	switch pathErr, _ := err.(*fs.PathError); {
+	case pathErr != nil:
+		pathErr.Op = "open"
+	case err == nil && info.IsDir():
+		err = fmt.Errorf("%s is a directory", path)
+	}
+	return info, err
+}
+
+// statStream describes the file behind a standard stream, or gives nil.
+func statStream(stream any) (info fs.FileInfo) {
+	if file, ok := stream.(*os.File); ok {
+		info, _ = file.Stat()
+	}
+	return info
+}
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+
+	"github.com/pleatfilter/ribbon/pleat"
+)
+
+// A format is a way to save a filter.
+type format string
+
+const (
+	native format = "pleat"
+	plt1   format = "plt1" // the Rust crate's
+)
+
+// formatOf tells which format a file is in, provided that it loads. Loading opens it again, so a pipe will not do.
+func formatOf(path string) (format, error) {
+	info, err := stat(path)
+	if err != nil {
+		return "", err
+	}
+	if !info.Mode().IsRegular() {
+		return "", fmt.Errorf("%s is not a regular file", path)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	var magic [4]byte
+	if _, err := io.ReadFull(file, magic[:]); err == nil && string(magic[:]) == "PLT1" {
+		return plt1, nil
+	}
+	return native, nil
+}
+
+// openFilter loads a filter and labels it with a kind of key, if one is given and the file does not contradict it.
+func openFilter(path string, kind pleat.KeyKind) (*pleat.Filter, error) {
+	filter, err := pleat.Open(path)
+	if err != nil || kind == 0 {
+		return filter, err
+	}
+	if has := filter.KeyKind(); has != 0 && has != kind {
+		return nil, fmt.Errorf("%s was built with --keys %v, not --keys %v", path, has, kind)
+	}
+	return filter.WithKeyKind(kind)
+}
+
+// A ribbon is what filters and maps have in common.
+type ribbon interface {
+	Len() int
+	Size() int
+	KeyKind() pleat.KeyKind
+	FalsePositiveRate() float64
+}
+
+func bitsPerKey(r ribbon) float64 { return 8 * float64(r.Size()) / float64(max(r.Len(), 1)) }
+
+// percent gives a rate to three digits.
+func percent(rate float64) string { return strconv.FormatFloat(100*rate, 'g', 3, 64) + "%" }

@@ -1,0 +1,112 @@
+package lines
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+
+	"github.com/pleatfilter/ribbon/pleat"
+)
+
+const maxLine = 1 << 20
+
+var (
+	errNUL  = errors.New("a NUL byte: the file is compressed, binary, or UTF-16 with no byte-order mark")
+	errCR   = errors.New(`a carriage return inside the line: lines must end in LF or CRLF (if this is text, try tr '\r' '\n')`)
+	errLong = errors.New("the line is longer than 1 MiB")
+)
+
+// A Batch is consecutive lines of one input, without the blank ones.
+type Batch struct {
+	Input int      // the input's index
+	Bytes int      // how much of it was read for this batch
+	Keys  []uint64 // one for each line: its number, or the hash of its text or digest
+
+	text   []byte
+	spans  []span // one for each key
+	lines  int    // before the bad one, blank lines included
+	err    error  // what is wrong with the bad one
+	digest []byte
+	found  []bool
+	parsed chan struct{}
+}
+
+// A span is where a line is in the text, without its line end.
+type span struct{ start, end uint32 }
+
+// parse finds the keys of the text, up to its first bad line.
+func (b *Batch) parse(kind pleat.KeyKind) error {
+	b.Keys, b.spans, b.lines = b.Keys[:0], b.spans[:0], 0
+	text := b.text
+	// Most text needs no second look at each line.
+	plain := len(text) <= maxLine && bytes.IndexByte(text, 0) < 0 && bytes.IndexByte(text, '\r') < 0
+	for start, next := 0, 0; start < len(text); start, b.lines = next, b.lines+1 {
+		next = start + bytes.IndexByte(text[start:], '\n') + 1
+		line := text[start : next-1]
+		if !plain {
+			line = bytes.TrimSuffix(line, []byte("\r"))
+			if err := check(line); err != nil {
+				return err
+			}
+		}
+		var key uint64
+		var err error
+		switch {
+		case len(line) == 0:
+			continue
+		case kind == pleat.Text:
+			key = pleat.HashBytes(line)
+		case kind == pleat.Integers:
+			key, err = integerKey(line)
+		default:
+			key, err = hexKey(line, &b.digest)
+		}
+		if err == nil {
+			b.Keys = append(b.Keys, key)
+			b.spans = append(b.spans, span{uint32(start), uint32(start + len(line))})
+		} else if err != errBlank {
+			return err
+		}
+	}
+	return nil
+}
+
+// check refuses what is no line of text, whatever the kind of key.
+func check(line []byte) error {
+	switch {
+	case bytes.IndexByte(line, 0) >= 0:
+		return errNUL
+	case bytes.IndexByte(line, '\r') >= 0:
+		return errCR
+	case len(line) > maxLine:
+		return errLong
+	}
+	return nil
+}
+
+// Keep drops each line for whose key the filter's answer is not want.
+func (b *Batch) Keep(filter *pleat.Filter, want bool) {
+	b.found = slices.Grow(b.found[:0], len(b.Keys))[:len(b.Keys)]
+	filter.ContainsBatch(b.Keys, b.found)
+	keys, spans, kept := b.Keys, b.spans, 0
+	for i, found := range b.found {
+		keys[kept], spans[kept] = keys[i], spans[i]
+		if found == want { // compiles to no branch, which a mix of answers would mispredict
+			kept++
+		}
+	}
+	b.Keys, b.spans = keys[:kept], spans[:kept]
+}
+
+// Text gives the lines, each ended by LF. It gathers them in place, so it may be called only once.
+func (b *Batch) Text() []byte {
+	out := b.text[:0]
+	for i := 0; i < len(b.spans); {
+		run := b.spans[i]
+		for i++; i < len(b.spans) && b.spans[i].start == run.end+1; i++ {
+			run.end = b.spans[i].end
+		}
+		out = append(append(out, b.text[run.start:run.end]...), '\n')
+	}
+	return out
+}

@@ -1,0 +1,84 @@
+package lines
+
+import (
+	"bytes"
+	"io"
+	"slices"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// A read of this size stays in the second-level cache together with its keys.
+const readSize = 128 << 10
+
+// A reader cuts a stream into runs of whole lines. It drives the decoder itself, because
+// transform.Reader gives 4 KiB at a time and cannot say whether asking for more would block.
+type reader struct {
+	from    io.Reader
+	decoder transform.Transformer
+	begun   bool   // the decoder has taken some bytes
+	raw     []byte // read, and not yet decoded
+	partial []byte // decoded, and not yet ended by a newline
+	err     error
+}
+
+func newReader() *reader {
+	return &reader{decoder: unicode.BOMOverride(transform.Nop), raw: make([]byte, 0, readSize)}
+}
+
+func (r *reader) reset(from io.Reader) {
+	r.decoder.Reset()
+	*r = reader{from: from, decoder: r.decoder, raw: r.raw[:0], partial: r.partial[:0]}
+}
+
+func (r *reader) more() bool { return r.err == nil }
+
+// failure gives the error that ended the stream early, if any did.
+func (r *reader) failure() error {
+	if r.err == io.EOF {
+		return nil
+	}
+	return r.err
+}
+
+// next overwrites text with lines that each end in a newline, as soon as it has one, and counts the bytes read.
+func (r *reader) next(text []byte) (_ []byte, read int) {
+	text = append(text[:0], r.partial...)
+	for {
+		had, n := len(text), 0
+		text, n = r.appendRead(text)
+		read += n
+		if r.err == io.EOF && len(text) > 0 && text[len(text)-1] != '\n' {
+			return append(text, '\n'), read
+		}
+		if last := bytes.LastIndexByte(text[had:], '\n'); last >= 0 {
+			end := had + last + 1
+			r.partial = append(r.partial[:0], text[end:]...)
+			return text[:end], read
+		}
+		if len(text) > maxLine+len("\r") { // enough for the parser to refuse
+			r.err = io.EOF
+			return append(text, '\n'), read
+		}
+		if r.err != nil {
+			return text[:0], read
+		}
+	}
+}
+
+// appendRead reads once, and appends what that decodes to.
+func (r *reader) appendRead(text []byte) (_ []byte, read int) {
+	read, r.err = r.from.Read(r.raw[len(r.raw):cap(r.raw)])
+	raw := r.raw[:len(r.raw)+read]
+
+	// The decoder waits for three bytes to look for a mark in, unless told that no more are coming.
+	shortFirstLine := !r.begun && len(raw) < 3 && bytes.HasSuffix(raw, []byte("\n"))
+	text = slices.Grow(text, len(raw)*3/2+3) // the most that UTF-16 expands
+
+	// With that room, its only error is that a character is incomplete. Those bytes wait for the next read.
+	made, used, _ := r.decoder.Transform(text[len(text):cap(text)], raw, r.err == io.EOF || shortFirstLine)
+	r.begun = r.begun || used > 0
+	r.raw = append(r.raw[:0], raw[used:]...)
+	return text[:len(text)+made], read
+}
