@@ -22,53 +22,66 @@ type Batch struct {
 	Bytes int      // how much of it was read for this batch
 	Keys  []uint64 // one for each line: its number, or the hash of its text or digest
 
-	text   []byte
-	spans  []span // one for each key
-	lines  int    // before the bad one, blank lines included
-	err    error  // what is wrong with the bad one
-	digest []byte
-	found  []bool
-	parsed chan struct{}
+	text    []byte
+	spans   []span // one for each key
+	lines   int    // before the bad one, blank lines included
+	err     error  // what is wrong with the bad one
+	digests []byte
+	ends    []int // of each digest
+	found   []bool
+	parsed  chan struct{}
 }
 
 // A span is where a line is in the text, without its line end.
 type span struct{ start, end uint32 }
 
-// parse finds the keys of the text, up to its first bad line.
-func (b *Batch) parse(kind pleat.KeyKind) error {
-	b.Keys, b.spans, b.lines = b.Keys[:0], b.spans[:0], 0
+// parse finds the keys of the text, up to its first bad line. Splitting first lets
+// each key's work overlap the next's, without waiting for the search for its line end.
+func (b *Batch) parse(kind pleat.KeyKind) {
+	b.spans, b.err = b.spans[:0], nil
+	b.lines = bytes.Count(b.text, []byte("\n"))
+	b.split(kind != pleat.Text)
+	b.Keys = resize(b.Keys, len(b.spans))
+	switch kind {
+	case pleat.Integers:
+		b.parseIntegers()
+	case pleat.Hex:
+		b.parseDigests()
+	default:
+		for i, s := range b.spans {
+			b.Keys[i] = pleat.HashBytes(b.text[s.start:s.end])
+		}
+	}
+	b.Keys = b.Keys[:len(b.spans)]
+}
+
+// split finds the lines that are not blank. If padded, spaces and tabs are blank too.
+func (b *Batch) split(padded bool) {
 	text := b.text
 	// Most text needs no second look at each line.
 	plain := len(text) <= maxLine && bytes.IndexByte(text, 0) < 0 && bytes.IndexByte(text, '\r') < 0
-	for start, next := 0, 0; start < len(text); start, b.lines = next, b.lines+1 {
+	for start, next := 0, 0; start < len(text); start = next {
 		next = start + bytes.IndexByte(text[start:], '\n') + 1
 		line := text[start : next-1]
 		if !plain {
-			line = bytes.TrimSuffix(line, []byte("\r"))
+			if len(line) > 0 && line[len(line)-1] == '\r' {
+				line = line[:len(line)-1]
+			}
 			if err := check(line); err != nil {
-				return err
+				b.refuse(len(b.spans), uint32(start), err)
+				return
 			}
 		}
-		var key uint64
-		var err error
-		switch {
-		case len(line) == 0:
-			continue
-		case kind == pleat.Text:
-			key = pleat.HashBytes(line)
-		case kind == pleat.Integers:
-			key, err = integerKey(line)
-		default:
-			key, err = hexKey(line, &b.digest)
-		}
-		if err == nil {
-			b.Keys = append(b.Keys, key)
+		if blank := len(line) == 0 || padded && line[0] <= ' ' && len(trim(line)) == 0; !blank {
 			b.spans = append(b.spans, span{uint32(start), uint32(start + len(line))})
-		} else if err != errBlank {
-			return err
 		}
 	}
-	return nil
+}
+
+// refuse ends the batch at a bad line, given the number of keys before it and where it starts.
+func (b *Batch) refuse(keys int, start uint32, cause error) {
+	b.lines = bytes.Count(b.text[:start], []byte("\n"))
+	b.spans, b.err = b.spans[:keys], cause
 }
 
 // check refuses what is no line of text, whatever the kind of key.
@@ -86,7 +99,7 @@ func check(line []byte) error {
 
 // Keep drops each line for whose key the filter's answer is not want.
 func (b *Batch) Keep(filter *pleat.Filter, want bool) {
-	b.found = slices.Grow(b.found[:0], len(b.Keys))[:len(b.Keys)]
+	b.found = resize(b.found, len(b.Keys))
 	filter.ContainsBatch(b.Keys, b.found)
 	keys, spans, kept := b.Keys, b.spans, 0
 	for i, found := range b.found {
@@ -110,3 +123,6 @@ func (b *Batch) Text() []byte {
 	}
 	return out
 }
+
+// resize gives a slice of a length, with any contents, in the old one's memory if that will do.
+func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

@@ -4,79 +4,81 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/hex"
-	"errors"
 	"fmt"
+	"math/bits"
 	"strconv"
 
 	"github.com/pleatfilter/ribbon/pleat"
 )
 
-// errBlank marks a line of only spaces and tabs, which around a number or a digest mean nothing.
-var errBlank = errors.New("blank line")
-
+// trim drops spaces and tabs, which around a number or a digest mean nothing.
 func trim(line []byte) []byte { return bytes.Trim(line, " \t") }
 
-// integerKey reads a decimal uint64.
-func integerKey(line []byte) (uint64, error) {
-	if key, ok := plainDecimal(line); ok {
-		return key, nil
+func (b *Batch) parseIntegers() {
+	for i, s := range b.spans {
+		line := b.text[s.start:s.end]
+		key, ok := plainDecimal(line)
+		if !ok {
+			var err error
+			if key, err = strconv.ParseUint(string(trim(line)), 10, 64); err != nil {
+				b.refuse(i, s.start, fmt.Errorf("%s is not a decimal integer from 0 to 2^64-1", excerpt(line)))
+				return
+			}
+		}
+		b.Keys[i] = key
 	}
-	if line = trim(line); len(line) == 0 {
-		return 0, errBlank
-	}
-	key, err := strconv.ParseUint(string(line), 10, 64)
-	if err != nil {
-		return 0, fmt.Errorf("%s is not a decimal integer from 0 to 2^64-1", excerpt(line))
-	}
-	return key, nil
 }
 
-// plainDecimal reads digits eight at a time, several times as fast as strconv. It gives up on anything else.
+// plainDecimal reads one or more digits, eight at a time and several times as fast as strconv.
+// It gives up on anything else, or if there are not eight bytes to load.
 func plainDecimal(digits []byte) (value uint64, ok bool) {
-	const (
-		largest = "18446744073709551615"
-		each    = 0x0101010101010101
-	)
-	if len(digits) >= len(largest) && (len(digits) > len(largest) || string(digits) > largest) {
+	const each = 0x0101010101010101
+	if cap(digits) < 8 {
 		return 0, false
 	}
-	for ; len(digits) >= 8; digits = digits[8:] {
-		w := binary.LittleEndian.Uint64(digits) ^ '0'*each
-		if (w|(w+6*each))&(0xF0*each) != 0 { // some byte is over 9
-			return 0, false
-		}
+	var bad uint64
+	for n := (len(digits)-1)&7 + 1; len(digits) > 0; digits, n = digits[n:], 8 {
+		// The shift drops what follows a short first group, and gives it leading zeros.
+		w := (binary.LittleEndian.Uint64(digits[:8]) ^ '0'*each) << ((64 - 8*n) & 63)
+		bad |= (w | (w + 6*each)) & (0xF0 * each) // some byte is over 9
+
 		// Join neighbours into numbers of two digits, then four, then eight.
 		w = (w*10 + w>>8) & 0x00FF00FF00FF00FF
 		w = (w*100 + w>>16) & 0x0000FFFF0000FFFF
-		value = value*1e8 + (w*1e4+w>>32)&0xFFFFFFFF
+		w = (w*1e4 + w>>32) & 0xFFFFFFFF
+
+		high, low := bits.Mul64(value, 1e8)
+		sum, carry := bits.Add64(low, w, 0)
+		value, bad = sum, bad|high|carry
 	}
-	for _, c := range digits {
-		if c -= '0'; c > 9 {
-			return 0, false
-		}
-		value = value*10 + uint64(c)
-	}
-	return value, true
+	return value, bad == 0
 }
 
-// hexKey hashes a digest, which it decodes into scratch.
-func hexKey(line []byte, scratch *[]byte) (uint64, error) {
-	if len(*scratch) < len(line) {
-		*scratch = make([]byte, len(line))
+// parseDigests decodes all before it hashes any, since loading a word from bytes just stored stalls.
+func (b *Batch) parseDigests() {
+	b.digests, b.ends = resize(b.digests, len(b.text)/2), b.ends[:0]
+	end := 0
+	for i, s := range b.spans {
+		line := b.text[s.start:s.end]
+		n, err := hex.Decode(b.digests[end:], line)
+		if err != nil {
+			n, err = hex.Decode(b.digests[end:], trim(line))
+		}
+		if err != nil {
+			cause := "characters other than 0-9, a-f and A-F"
+			if err == hex.ErrLength {
+				cause = "an odd number of digits"
+			}
+			b.refuse(i, s.start, fmt.Errorf("%s is not a hex digest: it has %s", excerpt(line), cause))
+			break
+		}
+		end += n
+		b.ends = append(b.ends, end)
 	}
-	n, err := hex.Decode(*scratch, line)
-	if err == nil {
-		return pleat.HashBytes((*scratch)[:n]), nil
+	start := 0
+	for i, end := range b.ends {
+		b.Keys[i], start = pleat.HashBytes(b.digests[start:end]), end
 	}
-	switch trimmed := trim(line); {
-	case len(trimmed) == 0:
-		return 0, errBlank
-	case len(trimmed) < len(line):
-		return hexKey(trimmed, scratch)
-	case err == hex.ErrLength:
-		return 0, fmt.Errorf("%s is not a hex digest: it has an odd number of digits", excerpt(line))
-	}
-	return 0, fmt.Errorf("%s is not a hex digest: it has characters other than 0-9, a-f and A-F", excerpt(line))
 }
 
 // excerpt quotes as much of a line as suits a message.

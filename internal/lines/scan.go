@@ -99,7 +99,7 @@ func (s Scanner) produce(ctx context.Context, inputs []Input, free <-chan *Batch
 }
 
 func (s Scanner) process(b *Batch) {
-	b.err = b.parse(s.Kind)
+	b.parse(s.Kind)
 	if s.Prepare != nil {
 		s.Prepare(b)
 	}

@@ -1,0 +1,52 @@
+//go:build unix
+
+package main
+
+import (
+	"maps"
+	"os"
+	"os/exec"
+	"os/signal"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+const asCommand = "PLEAT_TEST_AS_COMMAND"
+
+// TestMain lets the test binary stand in for the command.
+func TestMain(m *testing.M) {
+	if os.Getenv(asCommand) != "" {
+		main()
+	}
+	m.Run()
+}
+
+func TestSignalWhileBlockedOnInput(t *testing.T) {
+	for _, sig := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
+		t.Run(sig.String(), func(t *testing.T) {
+			if signal.Ignored(sig) {
+				t.Skip("the command would inherit that the signal is ignored")
+			}
+			enterSamples(t)
+			before := files()
+			cmd := exec.Command(must(os.Executable()), "build", "-o", "fruit.pleat", "-m", "1MiB", "--temp-dir", ".")
+			cmd.Env = append(os.Environ(), asCommand+"=1")
+			var stderr strings.Builder
+			cmd.Stderr = &stderr
+			stdin := must(cmd.StdinPipe())
+			if err := cmd.Start(); err != nil {
+				t.Skip("cannot run this binary again:", err) // as under an emulator
+			}
+			must(stdin.Write([]byte(strings.Repeat("key\n", 1<<19)))) // more than a pipe holds, so the build is under way
+			cmd.Process.Signal(sig)
+			cmd.Wait()
+			if status := cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signal() != sig || !strings.Contains(stderr.String(), "stopped by signal") {
+				t.Errorf("%v, %q", cmd.ProcessState, &stderr)
+			}
+			if !maps.Equal(files(), before) {
+				t.Error("the files changed")
+			}
+		})
+	}
+}
