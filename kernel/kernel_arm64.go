@@ -118,6 +118,12 @@ func batch64ARM64(t *Table, keys []uint64, found []bool, reach int)
 //go:noescape
 func batch128ARM64(t *Table, keys []uint64, values []uint32, found []bool, reach int)
 
+// The assembly's frames and unrolled loops rest on these, so a change must not compile.
+const (
+	_ uint = -((PageLen ^ 256) | (MaxColumns ^ 32) | (checkBlocks ^ 4))
+	_ uint = -(lanes%8 | waveLanes%8 | (waveLanes-1)/256)
+)
+
 // neonTables holds the constants that the assembly loads.
 type neonTables struct {
 	// For listing lanes.

@@ -92,6 +92,7 @@
 
 // Width 64. A vector holds two columns, and the straight path takes five to eight.
 
+// FOUR_BITS picks four vectors' columns out of a fold.
 #define FOUR_BITS $0xF0000000F0000000
 
 #define LOAD_TABLE64 \
@@ -215,6 +216,7 @@ made:                              \
 	LOCATE(4, isShort, next)   \
 	BIC   isShort<<63, allChecks, checks
 
+// The SPECIAL macros are the branches off the straight path, and go after the function's RET.
 #define SPECIAL_QUERY128 \
 otherKind:                                          \
 	CMP  $(const_Smash-const_Standard), special \
@@ -307,6 +309,7 @@ TEXT ·probe128ARM64(SB), NOSPLIT, $0-21
 #define lead     24
 #define ringSize 32
 
+#define out     R20 // at width 64; width 128 has no register to spare
 #define entry   R21
 #define in      R22
 #define count   R23
@@ -355,7 +358,7 @@ TEXT ·batch64ARM64(SB), 0, $2128-64
 	MOVD t+0(FP), R0
 	MOVD keys_base+8(FP), in
 	MOVD keys_len+16(FP), count
-	MOVD found_base+32(FP), R20
+	MOVD found_base+32(FP), out
 	LOAD_TABLE64
 	BEGIN_BATCH
 
@@ -376,7 +379,7 @@ probe:
 	MOVD  32(entry), stride
 	PROBE64
 	CSET  EQ, tmp
-	MOVB  tmp, (R20)(probes)
+	MOVB  tmp, (out)(probes)
 	END_PROBE
 	RET
 	SPECIAL64
