@@ -9,8 +9,6 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/pleatfilter/ribbon/internal/splitmix"
@@ -60,8 +58,8 @@ func (b *bench) run(out io.Writer) error {
 	if b.opts.Family != 0 {
 		families = []pleat.Family{b.opts.Family}
 	}
-	fmt.Fprintf(out, "kernel %s on %s/%s, %s keys, %s\n\n", kernel.Name(), runtime.GOOS, runtime.GOARCH,
-		humanize.Comma(int64(b.keys)), english.Plural(b.opts.Workers, "worker", ""))
+	fmt.Fprintf(out, "kernel %s on %s/%s, %s, %s\n\n", kernel.Name(), runtime.GOOS, runtime.GOARCH,
+		plural(b.keys, "key"), plural(b.opts.Workers, "worker"))
 	keys := splitmix.Keys(1, b.keys+benchProbes)
 	var columns []measurement
 	for _, b.opts.Family = range families {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/pleatfilter/ribbon/internal/lines"
@@ -21,6 +20,8 @@ type build struct {
 	output   output
 	quiet    bool
 	progress progress
+
+	keys, padded int // as read, repeats included
 }
 
 func buildCommand(std streams) *cobra.Command {
@@ -74,33 +75,38 @@ func (b *build) run(ctx context.Context, paths []string) error {
 		b.progress.terminal = b.std.err
 	}
 
-	filter, read, err := b.filterOf(ctx, in)
+	filter, err := b.filterOf(ctx, in)
 	if err != nil {
 		return err
+	}
+	// No keys at all is more often a failed export than a wish to empty a filter.
+	if b.keys == 0 && b.output.holdsKeys() {
+		return fmt.Errorf("no keys were read, so %v is left as it is; remove it first to make an empty filter", b.output)
 	}
 	if err := b.output.save(ctx, filter); err != nil {
 		return err
 	}
 	if !b.quiet {
-		fmt.Fprintf(b.std.err, "%v: %s, in %.2f s\n", b.output, summary(filter, read), time.Since(began).Seconds())
+		fmt.Fprintf(b.std.err, "%v: %s\n", b.output, b.summary(filter, time.Since(began)))
 	}
 	return nil
 }
 
 // filterOf builds the filter of the inputs' keys, and counts them.
-func (b *build) filterOf(ctx context.Context, in inputs) (filter *pleat.Filter, keys int, err error) {
+func (b *build) filterOf(ctx context.Context, in inputs) (*pleat.Filter, error) {
 	defer b.progress.end()
 	b.opts.Progress = func(done, _ int64) { b.progress.set(done) }
 	builder := pleat.NewBuilder(b.opts)
 	defer builder.Reset()
 	if err := builder.Err(); err != nil {
-		return nil, 0, err
+		return nil, err
 	}
 
 	b.progress.beginReading(in.size())
 	var done int64
 	scanner := lines.Scanner{Kind: b.opts.KeyKind, Workers: b.opts.Workers, Consume: func(batch *lines.Batch) error {
 		builder.AddBatch(batch.Keys)
+		b.keys, b.padded = builder.Len(), b.padded+batch.Padded
 		done += int64(batch.Bytes)
 		b.progress.set(done)
 		if err := builder.Err(); err != nil {
@@ -109,23 +115,26 @@ func (b *build) filterOf(ctx context.Context, in inputs) (filter *pleat.Filter, 
 		return nil
 	}}
 	if err := scanner.Scan(ctx, in.list); err != nil {
-		return nil, 0, err
+		return nil, err
 	}
 
-	b.progress.begin("building", int64(builder.Len()))
-	filter, err = builder.Build(ctx)
-	return filter, builder.Len(), err
+	b.progress.begin("building", int64(b.keys))
+	return builder.Build(ctx)
 }
 
-// summary describes a filter that was built from a number of keys, repeats included.
-func summary(f *pleat.Filter, keys int) string {
-	if keys == 0 {
-		return "no keys, so an empty filter"
+// summary describes a finished build in a line.
+func (b *build) summary(f *pleat.Filter, took time.Duration) string {
+	if b.keys == 0 {
+		return "no keys, so the filter is empty"
 	}
-	count := humanize.Comma(int64(keys)) + " " + english.PluralWord(keys, "key", "")
-	if f.Len() < keys-keys/500 { // further off than Len's own error
-		count += fmt.Sprintf(" (about %s distinct)", humanize.Comma(int64(f.Len())))
+	text := plural(b.keys, "key")
+	if f.Len() < b.keys-b.keys/500 { // further off than Len's own error
+		text += fmt.Sprintf(" (about %s distinct)", humanize.Comma(int64(f.Len())))
 	}
-	return fmt.Sprintf("%s, %s, %.2f bits a key, %s false positives",
-		count, humanize.IBytes(uint64(f.Size())), bitsPerKey(f), percent(f.FalsePositiveRate()))
+	text += fmt.Sprintf(", %s, %.2f bits a key, %s false positives, in %.2f s",
+		humanize.IBytes(uint64(f.Size())), bitsPerKey(f), percent(f.FalsePositiveRate()), took.Seconds())
+	if b.padded > 0 { // invisible, and the usual reason why a key seems to be missing
+		text += "; kept the spaces or tabs at the ends of " + plural(b.padded, "key")
+	}
+	return text
 }

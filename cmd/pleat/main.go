@@ -65,8 +65,12 @@ func run(args []string, std streams) int {
 	if err == nil || errors.As(err, &status) {
 		return int(status)
 	}
+	interrupted := errors.As(err, &signalled)
+	if interrupted && isTerminal(std.err) {
+		fmt.Fprintln(std.err) // past the terminal's ^C
+	}
 	fmt.Fprintln(std.err, "pleat:", message(err))
-	if errors.As(err, &signalled) {
+	if interrupted {
 		return signalled.raise()
 	}
 	return int(exitTrouble)

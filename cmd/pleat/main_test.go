@@ -54,7 +54,7 @@ func enterSamples(t *testing.T) {
 	damaged[50] ^= 1
 	m := must(pleat.BuildMap([]uint64{1, 2}, []uint32{3, 4}, pleat.MapOptions{ValueBits: 5}))
 	for name, data := range map[string][]byte{
-		"fruit.txt": []byte("a\npear\nfig\n"), "mixed.txt": []byte("fig\r\nleek\r\n\r\na"),
+		"empty.txt": nil, "fruit.txt": []byte("a\npear\nfig\n"), "mixed.txt": []byte("fig\r\nleek\r\n\r\na"),
 		"fruit.pleat": saved, "fruit.plt1": must(fruit.MarshalPLT1()), "damaged": damaged, "map": must(m.MarshalBinary()),
 	} {
 		if err := os.WriteFile(name, data, 0o666); err != nil {
@@ -101,6 +101,23 @@ func TestBuildGivesTheLibrarysFilter(t *testing.T) {
 		if succeed(t, "query f", c.text).out != c.text {
 			t.Errorf("%s: query misses members", c.flags)
 		}
+	}
+}
+
+func TestSummary(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, c := range [][2]string{
+		{"", "f: no keys, so the filter is empty"},
+		{"\n", "f: no keys, so the filter is empty"},
+		{"a\nb\na\n", "f: 3 keys (about 2 distinct), 152 B, "},
+		{"a \n\tb\nc d\n", "; kept the spaces or tabs at the ends of 2 keys\n"},
+	} {
+		if got := succeed(t, "build -o f", c[0]).err; !strings.Contains(got, c[1]) {
+			t.Errorf("%q: %s", c[0], got)
+		}
+	}
+	if r := succeed(t, "build -q -o f", "a\n"); r != (result{}) {
+		t.Errorf("quiet: %+v", r)
 	}
 }
 
@@ -156,6 +173,7 @@ func TestErrorsChangeNothing(t *testing.T) {
 		"build -o f --temp-dir missing":                   "--temp-dir: ",
 		"build -o fruit.pleat":                            "(standard input):2: a NUL byte",
 		"build -o fruit.pleat -k integers fruit.txt":      `fruit.txt:1: "a" is not a decimal integer`,
+		"build -o fruit.pleat empty.txt":                  "no keys were read",
 		"build -o f -k words":                             "want one of text, integers, hex",
 		"build -o f -r 0":                                 "want a rate",
 		"build -o f -r 1":                                 "want a rate",

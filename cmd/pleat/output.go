@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/pleatfilter/ribbon/internal/atomicfile"
+	"github.com/pleatfilter/ribbon/pleat"
 )
 
 // An output is where a filter goes: a file, or standard output for "-".
@@ -50,6 +51,12 @@ func (o output) check(read []fs.FileInfo) error {
 		return errors.New("a filter is binary, and standard output is a terminal")
 	}
 	return nil
+}
+
+// holdsKeys reports whether the output is already a filter, and not the empty one.
+func (o output) holdsKeys() bool {
+	old, err := pleat.Open(o.path)
+	return o.path != "-" && err == nil && old.FalsePositiveRate() > 0
 }
 
 // tryWriting begins to replace a file, and backs out.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strconv"
 
 	"github.com/pleatfilter/ribbon/pleat"
 )
@@ -49,16 +48,3 @@ func openFilter(path string, kind pleat.KeyKind) (*pleat.Filter, error) {
 	}
 	return filter.WithKeyKind(kind)
 }
-
-// A ribbon is what filters and maps have in common.
-type ribbon interface {
-	Len() int
-	Size() int
-	KeyKind() pleat.KeyKind
-	FalsePositiveRate() float64
-}
-
-func bitsPerKey(r ribbon) float64 { return 8 * float64(r.Size()) / float64(max(r.Len(), 1)) }
-
-// percent gives a rate to three digits.
-func percent(rate float64) string { return strconv.FormatFloat(100*rate, 'g', 3, 64) + "%" }

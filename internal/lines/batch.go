@@ -18,9 +18,10 @@ var (
 
 // A Batch is consecutive lines of one input, without the blank ones.
 type Batch struct {
-	Input int      // the input's index
-	Bytes int      // how much of it was read for this batch
-	Keys  []uint64 // one for each line: its number, or the hash of its text or digest
+	Input  int      // the input's index
+	Bytes  int      // how much of it was read for this batch
+	Keys   []uint64 // one for each line: its number, or the hash of its text or digest
+	Padded int      // text keys with a space or tab at either end
 
 	text    []byte
 	spans   []span // one for each key
@@ -38,7 +39,7 @@ type span struct{ start, end uint32 }
 // parse finds the keys of the text, up to its first bad line. Splitting first lets
 // each key's work overlap the next's, without waiting for the search for its line end.
 func (b *Batch) parse(kind pleat.KeyKind) {
-	b.spans, b.err = b.spans[:0], nil
+	b.spans, b.Padded, b.err = b.spans[:0], 0, nil
 	b.lines = bytes.Count(b.text, []byte("\n"))
 	b.split(kind != pleat.Text)
 	b.Keys = resize(b.Keys, len(b.spans))
@@ -48,15 +49,13 @@ func (b *Batch) parse(kind pleat.KeyKind) {
 	case pleat.Hex:
 		b.parseDigests()
 	default:
-		for i, s := range b.spans {
-			b.Keys[i] = pleat.HashBytes(b.text[s.start:s.end])
-		}
+		b.parseText()
 	}
 	b.Keys = b.Keys[:len(b.spans)]
 }
 
-// split finds the lines that are not blank. If padded, spaces and tabs are blank too.
-func (b *Batch) split(padded bool) {
+// split finds the lines that are not blank. If trimmed, spaces and tabs are blank too.
+func (b *Batch) split(trimmed bool) {
 	text := b.text
 	// Most text needs no second look at each line.
 	plain := len(text) <= maxLine && bytes.IndexByte(text, 0) < 0 && bytes.IndexByte(text, '\r') < 0
@@ -72,7 +71,7 @@ func (b *Batch) split(padded bool) {
 				return
 			}
 		}
-		if blank := len(line) == 0 || padded && line[0] <= ' ' && len(trim(line)) == 0; !blank {
+		if blank := len(line) == 0 || trimmed && isSpace(line[0]) && len(trim(line)) == 0; !blank {
 			b.spans = append(b.spans, span{uint32(start), uint32(start + len(line))})
 		}
 	}

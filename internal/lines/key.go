@@ -14,6 +14,18 @@ import (
 // trim drops spaces and tabs, which around a number or a digest mean nothing.
 func trim(line []byte) []byte { return bytes.Trim(line, " \t") }
 
+func isSpace(c byte) bool { return c == ' ' || c == '\t' }
+
+func (b *Batch) parseText() {
+	for i, s := range b.spans {
+		line := b.text[s.start:s.end]
+		b.Keys[i] = pleat.HashBytes(line)
+		if isSpace(line[0]) || isSpace(line[len(line)-1]) {
+			b.Padded++
+		}
+	}
+}
+
 func (b *Batch) parseIntegers() {
 	for i, s := range b.spans {
 		line := b.text[s.start:s.end]
