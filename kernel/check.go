@@ -78,10 +78,11 @@ func (t *Table) checkStarts(ranks *Ranks, first, count uint64) {
 
 // rank gives the rank of the columns over those of the 64 slots from start that are set in mask.
 func (t *Table) rank(start, mask uint64) (rank, columns int) {
-	here, next, columns := t.locate(start)
+	here, next, kept := t.shape.locate(start, 6)
+	columns = int(kept)
 	var window [MaxColumns]uint64
-	for j := range columns {
-		lo, hi := binary.LittleEndian.Uint64(t.data[here+8*j:]), binary.LittleEndian.Uint64(t.data[next+8*j:])
+	for j := range kept {
+		lo, hi := binary.LittleEndian.Uint64(t.data[8*(here+j):]), binary.LittleEndian.Uint64(t.data[8*(next+j):])
 		window[j] = (lo>>(start%64) | hi<<1<<(63-start%64)) & mask
 	}
 	return eliminate(window[:columns]), columns

@@ -32,7 +32,7 @@ func scatter(p *Pleats, picks []uint8, values []uint32) int {
 	if tier.Active == tier.Portable {
 		return scatterGeneric(p, picks, values)
 	}
-	return scatterBMI2(p, picks, values)
+	return scatterAVX2(p, picks, values)
 }
 
 func equations(b *Band, hashes []uint64, values []uint32) {
@@ -81,20 +81,6 @@ func dependent(flags []uint8, data []byte, columns int) {
 	} else {
 		dependentAVX2(flags, data, columns)
 	}
-}
-
-func probe(t *Table, key uint64) (value uint32, ok bool) {
-	switch narrow := t.shape.Kind == Homogeneous; {
-	case t.tier == tier.AVX2 && narrow:
-		return 0, probe64AVX2(t, key)
-	case t.tier == tier.AVX512 && narrow:
-		return 0, probe64AVX512(t, key)
-	case t.tier == tier.AVX2:
-		return probe128AVX2(t, key)
-	case t.tier == tier.AVX512:
-		return probe128AVX512(t, key)
-	}
-	return probeGeneric(t, key)
 }
 
 func batch(t *Table, keys []uint64, values []uint32, found []bool, reach int) {

@@ -120,7 +120,7 @@ GLOBL table6<>(SB), RODATA|NOPTR, $8
 
 // func siftAVX2(p *Pleats) int
 // Requires: AVX, AVX2, POPCNT
-TEXT ·siftAVX2(SB), $32-16
+TEXT ·siftAVX2(SB), $40-16
 	MOVQ         p+0(FP), AX
 	VPBROADCASTD 152(AX), Y0
 	VPBROADCASTD 156(AX), Y1
@@ -145,19 +145,21 @@ groups:
 	LEAQ      table7<>+0(SB), CX
 	MOVL      $0x00000000, DX
 	MOVL      $0x00000000, BX
-	MOVL      $0x00000000, SI
+	MOVBLZX   (SP), SI
+	MOVL      $0x00000000, DI
 	PCALIGN   $0x20
 
 list:
-	MOVBLZX (SP)(SI*1), DI
-	MOVQ    (CX)(DI*8), R8
-	ADDQ    BX, R8
-	MOVQ    R8, 2208(AX)(DX*1)
+	MOVQ    SI, R8
+	MOVBLZX 1(SP)(DI*1), SI
+	MOVQ    (CX)(R8*8), R9
+	ADDQ    BX, R9
+	MOVQ    R9, 2208(AX)(DX*1)
 	ADDQ    table8<>+0(SB), BX
-	POPCNTL DI, DI
-	ADDQ    DI, DX
-	ADDQ    $+1, SI
-	CMPQ    SI, $+32
+	POPCNTL R8, R8
+	ADDQ    R8, DX
+	ADDQ    $+1, DI
+	CMPQ    DI, $+32
 	JLT     list
 	MOVQ    DX, ret+8(FP)
 	VZEROUPPER
@@ -581,12 +583,12 @@ GLOBL table13<>(SB), RODATA|NOPTR, $32
 
 // func band64AVX2(w *wave, rows []uint64, until int) int
 // Requires: AVX, AVX2, BMI, BMI2, CMOV, MMX+, POPCNT
-TEXT ·band64AVX2(SB), $24-48
+TEXT ·band64AVX2(SB), $32-48
 	MOVQ         w+0(FP), AX
 	MOVQ         rows_base+8(FP), CX
 	MOVQ         10888(AX), DX
 	MOVL         $0x00000000, BX
-	MOVQ         BX, 16(SP)
+	MOVQ         BX, 24(SP)
 	VPBROADCASTD 10896(AX), Y0
 
 round:
@@ -596,7 +598,7 @@ round:
 	MOVQ    $+128, SI
 	CMPQ    BX, SI
 	CMOVQHI SI, BX
-	ADDQ    BX, 16(SP)
+	ADDQ    BX, 24(SP)
 	MOVL    $0x00000000, SI
 	MOVQ    10912(AX), DI
 	MOVL    $0x00000000, R8
@@ -667,32 +669,40 @@ step:
 	LEAQ    table7<>+0(SB), BX
 	MOVL    $0x00000000, DI
 	MOVL    $0x00000000, R8
-	MOVL    $0x00000000, R9
+	MOVBLZX (SP), R9
+	MOVL    $0x00000000, R10
 	PCALIGN $0x20
 
 list:
-	MOVBLZX (SP)(R9*1), R10
-	MOVQ    (BX)(R10*8), R11
-	ADDQ    R8, R11
-	MOVQ    R11, 10752(AX)(DI*1)
+	MOVQ    R9, R11
+	MOVBLZX 1(SP)(R10*1), R9
+	MOVQ    (BX)(R11*8), R12
+	ADDQ    R8, R12
+	MOVQ    R12, 10752(AX)(DI*1)
 	ADDQ    table8<>+0(SB), R8
-	POPCNTL R10, R10
-	ADDQ    R10, DI
-	ADDQ    $+1, R9
-	CMPQ    R9, SI
+	POPCNTL R11, R11
+	ADDQ    R11, DI
+	ADDQ    $+1, R10
+	CMPQ    R10, SI
 	JLT     list
 	TESTQ   DI, DI
 	JZ      settled
+	MOVBLZX 10751(AX)(DI*1), R8
+	MOVBLZX 10750(AX)(DI*1), R9
+	MOVL    7168(AX)(R8*4), R10
 
 settle:
-	MOVBLZX 10751(AX)(DI*1), BX
-	MOVL    7168(AX)(BX*4), R8
+	MOVQ    R8, BX
+	MOVQ    R10, R11
+	MOVQ    R9, R8
+	MOVL    7168(AX)(R8*4), R10
+	MOVBLZX 10749(AX)(DI*1), R9
 	MOVQ    (AX)(BX*8), SI
-	MOVL    (CX)(R8*8), R9
-	ANDNL   SI, R9, R9
-	TESTB   $0x01, R9
+	MOVL    (CX)(R11*8), R12
+	ANDNL   SI, R12, R12
+	TESTB   $0x01, R12
 	JZ      rare
-	MOVQ    SI, (CX)(R8*8)
+	MOVQ    SI, (CX)(R11*8)
 
 free:
 	DECQ DX
@@ -709,16 +719,16 @@ next:
 rare:
 	TESTB   $0x01, SI
 	JNZ     next
-	MOVL    7168(AX)(BX*4), R9
-	TZCNTQ  SI, R8
+	MOVL    7168(AX)(BX*4), R12
+	TZCNTQ  SI, R11
 	JCS     vanished
-	SHRXQ   R8, SI, SI
+	SHRXQ   R11, SI, SI
 	MOVQ    SI, (AX)(BX*8)
-	ADDQ    R8, R9
+	ADDQ    R11, R12
 	MOVL    10896(AX), SI
-	CMPQ    R9, SI
-	CMOVQHI SI, R9
-	MOVL    R9, 7168(AX)(BX*4)
+	CMPQ    R12, SI
+	CMOVQHI SI, R12
+	MOVL    R12, 7168(AX)(BX*4)
 	JMP     next
 
 vanished:
@@ -726,12 +736,12 @@ vanished:
 	JMP  free
 
 settled:
-	CMPQ 16(SP), $+16384
+	CMPQ 24(SP), $+16384
 	JLT  round
 
 done:
 	MOVQ DX, 10888(AX)
-	MOVQ 16(SP), AX
+	MOVQ 24(SP), AX
 	MOVQ AX, ret+40(FP)
 	VZEROUPPER
 	RET
@@ -1232,185 +1242,6 @@ DATA table49<>+16(SB)/8, $0x8080808080808080
 DATA table49<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
 GLOBL table49<>(SB), RODATA|NOPTR, $32
 
-// func probe64AVX2(t *Table, key uint64) (ok bool)
-// Requires: AVX, AVX2, BMI2, CMOV, POPCNT
-TEXT ·probe64AVX2(SB), NOSPLIT, $0-17
-	MOVQ    t+0(FP), AX
-	MOVQ    key+8(FP), CX
-	ADDQ    (AX), CX
-	MOVQ    CX, DX
-	SHRQ    $0x21, DX
-	XORQ    DX, CX
-	IMULQ   table1<>+0(SB), CX
-	MOVQ    CX, DX
-	SHRQ    $0x21, DX
-	XORQ    DX, CX
-	IMULQ   table4<>+0(SB), CX
-	MOVQ    CX, DX
-	SHRQ    $0x21, DX
-	XORQ    DX, CX
-	MOVQ    CX, DX
-	MULXQ   8(AX), DX, DX
-	IMULQ   table10<>+0(SB), CX
-	ORQ     $+1, CX
-	MOVBLZX 64(AX), BX
-
-	// The block's first segment is block*Columns - min(block, Short).
-	MOVQ         DX, SI
-	MOVL         60(AX), DI
-	MOVQ         BX, R8
-	SHRQ         $0x06, SI
-	CMPQ         SI, DI
-	CMOVQCS      SI, DI
-	SBBQ         $+0, R8
-	IMULQ        BX, SI
-	SUBQ         DI, SI
-	LEAQ         (SI)(R8*1), DI
-	ANDL         $+63, DX
-	CMOVQEQ      SI, DI
-	MOVQ         24(AX), AX
-	LEAQ         (AX)(SI*8), SI
-	LEAQ         (AX)(DI*8), AX
-	VMOVQ        CX, X0
-	VPBROADCASTQ X0, Y0
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
-	VPBROADCASTQ table50<>+0(SB), Y2
-	VPSUBQ       Y1, Y2, Y2
-	VPSLLVQ      Y1, Y0, Y1
-	VPSRLVQ      Y2, Y0, Y0
-	CMPQ         BX, $+8
-	JHI          many
-	CMPQ         BX, $+4
-	JCS          few
-	LEAQ         table51<>+0(SB), CX
-	IMUL3Q       $+32, BX, DX
-	VMOVDQU      -128(CX)(DX*1), Y2
-	VPAND        (SI), Y1, Y3
-	VPAND        (AX), Y0, Y4
-	VPXOR        Y4, Y3, Y3
-	VPAND        -32(SI)(BX*8), Y1, Y1
-	VPAND        -32(AX)(BX*8), Y0, Y0
-	VPXOR        Y0, Y1, Y0
-	VSHUFPS      $0x88, Y0, Y3, Y1
-	VSHUFPS      $0xdd, Y0, Y3, Y0
-	VPXOR        Y0, Y1, Y0
-	VPERMD       Y0, Y2, Y0
-	VPSRLW       $0x04, Y0, Y1
-	VPXOR        Y1, Y0, Y0
-	VPBROADCASTD table25<>+0(SB), Y1
-	VPAND        Y1, Y0, Y0
-	VMOVDQU      table52<>+0(SB), Y1
-	VPSHUFB      Y0, Y1, Y0
-	VPBROADCASTD table32<>+0(SB), Y1
-	VPAND        Y1, Y0, Y0
-	VPBROADCASTD table53<>+0(SB), Y1
-	VPMULLD      Y1, Y0, Y0
-	VMOVMSKPS    Y0, AX
-	BZHIL        R8, AX, AX
-	SETEQ        ok+16(FP)
-	VZEROUPPER
-	RET
-
-many:
-	MOVL $0x00000000, CX
-	MOVQ BX, DX
-
-octet:
-	MOVL         $0x00000000, BX
-	SUBQ         $+8, DX
-	CMOVQLT      BX, DX
-	LEAQ         (SI)(DX*8), BX
-	LEAQ         (AX)(DX*8), DI
-	MOVL         $0x00000008, R9
-	LEAQ         table51<>+0(SB), R10
-	IMUL3Q       $+32, R9, R11
-	VMOVDQU      -128(R10)(R11*1), Y2
-	VPAND        (BX), Y1, Y3
-	VPAND        (DI), Y0, Y4
-	VPXOR        Y4, Y3, Y3
-	VPAND        -32(BX)(R9*8), Y1, Y4
-	VPAND        -32(DI)(R9*8), Y0, Y5
-	VPXOR        Y5, Y4, Y4
-	VSHUFPS      $0x88, Y4, Y3, Y5
-	VSHUFPS      $0xdd, Y4, Y3, Y3
-	VPXOR        Y3, Y5, Y3
-	VPERMD       Y3, Y2, Y2
-	VPSRLW       $0x04, Y2, Y3
-	VPXOR        Y3, Y2, Y2
-	VPBROADCASTD table25<>+0(SB), Y3
-	VPAND        Y3, Y2, Y2
-	VMOVDQU      table52<>+0(SB), Y3
-	VPSHUFB      Y2, Y3, Y2
-	VPBROADCASTD table32<>+0(SB), Y3
-	VPAND        Y3, Y2, Y2
-	VPBROADCASTD table53<>+0(SB), Y3
-	VPMULLD      Y3, Y2, Y2
-	VMOVMSKPS    Y2, BX
-	SHLXL        DX, BX, BX
-	ORL          BX, CX
-	TESTQ        DX, DX
-	JNZ          octet
-	BZHIL        R8, CX, CX
-	SETEQ        ok+16(FP)
-	VZEROUPPER
-	RET
-
-few:
-	MOVL   $0x00000000, CX
-	IMUL3Q $+8, BX, DX
-
-column:
-	VMOVQ   -8(SI)(DX*1), X2
-	VPAND   X2, X1, X2
-	VMOVQ   -8(AX)(DX*1), X3
-	VPAND   X3, X0, X3
-	VPXOR   X3, X2, X2
-	VMOVQ   X2, BX
-	POPCNTQ BX, BX
-	SHRL    $0x01, BX
-	ADCL    CX, CX
-	SUBQ    $+8, DX
-	JNZ     column
-	BZHIL   R8, CX, CX
-	SETEQ   ok+16(FP)
-	VZEROUPPER
-	RET
-
-DATA table50<>+0(SB)/8, $0x0000000000000040
-GLOBL table50<>(SB), RODATA|NOPTR, $8
-
-DATA table51<>+0(SB)/8, $0x0000000100000000
-DATA table51<>+8(SB)/8, $0x0000000500000004
-DATA table51<>+16(SB)/8, $0x0000000700000007
-DATA table51<>+24(SB)/8, $0x0000000700000007
-DATA table51<>+32(SB)/8, $0x0000000100000000
-DATA table51<>+40(SB)/8, $0x0000000500000003
-DATA table51<>+48(SB)/8, $0x0000000700000007
-DATA table51<>+56(SB)/8, $0x0000000700000007
-DATA table51<>+64(SB)/8, $0x0000000100000000
-DATA table51<>+72(SB)/8, $0x0000000300000002
-DATA table51<>+80(SB)/8, $0x0000000700000006
-DATA table51<>+88(SB)/8, $0x0000000700000007
-DATA table51<>+96(SB)/8, $0x0000000100000000
-DATA table51<>+104(SB)/8, $0x0000000200000004
-DATA table51<>+112(SB)/8, $0x0000000600000003
-DATA table51<>+120(SB)/8, $0x0000000700000007
-DATA table51<>+128(SB)/8, $0x0000000100000000
-DATA table51<>+136(SB)/8, $0x0000000500000004
-DATA table51<>+144(SB)/8, $0x0000000300000002
-DATA table51<>+152(SB)/8, $0x0000000700000006
-GLOBL table51<>(SB), RODATA|NOPTR, $160
-
-DATA table52<>+0(SB)/8, $0xff0000ff00ffff00
-DATA table52<>+8(SB)/8, $0x00ffff00ff0000ff
-DATA table52<>+16(SB)/8, $0xff0000ff00ffff00
-DATA table52<>+24(SB)/8, $0x00ffff00ff0000ff
-GLOBL table52<>(SB), RODATA|NOPTR, $32
-
-DATA table53<>+0(SB)/8, $0x0000000001010101
-GLOBL table53<>(SB), RODATA|NOPTR, $8
-
 // func batch64AVX2(t *Table, keys []uint64, found []bool, reach int)
 // Requires: AVX, AVX2, CMOV, MMX+, POPCNT
 TEXT ·batch64AVX2(SB), $2168-64
@@ -1422,7 +1253,7 @@ TEXT ·batch64AVX2(SB), $2168-64
 	MOVBLZX 20(AX), DX
 	MOVQ    DX, 2120(SP)
 	MOVQ    keys_len+16(FP), DX
-	LEAQ    40(DX), DX
+	LEAQ    48(DX), DX
 	MOVQ    DX, 2128(SP)
 	MOVL    $0x00000000, DX
 	PCALIGN $0x20
@@ -1430,7 +1261,7 @@ TEXT ·batch64AVX2(SB), $2168-64
 turn:
 	CMPQ   reach+56(FP), $+0
 	JEQ    hot
-	LEAQ   -8(DX), BX
+	LEAQ   -16(DX), BX
 	CMPQ   BX, keys_len+16(FP)
 	JCC    prefetched
 	ANDL   $+56, BX
@@ -1481,7 +1312,7 @@ prefetched:
 hot:
 	LEAQ         (DX), BX
 	CMPQ         BX, keys_len+16(FP)
-	JCC          located
+	JCC          hashed
 	MOVQ         BX, SI
 	ANDL         $+56, SI
 	IMUL3Q       $+32, SI, SI
@@ -1534,6 +1365,18 @@ hot:
 	VPSRLQ       $0x21, Y1, Y3
 	VPXOR        Y2, Y0, Y0
 	VPXOR        Y3, Y1, Y1
+	VMOVDQU      Y0, 128(SI)
+	VMOVDQU      Y1, 160(SI)
+
+hashed:
+	LEAQ         -8(DX), BX
+	CMPQ         BX, keys_len+16(FP)
+	JCC          located
+	ANDL         $+56, BX
+	IMUL3Q       $+32, BX, BX
+	ADDQ         CX, BX
+	VMOVDQU      128(BX), Y0
+	VMOVDQU      160(BX), Y1
 	VPBROADCASTQ 8(AX), Y2
 	VPMULUDQ     Y2, Y0, Y3
 	VPMULUDQ     Y2, Y1, Y4
@@ -1555,18 +1398,18 @@ hot:
 	VPMULLD      Y5, Y7, Y5
 	VPMINUD      Y6, Y7, Y6
 	VPSUBD       Y6, Y5, Y5
-	VPBROADCASTD table54<>+0(SB), Y6
+	VPBROADCASTD table50<>+0(SB), Y6
 	VPAND        Y6, Y4, Y4
 	VPSIGND      Y4, Y8, Y4
 	VPADDD       Y4, Y5, Y4
-	VPBROADCASTD table55<>+0(SB), Y6
+	VPBROADCASTD table51<>+0(SB), Y6
 	VPSUBD       Y8, Y6, Y6
-	VMOVDQU      Y5, (SI)
-	VMOVDQU      Y4, 32(SI)
-	VMOVDQU      Y6, 64(SI)
+	VMOVDQU      Y5, (BX)
+	VMOVDQU      Y4, 32(BX)
+	VMOVDQU      Y6, 64(BX)
 	VPSRLQ       $0x20, Y3, Y3
 	VPSRLQ       $0x20, Y2, Y2
-	VPBROADCASTQ table54<>+0(SB), Y4
+	VPBROADCASTQ table50<>+0(SB), Y4
 	VPAND        Y4, Y3, Y3
 	VPAND        Y4, Y2, Y2
 	VPBROADCASTQ table9<>+0(SB), Y4
@@ -1587,21 +1430,21 @@ hot:
 	VPBROADCASTQ table11<>+0(SB), Y4
 	VPOR         Y4, Y0, Y0
 	VPOR         Y4, Y1, Y1
-	VPBROADCASTQ table50<>+0(SB), Y4
+	VPBROADCASTQ table52<>+0(SB), Y4
 	VPSUBQ       Y3, Y4, Y4
 	VPSLLVQ      Y3, Y0, Y3
 	VPSRLVQ      Y4, Y0, Y0
-	VMOVDQU      Y3, 128(SI)
-	VMOVDQU      Y0, 192(SI)
-	VPBROADCASTQ table50<>+0(SB), Y0
+	VMOVDQU      Y3, 128(BX)
+	VMOVDQU      Y0, 192(BX)
+	VPBROADCASTQ table52<>+0(SB), Y0
 	VPSUBQ       Y2, Y0, Y0
 	VPSLLVQ      Y2, Y1, Y2
 	VPSRLVQ      Y0, Y1, Y0
-	VMOVDQU      Y2, 160(SI)
-	VMOVDQU      Y0, 224(SI)
+	VMOVDQU      Y2, 160(BX)
+	VMOVDQU      Y0, 224(BX)
 
 located:
-	LEAQ    -40(DX), BX
+	LEAQ    -48(DX), BX
 	CMPQ    BX, keys_len+16(FP)
 	JCC     probed
 	MOVQ    BX, SI
@@ -1615,7 +1458,7 @@ located:
 	MOVQ    $+8, R8
 	CMPQ    DI, R8
 	CMOVQHI R8, DI
-	LEAQ    table56<>+0(SB), R8
+	LEAQ    table53<>+0(SB), R8
 	IMUL3Q  $+32, DI, R9
 	VMOVDQU -128(R8)(R9*1), Y1
 	IMUL3Q  $+8, DI, DI
@@ -1656,7 +1499,7 @@ octet:
 	VPXOR        Y3, Y4, Y3
 	VPBLENDW     $0xaa, Y2, Y3, Y4
 	VPBLENDW     $0xaa, Y3, Y2, Y2
-	VPSHUFB      table57<>+0(SB), Y4, Y3
+	VPSHUFB      table54<>+0(SB), Y4, Y3
 	VPXOR        Y3, Y2, Y2
 	MOVL         4(SI), R11
 	VPBROADCASTQ 136(SI), Y3
@@ -1686,19 +1529,18 @@ octet:
 	VPXOR        Y4, Y5, Y4
 	VPBLENDW     $0xaa, Y3, Y4, Y5
 	VPBLENDW     $0xaa, Y4, Y3, Y3
-	VPSHUFB      table57<>+0(SB), Y5, Y4
+	VPSHUFB      table54<>+0(SB), Y5, Y4
 	VPXOR        Y4, Y3, Y3
 	VPSRLW       $0x08, Y2, Y4
 	VPXOR        Y4, Y2, Y2
 	VPSLLW       $0x08, Y3, Y4
 	VPXOR        Y4, Y3, Y3
-	VPBROADCASTD table58<>+0(SB), Y4
+	VPBROADCASTD table55<>+0(SB), Y4
 	VPBLENDVB    Y4, Y3, Y2, Y2
 	VPSRLW       $0x04, Y2, Y3
 	VPXOR        Y3, Y2, Y2
-	VPBROADCASTD table25<>+0(SB), Y3
-	VPAND        Y3, Y2, Y2
-	VMOVDQU      table52<>+0(SB), Y3
+	VPAND        table56<>+0(SB), Y2, Y2
+	VMOVDQU      table57<>+0(SB), Y3
 	VPSHUFB      Y2, Y3, Y2
 	VPAND        Y1, Y2, Y2
 	MOVL         16(SI), R11
@@ -1729,7 +1571,7 @@ octet:
 	VPXOR        Y4, Y5, Y4
 	VPBLENDW     $0xaa, Y3, Y4, Y5
 	VPBLENDW     $0xaa, Y4, Y3, Y3
-	VPSHUFB      table57<>+0(SB), Y5, Y4
+	VPSHUFB      table54<>+0(SB), Y5, Y4
 	VPXOR        Y4, Y3, Y3
 	MOVL         20(SI), R11
 	VPBROADCASTQ 168(SI), Y4
@@ -1759,19 +1601,18 @@ octet:
 	VPXOR        Y5, Y6, Y5
 	VPBLENDW     $0xaa, Y4, Y5, Y6
 	VPBLENDW     $0xaa, Y5, Y4, Y4
-	VPSHUFB      table57<>+0(SB), Y6, Y5
+	VPSHUFB      table54<>+0(SB), Y6, Y5
 	VPXOR        Y5, Y4, Y4
 	VPSRLW       $0x08, Y3, Y5
 	VPXOR        Y5, Y3, Y3
 	VPSLLW       $0x08, Y4, Y5
 	VPXOR        Y5, Y4, Y4
-	VPBROADCASTD table58<>+0(SB), Y5
+	VPBROADCASTD table55<>+0(SB), Y5
 	VPBLENDVB    Y5, Y4, Y3, Y3
 	VPSRLW       $0x04, Y3, Y4
 	VPXOR        Y4, Y3, Y3
-	VPBROADCASTD table25<>+0(SB), Y4
-	VPAND        Y4, Y3, Y3
-	VMOVDQU      table52<>+0(SB), Y4
+	VPAND        table56<>+0(SB), Y3, Y3
+	VMOVDQU      table57<>+0(SB), Y4
 	VPSHUFB      Y3, Y4, Y3
 	VPAND        Y1, Y3, Y3
 	VPBLENDD     $0xf0, Y3, Y2, Y4
@@ -1781,7 +1622,7 @@ octet:
 	VPOR         Y3, Y2, Y2
 	VPSRLQ       $0x20, Y2, Y3
 	VPOR         Y3, Y2, Y2
-	VPSHUFB      table59<>+0(SB), Y2, Y3
+	VPSHUFB      table58<>+0(SB), Y2, Y3
 	VMOVQ        R8, X2
 	VPSLLD       X2, Y3, Y2
 	VPOR         Y2, Y0, Y0
@@ -1796,10 +1637,10 @@ few:
 	VPBROADCASTQ 128(SI), Y0
 	MOVL         32(SI), R10
 	VPBROADCASTQ 192(SI), Y1
-	LEAQ         (DI)(R9*8), R9
-	LEAQ         (DI)(R10*8), R10
 	MOVL         $0x00000000, R11
 	IMUL3Q       $+8, R8, R12
+	LEAQ         (DI)(R9*8), R9
+	LEAQ         (DI)(R10*8), R10
 
 column:
 	VMOVQ        -8(R9)(R12*1), X2
@@ -1818,10 +1659,10 @@ column:
 	VPBROADCASTQ 136(SI), Y0
 	MOVL         36(SI), R10
 	VPBROADCASTQ 200(SI), Y1
-	LEAQ         (DI)(R9*8), R9
-	LEAQ         (DI)(R10*8), R10
 	MOVL         $0x00000000, R11
 	IMUL3Q       $+8, R8, R12
+	LEAQ         (DI)(R9*8), R9
+	LEAQ         (DI)(R10*8), R10
 
 column2:
 	VMOVQ        -8(R9)(R12*1), X2
@@ -1840,10 +1681,10 @@ column2:
 	VPBROADCASTQ 144(SI), Y0
 	MOVL         40(SI), R10
 	VPBROADCASTQ 208(SI), Y1
-	LEAQ         (DI)(R9*8), R9
-	LEAQ         (DI)(R10*8), R10
 	MOVL         $0x00000000, R11
 	IMUL3Q       $+8, R8, R12
+	LEAQ         (DI)(R9*8), R9
+	LEAQ         (DI)(R10*8), R10
 
 column3:
 	VMOVQ        -8(R9)(R12*1), X2
@@ -1862,10 +1703,10 @@ column3:
 	VPBROADCASTQ 152(SI), Y0
 	MOVL         44(SI), R10
 	VPBROADCASTQ 216(SI), Y1
-	LEAQ         (DI)(R9*8), R9
-	LEAQ         (DI)(R10*8), R10
 	MOVL         $0x00000000, R11
 	IMUL3Q       $+8, R8, R12
+	LEAQ         (DI)(R9*8), R9
+	LEAQ         (DI)(R10*8), R10
 
 column4:
 	VMOVQ        -8(R9)(R12*1), X2
@@ -1884,10 +1725,10 @@ column4:
 	VPBROADCASTQ 160(SI), Y0
 	MOVL         48(SI), R10
 	VPBROADCASTQ 224(SI), Y1
-	LEAQ         (DI)(R9*8), R9
-	LEAQ         (DI)(R10*8), R10
 	MOVL         $0x00000000, R11
 	IMUL3Q       $+8, R8, R12
+	LEAQ         (DI)(R9*8), R9
+	LEAQ         (DI)(R10*8), R10
 
 column5:
 	VMOVQ        -8(R9)(R12*1), X2
@@ -1906,10 +1747,10 @@ column5:
 	VPBROADCASTQ 168(SI), Y0
 	MOVL         52(SI), R10
 	VPBROADCASTQ 232(SI), Y1
-	LEAQ         (DI)(R9*8), R9
-	LEAQ         (DI)(R10*8), R10
 	MOVL         $0x00000000, R11
 	IMUL3Q       $+8, R8, R12
+	LEAQ         (DI)(R9*8), R9
+	LEAQ         (DI)(R10*8), R10
 
 column6:
 	VMOVQ        -8(R9)(R12*1), X2
@@ -1928,10 +1769,10 @@ column6:
 	VPBROADCASTQ 176(SI), Y0
 	MOVL         56(SI), R10
 	VPBROADCASTQ 240(SI), Y1
-	LEAQ         (DI)(R9*8), R9
-	LEAQ         (DI)(R10*8), R10
 	MOVL         $0x00000000, R11
 	IMUL3Q       $+8, R8, R12
+	LEAQ         (DI)(R9*8), R9
+	LEAQ         (DI)(R10*8), R10
 
 column7:
 	VMOVQ        -8(R9)(R12*1), X2
@@ -1950,10 +1791,10 @@ column7:
 	VPBROADCASTQ 184(SI), Y0
 	MOVL         60(SI), R10
 	VPBROADCASTQ 248(SI), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R8, R8
 	LEAQ         (DI)(R9*8), R9
 	LEAQ         (DI)(R10*8), DI
-	MOVL         $0x00000000, R10
-	IMUL3Q       $+8, R8, R8
 
 column8:
 	VMOVQ   -8(R9)(R8*1), X2
@@ -1961,13 +1802,13 @@ column8:
 	VMOVQ   -8(DI)(R8*1), X3
 	VPAND   X3, X1, X3
 	VPXOR   X3, X2, X2
-	VMOVQ   X2, R11
-	POPCNTQ R11, R11
-	SHRL    $0x01, R11
-	ADCL    R10, R10
+	VMOVQ   X2, R10
+	POPCNTQ R10, R10
+	SHRL    $0x01, R10
+	ADCL    R11, R11
 	SUBQ    $+8, R8
 	JNZ     column8
-	MOVL    R10, 2164(SP)
+	MOVL    R11, 2164(SP)
 	VMOVDQU 2136(SP), Y0
 	VMOVDQU Y0, Y0
 
@@ -1990,57 +1831,72 @@ probed:
 	VZEROUPPER
 	RET
 
-DATA table54<>+0(SB)/8, $0x000000000000003f
-GLOBL table54<>(SB), RODATA|NOPTR, $8
+DATA table50<>+0(SB)/8, $0x000000000000003f
+GLOBL table50<>(SB), RODATA|NOPTR, $8
 
-DATA table55<>+0(SB)/8, $0x0000000000000020
+DATA table51<>+0(SB)/8, $0x0000000000000020
+GLOBL table51<>(SB), RODATA|NOPTR, $8
+
+DATA table52<>+0(SB)/8, $0x0000000000000040
+GLOBL table52<>(SB), RODATA|NOPTR, $8
+
+DATA table53<>+0(SB)/8, $0x0202020201010101
+DATA table53<>+8(SB)/8, $0x0202020201010101
+DATA table53<>+16(SB)/8, $0x0808080804040404
+DATA table53<>+24(SB)/8, $0x0808080804040404
+DATA table53<>+32(SB)/8, $0x0202020201010101
+DATA table53<>+40(SB)/8, $0x0404040402020202
+DATA table53<>+48(SB)/8, $0x0808080804040404
+DATA table53<>+56(SB)/8, $0x1010101008080808
+DATA table53<>+64(SB)/8, $0x0202020201010101
+DATA table53<>+72(SB)/8, $0x0808080804040404
+DATA table53<>+80(SB)/8, $0x0808080804040404
+DATA table53<>+88(SB)/8, $0x2020202010101010
+DATA table53<>+96(SB)/8, $0x0202020201010101
+DATA table53<>+104(SB)/8, $0x1010101008080808
+DATA table53<>+112(SB)/8, $0x0808080804040404
+DATA table53<>+120(SB)/8, $0x4040404020202020
+DATA table53<>+128(SB)/8, $0x0202020201010101
+DATA table53<>+136(SB)/8, $0x2020202010101010
+DATA table53<>+144(SB)/8, $0x0808080804040404
+DATA table53<>+152(SB)/8, $0x8080808040404040
+GLOBL table53<>(SB), RODATA|NOPTR, $160
+
+DATA table54<>+0(SB)/8, $0x0504070601000302
+DATA table54<>+8(SB)/8, $0x0d0c0f0e09080b0a
+DATA table54<>+16(SB)/8, $0x0504070601000302
+DATA table54<>+24(SB)/8, $0x0d0c0f0e09080b0a
+GLOBL table54<>(SB), RODATA|NOPTR, $32
+
+DATA table55<>+0(SB)/8, $0x00000000ff00ff00
 GLOBL table55<>(SB), RODATA|NOPTR, $8
 
-DATA table56<>+0(SB)/8, $0x0202020201010101
-DATA table56<>+8(SB)/8, $0x0202020201010101
-DATA table56<>+16(SB)/8, $0x0808080804040404
-DATA table56<>+24(SB)/8, $0x0808080804040404
-DATA table56<>+32(SB)/8, $0x0202020201010101
-DATA table56<>+40(SB)/8, $0x0404040402020202
-DATA table56<>+48(SB)/8, $0x0808080804040404
-DATA table56<>+56(SB)/8, $0x1010101008080808
-DATA table56<>+64(SB)/8, $0x0202020201010101
-DATA table56<>+72(SB)/8, $0x0808080804040404
-DATA table56<>+80(SB)/8, $0x0808080804040404
-DATA table56<>+88(SB)/8, $0x2020202010101010
-DATA table56<>+96(SB)/8, $0x0202020201010101
-DATA table56<>+104(SB)/8, $0x1010101008080808
-DATA table56<>+112(SB)/8, $0x0808080804040404
-DATA table56<>+120(SB)/8, $0x4040404020202020
-DATA table56<>+128(SB)/8, $0x0202020201010101
-DATA table56<>+136(SB)/8, $0x2020202010101010
-DATA table56<>+144(SB)/8, $0x0808080804040404
-DATA table56<>+152(SB)/8, $0x8080808040404040
-GLOBL table56<>(SB), RODATA|NOPTR, $160
+DATA table56<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table56<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table56<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table56<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
+GLOBL table56<>(SB), RODATA|NOPTR, $32
 
-DATA table57<>+0(SB)/8, $0x0504070601000302
-DATA table57<>+8(SB)/8, $0x0d0c0f0e09080b0a
-DATA table57<>+16(SB)/8, $0x0504070601000302
-DATA table57<>+24(SB)/8, $0x0d0c0f0e09080b0a
+DATA table57<>+0(SB)/8, $0xff0000ff00ffff00
+DATA table57<>+8(SB)/8, $0x00ffff00ff0000ff
+DATA table57<>+16(SB)/8, $0xff0000ff00ffff00
+DATA table57<>+24(SB)/8, $0x00ffff00ff0000ff
 GLOBL table57<>(SB), RODATA|NOPTR, $32
 
-DATA table58<>+0(SB)/8, $0x00000000ff00ff00
-GLOBL table58<>(SB), RODATA|NOPTR, $8
-
-DATA table59<>+0(SB)/8, $0x8080800180808000
-DATA table59<>+8(SB)/8, $0x8080800380808002
-DATA table59<>+16(SB)/8, $0x8080800180808000
-DATA table59<>+24(SB)/8, $0x8080800380808002
-GLOBL table59<>(SB), RODATA|NOPTR, $32
+DATA table58<>+0(SB)/8, $0x8080800180808000
+DATA table58<>+8(SB)/8, $0x8080800380808002
+DATA table58<>+16(SB)/8, $0x8080800180808000
+DATA table58<>+24(SB)/8, $0x8080800380808002
+GLOBL table58<>(SB), RODATA|NOPTR, $32
 
 // func band128AVX2(w *wave, rows []uint64, until int) int
 // Requires: AVX, AVX2, BMI, BMI2, CMOV, MMX+, POPCNT
-TEXT ·band128AVX2(SB), $24-48
+TEXT ·band128AVX2(SB), $32-48
 	MOVQ         w+0(FP), AX
 	MOVQ         rows_base+8(FP), DX
 	MOVQ         10888(AX), BX
 	MOVL         $0x00000000, CX
-	MOVQ         CX, 16(SP)
+	MOVQ         CX, 24(SP)
 	VPBROADCASTD 10896(AX), Y0
 
 round:
@@ -2050,7 +1906,7 @@ round:
 	MOVQ    $+128, CX
 	CMPQ    SI, CX
 	CMOVQHI CX, SI
-	ADDQ    SI, 16(SP)
+	ADDQ    SI, 24(SP)
 	MOVL    $0x00000000, CX
 	MOVQ    10912(AX), DI
 	MOVL    $0x00000000, R8
@@ -2116,7 +1972,7 @@ step:
 	VPSRLVQ        Y7, Y6, Y6
 	VPXOR          3584(AX)(R8*8), Y1, Y1
 	VPXOR          3616(AX)(R8*8), Y4, Y4
-	VPBROADCASTQ   table50<>+0(SB), Y10
+	VPBROADCASTQ   table52<>+0(SB), Y10
 	VPSUBQ         Y9, Y10, Y11
 	VPSUBQ         Y7, Y10, Y10
 	VPSLLVQ        Y11, Y1, Y11
@@ -2157,31 +2013,39 @@ step:
 	LEAQ    table7<>+0(SB), DI
 	MOVL    $0x00000000, SI
 	MOVL    $0x00000000, R8
-	MOVL    $0x00000000, R9
+	MOVBLZX (SP), R9
+	MOVL    $0x00000000, R10
 	PCALIGN $0x20
 
 list:
-	MOVBLZX (SP)(R9*1), R10
-	MOVQ    (DI)(R10*8), R11
-	ADDQ    R8, R11
-	MOVQ    R11, 10752(AX)(SI*1)
+	MOVQ    R9, R11
+	MOVBLZX 1(SP)(R10*1), R9
+	MOVQ    (DI)(R11*8), R12
+	ADDQ    R8, R12
+	MOVQ    R12, 10752(AX)(SI*1)
 	ADDQ    table8<>+0(SB), R8
-	POPCNTL R10, R10
-	ADDQ    R10, SI
-	ADDQ    $+1, R9
-	CMPQ    R9, CX
+	POPCNTL R11, R11
+	ADDQ    R11, SI
+	ADDQ    $+1, R10
+	CMPQ    R10, CX
 	JLT     list
 	TESTQ   SI, SI
 	JZ      settled
+	MOVBLZX 10751(AX)(SI*1), R9
+	MOVBLZX 10750(AX)(SI*1), R10
+	MOVL    7168(AX)(R9*4), R11
 
 settle:
-	MOVBLZX 10751(AX)(SI*1), DI
-	MOVL    7168(AX)(DI*4), CX
+	MOVQ    R9, DI
+	MOVQ    R11, CX
 	LEAQ    (CX)(CX*2), CX
+	MOVQ    R10, R9
+	MOVL    7168(AX)(R9*4), R11
+	MOVBLZX 10749(AX)(SI*1), R10
 	MOVQ    (AX)(DI*8), R8
-	MOVL    (DX)(CX*8), R9
-	ANDNL   R8, R9, R9
-	TESTB   $0x01, R9
+	MOVL    (DX)(CX*8), R12
+	ANDNL   R8, R12, R12
+	TESTB   $0x01, R12
 	JZ      rare
 	MOVQ    R8, (DX)(CX*8)
 	MOVQ    3584(AX)(DI*8), R8
@@ -2208,26 +2072,26 @@ next:
 rare:
 	TESTB $0x01, R8
 	JNZ   next
-	MOVL  7168(AX)(DI*4), R10
-	MOVQ  3584(AX)(DI*8), R11
+	MOVL  7168(AX)(DI*4), R13
+	MOVQ  3584(AX)(DI*8), R14
 	TESTQ R8, R8
 	JNZ   lowWordSet
-	XCHGQ R8, R11
-	ADDQ  $+64, R10
+	XCHGQ R8, R14
+	ADDQ  $+64, R13
 
 lowWordSet:
-	TZCNTQ  R8, R9
+	TZCNTQ  R8, R12
 	JCS     vanished
-	MOVQ    R9, CX
-	SHRQ    CL, R11, R8
-	SHRXQ   R9, R11, R11
-	MOVQ    R11, 3584(AX)(DI*8)
+	MOVQ    R12, CX
+	SHRQ    CL, R14, R8
+	SHRXQ   R12, R14, R14
+	MOVQ    R14, 3584(AX)(DI*8)
 	MOVQ    R8, (AX)(DI*8)
-	ADDQ    R9, R10
+	ADDQ    R12, R13
 	MOVL    10896(AX), CX
-	CMPQ    R10, CX
-	CMOVQHI CX, R10
-	MOVL    R10, 7168(AX)(DI*4)
+	CMPQ    R13, CX
+	CMOVQHI CX, R13
+	MOVL    R13, 7168(AX)(DI*4)
 	JMP     next
 
 vanished:
@@ -2238,12 +2102,12 @@ vanished:
 	JMP  free
 
 settled:
-	CMPQ 16(SP), $+16384
+	CMPQ 24(SP), $+16384
 	JLT  round
 
 done:
 	MOVQ BX, 10888(AX)
-	MOVQ 16(SP), AX
+	MOVQ 24(SP), AX
 	MOVQ AX, ret+40(FP)
 	VZEROUPPER
 	RET
@@ -2274,7 +2138,7 @@ group:
 	VINSERTI128    $0x01, 216(DX), Y1, Y1
 	VPUNPCKHQDQ    Y1, Y0, Y2
 	VPUNPCKLQDQ    Y1, Y0, Y0
-	VPSLLVQ        table60<>+0(SB), Y2, Y1
+	VPSLLVQ        table59<>+0(SB), Y2, Y1
 	VPSRLVQ        table16<>+0(SB), Y2, Y2
 	VPSLLVQ        table17<>+0(SB), Y0, Y3
 	VPSRLVQ        table16<>+0(SB), Y0, Y0
@@ -2285,7 +2149,7 @@ group:
 	VINSERTI128    $0x01, 264(DX), Y4, Y4
 	VPUNPCKHQDQ    Y4, Y1, Y5
 	VPUNPCKLQDQ    Y4, Y1, Y1
-	VPSLLVQ        table61<>+0(SB), Y5, Y4
+	VPSLLVQ        table60<>+0(SB), Y5, Y4
 	VPSRLVQ        table18<>+0(SB), Y5, Y5
 	VPSLLVQ        table19<>+0(SB), Y1, Y6
 	VPSRLVQ        table18<>+0(SB), Y1, Y1
@@ -2296,7 +2160,7 @@ group:
 	VINSERTI128    $0x01, 312(DX), Y7, Y7
 	VPUNPCKHQDQ    Y7, Y4, Y8
 	VPUNPCKLQDQ    Y7, Y4, Y4
-	VPSLLVQ        table62<>+0(SB), Y8, Y7
+	VPSLLVQ        table61<>+0(SB), Y8, Y7
 	VPSRLVQ        table20<>+0(SB), Y8, Y8
 	VPSLLVQ        table21<>+0(SB), Y4, Y9
 	VPSRLVQ        table20<>+0(SB), Y4, Y4
@@ -2307,7 +2171,7 @@ group:
 	VINSERTI128    $0x01, 360(DX), Y10, Y10
 	VPUNPCKHQDQ    Y10, Y7, Y11
 	VPUNPCKLQDQ    Y10, Y7, Y7
-	VPSLLVQ        table63<>+0(SB), Y11, Y10
+	VPSLLVQ        table62<>+0(SB), Y11, Y10
 	VPSRLVQ        table22<>+0(SB), Y11, Y11
 	VPSLLVQ        table23<>+0(SB), Y7, Y12
 	VPSRLVQ        table22<>+0(SB), Y7, Y7
@@ -2634,315 +2498,29 @@ segment:
 	VZEROUPPER
 	RET
 
-DATA table60<>+0(SB)/8, $0x0000000000000030
-DATA table60<>+8(SB)/8, $0x0000000000000031
-DATA table60<>+16(SB)/8, $0x0000000000000038
-DATA table60<>+24(SB)/8, $0x0000000000000039
+DATA table59<>+0(SB)/8, $0x0000000000000030
+DATA table59<>+8(SB)/8, $0x0000000000000031
+DATA table59<>+16(SB)/8, $0x0000000000000038
+DATA table59<>+24(SB)/8, $0x0000000000000039
+GLOBL table59<>(SB), RODATA|NOPTR, $32
+
+DATA table60<>+0(SB)/8, $0x0000000000000032
+DATA table60<>+8(SB)/8, $0x0000000000000033
+DATA table60<>+16(SB)/8, $0x000000000000003a
+DATA table60<>+24(SB)/8, $0x000000000000003b
 GLOBL table60<>(SB), RODATA|NOPTR, $32
 
-DATA table61<>+0(SB)/8, $0x0000000000000032
-DATA table61<>+8(SB)/8, $0x0000000000000033
-DATA table61<>+16(SB)/8, $0x000000000000003a
-DATA table61<>+24(SB)/8, $0x000000000000003b
+DATA table61<>+0(SB)/8, $0x0000000000000034
+DATA table61<>+8(SB)/8, $0x0000000000000035
+DATA table61<>+16(SB)/8, $0x000000000000003c
+DATA table61<>+24(SB)/8, $0x000000000000003d
 GLOBL table61<>(SB), RODATA|NOPTR, $32
 
-DATA table62<>+0(SB)/8, $0x0000000000000034
-DATA table62<>+8(SB)/8, $0x0000000000000035
-DATA table62<>+16(SB)/8, $0x000000000000003c
-DATA table62<>+24(SB)/8, $0x000000000000003d
+DATA table62<>+0(SB)/8, $0x0000000000000036
+DATA table62<>+8(SB)/8, $0x0000000000000037
+DATA table62<>+16(SB)/8, $0x000000000000003e
+DATA table62<>+24(SB)/8, $0x000000000000003f
 GLOBL table62<>(SB), RODATA|NOPTR, $32
-
-DATA table63<>+0(SB)/8, $0x0000000000000036
-DATA table63<>+8(SB)/8, $0x0000000000000037
-DATA table63<>+16(SB)/8, $0x000000000000003e
-DATA table63<>+24(SB)/8, $0x000000000000003f
-GLOBL table63<>(SB), RODATA|NOPTR, $32
-
-// func probe128AVX2(t *Table, key uint64) (value uint32, ok bool)
-// Requires: AVX, AVX2, BMI2, CMOV, POPCNT
-TEXT ·probe128AVX2(SB), NOSPLIT, $0-21
-	MOVQ  t+0(FP), AX
-	MOVQ  key+8(FP), CX
-	CMPB  21(AX), $0x03
-	JEQ   rocksDB
-	ADDQ  (AX), CX
-	MOVQ  CX, DX
-	SHRQ  $0x21, DX
-	XORQ  DX, CX
-	IMULQ table1<>+0(SB), CX
-	MOVQ  CX, DX
-	SHRQ  $0x21, DX
-	XORQ  DX, CX
-	IMULQ table4<>+0(SB), CX
-	MOVQ  CX, DX
-	SHRQ  $0x21, DX
-	XORQ  DX, CX
-	JMP   rocksDBDone
-
-rocksDB:
-	XORQ  (AX), CX
-	IMULQ table6<>+0(SB), CX
-
-rocksDBDone:
-	MOVQ  CX, BX
-	IMULQ table10<>+0(SB), BX
-	CMPB  21(AX), $0x02
-	JEQ   smash
-	MOVQ  CX, DX
-	MULXQ 8(AX), SI, SI
-	MOVQ  BX, DI
-	MOVQ  BX, CX
-	XORQ  table12<>+0(SB), CX
-	JMP   smashDone
-
-smash:
-	MOVQ    8(AX), DI
-	LEAQ    64(DI), SI
-	MOVQ    CX, DX
-	MULXQ   SI, DX, DX
-	MOVL    $0x00000000, SI
-	SUBQ    $+32, DX
-	CMOVQLT SI, DX
-	MOVQ    DX, SI
-	LEAQ    -1(DI), DX
-	CMPQ    SI, DX
-	CMOVQHI DX, SI
-	MOVQ    CX, DX
-	MULXQ   table64<>+0(SB), DI, CX
-	MULXQ   table65<>+0(SB), DX, R8
-	XORQ    DX, CX
-	XORQ    R8, DI
-
-smashDone:
-	ORQ     $+1, CX
-	BSWAPQ  BX
-	MOVBLZX 64(AX), DX
-
-	// The block's first segment is block*Columns - min(block, Short).
-	MOVQ         SI, R8
-	MOVL         60(AX), R9
-	MOVQ         DX, R10
-	SHRQ         $0x07, R8
-	CMPQ         R8, R9
-	CMOVQCS      R8, R9
-	SBBQ         $+0, R10
-	IMULQ        DX, R8
-	SUBQ         R9, R8
-	LEAQ         (R8)(R10*1), R9
-	ANDL         $+127, SI
-	CMOVQEQ      R8, R9
-	MOVQ         24(AX), R11
-	ADDQ         R8, R8
-	LEAQ         (R11)(R8*8), R8
-	ADDQ         R9, R9
-	LEAQ         (R11)(R9*8), R9
-	VMOVQ        CX, X0
-	VPBROADCASTQ X0, Y0
-	VMOVQ        DI, X1
-	VPBROADCASTQ X1, Y1
-	VMOVQ        SI, X2
-	VPBROADCASTQ X2, Y2
-	VPBROADCASTQ table50<>+0(SB), Y3
-	VPSUBQ       Y2, Y3, Y3
-	VPBROADCASTQ table50<>+0(SB), Y4
-	VPSUBQ       Y4, Y2, Y4
-	VPBROADCASTQ table66<>+0(SB), Y5
-	VPSUBQ       Y2, Y5, Y5
-	VPSLLVQ      Y2, Y0, Y6
-	VPSRLVQ      Y3, Y0, Y7
-	VPSLLVQ      Y4, Y0, Y8
-	VPOR         Y8, Y7, Y7
-	VPSLLVQ      Y2, Y1, Y2
-	VPOR         Y2, Y7, Y2
-	VPSRLVQ      Y5, Y0, Y0
-	VPSRLVQ      Y3, Y1, Y3
-	VPSLLVQ      Y4, Y1, Y4
-	VPOR         Y4, Y3, Y3
-	VPOR         Y3, Y0, Y0
-	VPSRLVQ      Y5, Y1, Y1
-	VPUNPCKLQDQ  Y2, Y6, Y2
-	VPUNPCKLQDQ  Y1, Y0, Y0
-	CMPQ         DX, $+8
-	JHI          many
-	CMPQ         DX, $+4
-	JCS          few
-	LEAQ         (DX)(DX*1), CX
-	LEAQ         table67<>+0(SB), SI
-	IMUL3Q       $+32, DX, DX
-	VMOVDQU      -128(SI)(DX*1), Y1
-	VPAND        (R8), Y2, Y3
-	VPAND        (R9), Y0, Y4
-	VPXOR        Y4, Y3, Y3
-	VPAND        32(R8), Y2, Y4
-	VPAND        32(R9), Y0, Y5
-	VPXOR        Y5, Y4, Y4
-	VPUNPCKLQDQ  Y4, Y3, Y5
-	VPUNPCKHQDQ  Y4, Y3, Y3
-	VPXOR        Y3, Y5, Y3
-	VPAND        -64(R8)(CX*8), Y2, Y4
-	VPAND        -64(R9)(CX*8), Y0, Y5
-	VPXOR        Y5, Y4, Y4
-	VPAND        -32(R8)(CX*8), Y2, Y2
-	VPAND        -32(R9)(CX*8), Y0, Y0
-	VPXOR        Y0, Y2, Y0
-	VPUNPCKLQDQ  Y0, Y4, Y2
-	VPUNPCKHQDQ  Y0, Y4, Y0
-	VPXOR        Y0, Y2, Y0
-	VSHUFPS      $0x88, Y0, Y3, Y2
-	VSHUFPS      $0xdd, Y0, Y3, Y0
-	VPXOR        Y0, Y2, Y0
-	VPERMD       Y0, Y1, Y0
-	VPSRLW       $0x04, Y0, Y1
-	VPXOR        Y1, Y0, Y0
-	VPBROADCASTD table25<>+0(SB), Y1
-	VPAND        Y1, Y0, Y0
-	VMOVDQU      table52<>+0(SB), Y1
-	VPSHUFB      Y0, Y1, Y0
-	VPBROADCASTD table32<>+0(SB), Y1
-	VPAND        Y1, Y0, Y0
-	VPBROADCASTD table53<>+0(SB), Y1
-	VPMULLD      Y1, Y0, Y0
-	VMOVMSKPS    Y0, CX
-	MOVBLZX      20(AX), AX
-	MOVL         $0x00000000, DX
-	SHLXQ        AX, BX, BX
-	XORQ         CX, BX
-	BZHIQ        R10, BX, BX
-	SHRXQ        AX, BX, BX
-	BZHIQ        AX, CX, CX
-	TESTQ        BX, BX
-	SETEQ        ok+20(FP)
-	CMOVQEQ      CX, DX
-	MOVL         DX, value+16(FP)
-	VZEROUPPER
-	RET
-
-many:
-	MOVL $0x00000000, CX
-
-octet:
-	MOVL         $0x00000000, SI
-	SUBQ         $+8, DX
-	CMOVQLT      SI, DX
-	LEAQ         (DX)(DX*1), SI
-	LEAQ         (R8)(SI*8), DI
-	LEAQ         (R9)(SI*8), SI
-	MOVL         $0x00000008, R11
-	LEAQ         (R11)(R11*1), R12
-	LEAQ         table67<>+0(SB), R13
-	IMUL3Q       $+32, R11, R11
-	VMOVDQU      -128(R13)(R11*1), Y1
-	VPAND        (DI), Y2, Y3
-	VPAND        (SI), Y0, Y4
-	VPXOR        Y4, Y3, Y3
-	VPAND        32(DI), Y2, Y4
-	VPAND        32(SI), Y0, Y5
-	VPXOR        Y5, Y4, Y4
-	VPUNPCKLQDQ  Y4, Y3, Y5
-	VPUNPCKHQDQ  Y4, Y3, Y3
-	VPXOR        Y3, Y5, Y3
-	VPAND        -64(DI)(R12*8), Y2, Y4
-	VPAND        -64(SI)(R12*8), Y0, Y5
-	VPXOR        Y5, Y4, Y4
-	VPAND        -32(DI)(R12*8), Y2, Y5
-	VPAND        -32(SI)(R12*8), Y0, Y6
-	VPXOR        Y6, Y5, Y5
-	VPUNPCKLQDQ  Y5, Y4, Y6
-	VPUNPCKHQDQ  Y5, Y4, Y4
-	VPXOR        Y4, Y6, Y4
-	VSHUFPS      $0x88, Y4, Y3, Y5
-	VSHUFPS      $0xdd, Y4, Y3, Y3
-	VPXOR        Y3, Y5, Y3
-	VPERMD       Y3, Y1, Y1
-	VPSRLW       $0x04, Y1, Y3
-	VPXOR        Y3, Y1, Y1
-	VPBROADCASTD table25<>+0(SB), Y3
-	VPAND        Y3, Y1, Y1
-	VMOVDQU      table52<>+0(SB), Y3
-	VPSHUFB      Y1, Y3, Y1
-	VPBROADCASTD table32<>+0(SB), Y3
-	VPAND        Y3, Y1, Y1
-	VPBROADCASTD table53<>+0(SB), Y3
-	VPMULLD      Y3, Y1, Y1
-	VMOVMSKPS    Y1, SI
-	SHLXL        DX, SI, SI
-	ORL          SI, CX
-	TESTQ        DX, DX
-	JNZ          octet
-	MOVBLZX      20(AX), AX
-	MOVL         $0x00000000, DX
-	SHLXQ        AX, BX, BX
-	XORQ         CX, BX
-	BZHIQ        R10, BX, BX
-	SHRXQ        AX, BX, BX
-	BZHIQ        AX, CX, CX
-	TESTQ        BX, BX
-	SETEQ        ok+20(FP)
-	CMOVQEQ      CX, DX
-	MOVL         DX, value+16(FP)
-	VZEROUPPER
-	RET
-
-few:
-	MOVL   $0x00000000, CX
-	IMUL3Q $+16, DX, DX
-
-column:
-	VPAND       -16(R8)(DX*1), X2, X1
-	VPAND       -16(R9)(DX*1), X0, X3
-	VPXOR       X3, X1, X1
-	VPUNPCKHQDQ X1, X1, X3
-	VPXOR       X3, X1, X1
-	VMOVQ       X1, SI
-	POPCNTQ     SI, SI
-	SHRL        $0x01, SI
-	ADCL        CX, CX
-	SUBQ        $+16, DX
-	JNZ         column
-	MOVBLZX     20(AX), AX
-	MOVL        $0x00000000, DX
-	SHLXQ       AX, BX, BX
-	XORQ        CX, BX
-	BZHIQ       R10, BX, BX
-	SHRXQ       AX, BX, BX
-	BZHIQ       AX, CX, CX
-	TESTQ       BX, BX
-	SETEQ       ok+20(FP)
-	CMOVQEQ     CX, DX
-	MOVL        DX, value+16(FP)
-	VZEROUPPER
-	RET
-
-DATA table64<>+0(SB)/8, $0x876f170be4f1fcb9
-GLOBL table64<>(SB), RODATA|NOPTR, $8
-
-DATA table65<>+0(SB)/8, $0xf0433a4aecda4c5f
-GLOBL table65<>(SB), RODATA|NOPTR, $8
-
-DATA table66<>+0(SB)/8, $0x0000000000000080
-GLOBL table66<>(SB), RODATA|NOPTR, $8
-
-DATA table67<>+0(SB)/8, $0x0000000400000000
-DATA table67<>+8(SB)/8, $0x0000000500000001
-DATA table67<>+16(SB)/8, $0x0000000700000007
-DATA table67<>+24(SB)/8, $0x0000000700000007
-DATA table67<>+32(SB)/8, $0x0000000200000000
-DATA table67<>+40(SB)/8, $0x0000000300000001
-DATA table67<>+48(SB)/8, $0x0000000700000007
-DATA table67<>+56(SB)/8, $0x0000000700000007
-DATA table67<>+64(SB)/8, $0x0000000400000000
-DATA table67<>+72(SB)/8, $0x0000000500000001
-DATA table67<>+80(SB)/8, $0x0000000700000003
-DATA table67<>+88(SB)/8, $0x0000000700000007
-DATA table67<>+96(SB)/8, $0x0000000400000000
-DATA table67<>+104(SB)/8, $0x0000000200000001
-DATA table67<>+112(SB)/8, $0x0000000300000006
-DATA table67<>+120(SB)/8, $0x0000000700000007
-DATA table67<>+128(SB)/8, $0x0000000400000000
-DATA table67<>+136(SB)/8, $0x0000000500000001
-DATA table67<>+144(SB)/8, $0x0000000600000002
-DATA table67<>+152(SB)/8, $0x0000000700000003
-GLOBL table67<>(SB), RODATA|NOPTR, $160
 
 // func batch128AVX2(t *Table, keys []uint64, values []uint32, found []bool, reach int)
 // Requires: AVX, AVX2, CMOV, MMX+, POPCNT
@@ -2955,7 +2533,7 @@ TEXT ·batch128AVX2(SB), $3192-88
 	MOVBLZX 20(AX), DX
 	MOVQ    DX, 3144(SP)
 	MOVQ    keys_len+16(FP), DX
-	LEAQ    40(DX), DX
+	LEAQ    48(DX), DX
 	MOVQ    DX, 3152(SP)
 	MOVL    $0x00000000, DX
 	PCALIGN $0x20
@@ -2963,7 +2541,7 @@ TEXT ·batch128AVX2(SB), $3192-88
 turn:
 	CMPQ   reach+80(FP), $+0
 	JEQ    hot
-	LEAQ   -8(DX), BX
+	LEAQ   -16(DX), BX
 	CMPQ   BX, keys_len+16(FP)
 	JCC    prefetched
 	ANDL   $+56, BX
@@ -3014,7 +2592,7 @@ prefetched:
 hot:
 	LEAQ         (DX), BX
 	CMPQ         BX, keys_len+16(FP)
-	JCC          located
+	JCC          hashed
 	MOVQ         BX, SI
 	ANDL         $+56, SI
 	IMUL3Q       $+48, SI, SI
@@ -3093,6 +2671,18 @@ rocksDB:
 	VMOVDQU      Y1, Y1
 
 rocksDBDone:
+	VMOVDQU Y0, 128(SI)
+	VMOVDQU Y1, 160(SI)
+
+hashed:
+	LEAQ         -8(DX), BX
+	CMPQ         BX, keys_len+16(FP)
+	JCC          located
+	ANDL         $+56, BX
+	IMUL3Q       $+48, BX, BX
+	ADDQ         CX, BX
+	VMOVDQU      128(BX), Y0
+	VMOVDQU      160(BX), Y1
 	VPBROADCASTQ 8(AX), Y2
 	VPMULUDQ     Y2, Y0, Y3
 	VPMULUDQ     Y2, Y1, Y4
@@ -3114,22 +2704,22 @@ rocksDBDone:
 	VPMULLD      Y5, Y7, Y5
 	VPMINUD      Y6, Y7, Y6
 	VPSUBD       Y6, Y5, Y5
-	VPBROADCASTD table68<>+0(SB), Y6
+	VPBROADCASTD table63<>+0(SB), Y6
 	VPAND        Y6, Y4, Y4
 	VPSIGND      Y4, Y8, Y4
 	VPADDD       Y4, Y5, Y4
-	VPBROADCASTD table55<>+0(SB), Y6
+	VPBROADCASTD table51<>+0(SB), Y6
 	VPSUBD       Y8, Y6, Y6
 	VPADDD       Y5, Y5, Y5
 	VPADDD       Y4, Y4, Y4
 	VPBROADCASTD 3144(SP), Y7
 	VPADDD       Y7, Y6, Y6
-	VMOVDQU      Y5, (SI)
-	VMOVDQU      Y4, 32(SI)
-	VMOVDQU      Y6, 64(SI)
+	VMOVDQU      Y5, (BX)
+	VMOVDQU      Y4, 32(BX)
+	VMOVDQU      Y6, 64(BX)
 	VPSRLQ       $0x20, Y3, Y3
 	VPSRLQ       $0x20, Y2, Y2
-	VPBROADCASTQ table68<>+0(SB), Y4
+	VPBROADCASTQ table63<>+0(SB), Y4
 	VPAND        Y4, Y3, Y3
 	VPAND        Y4, Y2, Y2
 	VPBROADCASTQ table9<>+0(SB), Y4
@@ -3156,12 +2746,12 @@ rocksDBDone:
 	VSHUFPS      $0xdd, Y1, Y0, Y6
 	VPERMQ       $0xd8, Y6, Y6
 	VPSHUFB      table13<>+0(SB), Y6, Y6
-	VMOVDQU      Y6, 96(SI)
-	VPBROADCASTQ table50<>+0(SB), Y6
+	VMOVDQU      Y6, 96(BX)
+	VPBROADCASTQ table52<>+0(SB), Y6
 	VPSUBQ       Y3, Y6, Y6
-	VPBROADCASTQ table50<>+0(SB), Y7
+	VPBROADCASTQ table52<>+0(SB), Y7
 	VPSUBQ       Y7, Y3, Y7
-	VPBROADCASTQ table66<>+0(SB), Y8
+	VPBROADCASTQ table64<>+0(SB), Y8
 	VPSUBQ       Y3, Y8, Y8
 	VPSLLVQ      Y3, Y5, Y9
 	VPSRLVQ      Y6, Y5, Y10
@@ -3179,15 +2769,15 @@ rocksDBDone:
 	VPUNPCKHQDQ  Y3, Y9, Y3
 	VPUNPCKLQDQ  Y0, Y5, Y7
 	VPUNPCKHQDQ  Y0, Y5, Y0
-	VMOVDQU      Y6, 128(SI)
-	VMOVDQU      Y3, 192(SI)
-	VMOVDQU      Y7, 256(SI)
-	VMOVDQU      Y0, 320(SI)
-	VPBROADCASTQ table50<>+0(SB), Y0
+	VMOVDQU      Y6, 128(BX)
+	VMOVDQU      Y3, 192(BX)
+	VMOVDQU      Y7, 256(BX)
+	VMOVDQU      Y0, 320(BX)
+	VPBROADCASTQ table52<>+0(SB), Y0
 	VPSUBQ       Y2, Y0, Y0
-	VPBROADCASTQ table50<>+0(SB), Y3
+	VPBROADCASTQ table52<>+0(SB), Y3
 	VPSUBQ       Y3, Y2, Y3
-	VPBROADCASTQ table66<>+0(SB), Y5
+	VPBROADCASTQ table64<>+0(SB), Y5
 	VPSUBQ       Y2, Y5, Y5
 	VPSLLVQ      Y2, Y4, Y6
 	VPSRLVQ      Y0, Y4, Y7
@@ -3205,13 +2795,13 @@ rocksDBDone:
 	VPUNPCKHQDQ  Y2, Y6, Y2
 	VPUNPCKLQDQ  Y1, Y0, Y4
 	VPUNPCKHQDQ  Y1, Y0, Y0
-	VMOVDQU      Y3, 160(SI)
-	VMOVDQU      Y2, 224(SI)
-	VMOVDQU      Y4, 288(SI)
-	VMOVDQU      Y0, 352(SI)
+	VMOVDQU      Y3, 160(BX)
+	VMOVDQU      Y2, 224(BX)
+	VMOVDQU      Y4, 288(BX)
+	VMOVDQU      Y0, 352(BX)
 
 located:
-	LEAQ    -40(DX), BX
+	LEAQ    -48(DX), BX
 	CMPQ    BX, keys_len+16(FP)
 	JCC     probed
 	MOVQ    BX, SI
@@ -3225,7 +2815,7 @@ located:
 	MOVQ    $+8, R8
 	CMPQ    DI, R8
 	CMOVQHI R8, DI
-	LEAQ    table69<>+0(SB), R8
+	LEAQ    table65<>+0(SB), R8
 	IMUL3Q  $+32, DI, R9
 	VMOVDQU -128(R8)(R9*1), Y1
 	IMUL3Q  $+16, DI, DI
@@ -3291,7 +2881,7 @@ octet:
 	VPXOR          Y3, Y4, Y3
 	VPBLENDW       $0xaa, Y2, Y3, Y4
 	VPBLENDW       $0xaa, Y3, Y2, Y2
-	VPSHUFB        table57<>+0(SB), Y4, Y3
+	VPSHUFB        table54<>+0(SB), Y4, Y3
 	VPXOR          Y3, Y2, Y2
 	MOVL           4(SI), R11
 	VBROADCASTI128 192(SI), Y3
@@ -3345,19 +2935,18 @@ octet:
 	VPXOR          Y4, Y5, Y4
 	VPBLENDW       $0xaa, Y3, Y4, Y5
 	VPBLENDW       $0xaa, Y4, Y3, Y3
-	VPSHUFB        table57<>+0(SB), Y5, Y4
+	VPSHUFB        table54<>+0(SB), Y5, Y4
 	VPXOR          Y4, Y3, Y3
 	VPSRLW         $0x08, Y2, Y4
 	VPXOR          Y4, Y2, Y2
 	VPSLLW         $0x08, Y3, Y4
 	VPXOR          Y4, Y3, Y3
-	VPBROADCASTD   table58<>+0(SB), Y4
+	VPBROADCASTD   table55<>+0(SB), Y4
 	VPBLENDVB      Y4, Y3, Y2, Y2
 	VPSRLW         $0x04, Y2, Y3
 	VPXOR          Y3, Y2, Y2
-	VPBROADCASTD   table25<>+0(SB), Y3
-	VPAND          Y3, Y2, Y2
-	VMOVDQU        table52<>+0(SB), Y3
+	VPAND          table56<>+0(SB), Y2, Y2
+	VMOVDQU        table57<>+0(SB), Y3
 	VPSHUFB        Y2, Y3, Y2
 	VPAND          Y1, Y2, Y2
 	MOVL           16(SI), R11
@@ -3412,7 +3001,7 @@ octet:
 	VPXOR          Y4, Y5, Y4
 	VPBLENDW       $0xaa, Y3, Y4, Y5
 	VPBLENDW       $0xaa, Y4, Y3, Y3
-	VPSHUFB        table57<>+0(SB), Y5, Y4
+	VPSHUFB        table54<>+0(SB), Y5, Y4
 	VPXOR          Y4, Y3, Y3
 	MOVL           20(SI), R11
 	VBROADCASTI128 224(SI), Y4
@@ -3466,19 +3055,18 @@ octet:
 	VPXOR          Y5, Y6, Y5
 	VPBLENDW       $0xaa, Y4, Y5, Y6
 	VPBLENDW       $0xaa, Y5, Y4, Y4
-	VPSHUFB        table57<>+0(SB), Y6, Y5
+	VPSHUFB        table54<>+0(SB), Y6, Y5
 	VPXOR          Y5, Y4, Y4
 	VPSRLW         $0x08, Y3, Y5
 	VPXOR          Y5, Y3, Y3
 	VPSLLW         $0x08, Y4, Y5
 	VPXOR          Y5, Y4, Y4
-	VPBROADCASTD   table58<>+0(SB), Y5
+	VPBROADCASTD   table55<>+0(SB), Y5
 	VPBLENDVB      Y5, Y4, Y3, Y3
 	VPSRLW         $0x04, Y3, Y4
 	VPXOR          Y4, Y3, Y3
-	VPBROADCASTD   table25<>+0(SB), Y4
-	VPAND          Y4, Y3, Y3
-	VMOVDQU        table52<>+0(SB), Y4
+	VPAND          table56<>+0(SB), Y3, Y3
+	VMOVDQU        table57<>+0(SB), Y4
 	VPSHUFB        Y3, Y4, Y3
 	VPAND          Y1, Y3, Y3
 	VPBLENDD       $0xf0, Y3, Y2, Y4
@@ -3488,7 +3076,7 @@ octet:
 	VPOR           Y3, Y2, Y2
 	VPSRLQ         $0x20, Y2, Y3
 	VPOR           Y3, Y2, Y2
-	VPSHUFB        table59<>+0(SB), Y2, Y3
+	VPSHUFB        table58<>+0(SB), Y2, Y3
 	VMOVQ          R8, X2
 	VPSLLD         X2, Y3, Y2
 	VPOR           Y2, Y0, Y0
@@ -3503,10 +3091,10 @@ few:
 	VBROADCASTI128 128(SI), Y0
 	MOVL           32(SI), R10
 	VBROADCASTI128 256(SI), Y1
-	LEAQ           (DI)(R9*8), R9
-	LEAQ           (DI)(R10*8), R10
 	MOVL           $0x00000000, R11
 	IMUL3Q         $+16, R8, R12
+	LEAQ           (DI)(R9*8), R9
+	LEAQ           (DI)(R10*8), R10
 
 column:
 	VPAND          -16(R9)(R12*1), X0, X2
@@ -3525,10 +3113,10 @@ column:
 	VBROADCASTI128 192(SI), Y0
 	MOVL           36(SI), R10
 	VBROADCASTI128 320(SI), Y1
-	LEAQ           (DI)(R9*8), R9
-	LEAQ           (DI)(R10*8), R10
 	MOVL           $0x00000000, R11
 	IMUL3Q         $+16, R8, R12
+	LEAQ           (DI)(R9*8), R9
+	LEAQ           (DI)(R10*8), R10
 
 column2:
 	VPAND          -16(R9)(R12*1), X0, X2
@@ -3547,10 +3135,10 @@ column2:
 	VBROADCASTI128 144(SI), Y0
 	MOVL           40(SI), R10
 	VBROADCASTI128 272(SI), Y1
-	LEAQ           (DI)(R9*8), R9
-	LEAQ           (DI)(R10*8), R10
 	MOVL           $0x00000000, R11
 	IMUL3Q         $+16, R8, R12
+	LEAQ           (DI)(R9*8), R9
+	LEAQ           (DI)(R10*8), R10
 
 column3:
 	VPAND          -16(R9)(R12*1), X0, X2
@@ -3569,10 +3157,10 @@ column3:
 	VBROADCASTI128 208(SI), Y0
 	MOVL           44(SI), R10
 	VBROADCASTI128 336(SI), Y1
-	LEAQ           (DI)(R9*8), R9
-	LEAQ           (DI)(R10*8), R10
 	MOVL           $0x00000000, R11
 	IMUL3Q         $+16, R8, R12
+	LEAQ           (DI)(R9*8), R9
+	LEAQ           (DI)(R10*8), R10
 
 column4:
 	VPAND          -16(R9)(R12*1), X0, X2
@@ -3591,10 +3179,10 @@ column4:
 	VBROADCASTI128 160(SI), Y0
 	MOVL           48(SI), R10
 	VBROADCASTI128 288(SI), Y1
-	LEAQ           (DI)(R9*8), R9
-	LEAQ           (DI)(R10*8), R10
 	MOVL           $0x00000000, R11
 	IMUL3Q         $+16, R8, R12
+	LEAQ           (DI)(R9*8), R9
+	LEAQ           (DI)(R10*8), R10
 
 column5:
 	VPAND          -16(R9)(R12*1), X0, X2
@@ -3613,10 +3201,10 @@ column5:
 	VBROADCASTI128 224(SI), Y0
 	MOVL           52(SI), R10
 	VBROADCASTI128 352(SI), Y1
-	LEAQ           (DI)(R9*8), R9
-	LEAQ           (DI)(R10*8), R10
 	MOVL           $0x00000000, R11
 	IMUL3Q         $+16, R8, R12
+	LEAQ           (DI)(R9*8), R9
+	LEAQ           (DI)(R10*8), R10
 
 column6:
 	VPAND          -16(R9)(R12*1), X0, X2
@@ -3635,10 +3223,10 @@ column6:
 	VBROADCASTI128 176(SI), Y0
 	MOVL           56(SI), R10
 	VBROADCASTI128 304(SI), Y1
-	LEAQ           (DI)(R9*8), R9
-	LEAQ           (DI)(R10*8), R10
 	MOVL           $0x00000000, R11
 	IMUL3Q         $+16, R8, R12
+	LEAQ           (DI)(R9*8), R9
+	LEAQ           (DI)(R10*8), R10
 
 column7:
 	VPAND          -16(R9)(R12*1), X0, X2
@@ -3657,10 +3245,10 @@ column7:
 	VBROADCASTI128 240(SI), Y0
 	MOVL           60(SI), R10
 	VBROADCASTI128 368(SI), Y1
+	MOVL           $0x00000000, R11
+	IMUL3Q         $+16, R8, R8
 	LEAQ           (DI)(R9*8), R9
 	LEAQ           (DI)(R10*8), DI
-	MOVL           $0x00000000, R10
-	IMUL3Q         $+16, R8, R8
 
 column8:
 	VPAND       -16(R9)(R8*1), X0, X2
@@ -3668,13 +3256,13 @@ column8:
 	VPXOR       X3, X2, X2
 	VPUNPCKHQDQ X2, X2, X3
 	VPXOR       X3, X2, X2
-	VMOVQ       X2, R11
-	POPCNTQ     R11, R11
-	SHRL        $0x01, R11
-	ADCL        R10, R10
+	VMOVQ       X2, R10
+	POPCNTQ     R10, R10
+	SHRL        $0x01, R10
+	ADCL        R11, R11
 	SUBQ        $+16, R8
 	JNZ         column8
-	MOVL        R10, 3188(SP)
+	MOVL        R11, 3188(SP)
 	VMOVDQU     3160(SP), Y0
 	VMOVDQU     Y0, Y0
 
@@ -3709,30 +3297,33 @@ probed:
 	VZEROUPPER
 	RET
 
-DATA table68<>+0(SB)/8, $0x000000000000007f
-GLOBL table68<>(SB), RODATA|NOPTR, $8
+DATA table63<>+0(SB)/8, $0x000000000000007f
+GLOBL table63<>(SB), RODATA|NOPTR, $8
 
-DATA table69<>+0(SB)/8, $0x0404040401010101
-DATA table69<>+8(SB)/8, $0x0404040401010101
-DATA table69<>+16(SB)/8, $0x0808080802020202
-DATA table69<>+24(SB)/8, $0x0808080802020202
-DATA table69<>+32(SB)/8, $0x0404040401010101
-DATA table69<>+40(SB)/8, $0x0808080802020202
-DATA table69<>+48(SB)/8, $0x0808080802020202
-DATA table69<>+56(SB)/8, $0x1010101004040404
-DATA table69<>+64(SB)/8, $0x0404040401010101
-DATA table69<>+72(SB)/8, $0x1010101004040404
-DATA table69<>+80(SB)/8, $0x0808080802020202
-DATA table69<>+88(SB)/8, $0x2020202008080808
-DATA table69<>+96(SB)/8, $0x0404040401010101
-DATA table69<>+104(SB)/8, $0x2020202008080808
-DATA table69<>+112(SB)/8, $0x0808080802020202
-DATA table69<>+120(SB)/8, $0x4040404010101010
-DATA table69<>+128(SB)/8, $0x0404040401010101
-DATA table69<>+136(SB)/8, $0x4040404010101010
-DATA table69<>+144(SB)/8, $0x0808080802020202
-DATA table69<>+152(SB)/8, $0x8080808020202020
-GLOBL table69<>(SB), RODATA|NOPTR, $160
+DATA table64<>+0(SB)/8, $0x0000000000000080
+GLOBL table64<>(SB), RODATA|NOPTR, $8
+
+DATA table65<>+0(SB)/8, $0x0404040401010101
+DATA table65<>+8(SB)/8, $0x0404040401010101
+DATA table65<>+16(SB)/8, $0x0808080802020202
+DATA table65<>+24(SB)/8, $0x0808080802020202
+DATA table65<>+32(SB)/8, $0x0404040401010101
+DATA table65<>+40(SB)/8, $0x0808080802020202
+DATA table65<>+48(SB)/8, $0x0808080802020202
+DATA table65<>+56(SB)/8, $0x1010101004040404
+DATA table65<>+64(SB)/8, $0x0404040401010101
+DATA table65<>+72(SB)/8, $0x1010101004040404
+DATA table65<>+80(SB)/8, $0x0808080802020202
+DATA table65<>+88(SB)/8, $0x2020202008080808
+DATA table65<>+96(SB)/8, $0x0404040401010101
+DATA table65<>+104(SB)/8, $0x2020202008080808
+DATA table65<>+112(SB)/8, $0x0808080802020202
+DATA table65<>+120(SB)/8, $0x4040404010101010
+DATA table65<>+128(SB)/8, $0x0404040401010101
+DATA table65<>+136(SB)/8, $0x4040404010101010
+DATA table65<>+144(SB)/8, $0x0808080802020202
+DATA table65<>+152(SB)/8, $0x8080808020202020
+GLOBL table65<>(SB), RODATA|NOPTR, $160
 
 // func hashAVX512(r *Rule, dst []uint64, keys []uint64)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
@@ -3779,7 +3370,7 @@ rocksDBDone:
 
 // func siftAVX512(p *Pleats) int
 // Requires: AVX, AVX2, AVX512F, POPCNT
-TEXT ·siftAVX512(SB), $32-16
+TEXT ·siftAVX512(SB), $40-16
 	MOVQ         p+0(FP), AX
 	VPBROADCASTD 152(AX), Y0
 	VPBROADCASTD 156(AX), Y1
@@ -3803,19 +3394,21 @@ groups:
 	LEAQ      table7<>+0(SB), CX
 	MOVL      $0x00000000, DX
 	MOVL      $0x00000000, BX
-	MOVL      $0x00000000, SI
+	MOVBLZX   (SP), SI
+	MOVL      $0x00000000, DI
 	PCALIGN   $0x20
 
 list:
-	MOVBLZX (SP)(SI*1), DI
-	MOVQ    (CX)(DI*8), R8
-	ADDQ    BX, R8
-	MOVQ    R8, 2208(AX)(DX*1)
+	MOVQ    SI, R8
+	MOVBLZX 1(SP)(DI*1), SI
+	MOVQ    (CX)(R8*8), R9
+	ADDQ    BX, R9
+	MOVQ    R9, 2208(AX)(DX*1)
 	ADDQ    table8<>+0(SB), BX
-	POPCNTL DI, DI
-	ADDQ    DI, DX
-	ADDQ    $+1, SI
-	CMPQ    SI, $+32
+	POPCNTL R8, R8
+	ADDQ    R8, DX
+	ADDQ    $+1, DI
+	CMPQ    DI, $+32
 	JLT     list
 	MOVQ    DX, ret+8(FP)
 	VZEROUPPER
@@ -3916,12 +3509,12 @@ wideDone:
 
 // func band64AVX512(w *wave, rows []uint64, until int) int
 // Requires: AVX, AVX2, AVX512F, AVX512VPOPCNTDQ, BMI, BMI2, CMOV, MMX+, POPCNT
-TEXT ·band64AVX512(SB), $24-48
+TEXT ·band64AVX512(SB), $32-48
 	MOVQ         w+0(FP), AX
 	MOVQ         rows_base+8(FP), CX
 	MOVQ         10888(AX), DX
 	MOVL         $0x00000000, BX
-	MOVQ         BX, 16(SP)
+	MOVQ         BX, 24(SP)
 	VPBROADCASTD 10896(AX), Y0
 
 round:
@@ -3931,7 +3524,7 @@ round:
 	MOVQ    $+128, SI
 	CMPQ    BX, SI
 	CMOVQHI SI, BX
-	ADDQ    BX, 16(SP)
+	ADDQ    BX, 24(SP)
 	MOVL    $0x00000000, SI
 	MOVQ    10912(AX), DI
 	MOVL    $0x00000000, R8
@@ -3995,32 +3588,40 @@ step:
 	LEAQ    table7<>+0(SB), BX
 	MOVL    $0x00000000, DI
 	MOVL    $0x00000000, R8
-	MOVL    $0x00000000, R9
+	MOVBLZX (SP), R9
+	MOVL    $0x00000000, R10
 	PCALIGN $0x20
 
 list:
-	MOVBLZX (SP)(R9*1), R10
-	MOVQ    (BX)(R10*8), R11
-	ADDQ    R8, R11
-	MOVQ    R11, 10752(AX)(DI*1)
+	MOVQ    R9, R11
+	MOVBLZX 1(SP)(R10*1), R9
+	MOVQ    (BX)(R11*8), R12
+	ADDQ    R8, R12
+	MOVQ    R12, 10752(AX)(DI*1)
 	ADDQ    table8<>+0(SB), R8
-	POPCNTL R10, R10
-	ADDQ    R10, DI
-	ADDQ    $+1, R9
-	CMPQ    R9, SI
+	POPCNTL R11, R11
+	ADDQ    R11, DI
+	ADDQ    $+1, R10
+	CMPQ    R10, SI
 	JLT     list
 	TESTQ   DI, DI
 	JZ      settled
+	MOVBLZX 10751(AX)(DI*1), R8
+	MOVBLZX 10750(AX)(DI*1), R9
+	MOVL    7168(AX)(R8*4), R10
 
 settle:
-	MOVBLZX 10751(AX)(DI*1), BX
-	MOVL    7168(AX)(BX*4), R8
+	MOVQ    R8, BX
+	MOVQ    R10, R11
+	MOVQ    R9, R8
+	MOVL    7168(AX)(R8*4), R10
+	MOVBLZX 10749(AX)(DI*1), R9
 	MOVQ    (AX)(BX*8), SI
-	MOVL    (CX)(R8*8), R9
-	ANDNL   SI, R9, R9
-	TESTB   $0x01, R9
+	MOVL    (CX)(R11*8), R12
+	ANDNL   SI, R12, R12
+	TESTB   $0x01, R12
 	JZ      rare
-	MOVQ    SI, (CX)(R8*8)
+	MOVQ    SI, (CX)(R11*8)
 
 free:
 	DECQ DX
@@ -4037,16 +3638,16 @@ next:
 rare:
 	TESTB   $0x01, SI
 	JNZ     next
-	MOVL    7168(AX)(BX*4), R9
-	TZCNTQ  SI, R8
+	MOVL    7168(AX)(BX*4), R12
+	TZCNTQ  SI, R11
 	JCS     vanished
-	SHRXQ   R8, SI, SI
+	SHRXQ   R11, SI, SI
 	MOVQ    SI, (AX)(BX*8)
-	ADDQ    R8, R9
+	ADDQ    R11, R12
 	MOVL    10896(AX), SI
-	CMPQ    R9, SI
-	CMOVQHI SI, R9
-	MOVL    R9, 7168(AX)(BX*4)
+	CMPQ    R12, SI
+	CMOVQHI SI, R12
+	MOVL    R12, 7168(AX)(BX*4)
 	JMP     next
 
 vanished:
@@ -4054,12 +3655,12 @@ vanished:
 	JMP  free
 
 settled:
-	CMPQ 16(SP), $+16384
+	CMPQ 24(SP), $+16384
 	JLT  round
 
 done:
 	MOVQ DX, 10888(AX)
-	MOVQ 16(SP), AX
+	MOVQ 24(SP), AX
 	MOVQ AX, ret+40(FP)
 	VZEROUPPER
 	RET
@@ -4090,9 +3691,9 @@ block:
 slots:
 	SUBQ         $+512, DX
 	SUBL         $0x7af2a1c0, 1856(SP)
-	VMOVDQU64    table70<>+0(SB), Z0
+	VMOVDQU64    table66<>+0(SB), Z0
 	VPBROADCASTD 1856(SP), Z1
-	VPADDD       table71<>+0(SB), Z1, Z1
+	VPADDD       table67<>+0(SB), Z1, Z1
 	CMPL         4120(AX), $+0
 	JEQ          salted
 	VPBROADCASTD 4120(AX), Z2
@@ -4114,9 +3715,9 @@ salted:
 	VPTESTNMQ    Z2, Z2, K1
 	VMOVDQU64.Z  Z1, K1, Z1
 	VPERMB       Z1, Z0, Z0
-	VMOVDQU64    table70<>+0(SB), Z1
+	VMOVDQU64    table66<>+0(SB), Z1
 	VPBROADCASTD 1856(SP), Z2
-	VPADDD       table72<>+0(SB), Z2, Z2
+	VPADDD       table68<>+0(SB), Z2, Z2
 	CMPL         4120(AX), $+0
 	JEQ          salted2
 	VPBROADCASTD 4120(AX), Z3
@@ -4140,9 +3741,9 @@ salted2:
 	VPERMB       Z2, Z1, Z1
 	VPUNPCKLQDQ  Z1, Z0, Z2
 	VPUNPCKHQDQ  Z1, Z0, Z0
-	VMOVDQU64    table70<>+0(SB), Z1
+	VMOVDQU64    table66<>+0(SB), Z1
 	VPBROADCASTD 1856(SP), Z3
-	VPADDD       table73<>+0(SB), Z3, Z3
+	VPADDD       table69<>+0(SB), Z3, Z3
 	CMPL         4120(AX), $+0
 	JEQ          salted3
 	VPBROADCASTD 4120(AX), Z4
@@ -4164,9 +3765,9 @@ salted3:
 	VPTESTNMQ    Z4, Z4, K1
 	VMOVDQU64.Z  Z3, K1, Z3
 	VPERMB       Z3, Z1, Z1
-	VMOVDQU64    table70<>+0(SB), Z3
+	VMOVDQU64    table66<>+0(SB), Z3
 	VPBROADCASTD 1856(SP), Z4
-	VPADDD       table74<>+0(SB), Z4, Z4
+	VPADDD       table70<>+0(SB), Z4, Z4
 	CMPL         4120(AX), $+0
 	JEQ          salted4
 	VPBROADCASTD 4120(AX), Z5
@@ -4190,9 +3791,9 @@ salted4:
 	VPERMB       Z4, Z3, Z3
 	VPUNPCKLQDQ  Z3, Z1, Z4
 	VPUNPCKHQDQ  Z3, Z1, Z1
-	VMOVDQU64    table70<>+0(SB), Z3
+	VMOVDQU64    table66<>+0(SB), Z3
 	VPBROADCASTD 1856(SP), Z5
-	VPADDD       table75<>+0(SB), Z5, Z5
+	VPADDD       table71<>+0(SB), Z5, Z5
 	CMPL         4120(AX), $+0
 	JEQ          salted5
 	VPBROADCASTD 4120(AX), Z6
@@ -4214,9 +3815,9 @@ salted5:
 	VPTESTNMQ    Z6, Z6, K1
 	VMOVDQU64.Z  Z5, K1, Z5
 	VPERMB       Z5, Z3, Z3
-	VMOVDQU64    table70<>+0(SB), Z5
+	VMOVDQU64    table66<>+0(SB), Z5
 	VPBROADCASTD 1856(SP), Z6
-	VPADDD       table76<>+0(SB), Z6, Z6
+	VPADDD       table72<>+0(SB), Z6, Z6
 	CMPL         4120(AX), $+0
 	JEQ          salted6
 	VPBROADCASTD 4120(AX), Z7
@@ -4240,9 +3841,9 @@ salted6:
 	VPERMB       Z6, Z5, Z5
 	VPUNPCKLQDQ  Z5, Z3, Z6
 	VPUNPCKHQDQ  Z5, Z3, Z3
-	VMOVDQU64    table70<>+0(SB), Z5
+	VMOVDQU64    table66<>+0(SB), Z5
 	VPBROADCASTD 1856(SP), Z7
-	VPADDD       table77<>+0(SB), Z7, Z7
+	VPADDD       table73<>+0(SB), Z7, Z7
 	CMPL         4120(AX), $+0
 	JEQ          salted7
 	VPBROADCASTD 4120(AX), Z8
@@ -4264,9 +3865,9 @@ salted7:
 	VPTESTNMQ    Z8, Z8, K1
 	VMOVDQU64.Z  Z7, K1, Z7
 	VPERMB       Z7, Z5, Z5
-	VMOVDQU64    table70<>+0(SB), Z7
+	VMOVDQU64    table66<>+0(SB), Z7
 	VPBROADCASTD 1856(SP), Z8
-	VPADDD       table78<>+0(SB), Z8, Z8
+	VPADDD       table74<>+0(SB), Z8, Z8
 	CMPL         4120(AX), $+0
 	JEQ          salted8
 	VPBROADCASTD 4120(AX), Z9
@@ -4307,57 +3908,57 @@ salted8:
 	VSHUFI64X2   $0x88, Z1, Z0, Z0
 	VMOVDQU64    Z0, 1728(SI)
 	VPXOR        X0, X0, X0
-	VMOVDQU64    table70<>+0(SB), Z1
-	VPBROADCASTQ table79<>+0(SB), Z2
-	VPADDQ       table80<>+0(SB), Z2, Z2
+	VMOVDQU64    table66<>+0(SB), Z1
+	VPBROADCASTQ table75<>+0(SB), Z2
+	VPADDQ       table76<>+0(SB), Z2, Z2
 	VMOVDQU64    (DX), Z3
 	VPROLVQ      Z2, Z3, Z2
 	VPERMB       Z2, Z1, Z1
-	VMOVDQU64    table70<>+0(SB), Z2
-	VPBROADCASTQ table81<>+0(SB), Z3
-	VPADDQ       table80<>+0(SB), Z3, Z3
+	VMOVDQU64    table66<>+0(SB), Z2
+	VPBROADCASTQ table77<>+0(SB), Z3
+	VPADDQ       table76<>+0(SB), Z3, Z3
 	VMOVDQU64    64(DX), Z4
 	VPROLVQ      Z3, Z4, Z3
 	VPERMB       Z3, Z2, Z2
 	VPUNPCKLQDQ  Z2, Z1, Z3
 	VPUNPCKHQDQ  Z2, Z1, Z1
-	VMOVDQU64    table70<>+0(SB), Z2
-	VPBROADCASTQ table82<>+0(SB), Z4
-	VPADDQ       table80<>+0(SB), Z4, Z4
+	VMOVDQU64    table66<>+0(SB), Z2
+	VPBROADCASTQ table78<>+0(SB), Z4
+	VPADDQ       table76<>+0(SB), Z4, Z4
 	VMOVDQU64    128(DX), Z5
 	VPROLVQ      Z4, Z5, Z4
 	VPERMB       Z4, Z2, Z2
-	VMOVDQU64    table70<>+0(SB), Z4
-	VPBROADCASTQ table83<>+0(SB), Z5
-	VPADDQ       table80<>+0(SB), Z5, Z5
+	VMOVDQU64    table66<>+0(SB), Z4
+	VPBROADCASTQ table79<>+0(SB), Z5
+	VPADDQ       table76<>+0(SB), Z5, Z5
 	VMOVDQU64    192(DX), Z6
 	VPROLVQ      Z5, Z6, Z5
 	VPERMB       Z5, Z4, Z4
 	VPUNPCKLQDQ  Z4, Z2, Z5
 	VPUNPCKHQDQ  Z4, Z2, Z2
-	VMOVDQU64    table70<>+0(SB), Z4
-	VPBROADCASTQ table55<>+0(SB), Z6
-	VPADDQ       table80<>+0(SB), Z6, Z6
+	VMOVDQU64    table66<>+0(SB), Z4
+	VPBROADCASTQ table51<>+0(SB), Z6
+	VPADDQ       table76<>+0(SB), Z6, Z6
 	VMOVDQU64    256(DX), Z7
 	VPROLVQ      Z6, Z7, Z6
 	VPERMB       Z6, Z4, Z4
-	VMOVDQU64    table70<>+0(SB), Z6
-	VPBROADCASTQ table84<>+0(SB), Z7
-	VPADDQ       table80<>+0(SB), Z7, Z7
+	VMOVDQU64    table66<>+0(SB), Z6
+	VPBROADCASTQ table80<>+0(SB), Z7
+	VPADDQ       table76<>+0(SB), Z7, Z7
 	VMOVDQU64    320(DX), Z8
 	VPROLVQ      Z7, Z8, Z7
 	VPERMB       Z7, Z6, Z6
 	VPUNPCKLQDQ  Z6, Z4, Z7
 	VPUNPCKHQDQ  Z6, Z4, Z4
-	VMOVDQU64    table70<>+0(SB), Z6
-	VPBROADCASTQ table85<>+0(SB), Z8
-	VPADDQ       table80<>+0(SB), Z8, Z8
+	VMOVDQU64    table66<>+0(SB), Z6
+	VPBROADCASTQ table81<>+0(SB), Z8
+	VPADDQ       table76<>+0(SB), Z8, Z8
 	VMOVDQU64    384(DX), Z9
 	VPROLVQ      Z8, Z9, Z8
 	VPERMB       Z8, Z6, Z6
-	VMOVDQU64    table70<>+0(SB), Z8
-	VPBROADCASTQ table86<>+0(SB), Z9
-	VPADDQ       table80<>+0(SB), Z9, Z9
+	VMOVDQU64    table66<>+0(SB), Z8
+	VPBROADCASTQ table82<>+0(SB), Z9
+	VPADDQ       table76<>+0(SB), Z9, Z9
 	VMOVDQU64    448(DX), Z10
 	VPROLVQ      Z9, Z10, Z9
 	VPERMB       Z9, Z8, Z8
@@ -4366,90 +3967,90 @@ salted8:
 	VSHUFI64X2   $0x88, Z5, Z3, Z8
 	VSHUFI64X2   $0x88, Z9, Z7, Z10
 	VSHUFI64X2   $0x88, Z10, Z8, Z11
-	VPANDQ       table87<>+56(SB), Z11, Z12
+	VPANDQ       table83<>+56(SB), Z11, Z12
 	VMOVDQU64    Z12, (SI)
-	VPANDQ       table88<>+56(SB), Z11, Z12
+	VPANDQ       table84<>+56(SB), Z11, Z12
 	VMOVDQU64    Z12, 512(SI)
-	VPANDQ       table89<>+56(SB), Z11, Z11
+	VPANDQ       table85<>+56(SB), Z11, Z11
 	VPORQ        Z11, Z0, Z0
 	VSHUFI64X2   $0xdd, Z10, Z8, Z8
-	VPANDQ       table87<>+24(SB), Z8, Z10
+	VPANDQ       table83<>+24(SB), Z8, Z10
 	VMOVDQU64    Z10, 256(SI)
-	VPANDQ       table88<>+24(SB), Z8, Z10
+	VPANDQ       table84<>+24(SB), Z8, Z10
 	VMOVDQU64    Z10, 768(SI)
-	VPANDQ       table89<>+24(SB), Z8, Z8
+	VPANDQ       table85<>+24(SB), Z8, Z8
 	VPORQ        Z8, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
 	VSHUFI64X2   $0xdd, Z9, Z7, Z5
 	VSHUFI64X2   $0x88, Z5, Z3, Z7
-	VPANDQ       table87<>+40(SB), Z7, Z8
+	VPANDQ       table83<>+40(SB), Z7, Z8
 	VMOVDQU64    Z8, 128(SI)
-	VPANDQ       table88<>+40(SB), Z7, Z8
+	VPANDQ       table84<>+40(SB), Z7, Z8
 	VMOVDQU64    Z8, 640(SI)
-	VPANDQ       table89<>+40(SB), Z7, Z7
+	VPANDQ       table85<>+40(SB), Z7, Z7
 	VPORQ        Z7, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
-	VPANDQ       table87<>+8(SB), Z3, Z5
+	VPANDQ       table83<>+8(SB), Z3, Z5
 	VMOVDQU64    Z5, 384(SI)
-	VPANDQ       table88<>+8(SB), Z3, Z5
+	VPANDQ       table84<>+8(SB), Z3, Z5
 	VMOVDQU64    Z5, 896(SI)
-	VPANDQ       table89<>+8(SB), Z3, Z3
+	VPANDQ       table85<>+8(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0x88, Z2, Z1, Z3
 	VSHUFI64X2   $0x88, Z6, Z4, Z5
 	VSHUFI64X2   $0x88, Z5, Z3, Z7
-	VPANDQ       table87<>+48(SB), Z7, Z8
+	VPANDQ       table83<>+48(SB), Z7, Z8
 	VMOVDQU64    Z8, 64(SI)
-	VPANDQ       table88<>+48(SB), Z7, Z8
+	VPANDQ       table84<>+48(SB), Z7, Z8
 	VMOVDQU64    Z8, 576(SI)
-	VPANDQ       table89<>+48(SB), Z7, Z7
+	VPANDQ       table85<>+48(SB), Z7, Z7
 	VPORQ        Z7, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
-	VPANDQ       table87<>+16(SB), Z3, Z5
+	VPANDQ       table83<>+16(SB), Z3, Z5
 	VMOVDQU64    Z5, 320(SI)
-	VPANDQ       table88<>+16(SB), Z3, Z5
+	VPANDQ       table84<>+16(SB), Z3, Z5
 	VMOVDQU64    Z5, 832(SI)
-	VPANDQ       table89<>+16(SB), Z3, Z3
+	VPANDQ       table85<>+16(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0xdd, Z2, Z1, Z1
 	VSHUFI64X2   $0xdd, Z6, Z4, Z2
 	VSHUFI64X2   $0x88, Z2, Z1, Z3
-	VPANDQ       table87<>+32(SB), Z3, Z4
+	VPANDQ       table83<>+32(SB), Z3, Z4
 	VMOVDQU64    Z4, 192(SI)
-	VPANDQ       table88<>+32(SB), Z3, Z4
+	VPANDQ       table84<>+32(SB), Z3, Z4
 	VMOVDQU64    Z4, 704(SI)
-	VPANDQ       table89<>+32(SB), Z3, Z3
+	VPANDQ       table85<>+32(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0xdd, Z2, Z1, Z1
-	VPANDQ       table87<>+0(SB), Z1, Z2
+	VPANDQ       table83<>+0(SB), Z1, Z2
 	VMOVDQU64    Z2, 448(SI)
-	VPANDQ       table88<>+0(SB), Z1, Z2
+	VPANDQ       table84<>+0(SB), Z1, Z2
 	VMOVDQU64    Z2, 960(SI)
-	VPANDQ       table89<>+0(SB), Z1, Z1
+	VPANDQ       table85<>+0(SB), Z1, Z1
 	VPORQ        Z1, Z0, Z0
 
 	// The triangle is I+N, and N^8 is 0, so the inverse is (I+N)(I+N^2)(I+N^4).
-	VPBROADCASTQ   table90<>+0(SB), Z1
-	VPBROADCASTQ   table90<>+0(SB), Z2
+	VPBROADCASTQ   table86<>+0(SB), Z1
+	VPBROADCASTQ   table86<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z2, Z2
 	VGF2P8AFFINEQB $0x00, Z2, Z0, Z2
 	VPXORQ         Z1, Z0, Z0
 	VPXORQ         Z1, Z2, Z3
-	VPBROADCASTQ   table90<>+0(SB), Z4
+	VPBROADCASTQ   table86<>+0(SB), Z4
 	VGF2P8AFFINEQB $0x00, Z3, Z4, Z3
 	VGF2P8AFFINEQB $0x00, Z3, Z0, Z0
-	VPBROADCASTQ   table90<>+0(SB), Z3
+	VPBROADCASTQ   table86<>+0(SB), Z3
 	VGF2P8AFFINEQB $0x00, Z2, Z3, Z3
 	VGF2P8AFFINEQB $0x00, Z3, Z2, Z2
 	VPXORQ         Z1, Z2, Z1
-	VPBROADCASTQ   table90<>+0(SB), Z2
+	VPBROADCASTQ   table86<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z1, Z2, Z1
 	VGF2P8AFFINEQB $0x00, Z1, Z0, Z0
 	MOVL           $0x00000000, R8
 	LEAQ           (AX), R9
 
 octet:
-	VPBROADCASTQ   table91<>+0(SB), Z1
+	VPBROADCASTQ   table87<>+0(SB), Z1
 	VGF2P8AFFINEQB $0x00, 1536(SI)(R8*8), Z1, Z1
 	VPBROADCASTQ   (R9), Z2
 	VGF2P8AFFINEQB $0x00, 512(SI), Z2, Z2
@@ -4471,32 +4072,32 @@ octet:
 	VPBROADCASTQ   56(R9), Z3
 	VGF2P8AFFINEQB $0x00, 960(SI), Z3, Z3
 	VPTERNLOGQ     $0x96, Z2, Z3, Z1
-	VPBROADCASTQ   table92<>+0(SB), Z2
+	VPBROADCASTQ   table88<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 448(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table93<>+0(SB), Z2
+	VPBROADCASTQ   table89<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 384(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table94<>+0(SB), Z2
+	VPBROADCASTQ   table90<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 320(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table95<>+0(SB), Z2
+	VPBROADCASTQ   table91<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 256(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table96<>+0(SB), Z2
+	VPBROADCASTQ   table92<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 192(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table97<>+0(SB), Z2
+	VPBROADCASTQ   table93<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 128(SI), Z2, Z2
@@ -4527,7 +4128,7 @@ octet2:
 	MOVL      $0x0000ffff, R11
 	BZHIL     R10, R11, R11
 	KMOVW     R11, K1
-	VMOVDQU64 table98<>+0(SB), Z0
+	VMOVDQU64 table94<>+0(SB), Z0
 	VPERMB    (R8), Z0, Z0
 	VMOVDQU64 Z0, K1, (BX)(R9*1)
 	ADDQ      $+1024, R8
@@ -4539,303 +4140,211 @@ octet2:
 	VZEROUPPER
 	RET
 
-DATA table70<>+0(SB)/8, $0x0008101820283038
-DATA table70<>+8(SB)/8, $0x0109111921293139
-DATA table70<>+16(SB)/8, $0x020a121a222a323a
-DATA table70<>+24(SB)/8, $0x030b131b232b333b
-DATA table70<>+32(SB)/8, $0x040c141c242c343c
-DATA table70<>+40(SB)/8, $0x050d151d252d353d
-DATA table70<>+48(SB)/8, $0x060e161e262e363e
-DATA table70<>+56(SB)/8, $0x070f171f272f373f
+DATA table66<>+0(SB)/8, $0x0008101820283038
+DATA table66<>+8(SB)/8, $0x0109111921293139
+DATA table66<>+16(SB)/8, $0x020a121a222a323a
+DATA table66<>+24(SB)/8, $0x030b131b232b333b
+DATA table66<>+32(SB)/8, $0x040c141c242c343c
+DATA table66<>+40(SB)/8, $0x050d151d252d353d
+DATA table66<>+48(SB)/8, $0x060e161e262e363e
+DATA table66<>+56(SB)/8, $0x070f171f272f373f
+GLOBL table66<>(SB), RODATA|NOPTR, $64
+
+DATA table67<>+0(SB)/8, $0x0000000000000000
+DATA table67<>+8(SB)/8, $0x85ebca8785ebca87
+DATA table67<>+16(SB)/8, $0x0bd7950e0bd7950e
+DATA table67<>+24(SB)/8, $0x91c35f9591c35f95
+DATA table67<>+32(SB)/8, $0x17af2a1c17af2a1c
+DATA table67<>+40(SB)/8, $0x9d9af4a39d9af4a3
+DATA table67<>+48(SB)/8, $0x2386bf2a2386bf2a
+DATA table67<>+56(SB)/8, $0xa97289b1a97289b1
+GLOBL table67<>(SB), RODATA|NOPTR, $64
+
+DATA table68<>+0(SB)/8, $0x2f5e54382f5e5438
+DATA table68<>+8(SB)/8, $0xb54a1ebfb54a1ebf
+DATA table68<>+16(SB)/8, $0x3b35e9463b35e946
+DATA table68<>+24(SB)/8, $0xc121b3cdc121b3cd
+DATA table68<>+32(SB)/8, $0x470d7e54470d7e54
+DATA table68<>+40(SB)/8, $0xccf948dbccf948db
+DATA table68<>+48(SB)/8, $0x52e5136252e51362
+DATA table68<>+56(SB)/8, $0xd8d0dde9d8d0dde9
+GLOBL table68<>(SB), RODATA|NOPTR, $64
+
+DATA table69<>+0(SB)/8, $0x5ebca8705ebca870
+DATA table69<>+8(SB)/8, $0xe4a872f7e4a872f7
+DATA table69<>+16(SB)/8, $0x6a943d7e6a943d7e
+DATA table69<>+24(SB)/8, $0xf0800805f0800805
+DATA table69<>+32(SB)/8, $0x766bd28c766bd28c
+DATA table69<>+40(SB)/8, $0xfc579d13fc579d13
+DATA table69<>+48(SB)/8, $0x8243679a8243679a
+DATA table69<>+56(SB)/8, $0x082f3221082f3221
+GLOBL table69<>(SB), RODATA|NOPTR, $64
+
+DATA table70<>+0(SB)/8, $0x8e1afca88e1afca8
+DATA table70<>+8(SB)/8, $0x1406c72f1406c72f
+DATA table70<>+16(SB)/8, $0x99f291b699f291b6
+DATA table70<>+24(SB)/8, $0x1fde5c3d1fde5c3d
+DATA table70<>+32(SB)/8, $0xa5ca26c4a5ca26c4
+DATA table70<>+40(SB)/8, $0x2bb5f14b2bb5f14b
+DATA table70<>+48(SB)/8, $0xb1a1bbd2b1a1bbd2
+DATA table70<>+56(SB)/8, $0x378d8659378d8659
 GLOBL table70<>(SB), RODATA|NOPTR, $64
 
-DATA table71<>+0(SB)/8, $0x0000000000000000
-DATA table71<>+8(SB)/8, $0x85ebca8785ebca87
-DATA table71<>+16(SB)/8, $0x0bd7950e0bd7950e
-DATA table71<>+24(SB)/8, $0x91c35f9591c35f95
-DATA table71<>+32(SB)/8, $0x17af2a1c17af2a1c
-DATA table71<>+40(SB)/8, $0x9d9af4a39d9af4a3
-DATA table71<>+48(SB)/8, $0x2386bf2a2386bf2a
-DATA table71<>+56(SB)/8, $0xa97289b1a97289b1
+DATA table71<>+0(SB)/8, $0xbd7950e0bd7950e0
+DATA table71<>+8(SB)/8, $0x43651b6743651b67
+DATA table71<>+16(SB)/8, $0xc950e5eec950e5ee
+DATA table71<>+24(SB)/8, $0x4f3cb0754f3cb075
+DATA table71<>+32(SB)/8, $0xd5287afcd5287afc
+DATA table71<>+40(SB)/8, $0x5b1445835b144583
+DATA table71<>+48(SB)/8, $0xe100100ae100100a
+DATA table71<>+56(SB)/8, $0x66ebda9166ebda91
 GLOBL table71<>(SB), RODATA|NOPTR, $64
 
-DATA table72<>+0(SB)/8, $0x2f5e54382f5e5438
-DATA table72<>+8(SB)/8, $0xb54a1ebfb54a1ebf
-DATA table72<>+16(SB)/8, $0x3b35e9463b35e946
-DATA table72<>+24(SB)/8, $0xc121b3cdc121b3cd
-DATA table72<>+32(SB)/8, $0x470d7e54470d7e54
-DATA table72<>+40(SB)/8, $0xccf948dbccf948db
-DATA table72<>+48(SB)/8, $0x52e5136252e51362
-DATA table72<>+56(SB)/8, $0xd8d0dde9d8d0dde9
+DATA table72<>+0(SB)/8, $0xecd7a518ecd7a518
+DATA table72<>+8(SB)/8, $0x72c36f9f72c36f9f
+DATA table72<>+16(SB)/8, $0xf8af3a26f8af3a26
+DATA table72<>+24(SB)/8, $0x7e9b04ad7e9b04ad
+DATA table72<>+32(SB)/8, $0x0486cf340486cf34
+DATA table72<>+40(SB)/8, $0x8a7299bb8a7299bb
+DATA table72<>+48(SB)/8, $0x105e6442105e6442
+DATA table72<>+56(SB)/8, $0x964a2ec9964a2ec9
 GLOBL table72<>(SB), RODATA|NOPTR, $64
 
-DATA table73<>+0(SB)/8, $0x5ebca8705ebca870
-DATA table73<>+8(SB)/8, $0xe4a872f7e4a872f7
-DATA table73<>+16(SB)/8, $0x6a943d7e6a943d7e
-DATA table73<>+24(SB)/8, $0xf0800805f0800805
-DATA table73<>+32(SB)/8, $0x766bd28c766bd28c
-DATA table73<>+40(SB)/8, $0xfc579d13fc579d13
-DATA table73<>+48(SB)/8, $0x8243679a8243679a
-DATA table73<>+56(SB)/8, $0x082f3221082f3221
+DATA table73<>+0(SB)/8, $0x1c35f9501c35f950
+DATA table73<>+8(SB)/8, $0xa221c3d7a221c3d7
+DATA table73<>+16(SB)/8, $0x280d8e5e280d8e5e
+DATA table73<>+24(SB)/8, $0xadf958e5adf958e5
+DATA table73<>+32(SB)/8, $0x33e5236c33e5236c
+DATA table73<>+40(SB)/8, $0xb9d0edf3b9d0edf3
+DATA table73<>+48(SB)/8, $0x3fbcb87a3fbcb87a
+DATA table73<>+56(SB)/8, $0xc5a88301c5a88301
 GLOBL table73<>(SB), RODATA|NOPTR, $64
 
-DATA table74<>+0(SB)/8, $0x8e1afca88e1afca8
-DATA table74<>+8(SB)/8, $0x1406c72f1406c72f
-DATA table74<>+16(SB)/8, $0x99f291b699f291b6
-DATA table74<>+24(SB)/8, $0x1fde5c3d1fde5c3d
-DATA table74<>+32(SB)/8, $0xa5ca26c4a5ca26c4
-DATA table74<>+40(SB)/8, $0x2bb5f14b2bb5f14b
-DATA table74<>+48(SB)/8, $0xb1a1bbd2b1a1bbd2
-DATA table74<>+56(SB)/8, $0x378d8659378d8659
+DATA table74<>+0(SB)/8, $0x4b944d884b944d88
+DATA table74<>+8(SB)/8, $0xd180180fd180180f
+DATA table74<>+16(SB)/8, $0x576be296576be296
+DATA table74<>+24(SB)/8, $0xdd57ad1ddd57ad1d
+DATA table74<>+32(SB)/8, $0x634377a4634377a4
+DATA table74<>+40(SB)/8, $0xe92f422be92f422b
+DATA table74<>+48(SB)/8, $0x6f1b0cb26f1b0cb2
+DATA table74<>+56(SB)/8, $0xf506d739f506d739
 GLOBL table74<>(SB), RODATA|NOPTR, $64
 
-DATA table75<>+0(SB)/8, $0xbd7950e0bd7950e0
-DATA table75<>+8(SB)/8, $0x43651b6743651b67
-DATA table75<>+16(SB)/8, $0xc950e5eec950e5ee
-DATA table75<>+24(SB)/8, $0x4f3cb0754f3cb075
-DATA table75<>+32(SB)/8, $0xd5287afcd5287afc
-DATA table75<>+40(SB)/8, $0x5b1445835b144583
-DATA table75<>+48(SB)/8, $0xe100100ae100100a
-DATA table75<>+56(SB)/8, $0x66ebda9166ebda91
-GLOBL table75<>(SB), RODATA|NOPTR, $64
+DATA table75<>+0(SB)/8, $0x0000000000000000
+GLOBL table75<>(SB), RODATA|NOPTR, $8
 
-DATA table76<>+0(SB)/8, $0xecd7a518ecd7a518
-DATA table76<>+8(SB)/8, $0x72c36f9f72c36f9f
-DATA table76<>+16(SB)/8, $0xf8af3a26f8af3a26
-DATA table76<>+24(SB)/8, $0x7e9b04ad7e9b04ad
-DATA table76<>+32(SB)/8, $0x0486cf340486cf34
-DATA table76<>+40(SB)/8, $0x8a7299bb8a7299bb
-DATA table76<>+48(SB)/8, $0x105e6442105e6442
-DATA table76<>+56(SB)/8, $0x964a2ec9964a2ec9
+DATA table76<>+0(SB)/8, $0x0000000000000000
+DATA table76<>+8(SB)/8, $0x0000000000000001
+DATA table76<>+16(SB)/8, $0x0000000000000002
+DATA table76<>+24(SB)/8, $0x0000000000000003
+DATA table76<>+32(SB)/8, $0x0000000000000004
+DATA table76<>+40(SB)/8, $0x0000000000000005
+DATA table76<>+48(SB)/8, $0x0000000000000006
+DATA table76<>+56(SB)/8, $0x0000000000000007
 GLOBL table76<>(SB), RODATA|NOPTR, $64
 
-DATA table77<>+0(SB)/8, $0x1c35f9501c35f950
-DATA table77<>+8(SB)/8, $0xa221c3d7a221c3d7
-DATA table77<>+16(SB)/8, $0x280d8e5e280d8e5e
-DATA table77<>+24(SB)/8, $0xadf958e5adf958e5
-DATA table77<>+32(SB)/8, $0x33e5236c33e5236c
-DATA table77<>+40(SB)/8, $0xb9d0edf3b9d0edf3
-DATA table77<>+48(SB)/8, $0x3fbcb87a3fbcb87a
-DATA table77<>+56(SB)/8, $0xc5a88301c5a88301
-GLOBL table77<>(SB), RODATA|NOPTR, $64
+DATA table77<>+0(SB)/8, $0x0000000000000008
+GLOBL table77<>(SB), RODATA|NOPTR, $8
 
-DATA table78<>+0(SB)/8, $0x4b944d884b944d88
-DATA table78<>+8(SB)/8, $0xd180180fd180180f
-DATA table78<>+16(SB)/8, $0x576be296576be296
-DATA table78<>+24(SB)/8, $0xdd57ad1ddd57ad1d
-DATA table78<>+32(SB)/8, $0x634377a4634377a4
-DATA table78<>+40(SB)/8, $0xe92f422be92f422b
-DATA table78<>+48(SB)/8, $0x6f1b0cb26f1b0cb2
-DATA table78<>+56(SB)/8, $0xf506d739f506d739
-GLOBL table78<>(SB), RODATA|NOPTR, $64
+DATA table78<>+0(SB)/8, $0x0000000000000010
+GLOBL table78<>(SB), RODATA|NOPTR, $8
 
-DATA table79<>+0(SB)/8, $0x0000000000000000
+DATA table79<>+0(SB)/8, $0x0000000000000018
 GLOBL table79<>(SB), RODATA|NOPTR, $8
 
-DATA table80<>+0(SB)/8, $0x0000000000000000
-DATA table80<>+8(SB)/8, $0x0000000000000001
-DATA table80<>+16(SB)/8, $0x0000000000000002
-DATA table80<>+24(SB)/8, $0x0000000000000003
-DATA table80<>+32(SB)/8, $0x0000000000000004
-DATA table80<>+40(SB)/8, $0x0000000000000005
-DATA table80<>+48(SB)/8, $0x0000000000000006
-DATA table80<>+56(SB)/8, $0x0000000000000007
-GLOBL table80<>(SB), RODATA|NOPTR, $64
+DATA table80<>+0(SB)/8, $0x0000000000000028
+GLOBL table80<>(SB), RODATA|NOPTR, $8
 
-DATA table81<>+0(SB)/8, $0x0000000000000008
+DATA table81<>+0(SB)/8, $0x0000000000000030
 GLOBL table81<>(SB), RODATA|NOPTR, $8
 
-DATA table82<>+0(SB)/8, $0x0000000000000010
+DATA table82<>+0(SB)/8, $0x0000000000000038
 GLOBL table82<>(SB), RODATA|NOPTR, $8
 
-DATA table83<>+0(SB)/8, $0x0000000000000018
-GLOBL table83<>(SB), RODATA|NOPTR, $8
+DATA table83<>+0(SB)/8, $0xffffffffffffffff
+DATA table83<>+8(SB)/8, $0xffffffffffffffff
+DATA table83<>+16(SB)/8, $0xffffffffffffffff
+DATA table83<>+24(SB)/8, $0xffffffffffffffff
+DATA table83<>+32(SB)/8, $0xffffffffffffffff
+DATA table83<>+40(SB)/8, $0xffffffffffffffff
+DATA table83<>+48(SB)/8, $0xffffffffffffffff
+DATA table83<>+56(SB)/8, $0x0000000000000000
+DATA table83<>+64(SB)/8, $0x0000000000000000
+DATA table83<>+72(SB)/8, $0x0000000000000000
+DATA table83<>+80(SB)/8, $0x0000000000000000
+DATA table83<>+88(SB)/8, $0x0000000000000000
+DATA table83<>+96(SB)/8, $0x0000000000000000
+DATA table83<>+104(SB)/8, $0x0000000000000000
+DATA table83<>+112(SB)/8, $0x0000000000000000
+GLOBL table83<>(SB), RODATA|NOPTR, $120
 
-DATA table84<>+0(SB)/8, $0x0000000000000028
-GLOBL table84<>(SB), RODATA|NOPTR, $8
+DATA table84<>+0(SB)/8, $0x0000000000000000
+DATA table84<>+8(SB)/8, $0x0000000000000000
+DATA table84<>+16(SB)/8, $0x0000000000000000
+DATA table84<>+24(SB)/8, $0x0000000000000000
+DATA table84<>+32(SB)/8, $0x0000000000000000
+DATA table84<>+40(SB)/8, $0x0000000000000000
+DATA table84<>+48(SB)/8, $0x0000000000000000
+DATA table84<>+56(SB)/8, $0x000103070f1f3f7f
+DATA table84<>+64(SB)/8, $0xffffffffffffffff
+DATA table84<>+72(SB)/8, $0xffffffffffffffff
+DATA table84<>+80(SB)/8, $0xffffffffffffffff
+DATA table84<>+88(SB)/8, $0xffffffffffffffff
+DATA table84<>+96(SB)/8, $0xffffffffffffffff
+DATA table84<>+104(SB)/8, $0xffffffffffffffff
+DATA table84<>+112(SB)/8, $0xffffffffffffffff
+GLOBL table84<>(SB), RODATA|NOPTR, $120
 
-DATA table85<>+0(SB)/8, $0x0000000000000030
-GLOBL table85<>(SB), RODATA|NOPTR, $8
+DATA table85<>+0(SB)/8, $0x0000000000000000
+DATA table85<>+8(SB)/8, $0x0000000000000000
+DATA table85<>+16(SB)/8, $0x0000000000000000
+DATA table85<>+24(SB)/8, $0x0000000000000000
+DATA table85<>+32(SB)/8, $0x0000000000000000
+DATA table85<>+40(SB)/8, $0x0000000000000000
+DATA table85<>+48(SB)/8, $0x0000000000000000
+DATA table85<>+56(SB)/8, $0xfefcf8f0e0c08000
+DATA table85<>+64(SB)/8, $0x0000000000000000
+DATA table85<>+72(SB)/8, $0x0000000000000000
+DATA table85<>+80(SB)/8, $0x0000000000000000
+DATA table85<>+88(SB)/8, $0x0000000000000000
+DATA table85<>+96(SB)/8, $0x0000000000000000
+DATA table85<>+104(SB)/8, $0x0000000000000000
+DATA table85<>+112(SB)/8, $0x0000000000000000
+GLOBL table85<>(SB), RODATA|NOPTR, $120
 
-DATA table86<>+0(SB)/8, $0x0000000000000038
+DATA table86<>+0(SB)/8, $0x0102040810204080
 GLOBL table86<>(SB), RODATA|NOPTR, $8
 
-DATA table87<>+0(SB)/8, $0xffffffffffffffff
-DATA table87<>+8(SB)/8, $0xffffffffffffffff
-DATA table87<>+16(SB)/8, $0xffffffffffffffff
-DATA table87<>+24(SB)/8, $0xffffffffffffffff
-DATA table87<>+32(SB)/8, $0xffffffffffffffff
-DATA table87<>+40(SB)/8, $0xffffffffffffffff
-DATA table87<>+48(SB)/8, $0xffffffffffffffff
-DATA table87<>+56(SB)/8, $0x0000000000000000
-DATA table87<>+64(SB)/8, $0x0000000000000000
-DATA table87<>+72(SB)/8, $0x0000000000000000
-DATA table87<>+80(SB)/8, $0x0000000000000000
-DATA table87<>+88(SB)/8, $0x0000000000000000
-DATA table87<>+96(SB)/8, $0x0000000000000000
-DATA table87<>+104(SB)/8, $0x0000000000000000
-DATA table87<>+112(SB)/8, $0x0000000000000000
-GLOBL table87<>(SB), RODATA|NOPTR, $120
+DATA table87<>+0(SB)/8, $0x8040201008040201
+GLOBL table87<>(SB), RODATA|NOPTR, $8
 
-DATA table88<>+0(SB)/8, $0x0000000000000000
-DATA table88<>+8(SB)/8, $0x0000000000000000
-DATA table88<>+16(SB)/8, $0x0000000000000000
-DATA table88<>+24(SB)/8, $0x0000000000000000
-DATA table88<>+32(SB)/8, $0x0000000000000000
-DATA table88<>+40(SB)/8, $0x0000000000000000
-DATA table88<>+48(SB)/8, $0x0000000000000000
-DATA table88<>+56(SB)/8, $0x000103070f1f3f7f
-DATA table88<>+64(SB)/8, $0xffffffffffffffff
-DATA table88<>+72(SB)/8, $0xffffffffffffffff
-DATA table88<>+80(SB)/8, $0xffffffffffffffff
-DATA table88<>+88(SB)/8, $0xffffffffffffffff
-DATA table88<>+96(SB)/8, $0xffffffffffffffff
-DATA table88<>+104(SB)/8, $0xffffffffffffffff
-DATA table88<>+112(SB)/8, $0xffffffffffffffff
-GLOBL table88<>(SB), RODATA|NOPTR, $120
+DATA table88<>+0(SB)/8, $0x0000000000000007
+GLOBL table88<>(SB), RODATA|NOPTR, $8
 
-DATA table89<>+0(SB)/8, $0x0000000000000000
-DATA table89<>+8(SB)/8, $0x0000000000000000
-DATA table89<>+16(SB)/8, $0x0000000000000000
-DATA table89<>+24(SB)/8, $0x0000000000000000
-DATA table89<>+32(SB)/8, $0x0000000000000000
-DATA table89<>+40(SB)/8, $0x0000000000000000
-DATA table89<>+48(SB)/8, $0x0000000000000000
-DATA table89<>+56(SB)/8, $0xfefcf8f0e0c08000
-DATA table89<>+64(SB)/8, $0x0000000000000000
-DATA table89<>+72(SB)/8, $0x0000000000000000
-DATA table89<>+80(SB)/8, $0x0000000000000000
-DATA table89<>+88(SB)/8, $0x0000000000000000
-DATA table89<>+96(SB)/8, $0x0000000000000000
-DATA table89<>+104(SB)/8, $0x0000000000000000
-DATA table89<>+112(SB)/8, $0x0000000000000000
-GLOBL table89<>(SB), RODATA|NOPTR, $120
+DATA table89<>+0(SB)/8, $0x0000000000000006
+GLOBL table89<>(SB), RODATA|NOPTR, $8
 
-DATA table90<>+0(SB)/8, $0x0102040810204080
+DATA table90<>+0(SB)/8, $0x0000000000000005
 GLOBL table90<>(SB), RODATA|NOPTR, $8
 
-DATA table91<>+0(SB)/8, $0x8040201008040201
+DATA table91<>+0(SB)/8, $0x0000000000000004
 GLOBL table91<>(SB), RODATA|NOPTR, $8
 
-DATA table92<>+0(SB)/8, $0x0000000000000007
+DATA table92<>+0(SB)/8, $0x0000000000000003
 GLOBL table92<>(SB), RODATA|NOPTR, $8
 
-DATA table93<>+0(SB)/8, $0x0000000000000006
+DATA table93<>+0(SB)/8, $0x0000000000000002
 GLOBL table93<>(SB), RODATA|NOPTR, $8
 
-DATA table94<>+0(SB)/8, $0x0000000000000005
-GLOBL table94<>(SB), RODATA|NOPTR, $8
-
-DATA table95<>+0(SB)/8, $0x0000000000000004
-GLOBL table95<>(SB), RODATA|NOPTR, $8
-
-DATA table96<>+0(SB)/8, $0x0000000000000003
-GLOBL table96<>(SB), RODATA|NOPTR, $8
-
-DATA table97<>+0(SB)/8, $0x0000000000000002
-GLOBL table97<>(SB), RODATA|NOPTR, $8
-
-DATA table98<>+0(SB)/8, $0x3830282018100800
-DATA table98<>+8(SB)/8, $0x3931292119110901
-DATA table98<>+16(SB)/8, $0x3a322a221a120a02
-DATA table98<>+24(SB)/8, $0x3b332b231b130b03
-DATA table98<>+32(SB)/8, $0x3c342c241c140c04
-DATA table98<>+40(SB)/8, $0x3d352d251d150d05
-DATA table98<>+48(SB)/8, $0x3e362e261e160e06
-DATA table98<>+56(SB)/8, $0x3f372f271f170f07
-GLOBL table98<>(SB), RODATA|NOPTR, $64
-
-// func probe64AVX512(t *Table, key uint64) (ok bool)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VPOPCNTDQ, BMI2, CMOV
-TEXT ·probe64AVX512(SB), NOSPLIT, $0-17
-	MOVQ    t+0(FP), AX
-	MOVQ    key+8(FP), CX
-	ADDQ    (AX), CX
-	MOVQ    CX, DX
-	SHRQ    $0x21, DX
-	XORQ    DX, CX
-	IMULQ   table1<>+0(SB), CX
-	MOVQ    CX, DX
-	SHRQ    $0x21, DX
-	XORQ    DX, CX
-	IMULQ   table4<>+0(SB), CX
-	MOVQ    CX, DX
-	SHRQ    $0x21, DX
-	XORQ    DX, CX
-	MOVQ    CX, DX
-	MULXQ   8(AX), DX, DX
-	IMULQ   table10<>+0(SB), CX
-	ORQ     $+1, CX
-	MOVBLZX 64(AX), BX
-
-	// The block's first segment is block*Columns - min(block, Short).
-	MOVQ         DX, SI
-	MOVL         60(AX), DI
-	MOVQ         BX, R8
-	SHRQ         $0x06, SI
-	CMPQ         SI, DI
-	CMOVQCS      SI, DI
-	SBBQ         $+0, R8
-	IMULQ        BX, SI
-	SUBQ         DI, SI
-	LEAQ         (SI)(R8*1), DI
-	ANDL         $+63, DX
-	CMOVQEQ      SI, DI
-	MOVQ         24(AX), AX
-	LEAQ         (AX)(SI*8), SI
-	LEAQ         (AX)(DI*8), AX
-	VPBROADCASTQ CX, Z0
-	VPBROADCASTQ DX, Z1
-	VPBROADCASTQ table50<>+0(SB), Z2
-	VPSUBQ       Z1, Z2, Z2
-	VPSLLVQ      Z1, Z0, Z1
-	VPSRLVQ      Z2, Z0, Z0
-	CMPQ         BX, $+8
-	JHI          many
-	MOVL         $0x0000ffff, CX
-	BZHIL        BX, CX, CX
-	KMOVW        CX, K1
-	VPANDQ.Z     (SI), Z1, K1, Z1
-	VPANDQ.Z     (AX), Z0, K1, Z0
-	VPXORQ       Z0, Z1, Z0
-	VPOPCNTQ     Z0, Z0
-	VPBROADCASTQ table11<>+0(SB), Z1
-	VPTESTMQ     Z1, Z0, K1
-	KMOVB        K1, AX
-	BZHIL        R8, AX, AX
-	SETEQ        ok+16(FP)
-	VZEROUPPER
-	RET
-
-many:
-	MOVL $0x00000000, CX
-	MOVQ BX, DX
-
-octet:
-	MOVL         $0x00000000, BX
-	SUBQ         $+8, DX
-	CMOVQLT      BX, DX
-	LEAQ         (SI)(DX*8), BX
-	LEAQ         (AX)(DX*8), DI
-	MOVL         $0x00000008, R9
-	MOVL         $0x0000ffff, R10
-	BZHIL        R9, R10, R10
-	KMOVW        R10, K1
-	VPANDQ.Z     (BX), Z1, K1, Z2
-	VPANDQ.Z     (DI), Z0, K1, Z3
-	VPXORQ       Z3, Z2, Z2
-	VPOPCNTQ     Z2, Z2
-	VPBROADCASTQ table11<>+0(SB), Z3
-	VPTESTMQ     Z3, Z2, K1
-	KMOVB        K1, BX
-	SHLXL        DX, BX, BX
-	ORL          BX, CX
-	TESTQ        DX, DX
-	JNZ          octet
-	BZHIL        R8, CX, CX
-	SETEQ        ok+16(FP)
-	VZEROUPPER
-	RET
+DATA table94<>+0(SB)/8, $0x3830282018100800
+DATA table94<>+8(SB)/8, $0x3931292119110901
+DATA table94<>+16(SB)/8, $0x3a322a221a120a02
+DATA table94<>+24(SB)/8, $0x3b332b231b130b03
+DATA table94<>+32(SB)/8, $0x3c342c241c140c04
+DATA table94<>+40(SB)/8, $0x3d352d251d150d05
+DATA table94<>+48(SB)/8, $0x3e362e261e160e06
+DATA table94<>+56(SB)/8, $0x3f372f271f170f07
+GLOBL table94<>(SB), RODATA|NOPTR, $64
 
 // func batch64AVX512(t *Table, keys []uint64, found []bool, reach int)
 // Requires: AVX, AVX2, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI, AVX512VBMI2, AVX512VPOPCNTDQ, BMI2, CMOV, MMX+
@@ -4848,7 +4357,7 @@ TEXT ·batch64AVX512(SB), $2136-64
 	MOVBLZX 20(AX), DX
 	MOVQ    DX, 2120(SP)
 	MOVQ    keys_len+16(FP), DX
-	LEAQ    40(DX), DX
+	LEAQ    48(DX), DX
 	MOVQ    DX, 2128(SP)
 	MOVL    $0x00000000, DX
 	PCALIGN $0x20
@@ -4856,7 +4365,7 @@ TEXT ·batch64AVX512(SB), $2136-64
 turn:
 	CMPQ   reach+56(FP), $+0
 	JEQ    hot
-	LEAQ   -8(DX), BX
+	LEAQ   -16(DX), BX
 	CMPQ   BX, keys_len+16(FP)
 	JCC    prefetched
 	ANDL   $+56, BX
@@ -4907,7 +4416,7 @@ prefetched:
 hot:
 	LEAQ         (DX), BX
 	CMPQ         BX, keys_len+16(FP)
-	JCC          located
+	JCC          hashed
 	MOVQ         BX, SI
 	ANDL         $+56, SI
 	IMUL3Q       $+32, SI, SI
@@ -4926,6 +4435,16 @@ hot:
 	VPMULLQ      Z1, Z0, Z0
 	VPSRLQ       $0x21, Z0, Z1
 	VPXORQ       Z1, Z0, Z0
+	VMOVDQU64    Z0, 128(SI)
+
+hashed:
+	LEAQ         -8(DX), BX
+	CMPQ         BX, keys_len+16(FP)
+	JCC          located
+	ANDL         $+56, BX
+	IMUL3Q       $+32, BX, BX
+	ADDQ         CX, BX
+	VMOVDQU64    128(BX), Z0
 	VPBROADCASTQ 8(AX), Z1
 	VPMULUDQ     Z1, Z0, Z2
 	VPSRLQ       $0x20, Z2, Z2
@@ -4942,31 +4461,31 @@ hot:
 	VPMULLD      Y3, Y5, Y3
 	VPMINUD      Y4, Y5, Y4
 	VPSUBD       Y4, Y3, Y3
-	VPBROADCASTD table54<>+0(SB), Y4
+	VPBROADCASTD table50<>+0(SB), Y4
 	VPAND        Y4, Y2, Y2
 	VPSIGND      Y2, Y6, Y2
 	VPADDD       Y2, Y3, Y2
-	VPBROADCASTD table55<>+0(SB), Y4
+	VPBROADCASTD table51<>+0(SB), Y4
 	VPSUBD       Y6, Y4, Y4
-	VMOVDQU      Y3, (SI)
-	VMOVDQU      Y2, 32(SI)
-	VMOVDQU      Y4, 64(SI)
+	VMOVDQU      Y3, (BX)
+	VMOVDQU      Y2, 32(BX)
+	VMOVDQU      Y4, 64(BX)
 	VPSRLQ       $0x20, Z1, Z1
-	VPBROADCASTQ table54<>+0(SB), Z2
+	VPBROADCASTQ table50<>+0(SB), Z2
 	VPANDQ       Z2, Z1, Z1
 	VPBROADCASTQ table10<>+0(SB), Z2
 	VPMULLQ      Z2, Z0, Z0
 	VPBROADCASTQ table11<>+0(SB), Z2
 	VPORQ        Z2, Z0, Z0
-	VPBROADCASTQ table50<>+0(SB), Z2
+	VPBROADCASTQ table52<>+0(SB), Z2
 	VPSUBQ       Z1, Z2, Z2
 	VPSLLVQ      Z1, Z0, Z1
 	VPSRLVQ      Z2, Z0, Z0
-	VMOVDQU64    Z1, 128(SI)
-	VMOVDQU64    Z0, 192(SI)
+	VMOVDQU64    Z1, 128(BX)
+	VMOVDQU64    Z0, 192(BX)
 
 located:
-	LEAQ    -40(DX), BX
+	LEAQ    -48(DX), BX
 	CMPQ    BX, keys_len+16(FP)
 	JCC     probed
 	MOVQ    BX, SI
@@ -5062,9 +4581,9 @@ octet:
 	VPXORQ       Z3, Z2, Z2
 	VPOPCNTQ     Z2, Z2
 	VPSHRDQ      $0x08, Z2, Z1, Z1
-	VMOVDQU64    table98<>+0(SB), Z2
+	VMOVDQU64    table94<>+0(SB), Z2
 	VPERMB       Z1, Z2, Z1
-	VPBROADCASTQ table99<>+0(SB), Z2
+	VPBROADCASTQ table95<>+0(SB), Z2
 	VPTESTMB     Z2, Z1, K2
 	KMOVQ        K2, R8
 	VMOVQ        R8, X1
@@ -5092,17 +4611,17 @@ probed:
 	VZEROUPPER
 	RET
 
-DATA table99<>+0(SB)/8, $0x0101010101010101
-GLOBL table99<>(SB), RODATA|NOPTR, $8
+DATA table95<>+0(SB)/8, $0x0101010101010101
+GLOBL table95<>(SB), RODATA|NOPTR, $8
 
 // func band128AVX512(w *wave, rows []uint64, until int) int
 // Requires: AVX, AVX2, AVX512F, AVX512VPOPCNTDQ, BMI, BMI2, CMOV, MMX+, POPCNT
-TEXT ·band128AVX512(SB), $24-48
+TEXT ·band128AVX512(SB), $32-48
 	MOVQ         w+0(FP), AX
 	MOVQ         rows_base+8(FP), DX
 	MOVQ         10888(AX), BX
 	MOVL         $0x00000000, CX
-	MOVQ         CX, 16(SP)
+	MOVQ         CX, 24(SP)
 	VPBROADCASTD 10896(AX), Y0
 
 round:
@@ -5112,7 +4631,7 @@ round:
 	MOVQ    $+128, CX
 	CMPQ    SI, CX
 	CMOVQHI CX, SI
-	ADDQ    SI, 16(SP)
+	ADDQ    SI, 24(SP)
 	MOVL    $0x00000000, CX
 	MOVQ    10912(AX), DI
 	MOVL    $0x00000000, R8
@@ -5172,7 +4691,7 @@ step:
 	VPSRLVQ        Z6, Z3, Z3
 	VINSERTI64X4   $0x01, Y4, Z1, Z1
 	VPXORQ         3584(AX)(R8*8), Z1, Z1
-	VPBROADCASTQ   table50<>+0(SB), Z4
+	VPBROADCASTQ   table52<>+0(SB), Z4
 	VPSUBQ         Z6, Z4, Z4
 	VPSLLVQ        Z4, Z1, Z4
 	VPORQ          Z4, Z3, Z3
@@ -5207,31 +4726,39 @@ step:
 	LEAQ    table7<>+0(SB), DI
 	MOVL    $0x00000000, SI
 	MOVL    $0x00000000, R8
-	MOVL    $0x00000000, R9
+	MOVBLZX (SP), R9
+	MOVL    $0x00000000, R10
 	PCALIGN $0x20
 
 list:
-	MOVBLZX (SP)(R9*1), R10
-	MOVQ    (DI)(R10*8), R11
-	ADDQ    R8, R11
-	MOVQ    R11, 10752(AX)(SI*1)
+	MOVQ    R9, R11
+	MOVBLZX 1(SP)(R10*1), R9
+	MOVQ    (DI)(R11*8), R12
+	ADDQ    R8, R12
+	MOVQ    R12, 10752(AX)(SI*1)
 	ADDQ    table8<>+0(SB), R8
-	POPCNTL R10, R10
-	ADDQ    R10, SI
-	ADDQ    $+1, R9
-	CMPQ    R9, CX
+	POPCNTL R11, R11
+	ADDQ    R11, SI
+	ADDQ    $+1, R10
+	CMPQ    R10, CX
 	JLT     list
 	TESTQ   SI, SI
 	JZ      settled
+	MOVBLZX 10751(AX)(SI*1), R9
+	MOVBLZX 10750(AX)(SI*1), R10
+	MOVL    7168(AX)(R9*4), R11
 
 settle:
-	MOVBLZX 10751(AX)(SI*1), DI
-	MOVL    7168(AX)(DI*4), CX
+	MOVQ    R9, DI
+	MOVQ    R11, CX
 	LEAQ    (CX)(CX*2), CX
+	MOVQ    R10, R9
+	MOVL    7168(AX)(R9*4), R11
+	MOVBLZX 10749(AX)(SI*1), R10
 	MOVQ    (AX)(DI*8), R8
-	MOVL    (DX)(CX*8), R9
-	ANDNL   R8, R9, R9
-	TESTB   $0x01, R9
+	MOVL    (DX)(CX*8), R12
+	ANDNL   R8, R12, R12
+	TESTB   $0x01, R12
 	JZ      rare
 	MOVQ    R8, (DX)(CX*8)
 	MOVQ    3584(AX)(DI*8), R8
@@ -5258,26 +4785,26 @@ next:
 rare:
 	TESTB $0x01, R8
 	JNZ   next
-	MOVL  7168(AX)(DI*4), R10
-	MOVQ  3584(AX)(DI*8), R11
+	MOVL  7168(AX)(DI*4), R13
+	MOVQ  3584(AX)(DI*8), R14
 	TESTQ R8, R8
 	JNZ   lowWordSet
-	XCHGQ R8, R11
-	ADDQ  $+64, R10
+	XCHGQ R8, R14
+	ADDQ  $+64, R13
 
 lowWordSet:
-	TZCNTQ  R8, R9
+	TZCNTQ  R8, R12
 	JCS     vanished
-	MOVQ    R9, CX
-	SHRQ    CL, R11, R8
-	SHRXQ   R9, R11, R11
-	MOVQ    R11, 3584(AX)(DI*8)
+	MOVQ    R12, CX
+	SHRQ    CL, R14, R8
+	SHRXQ   R12, R14, R14
+	MOVQ    R14, 3584(AX)(DI*8)
 	MOVQ    R8, (AX)(DI*8)
-	ADDQ    R9, R10
+	ADDQ    R12, R13
 	MOVL    10896(AX), CX
-	CMPQ    R10, CX
-	CMOVQHI CX, R10
-	MOVL    R10, 7168(AX)(DI*4)
+	CMPQ    R13, CX
+	CMOVQHI CX, R13
+	MOVL    R13, 7168(AX)(DI*4)
 	JMP     next
 
 vanished:
@@ -5288,12 +4815,12 @@ vanished:
 	JMP  free
 
 settled:
-	CMPQ 16(SP), $+16384
+	CMPQ 24(SP), $+16384
 	JLT  round
 
 done:
 	MOVQ BX, 10888(AX)
-	MOVQ 16(SP), AX
+	MOVQ 24(SP), AX
 	MOVQ AX, ret+40(FP)
 	VZEROUPPER
 	RET
@@ -5318,66 +4845,66 @@ block:
 
 slots:
 	SUBQ         $+1536, DX
-	VMOVDQU64    table70<>+0(SB), Z0
+	VMOVDQU64    table66<>+0(SB), Z0
 	VMOVDQU64    (DX), Z1
-	VMOVDQU64    table100<>+0(SB), Z2
+	VMOVDQU64    table96<>+0(SB), Z2
 	VPERMT2Q     64(DX), Z2, Z1
-	VMOVDQU64    table101<>+0(SB), Z2
+	VMOVDQU64    table97<>+0(SB), Z2
 	VPERMT2Q     128(DX), Z2, Z1
 	VPERMB       Z1, Z0, Z0
-	VMOVDQU64    table70<>+0(SB), Z1
+	VMOVDQU64    table66<>+0(SB), Z1
 	VMOVDQU64    192(DX), Z2
-	VMOVDQU64    table100<>+0(SB), Z3
+	VMOVDQU64    table96<>+0(SB), Z3
 	VPERMT2Q     256(DX), Z3, Z2
-	VMOVDQU64    table101<>+0(SB), Z3
+	VMOVDQU64    table97<>+0(SB), Z3
 	VPERMT2Q     320(DX), Z3, Z2
 	VPERMB       Z2, Z1, Z1
 	VPUNPCKLQDQ  Z1, Z0, Z2
 	VPUNPCKHQDQ  Z1, Z0, Z0
-	VMOVDQU64    table70<>+0(SB), Z1
+	VMOVDQU64    table66<>+0(SB), Z1
 	VMOVDQU64    384(DX), Z3
-	VMOVDQU64    table100<>+0(SB), Z4
+	VMOVDQU64    table96<>+0(SB), Z4
 	VPERMT2Q     448(DX), Z4, Z3
-	VMOVDQU64    table101<>+0(SB), Z4
+	VMOVDQU64    table97<>+0(SB), Z4
 	VPERMT2Q     512(DX), Z4, Z3
 	VPERMB       Z3, Z1, Z1
-	VMOVDQU64    table70<>+0(SB), Z3
+	VMOVDQU64    table66<>+0(SB), Z3
 	VMOVDQU64    576(DX), Z4
-	VMOVDQU64    table100<>+0(SB), Z5
+	VMOVDQU64    table96<>+0(SB), Z5
 	VPERMT2Q     640(DX), Z5, Z4
-	VMOVDQU64    table101<>+0(SB), Z5
+	VMOVDQU64    table97<>+0(SB), Z5
 	VPERMT2Q     704(DX), Z5, Z4
 	VPERMB       Z4, Z3, Z3
 	VPUNPCKLQDQ  Z3, Z1, Z4
 	VPUNPCKHQDQ  Z3, Z1, Z1
-	VMOVDQU64    table70<>+0(SB), Z3
+	VMOVDQU64    table66<>+0(SB), Z3
 	VMOVDQU64    768(DX), Z5
-	VMOVDQU64    table100<>+0(SB), Z6
+	VMOVDQU64    table96<>+0(SB), Z6
 	VPERMT2Q     832(DX), Z6, Z5
-	VMOVDQU64    table101<>+0(SB), Z6
+	VMOVDQU64    table97<>+0(SB), Z6
 	VPERMT2Q     896(DX), Z6, Z5
 	VPERMB       Z5, Z3, Z3
-	VMOVDQU64    table70<>+0(SB), Z5
+	VMOVDQU64    table66<>+0(SB), Z5
 	VMOVDQU64    960(DX), Z6
-	VMOVDQU64    table100<>+0(SB), Z7
+	VMOVDQU64    table96<>+0(SB), Z7
 	VPERMT2Q     1024(DX), Z7, Z6
-	VMOVDQU64    table101<>+0(SB), Z7
+	VMOVDQU64    table97<>+0(SB), Z7
 	VPERMT2Q     1088(DX), Z7, Z6
 	VPERMB       Z6, Z5, Z5
 	VPUNPCKLQDQ  Z5, Z3, Z6
 	VPUNPCKHQDQ  Z5, Z3, Z3
-	VMOVDQU64    table70<>+0(SB), Z5
+	VMOVDQU64    table66<>+0(SB), Z5
 	VMOVDQU64    1152(DX), Z7
-	VMOVDQU64    table100<>+0(SB), Z8
+	VMOVDQU64    table96<>+0(SB), Z8
 	VPERMT2Q     1216(DX), Z8, Z7
-	VMOVDQU64    table101<>+0(SB), Z8
+	VMOVDQU64    table97<>+0(SB), Z8
 	VPERMT2Q     1280(DX), Z8, Z7
 	VPERMB       Z7, Z5, Z5
-	VMOVDQU64    table70<>+0(SB), Z7
+	VMOVDQU64    table66<>+0(SB), Z7
 	VMOVDQU64    1344(DX), Z8
-	VMOVDQU64    table100<>+0(SB), Z9
+	VMOVDQU64    table96<>+0(SB), Z9
 	VPERMT2Q     1408(DX), Z9, Z8
-	VMOVDQU64    table101<>+0(SB), Z9
+	VMOVDQU64    table97<>+0(SB), Z9
 	VPERMT2Q     1472(DX), Z9, Z8
 	VPERMB       Z8, Z7, Z7
 	VPUNPCKLQDQ  Z7, Z5, Z8
@@ -5398,129 +4925,129 @@ slots:
 	VSHUFI64X2   $0xdd, Z5, Z3, Z1
 	VSHUFI64X2   $0x88, Z1, Z0, Z0
 	VMOVDQU64    Z0, 1728(SI)
-	VMOVDQU64    table70<>+0(SB), Z0
-	VPBROADCASTQ table79<>+0(SB), Z1
-	VPADDQ       table80<>+0(SB), Z1, Z1
+	VMOVDQU64    table66<>+0(SB), Z0
+	VPBROADCASTQ table75<>+0(SB), Z1
+	VPADDQ       table76<>+0(SB), Z1, Z1
 	VMOVDQU64    (DX), Z2
-	VMOVDQU64    table102<>+0(SB), Z3
+	VMOVDQU64    table98<>+0(SB), Z3
 	VPERMT2Q     64(DX), Z3, Z2
-	VMOVDQU64    table103<>+0(SB), Z3
+	VMOVDQU64    table99<>+0(SB), Z3
 	VPERMT2Q     128(DX), Z3, Z2
 	VMOVDQU64    (DX), Z3
-	VMOVDQU64    table104<>+0(SB), Z4
+	VMOVDQU64    table100<>+0(SB), Z4
 	VPERMT2Q     64(DX), Z4, Z3
-	VMOVDQU64    table105<>+0(SB), Z4
+	VMOVDQU64    table101<>+0(SB), Z4
 	VPERMT2Q     128(DX), Z4, Z3
 	VPSHLDVQ     Z1, Z3, Z2
 	VPERMB       Z2, Z0, Z0
-	VMOVDQU64    table70<>+0(SB), Z1
-	VPBROADCASTQ table81<>+0(SB), Z2
-	VPADDQ       table80<>+0(SB), Z2, Z2
+	VMOVDQU64    table66<>+0(SB), Z1
+	VPBROADCASTQ table77<>+0(SB), Z2
+	VPADDQ       table76<>+0(SB), Z2, Z2
 	VMOVDQU64    192(DX), Z3
-	VMOVDQU64    table102<>+0(SB), Z4
+	VMOVDQU64    table98<>+0(SB), Z4
 	VPERMT2Q     256(DX), Z4, Z3
-	VMOVDQU64    table103<>+0(SB), Z4
+	VMOVDQU64    table99<>+0(SB), Z4
 	VPERMT2Q     320(DX), Z4, Z3
 	VMOVDQU64    192(DX), Z4
-	VMOVDQU64    table104<>+0(SB), Z5
+	VMOVDQU64    table100<>+0(SB), Z5
 	VPERMT2Q     256(DX), Z5, Z4
-	VMOVDQU64    table105<>+0(SB), Z5
+	VMOVDQU64    table101<>+0(SB), Z5
 	VPERMT2Q     320(DX), Z5, Z4
 	VPSHLDVQ     Z2, Z4, Z3
 	VPERMB       Z3, Z1, Z1
 	VPUNPCKLQDQ  Z1, Z0, Z2
 	VPUNPCKHQDQ  Z1, Z0, Z0
-	VMOVDQU64    table70<>+0(SB), Z1
-	VPBROADCASTQ table82<>+0(SB), Z3
-	VPADDQ       table80<>+0(SB), Z3, Z3
+	VMOVDQU64    table66<>+0(SB), Z1
+	VPBROADCASTQ table78<>+0(SB), Z3
+	VPADDQ       table76<>+0(SB), Z3, Z3
 	VMOVDQU64    384(DX), Z4
-	VMOVDQU64    table102<>+0(SB), Z5
+	VMOVDQU64    table98<>+0(SB), Z5
 	VPERMT2Q     448(DX), Z5, Z4
-	VMOVDQU64    table103<>+0(SB), Z5
+	VMOVDQU64    table99<>+0(SB), Z5
 	VPERMT2Q     512(DX), Z5, Z4
 	VMOVDQU64    384(DX), Z5
-	VMOVDQU64    table104<>+0(SB), Z6
+	VMOVDQU64    table100<>+0(SB), Z6
 	VPERMT2Q     448(DX), Z6, Z5
-	VMOVDQU64    table105<>+0(SB), Z6
+	VMOVDQU64    table101<>+0(SB), Z6
 	VPERMT2Q     512(DX), Z6, Z5
 	VPSHLDVQ     Z3, Z5, Z4
 	VPERMB       Z4, Z1, Z1
-	VMOVDQU64    table70<>+0(SB), Z3
-	VPBROADCASTQ table83<>+0(SB), Z4
-	VPADDQ       table80<>+0(SB), Z4, Z4
+	VMOVDQU64    table66<>+0(SB), Z3
+	VPBROADCASTQ table79<>+0(SB), Z4
+	VPADDQ       table76<>+0(SB), Z4, Z4
 	VMOVDQU64    576(DX), Z5
-	VMOVDQU64    table102<>+0(SB), Z6
+	VMOVDQU64    table98<>+0(SB), Z6
 	VPERMT2Q     640(DX), Z6, Z5
-	VMOVDQU64    table103<>+0(SB), Z6
+	VMOVDQU64    table99<>+0(SB), Z6
 	VPERMT2Q     704(DX), Z6, Z5
 	VMOVDQU64    576(DX), Z6
-	VMOVDQU64    table104<>+0(SB), Z7
+	VMOVDQU64    table100<>+0(SB), Z7
 	VPERMT2Q     640(DX), Z7, Z6
-	VMOVDQU64    table105<>+0(SB), Z7
+	VMOVDQU64    table101<>+0(SB), Z7
 	VPERMT2Q     704(DX), Z7, Z6
 	VPSHLDVQ     Z4, Z6, Z5
 	VPERMB       Z5, Z3, Z3
 	VPUNPCKLQDQ  Z3, Z1, Z4
 	VPUNPCKHQDQ  Z3, Z1, Z1
-	VMOVDQU64    table70<>+0(SB), Z3
-	VPBROADCASTQ table55<>+0(SB), Z5
-	VPADDQ       table80<>+0(SB), Z5, Z5
+	VMOVDQU64    table66<>+0(SB), Z3
+	VPBROADCASTQ table51<>+0(SB), Z5
+	VPADDQ       table76<>+0(SB), Z5, Z5
 	VMOVDQU64    768(DX), Z6
-	VMOVDQU64    table102<>+0(SB), Z7
+	VMOVDQU64    table98<>+0(SB), Z7
 	VPERMT2Q     832(DX), Z7, Z6
-	VMOVDQU64    table103<>+0(SB), Z7
+	VMOVDQU64    table99<>+0(SB), Z7
 	VPERMT2Q     896(DX), Z7, Z6
 	VMOVDQU64    768(DX), Z7
-	VMOVDQU64    table104<>+0(SB), Z8
+	VMOVDQU64    table100<>+0(SB), Z8
 	VPERMT2Q     832(DX), Z8, Z7
-	VMOVDQU64    table105<>+0(SB), Z8
+	VMOVDQU64    table101<>+0(SB), Z8
 	VPERMT2Q     896(DX), Z8, Z7
 	VPSHLDVQ     Z5, Z7, Z6
 	VPERMB       Z6, Z3, Z3
-	VMOVDQU64    table70<>+0(SB), Z5
-	VPBROADCASTQ table84<>+0(SB), Z6
-	VPADDQ       table80<>+0(SB), Z6, Z6
+	VMOVDQU64    table66<>+0(SB), Z5
+	VPBROADCASTQ table80<>+0(SB), Z6
+	VPADDQ       table76<>+0(SB), Z6, Z6
 	VMOVDQU64    960(DX), Z7
-	VMOVDQU64    table102<>+0(SB), Z8
+	VMOVDQU64    table98<>+0(SB), Z8
 	VPERMT2Q     1024(DX), Z8, Z7
-	VMOVDQU64    table103<>+0(SB), Z8
+	VMOVDQU64    table99<>+0(SB), Z8
 	VPERMT2Q     1088(DX), Z8, Z7
 	VMOVDQU64    960(DX), Z8
-	VMOVDQU64    table104<>+0(SB), Z9
+	VMOVDQU64    table100<>+0(SB), Z9
 	VPERMT2Q     1024(DX), Z9, Z8
-	VMOVDQU64    table105<>+0(SB), Z9
+	VMOVDQU64    table101<>+0(SB), Z9
 	VPERMT2Q     1088(DX), Z9, Z8
 	VPSHLDVQ     Z6, Z8, Z7
 	VPERMB       Z7, Z5, Z5
 	VPUNPCKLQDQ  Z5, Z3, Z6
 	VPUNPCKHQDQ  Z5, Z3, Z3
-	VMOVDQU64    table70<>+0(SB), Z5
-	VPBROADCASTQ table85<>+0(SB), Z7
-	VPADDQ       table80<>+0(SB), Z7, Z7
+	VMOVDQU64    table66<>+0(SB), Z5
+	VPBROADCASTQ table81<>+0(SB), Z7
+	VPADDQ       table76<>+0(SB), Z7, Z7
 	VMOVDQU64    1152(DX), Z8
-	VMOVDQU64    table102<>+0(SB), Z9
+	VMOVDQU64    table98<>+0(SB), Z9
 	VPERMT2Q     1216(DX), Z9, Z8
-	VMOVDQU64    table103<>+0(SB), Z9
+	VMOVDQU64    table99<>+0(SB), Z9
 	VPERMT2Q     1280(DX), Z9, Z8
 	VMOVDQU64    1152(DX), Z9
-	VMOVDQU64    table104<>+0(SB), Z10
+	VMOVDQU64    table100<>+0(SB), Z10
 	VPERMT2Q     1216(DX), Z10, Z9
-	VMOVDQU64    table105<>+0(SB), Z10
+	VMOVDQU64    table101<>+0(SB), Z10
 	VPERMT2Q     1280(DX), Z10, Z9
 	VPSHLDVQ     Z7, Z9, Z8
 	VPERMB       Z8, Z5, Z5
-	VMOVDQU64    table70<>+0(SB), Z7
-	VPBROADCASTQ table86<>+0(SB), Z8
-	VPADDQ       table80<>+0(SB), Z8, Z8
+	VMOVDQU64    table66<>+0(SB), Z7
+	VPBROADCASTQ table82<>+0(SB), Z8
+	VPADDQ       table76<>+0(SB), Z8, Z8
 	VMOVDQU64    1344(DX), Z9
-	VMOVDQU64    table102<>+0(SB), Z10
+	VMOVDQU64    table98<>+0(SB), Z10
 	VPERMT2Q     1408(DX), Z10, Z9
-	VMOVDQU64    table103<>+0(SB), Z10
+	VMOVDQU64    table99<>+0(SB), Z10
 	VPERMT2Q     1472(DX), Z10, Z9
 	VMOVDQU64    1344(DX), Z10
-	VMOVDQU64    table104<>+0(SB), Z11
+	VMOVDQU64    table100<>+0(SB), Z11
 	VPERMT2Q     1408(DX), Z11, Z10
-	VMOVDQU64    table105<>+0(SB), Z11
+	VMOVDQU64    table101<>+0(SB), Z11
 	VPERMT2Q     1472(DX), Z11, Z10
 	VPSHLDVQ     Z8, Z10, Z9
 	VPERMB       Z9, Z7, Z7
@@ -5551,129 +5078,129 @@ slots:
 	VSHUFI64X2   $0xdd, Z1, Z0, Z0
 	VMOVDQU64    Z0, 1472(SI)
 	VPXOR        X0, X0, X0
-	VMOVDQU64    table70<>+0(SB), Z1
-	VPBROADCASTQ table79<>+0(SB), Z2
-	VPADDQ       table80<>+0(SB), Z2, Z2
+	VMOVDQU64    table66<>+0(SB), Z1
+	VPBROADCASTQ table75<>+0(SB), Z2
+	VPADDQ       table76<>+0(SB), Z2, Z2
 	VMOVDQU64    (DX), Z3
-	VMOVDQU64    table104<>+0(SB), Z4
+	VMOVDQU64    table100<>+0(SB), Z4
 	VPERMT2Q     64(DX), Z4, Z3
-	VMOVDQU64    table105<>+0(SB), Z4
+	VMOVDQU64    table101<>+0(SB), Z4
 	VPERMT2Q     128(DX), Z4, Z3
 	VMOVDQU64    (DX), Z4
-	VMOVDQU64    table102<>+0(SB), Z5
+	VMOVDQU64    table98<>+0(SB), Z5
 	VPERMT2Q     64(DX), Z5, Z4
-	VMOVDQU64    table103<>+0(SB), Z5
+	VMOVDQU64    table99<>+0(SB), Z5
 	VPERMT2Q     128(DX), Z5, Z4
 	VPSHLDVQ     Z2, Z4, Z3
 	VPERMB       Z3, Z1, Z1
-	VMOVDQU64    table70<>+0(SB), Z2
-	VPBROADCASTQ table81<>+0(SB), Z3
-	VPADDQ       table80<>+0(SB), Z3, Z3
+	VMOVDQU64    table66<>+0(SB), Z2
+	VPBROADCASTQ table77<>+0(SB), Z3
+	VPADDQ       table76<>+0(SB), Z3, Z3
 	VMOVDQU64    192(DX), Z4
-	VMOVDQU64    table104<>+0(SB), Z5
+	VMOVDQU64    table100<>+0(SB), Z5
 	VPERMT2Q     256(DX), Z5, Z4
-	VMOVDQU64    table105<>+0(SB), Z5
+	VMOVDQU64    table101<>+0(SB), Z5
 	VPERMT2Q     320(DX), Z5, Z4
 	VMOVDQU64    192(DX), Z5
-	VMOVDQU64    table102<>+0(SB), Z6
+	VMOVDQU64    table98<>+0(SB), Z6
 	VPERMT2Q     256(DX), Z6, Z5
-	VMOVDQU64    table103<>+0(SB), Z6
+	VMOVDQU64    table99<>+0(SB), Z6
 	VPERMT2Q     320(DX), Z6, Z5
 	VPSHLDVQ     Z3, Z5, Z4
 	VPERMB       Z4, Z2, Z2
 	VPUNPCKLQDQ  Z2, Z1, Z3
 	VPUNPCKHQDQ  Z2, Z1, Z1
-	VMOVDQU64    table70<>+0(SB), Z2
-	VPBROADCASTQ table82<>+0(SB), Z4
-	VPADDQ       table80<>+0(SB), Z4, Z4
+	VMOVDQU64    table66<>+0(SB), Z2
+	VPBROADCASTQ table78<>+0(SB), Z4
+	VPADDQ       table76<>+0(SB), Z4, Z4
 	VMOVDQU64    384(DX), Z5
-	VMOVDQU64    table104<>+0(SB), Z6
+	VMOVDQU64    table100<>+0(SB), Z6
 	VPERMT2Q     448(DX), Z6, Z5
-	VMOVDQU64    table105<>+0(SB), Z6
+	VMOVDQU64    table101<>+0(SB), Z6
 	VPERMT2Q     512(DX), Z6, Z5
 	VMOVDQU64    384(DX), Z6
-	VMOVDQU64    table102<>+0(SB), Z7
+	VMOVDQU64    table98<>+0(SB), Z7
 	VPERMT2Q     448(DX), Z7, Z6
-	VMOVDQU64    table103<>+0(SB), Z7
+	VMOVDQU64    table99<>+0(SB), Z7
 	VPERMT2Q     512(DX), Z7, Z6
 	VPSHLDVQ     Z4, Z6, Z5
 	VPERMB       Z5, Z2, Z2
-	VMOVDQU64    table70<>+0(SB), Z4
-	VPBROADCASTQ table83<>+0(SB), Z5
-	VPADDQ       table80<>+0(SB), Z5, Z5
+	VMOVDQU64    table66<>+0(SB), Z4
+	VPBROADCASTQ table79<>+0(SB), Z5
+	VPADDQ       table76<>+0(SB), Z5, Z5
 	VMOVDQU64    576(DX), Z6
-	VMOVDQU64    table104<>+0(SB), Z7
+	VMOVDQU64    table100<>+0(SB), Z7
 	VPERMT2Q     640(DX), Z7, Z6
-	VMOVDQU64    table105<>+0(SB), Z7
+	VMOVDQU64    table101<>+0(SB), Z7
 	VPERMT2Q     704(DX), Z7, Z6
 	VMOVDQU64    576(DX), Z7
-	VMOVDQU64    table102<>+0(SB), Z8
+	VMOVDQU64    table98<>+0(SB), Z8
 	VPERMT2Q     640(DX), Z8, Z7
-	VMOVDQU64    table103<>+0(SB), Z8
+	VMOVDQU64    table99<>+0(SB), Z8
 	VPERMT2Q     704(DX), Z8, Z7
 	VPSHLDVQ     Z5, Z7, Z6
 	VPERMB       Z6, Z4, Z4
 	VPUNPCKLQDQ  Z4, Z2, Z5
 	VPUNPCKHQDQ  Z4, Z2, Z2
-	VMOVDQU64    table70<>+0(SB), Z4
-	VPBROADCASTQ table55<>+0(SB), Z6
-	VPADDQ       table80<>+0(SB), Z6, Z6
+	VMOVDQU64    table66<>+0(SB), Z4
+	VPBROADCASTQ table51<>+0(SB), Z6
+	VPADDQ       table76<>+0(SB), Z6, Z6
 	VMOVDQU64    768(DX), Z7
-	VMOVDQU64    table104<>+0(SB), Z8
+	VMOVDQU64    table100<>+0(SB), Z8
 	VPERMT2Q     832(DX), Z8, Z7
-	VMOVDQU64    table105<>+0(SB), Z8
+	VMOVDQU64    table101<>+0(SB), Z8
 	VPERMT2Q     896(DX), Z8, Z7
 	VMOVDQU64    768(DX), Z8
-	VMOVDQU64    table102<>+0(SB), Z9
+	VMOVDQU64    table98<>+0(SB), Z9
 	VPERMT2Q     832(DX), Z9, Z8
-	VMOVDQU64    table103<>+0(SB), Z9
+	VMOVDQU64    table99<>+0(SB), Z9
 	VPERMT2Q     896(DX), Z9, Z8
 	VPSHLDVQ     Z6, Z8, Z7
 	VPERMB       Z7, Z4, Z4
-	VMOVDQU64    table70<>+0(SB), Z6
-	VPBROADCASTQ table84<>+0(SB), Z7
-	VPADDQ       table80<>+0(SB), Z7, Z7
+	VMOVDQU64    table66<>+0(SB), Z6
+	VPBROADCASTQ table80<>+0(SB), Z7
+	VPADDQ       table76<>+0(SB), Z7, Z7
 	VMOVDQU64    960(DX), Z8
-	VMOVDQU64    table104<>+0(SB), Z9
+	VMOVDQU64    table100<>+0(SB), Z9
 	VPERMT2Q     1024(DX), Z9, Z8
-	VMOVDQU64    table105<>+0(SB), Z9
+	VMOVDQU64    table101<>+0(SB), Z9
 	VPERMT2Q     1088(DX), Z9, Z8
 	VMOVDQU64    960(DX), Z9
-	VMOVDQU64    table102<>+0(SB), Z10
+	VMOVDQU64    table98<>+0(SB), Z10
 	VPERMT2Q     1024(DX), Z10, Z9
-	VMOVDQU64    table103<>+0(SB), Z10
+	VMOVDQU64    table99<>+0(SB), Z10
 	VPERMT2Q     1088(DX), Z10, Z9
 	VPSHLDVQ     Z7, Z9, Z8
 	VPERMB       Z8, Z6, Z6
 	VPUNPCKLQDQ  Z6, Z4, Z7
 	VPUNPCKHQDQ  Z6, Z4, Z4
-	VMOVDQU64    table70<>+0(SB), Z6
-	VPBROADCASTQ table85<>+0(SB), Z8
-	VPADDQ       table80<>+0(SB), Z8, Z8
+	VMOVDQU64    table66<>+0(SB), Z6
+	VPBROADCASTQ table81<>+0(SB), Z8
+	VPADDQ       table76<>+0(SB), Z8, Z8
 	VMOVDQU64    1152(DX), Z9
-	VMOVDQU64    table104<>+0(SB), Z10
+	VMOVDQU64    table100<>+0(SB), Z10
 	VPERMT2Q     1216(DX), Z10, Z9
-	VMOVDQU64    table105<>+0(SB), Z10
+	VMOVDQU64    table101<>+0(SB), Z10
 	VPERMT2Q     1280(DX), Z10, Z9
 	VMOVDQU64    1152(DX), Z10
-	VMOVDQU64    table102<>+0(SB), Z11
+	VMOVDQU64    table98<>+0(SB), Z11
 	VPERMT2Q     1216(DX), Z11, Z10
-	VMOVDQU64    table103<>+0(SB), Z11
+	VMOVDQU64    table99<>+0(SB), Z11
 	VPERMT2Q     1280(DX), Z11, Z10
 	VPSHLDVQ     Z8, Z10, Z9
 	VPERMB       Z9, Z6, Z6
-	VMOVDQU64    table70<>+0(SB), Z8
-	VPBROADCASTQ table86<>+0(SB), Z9
-	VPADDQ       table80<>+0(SB), Z9, Z9
+	VMOVDQU64    table66<>+0(SB), Z8
+	VPBROADCASTQ table82<>+0(SB), Z9
+	VPADDQ       table76<>+0(SB), Z9, Z9
 	VMOVDQU64    1344(DX), Z10
-	VMOVDQU64    table104<>+0(SB), Z11
+	VMOVDQU64    table100<>+0(SB), Z11
 	VPERMT2Q     1408(DX), Z11, Z10
-	VMOVDQU64    table105<>+0(SB), Z11
+	VMOVDQU64    table101<>+0(SB), Z11
 	VPERMT2Q     1472(DX), Z11, Z10
 	VMOVDQU64    1344(DX), Z11
-	VMOVDQU64    table102<>+0(SB), Z12
+	VMOVDQU64    table98<>+0(SB), Z12
 	VPERMT2Q     1408(DX), Z12, Z11
-	VMOVDQU64    table103<>+0(SB), Z12
+	VMOVDQU64    table99<>+0(SB), Z12
 	VPERMT2Q     1472(DX), Z12, Z11
 	VPSHLDVQ     Z9, Z11, Z10
 	VPERMB       Z10, Z8, Z8
@@ -5682,90 +5209,90 @@ slots:
 	VSHUFI64X2   $0x88, Z5, Z3, Z8
 	VSHUFI64X2   $0x88, Z9, Z7, Z10
 	VSHUFI64X2   $0x88, Z10, Z8, Z11
-	VPANDQ       table87<>+56(SB), Z11, Z12
+	VPANDQ       table83<>+56(SB), Z11, Z12
 	VMOVDQU64    Z12, (SI)
-	VPANDQ       table88<>+56(SB), Z11, Z12
+	VPANDQ       table84<>+56(SB), Z11, Z12
 	VMOVDQU64    Z12, 512(SI)
-	VPANDQ       table89<>+56(SB), Z11, Z11
+	VPANDQ       table85<>+56(SB), Z11, Z11
 	VPORQ        Z11, Z0, Z0
 	VSHUFI64X2   $0xdd, Z10, Z8, Z8
-	VPANDQ       table87<>+24(SB), Z8, Z10
+	VPANDQ       table83<>+24(SB), Z8, Z10
 	VMOVDQU64    Z10, 256(SI)
-	VPANDQ       table88<>+24(SB), Z8, Z10
+	VPANDQ       table84<>+24(SB), Z8, Z10
 	VMOVDQU64    Z10, 768(SI)
-	VPANDQ       table89<>+24(SB), Z8, Z8
+	VPANDQ       table85<>+24(SB), Z8, Z8
 	VPORQ        Z8, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
 	VSHUFI64X2   $0xdd, Z9, Z7, Z5
 	VSHUFI64X2   $0x88, Z5, Z3, Z7
-	VPANDQ       table87<>+40(SB), Z7, Z8
+	VPANDQ       table83<>+40(SB), Z7, Z8
 	VMOVDQU64    Z8, 128(SI)
-	VPANDQ       table88<>+40(SB), Z7, Z8
+	VPANDQ       table84<>+40(SB), Z7, Z8
 	VMOVDQU64    Z8, 640(SI)
-	VPANDQ       table89<>+40(SB), Z7, Z7
+	VPANDQ       table85<>+40(SB), Z7, Z7
 	VPORQ        Z7, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
-	VPANDQ       table87<>+8(SB), Z3, Z5
+	VPANDQ       table83<>+8(SB), Z3, Z5
 	VMOVDQU64    Z5, 384(SI)
-	VPANDQ       table88<>+8(SB), Z3, Z5
+	VPANDQ       table84<>+8(SB), Z3, Z5
 	VMOVDQU64    Z5, 896(SI)
-	VPANDQ       table89<>+8(SB), Z3, Z3
+	VPANDQ       table85<>+8(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0x88, Z2, Z1, Z3
 	VSHUFI64X2   $0x88, Z6, Z4, Z5
 	VSHUFI64X2   $0x88, Z5, Z3, Z7
-	VPANDQ       table87<>+48(SB), Z7, Z8
+	VPANDQ       table83<>+48(SB), Z7, Z8
 	VMOVDQU64    Z8, 64(SI)
-	VPANDQ       table88<>+48(SB), Z7, Z8
+	VPANDQ       table84<>+48(SB), Z7, Z8
 	VMOVDQU64    Z8, 576(SI)
-	VPANDQ       table89<>+48(SB), Z7, Z7
+	VPANDQ       table85<>+48(SB), Z7, Z7
 	VPORQ        Z7, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
-	VPANDQ       table87<>+16(SB), Z3, Z5
+	VPANDQ       table83<>+16(SB), Z3, Z5
 	VMOVDQU64    Z5, 320(SI)
-	VPANDQ       table88<>+16(SB), Z3, Z5
+	VPANDQ       table84<>+16(SB), Z3, Z5
 	VMOVDQU64    Z5, 832(SI)
-	VPANDQ       table89<>+16(SB), Z3, Z3
+	VPANDQ       table85<>+16(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0xdd, Z2, Z1, Z1
 	VSHUFI64X2   $0xdd, Z6, Z4, Z2
 	VSHUFI64X2   $0x88, Z2, Z1, Z3
-	VPANDQ       table87<>+32(SB), Z3, Z4
+	VPANDQ       table83<>+32(SB), Z3, Z4
 	VMOVDQU64    Z4, 192(SI)
-	VPANDQ       table88<>+32(SB), Z3, Z4
+	VPANDQ       table84<>+32(SB), Z3, Z4
 	VMOVDQU64    Z4, 704(SI)
-	VPANDQ       table89<>+32(SB), Z3, Z3
+	VPANDQ       table85<>+32(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0xdd, Z2, Z1, Z1
-	VPANDQ       table87<>+0(SB), Z1, Z2
+	VPANDQ       table83<>+0(SB), Z1, Z2
 	VMOVDQU64    Z2, 448(SI)
-	VPANDQ       table88<>+0(SB), Z1, Z2
+	VPANDQ       table84<>+0(SB), Z1, Z2
 	VMOVDQU64    Z2, 960(SI)
-	VPANDQ       table89<>+0(SB), Z1, Z1
+	VPANDQ       table85<>+0(SB), Z1, Z1
 	VPORQ        Z1, Z0, Z0
 
 	// The triangle is I+N, and N^8 is 0, so the inverse is (I+N)(I+N^2)(I+N^4).
-	VPBROADCASTQ   table90<>+0(SB), Z1
-	VPBROADCASTQ   table90<>+0(SB), Z2
+	VPBROADCASTQ   table86<>+0(SB), Z1
+	VPBROADCASTQ   table86<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z2, Z2
 	VGF2P8AFFINEQB $0x00, Z2, Z0, Z2
 	VPXORQ         Z1, Z0, Z0
 	VPXORQ         Z1, Z2, Z3
-	VPBROADCASTQ   table90<>+0(SB), Z4
+	VPBROADCASTQ   table86<>+0(SB), Z4
 	VGF2P8AFFINEQB $0x00, Z3, Z4, Z3
 	VGF2P8AFFINEQB $0x00, Z3, Z0, Z0
-	VPBROADCASTQ   table90<>+0(SB), Z3
+	VPBROADCASTQ   table86<>+0(SB), Z3
 	VGF2P8AFFINEQB $0x00, Z2, Z3, Z3
 	VGF2P8AFFINEQB $0x00, Z3, Z2, Z2
 	VPXORQ         Z1, Z2, Z1
-	VPBROADCASTQ   table90<>+0(SB), Z2
+	VPBROADCASTQ   table86<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z1, Z2, Z1
 	VGF2P8AFFINEQB $0x00, Z1, Z0, Z0
 	MOVL           $0x00000000, R8
 	LEAQ           (AX), R9
 
 octet:
-	VPBROADCASTQ   table91<>+0(SB), Z1
+	VPBROADCASTQ   table87<>+0(SB), Z1
 	VGF2P8AFFINEQB $0x00, 1536(SI)(R8*8), Z1, Z1
 	VPBROADCASTQ   64(R9), Z2
 	VGF2P8AFFINEQB $0x00, 512(SI), Z2, Z2
@@ -5809,32 +5336,32 @@ octet:
 	VPTERNLOGQ     $0x96, Z2, Z3, Z1
 	VMOVDQU64      (R9), Z2
 	VMOVDQU64      Z2, 64(R9)
-	VPBROADCASTQ   table92<>+0(SB), Z2
+	VPBROADCASTQ   table88<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 448(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table93<>+0(SB), Z2
+	VPBROADCASTQ   table89<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 384(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table94<>+0(SB), Z2
+	VPBROADCASTQ   table90<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 320(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table95<>+0(SB), Z2
+	VPBROADCASTQ   table91<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 256(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table96<>+0(SB), Z2
+	VPBROADCASTQ   table92<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 192(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table97<>+0(SB), Z2
+	VPBROADCASTQ   table93<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 128(SI), Z2, Z2
@@ -5867,11 +5394,11 @@ octet2:
 	BZHIL     R10, R11, R11
 	KMOVW     R11, K1
 	KSHIFTRW  $0x08, K1, K2
-	VMOVDQU64 table106<>+0(SB), Z0
+	VMOVDQU64 table102<>+0(SB), Z0
 	VMOVDQU64 (R8), Z1
 	VPERMI2B  64(R8), Z1, Z0
 	VMOVDQU64 Z0, K1, (BX)(R9*1)
-	VMOVDQU64 table107<>+0(SB), Z0
+	VMOVDQU64 table103<>+0(SB), Z0
 	VMOVDQU64 (R8), Z1
 	VPERMI2B  64(R8), Z1, Z0
 	VMOVDQU64 Z0, K2, 64(BX)(R9*1)
@@ -5884,12 +5411,52 @@ octet2:
 	VZEROUPPER
 	RET
 
-DATA table100<>+0(SB)/8, $0x0000000000000002
-DATA table100<>+8(SB)/8, $0x0000000000000005
-DATA table100<>+16(SB)/8, $0x0000000000000008
-DATA table100<>+24(SB)/8, $0x000000000000000b
-DATA table100<>+32(SB)/8, $0x000000000000000e
-DATA table100<>+40(SB)/8, $0x0000000000000000
+DATA table96<>+0(SB)/8, $0x0000000000000002
+DATA table96<>+8(SB)/8, $0x0000000000000005
+DATA table96<>+16(SB)/8, $0x0000000000000008
+DATA table96<>+24(SB)/8, $0x000000000000000b
+DATA table96<>+32(SB)/8, $0x000000000000000e
+DATA table96<>+40(SB)/8, $0x0000000000000000
+DATA table96<>+48(SB)/8, $0x0000000000000000
+DATA table96<>+56(SB)/8, $0x0000000000000000
+GLOBL table96<>(SB), RODATA|NOPTR, $64
+
+DATA table97<>+0(SB)/8, $0x0000000000000000
+DATA table97<>+8(SB)/8, $0x0000000000000001
+DATA table97<>+16(SB)/8, $0x0000000000000002
+DATA table97<>+24(SB)/8, $0x0000000000000003
+DATA table97<>+32(SB)/8, $0x0000000000000004
+DATA table97<>+40(SB)/8, $0x0000000000000009
+DATA table97<>+48(SB)/8, $0x000000000000000c
+DATA table97<>+56(SB)/8, $0x000000000000000f
+GLOBL table97<>(SB), RODATA|NOPTR, $64
+
+DATA table98<>+0(SB)/8, $0x0000000000000001
+DATA table98<>+8(SB)/8, $0x0000000000000004
+DATA table98<>+16(SB)/8, $0x0000000000000007
+DATA table98<>+24(SB)/8, $0x000000000000000a
+DATA table98<>+32(SB)/8, $0x000000000000000d
+DATA table98<>+40(SB)/8, $0x0000000000000000
+DATA table98<>+48(SB)/8, $0x0000000000000000
+DATA table98<>+56(SB)/8, $0x0000000000000000
+GLOBL table98<>(SB), RODATA|NOPTR, $64
+
+DATA table99<>+0(SB)/8, $0x0000000000000000
+DATA table99<>+8(SB)/8, $0x0000000000000001
+DATA table99<>+16(SB)/8, $0x0000000000000002
+DATA table99<>+24(SB)/8, $0x0000000000000003
+DATA table99<>+32(SB)/8, $0x0000000000000004
+DATA table99<>+40(SB)/8, $0x0000000000000008
+DATA table99<>+48(SB)/8, $0x000000000000000b
+DATA table99<>+56(SB)/8, $0x000000000000000e
+GLOBL table99<>(SB), RODATA|NOPTR, $64
+
+DATA table100<>+0(SB)/8, $0x0000000000000000
+DATA table100<>+8(SB)/8, $0x0000000000000003
+DATA table100<>+16(SB)/8, $0x0000000000000006
+DATA table100<>+24(SB)/8, $0x0000000000000009
+DATA table100<>+32(SB)/8, $0x000000000000000c
+DATA table100<>+40(SB)/8, $0x000000000000000f
 DATA table100<>+48(SB)/8, $0x0000000000000000
 DATA table100<>+56(SB)/8, $0x0000000000000000
 GLOBL table100<>(SB), RODATA|NOPTR, $64
@@ -5899,266 +5466,30 @@ DATA table101<>+8(SB)/8, $0x0000000000000001
 DATA table101<>+16(SB)/8, $0x0000000000000002
 DATA table101<>+24(SB)/8, $0x0000000000000003
 DATA table101<>+32(SB)/8, $0x0000000000000004
-DATA table101<>+40(SB)/8, $0x0000000000000009
-DATA table101<>+48(SB)/8, $0x000000000000000c
-DATA table101<>+56(SB)/8, $0x000000000000000f
+DATA table101<>+40(SB)/8, $0x0000000000000005
+DATA table101<>+48(SB)/8, $0x000000000000000a
+DATA table101<>+56(SB)/8, $0x000000000000000d
 GLOBL table101<>(SB), RODATA|NOPTR, $64
 
-DATA table102<>+0(SB)/8, $0x0000000000000001
-DATA table102<>+8(SB)/8, $0x0000000000000004
-DATA table102<>+16(SB)/8, $0x0000000000000007
-DATA table102<>+24(SB)/8, $0x000000000000000a
-DATA table102<>+32(SB)/8, $0x000000000000000d
-DATA table102<>+40(SB)/8, $0x0000000000000000
-DATA table102<>+48(SB)/8, $0x0000000000000000
-DATA table102<>+56(SB)/8, $0x0000000000000000
+DATA table102<>+0(SB)/8, $0x3830282018100800
+DATA table102<>+8(SB)/8, $0x7870686058504840
+DATA table102<>+16(SB)/8, $0x3931292119110901
+DATA table102<>+24(SB)/8, $0x7971696159514941
+DATA table102<>+32(SB)/8, $0x3a322a221a120a02
+DATA table102<>+40(SB)/8, $0x7a726a625a524a42
+DATA table102<>+48(SB)/8, $0x3b332b231b130b03
+DATA table102<>+56(SB)/8, $0x7b736b635b534b43
 GLOBL table102<>(SB), RODATA|NOPTR, $64
 
-DATA table103<>+0(SB)/8, $0x0000000000000000
-DATA table103<>+8(SB)/8, $0x0000000000000001
-DATA table103<>+16(SB)/8, $0x0000000000000002
-DATA table103<>+24(SB)/8, $0x0000000000000003
-DATA table103<>+32(SB)/8, $0x0000000000000004
-DATA table103<>+40(SB)/8, $0x0000000000000008
-DATA table103<>+48(SB)/8, $0x000000000000000b
-DATA table103<>+56(SB)/8, $0x000000000000000e
+DATA table103<>+0(SB)/8, $0x3c342c241c140c04
+DATA table103<>+8(SB)/8, $0x7c746c645c544c44
+DATA table103<>+16(SB)/8, $0x3d352d251d150d05
+DATA table103<>+24(SB)/8, $0x7d756d655d554d45
+DATA table103<>+32(SB)/8, $0x3e362e261e160e06
+DATA table103<>+40(SB)/8, $0x7e766e665e564e46
+DATA table103<>+48(SB)/8, $0x3f372f271f170f07
+DATA table103<>+56(SB)/8, $0x7f776f675f574f47
 GLOBL table103<>(SB), RODATA|NOPTR, $64
-
-DATA table104<>+0(SB)/8, $0x0000000000000000
-DATA table104<>+8(SB)/8, $0x0000000000000003
-DATA table104<>+16(SB)/8, $0x0000000000000006
-DATA table104<>+24(SB)/8, $0x0000000000000009
-DATA table104<>+32(SB)/8, $0x000000000000000c
-DATA table104<>+40(SB)/8, $0x000000000000000f
-DATA table104<>+48(SB)/8, $0x0000000000000000
-DATA table104<>+56(SB)/8, $0x0000000000000000
-GLOBL table104<>(SB), RODATA|NOPTR, $64
-
-DATA table105<>+0(SB)/8, $0x0000000000000000
-DATA table105<>+8(SB)/8, $0x0000000000000001
-DATA table105<>+16(SB)/8, $0x0000000000000002
-DATA table105<>+24(SB)/8, $0x0000000000000003
-DATA table105<>+32(SB)/8, $0x0000000000000004
-DATA table105<>+40(SB)/8, $0x0000000000000005
-DATA table105<>+48(SB)/8, $0x000000000000000a
-DATA table105<>+56(SB)/8, $0x000000000000000d
-GLOBL table105<>(SB), RODATA|NOPTR, $64
-
-DATA table106<>+0(SB)/8, $0x3830282018100800
-DATA table106<>+8(SB)/8, $0x7870686058504840
-DATA table106<>+16(SB)/8, $0x3931292119110901
-DATA table106<>+24(SB)/8, $0x7971696159514941
-DATA table106<>+32(SB)/8, $0x3a322a221a120a02
-DATA table106<>+40(SB)/8, $0x7a726a625a524a42
-DATA table106<>+48(SB)/8, $0x3b332b231b130b03
-DATA table106<>+56(SB)/8, $0x7b736b635b534b43
-GLOBL table106<>(SB), RODATA|NOPTR, $64
-
-DATA table107<>+0(SB)/8, $0x3c342c241c140c04
-DATA table107<>+8(SB)/8, $0x7c746c645c544c44
-DATA table107<>+16(SB)/8, $0x3d352d251d150d05
-DATA table107<>+24(SB)/8, $0x7d756d655d554d45
-DATA table107<>+32(SB)/8, $0x3e362e261e160e06
-DATA table107<>+40(SB)/8, $0x7e766e665e564e46
-DATA table107<>+48(SB)/8, $0x3f372f271f170f07
-DATA table107<>+56(SB)/8, $0x7f776f675f574f47
-GLOBL table107<>(SB), RODATA|NOPTR, $64
-
-// func probe128AVX512(t *Table, key uint64) (value uint32, ok bool)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VPOPCNTDQ, BMI2, CMOV
-TEXT ·probe128AVX512(SB), NOSPLIT, $0-21
-	MOVQ  t+0(FP), AX
-	MOVQ  key+8(FP), CX
-	CMPB  21(AX), $0x03
-	JEQ   rocksDB
-	ADDQ  (AX), CX
-	MOVQ  CX, DX
-	SHRQ  $0x21, DX
-	XORQ  DX, CX
-	IMULQ table1<>+0(SB), CX
-	MOVQ  CX, DX
-	SHRQ  $0x21, DX
-	XORQ  DX, CX
-	IMULQ table4<>+0(SB), CX
-	MOVQ  CX, DX
-	SHRQ  $0x21, DX
-	XORQ  DX, CX
-	JMP   rocksDBDone
-
-rocksDB:
-	XORQ  (AX), CX
-	IMULQ table6<>+0(SB), CX
-
-rocksDBDone:
-	MOVQ  CX, BX
-	IMULQ table10<>+0(SB), BX
-	CMPB  21(AX), $0x02
-	JEQ   smash
-	MOVQ  CX, DX
-	MULXQ 8(AX), SI, SI
-	MOVQ  BX, DI
-	MOVQ  BX, CX
-	XORQ  table12<>+0(SB), CX
-	JMP   smashDone
-
-smash:
-	MOVQ    8(AX), DI
-	LEAQ    64(DI), SI
-	MOVQ    CX, DX
-	MULXQ   SI, DX, DX
-	MOVL    $0x00000000, SI
-	SUBQ    $+32, DX
-	CMOVQLT SI, DX
-	MOVQ    DX, SI
-	LEAQ    -1(DI), DX
-	CMPQ    SI, DX
-	CMOVQHI DX, SI
-	MOVQ    CX, DX
-	MULXQ   table64<>+0(SB), DI, CX
-	MULXQ   table65<>+0(SB), DX, R8
-	XORQ    DX, CX
-	XORQ    R8, DI
-
-smashDone:
-	ORQ     $+1, CX
-	BSWAPQ  BX
-	MOVBLZX 64(AX), DX
-
-	// The block's first segment is block*Columns - min(block, Short).
-	MOVQ         SI, R8
-	MOVL         60(AX), R9
-	MOVQ         DX, R10
-	SHRQ         $0x07, R8
-	CMPQ         R8, R9
-	CMOVQCS      R8, R9
-	SBBQ         $+0, R10
-	IMULQ        DX, R8
-	SUBQ         R9, R8
-	LEAQ         (R8)(R10*1), R9
-	ANDL         $+127, SI
-	CMOVQEQ      R8, R9
-	MOVQ         24(AX), R11
-	ADDQ         R8, R8
-	LEAQ         (R11)(R8*8), R8
-	ADDQ         R9, R9
-	LEAQ         (R11)(R9*8), R9
-	VPBROADCASTQ CX, Z0
-	VPBROADCASTQ DI, Z1
-	VPBROADCASTQ SI, Z2
-	VPBROADCASTQ table50<>+0(SB), Z3
-	VPSUBQ       Z2, Z3, Z3
-	VPBROADCASTQ table50<>+0(SB), Z4
-	VPSUBQ       Z4, Z2, Z4
-	VPBROADCASTQ table66<>+0(SB), Z5
-	VPSUBQ       Z2, Z5, Z5
-	VPSLLVQ      Z2, Z0, Z6
-	VPSRLVQ      Z3, Z0, Z7
-	VPSLLVQ      Z4, Z0, Z8
-	VPORQ        Z8, Z7, Z7
-	VPSLLVQ      Z2, Z1, Z2
-	VPORQ        Z2, Z7, Z2
-	VPSRLVQ      Z5, Z0, Z0
-	VPSRLVQ      Z3, Z1, Z3
-	VPSLLVQ      Z4, Z1, Z4
-	VPORQ        Z4, Z3, Z3
-	VPORQ        Z3, Z0, Z0
-	VPSRLVQ      Z5, Z1, Z1
-	VPUNPCKLQDQ  Z2, Z6, Z2
-	VPUNPCKLQDQ  Z1, Z0, Z0
-	CMPQ         DX, $+8
-	JHI          many
-	MOVL         $0x0000ffff, CX
-	LEAQ         (DX)(DX*1), DX
-	BZHIL        DX, CX, CX
-	KMOVW        CX, K1
-	KSHIFTRW     $0x08, K1, K2
-	VPANDQ.Z     (R8), Z2, K1, Z1
-	VPANDQ.Z     (R9), Z0, K1, Z3
-	VPXORQ       Z3, Z1, Z1
-	VPANDQ.Z     64(R8), Z2, K2, Z2
-	VPANDQ.Z     64(R9), Z0, K2, Z0
-	VPXORQ       Z0, Z2, Z0
-	VPUNPCKLQDQ  Z0, Z1, Z2
-	VPUNPCKHQDQ  Z0, Z1, Z0
-	VPXORQ       Z0, Z2, Z0
-	VPOPCNTQ     Z0, Z0
-	VMOVDQU64    table108<>+0(SB), Z1
-	VPERMQ       Z0, Z1, Z0
-	VPBROADCASTQ table11<>+0(SB), Z1
-	VPTESTMQ     Z1, Z0, K1
-	KMOVB        K1, CX
-	MOVBLZX      20(AX), AX
-	MOVL         $0x00000000, DX
-	SHLXQ        AX, BX, BX
-	XORQ         CX, BX
-	BZHIQ        R10, BX, BX
-	SHRXQ        AX, BX, BX
-	BZHIQ        AX, CX, CX
-	TESTQ        BX, BX
-	SETEQ        ok+20(FP)
-	CMOVQEQ      CX, DX
-	MOVL         DX, value+16(FP)
-	VZEROUPPER
-	RET
-
-many:
-	MOVL $0x00000000, CX
-
-octet:
-	MOVL         $0x00000000, SI
-	SUBQ         $+8, DX
-	CMOVQLT      SI, DX
-	LEAQ         (DX)(DX*1), SI
-	LEAQ         (R8)(SI*8), DI
-	LEAQ         (R9)(SI*8), SI
-	MOVL         $0x00000008, R11
-	MOVL         $0x0000ffff, R12
-	LEAQ         (R11)(R11*1), R11
-	BZHIL        R11, R12, R12
-	KMOVW        R12, K1
-	KSHIFTRW     $0x08, K1, K2
-	VPANDQ.Z     (DI), Z2, K1, Z1
-	VPANDQ.Z     (SI), Z0, K1, Z3
-	VPXORQ       Z3, Z1, Z1
-	VPANDQ.Z     64(DI), Z2, K2, Z3
-	VPANDQ.Z     64(SI), Z0, K2, Z4
-	VPXORQ       Z4, Z3, Z3
-	VPUNPCKLQDQ  Z3, Z1, Z4
-	VPUNPCKHQDQ  Z3, Z1, Z1
-	VPXORQ       Z1, Z4, Z1
-	VPOPCNTQ     Z1, Z1
-	VMOVDQU64    table108<>+0(SB), Z3
-	VPERMQ       Z1, Z3, Z1
-	VPBROADCASTQ table11<>+0(SB), Z3
-	VPTESTMQ     Z3, Z1, K1
-	KMOVB        K1, SI
-	SHLXL        DX, SI, SI
-	ORL          SI, CX
-	TESTQ        DX, DX
-	JNZ          octet
-	MOVBLZX      20(AX), AX
-	MOVL         $0x00000000, DX
-	SHLXQ        AX, BX, BX
-	XORQ         CX, BX
-	BZHIQ        R10, BX, BX
-	SHRXQ        AX, BX, BX
-	BZHIQ        AX, CX, CX
-	TESTQ        BX, BX
-	SETEQ        ok+20(FP)
-	CMOVQEQ      CX, DX
-	MOVL         DX, value+16(FP)
-	VZEROUPPER
-	RET
-
-DATA table108<>+0(SB)/8, $0x0000000000000000
-DATA table108<>+8(SB)/8, $0x0202020202020202
-DATA table108<>+16(SB)/8, $0x0404040404040404
-DATA table108<>+24(SB)/8, $0x0606060606060606
-DATA table108<>+32(SB)/8, $0x0101010101010101
-DATA table108<>+40(SB)/8, $0x0303030303030303
-DATA table108<>+48(SB)/8, $0x0505050505050505
-DATA table108<>+56(SB)/8, $0x0707070707070707
-GLOBL table108<>(SB), RODATA|NOPTR, $64
 
 // func batch128AVX512(t *Table, keys []uint64, values []uint32, found []bool, reach int)
 // Requires: AVX, AVX2, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI, AVX512VBMI2, AVX512VPOPCNTDQ, BMI2, CMOV, MMX+
@@ -6171,7 +5502,7 @@ TEXT ·batch128AVX512(SB), $3160-88
 	MOVBLZX 20(AX), DX
 	MOVQ    DX, 3144(SP)
 	MOVQ    keys_len+16(FP), DX
-	LEAQ    40(DX), DX
+	LEAQ    48(DX), DX
 	MOVQ    DX, 3152(SP)
 	MOVL    $0x00000000, DX
 	PCALIGN $0x20
@@ -6179,7 +5510,7 @@ TEXT ·batch128AVX512(SB), $3160-88
 turn:
 	CMPQ   reach+80(FP), $+0
 	JEQ    hot
-	LEAQ   -8(DX), BX
+	LEAQ   -16(DX), BX
 	CMPQ   BX, keys_len+16(FP)
 	JCC    prefetched
 	ANDL   $+56, BX
@@ -6230,7 +5561,7 @@ prefetched:
 hot:
 	LEAQ         (DX), BX
 	CMPQ         BX, keys_len+16(FP)
-	JCC          located
+	JCC          hashed
 	MOVQ         BX, SI
 	ANDL         $+56, SI
 	IMUL3Q       $+48, SI, SI
@@ -6260,6 +5591,16 @@ rocksDB:
 	VMOVDQU64    Z0, Z0
 
 rocksDBDone:
+	VMOVDQU64 Z0, 128(SI)
+
+hashed:
+	LEAQ         -8(DX), BX
+	CMPQ         BX, keys_len+16(FP)
+	JCC          located
+	ANDL         $+56, BX
+	IMUL3Q       $+48, BX, BX
+	ADDQ         CX, BX
+	VMOVDQU64    128(BX), Z0
 	VPBROADCASTQ 8(AX), Z1
 	VPMULUDQ     Z1, Z0, Z2
 	VPSRLQ       $0x20, Z2, Z2
@@ -6276,21 +5617,21 @@ rocksDBDone:
 	VPMULLD      Y3, Y5, Y3
 	VPMINUD      Y4, Y5, Y4
 	VPSUBD       Y4, Y3, Y3
-	VPBROADCASTD table68<>+0(SB), Y4
+	VPBROADCASTD table63<>+0(SB), Y4
 	VPAND        Y4, Y2, Y2
 	VPSIGND      Y2, Y6, Y2
 	VPADDD       Y2, Y3, Y2
-	VPBROADCASTD table55<>+0(SB), Y4
+	VPBROADCASTD table51<>+0(SB), Y4
 	VPSUBD       Y6, Y4, Y4
 	VPADDD       Y3, Y3, Y3
 	VPADDD       Y2, Y2, Y2
 	VPBROADCASTD 3144(SP), Y5
 	VPADDD       Y5, Y4, Y4
-	VMOVDQU      Y3, (SI)
-	VMOVDQU      Y2, 32(SI)
-	VMOVDQU      Y4, 64(SI)
+	VMOVDQU      Y3, (BX)
+	VMOVDQU      Y2, 32(BX)
+	VMOVDQU      Y4, 64(BX)
 	VPSRLQ       $0x20, Z1, Z1
-	VPBROADCASTQ table68<>+0(SB), Z2
+	VPBROADCASTQ table63<>+0(SB), Z2
 	VPANDQ       Z2, Z1, Z1
 	VPBROADCASTQ table10<>+0(SB), Z2
 	VPMULLQ      Z2, Z0, Z0
@@ -6301,12 +5642,12 @@ rocksDBDone:
 	VPSRLQ       $0x20, Z0, Z3
 	VPMOVQD      Z3, Y3
 	VPSHUFB      table13<>+0(SB), Y3, Y3
-	VMOVDQU      Y3, 96(SI)
-	VPBROADCASTQ table50<>+0(SB), Z3
+	VMOVDQU      Y3, 96(BX)
+	VPBROADCASTQ table52<>+0(SB), Z3
 	VPSUBQ       Z1, Z3, Z3
-	VPBROADCASTQ table50<>+0(SB), Z4
+	VPBROADCASTQ table52<>+0(SB), Z4
 	VPSUBQ       Z4, Z1, Z4
-	VPBROADCASTQ table66<>+0(SB), Z5
+	VPBROADCASTQ table64<>+0(SB), Z5
 	VPSUBQ       Z1, Z5, Z5
 	VPSLLVQ      Z1, Z2, Z6
 	VPSRLVQ      Z3, Z2, Z7
@@ -6324,13 +5665,13 @@ rocksDBDone:
 	VPUNPCKHQDQ  Z1, Z6, Z1
 	VPUNPCKLQDQ  Z0, Z2, Z4
 	VPUNPCKHQDQ  Z0, Z2, Z0
-	VMOVDQU64    Z3, 128(SI)
-	VMOVDQU64    Z1, 192(SI)
-	VMOVDQU64    Z4, 256(SI)
-	VMOVDQU64    Z0, 320(SI)
+	VMOVDQU64    Z3, 128(BX)
+	VMOVDQU64    Z1, 192(BX)
+	VMOVDQU64    Z4, 256(BX)
+	VMOVDQU64    Z0, 320(BX)
 
 located:
-	LEAQ     -40(DX), BX
+	LEAQ     -48(DX), BX
 	CMPQ     BX, keys_len+16(FP)
 	JCC      probed
 	MOVQ     BX, SI
@@ -6477,9 +5818,9 @@ octet:
 	VPXORQ          Z2, Z3, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	VMOVDQU64       table109<>+0(SB), Z2
+	VMOVDQU64       table104<>+0(SB), Z2
 	VPERMB          Z1, Z2, Z1
-	VPBROADCASTQ    table99<>+0(SB), Z2
+	VPBROADCASTQ    table95<>+0(SB), Z2
 	VPTESTMB        Z2, Z1, K3
 	KMOVQ           K3, R8
 	VMOVQ           R8, X1
@@ -6519,64 +5860,791 @@ probed:
 	VZEROUPPER
 	RET
 
-DATA table109<>+0(SB)/8, $0x3828180830201000
-DATA table109<>+8(SB)/8, $0x3929190931211101
-DATA table109<>+16(SB)/8, $0x3a2a1a0a32221202
-DATA table109<>+24(SB)/8, $0x3b2b1b0b33231303
-DATA table109<>+32(SB)/8, $0x3c2c1c0c34241404
-DATA table109<>+40(SB)/8, $0x3d2d1d0d35251505
-DATA table109<>+48(SB)/8, $0x3e2e1e0e36261606
-DATA table109<>+56(SB)/8, $0x3f2f1f0f37271707
-GLOBL table109<>(SB), RODATA|NOPTR, $64
+DATA table104<>+0(SB)/8, $0x3828180830201000
+DATA table104<>+8(SB)/8, $0x3929190931211101
+DATA table104<>+16(SB)/8, $0x3a2a1a0a32221202
+DATA table104<>+24(SB)/8, $0x3b2b1b0b33231303
+DATA table104<>+32(SB)/8, $0x3c2c1c0c34241404
+DATA table104<>+40(SB)/8, $0x3d2d1d0d35251505
+DATA table104<>+48(SB)/8, $0x3e2e1e0e36261606
+DATA table104<>+56(SB)/8, $0x3f2f1f0f37271707
+GLOBL table104<>(SB), RODATA|NOPTR, $64
 
-// func scatterBMI2(p *Pleats, picks []uint8, values []uint32) int
-// Requires: BMI2, CMOV, MMX+
-TEXT ·scatterBMI2(SB), $8-64
+// func probe(t *Table, key uint64) (value uint32, ok bool)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VPOPCNTDQ, BMI2, CMOV, POPCNT
+TEXT ·probe(SB), NOSPLIT, $0-21
+	MOVQ         t+0(FP), AX
+	CMPB         72(AX), $0x00
+	JEQ          portable
+	CMPB         21(AX), $0x00
+	JNE          standard
+	MOVQ         key+8(FP), CX
+	ADDQ         (AX), CX
+	MOVQ         CX, DX
+	SHRQ         $0x21, DX
+	XORQ         DX, CX
+	IMULQ        table1<>+0(SB), CX
+	MOVQ         CX, DX
+	SHRQ         $0x21, DX
+	XORQ         DX, CX
+	IMULQ        table4<>+0(SB), CX
+	MOVQ         CX, DX
+	SHRQ         $0x21, DX
+	XORQ         DX, CX
+	MOVQ         CX, DX
+	MULXQ        8(AX), DX, DX
+	IMULQ        table10<>+0(SB), CX
+	ORQ          $+1, CX
+	MOVBLZX      64(AX), BX
+	MOVL         60(AX), SI
+	MOVQ         24(AX), DI
+	IMUL3Q       $-8, SI, R8
+	LEAQ         (DI)(R8*1), R9
+	SHLQ         $0x06, SI
+	MOVQ         BX, R8
+	CMPQ         DX, SI
+	CMOVQCS      DI, R9
+	SBBQ         $+0, R8
+	MOVQ         DX, DI
+	LEAQ         63(DX), R10
+	SHRQ         $0x06, DI
+	IMULQ        R8, DI
+	SHRQ         $0x06, R10
+	IMULQ        R8, R10
+	CMPB         72(AX), $0x02
+	JNE          wide
+	VMOVQ        CX, X0
+	VPBROADCASTQ X0, Y0
+	MOVL         DX, AX
+	ANDL         $+63, AX
+	VMOVQ        AX, X1
+	VPBROADCASTQ X1, Y1
+	VPBROADCASTQ table52<>+0(SB), Y2
+	VPSUBQ       Y1, Y2, Y2
+	VPSLLVQ      Y1, Y0, Y1
+	VPSRLVQ      Y2, Y0, Y0
+	CMPQ         BX, $+8
+	JHI          many
+	CMPQ         BX, $+4
+	JCS          few
+	LEAQ         (R9)(BX*8), AX
+	VPAND        (R9)(DI*8), Y1, Y2
+	VPAND        (R9)(R10*8), Y0, Y3
+	VPXOR        Y3, Y2, Y2
+	VPAND        -32(AX)(DI*8), Y1, Y1
+	VPAND        -32(AX)(R10*8), Y0, Y0
+	VPXOR        Y0, Y1, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y1
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VPXOR        Y0, Y1, Y0
+	LEAQ         table105<>+0(SB), AX
+	MOVBLZX      (AX)(BX*1), AX
+	CMPQ         DX, SI
+	CMOVLCC      table106<>+0(SB), AX
+	VPSRLW       $0x04, Y0, Y1
+	VPXOR        Y1, Y0, Y0
+	VPAND        table56<>+0(SB), Y0, Y0
+	VMOVDQU      table107<>+0(SB), Y1
+	VPSHUFB      Y0, Y1, Y0
+	VPMULLD      table108<>+0(SB), Y0, Y0
+	VMOVMSKPS    Y0, CX
+	TESTL        AX, CX
+	SETEQ        ok+20(FP)
+	MOVL         $0x00000000, AX
+	MOVL         AX, value+16(FP)
+	VZEROUPPER
+	RET
+
+many:
+	MOVQ BX, AX
+	CMPQ DX, SI
+	SBBQ $+0, AX
+	MOVL $0x00000000, CX
+	MOVQ BX, DX
+
+octet:
+	MOVL      $0x00000000, BX
+	SUBQ      $+8, DX
+	CMOVQLT   BX, DX
+	LEAQ      (R9)(DX*8), BX
+	MOVL      $0x00000008, SI
+	LEAQ      table109<>+0(SB), R8
+	IMUL3Q    $+32, SI, R11
+	VMOVDQU   -128(R8)(R11*1), Y2
+	LEAQ      (BX)(SI*8), SI
+	VPAND     (BX)(DI*8), Y1, Y3
+	VPAND     (BX)(R10*8), Y0, Y4
+	VPXOR     Y4, Y3, Y3
+	VPAND     -32(SI)(DI*8), Y1, Y4
+	VPAND     -32(SI)(R10*8), Y0, Y5
+	VPXOR     Y5, Y4, Y4
+	VSHUFPS   $0x88, Y4, Y3, Y5
+	VSHUFPS   $0xdd, Y4, Y3, Y3
+	VPXOR     Y3, Y5, Y3
+	VPERMD    Y3, Y2, Y2
+	VPSRLW    $0x04, Y2, Y3
+	VPXOR     Y3, Y2, Y2
+	VPAND     table56<>+0(SB), Y2, Y2
+	VMOVDQU   table107<>+0(SB), Y3
+	VPSHUFB   Y2, Y3, Y2
+	VPMULLD   table108<>+0(SB), Y2, Y2
+	VMOVMSKPS Y2, BX
+	SHLXL     DX, BX, BX
+	ORL       BX, CX
+	TESTQ     DX, DX
+	JNZ       octet
+	BZHIL     AX, CX, CX
+	SETEQ     ok+20(FP)
+	MOVL      $0x00000000, AX
+	MOVL      AX, value+16(FP)
+	VZEROUPPER
+	RET
+
+few:
+	MOVQ   BX, AX
+	CMPQ   DX, SI
+	SBBQ   $+0, AX
+	MOVL   $0x00000000, CX
+	IMUL3Q $+8, BX, DX
+	LEAQ   (R9)(DI*8), BX
+	LEAQ   (R9)(R10*8), SI
+
+column:
+	VMOVQ   -8(BX)(DX*1), X2
+	VPAND   X2, X1, X2
+	VMOVQ   -8(SI)(DX*1), X3
+	VPAND   X3, X0, X3
+	VPXOR   X3, X2, X2
+	VMOVQ   X2, DI
+	POPCNTQ DI, DI
+	SHRL    $0x01, DI
+	ADCL    CX, CX
+	SUBQ    $+8, DX
+	JNZ     column
+	BZHIL   AX, CX, CX
+	SETEQ   ok+20(FP)
+	MOVL    $0x00000000, AX
+	MOVL    AX, value+16(FP)
+	VZEROUPPER
+	RET
+
+wide:
+	VPBROADCASTQ CX, Z0
+	MOVL         DX, AX
+	ANDL         $+63, AX
+	VPBROADCASTQ AX, Z1
+	VPBROADCASTQ table52<>+0(SB), Z2
+	VPSUBQ       Z1, Z2, Z2
+	VPSLLVQ      Z1, Z0, Z1
+	VPSRLVQ      Z2, Z0, Z0
+	CMPQ         BX, $+8
+	JHI          many2
+	MOVQ         BX, AX
+	CMPQ         DX, SI
+	SBBQ         $+0, AX
+	MOVL         $0x0000ffff, CX
+	BZHIL        BX, CX, CX
+	KMOVW        CX, K1
+	VPANDQ.Z     (R9)(DI*8), Z1, K1, Z1
+	VPANDQ.Z     (R9)(R10*8), Z0, K1, Z0
+	VPXORQ       Z0, Z1, Z0
+	VPOPCNTQ     Z0, Z0
+	VPBROADCASTQ table11<>+0(SB), Z1
+	VPTESTMQ     Z1, Z0, K1
+	KMOVB        K1, CX
+	BZHIL        AX, CX, CX
+	SETEQ        ok+20(FP)
+	MOVL         $0x00000000, AX
+	MOVL         AX, value+16(FP)
+	VZEROUPPER
+	RET
+
+many2:
+	MOVQ BX, AX
+	CMPQ DX, SI
+	SBBQ $+0, AX
+	MOVL $0x00000000, CX
+	MOVQ BX, DX
+
+octet2:
+	MOVL         $0x00000000, BX
+	SUBQ         $+8, DX
+	CMOVQLT      BX, DX
+	LEAQ         (R9)(DX*8), BX
+	MOVL         $0x00000008, SI
+	MOVL         $0x0000ffff, R8
+	BZHIL        SI, R8, R8
+	KMOVW        R8, K1
+	VPANDQ.Z     (BX)(DI*8), Z1, K1, Z2
+	VPANDQ.Z     (BX)(R10*8), Z0, K1, Z3
+	VPXORQ       Z3, Z2, Z2
+	VPOPCNTQ     Z2, Z2
+	VPBROADCASTQ table11<>+0(SB), Z3
+	VPTESTMQ     Z3, Z2, K1
+	KMOVB        K1, BX
+	SHLXL        DX, BX, BX
+	ORL          BX, CX
+	TESTQ        DX, DX
+	JNZ          octet2
+	BZHIL        AX, CX, CX
+	SETEQ        ok+20(FP)
+	MOVL         $0x00000000, AX
+	MOVL         AX, value+16(FP)
+	VZEROUPPER
+	RET
+
+standard:
+	MOVQ  key+8(FP), CX
+	CMPB  21(AX), $0x03
+	JEQ   rocksDB
+	ADDQ  (AX), CX
+	MOVQ  CX, DX
+	SHRQ  $0x21, DX
+	XORQ  DX, CX
+	IMULQ table1<>+0(SB), CX
+	MOVQ  CX, DX
+	SHRQ  $0x21, DX
+	XORQ  DX, CX
+	IMULQ table4<>+0(SB), CX
+	MOVQ  CX, DX
+	SHRQ  $0x21, DX
+	XORQ  DX, CX
+	JMP   rocksDBDone
+
+rocksDB:
+	XORQ  (AX), CX
+	IMULQ table6<>+0(SB), CX
+
+rocksDBDone:
+	MOVQ  CX, BX
+	IMULQ table10<>+0(SB), BX
+	CMPB  21(AX), $0x02
+	JEQ   smash
+	MOVQ  CX, DX
+	MULXQ 8(AX), SI, SI
+	MOVQ  BX, DI
+	MOVQ  BX, CX
+	XORQ  table12<>+0(SB), CX
+	JMP   smashDone
+
+smash:
+	MOVQ    8(AX), DI
+	LEAQ    64(DI), SI
+	MOVQ    CX, DX
+	MULXQ   SI, DX, DX
+	MOVL    $0x00000000, SI
+	SUBQ    $+32, DX
+	CMOVQLT SI, DX
+	MOVQ    DX, SI
+	LEAQ    -1(DI), DX
+	CMPQ    SI, DX
+	CMOVQHI DX, SI
+	MOVQ    CX, DX
+	MULXQ   table110<>+0(SB), DI, CX
+	MULXQ   table111<>+0(SB), DX, R8
+	XORQ    DX, CX
+	XORQ    R8, DI
+
+smashDone:
+	ORQ          $+1, CX
+	BSWAPQ       BX
+	MOVBLZX      64(AX), DX
+	MOVL         60(AX), R8
+	MOVQ         24(AX), R9
+	IMUL3Q       $-16, R8, R10
+	LEAQ         (R9)(R10*1), R11
+	SHLQ         $0x07, R8
+	MOVQ         DX, R10
+	CMPQ         SI, R8
+	CMOVQCS      R9, R11
+	SBBQ         $+0, R10
+	ADDQ         R10, R10
+	MOVQ         SI, R9
+	LEAQ         127(SI), R12
+	SHRQ         $0x07, R9
+	IMULQ        R10, R9
+	SHRQ         $0x07, R12
+	IMULQ        R10, R12
+	CMPB         72(AX), $0x02
+	JNE          wide2
+	VMOVQ        CX, X0
+	VPBROADCASTQ X0, Y0
+	VMOVQ        DI, X1
+	VPBROADCASTQ X1, Y1
+	MOVL         SI, CX
+	ANDL         $+127, CX
+	VMOVQ        CX, X2
+	VPBROADCASTQ X2, Y2
+	VPBROADCASTQ table52<>+0(SB), Y3
+	VPSUBQ       Y2, Y3, Y3
+	VPBROADCASTQ table52<>+0(SB), Y4
+	VPSUBQ       Y4, Y2, Y4
+	VPBROADCASTQ table64<>+0(SB), Y5
+	VPSUBQ       Y2, Y5, Y5
+	VPSLLVQ      Y2, Y0, Y6
+	VPSRLVQ      Y3, Y0, Y7
+	VPSLLVQ      Y4, Y0, Y8
+	VPOR         Y8, Y7, Y7
+	VPSLLVQ      Y2, Y1, Y2
+	VPOR         Y2, Y7, Y2
+	VPSRLVQ      Y5, Y0, Y0
+	VPSRLVQ      Y3, Y1, Y3
+	VPSLLVQ      Y4, Y1, Y4
+	VPOR         Y4, Y3, Y3
+	VPOR         Y3, Y0, Y0
+	VPSRLVQ      Y5, Y1, Y1
+	VPUNPCKLQDQ  Y2, Y6, Y2
+	VPUNPCKLQDQ  Y1, Y0, Y0
+	CMPQ         DX, $+8
+	JHI          many3
+	CMPQ         DX, $+4
+	JCS          few3
+	MOVQ         DX, CX
+	CMPQ         SI, R8
+	SBBQ         $+0, CX
+	LEAQ         table112<>+0(SB), SI
+	IMUL3Q       $+32, DX, DI
+	VMOVDQU      -128(SI)(DI*1), Y1
+	LEAQ         (R11)(DX*8), SI
+	LEAQ         (SI)(DX*8), SI
+	VPAND        (R11)(R9*8), Y2, Y3
+	VPAND        (R11)(R12*8), Y0, Y4
+	VPXOR        Y4, Y3, Y3
+	VPAND        32(R11)(R9*8), Y2, Y4
+	VPAND        32(R11)(R12*8), Y0, Y5
+	VPXOR        Y5, Y4, Y4
+	VPUNPCKLQDQ  Y4, Y3, Y5
+	VPUNPCKHQDQ  Y4, Y3, Y3
+	VPXOR        Y3, Y5, Y3
+	VPAND        -64(SI)(R9*8), Y2, Y4
+	VPAND        -64(SI)(R12*8), Y0, Y5
+	VPXOR        Y5, Y4, Y4
+	VPAND        -32(SI)(R9*8), Y2, Y2
+	VPAND        -32(SI)(R12*8), Y0, Y0
+	VPXOR        Y0, Y2, Y0
+	VPUNPCKLQDQ  Y0, Y4, Y2
+	VPUNPCKHQDQ  Y0, Y4, Y0
+	VPXOR        Y0, Y2, Y0
+	VSHUFPS      $0x88, Y0, Y3, Y2
+	VSHUFPS      $0xdd, Y0, Y3, Y0
+	VPXOR        Y0, Y2, Y0
+	VPERMD       Y0, Y1, Y0
+	VPSRLW       $0x04, Y0, Y1
+	VPXOR        Y1, Y0, Y0
+	VPAND        table56<>+0(SB), Y0, Y0
+	VMOVDQU      table107<>+0(SB), Y1
+	VPSHUFB      Y0, Y1, Y0
+	VPMULLD      table108<>+0(SB), Y0, Y0
+	VMOVMSKPS    Y0, DX
+	MOVBLZX      20(AX), AX
+	SHLXQ        AX, BX, BX
+	XORQ         DX, BX
+	BZHIQ        CX, BX, BX
+	SHRXQ        AX, BX, BX
+	BZHIQ        AX, DX, DX
+	TESTQ        BX, BX
+	MOVL         $0x00000000, AX
+	CMOVQNE      AX, DX
+	SETEQ        ok+20(FP)
+	MOVL         DX, value+16(FP)
+	VZEROUPPER
+	RET
+
+many3:
+	MOVQ DX, CX
+	CMPQ SI, R8
+	SBBQ $+0, CX
+	MOVL $0x00000000, SI
+
+octet3:
+	MOVL        $0x00000000, DI
+	SUBQ        $+8, DX
+	CMOVQLT     DI, DX
+	LEAQ        (DX)(DX*1), DI
+	LEAQ        (R11)(DI*8), DI
+	MOVL        $0x00000008, R8
+	LEAQ        table112<>+0(SB), R10
+	IMUL3Q      $+32, R8, R13
+	VMOVDQU     -128(R10)(R13*1), Y1
+	LEAQ        (DI)(R8*8), R10
+	LEAQ        (R10)(R8*8), R10
+	VPAND       (DI)(R9*8), Y2, Y3
+	VPAND       (DI)(R12*8), Y0, Y4
+	VPXOR       Y4, Y3, Y3
+	VPAND       32(DI)(R9*8), Y2, Y4
+	VPAND       32(DI)(R12*8), Y0, Y5
+	VPXOR       Y5, Y4, Y4
+	VPUNPCKLQDQ Y4, Y3, Y5
+	VPUNPCKHQDQ Y4, Y3, Y3
+	VPXOR       Y3, Y5, Y3
+	VPAND       -64(R10)(R9*8), Y2, Y4
+	VPAND       -64(R10)(R12*8), Y0, Y5
+	VPXOR       Y5, Y4, Y4
+	VPAND       -32(R10)(R9*8), Y2, Y5
+	VPAND       -32(R10)(R12*8), Y0, Y6
+	VPXOR       Y6, Y5, Y5
+	VPUNPCKLQDQ Y5, Y4, Y6
+	VPUNPCKHQDQ Y5, Y4, Y4
+	VPXOR       Y4, Y6, Y4
+	VSHUFPS     $0x88, Y4, Y3, Y5
+	VSHUFPS     $0xdd, Y4, Y3, Y3
+	VPXOR       Y3, Y5, Y3
+	VPERMD      Y3, Y1, Y1
+	VPSRLW      $0x04, Y1, Y3
+	VPXOR       Y3, Y1, Y1
+	VPAND       table56<>+0(SB), Y1, Y1
+	VMOVDQU     table107<>+0(SB), Y3
+	VPSHUFB     Y1, Y3, Y1
+	VPMULLD     table108<>+0(SB), Y1, Y1
+	VMOVMSKPS   Y1, DI
+	SHLXL       DX, DI, DI
+	ORL         DI, SI
+	TESTQ       DX, DX
+	JNZ         octet3
+	MOVBLZX     20(AX), AX
+	SHLXQ       AX, BX, DX
+	XORQ        SI, DX
+	BZHIQ       CX, DX, DX
+	SHRXQ       AX, DX, DX
+	BZHIQ       AX, SI, SI
+	TESTQ       DX, DX
+	MOVL        $0x00000000, AX
+	CMOVQNE     AX, SI
+	SETEQ       ok+20(FP)
+	MOVL        SI, value+16(FP)
+	VZEROUPPER
+	RET
+
+few3:
+	MOVQ   DX, CX
+	CMPQ   SI, R8
+	SBBQ   $+0, CX
+	MOVL   $0x00000000, SI
+	IMUL3Q $+16, DX, DX
+	LEAQ   (R11)(R9*8), DI
+	LEAQ   (R11)(R12*8), R8
+
+column2:
+	VPAND       -16(DI)(DX*1), X2, X1
+	VPAND       -16(R8)(DX*1), X0, X3
+	VPXOR       X3, X1, X1
+	VPUNPCKHQDQ X1, X1, X3
+	VPXOR       X3, X1, X1
+	VMOVQ       X1, R9
+	POPCNTQ     R9, R9
+	SHRL        $0x01, R9
+	ADCL        SI, SI
+	SUBQ        $+16, DX
+	JNZ         column2
+	MOVBLZX     20(AX), AX
+	SHLXQ       AX, BX, DX
+	XORQ        SI, DX
+	BZHIQ       CX, DX, DX
+	SHRXQ       AX, DX, DX
+	BZHIQ       AX, SI, SI
+	TESTQ       DX, DX
+	MOVL        $0x00000000, AX
+	CMOVQNE     AX, SI
+	SETEQ       ok+20(FP)
+	MOVL        SI, value+16(FP)
+	VZEROUPPER
+	RET
+
+wide2:
+	VPBROADCASTQ CX, Z0
+	VPBROADCASTQ DI, Z1
+	MOVL         SI, CX
+	ANDL         $+127, CX
+	VPBROADCASTQ CX, Z2
+	VPBROADCASTQ table52<>+0(SB), Z3
+	VPSUBQ       Z2, Z3, Z3
+	VPBROADCASTQ table52<>+0(SB), Z4
+	VPSUBQ       Z4, Z2, Z4
+	VPBROADCASTQ table64<>+0(SB), Z5
+	VPSUBQ       Z2, Z5, Z5
+	VPSLLVQ      Z2, Z0, Z6
+	VPSRLVQ      Z3, Z0, Z7
+	VPSLLVQ      Z4, Z0, Z8
+	VPORQ        Z8, Z7, Z7
+	VPSLLVQ      Z2, Z1, Z2
+	VPORQ        Z2, Z7, Z2
+	VPSRLVQ      Z5, Z0, Z0
+	VPSRLVQ      Z3, Z1, Z3
+	VPSLLVQ      Z4, Z1, Z4
+	VPORQ        Z4, Z3, Z3
+	VPORQ        Z3, Z0, Z0
+	VPSRLVQ      Z5, Z1, Z1
+	VPUNPCKLQDQ  Z2, Z6, Z2
+	VPUNPCKLQDQ  Z1, Z0, Z0
+	CMPQ         DX, $+8
+	JHI          many4
+	MOVQ         DX, CX
+	CMPQ         SI, R8
+	SBBQ         $+0, CX
+	MOVL         $0x0000ffff, SI
+	LEAQ         (DX)(DX*1), DX
+	BZHIL        DX, SI, SI
+	KMOVW        SI, K1
+	KSHIFTRW     $0x08, K1, K2
+	VPANDQ.Z     (R11)(R9*8), Z2, K1, Z1
+	VPANDQ.Z     (R11)(R12*8), Z0, K1, Z3
+	VPXORQ       Z3, Z1, Z1
+	VPANDQ.Z     64(R11)(R9*8), Z2, K2, Z2
+	VPANDQ.Z     64(R11)(R12*8), Z0, K2, Z0
+	VPXORQ       Z0, Z2, Z0
+	VPUNPCKLQDQ  Z0, Z1, Z2
+	VPUNPCKHQDQ  Z0, Z1, Z0
+	VPXORQ       Z0, Z2, Z0
+	VPOPCNTQ     Z0, Z0
+	VMOVDQU64    table113<>+0(SB), Z1
+	VPERMQ       Z0, Z1, Z0
+	VPBROADCASTQ table11<>+0(SB), Z1
+	VPTESTMQ     Z1, Z0, K1
+	KMOVB        K1, DX
+	MOVBLZX      20(AX), AX
+	SHLXQ        AX, BX, BX
+	XORQ         DX, BX
+	BZHIQ        CX, BX, BX
+	SHRXQ        AX, BX, BX
+	BZHIQ        AX, DX, DX
+	TESTQ        BX, BX
+	MOVL         $0x00000000, AX
+	CMOVQNE      AX, DX
+	SETEQ        ok+20(FP)
+	MOVL         DX, value+16(FP)
+	VZEROUPPER
+	RET
+
+many4:
+	MOVQ DX, CX
+	CMPQ SI, R8
+	SBBQ $+0, CX
+	MOVL $0x00000000, SI
+
+octet4:
+	MOVL         $0x00000000, DI
+	SUBQ         $+8, DX
+	CMOVQLT      DI, DX
+	LEAQ         (DX)(DX*1), DI
+	LEAQ         (R11)(DI*8), DI
+	MOVL         $0x00000008, R8
+	MOVL         $0x0000ffff, R10
+	LEAQ         (R8)(R8*1), R8
+	BZHIL        R8, R10, R10
+	KMOVW        R10, K1
+	KSHIFTRW     $0x08, K1, K2
+	VPANDQ.Z     (DI)(R9*8), Z2, K1, Z1
+	VPANDQ.Z     (DI)(R12*8), Z0, K1, Z3
+	VPXORQ       Z3, Z1, Z1
+	VPANDQ.Z     64(DI)(R9*8), Z2, K2, Z3
+	VPANDQ.Z     64(DI)(R12*8), Z0, K2, Z4
+	VPXORQ       Z4, Z3, Z3
+	VPUNPCKLQDQ  Z3, Z1, Z4
+	VPUNPCKHQDQ  Z3, Z1, Z1
+	VPXORQ       Z1, Z4, Z1
+	VPOPCNTQ     Z1, Z1
+	VMOVDQU64    table113<>+0(SB), Z3
+	VPERMQ       Z1, Z3, Z1
+	VPBROADCASTQ table11<>+0(SB), Z3
+	VPTESTMQ     Z3, Z1, K1
+	KMOVB        K1, DI
+	SHLXL        DX, DI, DI
+	ORL          DI, SI
+	TESTQ        DX, DX
+	JNZ          octet4
+	MOVBLZX      20(AX), AX
+	SHLXQ        AX, BX, DX
+	XORQ         SI, DX
+	BZHIQ        CX, DX, DX
+	SHRXQ        AX, DX, DX
+	BZHIQ        AX, SI, SI
+	TESTQ        DX, DX
+	MOVL         $0x00000000, AX
+	CMOVQNE      AX, SI
+	SETEQ        ok+20(FP)
+	MOVL         SI, value+16(FP)
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·probeGeneric+0(SB)
+
+DATA table105<>+0(SB)/8, $0x7f7f7f5f6f7d7e7f
+DATA table105<>+8(SB)/8, $0x7f7f7f7f7f7f7f7f
+GLOBL table105<>(SB), RODATA|NOPTR, $16
+
+DATA table106<>+0(SB)/8, $0x00000000000000ff
+GLOBL table106<>(SB), RODATA|NOPTR, $8
+
+DATA table107<>+0(SB)/8, $0x8000008000808000
+DATA table107<>+8(SB)/8, $0x0080800080000080
+DATA table107<>+16(SB)/8, $0x8000008000808000
+DATA table107<>+24(SB)/8, $0x0080800080000080
+GLOBL table107<>(SB), RODATA|NOPTR, $32
+
+DATA table108<>+0(SB)/8, $0x0101010101010101
+DATA table108<>+8(SB)/8, $0x0101010101010101
+DATA table108<>+16(SB)/8, $0x0101010101010101
+DATA table108<>+24(SB)/8, $0x0101010101010101
+GLOBL table108<>(SB), RODATA|NOPTR, $32
+
+DATA table109<>+0(SB)/8, $0x0000000100000000
+DATA table109<>+8(SB)/8, $0x0000000500000004
+DATA table109<>+16(SB)/8, $0x0000000700000007
+DATA table109<>+24(SB)/8, $0x0000000700000007
+DATA table109<>+32(SB)/8, $0x0000000100000000
+DATA table109<>+40(SB)/8, $0x0000000500000003
+DATA table109<>+48(SB)/8, $0x0000000700000007
+DATA table109<>+56(SB)/8, $0x0000000700000007
+DATA table109<>+64(SB)/8, $0x0000000100000000
+DATA table109<>+72(SB)/8, $0x0000000300000002
+DATA table109<>+80(SB)/8, $0x0000000700000006
+DATA table109<>+88(SB)/8, $0x0000000700000007
+DATA table109<>+96(SB)/8, $0x0000000100000000
+DATA table109<>+104(SB)/8, $0x0000000200000004
+DATA table109<>+112(SB)/8, $0x0000000600000003
+DATA table109<>+120(SB)/8, $0x0000000700000007
+DATA table109<>+128(SB)/8, $0x0000000100000000
+DATA table109<>+136(SB)/8, $0x0000000500000004
+DATA table109<>+144(SB)/8, $0x0000000300000002
+DATA table109<>+152(SB)/8, $0x0000000700000006
+GLOBL table109<>(SB), RODATA|NOPTR, $160
+
+DATA table110<>+0(SB)/8, $0x876f170be4f1fcb9
+GLOBL table110<>(SB), RODATA|NOPTR, $8
+
+DATA table111<>+0(SB)/8, $0xf0433a4aecda4c5f
+GLOBL table111<>(SB), RODATA|NOPTR, $8
+
+DATA table112<>+0(SB)/8, $0x0000000400000000
+DATA table112<>+8(SB)/8, $0x0000000500000001
+DATA table112<>+16(SB)/8, $0x0000000700000007
+DATA table112<>+24(SB)/8, $0x0000000700000007
+DATA table112<>+32(SB)/8, $0x0000000200000000
+DATA table112<>+40(SB)/8, $0x0000000300000001
+DATA table112<>+48(SB)/8, $0x0000000700000007
+DATA table112<>+56(SB)/8, $0x0000000700000007
+DATA table112<>+64(SB)/8, $0x0000000400000000
+DATA table112<>+72(SB)/8, $0x0000000500000001
+DATA table112<>+80(SB)/8, $0x0000000700000003
+DATA table112<>+88(SB)/8, $0x0000000700000007
+DATA table112<>+96(SB)/8, $0x0000000400000000
+DATA table112<>+104(SB)/8, $0x0000000200000001
+DATA table112<>+112(SB)/8, $0x0000000300000006
+DATA table112<>+120(SB)/8, $0x0000000700000007
+DATA table112<>+128(SB)/8, $0x0000000400000000
+DATA table112<>+136(SB)/8, $0x0000000500000001
+DATA table112<>+144(SB)/8, $0x0000000600000002
+DATA table112<>+152(SB)/8, $0x0000000700000003
+GLOBL table112<>(SB), RODATA|NOPTR, $160
+
+DATA table113<>+0(SB)/8, $0x0000000000000000
+DATA table113<>+8(SB)/8, $0x0202020202020202
+DATA table113<>+16(SB)/8, $0x0404040404040404
+DATA table113<>+24(SB)/8, $0x0606060606060606
+DATA table113<>+32(SB)/8, $0x0101010101010101
+DATA table113<>+40(SB)/8, $0x0303030303030303
+DATA table113<>+48(SB)/8, $0x0505050505050505
+DATA table113<>+56(SB)/8, $0x0707070707070707
+GLOBL table113<>(SB), RODATA|NOPTR, $64
+
+// func scatterAVX2(p *Pleats, picks []uint8, values []uint32) int
+// Requires: AVX, AVX2, BMI2, CMOV, MMX+, SSE2
+TEXT ·scatterAVX2(SB), $2112-64
 	MOVQ p+0(FP), AX
 	MOVQ picks_base+8(FP), CX
-	MOVQ values_base+32(FP), BX
-	MOVQ 88(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 120(AX), R8
+	MOVQ picks_len+16(FP), BX
+	LEAQ 63(SP), SI
+	ANDQ $-64, SI
 
-	// A cursor counts PageLen words to a page; gap is what a page takes beyond that.
-	MOVQ    72(AX), DX
-	MOVL    $0x00000000, R9
-	SUBQ    $+256, DX
-	CMOVQLT R9, DX
-	MOVQ    DX, (SP)
-	MOVL    $0x00000000, R9
-	MOVQ    136(AX), DX
-	ORQ     BX, DX
-	JNZ     general
+	// A whole page has its picks in order, and most rules can take them eight at a time.
+	MOVQ         128(AX), DX
+	SHRQ         $0x20, DX
+	ORQ          136(AX), DX
+	LEAQ         -256(BX), DI
+	ORQ          DI, DX
+	JNZ          unusual
+	VPBROADCASTQ 120(AX), Y0
+	VPBROADCASTQ table51<>+0(SB), Y1
+	VPADDQ       Y1, Y0, Y0
+	VPBROADCASTQ 112(AX), Y1
+	MOVL         $0x00000000, DX
+	PCALIGN      $0x20
 
-picks:
-	MOVBLZX (CX)(R9*1), DX
-	MOVQ    160(AX)(DX*8), DX
-	MULXQ   128(AX), BX, BX
-	SHRXQ   R8, BX, BX
-	SUBQ    112(AX), BX
-	CMPQ    BX, 96(AX)
-	JCC     next
-	MOVL    (SI)(BX*4), R10
-	TESTB   R10, R10
-	JZ      needPage
+windows:
+	VMOVDQU      160(AX)(DX*8), Y2
+	VMOVDQU      192(AX)(DX*8), Y3
+	VPBROADCASTQ 8(AX), Y4
+	VPMULUDQ     Y4, Y2, Y5
+	VPMULUDQ     Y4, Y3, Y6
+	VPSRLQ       $0x20, Y5, Y5
+	VPSRLQ       $0x20, Y6, Y6
+	VPSRLQ       $0x20, Y2, Y2
+	VPSRLQ       $0x20, Y3, Y3
+	VPMULUDQ     Y4, Y2, Y2
+	VPMULUDQ     Y4, Y3, Y3
+	VPADDQ       Y5, Y2, Y2
+	VPADDQ       Y6, Y3, Y3
+	VPSRLVQ      Y0, Y2, Y2
+	VPSRLVQ      Y0, Y3, Y3
+	VPSUBQ       Y1, Y2, Y2
+	VPSUBQ       Y1, Y3, Y3
+	VMOVDQU      Y2, (SI)(DX*8)
+	VMOVDQU      Y3, 32(SI)(DX*8)
+	ADDQ         $+8, DX
+	CMPQ         DX, BX
+	JLT          windows
+	VZEROUPPER
+	JMP          unusualDone
+
+unusual:
+	MOVQ    120(AX), DI
+	MOVQ    112(AX), R8
+	MOVQ    128(AX), DX
+	MOVL    $0x00000000, R9
+	PCALIGN $0x20
+
+window:
+	MOVBLZX (CX)(R9*1), R10
+	MULXQ   160(AX)(R10*8), R10, R10
+	CMPQ    R10, 136(AX)
+	CMOVQCS 136(AX), R10
+	SUBQ    136(AX), R10
+	SHRXQ   DI, R10, R10
+	SUBQ    R8, R10
+	MOVQ    R10, (SI)(R9*8)
+	ADDQ    $+1, R9
+	CMPQ    R9, BX
+	JLT     window
+
+unusualDone:
+	MOVQ    88(AX), DX
+	MOVQ    96(AX), DI
+	MOVL    $0x00000000, R9
+	PCALIGN $0x20
+
+claim:
+	MOVQ  (SI)(R9*8), R10
+	CMPQ  R10, DI
+	JCC   unwanted
+	MOVL  (DX)(R10*4), R8
+	TESTB R8, R8
+	JZ    needPage
 
 havePage:
-	LEAQ       1(R10), R11
-	MOVL       R11, (SI)(BX*4)
-	MOVQ       R10, BX
-	SHRQ       $0x08, BX
-	IMULQ      (SP), BX
-	ADDQ       R10, BX
-	MOVQ       DX, (DI)(BX*8)
-	PREFETCHT0 64(DI)(BX*8)
+	INCL R8
+	MOVL R8, (DX)(R10*4)
 
-next:
-	INCQ R9
-	CMPQ R9, picks_len+16(FP)
-	JLT  picks
+claimed:
+	MOVQ R8, (SI)(R9*8)
+	ADDQ $+1, R9
+	CMPQ R9, BX
+	JLT  claim
 	JMP  finish
+
+unwanted:
+	XORL R8, R8
+	JMP  claimed
 
 needPage:
 	MOVL   144(AX), R11
@@ -6584,72 +6652,75 @@ needPage:
 	JEQ    finish
 	INCL   144(AX)
 	MOVQ   48(AX), R12
-	MOVL   R10, (R12)(R11*4)
-	IMUL3Q $+256, R11, R10
-
-	// Fetch the head of a page that is soon to be taken.
-	ADDQ       $+2, R11
-	IMULQ      72(AX), R11
-	PREFETCHT0 (DI)(R11*8)
-	JMP        havePage
-
-general:
-picks2:
-	MOVBLZX (CX)(R9*1), R10
-	MOVQ    160(AX)(R10*8), DX
-	MULXQ   128(AX), R11, R11
-	CMPQ    R11, 136(AX)
-	CMOVQCS 136(AX), R11
-	SUBQ    136(AX), R11
-	SHRXQ   R8, R11, R11
-	SUBQ    112(AX), R11
-	CMPQ    R11, 96(AX)
-	JCC     next2
-	MOVL    (SI)(R11*4), R12
-	TESTB   R12, R12
-	JZ      needPage2
-
-havePage2:
-	LEAQ       1(R12), R13
-	MOVL       R13, (SI)(R11*4)
-	MOVQ       R12, R11
-	SHRQ       $0x08, R11
-	IMULQ      (SP), R11
-	ADDQ       R12, R11
-	MOVQ       DX, (DI)(R11*8)
-	PREFETCHT0 64(DI)(R11*8)
-	TESTQ      BX, BX
-	JZ         next2
-	MOVBLZX    R12, R12
-	ADDQ       R11, R11
-	SUBQ       R12, R11
-	MOVL       (BX)(R10*4), R10
-	MOVL       R10, 2048(DI)(R11*4)
-	PREFETCHT0 2112(DI)(R11*4)
-
-next2:
-	INCQ R9
-	CMPQ R9, picks_len+16(FP)
-	JLT  picks2
-	JMP  finish
-
-needPage2:
-	MOVL   144(AX), R13
-	CMPL   R13, 148(AX)
-	JEQ    finish
-	INCL   144(AX)
-	MOVQ   48(AX), R14
-	MOVL   R12, (R14)(R13*4)
-	IMUL3Q $+256, R13, R12
-
-	// Fetch the head of a page that is soon to be taken.
-	ADDQ       $+2, R13
-	IMULQ      72(AX), R13
-	PREFETCHT0 (DI)(R13*8)
-	JMP        havePage2
+	MOVL   R8, (R12)(R11*4)
+	IMUL3Q $+256, R11, R8
+	JMP    havePage
 
 finish:
 	MOVQ R9, ret+56(FP)
+
+	// If a load below ever overtook one of those stores, the CPU would learn to hold it back too.
+	LFENCE
+	TESTQ   R9, R9
+	JZ      written
+	MOVQ    values_base+32(FP), DX
+	TESTQ   DX, DX
+	JNZ     values
+	MOVQ    24(AX), DX
+	MOVQ    72(AX), BX
+	SHLQ    $0x03, BX
+	MOVL    $0x00000000, DI
+	PCALIGN $0x20
+
+write:
+	MOVQ       (SI)(DI*8), R8
+	SUBQ       $+1, R8
+	JCS        unwanted2
+	MOVBLZX    (CX)(DI*1), R10
+	MOVBLZX    R8, R11
+	SHRL       $0x08, R8
+	IMULQ      BX, R8
+	ADDQ       DX, R8
+	MOVQ       160(AX)(R10*8), R10
+	MOVQ       R10, (R8)(R11*8)
+	PREFETCHT0 64(R8)(R11*8)
+
+unwanted2:
+	ADDQ $+1, DI
+	CMPQ DI, R9
+	JLT  write
+	JMP  valuesDone
+
+values:
+	MOVQ    24(AX), BX
+	MOVQ    72(AX), DI
+	SHLQ    $0x03, DI
+	MOVL    $0x00000000, R8
+	PCALIGN $0x20
+
+write2:
+	MOVQ       (SI)(R8*8), R10
+	SUBQ       $+1, R10
+	JCS        unwanted3
+	MOVBLZX    (CX)(R8*1), R11
+	MOVBLZX    R10, R12
+	SHRL       $0x08, R10
+	IMULQ      DI, R10
+	ADDQ       BX, R10
+	MOVQ       160(AX)(R11*8), R13
+	MOVQ       R13, (R10)(R12*8)
+	PREFETCHT0 64(R10)(R12*8)
+	MOVL       (DX)(R11*4), R11
+	MOVL       R11, 2048(R10)(R12*4)
+	PREFETCHT0 2112(R10)(R12*4)
+
+unwanted3:
+	ADDQ $+1, R8
+	CMPQ R8, R9
+	JLT  write2
+
+valuesDone:
+written:
 	RET
 
 // func dependentAVX2(flags []uint8, data []byte, columns int)

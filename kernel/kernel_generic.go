@@ -28,34 +28,46 @@ func siftGeneric(p *Pleats) int {
 
 // scatterGeneric appends each picked hash, with its value if there are any, to its window if p
 // keeps that window. It stops when it needs a page and has none, and counts the picks done.
+//
+// It claims places and fills them in separate loops: a CPU that has seen cursors collide makes
+// each load wait for the addresses of all earlier stores, so those must be at hand.
 func scatterGeneric(p *Pleats, picks []uint8, values []uint32) int {
-	ends, words := p.ends, unsafe.Pointer(unsafe.SliceData(p.words))
-	for done, i := range picks {
-		h := p.hashes[i]
-		start, _ := bits.Mul64(h, p.span)
-		if start < p.pad {
-			start = p.pad
-		}
-		window := (start-p.pad)>>(p.shift&63) - p.first
-		if window >= uint64(len(ends)) {
+	var buffer [PageLen]uintptr
+	places, ends := buffer[:len(picks)], p.ends
+	span, pad, shift, first := p.span, p.pad, p.shift&63, p.first
+	for k, i := range picks {
+		start, _ := bits.Mul64(p.hashes[i], span)
+		places[k] = uintptr((max(start, pad)-pad)>>shift - first)
+	}
+	const unwanted = ^uintptr(0)
+	for k, window := range places {
+		if window >= uintptr(len(ends)) {
+			places[k] = unwanted
 			continue
 		}
 		at := ends[window]
 		if at%PageLen == 0 {
 			if p.free == p.slab {
-				return done
+				places = places[:k]
+				break
 			}
 			p.links[p.free], at = at, Cursor(p.free*PageLen)
 			p.free++
 		}
 		ends[window] = at + 1
-		page := unsafe.Add(words, 8*p.stride*int(at/PageLen))
-		(*[PageLen]uint64)(page)[at%PageLen] = h
-		if values != nil {
-			(*[PageLen]uint32)(unsafe.Add(page, 8*PageLen))[at%PageLen] = values[i]
+		places[k] = uintptr(p.stride)*uintptr(at/PageLen) + uintptr(at%PageLen)
+	}
+	words := unsafe.Pointer(unsafe.SliceData(p.words))
+	for k, i := range picks[:len(places)] {
+		if word := places[k]; word != unwanted {
+			*(*uint64)(unsafe.Add(words, 8*word)) = p.hashes[i]
+			if values != nil {
+				used := word % (PageLen + PageLen/2 + pagePad)
+				*(*uint32)(unsafe.Add(words, 8*(word-used+PageLen)+4*used)) = values[i]
+			}
 		}
 	}
-	return len(picks)
+	return len(places)
 }
 
 // equationsGeneric appends the equations of hashes to b's wave, with slots counted from b.base.
@@ -107,47 +119,48 @@ func bandGeneric(kind Kind, w *wave, rows []uint64, until int) (steps int) {
 	for w.n > until && steps < waveSteps {
 		active := min(w.n, waveLanes)
 		steps += active
-		if kind == Homogeneous {
-			w.settle64(table, w.stopped[:w.step64(table, active)])
-		} else {
-			w.settle128(table, w.stopped[:w.step128(table, active)])
+		for end := active; end > 0; end -= 64 {
+			if first := max(end-64, 0); kind == Homogeneous {
+				w.settle64(table, end-1, w.step64(table, first, end))
+			} else {
+				w.settle128(table, end-1, w.step128(table, first, end))
+			}
 		}
 	}
 	return steps
 }
 
-func (w *wave) step64(table unsafe.Pointer, active int) (stopped uint) {
-	last := w.last
-	for i, slot := range w.slot[:active] {
-		lo := w.lo[i] ^ *(*uint64)(unsafe.Add(table, 8*uintptr(slot)))
+// step64 moves up to 64 lanes. Bit i of its result is set if the i-th lane from the end stopped.
+func (w *wave) step64(table unsafe.Pointer, first, end int) (stopped uint64) {
+	last, slots, los := w.last, w.slot[first:end], w.lo[first:end]
+	for i, slot := range slots {
+		lo := los[i] ^ *(*uint64)(unsafe.Add(table, 8*uintptr(slot)))
 		zeros := uint32(byteZeros[uint8(lo)])
-		w.lo[i], w.slot[i] = lo>>(zeros&63), min(slot+zeros, last)
-		w.stopped[stopped%waveLanes] = uint8(i)
-		stopped += uint((zeros - 1) >> 31)
+		los[i], slots[i] = lo>>(zeros&63), min(slot+zeros, last)
+		stopped = 2*stopped + uint64((zeros-1)>>31)
 	}
 	return stopped
 }
 
-func (w *wave) step128(table unsafe.Pointer, active int) (stopped uint) {
-	last := w.last
-	for i, slot := range w.slot[:active] {
+func (w *wave) step128(table unsafe.Pointer, first, end int) (stopped uint64) {
+	last, slots, los, his, results := w.last, w.slot[first:end], w.lo[first:end], w.hi[first:end], w.result[first:end]
+	for i, slot := range slots {
 		met := (*[3]uint64)(unsafe.Add(table, 24*uintptr(slot)))
-		lo, hi := w.lo[i]^met[0], w.hi[i]^met[1]
-		w.result[i] ^= uint32(met[2])
+		lo, hi := los[i]^met[0], his[i]^met[1]
+		results[i] ^= uint32(met[2])
 		zeros := uint32(byteZeros[uint8(lo)])
-		w.lo[i], w.hi[i], w.slot[i] = lo>>(zeros&63)|hi<<1<<(^zeros&63), hi>>(zeros&63), min(slot+zeros, last)
-		w.stopped[stopped%waveLanes] = uint8(i)
-		stopped += uint((zeros - 1) >> 31)
+		los[i], his[i], slots[i] = lo>>(zeros&63)|hi<<1<<(^zeros&63), hi>>(zeros&63), min(slot+zeros, last)
+		stopped = 2*stopped + uint64((zeros-1)>>31)
 	}
 	return stopped
 }
 
 // settle64 places or drops the rows of stopped lanes, and moves the wave's last row into each
 // lane freed. It goes from the last lane down, so that the row moved is never one still to settle.
-func (w *wave) settle64(table unsafe.Pointer, stopped []uint8) {
+func (w *wave) settle64(table unsafe.Pointer, lastLane int, stopped uint64) {
 	n := w.n
-	for k := len(stopped) - 1; k >= 0; k-- {
-		i := stopped[k]
+	for ; stopped != 0; stopped &= stopped - 1 {
+		i := uint8(lastLane - bits.TrailingZeros64(stopped))
 		lo, row := w.lo[i], (*uint64)(unsafe.Add(table, 8*uintptr(w.slot[i])))
 		if lo&^*row&1 != 0 {
 			*row = lo
@@ -160,10 +173,10 @@ func (w *wave) settle64(table unsafe.Pointer, stopped []uint8) {
 	w.n = n
 }
 
-func (w *wave) settle128(table unsafe.Pointer, stopped []uint8) {
+func (w *wave) settle128(table unsafe.Pointer, lastLane int, stopped uint64) {
 	n := w.n
-	for k := len(stopped) - 1; k >= 0; k-- {
-		i := stopped[k]
+	for ; stopped != 0; stopped &= stopped - 1 {
+		i := uint8(lastLane - bits.TrailingZeros64(stopped))
 		lo, row := w.lo[i], (*[3]uint64)(unsafe.Add(table, 24*uintptr(w.slot[i])))
 		if lo&^row[0]&1 != 0 {
 			row[0], row[1], row[2] = lo, w.hi[i], uint64(w.result[i])
@@ -198,8 +211,6 @@ func solveGeneric(s *Solver, dst []byte, rows []uint64, columns int) {
 		solveGeneric128(s, dst, rows, columns)
 	}
 }
-
-func parity(x uint64) uint64 { return uint64(bits.OnesCount64(x) & 1) }
 
 // A column is one chain of dependent steps, so several go side by side.
 func solveGeneric64(s *Solver, dst []byte, rows []uint64, columns int) {
@@ -285,72 +296,4 @@ func dependentHalves(data []byte, columns int) (flags uint8) {
 		}
 	}
 	return flags
-}
-
-// locate gives the byte offsets of start's block and the one after, and the columns to read.
-// A start at the head of its block reads nothing from the next, which may not exist.
-func (t *Table) locate(start uint64) (here, next, columns int) {
-	shift := uint(6)
-	if t.shape.Kind != Homogeneous {
-		shift = 7
-	}
-	segment, columns := t.shape.block(start >> shift)
-	inside := int((start&(1<<shift-1) + 1<<shift - 1) >> shift)
-	return int(segment) << (shift - 3), (int(segment) + columns&-inside) << (shift - 3), columns
-}
-
-func word(p unsafe.Pointer, offset int) uint64 {
-	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(p, offset))[:])
-}
-
-func probeGeneric(t *Table, key uint64) (value uint32, ok bool) {
-	if len(t.data) == 0 {
-		return 0, t.shape.Blocks > 0
-	}
-	h, data := t.rule.Hash(key), unsafe.Pointer(unsafe.SliceData(t.data))
-	start, a := t.rule.Start(h), h*coeffFactor
-	here, next, columns := t.locate(start)
-	shift := start % 64
-	if t.shape.Kind == Homogeneous {
-		return 0, probeGeneric64(unsafe.Add(data, here), unsafe.Add(data, next), (a|1)<<shift, a>>1>>(63-shift), columns)
-	}
-	lo, hi := a^coeffXor|1, a
-	if t.shape.Kind == Smash {
-		lo, hi = smashCoefficients(h)
-	}
-	// The coefficients cover three of the four words in a column's two segments.
-	upper := int(start >> 3 & 8)
-	second := here + 8 + (next-here-8)&-(upper>>3)
-	got := probeGeneric128(data, here+upper, second, next+upper, lo<<shift, hi<<shift|lo>>1>>(63-shift), hi>>1>>(63-shift), columns)
-	valueBits := t.rule.valueBits & 63
-	wrong := (got ^ uint64(fingerprint(a))<<valueBits) & (1<<(columns&63) - 1) >> valueBits
-	return uint32(got & (1<<valueBits - 1) & uint64(int64(wrong-1)>>63)), wrong == 0
-}
-
-func probeGeneric64(here, next unsafe.Pointer, c0, c1 uint64, columns int) bool {
-	odd := 0
-	for at := 8*columns - 8; at >= 0; at -= 8 {
-		odd |= bits.OnesCount64(word(here, at)&c0 ^ word(next, at)&c1)
-	}
-	return odd&1 == 0
-}
-
-func probeGeneric128(data unsafe.Pointer, at0, at1, at2 int, c0, c1, c2 uint64, columns int) (got uint64) {
-	p0, p1, p2 := unsafe.Add(data, at0), unsafe.Add(data, at1), unsafe.Add(data, at2)
-	for at := 16*columns - 16; at >= 0; at -= 16 {
-		got = got<<1 + parity(word(p0, at)&c0^word(p1, at)&c1^word(p2, at)&c2)
-	}
-	return got
-}
-
-// batchGeneric probes keys. Values is nil unless t is a map and the caller wants them.
-// Unless reach is 0, that many bytes from the head of each key's block are fetched ahead of its probe.
-func batchGeneric(t *Table, keys []uint64, values []uint32, found []bool, reach int) {
-	found = found[:len(keys)]
-	for i, key := range keys {
-		value, ok := probeGeneric(t, key)
-		if found[i] = ok; values != nil {
-			values[i] = value
-		}
-	}
 }

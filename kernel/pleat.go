@@ -4,6 +4,8 @@ import (
 	"math"
 	"sync/atomic"
 	"unsafe"
+
+	"github.com/pleatfilter/ribbon/internal/hugepage"
 )
 
 const (
@@ -49,7 +51,8 @@ func (p *Pool) Reset(count int, values bool) {
 		panic("kernel: too many pages")
 	}
 	if cap(p.words) < count*p.stride {
-		p.words = make([]uint64, count*p.stride)
+		p.words = nil // may be collected to make room
+		p.words = hugepage.Make[uint64](count * p.stride)
 	}
 	if cap(p.links) < count {
 		p.links = make([]Cursor, count)

@@ -8,6 +8,7 @@ const (
 )
 
 // A Table answers queries from a solution, in place. The zero Table has no keys.
+// A probe keeps its Table reachable until it has read the solution, which may be a mapped file.
 type Table struct {
 	rule  Rule
 	data  []byte
@@ -21,7 +22,12 @@ func (t *Table) Reset(shape Shape, solution []byte) bool {
 	if !shape.Valid() || shape.Size() != uint64(len(solution)) {
 		return false
 	}
-	t.rule, t.data, t.shape, t.tier = shape.Rule(), solution, shape, tier.Active
+	// Field by field, because storage engines do this for every probe,
+	// and copying a struct that has just been written stalls the CPU.
+	s := &t.shape
+	s.Seed, s.Blocks, s.Short, s.Columns, s.ValueBits, s.Kind = shape.Seed, shape.Blocks, shape.Short, shape.Columns, shape.ValueBits, shape.Kind
+	t.rule.set(s)
+	t.data, t.tier = solution, tier.Active
 	if shape.Columns == 0 {
 		t.tier = tier.Portable
 	}
@@ -36,7 +42,16 @@ func (t *Table) Solution() []byte { return t.data }
 
 // Probe evaluates a key's equation. The key is a possible member if the columns above
 // the value match its fingerprint; otherwise the value is 0.
-func (t *Table) Probe(key uint64) (value uint32, ok bool) { return probe(t, key) }
+func (t *Table) Probe(key uint64) (value uint32, ok bool) {
+	value, ok = probe(t, key)
+	return // this form is cheap enough to inline into its callers, and theirs
+}
+
+// Contains is Probe without the value.
+func (t *Table) Contains(key uint64) (ok bool) {
+	_, ok = probe(t, key)
+	return
+}
 
 // ProbeAll probes each keys[i] into found[i] and, unless values is nil, values[i].
 func (t *Table) ProbeAll(keys []uint64, values []uint32, found []bool) {

@@ -36,12 +36,16 @@ type Rule struct {
 }
 
 // Rule gives the rule of a valid shape.
-func (s Shape) Rule() Rule {
-	r := Rule{seed: s.Seed, starts: s.Starts(), checkMask: math.MaxUint32, valueBits: s.ValueBits, kind: s.Kind}
+func (s Shape) Rule() (r Rule) {
+	r.set(&s)
+	return r
+}
+
+func (r *Rule) set(s *Shape) {
+	r.seed, r.starts, r.checkMask, r.valueBits, r.kind = s.Seed, s.Starts(), math.MaxUint32, s.ValueBits, s.Kind
 	if s.ValueBits > 0 {
 		r.checkMask = uint32(uint64(1)<<s.Columns - uint64(1)<<s.ValueBits)
 	}
-	return r
 }
 
 // An Equation says that the XOR of the solution at Start+i, over the set bits i of the

@@ -56,34 +56,34 @@ func (s Shape) WithSegments(segments uint64) Shape {
 }
 
 // Valid reports whether s describes a ribbon.
-func (s Shape) Valid() bool {
+func (s *Shape) Valid() bool {
 	return s.Kind <= RocksDB && s.Short < s.Blocks && s.Columns <= MaxColumns && s.ValueBits <= s.Columns &&
 		(s.Short == 0 || s.Columns > 0 && s.ValueBits == 0) &&
 		(s.Kind != Homogeneous || s.ValueBits == 0)
 }
 
-func (s Shape) mustBeValid() {
+func (s *Shape) mustBeValid() {
 	if !s.Valid() {
 		panic("kernel: invalid shape")
 	}
 }
 
 // Slots is the number of unknowns.
-func (s Shape) Slots() uint64 { return uint64(s.Blocks) * uint64(s.Kind.Width()) }
+func (s *Shape) Slots() uint64 { return uint64(s.Blocks) * uint64(s.Kind.Width()) }
 
 // Starts is the number of slots in which an equation can start.
-func (s Shape) Starts() uint64 { return s.Slots() - uint64(s.Kind.Width()-1) }
+func (s *Shape) Starts() uint64 { return s.Slots() - uint64(s.Kind.Width()-1) }
 
 // Segments is the number of segments in the solution.
-func (s Shape) Segments() uint64 { return uint64(s.Blocks)*uint64(s.Columns) - uint64(s.Short) }
+func (s *Shape) Segments() uint64 { return uint64(s.Blocks)*uint64(s.Columns) - uint64(s.Short) }
 
 // Size is the length of the solution in bytes.
-func (s Shape) Size() uint64 { return s.Segments() * uint64(s.Kind.Width()/8) }
+func (s *Shape) Size() uint64 { return s.Segments() * uint64(s.Kind.Width()/8) }
 
 // block gives the first segment of block x, and the number of columns that it keeps.
 func (s *Shape) block(x uint64) (segment uint64, columns int) {
-	short := (x - uint64(s.Short)) >> 63 // no branch: a query's block is random
-	return x*uint64(s.Columns) - uint64(s.Short) - (x-uint64(s.Short))&-short, int(s.Columns) - int(short)
+	segment, _, kept := s.locate(x, 0)
+	return segment, int(kept)
 }
 
 // Ranks counts the starts at which an absent key passes with probability 2^-r, for each r.

@@ -47,18 +47,6 @@ func solve128AVX2(s *Solver, dst []byte, rows []uint64, columns int)
 func solve128AVX512(s *Solver, dst []byte, rows []uint64, columns int)
 
 //go:noescape
-func probe64AVX2(t *Table, key uint64) (ok bool)
-
-//go:noescape
-func probe64AVX512(t *Table, key uint64) (ok bool)
-
-//go:noescape
-func probe128AVX2(t *Table, key uint64) (value uint32, ok bool)
-
-//go:noescape
-func probe128AVX512(t *Table, key uint64) (value uint32, ok bool)
-
-//go:noescape
 func batch64AVX2(t *Table, keys []uint64, found []bool, reach int)
 
 //go:noescape
@@ -71,7 +59,12 @@ func batch128AVX2(t *Table, keys []uint64, values []uint32, found []bool, reach 
 func batch128AVX512(t *Table, keys []uint64, values []uint32, found []bool, reach int)
 
 //go:noescape
-func scatterBMI2(p *Pleats, picks []uint8, values []uint32) int
+func scatterAVX2(p *Pleats, picks []uint8, values []uint32) int
 
 //go:noescape
 func dependentAVX2(flags []uint8, data []byte, columns int)
+
+// probe picks its own tier, and jumps to probeGeneric for the portable one.
+//
+//go:noescape
+func probe(t *Table, key uint64) (value uint32, ok bool)

@@ -2,7 +2,6 @@ package pleat
 
 import (
 	"fmt"
-	"runtime"
 
 	"github.com/pleatfilter/ribbon/kernel"
 )
@@ -21,11 +20,7 @@ func newFilter(r ribbon, err error) (*Filter, error) {
 }
 
 // Contains reports whether key may be in the set. If not, it certainly is not.
-func (f *Filter) Contains(key uint64) (ok bool) {
-	_, ok = f.table.Probe(key)
-	runtime.KeepAlive(f)
-	return
-}
+func (f *Filter) Contains(key uint64) bool { return f.table.Contains(key) }
 
 // ContainsString is Contains(HashString(key)).
 func (f *Filter) ContainsString(key string) bool { return f.Contains(HashString(key)) }
@@ -37,7 +32,7 @@ func (f *Filter) ContainsBytes(key []byte) bool { return f.Contains(HashBytes(ke
 // It hashes eight keys at a time and overlaps their cache misses, which pays from eight keys up.
 func (f *Filter) ContainsBatch(keys []uint64, out []bool) {
 	needRoom(len(keys), len(out))
-	f.probeAll(keys, nil, out)
+	f.table.ProbeAll(keys, nil, out)
 }
 
 // ContainsStringBatch is [Filter.ContainsBatch] for strings.

@@ -161,6 +161,5 @@ func MayContain(saved []byte, key uint64) bool {
 	if !table.Reset(h.shape, saved[headerLen:len(saved)-checksumLen]) {
 		return h.shape.Blocks > 0 || len(saved) > overhead
 	}
-	_, ok := table.Probe(key)
-	return ok
+	return table.Contains(key)
 }

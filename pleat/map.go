@@ -83,18 +83,21 @@ func quoteKey(key any) string {
 
 // Get gives a key's value. For a stranger it gives 0 and false,
 // except that one in 2^CheckBits gets an arbitrary value and true.
-func (m *Map) Get(key uint64) (value uint32, ok bool) { return m.probe(key) }
+func (m *Map) Get(key uint64) (value uint32, ok bool) {
+	value, ok = m.table.Probe(key)
+	return
+}
 
 // GetString is Get(HashString(key)).
-func (m *Map) GetString(key string) (value uint32, ok bool) { return m.probe(HashString(key)) }
+func (m *Map) GetString(key string) (value uint32, ok bool) { return m.table.Probe(HashString(key)) }
 
 // GetBytes is Get(HashBytes(key)).
-func (m *Map) GetBytes(key []byte) (value uint32, ok bool) { return m.probe(HashBytes(key)) }
+func (m *Map) GetBytes(key []byte) (value uint32, ok bool) { return m.table.Probe(HashBytes(key)) }
 
 // GetBatch sets each values[i] and ok[i] to Get(keys[i]), and panics if either is shorter than keys.
 func (m *Map) GetBatch(keys []uint64, values []uint32, ok []bool) {
 	needRoom(len(keys), min(len(values), len(ok)))
-	m.probeAll(keys, values, ok)
+	m.table.ProbeAll(keys, values, ok)
 }
 
 // GetStringBatch is [Map.GetBatch] for strings.

@@ -1,8 +1,6 @@
 package pleat
 
 import (
-	"runtime"
-
 	"github.com/pleatfilter/ribbon/kernel"
 )
 
@@ -10,7 +8,7 @@ import (
 type ribbon struct {
 	table kernel.Table // the zero Table when there are no blocks
 	header
-	mapping *mapping // keeps an opened file mapped; whatever reads the table must keep the ribbon alive
+	mapping *mapping // keeps an opened file mapped; a probe keeps the table, and so this, reachable
 }
 
 func newRibbon(shape kernel.Shape, solution []byte, keys int64, rate float64) ribbon {
@@ -33,17 +31,6 @@ func (r *ribbon) KeyKind() KeyKind { return r.keyKind }
 // of these very bytes, measured as they were built, and not the rate that was asked for.
 func (r *ribbon) FalsePositiveRate() float64 { return r.rate.rate() }
 
-func (r *ribbon) probe(key uint64) (uint32, bool) {
-	value, ok := r.table.Probe(key)
-	runtime.KeepAlive(r)
-	return value, ok
-}
-
-func (r *ribbon) probeAll(keys []uint64, values []uint32, found []bool) {
-	r.table.ProbeAll(keys, values, found)
-	runtime.KeepAlive(r)
-}
-
 // needRoom panics, before anything is written, if a batch's output is too short.
 func needRoom(keys, output int) {
 	if output < keys {
@@ -59,13 +46,13 @@ func probeHashed[K string | []byte](r *ribbon, keys []K, values []uint32, found 
 	needRoom(len(keys), len(found))
 	if len(keys) <= shortBatch {
 		var hashes [shortBatch]uint64
-		r.probeAll(hashAll(hashes[:], keys), values, found)
+		r.table.ProbeAll(hashAll(hashes[:], keys), values, found)
 		return
 	}
 	var hashes [longBatch]uint64
 	for len(keys) > 0 {
 		n := min(len(keys), longBatch)
-		r.probeAll(hashAll(hashes[:], keys[:n]), values, found)
+		r.table.ProbeAll(hashAll(hashes[:], keys[:n]), values, found)
 		if keys, found = keys[n:], found[n:]; values != nil {
 			values = values[n:]
 		}

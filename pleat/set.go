@@ -45,12 +45,12 @@ func (s *Set[K]) ContainsBatch(keys []K, out []bool) {
 	needRoom(len(keys), len(out))
 	if len(keys) <= shortBatch {
 		var hashes [shortBatch]uint64
-		s.filter.probeAll(hashComparables(hashes[:], keys), nil, out)
+		s.filter.table.ProbeAll(hashComparables(hashes[:], keys), nil, out)
 		return
 	}
 	var hashes [longBatch]uint64
 	for at := 0; at < len(keys); at += longBatch {
-		s.filter.probeAll(hashComparables(hashes[:], keys[at:min(at+longBatch, len(keys))]), nil, out[at:])
+		s.filter.table.ProbeAll(hashComparables(hashes[:], keys[at:min(at+longBatch, len(keys))]), nil, out[at:])
 	}
 }
 

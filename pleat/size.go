@@ -135,6 +135,6 @@ func grown(kind kernel.Kind, blocks uint64, attempt int) uint64 {
 }
 
 func (r *recipe) tooFewBytes(s kernel.Shape) error {
-	return because(ErrOption, "MaxBytes is %d, and even a false-positive rate of 1/2 takes %d",
-		r.MaxBytes, overhead+s.WithSegments(uint64(s.Blocks)).Size())
+	s.Columns, s.Short = 1, 0
+	return because(ErrOption, "MaxBytes is %d, and even a false-positive rate of 1/2 takes %d", r.MaxBytes, overhead+s.Size())
 }

@@ -23,7 +23,7 @@ func band(v isa, w width) {
 	b := bander{isa: v, width: w, wave: param("w", "wave"), table: pointee(argument("rows"))}
 	b.n = load64(b.wave.field("n"))
 	waveLanes := int(value("waveLanes"))
-	masks, steps := AllocLocal(waveLanes/lanes), spill(zeroed())
+	masks, steps := AllocLocal(waveLanes/lanes+8), spill(zeroed())
 	last := splat32(b.wave.field("last"))
 
 	done := newLabel("done")
@@ -60,9 +60,8 @@ func band(v isa, w width) {
 	ret()
 }
 
-// row is the table's row for the slot of a lane.
-func (b bander) row(lane Register, offset int) Mem {
-	slot := load32(b.wave.field("slot").Idx(lane, 4).Offset(4 * offset))
+// row is the table's row for a slot, whose register it takes over.
+func (b bander) row(slot GPVirtual) Mem {
 	if b.width == 128 {
 		LEAQ(Mem{Base: slot, Index: slot, Scale: 2}, slot)
 	}
@@ -73,7 +72,7 @@ func (b bander) row(lane Register, offset int) Mem {
 func (b bander) meet(i Register, first int) (coefficients []vec, results vec) {
 	var rows [4]Mem
 	for k := range rows {
-		rows[k] = b.row(i, first+k)
+		rows[k] = b.row(load32(b.wave.field("slot").Idx(i, 4).Offset(4 * (first + k))))
 	}
 	if b.width == 64 {
 		return []vec{gather(rows)}, nil
@@ -132,9 +131,17 @@ func (b bander) settle(stopped GPVirtual) {
 
 	TESTQ(stopped, stopped)
 	JZ(end)
+	// The CPU holds these loads back until it knows where all earlier stores go. So each lane and
+	// its slot are read ahead of the stores before them, even if that is before the list's head.
+	listed := func(back int) Mem { return b.wave.field("stopped").Idx(stopped, 1).Offset(-back) }
+	nextLane, laneAfter := load8(listed(1)), load8(listed(2))
+	nextSlot := load32(slotAt.Idx(nextLane, 4))
 	loop("settle", JNZ, func() {
-		MOVBLZX(b.wave.field("stopped").Idx(stopped, 1).Offset(-1), lane.As32())
-		row := b.row(lane, 0)
+		MOVQ(nextLane, lane)
+		row := b.row(load64(nextSlot))
+		MOVQ(laneAfter, nextLane)
+		MOVL(slotAt.Idx(nextLane, 4), nextSlot.As32())
+		MOVBLZX(listed(3), laneAfter.As32())
 		MOVQ(loAt, lo)
 		fits := load32(row)
 		ANDNL(lo.As32(), fits.As32(), fits.As32())

@@ -6,9 +6,9 @@ import (
 	. "github.com/mmcloughlin/avo/reg"
 )
 
-// A batcher probes eight keys at a time in a pipeline of three stages: locate a group's segments,
-// prefetch them one turn later, and probe them batchLead turns later. Cache misses are thus in
-// flight all the time, and the stages' different instructions share the ports.
+// A batcher probes eight keys at a time in a pipeline: hash a group, locate its segments a turn later,
+// prefetch them a turn after that, and probe them batchLead turns from the start. Cache misses are thus
+// in flight all the time, and no stage is so long a chain that it fills the CPU's scheduler.
 type batcher struct {
 	prober
 	table record
@@ -18,7 +18,7 @@ type batcher struct {
 }
 
 const (
-	batchLead  = 5
+	batchLead  = 6
 	ringGroups = 8
 )
 
@@ -54,17 +54,23 @@ func batch(v isa, w width) {
 			})
 		}
 		CMPQ(argument("reach"), I8(0))
-		unless(JEQ, "hot", func() { stage("prefetched", 1, b.prefetch) })
-		stage("located", 0, b.locate)
+		unless(JEQ, "hot", func() { stage("prefetched", 2, b.prefetch) })
+		stage("hashed", 0, b.hash)
+		stage("located", 1, b.locate)
 		stage("probed", batchLead, b.probe)
 	})
 	ret()
 }
 
-func (b batcher) locate(key GPVirtual, group Mem) {
-	rule := b.table.record("rule")
-	h := b.mix(b.width, rule, b.load64s(pointee(argument("keys")).Idx(key, 8)))
-	scaled := b.scaled(rule, h)
+// hash leaves the hashes where locate will put the coefficients.
+func (b batcher) hash(key GPVirtual, group Mem) {
+	keys := pointee(argument("keys")).Idx(key, 8)
+	store(b.mix(b.width, b.table.record("rule"), b.load64s(keys)), group.Offset(coefficientsAt))
+}
+
+func (b batcher) locate(_ GPVirtual, group Mem) {
+	h := b.load64s(group.Offset(coefficientsAt))
+	scaled := b.scaled(b.table.record("rule"), h)
 
 	start, columns, short := b.highHalves(scaled), splat32(b.columns), splat32(b.table.field("shape.Short"))
 	block := apply(VPSRLD, start, 5+b.words())
@@ -192,11 +198,7 @@ func (b batcher) probe(key GPVirtual, group Mem) {
 func (b batcher) fewColumns(group Mem) vec {
 	bits, data, columns := AllocLocal(4*lanes), pointee(b.table.field("data")), load64(b.columns)
 	for key := range lanes {
-		q := b.query(group, key, data)
-		for i, segments := range q.segments {
-			q.segments[i] = Mem{Base: address(segments)}
-		}
-		MOVL(b.columnByColumn(q, columns).As32(), bits.Offset(4*key))
+		MOVL(b.columnByColumn(b.query(group, key, data), columns).As32(), bits.Offset(4*key))
 	}
 	return load(bits, 32)
 }
@@ -223,7 +225,7 @@ func (b batcher) octetByFolding(group Mem, size GPVirtual) func(data Mem) vec {
 		four := func(key int) vec { // a byte for each key, holding the column's bit in its place
 			x, y := two(key), two(key+1)
 			x, y = xor(x, apply(VPSRLW, x, 8)), xor(y, apply(VPSLLW, y, 8))
-			return and(byteParities(apply(quaternary(VPBLENDVB), x, y, const32(0xFF00FF00))), weights)
+			return and(byteParities(apply(quaternary(VPBLENDVB), x, y, const32(0xFF00FF00)), 0xFF), weights)
 		}
 		x, y := four(0), four(4)
 		all := or(blend(x, y, 0xF0), apply(quaternary(VPERM2I128), x, y, 0x21))

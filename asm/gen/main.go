@@ -30,10 +30,10 @@ func main() {
 			} else {
 				solveByLookup(w)
 			}
-			probe(v, w)
 			batch(v, w)
 		}
 	}
+	probe()
 	scatter()
 	dependent()
 	Generate()

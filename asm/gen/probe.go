@@ -1,6 +1,8 @@
 package main
 
 import (
+	"math/bits"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	. "github.com/mmcloughlin/avo/reg"
@@ -24,6 +26,12 @@ type query struct {
 	coefficients [2]vec
 }
 
+// shifted gives the query on segments that are some bytes further on.
+func (q query) shifted(by int) query {
+	q.segments = [2]Mem{q.segments[0].Offset(by), q.segments[1].Offset(by)}
+	return q
+}
+
 // spread shifts coefficients to an offset in their block, and gives the words for that block and
 // the next. A vector shift by 64 or more, or by a negative count, gives zero.
 func (p prober) spread(c []vec, offset vec) []vec {
@@ -42,10 +50,11 @@ func (p prober) spread(c []vec, offset vec) []vec {
 func (p prober) columnByColumn(q query, columns Register) (bits GPVirtual) {
 	bits, at := zeroed(), GP64()
 	IMUL3Q(I32(p.width/8), columns, at)
+	blocks := []Mem{{Base: address(q.segments[0])}, {Base: address(q.segments[1])}}
 	loop("column", JNZ, func() {
 		var sum vec
-		for i, segments := range q.segments {
-			x, segment := XMM(), segments.Idx(at, 1).Offset(-int(p.width)/8)
+		for i, block := range blocks {
+			x, segment := XMM(), block.Idx(at, 1).Offset(-int(p.width)/8)
 			if p.width == 64 {
 				VMOVQ(segment, x)
 				VPAND(x, q.coefficients[i][0].AsX(), x)
@@ -104,10 +113,10 @@ func byColumns(columns Register, at func(columns, i int) uint32) vec {
 	return load(table.Idx(row, 1).Offset(-4*32), 32)
 }
 
-// byteParities sets each byte to 0xFF if its parity is odd, and to 0 if not.
-func byteParities(a vec) vec {
-	nibbles := and(xor(a, apply(VPSRLW, a, 4)), const32(0x0F0F0F0F))
-	return apply(VPSHUFB, load(byteTable(32, func(i int) int { return -(0x6996 >> (i % 16) & 1) }), 32), nibbles)
+// byteParities sets each byte to odd if its parity is odd, and to 0 if not.
+func byteParities(a vec, odd int) vec {
+	nibbles := and(xor(a, apply(VPSRLW, a, 4)), byteTable(32, func(int) int { return 0x0F }))
+	return apply(VPSHUFB, load(byteTable(32, func(i int) int { return bits.OnesCount(uint(i%16)) % 2 * odd }), 32), nibbles)
 }
 
 // popcounts gives a word for each column of an octet, whose lowest bit is the column's.
@@ -147,121 +156,4 @@ func (p prober) octets(columns Register, body func(column, offset GPVirtual)) {
 		body(column, offset)
 		TESTQ(column, column)
 	})
-}
-
-// octet gives the bits of one key's first columns, of which there are 4 to 8 on AVX2.
-func (p prober) octet(q query, columns GPVirtual) (bits GPVirtual) {
-	if p.isa == avx512 {
-		counts, odd := p.popcounts(q, wordMasks(p.width, columns)), K()
-		if p.width == 128 {
-			counts = apply(VPERMQ, load(byteTable(64, func(i int) int { return p.wordOf(i / 8) }), 64), counts)
-		}
-		bits = GP64()
-		VPTESTMQ(p.const64(1)[0], counts[0], odd)
-		KMOVB(odd, bits.As32())
-		return bits
-	}
-	last, offset := q, columns
-	if p.width == 128 {
-		offset = address(Mem{Base: columns, Index: columns, Scale: 1})
-	}
-	for i, segments := range q.segments {
-		last.segments[i] = segments.Idx(offset, 8).Offset(-4 * int(p.width) / 8)
-	}
-	order := byColumns(columns, func(columns, column int) (lane uint32) {
-		for lane < 7 && p.laneColumn(int(lane), columns) != column {
-			lane++
-		}
-		return lane
-	})
-	// The product sums a lane's four parities in its top bit.
-	odd := and(byteParities(apply(VPERMD, order, p.eight(q, last))), const32(0x80808080))
-	return signs(apply(VPMULLD, odd, const32(0x01010101)))
-}
-
-func probe(v isa, w width) {
-	function("probe%d%s", w, v)
-	Attributes(NOSPLIT)
-	p, t := prober{v, w}, param("t", "Table")
-	start, coefficients, fingerprint := equation(w, t.record("rule"), load64(argument("key")))
-	columns := load8(t.field("shape.Columns"))
-
-	Comment("The block's first segment is block*Columns - min(block, Short).")
-	block, short, kept := load64(start), load32(t.field("shape.Short")), load64(columns)
-	SHRQ(U8(5+w.words()), block)
-	CMPQ(block, short)
-	CMOVQCS(block, short)
-	SBBQ(I8(0), kept)
-	IMULQ(columns, block)
-	SUBQ(short, block)
-	following := address(Mem{Base: block, Index: kept, Scale: 1})
-	ANDL(I32(w-1), start.As32())
-	CMOVQEQ(block, following)
-
-	var q query
-	data := pointee(t.field("data"))
-	for i, segment := range []GPVirtual{block, following} {
-		if w == 128 {
-			ADDQ(segment, segment)
-		}
-		q.segments[i] = Mem{Base: address(data.Idx(segment, 8))}
-	}
-	var c []vec
-	for _, word := range coefficients {
-		c = append(c, v.splat64(word))
-	}
-	if c = p.spread(c, v.splat64(start)); w == 64 {
-		q.coefficients = [2]vec(c)
-	} else {
-		q.coefficients = [2]vec{apply(VPUNPCKLQDQ, c[0], c[1]), apply(VPUNPCKLQDQ, c[2], c[3])}
-	}
-
-	many, few := newLabel("many"), newLabel("few")
-	CMPQ(columns, I8(8))
-	JHI(many)
-	if v == avx2 {
-		CMPQ(columns, I8(4))
-		JCS(few)
-	}
-	answer(t, p.octet(q, columns), kept, fingerprint)
-
-	place(many)
-	bits := zeroed()
-	p.octets(columns, func(column, offset GPVirtual) {
-		shifted := q
-		for i, segments := range q.segments {
-			shifted.segments[i] = Mem{Base: address(segments.Idx(offset, 8))}
-		}
-		octet := p.octet(shifted, load32(U32(8)))
-		SHLXL(column.As32(), octet.As32(), octet.As32())
-		ORL(octet.As32(), bits.As32())
-	})
-	answer(t, bits, kept, fingerprint)
-
-	if v == avx2 {
-		place(few)
-		answer(t, p.columnByColumn(q, columns), kept, fingerprint)
-	}
-}
-
-// answer returns from a single probe, given the column bits and how many of them count.
-func answer(t record, bits, kept, fingerprint GPVirtual) {
-	ok, _ := Return("ok").Resolve()
-	if fingerprint == nil {
-		BZHIL(kept.As32(), bits.As32(), bits.As32())
-		SETEQ(ok.Addr)
-		ret()
-		return
-	}
-	valueBits, wrong, result := load8(t.field("rule.valueBits")), GP64(), zeroed()
-	SHLXQ(valueBits, fingerprint, wrong)
-	XORQ(bits, wrong)
-	BZHIQ(kept, wrong, wrong)
-	SHRXQ(valueBits, wrong, wrong)
-	BZHIQ(valueBits, bits, bits)
-	TESTQ(wrong, wrong)
-	SETEQ(ok.Addr)
-	CMOVQEQ(bits, result)
-	Store(result.As32(), Return("value"))
-	ret()
 }

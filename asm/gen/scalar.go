@@ -101,6 +101,7 @@ func lengthOf(name string) Mem {
 // pointee is the memory that the word at src points to.
 func pointee(src Op) Mem { return Mem{Base: load64(src)} }
 
+// zeroed leaves the flags as they are.
 func zeroed() GPVirtual { return load32(U32(0)) }
 
 func address(m Mem) GPVirtual {
@@ -145,7 +146,7 @@ func less(r Op, n int) GPVirtual {
 }
 
 // highProduct gives the high half of x*y.
-func highProduct(x Register, y Op) GPVirtual {
+func highProduct(x, y Op) GPVirtual {
 	high := GP64()
 	MOVQ(x, RDX)
 	MULXQ(y, high, high)

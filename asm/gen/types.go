@@ -25,14 +25,20 @@ func loadKernel() {
 }
 
 func lookup(name string) types.Object {
-	object := kernel.Scope().Lookup(name)
+	scope := kernel.Scope()
+	for _, imported := range kernel.Imports() {
+		if rest, ok := strings.CutPrefix(name, imported.Name()+"."); ok {
+			scope, name = imported.Scope(), rest
+		}
+	}
+	object := scope.Lookup(name)
 	if object == nil {
 		log.Fatalf("package kernel has no %s", name)
 	}
 	return object
 }
 
-// value gives one of package kernel's constants.
+// value gives a constant of package kernel, or of one that it imports.
 func value(name string) uint64 {
 	n, _ := constant.Uint64Val(lookup(name).(*types.Const).Val())
 	return n

@@ -276,7 +276,7 @@ func signs(a vec) GPVirtual {
 }
 
 // listSetBits writes the indexes of the set bits in the first groups bytes at masks, a byte each,
-// and counts them. It writes up to eight bytes beyond the last.
+// and counts them. It reads a byte beyond the masks, and writes up to eight beyond the list.
 //
 // This is a loop of its own because its stores' addresses depend on the masks. Mixed into the loop
 // that makes those, they hold up its loads and make it half as slow again.
@@ -292,8 +292,10 @@ func listSetBits(masks Mem, groups Op, list Mem) (n GPVirtual) {
 	}))}
 	n, base := zeroed(), zeroed()
 	eight := words(0x0808080808080808)
+	next := load8(masks) // read ahead of the store, for the same reason
 	count("list", groups, 1, func(g GPVirtual) {
-		mask := load8(masks.Idx(g, 1))
+		mask := load64(next)
+		MOVBLZX(masks.Idx(g, 1).Offset(1), next.As32())
 		entry := load64(indexes.Idx(mask, 8))
 		ADDQ(base, entry)
 		MOVQ(entry, list.Idx(n, 1))

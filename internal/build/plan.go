@@ -73,7 +73,9 @@ func (w *Workspace) divide() error {
 	if w.job.Order == Arrival && !wholeFits {
 		return ErrArrival
 	}
-	if w.job.Order == Arrival || w.job.Order == Faster && wholeFits && slots <= 2<<w.shift {
+	// Up to 2 MiB, the cache misses of one table cost less than pleating.
+	cachedSlots := uint64(2 << 20 / 8 / shape.Kind.RowWords())
+	if w.job.Order == Arrival || w.job.Order == Faster && wholeFits && slots <= cachedSlots {
 		w.shift, w.windows = wholeShift, 1
 		return nil
 	}

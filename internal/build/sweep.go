@@ -4,6 +4,7 @@ import (
 	"math"
 	"sync"
 
+	"github.com/pleatfilter/ribbon/internal/hugepage"
 	"github.com/pleatfilter/ribbon/kernel"
 )
 
@@ -251,7 +252,7 @@ func (w *Workspace) solve(t *table) {
 	}
 	if size := int(w.trial.Shape.Size()); w.solution == nil {
 		if w.solution = w.trial.Buffer; cap(w.solution) < size {
-			w.solution = make([]byte, size)
+			w.solution = hugepage.Make[byte](size)
 		}
 		w.solution = w.solution[:size]
 	}

@@ -1,0 +1,204 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/ir"
+	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/reg"
+)
+
+// A single is the probe of one key. It is one long chain, so its speed is the number of a caller's
+// probes that fit in the CPU's window at once, and every instruction counts. For that reason it picks
+// its own tier: a Go function in between would cost a quarter more.
+type single struct {
+	prober
+	table        record
+	coefficients []GPVirtual
+	fingerprint  GPVirtual
+
+	start, firstLong GPVirtual    // the key's start, and the first that is not in a short block
+	columns          GPVirtual    // the table's
+	data             Mem          // where block 0 would be, if all blocks were as long as the key's
+	offsets          [2]GPVirtual // from there, of the key's block and the next, in words
+}
+
+func probe() {
+	function("probe")
+	Attributes(NOSPLIT)
+	table := param("t", "Table")
+	isTier := func(name string) { CMPB(table.field("tier"), U8(value("tier."+name))) }
+	portable := newLabel("portable")
+	each := func(w width) {
+		s := single{table: table, prober: prober{width: w}}
+		s.start, s.coefficients, s.fingerprint = equation(w, table.record("rule"), load64(argument("key")))
+		s.locate()
+		isTier("AVX2")
+		unless(JNE, "wide", func() { s.evaluate(avx2) })
+		s.evaluate(avx512)
+	}
+	isTier("Portable")
+	JEQ(portable)
+	isKind(table.record("rule"), "Homogeneous")
+	unless(JNE, "standard", func() { each(64) })
+	each(128)
+
+	place(portable)
+	Instruction(&ir.Instruction{Opcode: "JMP", Operands: []Op{NewDataAddr(Symbol{Name: "·probeGeneric"}, 0)}, IsTerminal: true})
+}
+
+// locate finds the blocks of the key's first and last slot. Short blocks and long ones
+// each lie at even steps, and the first long block is in step with both.
+func (s *single) locate() {
+	words, shift := s.width.words(), U8(5+s.width.words())
+	s.columns, s.firstLong = load8(s.table.field("shape.Columns")), load32(s.table.field("shape.Short"))
+	data, step := load64(s.table.field("data")), GP64()
+	IMUL3Q(I32(-8*words), s.firstLong, step)
+	s.data = Mem{Base: address(Mem{Base: data, Index: step, Scale: 1})}
+	SHLQ(shift, s.firstLong)
+	MOVQ(s.columns, step)
+	CMPQ(s.start, s.firstLong)
+	CMOVQCS(data, s.data.Base)
+	SBBQ(I8(0), step)
+	if words == 2 {
+		ADDQ(step, step)
+	}
+	s.offsets = [2]GPVirtual{load64(s.start), address(Mem{Base: s.start, Disp: int(s.width) - 1})}
+	for _, offset := range s.offsets {
+		SHRQ(shift, offset)
+		IMULQ(step, offset)
+	}
+}
+
+// evaluate reads the columns and returns.
+func (s single) evaluate(v isa) {
+	s.isa = v
+	var c []vec
+	for _, word := range s.coefficients {
+		c = append(c, s.splat64(word))
+	}
+	offset := load32(s.start.As32())
+	ANDL(I8(s.width-1), offset.As32())
+	if c = s.spread(c, s.splat64(offset)); s.width == 128 {
+		c = []vec{apply(VPUNPCKLQDQ, c[0], c[1]), apply(VPUNPCKLQDQ, c[2], c[3])}
+	}
+	data := s.data
+	at := func(data Mem) query {
+		return query{[2]Mem{data.Idx(s.offsets[0], 8), data.Idx(s.offsets[1], 8)}, [2]vec(c)}
+	}
+
+	many, few := newLabel("many"), newLabel("few")
+	CMPQ(s.columns, I8(8))
+	JHI(many)
+	if v == avx2 {
+		CMPQ(s.columns, I8(4))
+		JCS(few)
+	}
+	if v == avx2 && s.width == 64 {
+		s.answerFromLanes(s.folded(at, data, s.columns))
+	} else {
+		s.answer(s.kept(), s.octet(at, data, s.columns))
+	}
+
+	place(many)
+	kept, bits := s.kept(), zeroed()
+	s.octets(s.columns, func(column, offset GPVirtual) {
+		octet := s.octet(at, Mem{Base: address(data.Idx(offset, 8))}, load32(U32(8)))
+		SHLXL(column.As32(), octet.As32(), octet.As32())
+		ORL(octet.As32(), bits.As32())
+	})
+	s.answer(kept, bits)
+
+	if v == avx2 {
+		place(few)
+		s.answer(s.kept(), s.columnByColumn(at(data), s.columns))
+	}
+}
+
+// octet gives the bits of the columns that begin at data, of which there are 4 to 8 on AVX2.
+func (s single) octet(at func(data Mem) query, data Mem, columns GPVirtual) (bits GPVirtual) {
+	if s.isa == avx512 {
+		counts, odd := s.popcounts(at(data), wordMasks(s.width, columns)), K()
+		if s.width == 128 {
+			counts = apply(VPERMQ, load(byteTable(64, func(i int) int { return s.wordOf(i / 8) }), 64), counts)
+		}
+		bits = GP64()
+		VPTESTMQ(s.const64(1)[0], counts[0], odd)
+		KMOVB(odd, bits.As32())
+		return bits
+	}
+	order := byColumns(columns, func(columns, column int) (lane uint32) {
+		for lane < 7 && s.laneColumn(int(lane), columns) != column {
+			lane++
+		}
+		return lane
+	})
+	return laneParities(apply(VPERMD, order, s.folded(at, data, columns)))
+}
+
+// folded is eight's result for 4 to 8 columns.
+func (s single) folded(at func(data Mem) query, data Mem, columns GPVirtual) vec {
+	end := address(data.Idx(columns, 8))
+	if s.width == 128 {
+		LEAQ(Mem{Base: end, Index: columns, Scale: 8}, end)
+	}
+	return s.eight(at(data), at(Mem{Base: end}).shifted(-4*int(s.width)/8))
+}
+
+// laneParities gives a bit for each 32-bit lane. The product sums a lane's bytes in its top one.
+func laneParities(a vec) GPVirtual {
+	return signs(apply(VPMULLD, byteParities(a, 0x80), dwordTable(8, func(int) uint32 { return 0x01010101 })))
+}
+
+// answerFromLanes returns for a homogeneous filter, where the columns' order does not matter.
+func (s single) answerFromLanes(folded vec) {
+	lanesOfShort := byteTable(16, func(columns int) (mask int) {
+		for lane := range 8 {
+			if s.laneColumn(lane, columns) != columns-1 {
+				mask |= 1 << lane
+			}
+		}
+		return mask
+	})
+	mask := load8(Mem{Base: address(lanesOfShort)}.Idx(s.columns, 1))
+	CMPQ(s.start, s.firstLong)
+	CMOVLCC(words(0xFF), mask.As32())
+	TESTL(mask.As32(), laneParities(folded).As32())
+	finish(nil)
+}
+
+// kept gives the number of columns in the key's block.
+func (s single) kept() GPVirtual {
+	kept := load64(s.columns)
+	CMPQ(s.start, s.firstLong)
+	SBBQ(I8(0), kept)
+	return kept
+}
+
+// answer returns, given the column bits and how many of them count.
+func (s single) answer(kept, bits GPVirtual) {
+	if s.width == 64 {
+		BZHIL(kept.As32(), bits.As32(), bits.As32())
+		finish(nil)
+		return
+	}
+	valueBits, wrong := load8(s.table.field("rule.valueBits")), GP64()
+	SHLXQ(valueBits, s.fingerprint, wrong)
+	XORQ(bits, wrong)
+	BZHIQ(kept, wrong, wrong)
+	SHRXQ(valueBits, wrong, wrong)
+	BZHIQ(valueBits, bits, bits)
+	TESTQ(wrong, wrong)
+	CMOVQNE(zeroed(), bits)
+	finish(bits)
+}
+
+// finish returns a value, or 0 for nil, and the zero flag as ok.
+func finish(value GPVirtual) {
+	ok, _ := Return("ok").Resolve()
+	SETEQ(ok.Addr)
+	if value == nil {
+		value = zeroed()
+	}
+	Store(value.As32(), Return("value"))
+	ret()
+}
