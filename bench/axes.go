@@ -4,7 +4,10 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/cockroachdb/pebble/v2/bloom"
+
 	"github.com/pleatfilter/ribbon/internal/tier"
+	"github.com/pleatfilter/ribbon/pebblefilter"
 	"github.com/pleatfilter/ribbon/pleat"
 )
 
@@ -53,6 +56,11 @@ func (b *bench) axes() []axis {
 		{"saved", "Queries of the saved form. MayContain's build includes MarshalBinary.", table(
 			base, viewed(), opened(b.dir), unparsed())},
 		{"load", "Saving and loading, checksum included. The file is in the page cache.", b.timeLoading},
+		{"engines", "Storage engines' filters at the accuracy of 10 Bloom bits a key, beside BuildBytes.", table(
+			byteKeys(engineKeyLength), rocksDBBlock(),
+			pebblePolicy("Pebble policy", pebblefilter.LikeBloom(engineBloomBits)),
+			pebblePolicy("Pebble's own Bloom", bloom.FilterPolicy(engineBloomBits)))},
+		{"command", "The command on lines of 16 letters, with its start-up, and on its own choice of kernel.", b.timeCommand},
 		{"kernels", "Each kernel that this CPU can run.", table(kernels()...)},
 	}
 }

@@ -47,7 +47,7 @@ func unparsed() entrant {
 			}
 			return f.MarshalBinary()
 		}),
-		size: func(saved []byte) int { return len(saved) },
+		size: blockSize,
 		single: func(saved []byte, keys []uint64, found []bool) {
 			for i, key := range keys {
 				found[i] = pleat.MayContain(saved, key)

@@ -156,7 +156,7 @@ func (t *trial[K, F]) queries(ask askFunc[K, F]) queries {
 			check: func() error { return judge(t.tally(len(keys))) },
 		}
 	}
-	return queries{miss: query(t.absent, t.fewFound), hit: query(t.hits, allFound)}
+	return queries{miss: query(t.absent, fewFound(t.rate)), hit: query(t.hits, allFound)}
 }
 
 // tally counts the yeses among the first n answers, and wipes them so that no later call is credited with them.
@@ -178,9 +178,11 @@ func allFound(yes, of int) error {
 }
 
 // fewFound catches a path that says yes to everything. It is lax, since tiny Bloom filters stray far from their rate.
-func (s subject[K, F]) fewFound(yes, of int) error {
-	if limit := min(8*s.rate, math.Sqrt(s.rate)); float64(yes) > limit*float64(of)+10 {
-		return fmt.Errorf("passed %d of %d absent keys, at a rate meant to be %.2g", yes, of, s.rate)
+func fewFound(rate float64) func(yes, of int) error {
+	return func(yes, of int) error {
+		if limit := min(8*rate, math.Sqrt(rate)); float64(yes) > limit*float64(of)+10 {
+			return fmt.Errorf("passed %d of %d absent keys, at a rate meant to be %.2g", yes, of, rate)
+		}
+		return nil
 	}
-	return nil
 }
