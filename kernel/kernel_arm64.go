@@ -64,16 +64,6 @@ func dependent(flags []uint8, data []byte, columns int) {
 	}
 }
 
-func probe(t *Table, key uint64) (value uint32, ok bool) {
-	switch {
-	case t.tier != tier.ARM64:
-		return probeGeneric(t, key)
-	case t.shape.Kind == Homogeneous:
-		return 0, probe64ARM64(t, key)
-	}
-	return probe128ARM64(t, key)
-}
-
 func batch(t *Table, keys []uint64, values []uint32, found []bool, reach int) {
 	switch {
 	case t.tier != tier.ARM64:
@@ -106,11 +96,10 @@ func solveARM64(s *Solver, dst []byte, rows []uint64, columns int)
 //go:noescape
 func dependentARM64(flags []uint8, data []byte, columns int)
 
+// probe picks its form in assembly: a Go function in between would add a sixth to a query.
+//
 //go:noescape
-func probe64ARM64(t *Table, key uint64) (ok bool)
-
-//go:noescape
-func probe128ARM64(t *Table, key uint64) (value uint32, ok bool)
+func probe(t *Table, key uint64) (value uint32, ok bool)
 
 //go:noescape
 func batch64ARM64(t *Table, keys []uint64, found []bool, reach int)

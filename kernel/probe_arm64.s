@@ -164,20 +164,6 @@ column:                                                          \
 	TST     FOUR_BITS, tmp                                   \
 	B       probed
 
-// func probe64ARM64(t *Table, key uint64) (ok bool)
-TEXT ·probe64ARM64(SB), NOSPLIT, $0-17
-	MOVD t+0(FP), R0
-	LOAD_TABLE64
-	MOVD key+8(FP), h
-	QUERY64
-	VDUP own, vOwn.D2
-	VDUP lo, coefficients.D2
-	PROBE64
-	CSET EQ, tmp
-	MOVB tmp, ok+16(FP)
-	RET
-	SPECIAL64
-
 // Width 128. A vector holds one column.
 
 #define LOAD_TABLE128 \
@@ -260,20 +246,20 @@ four:                                              \
 fold:                                              \
 	FOLD128(bits)                              \
 	LSR     $7, size, R0                       \
-	CBNZ    R0, octet                          \
+	CBNZ    R0, eight                          \
 gathered:                                          \
 	EOR     bits, expected                     \
 	TST     checks, expected
 
 #define SPECIAL_PROBE128 \
-octet:                           \
+eight:                           \
 	FOUR_COLUMNS             \
 	FOUR_COLUMNS             \
 	FOLD128(tmp)             \
 	LSR  $56, tmp            \
 	EXTR $8, bits, tmp, bits \
 	SUB  $1, R0              \
-	CBNZ R0, octet           \
+	CBNZ R0, eight           \
 	B    gathered
 
 // VALUE turns bits into the key's value, on the flags that PROBE128 left.
@@ -283,9 +269,31 @@ octet:                           \
 	LSR  tmp, bits       \
 	CSEL EQ, bits, ZR, bits
 
-// func probe128ARM64(t *Table, key uint64) (value uint32, ok bool)
-TEXT ·probe128ARM64(SB), NOSPLIT, $0-21
+// The only other tier here is Portable, which is 0, as is Homogeneous.
+//
+// func probe(t *Table, key uint64) (value uint32, ok bool)
+TEXT ·probe(SB), NOSPLIT, $0-21
 	MOVD  t+0(FP), R0
+	MOVBU Table_tier(R0), tmp
+	CBZ   tmp, portable
+	MOVBU (Table_rule+Rule_kind)(R0), tmp
+	CBNZ  tmp, wide
+	LOAD_TABLE64
+	MOVD  key+8(FP), h
+	QUERY64
+	VDUP  own, vOwn.D2
+	VDUP  lo, coefficients.D2
+	PROBE64
+	CSET  EQ, tmp
+	MOVW  ZR, value+16(FP)
+	MOVB  tmp, ok+20(FP)
+	RET
+	SPECIAL64
+
+portable:
+	B ·probeGeneric(SB)
+
+wide:
 	LOAD_TABLE128
 	MOVD  key+8(FP), h
 	QUERY128
