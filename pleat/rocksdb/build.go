@@ -39,15 +39,18 @@ func Build(keys [][]byte, bloomBitsPerKey float64) ([]byte, error) {
 	}
 	hashes := idleHashes.Get().(*[]uint64)
 	defer idleHashes.Put(hashes)
-	*hashes = slices.Compact(hashAll(slices.Grow((*hashes)[:0], len(keys)), keys))
+	*hashes = entries(*hashes, keys)
 	return buildBlock(*hashes, d)
 }
 
-// hashAll gives the hashes of keys in dst, which has the capacity.
-func hashAll(dst []uint64, keys [][]byte) []uint64 {
-	dst = dst[:len(keys)]
+// entries gives the hashes of keys, in dst if it has the capacity, without those equal to the one before.
+func entries(dst []uint64, keys [][]byte) []uint64 {
+	dst = slices.Grow(dst[:0], len(keys))
+	var last uint64
 	for i, key := range keys {
-		dst[i] = xxph3.Sum(key)
+		if hash := xxph3.Sum(key); hash != last || i == 0 {
+			dst, last = append(dst, hash), hash
+		}
 	}
 	return dst
 }

@@ -26,10 +26,13 @@ func MayContainBatch(block []byte, keys [][]byte, out []bool) {
 	}
 	var r reader
 	r.open(block)
-	var buffer [256]uint64
+	var hashes [256]uint64
 	for len(keys) > 0 {
-		n := min(len(keys), len(buffer))
-		r.mayContainAll(hashAll(buffer[:], keys[:n]), out)
+		n := min(len(keys), len(hashes))
+		for i, key := range keys[:n] {
+			hashes[i] = xxph3.Sum(key)
+		}
+		r.mayContainAll(hashes[:n], out)
 		keys, out = keys[n:], out[n:]
 	}
 }
@@ -74,8 +77,7 @@ func (r *reader) open(block []byte) {
 func (r *reader) mayContain(hash uint64) bool {
 	switch r.kind {
 	case ribbonBlock:
-		_, ok := r.ribbon.Probe(hash)
-		return ok
+		return r.ribbon.Contains(hash)
 	case bloomBlock:
 		return r.bloom.mayContain(hash)
 	}
