@@ -4,7 +4,7 @@ go 1.24.0
 
 require (
 	github.com/cockroachdb/pebble/v2 v2.1.7
-	github.com/pleatfilter/ribbon v0.0.0
+	github.com/pleatfilter/ribbon v0.0.0-20270102110332-78f641eee8c8
 )
 
 require (
@@ -40,4 +40,6 @@ require (
 	google.golang.org/protobuf v1.33.0 // indirect
 )
 
+// Only builds inside this repository follow this line. Users get the version required above,
+// which must be a real commit or tag of the library.
 replace github.com/pleatfilter/ribbon => ../
