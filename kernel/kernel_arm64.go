@@ -113,6 +113,9 @@ const (
 	_ uint = -(lanes%8 | waveLanes%8 | (waveLanes-1)/256)
 )
 
+// Linters do not see that the assembly uses these.
+var _, _ = probeGeneric, len(wave{}.stopped)
+
 // neonTables holds the constants that the assembly loads.
 type neonTables struct {
 	// For listing lanes.
