@@ -1,6 +1,9 @@
 package kernel
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"math/bits"
+)
 
 const (
 	checkBlocks = 4   // blocks that share a byte of flags, one bit for each half
@@ -8,15 +11,60 @@ const (
 )
 
 // Check corrects ranks, which begin as the shape's, for what the blocks in [first, end) of a
-// Homogeneous solution really hold. The corrections of several ranges add up, with wrap-around.
+// Homogeneous or Standard solution really hold. The corrections of several ranges add up, with wrap-around.
 //
-// An absent key passes if its coefficients are orthogonal to every column in the 64 slots from its
-// start, which has probability 2^-rank. The 32 starts before a half block all reach over it, so if the
-// columns are independent within that half, those starts are right and need no closer look.
+// A Standard solution takes fifty times as long, and needs it only when keys crowd a start.
 func (t *Table) Check(ranks *Ranks, first, end uint32) {
-	if t.shape.Kind != Homogeneous || first > end || end > t.shape.Blocks {
-		panic("kernel: not a range of homogeneous blocks")
+	switch {
+	case t.shape.Kind > Standard || first > end || end > t.shape.Blocks:
+		panic("kernel: not a range of blocks that can be checked")
+	case t.shape.Kind == Homogeneous:
+		t.checkHomogeneous(ranks, first, end)
+	default:
+		for start := 128 * uint64(first); start < min(128*uint64(end), t.rule.starts); start++ {
+			t.checkStandard(ranks, start)
+		}
 	}
+}
+
+// checkStandard corrects ranks for one start. Both the coefficients and the fingerprint are
+// affine in one word, so each column is one linear condition on that word.
+func (t *Table) checkStandard(ranks *Ranks, start uint64) {
+	here, next, columns := t.shape.locate(start, 7)
+	var basis [MaxColumns]struct{ terms, constant uint64 }
+	rank, solvable := 0, true
+	for j := uint64(t.shape.ValueBits); j < columns; j++ {
+		var words [4]uint64
+		for i := range uint64(4) {
+			words[i] = binary.LittleEndian.Uint64(t.data[16*([2]uint64{here, next}[i/2]+j)+i%2*8:])
+		}
+		at, bit := start/64%2, j-uint64(t.shape.ValueBits)
+		lo, hi := funnel(words[at], words[at+1], start), funnel(words[at+1], words[at+2], start)
+		terms, constant := lo&^1^hi^bits.ReverseBytes64(1<<bit), uint64(bits.OnesCount64(lo&(coeffXor|1))%2)
+		for _, b := range basis[:rank] {
+			if terms^b.terms < terms {
+				terms, constant = terms^b.terms, constant^b.constant
+			}
+		}
+		if terms != 0 {
+			basis[rank].terms, basis[rank].constant = terms, constant
+			rank++
+		} else if constant != 0 {
+			solvable = false
+		}
+	}
+	if ranks[columns-uint64(t.shape.ValueBits)]--; solvable {
+		ranks[rank]++
+	}
+}
+
+// funnel gives the 64 bits from bit start%64 of lo on, which run into hi.
+func funnel(lo, hi, start uint64) uint64 { return lo>>(start%64) | hi<<1<<(63-start%64) }
+
+// checkHomogeneous rests on this: an absent key passes if its coefficients are orthogonal to every column in
+// the 64 slots from its start, which has probability 2^-rank. The 32 starts before a half block all reach
+// over it, so if the columns are independent within that half, those starts need no closer look.
+func (t *Table) checkHomogeneous(ranks *Ranks, first, end uint32) {
 	var flags [checkGroups]uint8
 	for x := first; x < end; {
 		blocks := min(end-x, checkGroups*checkBlocks)
@@ -83,7 +131,7 @@ func (t *Table) rank(start, mask uint64) (rank, columns int) {
 	var window [MaxColumns]uint64
 	for j := range kept {
 		lo, hi := binary.LittleEndian.Uint64(t.data[8*(here+j):]), binary.LittleEndian.Uint64(t.data[8*(next+j):])
-		window[j] = (lo>>(start%64) | hi<<1<<(63-start%64)) & mask
+		window[j] = funnel(lo, hi, start) & mask
 	}
 	return eliminate(window[:columns]), columns
 }

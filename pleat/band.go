@@ -192,10 +192,10 @@ func (b *band) addToDraft(keys []uint64, values []uint32) bool {
 
 func (b *band) solve() ribbon {
 	var solver kernel.Solver
-	solution, ranks := make([]byte, b.shape.Size()), b.shape.Ranks()
+	solution := make([]byte, b.shape.Size())
 	solver.Reset(b.shape, 0)
 	solver.Solve(solution, b.rows)
-	r := newRibbon(b.shape, solution, int64(b.occupied), ranks.Rate(b.shape))
+	r := newRibbon(b.shape, solution, int64(b.occupied), nominalRate(b.shape))
 	r.keyKind = b.keyKind
 	return r
 }

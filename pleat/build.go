@@ -102,8 +102,7 @@ func (s *search) run(n int64) (ribbon, error) {
 			return ribbon{}, err
 		}
 		if s.keepsPromise() {
-			// A healthy homogeneous ribbon has the odd redundant row that is no repeat.
-			if distinct == n && (s.shape.Kind != kernel.Homogeneous || n-s.Rank > n/4096) {
+			if distinct == n && n-s.Rank > s.lostRank() {
 				distinct = s.Rank
 			}
 			return newRibbon(s.shape, s.Solution, max(distinct, s.Rank), s.Rate), nil
@@ -124,10 +123,11 @@ func (s *search) try(n int64, attempt int, unsure bool) error {
 	if s.shape = shape; shape.Columns == 0 && !unsure {
 		return s.tooFewBytes(shape)
 	}
-	trial := build.Trial{
-		Shape: shape,
-		Salt:  uint32(kernel.RawSeed(uint8(attempt))),
-		Crowd: shape.Kind == kernel.Standard && shape.Columns > shape.ValueBits,
+	trial := build.Trial{Shape: shape, Salt: uint32(kernel.RawSeed(uint8(attempt)))}
+	if shape.Kind == kernel.Standard && shape.Columns > shape.ValueBits {
+		if trial.Crowds = build.Refuse; s.Slots != 0 {
+			trial.Crowds = build.Measure
+		}
 	}
 	if uint64(len(s.Solution)) == shape.Size() {
 		trial.Buffer = s.Solution
@@ -155,8 +155,19 @@ func (s *search) keepsPromise() bool {
 	}
 	asked := s.FalsePositiveRate
 	if asked == 0 {
-		ranks := s.shape.Ranks()
-		asked = ranks.Rate(s.shape)
+		asked = nominalRate(s.shape)
 	}
-	return !s.Crowded && max(s.Rate, packRate(s.Rate).rate()) <= rateSlack*asked
+	return max(s.Rate, packRate(s.Rate).rate()) <= rateSlack*asked
+}
+
+// lostRank bounds the keys of the latest attempt that filled no slot and yet were no repeats. Such keys
+// are in overfull stretches, which show in the rate, and are well under a quarter of those stretches' keys.
+func (s *search) lostRank() int64 {
+	return int64(max(0, s.Rate-nominalRate(s.shape)) * float64(s.shape.Starts()) / 4)
+}
+
+// nominalRate is the rate of a healthy ribbon.
+func nominalRate(shape kernel.Shape) float64 {
+	ranks := shape.Ranks()
+	return ranks.Rate(shape)
 }

@@ -17,8 +17,8 @@ func newRibbon(shape kernel.Shape, solution []byte, keys int64, rate float64) ri
 	return r
 }
 
-// Len is the number of distinct keys, as near as the build can tell: within about 0.1%, unless
-// Slots was too small for them. It is 0 for a filter from a PLT1 file, which does not record it.
+// Len is the number of distinct keys, as near as the build can tell: nearly always exact, but
+// a homogeneous filter may count a few repeats, or miss keys that crowd it. It is 0 for a filter from a PLT1 file, which does not record it.
 func (r *ribbon) Len() int { return int(r.keys) }
 
 // Size is the length of the saved form in bytes. The form in memory is about the same.

@@ -110,6 +110,8 @@ func firstBlocks(kind kernel.Kind, columns uint8, n int64) uint64 {
 	switch {
 	case kind == kernel.Smash && n <= smashOneBlock:
 		return 1
+	case kind == kernel.Smash:
+		return build.StandardBlocks(n - min(n/64, 26)) // the keys that the fuller ends were measured to take
 	case kind != kernel.Homogeneous:
 		return build.StandardBlocks(n)
 	}

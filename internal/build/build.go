@@ -6,7 +6,6 @@ package build
 import (
 	"context"
 	"errors"
-	"math"
 	"sync"
 	"sync/atomic"
 
@@ -34,11 +33,23 @@ type Job struct {
 	Progress  func(done, total int64) // in keys; never goes back, and never reaches the total
 }
 
+// Crowds says what to do about a Standard ribbon with more than maxCrowd distinct keys on one start.
+type Crowds uint8
+
+const (
+	// Ignore does not look for any.
+	Ignore Crowds = iota
+	// Refuse takes the attempt to be inconsistent.
+	Refuse
+	// Measure finds the rate that results.
+	Measure
+)
+
 // A Trial is one ribbon to attempt.
 type Trial struct {
-	Shape kernel.Shape
-	Salt  uint32 // see [kernel.Solver.Reset]
-	Crowd bool   // measure Outcome.Crowded
+	Shape  kernel.Shape
+	Salt   uint32 // see [kernel.Solver.Reset]
+	Crowds Crowds
 
 	// Buffer receives the solution if it has the capacity.
 	Buffer []byte
@@ -55,7 +66,6 @@ type Outcome struct {
 	Skipped    bool    // the solution was not wanted; nothing below is set
 	Solution   []byte  // in Buffer, or new
 	Rate       float64 // the probability that an absent key passes
-	Crowded    bool    // some start has more than maxCrowd distinct keys
 }
 
 // Reasons to stop a sweep early.
@@ -115,17 +125,17 @@ func (w *Workspace) Attempt(ctx context.Context, trial Trial) (Outcome, error) {
 	}
 	outcome := Outcome{Consistent: true, Rank: w.rank, Skipped: w.skipped}
 	if !w.skipped {
-		outcome.Solution, outcome.Crowded = w.solution, w.crowding > 0
+		outcome.Solution = w.solution
 		outcome.Rate, err = w.check()
 	}
 	return outcome, err
 }
 
-// check gives the solution's false-positive rate. Only a homogeneous one can be far from its shape's.
+// check gives the solution's false-positive rate. A standard one has its shape's, unless it is crowded.
 func (w *Workspace) check() (float64, error) {
 	shape := w.trial.Shape
 	ranks := shape.Ranks()
-	if shape.Kind == kernel.Homogeneous {
+	if shape.Kind == kernel.Homogeneous || w.crowded {
 		if err := w.parallel((*worker).check); err != nil {
 			return 0, err
 		}
@@ -135,11 +145,11 @@ func (w *Workspace) check() (float64, error) {
 			}
 		}
 	}
-	return min(1, ranks.Rate(shape)+math.Ldexp(float64(w.crowding), -32)/float64(shape.Starts())), nil
+	return ranks.Rate(shape), nil
 }
 
 func (k *worker) check() error {
-	const piece = 1 << 10 // blocks
+	const piece = 1 << 8 // blocks
 	var table kernel.Table
 	table.Reset(k.trial.Shape, k.solution)
 	k.ranks = kernel.Ranks{}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/bits"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/pleatfilter/ribbon/kernel"
 )
@@ -52,13 +53,13 @@ func censusMemory(slots int64) int64 {
 	return 16*censusEntries(slots) + slots + slots/kernel.CrowdStarts
 }
 
-// takeCensus sets a table's crowding, or finds a key with two values.
+// takeCensus finds whether a table is crowded, or finds a key with two values.
 func (k *worker) takeCensus(t *table) error {
-	c, starts := &k.census, int(t.end-t.base)
+	c, starts := &k.census, k.windowSlots()
 	c.rule, c.factor = k.rule, rand.Uint64()|1
-	c.entries = resize(c.entries, int(censusEntries(int64(starts))))
+	c.entries, c.counts = resize(c.entries, int(censusEntries(int64(starts)))), resize(c.counts, starts)
 	for c.first = t.base; c.first < t.end; {
-		c.counts, c.room = resize(c.counts, min(starts, int(t.end-c.first))), len(c.entries)*7/8
+		c.counts, c.room = c.counts[:min(starts, int(t.end-c.first))], len(c.entries)*7/8
 		clear(c.counts)
 		clear(c.entries)
 		switch err := k.scan(t, c); err {
@@ -69,11 +70,7 @@ func (k *worker) takeCensus(t *table) error {
 		default:
 			return err
 		}
-		for _, count := range c.counts {
-			if count > maxCrowd {
-				t.crowding += 1 << (min(count, 65) - (maxCrowd + 1))
-			}
-		}
+		t.crowded = t.crowded || slices.Max(c.counts) > maxCrowd
 		c.first += uint64(len(c.counts))
 	}
 	return nil

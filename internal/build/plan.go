@@ -23,8 +23,8 @@ const (
 	maxPassWindows = 4096
 	maxFreePasses  = 8 // passes that may be spent on that
 
-	minPool        = 4 << 20  // without MaxMemory, saving memory below this is not worth a pass
-	workerOverhead = 32 << 10 // a worker's wave, hashes and buffer
+	minPool        = 3 << 20  // without MaxMemory, saving memory below this is not worth a pass
+	workerOverhead = 64 << 10 // a worker's wave and buffers, and the allocator's rounding
 	workerWindows  = 4        // a worker with less to do costs more to start than it saves
 )
 
@@ -45,6 +45,7 @@ func (w *Workspace) prepare() error {
 	if w.windows > 1 {
 		w.pool.Reset(w.choosePasses(), w.hasValues)
 	}
+	w.shed()
 	if w.solver == nil {
 		w.solver, w.changed.L = new(kernel.Solver), &w.mu
 	}
@@ -55,6 +56,28 @@ func (w *Workspace) prepare() error {
 		w.tables = append(w.tables, table{})
 	}
 	return w.job.Keys.prepare(w.ctx, w.rule)
+}
+
+// shed drops what an earlier plan left, if keeping it as well might break the memory bound.
+func (w *Workspace) shed() {
+	if w.job.MaxMemory == 0 {
+		return
+	}
+	if w.windows == 1 && w.pool.Size()+w.workerMemory(2, uint64(w.windowSlots())) > w.job.MaxMemory {
+		w.pool = kernel.Pool{}
+		w.workers = nil // their pleats point into the pool
+	}
+	if w.windows > 1 && len(w.tables) > 0 && cap(w.tables[0].rows) > w.tableWords() {
+		w.tables, w.workers = nil, nil
+	}
+}
+
+// windowSlots is the length of every window but the last.
+func (w *Workspace) windowSlots() int { return int(min(1<<w.shift, w.trial.Shape.Slots())) }
+
+func (w *Workspace) tableWords() int {
+	kind := w.trial.Shape.Kind
+	return (w.windowSlots() + kind.Width()) * kind.RowWords()
 }
 
 // divide chooses the windows and the workers.
@@ -75,6 +98,9 @@ func (w *Workspace) divide() error {
 	}
 	// Up to 2 MiB, the cache misses of one table cost less than pleating.
 	cachedSlots := uint64(2 << 20 / 8 / shape.Kind.RowWords())
+	if w.job.MaxMemory > 0 && w.job.Keys.Len() > int64(cachedSlots) {
+		cachedSlots = 0 // an attempt sized for all those keys has taken the memory already
+	}
 	if w.job.Order == Arrival || w.job.Order == Faster && wholeFits && slots <= cachedSlots {
 		w.shift, w.windows = wholeShift, 1
 		return nil
@@ -110,7 +136,8 @@ func (w *Workspace) choosePasses() int {
 	if w.job.MaxMemory > 0 {
 		memory = min(memory, w.job.MaxMemory-tables)
 	}
-	available := min(min(memory, math.MaxInt/2)/int64(kernel.PageSize(w.hasValues)), kernel.MaxPages)
+	pageSize := int64(kernel.PageSize(w.hasValues))
+	available := min(min(memory, math.MaxInt/2)/pageSize, kernel.MaxPages)
 
 	// Each worker leaves a page of each window, and a slab, partly unused.
 	needed := func(windows int) int64 {
@@ -118,12 +145,17 @@ func (w *Workspace) choosePasses() int {
 		keys := min(n, int64(expected+expected/128+5*math.Sqrt(expected)))
 		return keys/kernel.PageLen + workers*int64(windows+kernel.SlabPages)
 	}
-	passes := min((w.windows-1)/maxPassWindows+1, maxFreePasses)
-	for {
+	freePasses := min((w.windows-1)/maxPassWindows+1, maxFreePasses)
+	for passes := freePasses; ; passes += 1 + passes/64 {
 		w.passWindows = (w.windows-1)/passes + 1
 		if pages := needed(w.passWindows); pages <= available || w.passWindows == 1 {
-			return int(min(pages, available))
+			// A retry, or one for fewer distinct keys, should not need a new pool.
+			if pages > available || passes > freePasses && w.job.MaxMemory > 0 {
+				pages = available
+			} else if pages*pageSize > w.pool.Size() {
+				pages = min(available, pages+pages/64)
+			}
+			return int(pages)
 		}
-		passes += 1 + passes/64
 	}
 }

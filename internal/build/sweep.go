@@ -41,7 +41,7 @@ type sweep struct {
 	solution []byte
 	skipped  bool
 	rank     int64
-	crowding uint64                    // in units of 2^-32 starts that pass everything
+	crowded  bool
 	pins     map[int][]kernel.Equation // by window
 }
 
@@ -51,7 +51,7 @@ type table struct {
 	base, end uint64 // its slots; the overhang follows
 	rows      []uint64
 	filled    int64
-	crowding  uint64
+	crowded   bool
 	banded    bool // guarded by sweep.mu
 }
 
@@ -71,7 +71,7 @@ func (w *Workspace) run(d direction) error {
 		w.tables[i].banded = false
 	}
 	if d != redescend {
-		w.rank, w.crowding, w.pins = 0, 0, nil
+		w.rank, w.crowded, w.pins = 0, false, nil
 	}
 	if d == descend {
 		w.solution, w.skipped = nil, false
@@ -185,7 +185,7 @@ func (w *Workspace) join(turn int) error {
 	t := w.tableOf(turn)
 	if w.direction != redescend {
 		w.rank += t.filled
-		w.crowding += t.crowding
+		w.crowded = w.crowded || t.crowded
 	}
 	if turn > 0 {
 		lower, upper := t, w.tableOf(turn-1)

@@ -1,6 +1,9 @@
 package build
 
-import "github.com/pleatfilter/ribbon/kernel"
+import (
+	"github.com/pleatfilter/ribbon/internal/hugepage"
+	"github.com/pleatfilter/ribbon/kernel"
+)
 
 // stretch is the most slots to clear or solve without a look at the context. It matters
 // in Arrival order, where one table may take gigabytes.
@@ -143,8 +146,8 @@ func (k *worker) visit(hashes []uint64, values []uint32, next []uint64) error {
 func (k *worker) bandWindow(t *table) error {
 	kind, slots := k.trial.Shape.Kind, int(t.end-t.base)
 	words := (slots + kind.Width()) * kind.RowWords()
-	if cap(t.rows) < words { // the first window claimed is the last, and may be short
-		t.rows = make([]uint64, (int(min(1<<k.shift, k.trial.Shape.Slots()))+kind.Width())*kind.RowWords())[:words]
+	if cap(t.rows) < words {
+		t.rows = hugepage.Make[uint64](k.tableWords())[:words]
 	} else {
 		t.rows = t.rows[:words]
 		for at := 0; at < words; at += stretch {
@@ -158,8 +161,8 @@ func (k *worker) bandWindow(t *table) error {
 		kernel.Insert(kind, t.rows, t.base, row, true)
 	}
 	var tallies []uint8
-	if k.trial.Crowd && k.direction != redescend {
-		k.tallies = resize(k.tallies, (slots+kind.Width())/kernel.CrowdStarts)
+	if k.trial.Crowds != Ignore && k.direction != redescend {
+		k.tallies = resize(k.tallies, (k.windowSlots()+kind.Width())/kernel.CrowdStarts)
 		tallies = k.tallies
 		clear(tallies)
 	}
@@ -172,11 +175,14 @@ func (k *worker) bandWindow(t *table) error {
 			err = errInconsistent
 		}
 	}
-	t.filled, t.crowding = k.added-int64(k.band.Redundant()), 0
+	t.filled, t.crowded = k.added-int64(k.band.Redundant()), false
 	if err == nil && k.band.Crowded() || err == errInconsistent && k.hasValues {
 		if censusErr := k.takeCensus(t); censusErr != nil {
 			return censusErr
 		}
+	}
+	if t.crowded && k.trial.Crowds == Refuse {
+		return errInconsistent
 	}
 	return err
 }

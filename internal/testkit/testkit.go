@@ -15,7 +15,7 @@ func EachTier(t *testing.T, test func(t *testing.T)) {
 	for _, each := range tier.All {
 		t.Run(each.String(), func(t *testing.T) {
 			if !each.Supported() {
-				t.Skip("not in this binary or not on this CPU")
+				t.SkipNow() // not in this binary, or not on this CPU
 			}
 			tier.Active = each
 			test(t)

@@ -1,0 +1,93 @@
+package pleat
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/pleatfilter/ribbon/internal/splitmix"
+)
+
+func TestSwapUnderLiveQueries(t *testing.T) {
+	dir := t.TempDir()
+	path, keys := filepath.Join(dir, "live.pleat"), splitmix.Keys(1, 5000)
+	var live atomic.Pointer[Filter]
+	swap := func(seed uint64) {
+		if err := mustBuild(t, keys, Options{Seed: seed, Family: families[seed%2]}).WriteFile(path); err != nil {
+			t.Error(err)
+		}
+		f, err := Open(path)
+		if err != nil {
+			t.Error(err)
+		}
+		live.Store(f)
+	}
+	swap(0)
+	var readers sync.WaitGroup
+	var stop atomic.Bool
+	for range 2 {
+		readers.Add(1)
+		go func() {
+			defer readers.Done()
+			for found := make([]bool, len(keys)); !stop.Load(); runtime.Gosched() {
+				if live.Load().ContainsBatch(keys, found); slices.Contains(found, false) || !live.Load().Contains(keys[7]) {
+					t.Error("a member is missing")
+				}
+			}
+		}()
+	}
+	for seed := range uint64(25) {
+		swap(seed)
+		runtime.GC()
+	}
+	stop.Store(true)
+	readers.Wait()
+	if entries, _ := os.ReadDir(dir); len(entries) != 1 {
+		t.Errorf("%d files, want 1", len(entries))
+	}
+
+	if runtime.GOOS != "linux" {
+		return
+	}
+	mappings := func() int {
+		maps, _ := os.ReadFile("/proc/self/maps")
+		return strings.Count(string(maps), path)
+	}
+	for tries := 0; mappings() != 1; tries++ {
+		if runtime.GC(); tries > 1000 {
+			t.Fatalf("%d mappings, want only the live one", mappings())
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+	runtime.KeepAlive(live.Load())
+}
+
+func TestFileErrors(t *testing.T) {
+	dir := t.TempDir()
+	if _, err := Open(filepath.Join(dir, "missing")); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("a missing file: %v", err)
+	}
+	for name, text := range map[string]string{"empty": "", "words": "apple\nbanana\n"} {
+		path := filepath.Join(dir, name)
+		os.WriteFile(path, []byte(text), 0o644)
+		if _, err := Open(path); !errors.Is(err, ErrCorrupt) || !strings.Contains(err.Error(), path) {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+	if _, err := Open(dir); err == nil {
+		t.Error("a directory opens")
+	}
+	for _, path := range []string{dir, filepath.Join(dir, "missing", "x")} {
+		if err := new(Filter).WriteFile(path); err == nil || !strings.Contains(err.Error(), path) {
+			t.Errorf("writing %s: %v", path, err)
+		}
+	}
+}

@@ -1,0 +1,209 @@
+package pleat
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/pleatfilter/ribbon/internal/splitmix"
+	"github.com/pleatfilter/ribbon/internal/testkit"
+)
+
+func words(n int) (strings []string, slices [][]byte) {
+	for i := range n {
+		strings = append(strings, fmt.Sprint("word ", i))
+		slices = append(slices, []byte(strings[i]))
+	}
+	return strings, slices
+}
+
+func TestKeyTypesAgree(t *testing.T) {
+	if got := HashString("abc"); got != 0x44BC2CF5AD770999 {
+		t.Errorf("HashString is not XXH64: %x", got)
+	}
+	strs, byteKeys := words(2*longBatch + 100)
+	members := len(strs) / 2
+	testkit.EachTier(t, func(t *testing.T) {
+		f, _ := BuildStrings(strs[:members], Options{})
+		fromBytes, _ := BuildBytes(byteKeys[:members], Options{})
+		fromHashes := mustBuild(t, HashStrings(nil, strs[:members]), Options{KeyKind: Text})
+		if f.KeyKind() != Text || !bytes.Equal(saved(f), saved(fromBytes)) || !bytes.Equal(saved(f), saved(fromHashes)) {
+			t.Fatal("strings, bytes and their hashes give different filters")
+		}
+		for _, n := range []int{0, 1, 7, 8, 9, shortBatch, shortBatch + 1, longBatch, len(strs)} {
+			first := max(0, members-n/2)
+			got := [3][]bool{make([]bool, n+1), make([]bool, n+1), make([]bool, n+1)}
+			f.ContainsStringBatch(strs[first:][:n], got[0])
+			f.ContainsBytesBatch(byteKeys[first:][:n], got[1])
+			f.ContainsBatch(HashStrings(nil, strs[first:][:n]), got[2])
+			want := make([]bool, n+1)
+			for i, key := range strs[first:][:n] {
+				if want[i] = f.ContainsString(key); want[i] != f.ContainsBytes([]byte(key)) || first+i < members && !want[i] {
+					t.Fatalf("wrong answer for %q", key)
+				}
+			}
+			if !slices.Equal(got[0], want) || !slices.Equal(got[1], want) || !slices.Equal(got[2], want) {
+				t.Fatalf("a batch of %d differs from single queries", n)
+			}
+		}
+	})
+}
+
+func TestBuildLeavesKeysAlone(t *testing.T) {
+	keys := splitmix.Keys(1, 100_000)
+	mustBuild(t, keys, Options{Order: Pleated})
+	if !slices.Equal(keys, splitmix.Keys(1, len(keys))) {
+		t.Error("Build changed its keys")
+	}
+}
+
+func TestQueriesDoNotAllocate(t *testing.T) {
+	strs, byteKeys := words(1000)
+	keys, values, out := HashStrings(nil, strs), make([]uint32, 1000), make([]bool, 1000)
+	testkit.EachTier(t, func(t *testing.T) {
+		f := mustBuild(t, keys, Options{})
+		m, _ := BuildMap(keys, values, MapOptions{ValueBits: 3})
+		set, _ := BuildSet(strs, Options{})
+		data := saved(f)
+		allocations := testing.AllocsPerRun(3, func() {
+			var key [8]byte
+			var few [8]uint64
+			var answers [8]bool
+			f.Contains(1)
+			f.ContainsBytes(key[:])
+			f.ContainsString(strs[0])
+			f.ContainsBatch(few[:], answers[:])
+			f.ContainsStringBatch(strs, out)
+			f.ContainsBytesBatch(byteKeys[:5], out)
+			m.Get(1)
+			m.GetBatch(keys, values, out)
+			m.GetStringBatch(strs, values, out)
+			set.Contains(strs[0])
+			set.ContainsBatch(strs, out)
+			MayContain(data, 1)
+			MayContain(data[1:], 1)
+		})
+		if allocations != 0 {
+			t.Errorf("%v allocations", allocations)
+		}
+	})
+}
+
+func TestShortOutputPanics(t *testing.T) {
+	defer func() {
+		if message := fmt.Sprint(recover()); !strings.Contains(message, "shorter") {
+			t.Errorf("recovered %q", message)
+		}
+	}()
+	new(Filter).ContainsBatch(make([]uint64, 9), make([]bool, 8, 9))
+}
+
+func TestBadOptions(t *testing.T) {
+	check := func(field string, err error) {
+		t.Helper()
+		if !errors.Is(err, ErrOption) || !strings.Contains(err.Error(), field) {
+			t.Errorf("error %v, want an ErrOption that names %s", err, field)
+		}
+	}
+	for field, cases := range map[string][]Options{
+		"FalsePositiveRate": {
+			{FalsePositiveRate: math.NaN()}, {FalsePositiveRate: 1}, {FalsePositiveRate: 0.51}, {FalsePositiveRate: -0.1},
+			{FalsePositiveRate: 0x1p-33}, {FalsePositiveRate: math.Inf(1)}, {FalsePositiveRate: 0.1, MaxBytes: 1000},
+		},
+		"MaxBytes":  {{MaxBytes: -1}, {MaxBytes: 39}, {MaxBytes: 50, Slots: 1024}},
+		"Family":    {{Family: 3}},
+		"Smash":     {{Smash: true, Family: Homogeneous}},
+		"Slots":     {{Slots: -128}, {Slots: 64}, {Slots: 200}, {Slots: 128, Family: Standard}, {Slots: 320, FalsePositiveRate: 1e-5}, {Slots: 64, Smash: true}},
+		"KeyKind":   {{KeyKind: 4}},
+		"Order":     {{Order: 3}},
+		"Workers":   {{Workers: -1}},
+		"MaxMemory": {{MaxMemory: -1}, {MaxMemory: 1000}},
+	} {
+		for _, opts := range cases {
+			_, err := Build([]uint64{1}, opts)
+			check(field, err)
+			_, err = Build(nil, opts)
+			check(field, err)
+			_, err = SizeFor(1, opts)
+			check(field, err)
+			b := NewBuilder(opts)
+			b.Add(1)
+			_, err = b.Build(t.Context())
+			check(field, err)
+		}
+	}
+	_, err := BuildStrings([]string{"a"}, Options{KeyKind: Integers})
+	check("KeyKind", err)
+	_, err = Build(strangers, Options{Order: Arrival, Family: Standard, MaxMemory: 1 << 20})
+	check("Order", err)
+	for field, opts := range map[string]MapOptions{"ValueBits": {}, "CheckBits": {ValueBits: 30, CheckBits: 3}, "Slots": {ValueBits: 1, Slots: 192}} {
+		_, err = BuildMap(nil, nil, opts)
+		check(field, err)
+	}
+	for field, opts := range map[string]Options{"Slots": {}, "Family": {Slots: 256, Family: Homogeneous}, "MaxBytes": {MaxBytes: 100}} {
+		_, err = NewBand(opts)
+		check(field, err)
+	}
+}
+
+func TestTooLarge(t *testing.T) {
+	if _, err := SizeFor(math.MaxInt, Options{FalsePositiveRate: 0x1p-32}); !errors.Is(err, ErrTooLarge) {
+		t.Errorf("SizeFor: %v", err)
+	}
+	if _, err := Build(nil, Options{Slots: math.MaxInt &^ 127, FalsePositiveRate: 0x1p-32}); !errors.Is(err, ErrTooLarge) {
+		t.Errorf("Build: %v", err)
+	}
+}
+
+// The sizes are part of the bytes, so they must be these on every platform.
+func TestSizes(t *testing.T) {
+	for _, c := range []struct {
+		n     int
+		opts  Options
+		slots uint64
+	}{
+		{117, Options{}, 128}, {119, Options{}, 192}, {1_000_000, Options{}, 1_089_856}, {10_000_000, Options{}, 10_898_496},
+		{300_000, Options{FalsePositiveRate: 0x1p-10}, 330_496},
+		{248, Options{Family: Standard}, 256}, {249, Options{Family: Standard}, 384}, {1001, Options{Family: Standard}, 1024},
+		{1002, Options{Family: Standard}, 1152}, {126_506, Options{Family: Standard}, 131_072},
+	} {
+		r, _ := c.opts.recipe()
+		if shape, _ := r.shape(int64(c.n), 0); shape.Slots() != c.slots {
+			t.Errorf("%d keys with %+v take %d slots, want %d", c.n, c.opts, shape.Slots(), c.slots)
+		}
+	}
+}
+
+func TestSet(t *testing.T) {
+	type point struct {
+		name string
+		x, y float64
+	}
+	points := make([]point, 20_000)
+	for i := range points {
+		points[i] = point{fmt.Sprint(i % 7), float64(i), 0}
+	}
+	members := points[:10_000]
+	set, err := BuildSet(members, Options{FalsePositiveRate: 0.01})
+	if err != nil {
+		t.Fatal(err)
+	}
+	found, passed := make([]bool, len(points)), 0
+	set.ContainsBatch(points, found)
+	for i, p := range points {
+		p.name, p.y = strings.Clone(p.name), math.Copysign(0, -1) // equal, in other bytes
+		if set.Contains(p) != found[i] || i < len(members) && !found[i] {
+			t.Fatalf("wrong answer for %v", p)
+		}
+		if found[i] {
+			passed++
+		}
+	}
+	if passed -= len(members); passed < 35 || passed > 200 || set.Len() < 9950 {
+		t.Errorf("%d of 10,000 strangers pass, and Len is %d", passed, set.Len())
+	}
+}

@@ -1,0 +1,270 @@
+package pleat
+
+import (
+	"bytes"
+	"encoding"
+	"encoding/binary"
+	"errors"
+	"flag"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"github.com/pleatfilter/ribbon/internal/splitmix"
+	"github.com/pleatfilter/ribbon/internal/testkit"
+)
+
+type stored interface {
+	encoding.BinaryMarshaler
+	encoding.BinaryAppender
+	encoding.BinaryUnmarshaler
+	io.WriterTo
+	io.ReaderFrom
+}
+
+var _, _ stored = new(Filter), new(Map)
+
+var addGolden = flag.Bool("add-golden", false, "write the golden files that do not exist yet")
+
+// Every release must open these, so they are never rewritten. Each holds the first keys of stream 1.
+var goldenFiles = []struct {
+	name string
+	keys int
+	opts any
+}{
+	{"v1-empty.pleat", 0, Options{}},
+	{"v1-homogeneous.pleat", 1000, Options{}},
+	{"v1-homogeneous-retried.pleat", 117, Options{FalsePositiveRate: 0x1p-10, Seed: 7}},
+	{"v1-homogeneous-fractional.pleat", 1000, Options{FalsePositiveRate: 0.01, KeyKind: Hex}},
+	{"v1-homogeneous-24.pleat", 300, Options{FalsePositiveRate: 0x1p-24, Family: Homogeneous}},
+	{"v1-standard.pleat", 1000, Options{FalsePositiveRate: 0.0003, Seed: 1 << 63, KeyKind: Text}},
+	{"v1-smash.pleat", 100, Options{Smash: true}},
+	{"v1-map.pleat", 500, MapOptions{ValueBits: 5, CheckBits: 6}},
+	{"v1-map-smash.pleat", 100, MapOptions{ValueBits: 32, Smash: true}},
+}
+
+func readTestdata(t testing.TB, name string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join("../testdata", name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+func TestGoldenFiles(t *testing.T) {
+	testkit.EachTier(t, func(t *testing.T) {
+		for _, g := range goldenFiles {
+			keys, path := splitmix.Keys(1, g.keys), filepath.Join("../testdata", g.name)
+			var built *ribbon
+			if opts, isMap := g.opts.(MapOptions); isMap {
+				m, _ := BuildMap(keys, valuesFor(keys, opts.ValueBits), opts)
+				built = &m.ribbon
+			} else {
+				built = &mustBuild(t, keys, g.opts.(Options)).ribbon
+			}
+			if _, err := os.Stat(path); err != nil && *addGolden {
+				built.WriteFile(path)
+			}
+			if !bytes.Equal(saved(built), readTestdata(t, g.name)) {
+				t.Errorf("%s: a build gives other bytes", g.name)
+			}
+
+			opened, err := open(path, built.shape.ValueBits > 0)
+			if err != nil || opened.header != built.header {
+				t.Fatalf("%s: header %+v, %v; want %+v", g.name, opened.header, err, built.header)
+			}
+			if bits := int(built.shape.ValueBits); bits > 0 {
+				checkMap(t, &Map{opened}, keys, valuesFor(keys, bits))
+			} else {
+				checkPromise(t, &Filter{opened}, keys, 0.01, strangers[:20_000])
+			}
+		}
+	})
+}
+
+func TestPLT1(t *testing.T) {
+	keys := splitmix.Keys(1000, 1000)
+	for name, family := range map[string]Family{"homogeneous-1000.plt1": Homogeneous, "standard-1000.plt1": Standard} {
+		data := readTestdata(t, name)
+		f, err := View(data)
+		if err != nil || f.Family() != family || f.KeyKind() != 0 || !MayContain(data, keys[0]) {
+			t.Fatalf("%s: %v, %v", name, f, err)
+		}
+		checkPromise(t, f, keys, 0x1p-7, strangers)
+		labelled, _ := f.WithKeyKind(Hex)
+		if err := f.UnmarshalBinary(saved(labelled)); err != nil || f.KeyKind() != Hex {
+			t.Fatalf("%s: converted to %v, %v", name, f, err)
+		}
+		if back, err := f.MarshalPLT1(); err != nil || !bytes.Equal(back, data) {
+			t.Errorf("%s does not come back: %v", name, err)
+		}
+	}
+	for _, f := range []*Filter{
+		{}, mustBuild(t, keys, Options{FalsePositiveRate: 0.01}), mustBuild(t, keys, Options{Smash: true}),
+		mustBuild(t, keys, Options{Family: Standard, Seed: 5}),
+	} {
+		if _, err := f.MarshalPLT1(); !errors.Is(err, errors.ErrUnsupported) {
+			t.Errorf("%v: %v", f, err)
+		}
+	}
+}
+
+func TestRoundTrips(t *testing.T) {
+	keys := splitmix.Keys(2, 300_000)
+	f := mustBuild(t, keys, Options{FalsePositiveRate: 0.003})
+	data := saved(f)
+	if appended, _ := f.AppendBinary([]byte("abc")); len(data) != f.Size() || !bytes.Equal(appended, append([]byte("abc"), data...)) {
+		t.Fatal("AppendBinary or Size differs from MarshalBinary")
+	}
+
+	var stream bytes.Buffer
+	for _, each := range []*Filter{f, {}, f} {
+		if n, err := each.WriteTo(&stream); err != nil || n != int64(each.Size()) {
+			t.Fatalf("WriteTo = %d, %v", n, err)
+		}
+	}
+	var got Filter
+	for i, r := range []io.Reader{iotest.HalfReader(&stream), iotest.OneByteReader(&stream), iotest.DataErrReader(&stream)} {
+		want := [][]byte{data, saved(new(Filter)), data}[i]
+		if n, err := got.ReadFrom(r); err != nil || n != int64(len(want)) || !bytes.Equal(saved(&got), want) {
+			t.Fatalf("ReadFrom %d = %d, %v", i, n, err)
+		}
+	}
+	if _, err := got.ReadFrom(&stream); !errors.Is(err, io.EOF) {
+		t.Errorf("at the end: %v", err)
+	}
+	if _, err := got.ReadFrom(iotest.TimeoutReader(bytes.NewReader(data))); err != iotest.ErrTimeout {
+		t.Errorf("the reader's error became %v", err)
+	}
+	if size := allocated(func() { f.WriteTo(io.Discard) }); size > int64(f.Size()/10) {
+		t.Errorf("WriteTo allocates %d bytes", size)
+	}
+
+	scratch := slices.Clone(data)
+	got.UnmarshalBinary(scratch)
+	clear(scratch)
+	checkPromise(t, &got, keys, 0.003, strangers)
+}
+
+func TestViewAtAnyAlignment(t *testing.T) {
+	keys := splitmix.Keys(3, 500)
+	testkit.EachTier(t, func(t *testing.T) {
+		for offset := range 16 {
+			data := saved(mustBuild(t, keys, Options{Family: families[offset%2], FalsePositiveRate: 0.02}))
+			moved := testkit.Guarded[byte](t, len(data)+offset/2, true)[:len(data)]
+			copy(moved, data)
+			f, err := View(moved)
+			if err != nil || &f.table.Solution()[0] != &moved[headerLen] {
+				t.Fatalf("View = %v, %v, or it made a copy", f, err)
+			}
+			checkPromise(t, f, keys, 0.02, strangers[:2000])
+			for _, key := range append(keys[:50:50], strangers[:500]...) {
+				if MayContain(moved, key) != f.Contains(key) {
+					t.Fatal("MayContain differs from Contains")
+				}
+			}
+		}
+	})
+}
+
+func TestDamage(t *testing.T) {
+	before := mustBuild(t, strangers[:10], Options{})
+	for _, name := range []string{"v1-empty.pleat", "v1-smash.pleat", "v1-homogeneous-retried.pleat", "v1-map-smash.pleat", "standard-1000.plt1"} {
+		good, want := readTestdata(t, name), content(strings.Contains(name, "map"))
+		check := func(data []byte, stream bool) {
+			t.Helper()
+			r := before.ribbon
+			errs := []error{r.unmarshal(data, want)}
+			if stream {
+				_, err := r.readFrom(bytes.NewReader(data), want)
+				errs = append(errs, err)
+			}
+			for _, err := range errs {
+				if !errors.Is(err, ErrCorrupt) && !errors.Is(err, ErrVersion) || !bytes.Equal(saved(&r), saved(before)) {
+					t.Fatalf("%s as %x: error %v, or the receiver changed", name, data, err)
+				}
+			}
+		}
+		for n := range good {
+			if check(good[:n], true); !MayContain(good[:n], 1) {
+				t.Fatalf("%s cut to %d bytes answers no", name, n)
+			}
+		}
+		for bit := range 8 * len(good) {
+			flipped := slices.Clone(good)
+			flipped[bit/8] ^= 1 << (bit % 8)
+			check(flipped, bit < 8*headerLen)
+			MayContain(flipped, 1)
+		}
+		check(append(slices.Clone(good), 0), false)
+		if _, err := view(good, !want); !errors.Is(err, ErrCorrupt) {
+			t.Errorf("%s as the other type: %v", name, err)
+		}
+	}
+
+	newer := readTestdata(t, "v1-smash.pleat")
+	newer[4] = 2
+	if _, err := View(newer); !errors.Is(err, ErrVersion) || !strings.Contains(err.Error(), "version 2") {
+		t.Errorf("a newer version: %v", err)
+	}
+}
+
+func TestFalseSizeCostsLittleMemory(t *testing.T) {
+	data := append(readTestdata(t, "v1-homogeneous.pleat"), make([]byte, 100_000)...)
+	binary.LittleEndian.PutUint32(data[16:], 30_000_000)
+	var err error
+	if size := allocated(func() { _, err = new(Filter).ReadFrom(bytes.NewReader(data)) }); size > 8*int64(len(data)) || !errors.Is(err, ErrCorrupt) {
+		t.Errorf("%d bytes allocated for %d read; error %v", size, len(data), err)
+	}
+}
+
+func FuzzLoad(f *testing.F) {
+	for _, g := range goldenFiles {
+		f.Add(readTestdata(f, g.name), uint64(1))
+	}
+	f.Add(readTestdata(f, "homogeneous-1000.plt1"), uint64(2))
+	f.Add(readTestdata(f, "standard-1000.plt1"), uint64(3))
+	f.Fuzz(func(t *testing.T, input []byte, key uint64) {
+		MayContain(input, key)
+		// Repair the length and the checksum, so that the fuzzer gets past them.
+		size := len(input)
+		if h, err := parseHeader(input); err == nil && h.shape.Size() < 1<<16 && key%4 != 0 {
+			size = overhead + int(h.shape.Size())
+		}
+		data := testkit.Guarded[byte](t, size, true)
+		if copy(data, input); size >= overhead {
+			body := data[:size-checksumLen]
+			sum := checksum(body)
+			if string(body[:4]) == plt1Magic {
+				sum = fnv1a(body)
+			}
+			binary.LittleEndian.PutUint64(data[len(body):], sum)
+		}
+
+		for _, want := range []content{aFilter, aMap} {
+			r, err := view(data, want)
+			if err != nil {
+				if !errors.Is(err, ErrCorrupt) && !errors.Is(err, ErrVersion) {
+					t.Fatalf("untyped error %v", err)
+				}
+				continue
+			}
+			var again ribbon
+			if _, err := again.readFrom(bytes.NewReader(saved(&r)), want); err != nil || again.header != r.header || r.FalsePositiveRate() > 1 {
+				t.Fatalf("%+v comes back as %+v, %v", r.header, again.header, err)
+			}
+			keys, values, found := splitmix.Keys(key, 19), make([]uint32, 19), make([]bool, 19)
+			r.table.ProbeAll(keys, values, found)
+			for i, key := range keys {
+				if value, ok := again.table.Probe(key); value != values[i] || ok != found[i] || want == aFilter && ok != MayContain(data, key) {
+					t.Fatalf("%+v: the ways to ask for %x disagree", r.header, key)
+				}
+			}
+		}
+	})
+}

@@ -1,0 +1,124 @@
+package pleat
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/pleatfilter/ribbon/internal/splitmix"
+	"github.com/pleatfilter/ribbon/internal/testkit"
+)
+
+func valuesFor(keys []uint64, bits int) []uint32 {
+	values := make([]uint32, len(keys))
+	for i, key := range keys {
+		values[i] = uint32(key * 0x9E3779B97F4A7C15 >> (64 - bits))
+	}
+	return values
+}
+
+func checkMap(t *testing.T, m *Map, keys []uint64, values []uint32) {
+	t.Helper()
+	got, ok := make([]uint32, len(keys)), make([]bool, len(keys))
+	m.GetBatch(keys, got, ok)
+	for i, key := range keys {
+		if value, found := m.Get(key); value != values[i] || !found || got[i] != value || !ok[i] {
+			t.Fatalf("%v: key %d gives %d, %v and in a batch %d, %v; want %d", m, key, value, found, got[i], ok[i], values[i])
+		}
+	}
+}
+
+func TestMap(t *testing.T) {
+	testkit.EachTier(t, func(t *testing.T) {
+		for bits := 1; bits <= 32; bits++ {
+			keys := splitmix.Keys(uint64(bits), bits*bits*5)
+			values, checkBits := valuesFor(keys, bits), min(bits%6, 32-bits)
+			m, err := BuildMap(keys, values, MapOptions{ValueBits: bits, CheckBits: checkBits, Smash: bits%4 == 0})
+			if err != nil {
+				t.Fatal(err)
+			}
+			checkMap(t, m, keys, values)
+			passed, expected := 0.0, math.Ldexp(10_000, -checkBits)
+			for _, key := range strangers[:10_000] {
+				if value, ok := m.Get(key); ok {
+					passed++
+				} else if value != 0 {
+					t.Fatalf("%v rejects a stranger with the value %d", m, value)
+				}
+			}
+			if math.Abs(passed-expected) > 5*math.Sqrt(expected) || m.FalsePositiveRate() != expected/10_000 {
+				t.Errorf("%v passes %v strangers, want %v", m, passed, expected)
+			}
+		}
+	})
+}
+
+func TestLargeMap(t *testing.T) {
+	withProcs(t)
+	n := 1_000_000
+	if testing.Short() {
+		n = 100_000
+	}
+	keys := splitmix.Keys(1, n)
+	values := valuesFor(keys, 8)
+	m, err := BuildMap(keys, values, MapOptions{ValueBits: 8})
+	if err != nil || m.Size() > n+n*6/100 {
+		t.Fatalf("BuildMap = %v, %v; want within 6%% of the values", m, err)
+	}
+	checkMap(t, m, keys, values)
+
+	// Repeats, here of one key most of all, and a bound on memory leave the bytes as they are.
+	keys = append(append(keys, keys[:n/2]...), slices.Repeat(keys[:1], n/2)...)
+	again, err := BuildMap(keys, valuesFor(keys, 8), MapOptions{ValueBits: 8, Workers: 3, MaxMemory: 4 << 20})
+	if err != nil || !bytes.Equal(saved(again), saved(m)) {
+		t.Errorf("with repeats: %v, %v", again, err)
+	}
+}
+
+func TestMapErrors(t *testing.T) {
+	check := func(err error, want ...string) {
+		t.Helper()
+		for _, part := range want {
+			if !errors.Is(err, ErrValue) || !strings.Contains(err.Error(), part) {
+				t.Errorf("error %v, want an ErrValue with %q", err, part)
+			}
+		}
+	}
+	for _, n := range []int{1, 120, 5000, 200_000} {
+		keys := splitmix.Keys(2, n)
+		values := valuesFor(keys, 4)
+		values[n/2] = 3
+		for _, opts := range []MapOptions{{}, {Smash: true}, {Workers: 2, MaxMemory: 1 << 20}} {
+			opts.ValueBits = 4
+			_, err := BuildMap(append(keys, keys[n/2]), append(values, 12), opts)
+			check(err, fmt.Sprint(keys[n/2]), "3 and 12")
+		}
+	}
+	_, err := BuildMapStrings([]string{"ant", "bee", "ant"}, []uint32{1, 0, 0}, MapOptions{ValueBits: 1})
+	check(err, `"ant"`)
+	_, err = BuildMapBytes([][]byte{[]byte("ant")}, []uint32{16}, MapOptions{ValueBits: 4})
+	check(err, `"ant"`, "16", "ValueBits")
+	_, err = BuildMap([]uint64{1, 2}, []uint32{1}, MapOptions{ValueBits: 4})
+	check(err, "2 keys", "1 values")
+}
+
+func TestMapOfStrings(t *testing.T) {
+	strs, byteKeys := words(longBatch + 9)
+	want := valuesFor(HashStrings(nil, strs), 5)
+	m, err := BuildMapStrings(strs, want, MapOptions{ValueBits: 5, CheckBits: 2})
+	if err != nil {
+		t.Fatal(err)
+	}
+	fromStrings, fromBytes, ok := make([]uint32, len(strs)), make([]uint32, len(strs)), make([]bool, len(strs))
+	m.GetStringBatch(strs, fromStrings, ok)
+	m.GetBytesBatch(byteKeys, fromBytes, ok)
+	one, _ := m.GetString(strs[7])
+	other, _ := m.GetBytes(byteKeys[8])
+	if !slices.Equal(fromStrings, want) || !slices.Equal(fromBytes, want) || one != want[7] || other != want[8] {
+		t.Error("a value is wrong")
+	}
+}

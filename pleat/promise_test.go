@@ -1,0 +1,272 @@
+package pleat
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+	"math/bits"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/pleatfilter/ribbon/internal/splitmix"
+	"github.com/pleatfilter/ribbon/internal/testkit"
+	"github.com/pleatfilter/ribbon/kernel"
+)
+
+var families = []Family{Homogeneous, Standard}
+
+func mustBuild(t testing.TB, keys []uint64, opts Options) *Filter {
+	t.Helper()
+	f, err := Build(keys, opts)
+	if err != nil {
+		t.Fatalf("%d keys, %+v: %v", len(keys), opts, err)
+	}
+	return f
+}
+
+func saved(r interface{ MarshalBinary() ([]byte, error) }) []byte {
+	data, _ := r.MarshalBinary()
+	return data
+}
+
+// checkPromise holds a filter to its members and its rate, and its reported rate to a count over some strangers.
+func checkPromise(t testing.TB, f *Filter, keys []uint64, rate float64, strangers []uint64) {
+	t.Helper()
+	if found := hits(f, keys); found != len(keys) {
+		t.Fatalf("%v finds %d of %d members", f, found, len(keys))
+	}
+	if f.FalsePositiveRate() > 1.25*rate {
+		t.Fatalf("%v is over the rate %v", f, rate)
+	}
+	expected := f.FalsePositiveRate() * float64(len(strangers))
+	if got := float64(hits(f, strangers)); math.Abs(got-expected) > 5.5*math.Sqrt(expected)+3 {
+		t.Fatalf("%v has %v false positives, and expects %.1f", f, got, expected)
+	}
+}
+
+func TestEveryKeyCountKeepsItsRate(t *testing.T) {
+	counts := []int{7999, 8000, 8001, 15966, 15967, 31828, 31829, 63447, 63448, 126505, 126506, 240_533, 240_534}
+	for n := range 2001 {
+		if !testing.Short() || n%41 == 0 {
+			counts = append(counts, n)
+		}
+	}
+	for _, rate := range []float64{0.5, 0.3, 0.01, 0x1p-7, 0x1p-10, 0.0003, 0x1p-24, 0x1p-32} {
+		for _, family := range families {
+			for _, n := range counts {
+				keys := splitmix.Keys(uint64(n)<<32, n)
+				f := mustBuild(t, keys, Options{FalsePositiveRate: rate, Family: family})
+				checkPromise(t, f, keys, rate, strangers[:4000])
+				if f.Family() != family || f.Len() > n || f.Len() < n-n/500 {
+					t.Fatalf("%d keys in family %v gave %v", n, family, f)
+				}
+				// A retry may add a block, or a sixty-fourth, a few times.
+				size, _ := SizeFor(n, Options{FalsePositiveRate: rate, Family: family})
+				if f.Size() < size || f.Size() > size+size/16+2*8*kernel.MaxColumns {
+					t.Fatalf("%v, where SizeFor gives %d", f, size)
+				}
+			}
+		}
+	}
+}
+
+func TestMeasuredRate(t *testing.T) {
+	keys, many := splitmix.Keys(1, 200_000), splitmix.Keys(2<<40, 2_000_000)
+	testkit.EachTier(t, func(t *testing.T) {
+		for _, rate := range []float64{0.01, 0x1p-7, 0.0003} {
+			for _, family := range families {
+				f := mustBuild(t, keys, Options{FalsePositiveRate: rate, Family: family})
+				checkPromise(t, f, keys, rate, many[:len(many)/map[bool]int{false: 1, true: 20}[testing.Short()]])
+				if f.FalsePositiveRate() < 0.99*rate {
+					t.Errorf("%v spends space on a lower rate than %v", f, rate)
+				}
+			}
+		}
+	})
+}
+
+func TestDefaultBuildIsTheReferencesWhereThatIsGood(t *testing.T) {
+	var good, bad int
+	for n := 100; n < 200; n++ {
+		keys := splitmix.Keys(uint64(n), n)
+		slots := max(128, (int((1+(4+10.0/4)/64)*float64(n))+63)/64*64)
+		reference := mustBuild(t, keys, Options{FalsePositiveRate: 0x1p-10, Slots: slots})
+		same := bytes.Equal(mustBuild(t, keys, Options{FalsePositiveRate: 0x1p-10}).table.Solution(), reference.table.Solution())
+		if same != (reference.FalsePositiveRate() <= 1.25*0x1p-10) {
+			t.Errorf("the reference is %v, and the default build's being the same is %v", reference, same)
+		}
+		if same {
+			good++
+		} else {
+			bad++
+		}
+	}
+	if good == 0 || bad == 0 {
+		t.Errorf("%d good and %d bad reference filters; the test needs both", good, bad)
+	}
+}
+
+func TestEmptySetAndOddKeys(t *testing.T) {
+	for _, f := range []*Filter{{}, mustBuild(t, nil, Options{}), mustBuild(t, nil, Options{Family: Standard, MaxBytes: 100})} {
+		if hits(f, strangers) != 0 || f.Contains(0) || f.ContainsString("") || MayContain(saved(f), 0) || f.FalsePositiveRate() != 0 {
+			t.Errorf("%v passes a key", f)
+		}
+	}
+	checkPromise(t, mustBuild(t, nil, Options{Slots: 128}), nil, 0x1p-7, strangers)
+
+	for _, family := range families {
+		keys := []uint64{0, 1, math.MaxUint64, 1 << 63, HashString("")}
+		f := mustBuild(t, keys, Options{Family: family})
+		if checkPromise(t, f, keys, 0x1p-7, strangers); !f.ContainsString("") || !f.ContainsBytes(nil) {
+			t.Error("the empty string is missing")
+		}
+	}
+}
+
+func generate(n int, key func(i uint64) uint64) []uint64 {
+	keys := make([]uint64, n)
+	for i := range keys {
+		keys[i] = key(uint64(i))
+	}
+	return keys
+}
+
+// crowd gives keys whose hashes, under the seed 0, are within 2^spread of the middle of the table.
+func crowd(n, spread int) []uint64 {
+	random := splitmix.Keys(9, n)
+	return generate(n, func(i uint64) uint64 { return testkit.KeyWithHash(1<<63 + random[i]>>(64-spread)) })
+}
+
+func hardInputs(n int) map[string][]uint64 {
+	random := splitmix.Keys(3, n)
+	return map[string][]uint64{
+		"counter":       generate(n, func(i uint64) uint64 { return i }),
+		"shifted":       generate(n, func(i uint64) uint64 { return i << 40 }),
+		"byte-swapped":  generate(n, bits.ReverseBytes64),
+		"all crowded":   crowd(n, 61),
+		"one start":     crowd(n, 40),
+		"some crowded":  append(crowd(n/10, 58), random[n/10:]...),
+		"70 on a start": append(crowd(70, 40), random[70:]...),
+		"twice each":    generate(n, func(i uint64) uint64 { return random[i/2] }),
+		"few repeats":   generate(n, func(i uint64) uint64 { return random[i%uint64(n-n/18)] }),
+		"one hot key":   generate(n, func(i uint64) uint64 { return random[i*(i%16/15)] }),
+		"one key":       make([]uint64, n),
+	}
+}
+
+func TestHardInputs(t *testing.T) {
+	withProcs(t)
+	n := 270_000
+	if testing.Short() {
+		n = 40_000
+	}
+	for name, keys := range hardInputs(n) {
+		distinct := slices.Compact(slices.Sorted(slices.Values(keys)))
+		for _, family := range families {
+			t.Run(fmt.Sprintf("%s,%v", name, family), func(t *testing.T) {
+				f := mustBuild(t, keys, Options{Family: family})
+				checkPromise(t, f, keys, 0x1p-7, strangers)
+				if least := mustBuild(t, distinct, Options{Family: family}); f.Size() > least.Size()+least.Size()/10 {
+					t.Errorf("%v, but the distinct keys give %v", f, least)
+				}
+				if d := len(distinct); f.Len() > d+d/1000 || f.Len() < d-d/1000 {
+					t.Errorf("Len = %d of %d distinct keys", f.Len(), d)
+				}
+				shuffled, r, turn := slices.Clone(keys), rand.New(rand.NewPCG(1, 2)), len(name)
+				testkit.EachTier(t, func(t *testing.T) {
+					for range 2 {
+						turn += 3
+						opts := schedules[turn%len(schedules)]
+						opts.Family = family
+						r.Shuffle(n, func(i, j int) { shuffled[i], shuffled[j] = shuffled[j], shuffled[i] })
+						if !bytes.Equal(saved(mustBuild(t, shuffled, opts)), saved(f)) {
+							t.Errorf("%+v changes the bytes", opts)
+						}
+					}
+				})
+			})
+		}
+	}
+}
+
+// With Slots set nothing is retried, so rows run across many windows and the bytes must still agree.
+func TestOverfullTable(t *testing.T) {
+	withProcs(t)
+	keys := append(splitmix.Keys(4, 130_000), crowd(70_000, 61)...)
+	var want []byte
+	for _, opts := range schedules {
+		opts.Slots = 300_032
+		f := mustBuild(t, keys, opts)
+		if want == nil {
+			want = saved(f)
+			checkPromise(t, f, keys, 1, strangers)
+		}
+		if !bytes.Equal(saved(f), want) {
+			t.Errorf("%+v changes the bytes", opts)
+		}
+	}
+}
+
+func TestCrowdOnOneStart(t *testing.T) {
+	for n, refused := range map[int]bool{32: false, 33: true, 70: true} {
+		keys := crowd(n, 40)
+		f := mustBuild(t, slices.Repeat(keys, 3), Options{Family: Standard})
+		if (f.shape.Seed != 0) != refused {
+			t.Errorf("%d keys on a start: seed %x", n, f.shape.Seed)
+		}
+		// Taken as they are, 65 such keys make their start pass everything, and the rate says so.
+		checkPromise(t, mustBuild(t, keys, Options{Family: Standard, Slots: 256}), keys, 1, strangers)
+	}
+}
+
+func TestKeysCraftedAgainstEveryAttempt(t *testing.T) {
+	var keys []uint64
+	for attempt := range uint8(attempts) {
+		for _, key := range append(crowd(400, 56), crowd(40, 40)...) {
+			keys = append(keys, key-kernel.RawSeed(attempt))
+		}
+	}
+	for _, family := range families {
+		opts := Options{Family: family, FalsePositiveRate: 0x1p-10}
+		if f, err := Build(keys, opts); f != nil || !errors.Is(err, ErrUnsolvable) {
+			t.Errorf("Build = %v, %v; want ErrUnsolvable", f, err)
+		}
+		opts.Seed = 0x5EC2E75EC2E7
+		checkPromise(t, mustBuild(t, keys, opts), keys, 0x1p-10, strangers)
+	}
+}
+
+func TestMaxBytes(t *testing.T) {
+	keys := splitmix.Keys(5, 5000)
+	for _, family := range []Family{0, Homogeneous, Standard} {
+		previous := 0.5
+		for budget := 750; budget < 26_000; budget += budget/9 + 1 {
+			opts := Options{MaxBytes: budget, Family: family}
+			f := mustBuild(t, keys, opts)
+			checkPromise(t, f, keys, previous, strangers)
+			previous = f.FalsePositiveRate()
+			size, _ := SizeFor(len(keys), opts)
+			if full := f.shape.Columns == 32; len(saved(f)) > budget || size > budget || !full && f.Size() < budget-budget/50-16 {
+				t.Errorf("MaxBytes %d gave %v, and SizeFor %d", budget, f, size)
+			}
+		}
+	}
+	if _, err := Build(keys, Options{MaxBytes: 600}); !errors.Is(err, ErrOption) {
+		t.Errorf("less than a bit a key: %v", err)
+	}
+	repeated := slices.Repeat(keys[:100], 1000)
+	checkPromise(t, mustBuild(t, repeated, Options{MaxBytes: 200}), repeated, 0x1p-7, strangers)
+}
+
+func TestSmash(t *testing.T) {
+	for _, n := range []int{1, 50, smashOneBlock, smashOneBlock + 1, 1000, 100_000} {
+		keys := splitmix.Keys(6, n)
+		f, plain := mustBuild(t, keys, Options{Smash: true}), mustBuild(t, keys, Options{Family: Standard})
+		checkPromise(t, f, keys, 0x1p-7, strangers)
+		if want := plain.Size() - 7*16; n <= smashOneBlock && f.Size() != want || f.Size() > plain.Size() {
+			t.Errorf("%v with Smash, and %v without", f, plain)
+		}
+	}
+}
