@@ -68,7 +68,7 @@ type panel struct {
 	area image.Rectangle
 
 	bits, logTime span
-	taken         []image.Rectangle // by marks and labels
+	taken         []image.Rectangle // by each row's marks, then by labels
 }
 
 type span struct{ low, high float64 }
@@ -95,9 +95,7 @@ func (p *panel) draw(title string, rows []*row, jobs func(*row) []*job) {
 	marks := mapped(rows, func(r *row) []image.Point {
 		return mapped(jobs(r), func(j *job) image.Point { return image.Pt(p.x(r.bitsPerKey), p.y(j.median())) })
 	})
-	for _, m := range marks {
-		p.taken = append(p.taken, image.Rectangle{m[0], m[len(m)-1]}.Canon().Inset(-6))
-	}
+	p.taken = mapped(marks, func(m []image.Point) image.Rectangle { return image.Rectangle{m[0], m[len(m)-1]}.Canon().Inset(-6) })
 	for i, r := range rows {
 		class := "peer"
 		if i < rowFuse {
@@ -110,7 +108,7 @@ func (p *panel) draw(title string, rows []*row, jobs func(*row) []*job) {
 			p.circle("mark batch", ring)
 		}
 		p.circle("mark", dot)
-		p.label(dot, r.name, percent(r.rate))
+		p.label(dot, p.taken[i], r.name, percent(r.rate))
 		p.svg.WriteString("</g>\n")
 	}
 }
@@ -135,8 +133,8 @@ func (p *panel) grid() {
 	}
 }
 
-// label writes a name over a rate, on the side of a dot where they cover least.
-func (p *panel) label(dot image.Point, name, rate string) {
+// label writes a name over a rate, beside a dot or above or below all of its marks, wherever they cover least.
+func (p *panel) label(dot image.Point, marks image.Rectangle, name, rate string) {
 	const letter, line, gap = 8, 14, 9 // in pixels
 	type place struct {
 		box    image.Rectangle
@@ -150,7 +148,7 @@ func (p *panel) label(dot image.Point, name, rate string) {
 			place{image.Rect(dot.X+gap, top, dot.X+gap+width, top+2*line), "start", dot.X + gap},
 			place{image.Rect(dot.X-gap-width, top, dot.X-gap, top+2*line), "end", dot.X - gap})
 	}
-	for _, top := range []int{dot.Y - gap - 2*line, dot.Y + gap} {
+	for _, top := range []int{marks.Min.Y - 2*line, marks.Max.Y} {
 		places = append(places, place{image.Rect(dot.X-width/2, top, dot.X+width/2, top+2*line), "middle", dot.X})
 	}
 	best := slices.MinFunc(places, func(a, b place) int { return cmp.Compare(p.clash(a.box), p.clash(b.box)) })
