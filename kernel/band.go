@@ -102,10 +102,20 @@ func (b *Band) enqueue(hashes []uint64, values []uint32) {
 
 func (b *Band) tally(slots []uint32) {
 	tallies, all := b.tallies, b.tallied
+	count := func(slot uint32) {
+		tallies[slot/CrowdStarts]++
+		all |= tallies[slot/CrowdStarts]
+	}
+	// Four loads ahead of four stores, since a load may have to wait for every earlier store's address.
+	for ; len(slots) >= 4; slots = slots[4:] {
+		s0, s1, s2, s3 := slots[0], slots[1], slots[2], slots[3]
+		count(s0)
+		count(s1)
+		count(s2)
+		count(s3)
+	}
 	for _, slot := range slots {
-		count := tallies[slot/CrowdStarts] + 1
-		tallies[slot/CrowdStarts] = count
-		all |= count
+		count(slot)
 	}
 	b.tallied = all
 }

@@ -20,7 +20,7 @@ keys:
 	VMOVDQU      32(DX)(SI*8), Y1
 	VPBROADCASTQ (AX), Y2
 	CMPB         21(AX), $0x03
-	JEQ          rocksDB
+	JEQ          isRocksDB
 	VPADDQ       Y2, Y0, Y0
 	VPADDQ       Y2, Y1, Y1
 	VPSRLQ       $0x21, Y0, Y2
@@ -65,9 +65,9 @@ keys:
 	VPSRLQ       $0x21, Y1, Y3
 	VPXOR        Y2, Y0, Y0
 	VPXOR        Y3, Y1, Y1
-	JMP          rocksDBDone
+	JMP          isRocksDBDone
 
-rocksDB:
+isRocksDB:
 	VPXOR        Y2, Y0, Y0
 	VPXOR        Y2, Y1, Y1
 	VPBROADCASTQ table5<>+0(SB), Y2
@@ -88,7 +88,7 @@ rocksDB:
 	VMOVDQU      Y0, Y0
 	VMOVDQU      Y1, Y1
 
-rocksDBDone:
+isRocksDBDone:
 	VMOVDQU Y0, (CX)(SI*8)
 	VMOVDQU Y1, 32(CX)(SI*8)
 	ADDQ    $+8, SI
@@ -498,6 +498,8 @@ hashes2:
 	VMOVDQU      (DX)(R8*8), Y0
 	VMOVDQU      32(DX)(R8*8), Y1
 	VPBROADCASTQ 8(AX), Y2
+	CMPB         21(AX), $0x02
+	JEQ          isSmash
 	VPMULUDQ     Y2, Y0, Y3
 	VPMULUDQ     Y2, Y1, Y4
 	VPSRLQ       $0x20, Y3, Y3
@@ -508,6 +510,35 @@ hashes2:
 	VPMULUDQ     Y2, Y6, Y2
 	VPADDQ       Y3, Y5, Y3
 	VPADDQ       Y4, Y2, Y2
+	JMP          isSmashDone
+
+isSmash:
+	VPBROADCASTQ table12<>+0(SB), Y3
+	VPADDQ       Y3, Y2, Y3
+	VPMULUDQ     Y3, Y0, Y4
+	VPMULUDQ     Y3, Y1, Y5
+	VPSRLQ       $0x20, Y4, Y4
+	VPSRLQ       $0x20, Y5, Y5
+	VPSRLQ       $0x20, Y0, Y6
+	VPSRLQ       $0x20, Y1, Y7
+	VPMULUDQ     Y3, Y6, Y6
+	VPMULUDQ     Y3, Y7, Y3
+	VPADDQ       Y4, Y6, Y4
+	VPADDQ       Y5, Y3, Y3
+	VPBROADCASTQ table13<>+0(SB), Y5
+	VPBROADCASTQ table11<>+0(SB), Y6
+	VPSUBQ       Y6, Y2, Y2
+	VPSLLQ       $0x20, Y2, Y2
+	VPMAXUD      Y5, Y4, Y4
+	VPMAXUD      Y5, Y3, Y3
+	VPSUBD       Y5, Y4, Y4
+	VPSUBD       Y5, Y3, Y3
+	VPMINUD      Y2, Y4, Y4
+	VPMINUD      Y2, Y3, Y2
+	VMOVDQU      Y4, Y3
+	VMOVDQU      Y2, Y2
+
+isSmashDone:
 	VSHUFPS      $0xdd, Y2, Y3, Y2
 	VPERMQ       $0xd8, Y2, Y2
 	VPBROADCASTD 48(AX), Y3
@@ -519,32 +550,155 @@ hashes2:
 	VPMULLD      Y2, Y0, Y3
 	VPMULLD      Y2, Y1, Y2
 	VPBROADCASTQ table10<>+0(SB), Y4
-	VPMULUDQ     Y4, Y0, Y0
-	VPMULUDQ     Y4, Y1, Y1
-	VPSLLQ       $0x20, Y3, Y4
-	VPSLLQ       $0x20, Y2, Y5
-	VPADDQ       Y4, Y0, Y0
-	VPADDQ       Y5, Y1, Y1
-	VPBROADCASTQ table2<>+0(SB), Y4
-	VPAND        Y4, Y3, Y3
-	VPAND        Y4, Y2, Y2
+	VPMULUDQ     Y4, Y0, Y5
+	VPMULUDQ     Y4, Y1, Y4
+	VPSLLQ       $0x20, Y3, Y6
+	VPSLLQ       $0x20, Y2, Y7
+	VPADDQ       Y6, Y5, Y5
+	VPADDQ       Y7, Y4, Y4
+	VPBROADCASTQ table2<>+0(SB), Y6
+	VPAND        Y6, Y3, Y3
+	VPAND        Y6, Y2, Y2
+	VPADDQ       Y3, Y5, Y3
+	VPADDQ       Y2, Y4, Y2
+	VSHUFPS      $0xdd, Y2, Y3, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VPSHUFB      table14<>+0(SB), Y4, Y4
+	CMPB         21(AX), $0x02
+	JEQ          isSmash2
+	VPBROADCASTQ table15<>+0(SB), Y0
+	VPXOR        Y0, Y3, Y5
+	VPXOR        Y0, Y2, Y0
+	JMP          isSmashDone2
+
+isSmash2:
+	VPSRLQ       $0x20, Y0, Y2
+	VPBROADCASTQ table16<>+0(SB), Y3
+	VPMULUDQ     Y3, Y2, Y3
+	VPBROADCASTQ table16<>+0(SB), Y5
+	VPMULUDQ     Y5, Y0, Y5
+	VPSRLQ       $0x20, Y5, Y5
+	VPADDQ       Y5, Y3, Y3
+	VPBROADCASTQ table17<>+0(SB), Y5
+	VPMULUDQ     Y5, Y0, Y5
+	VPBROADCASTQ table18<>+0(SB), Y6
+	VPAND        Y6, Y3, Y6
+	VPADDQ       Y6, Y5, Y5
+	VPBROADCASTQ table17<>+0(SB), Y6
+	VPMULUDQ     Y6, Y2, Y2
+	VPSRLQ       $0x20, Y3, Y3
+	VPADDQ       Y3, Y2, Y2
+	VPSRLQ       $0x20, Y5, Y3
+	VPADDQ       Y3, Y2, Y2
+	VPBROADCASTQ table19<>+0(SB), Y3
+	VPMULLD      Y3, Y0, Y3
+	VPBROADCASTQ table20<>+0(SB), Y5
+	VPMULUDQ     Y5, Y0, Y5
+	VPSLLQ       $0x20, Y3, Y6
+	VPADDQ       Y6, Y5, Y5
+	VPBROADCASTQ table2<>+0(SB), Y6
+	VPAND        Y6, Y3, Y3
+	VPADDQ       Y3, Y5, Y3
+	VPXOR        Y3, Y2, Y2
+	VMOVDQU      Y2, Y5
+	VPSRLQ       $0x20, Y0, Y2
+	VPBROADCASTQ table21<>+0(SB), Y3
+	VPMULUDQ     Y3, Y2, Y3
+	VPBROADCASTQ table21<>+0(SB), Y6
+	VPMULUDQ     Y6, Y0, Y6
+	VPSRLQ       $0x20, Y6, Y6
+	VPADDQ       Y6, Y3, Y3
+	VPBROADCASTQ table22<>+0(SB), Y6
+	VPMULUDQ     Y6, Y0, Y6
+	VPBROADCASTQ table18<>+0(SB), Y7
+	VPAND        Y7, Y3, Y7
+	VPADDQ       Y7, Y6, Y6
+	VPBROADCASTQ table22<>+0(SB), Y7
+	VPMULUDQ     Y7, Y2, Y2
+	VPSRLQ       $0x20, Y3, Y3
+	VPADDQ       Y3, Y2, Y2
+	VPSRLQ       $0x20, Y6, Y3
+	VPADDQ       Y3, Y2, Y2
+	VPBROADCASTQ table23<>+0(SB), Y3
+	VPMULLD      Y3, Y0, Y3
+	VPBROADCASTQ table24<>+0(SB), Y6
+	VPMULUDQ     Y6, Y0, Y0
+	VPSLLQ       $0x20, Y3, Y6
+	VPADDQ       Y6, Y0, Y0
+	VPBROADCASTQ table2<>+0(SB), Y6
+	VPAND        Y6, Y3, Y3
 	VPADDQ       Y3, Y0, Y0
-	VPADDQ       Y2, Y1, Y1
-	VPBROADCASTQ table12<>+0(SB), Y2
-	VPXOR        Y2, Y0, Y3
-	VPXOR        Y2, Y1, Y2
-	VPBROADCASTQ table11<>+0(SB), Y4
-	VPOR         Y4, Y3, Y3
-	VPOR         Y4, Y2, Y2
-	VMOVDQU      Y3, (CX)(SI*8)
-	VMOVDQU      Y2, 32(CX)(SI*8)
-	VMOVDQU      Y0, 3584(CX)(SI*8)
-	VMOVDQU      Y1, 3616(CX)(SI*8)
-	VSHUFPS      $0xdd, Y1, Y0, Y0
-	VPERMQ       $0xd8, Y0, Y0
-	VPSHUFB      table13<>+0(SB), Y0, Y0
-	VPBROADCASTD (SP), Y1
-	VPSLLVD      Y1, Y0, Y0
+	VPXOR        Y0, Y2, Y0
+	VMOVDQU      Y0, Y3
+	VPSRLQ       $0x20, Y1, Y0
+	VPBROADCASTQ table16<>+0(SB), Y2
+	VPMULUDQ     Y2, Y0, Y2
+	VPBROADCASTQ table16<>+0(SB), Y6
+	VPMULUDQ     Y6, Y1, Y6
+	VPSRLQ       $0x20, Y6, Y6
+	VPADDQ       Y6, Y2, Y2
+	VPBROADCASTQ table17<>+0(SB), Y6
+	VPMULUDQ     Y6, Y1, Y6
+	VPBROADCASTQ table18<>+0(SB), Y7
+	VPAND        Y7, Y2, Y7
+	VPADDQ       Y7, Y6, Y6
+	VPBROADCASTQ table17<>+0(SB), Y7
+	VPMULUDQ     Y7, Y0, Y0
+	VPSRLQ       $0x20, Y2, Y2
+	VPADDQ       Y2, Y0, Y0
+	VPSRLQ       $0x20, Y6, Y2
+	VPADDQ       Y2, Y0, Y0
+	VPBROADCASTQ table19<>+0(SB), Y2
+	VPMULLD      Y2, Y1, Y2
+	VPBROADCASTQ table20<>+0(SB), Y6
+	VPMULUDQ     Y6, Y1, Y6
+	VPSLLQ       $0x20, Y2, Y7
+	VPADDQ       Y7, Y6, Y6
+	VPBROADCASTQ table2<>+0(SB), Y7
+	VPAND        Y7, Y2, Y2
+	VPADDQ       Y2, Y6, Y2
+	VPXOR        Y2, Y0, Y0
+	VMOVDQU      Y0, Y0
+	VPSRLQ       $0x20, Y1, Y2
+	VPBROADCASTQ table21<>+0(SB), Y6
+	VPMULUDQ     Y6, Y2, Y6
+	VPBROADCASTQ table21<>+0(SB), Y7
+	VPMULUDQ     Y7, Y1, Y7
+	VPSRLQ       $0x20, Y7, Y7
+	VPADDQ       Y7, Y6, Y6
+	VPBROADCASTQ table22<>+0(SB), Y7
+	VPMULUDQ     Y7, Y1, Y7
+	VPBROADCASTQ table18<>+0(SB), Y8
+	VPAND        Y8, Y6, Y8
+	VPADDQ       Y8, Y7, Y7
+	VPBROADCASTQ table22<>+0(SB), Y8
+	VPMULUDQ     Y8, Y2, Y2
+	VPSRLQ       $0x20, Y6, Y6
+	VPADDQ       Y6, Y2, Y2
+	VPSRLQ       $0x20, Y7, Y6
+	VPADDQ       Y6, Y2, Y2
+	VPBROADCASTQ table23<>+0(SB), Y6
+	VPMULLD      Y6, Y1, Y6
+	VPBROADCASTQ table24<>+0(SB), Y7
+	VPMULUDQ     Y7, Y1, Y1
+	VPSLLQ       $0x20, Y6, Y7
+	VPADDQ       Y7, Y1, Y1
+	VPBROADCASTQ table2<>+0(SB), Y7
+	VPAND        Y7, Y6, Y6
+	VPADDQ       Y6, Y1, Y1
+	VPXOR        Y1, Y2, Y1
+	VMOVDQU      Y1, Y2
+
+isSmashDone2:
+	VPBROADCASTQ table11<>+0(SB), Y1
+	VPOR         Y1, Y5, Y5
+	VPOR         Y1, Y0, Y0
+	VMOVDQU      Y5, (CX)(SI*8)
+	VMOVDQU      Y0, 32(CX)(SI*8)
+	VMOVDQU      Y3, 3584(CX)(SI*8)
+	VMOVDQU      Y2, 3616(CX)(SI*8)
+	VPBROADCASTD (SP), Y0
+	VPSLLVD      Y0, Y4, Y0
 	VPBROADCASTD 16(AX), Y1
 	VPAND        Y1, Y0, Y0
 	TESTQ        BX, BX
@@ -572,14 +726,47 @@ GLOBL table10<>(SB), RODATA|NOPTR, $8
 DATA table11<>+0(SB)/8, $0x0000000000000001
 GLOBL table11<>(SB), RODATA|NOPTR, $8
 
-DATA table12<>+0(SB)/8, $0xc367844a6e52731d
+DATA table12<>+0(SB)/8, $0x0000000000000040
 GLOBL table12<>(SB), RODATA|NOPTR, $8
 
-DATA table13<>+0(SB)/8, $0x0405060700010203
-DATA table13<>+8(SB)/8, $0x0c0d0e0f08090a0b
-DATA table13<>+16(SB)/8, $0x0405060700010203
-DATA table13<>+24(SB)/8, $0x0c0d0e0f08090a0b
-GLOBL table13<>(SB), RODATA|NOPTR, $32
+DATA table13<>+0(SB)/8, $0x0000002000000000
+GLOBL table13<>(SB), RODATA|NOPTR, $8
+
+DATA table14<>+0(SB)/8, $0x0405060700010203
+DATA table14<>+8(SB)/8, $0x0c0d0e0f08090a0b
+DATA table14<>+16(SB)/8, $0x0405060700010203
+DATA table14<>+24(SB)/8, $0x0c0d0e0f08090a0b
+GLOBL table14<>(SB), RODATA|NOPTR, $32
+
+DATA table15<>+0(SB)/8, $0xc367844a6e52731d
+GLOBL table15<>(SB), RODATA|NOPTR, $8
+
+DATA table16<>+0(SB)/8, $0x00000000e4f1fcb9
+GLOBL table16<>(SB), RODATA|NOPTR, $8
+
+DATA table17<>+0(SB)/8, $0x00000000876f170b
+GLOBL table17<>(SB), RODATA|NOPTR, $8
+
+DATA table18<>+0(SB)/8, $0x00000000ffffffff
+GLOBL table18<>(SB), RODATA|NOPTR, $8
+
+DATA table19<>+0(SB)/8, $0xecda4c5ff0433a4a
+GLOBL table19<>(SB), RODATA|NOPTR, $8
+
+DATA table20<>+0(SB)/8, $0xf0433a4aecda4c5f
+GLOBL table20<>(SB), RODATA|NOPTR, $8
+
+DATA table21<>+0(SB)/8, $0x00000000ecda4c5f
+GLOBL table21<>(SB), RODATA|NOPTR, $8
+
+DATA table22<>+0(SB)/8, $0x00000000f0433a4a
+GLOBL table22<>(SB), RODATA|NOPTR, $8
+
+DATA table23<>+0(SB)/8, $0xe4f1fcb9876f170b
+GLOBL table23<>(SB), RODATA|NOPTR, $8
+
+DATA table24<>+0(SB)/8, $0x876f170be4f1fcb9
+GLOBL table24<>(SB), RODATA|NOPTR, $8
 
 // func band64AVX2(w *wave, rows []uint64, until int) int
 // Requires: AVX, AVX2, BMI, BMI2, CMOV, MMX+, POPCNT
@@ -635,7 +822,7 @@ step:
 	VPAND        Y5, Y4, Y4
 	VCVTDQ2PS    Y4, Y4
 	VPSRLD       $0x17, Y4, Y4
-	VPBROADCASTD table14<>+0(SB), Y5
+	VPBROADCASTD table25<>+0(SB), Y5
 	VPSUBUSB     Y5, Y4, Y4
 	VPUNPCKLDQ   Y3, Y4, Y5
 	VPUNPCKHDQ   Y3, Y4, Y3
@@ -746,8 +933,8 @@ done:
 	VZEROUPPER
 	RET
 
-DATA table14<>+0(SB)/8, $0x00000000ffffff7f
-GLOBL table14<>(SB), RODATA|NOPTR, $8
+DATA table25<>+0(SB)/8, $0x00000000ffffff7f
+GLOBL table25<>(SB), RODATA|NOPTR, $8
 
 // func solve64AVX2(s *Solver, dst []byte, rows []uint64, columns int)
 // Requires: AVX, AVX2, CMOV
@@ -764,7 +951,7 @@ TEXT ·solve64AVX2(SB), $1160-64
 	MOVL  4124(AX), DI
 	SHLQ  $0x06, DI
 	ADDQ  rows_len+40(FP), DI
-	IMULL table15<>+0(SB), DI
+	IMULL table26<>+0(SB), DI
 	MOVQ  DI, 1152(SP)
 
 block:
@@ -776,21 +963,21 @@ group:
 	SUBQ           $+128, DX
 	VBROADCASTI128 (DX), Y0
 	VINSERTI128    $0x01, 64(DX), Y0, Y0
-	VPSLLVQ        table17<>+0(SB), Y0, Y1
-	VPSRLVQ        table16<>+0(SB), Y0, Y0
+	VPSLLVQ        table28<>+0(SB), Y0, Y1
+	VPSRLVQ        table27<>+0(SB), Y0, Y0
 	VBROADCASTI128 16(DX), Y2
 	VINSERTI128    $0x01, 80(DX), Y2, Y2
-	VPSLLVQ        table19<>+0(SB), Y2, Y3
-	VPSRLVQ        table18<>+0(SB), Y2, Y2
+	VPSLLVQ        table30<>+0(SB), Y2, Y3
+	VPSRLVQ        table29<>+0(SB), Y2, Y2
 	VBROADCASTI128 32(DX), Y4
 	VINSERTI128    $0x01, 96(DX), Y4, Y4
-	VPSLLVQ        table21<>+0(SB), Y4, Y5
-	VPSRLVQ        table20<>+0(SB), Y4, Y4
+	VPSLLVQ        table32<>+0(SB), Y4, Y5
+	VPSRLVQ        table31<>+0(SB), Y4, Y4
 	VBROADCASTI128 48(DX), Y6
 	VINSERTI128    $0x01, 112(DX), Y6, Y6
-	VPSLLVQ        table23<>+0(SB), Y6, Y7
-	VPSRLVQ        table22<>+0(SB), Y6, Y6
-	VMOVDQU        table24<>+0(SB), Y8
+	VPSLLVQ        table34<>+0(SB), Y6, Y7
+	VPSRLVQ        table33<>+0(SB), Y6, Y6
+	VMOVDQU        table35<>+0(SB), Y8
 	VPSHUFB        Y8, Y1, Y1
 	VPSHUFB        Y8, Y3, Y3
 	VPSHUFB        Y8, Y5, Y5
@@ -799,7 +986,7 @@ group:
 	VPUNPCKLWD     Y7, Y5, Y3
 	VPUNPCKLDQ     Y3, Y1, Y1
 	VPERMQ         $0xd8, Y1, Y1
-	VMOVDQU        table24<>+0(SB), Y3
+	VMOVDQU        table35<>+0(SB), Y3
 	VPSHUFB        Y3, Y0, Y0
 	VPSHUFB        Y3, Y2, Y2
 	VPSHUFB        Y3, Y4, Y4
@@ -816,25 +1003,25 @@ group:
 	VPERMQ         $0xd8, Y3, Y3
 	VPUNPCKHDQ     Y2, Y0, Y0
 	VPERMQ         $0xd8, Y0, Y0
-	VPBROADCASTD   table25<>+0(SB), Y2
+	VPBROADCASTD   table36<>+0(SB), Y2
 	VPAND          Y2, Y7, Y4
 	VMOVDQU        Y4, (SI)
 	VPSRLW         $0x04, Y7, Y4
 	VPAND          Y2, Y4, Y2
 	VMOVDQU        Y2, 32(SI)
-	VPBROADCASTD   table25<>+0(SB), Y2
+	VPBROADCASTD   table36<>+0(SB), Y2
 	VPAND          Y2, Y5, Y4
 	VMOVDQU        Y4, 64(SI)
 	VPSRLW         $0x04, Y5, Y4
 	VPAND          Y2, Y4, Y2
 	VMOVDQU        Y2, 96(SI)
-	VPBROADCASTD   table25<>+0(SB), Y2
+	VPBROADCASTD   table36<>+0(SB), Y2
 	VPAND          Y2, Y3, Y4
 	VMOVDQU        Y4, 128(SI)
 	VPSRLW         $0x04, Y3, Y3
 	VPAND          Y2, Y3, Y2
 	VMOVDQU        Y2, 160(SI)
-	VPBROADCASTD   table25<>+0(SB), Y2
+	VPBROADCASTD   table36<>+0(SB), Y2
 	VPAND          Y2, Y0, Y3
 	VMOVDQU        Y3, 192(SI)
 	VPSRLW         $0x04, Y0, Y0
@@ -843,42 +1030,42 @@ group:
 
 	// A control is 0x70+j in a row below j that has coefficient j, and has its top bit set in the rest.
 	VPSLLW       $0x04, Y1, Y0
-	VPBROADCASTD table26<>+0(SB), Y2
+	VPBROADCASTD table37<>+0(SB), Y2
 	VPANDN       Y2, Y0, Y2
-	VPADDUSB     table27<>+0(SB), Y2, Y2
+	VPADDUSB     table38<>+0(SB), Y2, Y2
 	VMOVDQU      Y2, 256(SI)
-	VPBROADCASTD table28<>+0(SB), Y2
+	VPBROADCASTD table39<>+0(SB), Y2
 	VPANDN       Y2, Y0, Y2
-	VPADDUSB     table29<>+0(SB), Y2, Y2
+	VPADDUSB     table40<>+0(SB), Y2, Y2
 	VMOVDQU      Y2, 288(SI)
-	VPBROADCASTD table30<>+0(SB), Y2
+	VPBROADCASTD table41<>+0(SB), Y2
 	VPANDN       Y2, Y0, Y2
-	VPADDUSB     table31<>+0(SB), Y2, Y2
+	VPADDUSB     table42<>+0(SB), Y2, Y2
 	VMOVDQU      Y2, 320(SI)
-	VPBROADCASTD table32<>+0(SB), Y2
+	VPBROADCASTD table43<>+0(SB), Y2
 	VPANDN       Y2, Y0, Y0
-	VPADDUSB     table33<>+0(SB), Y0, Y0
+	VPADDUSB     table44<>+0(SB), Y0, Y0
 	VMOVDQU      Y0, 352(SI)
-	VPBROADCASTD table26<>+0(SB), Y0
+	VPBROADCASTD table37<>+0(SB), Y0
 	VPANDN       Y0, Y1, Y0
-	VPADDUSB     table34<>+0(SB), Y0, Y0
+	VPADDUSB     table45<>+0(SB), Y0, Y0
 	VMOVDQU      Y0, 384(SI)
-	VPBROADCASTD table28<>+0(SB), Y0
+	VPBROADCASTD table39<>+0(SB), Y0
 	VPANDN       Y0, Y1, Y0
-	VPADDUSB     table35<>+0(SB), Y0, Y0
+	VPADDUSB     table46<>+0(SB), Y0, Y0
 	VMOVDQU      Y0, 416(SI)
-	VPBROADCASTD table30<>+0(SB), Y0
+	VPBROADCASTD table41<>+0(SB), Y0
 	VPANDN       Y0, Y1, Y0
-	VPADDUSB     table36<>+0(SB), Y0, Y0
+	VPADDUSB     table47<>+0(SB), Y0, Y0
 	VMOVDQU      Y0, 448(SI)
-	VPBROADCASTD table32<>+0(SB), Y0
+	VPBROADCASTD table43<>+0(SB), Y0
 	VPANDN       Y0, Y1, Y0
-	VPADDUSB     table37<>+0(SB), Y0, Y0
+	VPADDUSB     table48<>+0(SB), Y0, Y0
 	VMOVDQU      Y0, 480(SI)
 	SUBL         $0x5ebca870, 1152(SP)
 	VPBROADCASTD 1152(SP), Y0
-	VPADDD       table38<>+0(SB), Y0, Y2
-	VPADDD       table38<>+32(SB), Y0, Y0
+	VPADDD       table49<>+0(SB), Y0, Y2
+	VPADDD       table49<>+32(SB), Y0, Y0
 	CMPL         4120(AX), $+0
 	JEQ          salted
 	VPBROADCASTD 4120(AX), Y3
@@ -888,14 +1075,14 @@ group:
 	VPSRLD       $0x10, Y0, Y4
 	VPXOR        Y3, Y2, Y2
 	VPXOR        Y4, Y0, Y0
-	VPBROADCASTD table39<>+0(SB), Y3
+	VPBROADCASTD table50<>+0(SB), Y3
 	VPMULLD      Y3, Y2, Y2
 	VPMULLD      Y3, Y0, Y0
 	VPSRLD       $0x0d, Y2, Y3
 	VPSRLD       $0x0d, Y0, Y4
 	VPXOR        Y3, Y2, Y2
 	VPXOR        Y4, Y0, Y0
-	VPBROADCASTD table40<>+0(SB), Y3
+	VPBROADCASTD table51<>+0(SB), Y3
 	VPMULLD      Y3, Y2, Y2
 	VPMULLD      Y3, Y0, Y0
 	VPSRLD       $0x10, Y2, Y3
@@ -910,7 +1097,7 @@ salted:
 	VPOR       Y3, Y1, Y1
 	VPXOR      X3, X3, X3
 	VPCMPEQB   Y3, Y1, Y1
-	VMOVDQU    table41<>+0(SB), Y3
+	VMOVDQU    table52<>+0(SB), Y3
 	VPSHUFB    Y3, Y2, Y2
 	VPSHUFB    Y3, Y0, Y0
 	VPUNPCKLDQ Y0, Y2, Y3
@@ -987,20 +1174,20 @@ octet:
 	LEAQ         576(SI)(R10*1), R10
 	VMOVDQU      X0, (R10)(DI*1)
 	VINSERTI128  $0x01, X0, Y0, Y0
-	VPSHUFB      table42<>+0(SB), Y0, Y1
-	VPSHUFB      table43<>+0(SB), Y0, Y2
+	VPSHUFB      table53<>+0(SB), Y0, Y1
+	VPSHUFB      table54<>+0(SB), Y0, Y2
 	VPXOR        Y2, Y1, Y1
-	VPSHUFB      table44<>+0(SB), Y0, Y2
-	VPSHUFB      table45<>+0(SB), Y0, Y3
+	VPSHUFB      table55<>+0(SB), Y0, Y2
+	VPSHUFB      table56<>+0(SB), Y0, Y3
 	VPXOR        Y3, Y2, Y2
 	VPXOR        Y2, Y1, Y1
 	VMOVDQU      Y1, (R9)(DI*4)
 	VMOVDQU      Y1, 256(R9)(DI*4)
-	VPSHUFB      table46<>+0(SB), Y0, Y1
-	VPSHUFB      table47<>+0(SB), Y0, Y2
+	VPSHUFB      table57<>+0(SB), Y0, Y1
+	VPSHUFB      table58<>+0(SB), Y0, Y2
 	VPXOR        Y2, Y1, Y1
-	VPSHUFB      table48<>+0(SB), Y0, Y2
-	VPSHUFB      table49<>+0(SB), Y0, Y0
+	VPSHUFB      table59<>+0(SB), Y0, Y2
+	VPSHUFB      table60<>+0(SB), Y0, Y0
 	VPXOR        Y0, Y2, Y0
 	VPXOR        Y0, Y1, Y0
 	VMOVDQU      Y0, 32(R9)(DI*4)
@@ -1052,270 +1239,219 @@ segment:
 	VZEROUPPER
 	RET
 
-DATA table15<>+0(SB)/8, $0x0000000085ebca87
-GLOBL table15<>(SB), RODATA|NOPTR, $8
-
-DATA table16<>+0(SB)/8, $0x0000000000000010
-DATA table16<>+8(SB)/8, $0x000000000000000f
-DATA table16<>+16(SB)/8, $0x0000000000000008
-DATA table16<>+24(SB)/8, $0x0000000000000007
-GLOBL table16<>(SB), RODATA|NOPTR, $32
-
-DATA table17<>+0(SB)/8, $0x0000000000000000
-DATA table17<>+8(SB)/8, $0x0000000000000001
-DATA table17<>+16(SB)/8, $0x0000000000000008
-DATA table17<>+24(SB)/8, $0x0000000000000009
-GLOBL table17<>(SB), RODATA|NOPTR, $32
-
-DATA table18<>+0(SB)/8, $0x000000000000000e
-DATA table18<>+8(SB)/8, $0x000000000000000d
-DATA table18<>+16(SB)/8, $0x0000000000000006
-DATA table18<>+24(SB)/8, $0x0000000000000005
-GLOBL table18<>(SB), RODATA|NOPTR, $32
-
-DATA table19<>+0(SB)/8, $0x0000000000000002
-DATA table19<>+8(SB)/8, $0x0000000000000003
-DATA table19<>+16(SB)/8, $0x000000000000000a
-DATA table19<>+24(SB)/8, $0x000000000000000b
-GLOBL table19<>(SB), RODATA|NOPTR, $32
-
-DATA table20<>+0(SB)/8, $0x000000000000000c
-DATA table20<>+8(SB)/8, $0x000000000000000b
-DATA table20<>+16(SB)/8, $0x0000000000000004
-DATA table20<>+24(SB)/8, $0x0000000000000003
-GLOBL table20<>(SB), RODATA|NOPTR, $32
-
-DATA table21<>+0(SB)/8, $0x0000000000000004
-DATA table21<>+8(SB)/8, $0x0000000000000005
-DATA table21<>+16(SB)/8, $0x000000000000000c
-DATA table21<>+24(SB)/8, $0x000000000000000d
-GLOBL table21<>(SB), RODATA|NOPTR, $32
-
-DATA table22<>+0(SB)/8, $0x000000000000000a
-DATA table22<>+8(SB)/8, $0x0000000000000009
-DATA table22<>+16(SB)/8, $0x0000000000000002
-DATA table22<>+24(SB)/8, $0x0000000000000001
-GLOBL table22<>(SB), RODATA|NOPTR, $32
-
-DATA table23<>+0(SB)/8, $0x0000000000000006
-DATA table23<>+8(SB)/8, $0x0000000000000007
-DATA table23<>+16(SB)/8, $0x000000000000000e
-DATA table23<>+24(SB)/8, $0x000000000000000f
-GLOBL table23<>(SB), RODATA|NOPTR, $32
-
-DATA table24<>+0(SB)/8, $0x0b030a0209010800
-DATA table24<>+8(SB)/8, $0x0f070e060d050c04
-DATA table24<>+16(SB)/8, $0x0b030a0209010800
-DATA table24<>+24(SB)/8, $0x0f070e060d050c04
-GLOBL table24<>(SB), RODATA|NOPTR, $32
-
-DATA table25<>+0(SB)/8, $0x000000000f0f0f0f
-GLOBL table25<>(SB), RODATA|NOPTR, $8
-
-DATA table26<>+0(SB)/8, $0x0000000010101010
+DATA table26<>+0(SB)/8, $0x0000000085ebca87
 GLOBL table26<>(SB), RODATA|NOPTR, $8
 
-DATA table27<>+0(SB)/8, $0x8080808080808080
-DATA table27<>+8(SB)/8, $0x8080808080808080
-DATA table27<>+16(SB)/8, $0x7878787878787878
-DATA table27<>+24(SB)/8, $0x8080808080808080
+DATA table27<>+0(SB)/8, $0x0000000000000010
+DATA table27<>+8(SB)/8, $0x000000000000000f
+DATA table27<>+16(SB)/8, $0x0000000000000008
+DATA table27<>+24(SB)/8, $0x0000000000000007
 GLOBL table27<>(SB), RODATA|NOPTR, $32
 
-DATA table28<>+0(SB)/8, $0x0000000020202020
-GLOBL table28<>(SB), RODATA|NOPTR, $8
+DATA table28<>+0(SB)/8, $0x0000000000000000
+DATA table28<>+8(SB)/8, $0x0000000000000001
+DATA table28<>+16(SB)/8, $0x0000000000000008
+DATA table28<>+24(SB)/8, $0x0000000000000009
+GLOBL table28<>(SB), RODATA|NOPTR, $32
 
-DATA table29<>+0(SB)/8, $0x8080808080808071
-DATA table29<>+8(SB)/8, $0x8080808080808080
-DATA table29<>+16(SB)/8, $0x7979797979797979
-DATA table29<>+24(SB)/8, $0x8080808080808079
+DATA table29<>+0(SB)/8, $0x000000000000000e
+DATA table29<>+8(SB)/8, $0x000000000000000d
+DATA table29<>+16(SB)/8, $0x0000000000000006
+DATA table29<>+24(SB)/8, $0x0000000000000005
 GLOBL table29<>(SB), RODATA|NOPTR, $32
 
-DATA table30<>+0(SB)/8, $0x0000000040404040
-GLOBL table30<>(SB), RODATA|NOPTR, $8
+DATA table30<>+0(SB)/8, $0x0000000000000002
+DATA table30<>+8(SB)/8, $0x0000000000000003
+DATA table30<>+16(SB)/8, $0x000000000000000a
+DATA table30<>+24(SB)/8, $0x000000000000000b
+GLOBL table30<>(SB), RODATA|NOPTR, $32
 
-DATA table31<>+0(SB)/8, $0x8080808080807272
-DATA table31<>+8(SB)/8, $0x8080808080808080
-DATA table31<>+16(SB)/8, $0x7a7a7a7a7a7a7a7a
-DATA table31<>+24(SB)/8, $0x8080808080807a7a
+DATA table31<>+0(SB)/8, $0x000000000000000c
+DATA table31<>+8(SB)/8, $0x000000000000000b
+DATA table31<>+16(SB)/8, $0x0000000000000004
+DATA table31<>+24(SB)/8, $0x0000000000000003
 GLOBL table31<>(SB), RODATA|NOPTR, $32
 
-DATA table32<>+0(SB)/8, $0x0000000080808080
-GLOBL table32<>(SB), RODATA|NOPTR, $8
+DATA table32<>+0(SB)/8, $0x0000000000000004
+DATA table32<>+8(SB)/8, $0x0000000000000005
+DATA table32<>+16(SB)/8, $0x000000000000000c
+DATA table32<>+24(SB)/8, $0x000000000000000d
+GLOBL table32<>(SB), RODATA|NOPTR, $32
 
-DATA table33<>+0(SB)/8, $0x8080808080737373
-DATA table33<>+8(SB)/8, $0x8080808080808080
-DATA table33<>+16(SB)/8, $0x7b7b7b7b7b7b7b7b
-DATA table33<>+24(SB)/8, $0x80808080807b7b7b
+DATA table33<>+0(SB)/8, $0x000000000000000a
+DATA table33<>+8(SB)/8, $0x0000000000000009
+DATA table33<>+16(SB)/8, $0x0000000000000002
+DATA table33<>+24(SB)/8, $0x0000000000000001
 GLOBL table33<>(SB), RODATA|NOPTR, $32
 
-DATA table34<>+0(SB)/8, $0x8080808074747474
-DATA table34<>+8(SB)/8, $0x8080808080808080
-DATA table34<>+16(SB)/8, $0x7c7c7c7c7c7c7c7c
-DATA table34<>+24(SB)/8, $0x808080807c7c7c7c
+DATA table34<>+0(SB)/8, $0x0000000000000006
+DATA table34<>+8(SB)/8, $0x0000000000000007
+DATA table34<>+16(SB)/8, $0x000000000000000e
+DATA table34<>+24(SB)/8, $0x000000000000000f
 GLOBL table34<>(SB), RODATA|NOPTR, $32
 
-DATA table35<>+0(SB)/8, $0x8080807575757575
-DATA table35<>+8(SB)/8, $0x8080808080808080
-DATA table35<>+16(SB)/8, $0x7d7d7d7d7d7d7d7d
-DATA table35<>+24(SB)/8, $0x8080807d7d7d7d7d
+DATA table35<>+0(SB)/8, $0x0b030a0209010800
+DATA table35<>+8(SB)/8, $0x0f070e060d050c04
+DATA table35<>+16(SB)/8, $0x0b030a0209010800
+DATA table35<>+24(SB)/8, $0x0f070e060d050c04
 GLOBL table35<>(SB), RODATA|NOPTR, $32
 
-DATA table36<>+0(SB)/8, $0x8080767676767676
-DATA table36<>+8(SB)/8, $0x8080808080808080
-DATA table36<>+16(SB)/8, $0x7e7e7e7e7e7e7e7e
-DATA table36<>+24(SB)/8, $0x80807e7e7e7e7e7e
-GLOBL table36<>(SB), RODATA|NOPTR, $32
+DATA table36<>+0(SB)/8, $0x000000000f0f0f0f
+GLOBL table36<>(SB), RODATA|NOPTR, $8
 
-DATA table37<>+0(SB)/8, $0x8077777777777777
-DATA table37<>+8(SB)/8, $0x8080808080808080
-DATA table37<>+16(SB)/8, $0x7f7f7f7f7f7f7f7f
-DATA table37<>+24(SB)/8, $0x807f7f7f7f7f7f7f
-GLOBL table37<>(SB), RODATA|NOPTR, $32
+DATA table37<>+0(SB)/8, $0x0000000010101010
+GLOBL table37<>(SB), RODATA|NOPTR, $8
 
-DATA table38<>+0(SB)/8, $0x85ebca8700000000
-DATA table38<>+8(SB)/8, $0x91c35f950bd7950e
-DATA table38<>+16(SB)/8, $0xb54a1ebf2f5e5438
-DATA table38<>+24(SB)/8, $0xc121b3cd3b35e946
-DATA table38<>+32(SB)/8, $0x9d9af4a317af2a1c
-DATA table38<>+40(SB)/8, $0xa97289b12386bf2a
-DATA table38<>+48(SB)/8, $0xccf948db470d7e54
-DATA table38<>+56(SB)/8, $0xd8d0dde952e51362
-GLOBL table38<>(SB), RODATA|NOPTR, $64
+DATA table38<>+0(SB)/8, $0x8080808080808080
+DATA table38<>+8(SB)/8, $0x8080808080808080
+DATA table38<>+16(SB)/8, $0x7878787878787878
+DATA table38<>+24(SB)/8, $0x8080808080808080
+GLOBL table38<>(SB), RODATA|NOPTR, $32
 
-DATA table39<>+0(SB)/8, $0x0000000085ebca6b
+DATA table39<>+0(SB)/8, $0x0000000020202020
 GLOBL table39<>(SB), RODATA|NOPTR, $8
 
-DATA table40<>+0(SB)/8, $0x00000000c2b2ae35
-GLOBL table40<>(SB), RODATA|NOPTR, $8
+DATA table40<>+0(SB)/8, $0x8080808080808071
+DATA table40<>+8(SB)/8, $0x8080808080808080
+DATA table40<>+16(SB)/8, $0x7979797979797979
+DATA table40<>+24(SB)/8, $0x8080808080808079
+GLOBL table40<>(SB), RODATA|NOPTR, $32
 
-DATA table41<>+0(SB)/8, $0x0d0905010c080400
-DATA table41<>+8(SB)/8, $0x0f0b07030e0a0602
-DATA table41<>+16(SB)/8, $0x0d0905010c080400
-DATA table41<>+24(SB)/8, $0x0f0b07030e0a0602
-GLOBL table41<>(SB), RODATA|NOPTR, $32
+DATA table41<>+0(SB)/8, $0x0000000040404040
+GLOBL table41<>(SB), RODATA|NOPTR, $8
 
-DATA table42<>+0(SB)/8, $0x0080008000800080
-DATA table42<>+8(SB)/8, $0x0080008000800080
-DATA table42<>+16(SB)/8, $0x0880088008800880
-DATA table42<>+24(SB)/8, $0x0880088008800880
+DATA table42<>+0(SB)/8, $0x8080808080807272
+DATA table42<>+8(SB)/8, $0x8080808080808080
+DATA table42<>+16(SB)/8, $0x7a7a7a7a7a7a7a7a
+DATA table42<>+24(SB)/8, $0x8080808080807a7a
 GLOBL table42<>(SB), RODATA|NOPTR, $32
 
-DATA table43<>+0(SB)/8, $0x0101808001018080
-DATA table43<>+8(SB)/8, $0x0101808001018080
-DATA table43<>+16(SB)/8, $0x0909808009098080
-DATA table43<>+24(SB)/8, $0x0909808009098080
-GLOBL table43<>(SB), RODATA|NOPTR, $32
+DATA table43<>+0(SB)/8, $0x0000000080808080
+GLOBL table43<>(SB), RODATA|NOPTR, $8
 
-DATA table44<>+0(SB)/8, $0x0202020280808080
-DATA table44<>+8(SB)/8, $0x0202020280808080
-DATA table44<>+16(SB)/8, $0x0a0a0a0a80808080
-DATA table44<>+24(SB)/8, $0x0a0a0a0a80808080
+DATA table44<>+0(SB)/8, $0x8080808080737373
+DATA table44<>+8(SB)/8, $0x8080808080808080
+DATA table44<>+16(SB)/8, $0x7b7b7b7b7b7b7b7b
+DATA table44<>+24(SB)/8, $0x80808080807b7b7b
 GLOBL table44<>(SB), RODATA|NOPTR, $32
 
-DATA table45<>+0(SB)/8, $0x8080808080808080
-DATA table45<>+8(SB)/8, $0x0303030303030303
-DATA table45<>+16(SB)/8, $0x8080808080808080
-DATA table45<>+24(SB)/8, $0x0b0b0b0b0b0b0b0b
+DATA table45<>+0(SB)/8, $0x8080808074747474
+DATA table45<>+8(SB)/8, $0x8080808080808080
+DATA table45<>+16(SB)/8, $0x7c7c7c7c7c7c7c7c
+DATA table45<>+24(SB)/8, $0x808080807c7c7c7c
 GLOBL table45<>(SB), RODATA|NOPTR, $32
 
-DATA table46<>+0(SB)/8, $0x0480048004800480
-DATA table46<>+8(SB)/8, $0x0480048004800480
-DATA table46<>+16(SB)/8, $0x0c800c800c800c80
-DATA table46<>+24(SB)/8, $0x0c800c800c800c80
+DATA table46<>+0(SB)/8, $0x8080807575757575
+DATA table46<>+8(SB)/8, $0x8080808080808080
+DATA table46<>+16(SB)/8, $0x7d7d7d7d7d7d7d7d
+DATA table46<>+24(SB)/8, $0x8080807d7d7d7d7d
 GLOBL table46<>(SB), RODATA|NOPTR, $32
 
-DATA table47<>+0(SB)/8, $0x0505808005058080
-DATA table47<>+8(SB)/8, $0x0505808005058080
-DATA table47<>+16(SB)/8, $0x0d0d80800d0d8080
-DATA table47<>+24(SB)/8, $0x0d0d80800d0d8080
+DATA table47<>+0(SB)/8, $0x8080767676767676
+DATA table47<>+8(SB)/8, $0x8080808080808080
+DATA table47<>+16(SB)/8, $0x7e7e7e7e7e7e7e7e
+DATA table47<>+24(SB)/8, $0x80807e7e7e7e7e7e
 GLOBL table47<>(SB), RODATA|NOPTR, $32
 
-DATA table48<>+0(SB)/8, $0x0606060680808080
-DATA table48<>+8(SB)/8, $0x0606060680808080
-DATA table48<>+16(SB)/8, $0x0e0e0e0e80808080
-DATA table48<>+24(SB)/8, $0x0e0e0e0e80808080
+DATA table48<>+0(SB)/8, $0x8077777777777777
+DATA table48<>+8(SB)/8, $0x8080808080808080
+DATA table48<>+16(SB)/8, $0x7f7f7f7f7f7f7f7f
+DATA table48<>+24(SB)/8, $0x807f7f7f7f7f7f7f
 GLOBL table48<>(SB), RODATA|NOPTR, $32
 
-DATA table49<>+0(SB)/8, $0x8080808080808080
-DATA table49<>+8(SB)/8, $0x0707070707070707
-DATA table49<>+16(SB)/8, $0x8080808080808080
-DATA table49<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
-GLOBL table49<>(SB), RODATA|NOPTR, $32
+DATA table49<>+0(SB)/8, $0x85ebca8700000000
+DATA table49<>+8(SB)/8, $0x91c35f950bd7950e
+DATA table49<>+16(SB)/8, $0xb54a1ebf2f5e5438
+DATA table49<>+24(SB)/8, $0xc121b3cd3b35e946
+DATA table49<>+32(SB)/8, $0x9d9af4a317af2a1c
+DATA table49<>+40(SB)/8, $0xa97289b12386bf2a
+DATA table49<>+48(SB)/8, $0xccf948db470d7e54
+DATA table49<>+56(SB)/8, $0xd8d0dde952e51362
+GLOBL table49<>(SB), RODATA|NOPTR, $64
+
+DATA table50<>+0(SB)/8, $0x0000000085ebca6b
+GLOBL table50<>(SB), RODATA|NOPTR, $8
+
+DATA table51<>+0(SB)/8, $0x00000000c2b2ae35
+GLOBL table51<>(SB), RODATA|NOPTR, $8
+
+DATA table52<>+0(SB)/8, $0x0d0905010c080400
+DATA table52<>+8(SB)/8, $0x0f0b07030e0a0602
+DATA table52<>+16(SB)/8, $0x0d0905010c080400
+DATA table52<>+24(SB)/8, $0x0f0b07030e0a0602
+GLOBL table52<>(SB), RODATA|NOPTR, $32
+
+DATA table53<>+0(SB)/8, $0x0080008000800080
+DATA table53<>+8(SB)/8, $0x0080008000800080
+DATA table53<>+16(SB)/8, $0x0880088008800880
+DATA table53<>+24(SB)/8, $0x0880088008800880
+GLOBL table53<>(SB), RODATA|NOPTR, $32
+
+DATA table54<>+0(SB)/8, $0x0101808001018080
+DATA table54<>+8(SB)/8, $0x0101808001018080
+DATA table54<>+16(SB)/8, $0x0909808009098080
+DATA table54<>+24(SB)/8, $0x0909808009098080
+GLOBL table54<>(SB), RODATA|NOPTR, $32
+
+DATA table55<>+0(SB)/8, $0x0202020280808080
+DATA table55<>+8(SB)/8, $0x0202020280808080
+DATA table55<>+16(SB)/8, $0x0a0a0a0a80808080
+DATA table55<>+24(SB)/8, $0x0a0a0a0a80808080
+GLOBL table55<>(SB), RODATA|NOPTR, $32
+
+DATA table56<>+0(SB)/8, $0x8080808080808080
+DATA table56<>+8(SB)/8, $0x0303030303030303
+DATA table56<>+16(SB)/8, $0x8080808080808080
+DATA table56<>+24(SB)/8, $0x0b0b0b0b0b0b0b0b
+GLOBL table56<>(SB), RODATA|NOPTR, $32
+
+DATA table57<>+0(SB)/8, $0x0480048004800480
+DATA table57<>+8(SB)/8, $0x0480048004800480
+DATA table57<>+16(SB)/8, $0x0c800c800c800c80
+DATA table57<>+24(SB)/8, $0x0c800c800c800c80
+GLOBL table57<>(SB), RODATA|NOPTR, $32
+
+DATA table58<>+0(SB)/8, $0x0505808005058080
+DATA table58<>+8(SB)/8, $0x0505808005058080
+DATA table58<>+16(SB)/8, $0x0d0d80800d0d8080
+DATA table58<>+24(SB)/8, $0x0d0d80800d0d8080
+GLOBL table58<>(SB), RODATA|NOPTR, $32
+
+DATA table59<>+0(SB)/8, $0x0606060680808080
+DATA table59<>+8(SB)/8, $0x0606060680808080
+DATA table59<>+16(SB)/8, $0x0e0e0e0e80808080
+DATA table59<>+24(SB)/8, $0x0e0e0e0e80808080
+GLOBL table59<>(SB), RODATA|NOPTR, $32
+
+DATA table60<>+0(SB)/8, $0x8080808080808080
+DATA table60<>+8(SB)/8, $0x0707070707070707
+DATA table60<>+16(SB)/8, $0x8080808080808080
+DATA table60<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
+GLOBL table60<>(SB), RODATA|NOPTR, $32
 
 // func batch64AVX2(t *Table, keys []uint64, found []bool, reach int)
-// Requires: AVX, AVX2, CMOV, MMX+, POPCNT
-TEXT ·batch64AVX2(SB), $2168-64
+// Requires: AVX, AVX2, BMI, BMI2, CMOV, MMX+, POPCNT
+TEXT ·batch64AVX2(SB), $2688-64
 	MOVQ    t+0(FP), AX
 	LEAQ    63(SP), CX
 	ANDQ    $-64, CX
 	MOVBLZX 64(AX), DX
-	MOVQ    DX, 2112(SP)
+	MOVQ    DX, 2624(SP)
 	MOVBLZX 20(AX), DX
-	MOVQ    DX, 2120(SP)
+	MOVQ    DX, 2632(SP)
 	MOVQ    keys_len+16(FP), DX
 	LEAQ    48(DX), DX
-	MOVQ    DX, 2128(SP)
+	MOVQ    DX, 2640(SP)
 	MOVL    $0x00000000, DX
 	PCALIGN $0x20
 
 turn:
-	CMPQ   reach+56(FP), $+0
-	JEQ    hot
-	LEAQ   -16(DX), BX
-	CMPQ   BX, keys_len+16(FP)
-	JCC    prefetched
-	ANDL   $+56, BX
-	IMUL3Q $+32, BX, BX
-	ADDQ   CX, BX
-	MOVL   (BX), SI
-	MOVL   4(BX), DI
-	MOVL   8(BX), R8
-	MOVL   12(BX), R9
-	MOVQ   24(AX), R10
-	MOVQ   reach+56(FP), R11
-	ADDQ   R10, R11
-
-line:
-	PREFETCHT0 (R10)(SI*8)
-	PREFETCHT0 (R10)(DI*8)
-	PREFETCHT0 (R10)(R8*8)
-	PREFETCHT0 (R10)(R9*8)
-	ADDQ       $+64, R10
-	CMPQ       R10, R11
-	JCS        line
-	PREFETCHT0 -1(R11)(SI*8)
-	PREFETCHT0 -1(R11)(DI*8)
-	PREFETCHT0 -1(R11)(R8*8)
-	PREFETCHT0 -1(R11)(R9*8)
-	MOVL       16(BX), SI
-	MOVL       20(BX), DI
-	MOVL       24(BX), R8
-	MOVL       28(BX), BX
-	MOVQ       24(AX), R9
-	MOVQ       reach+56(FP), R10
-	ADDQ       R9, R10
-
-line2:
-	PREFETCHT0 (R9)(SI*8)
-	PREFETCHT0 (R9)(DI*8)
-	PREFETCHT0 (R9)(R8*8)
-	PREFETCHT0 (R9)(BX*8)
-	ADDQ       $+64, R9
-	CMPQ       R9, R10
-	JCS        line2
-	PREFETCHT0 -1(R10)(SI*8)
-	PREFETCHT0 -1(R10)(DI*8)
-	PREFETCHT0 -1(R10)(R8*8)
-	PREFETCHT0 -1(R10)(BX*8)
-
-prefetched:
-hot:
 	LEAQ         (DX), BX
 	CMPQ         BX, keys_len+16(FP)
 	JCC          hashed
-	MOVQ         BX, SI
+	LEAQ         (BX), SI
 	ANDL         $+56, SI
-	IMUL3Q       $+32, SI, SI
+	IMUL3Q       $+40, SI, SI
 	ADDQ         CX, SI
 	MOVQ         keys_base+8(FP), DI
 	VMOVDQU      (DI)(BX*8), Y0
@@ -1365,18 +1501,19 @@ hot:
 	VPSRLQ       $0x21, Y1, Y3
 	VPXOR        Y2, Y0, Y0
 	VPXOR        Y3, Y1, Y1
-	VMOVDQU      Y0, 128(SI)
-	VMOVDQU      Y1, 160(SI)
+	VMOVDQU      Y0, 192(SI)
+	VMOVDQU      Y1, 224(SI)
 
 hashed:
 	LEAQ         -8(DX), BX
 	CMPQ         BX, keys_len+16(FP)
 	JCC          located
-	ANDL         $+56, BX
-	IMUL3Q       $+32, BX, BX
-	ADDQ         CX, BX
-	VMOVDQU      128(BX), Y0
-	VMOVDQU      160(BX), Y1
+	LEAQ         (BX), SI
+	ANDL         $+56, SI
+	IMUL3Q       $+40, SI, SI
+	ADDQ         CX, SI
+	VMOVDQU      192(SI), Y0
+	VMOVDQU      224(SI), Y1
 	VPBROADCASTQ 8(AX), Y2
 	VPMULUDQ     Y2, Y0, Y3
 	VPMULUDQ     Y2, Y1, Y4
@@ -1390,26 +1527,84 @@ hashed:
 	VPADDQ       Y4, Y2, Y2
 	VSHUFPS      $0xdd, Y2, Y3, Y4
 	VPERMQ       $0xd8, Y4, Y4
-	VPBROADCASTD 2112(SP), Y5
+	VPBROADCASTD 2624(SP), Y5
 	VPBROADCASTD 60(AX), Y6
 	VPSRLD       $0x06, Y4, Y7
 	VPCMPGTD     Y7, Y6, Y8
-	VPADDD       Y8, Y5, Y8
+	VPADDD       Y8, Y5, Y9
+	VMOVMSKPS    Y8, DI
+	MOVQ         DI, 160(SI)
 	VPMULLD      Y5, Y7, Y5
 	VPMINUD      Y6, Y7, Y6
 	VPSUBD       Y6, Y5, Y5
-	VPBROADCASTD table50<>+0(SB), Y6
+	VPBROADCASTD table61<>+0(SB), Y6
 	VPAND        Y6, Y4, Y4
-	VPSIGND      Y4, Y8, Y4
+	VPSIGND      Y4, Y9, Y4
 	VPADDD       Y4, Y5, Y4
-	VPBROADCASTD table51<>+0(SB), Y6
-	VPSUBD       Y8, Y6, Y6
-	VMOVDQU      Y5, (BX)
-	VMOVDQU      Y4, 32(BX)
-	VMOVDQU      Y6, 64(BX)
+	VPBROADCASTD table62<>+0(SB), Y6
+	VPSUBD       Y9, Y6, Y6
+	VMOVDQU      Y5, (SI)
+	VMOVDQU      Y4, 32(SI)
+	VMOVDQU      Y6, 128(SI)
+	CMPQ         reach+56(FP), $+0
+	JEQ          hot
+	CMPQ         BX, $+32
+	JCS          firstGroups
+	LEAQ         -32(BX), BX
+	ANDL         $+56, BX
+	IMUL3Q       $+40, BX, BX
+	ADDQ         CX, BX
+	VMOVDQU      Y5, 64(BX)
+	VMOVDQU      Y4, 96(BX)
+	JMP          firstGroupsDone
+
+firstGroups:
+	MOVL (SI), BX
+	MOVL 4(SI), DI
+	MOVL 8(SI), R8
+	MOVL 12(SI), R9
+	MOVQ 24(AX), R10
+	MOVQ reach+56(FP), R11
+	ADDQ R10, R11
+
+line:
+	PREFETCHT0 (R10)(BX*8)
+	PREFETCHT0 (R10)(DI*8)
+	PREFETCHT0 (R10)(R8*8)
+	PREFETCHT0 (R10)(R9*8)
+	ADDQ       $+64, R10
+	CMPQ       R10, R11
+	JCS        line
+	PREFETCHT0 -1(R11)(BX*8)
+	PREFETCHT0 -1(R11)(DI*8)
+	PREFETCHT0 -1(R11)(R8*8)
+	PREFETCHT0 -1(R11)(R9*8)
+	MOVL       16(SI), BX
+	MOVL       20(SI), DI
+	MOVL       24(SI), R8
+	MOVL       28(SI), R9
+	MOVQ       24(AX), R10
+	MOVQ       reach+56(FP), R11
+	ADDQ       R10, R11
+
+line2:
+	PREFETCHT0 (R10)(BX*8)
+	PREFETCHT0 (R10)(DI*8)
+	PREFETCHT0 (R10)(R8*8)
+	PREFETCHT0 (R10)(R9*8)
+	ADDQ       $+64, R10
+	CMPQ       R10, R11
+	JCS        line2
+	PREFETCHT0 -1(R11)(BX*8)
+	PREFETCHT0 -1(R11)(DI*8)
+	PREFETCHT0 -1(R11)(R8*8)
+	PREFETCHT0 -1(R11)(R9*8)
+
+firstGroupsDone:
+hot:
 	VPSRLQ       $0x20, Y3, Y3
 	VPSRLQ       $0x20, Y2, Y2
-	VPBROADCASTQ table50<>+0(SB), Y4
+	VPBROADCASTQ table61<>+0(SB), Y4
 	VPAND        Y4, Y3, Y3
 	VPAND        Y4, Y2, Y2
 	VPBROADCASTQ table9<>+0(SB), Y4
@@ -1430,213 +1625,340 @@ hashed:
 	VPBROADCASTQ table11<>+0(SB), Y4
 	VPOR         Y4, Y0, Y0
 	VPOR         Y4, Y1, Y1
-	VPBROADCASTQ table52<>+0(SB), Y4
+	VPBROADCASTQ table12<>+0(SB), Y4
 	VPSUBQ       Y3, Y4, Y4
 	VPSLLVQ      Y3, Y0, Y3
 	VPSRLVQ      Y4, Y0, Y0
-	VMOVDQU      Y3, 128(BX)
-	VMOVDQU      Y0, 192(BX)
-	VPBROADCASTQ table52<>+0(SB), Y0
+	VMOVDQU      Y3, 192(SI)
+	VMOVDQU      Y0, 256(SI)
+	VPBROADCASTQ table12<>+0(SB), Y0
 	VPSUBQ       Y2, Y0, Y0
 	VPSLLVQ      Y2, Y1, Y2
 	VPSRLVQ      Y0, Y1, Y0
-	VMOVDQU      Y2, 160(BX)
-	VMOVDQU      Y0, 224(BX)
+	VMOVDQU      Y2, 224(SI)
+	VMOVDQU      Y0, 288(SI)
 
 located:
 	LEAQ    -48(DX), BX
 	CMPQ    BX, keys_len+16(FP)
 	JCC     probed
-	MOVQ    BX, SI
+	LEAQ    (BX), SI
 	ANDL    $+56, SI
-	IMUL3Q  $+32, SI, SI
+	IMUL3Q  $+40, SI, SI
 	ADDQ    CX, SI
 	VPXOR   X0, X0, X0
-	CMPQ    2112(SP), $+4
+	CMPQ    2624(SP), $+4
 	JCS     few
-	MOVQ    2112(SP), DI
+	MOVQ    2624(SP), DI
 	MOVQ    $+8, R8
 	CMPQ    DI, R8
 	CMOVQHI R8, DI
-	LEAQ    table53<>+0(SB), R8
-	IMUL3Q  $+32, DI, R9
-	VMOVDQU -128(R8)(R9*1), Y1
-	IMUL3Q  $+8, DI, DI
-	MOVQ    2112(SP), R8
+	MOVL    $0x00000000, R8
+	MOVQ    160(SI), R9
+	IMULQ   table63<>+0(SB), R9
+	ANDQ    table64<>+0(SB), R9
+	LEAQ    table65<>+0(SB), R10
+	MOVL    (R10)(DI*4), R10
+	IMULQ   R10, R9
+	MOVQ    R9, 2648(SP)
+	MOVQ    2624(SP), R9
 
 octet:
-	MOVL         $0x00000000, R9
-	SUBQ         $+8, R8
-	CMOVQLT      R9, R8
-	MOVQ         24(AX), R9
-	LEAQ         (R9)(R8*8), R9
-	LEAQ         -32(R9)(DI*1), R10
-	MOVL         (SI), R11
-	VPBROADCASTQ 128(SI), Y2
-	MOVL         32(SI), R12
-	VPBROADCASTQ 192(SI), Y3
-	VPAND        (R9)(R11*8), Y2, Y4
-	VPAND        (R9)(R12*8), Y3, Y5
+	MOVL       $0x00000000, R10
+	SUBQ       $+8, R9
+	CMOVQLT    R10, R9
+	MOVQ       24(AX), R10
+	LEAQ       (R10)(R9*8), R10
+	LEAQ       (R10)(DI*8), R11
+	CMPQ       reach+56(FP), $+0
+	JEQ        hot2
+	MOVL       64(SI), R12
+	PREFETCHT0 (R10)(R12*8)
+	PREFETCHT0 -1(R11)(R12*8)
+	MOVL       96(SI), R12
+	PREFETCHT0 (R10)(R12*8)
+	PREFETCHT0 -1(R11)(R12*8)
+	MOVL       72(SI), R12
+	PREFETCHT0 (R10)(R12*8)
+	PREFETCHT0 -1(R11)(R12*8)
+	MOVL       104(SI), R12
+	PREFETCHT0 (R10)(R12*8)
+	PREFETCHT0 -1(R11)(R12*8)
+
+hot2:
+	MOVL         (SI), R12
+	VPBROADCASTQ 192(SI), Y0
+	MOVL         32(SI), R13
+	VPBROADCASTQ 256(SI), Y1
+	VPAND        (R10)(R12*8), Y0, Y2
+	VPAND        (R10)(R13*8), Y1, Y3
+	VPXOR        Y3, Y2, Y2
+	VPAND        -32(R11)(R12*8), Y0, Y0
+	VPAND        -32(R11)(R13*8), Y1, Y1
+	VPXOR        Y1, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y1
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VPXOR        Y0, Y1, Y0
+	MOVL         8(SI), R12
+	VPBROADCASTQ 208(SI), Y1
+	MOVL         40(SI), R13
+	VPBROADCASTQ 272(SI), Y2
+	VPAND        (R10)(R12*8), Y1, Y3
+	VPAND        (R10)(R13*8), Y2, Y4
+	VPXOR        Y4, Y3, Y3
+	VPAND        -32(R11)(R12*8), Y1, Y1
+	VPAND        -32(R11)(R13*8), Y2, Y2
+	VPXOR        Y2, Y1, Y1
+	VSHUFPS      $0x88, Y1, Y3, Y2
+	VSHUFPS      $0xdd, Y1, Y3, Y1
+	VPXOR        Y1, Y2, Y1
+	VPBLENDW     $0xaa, Y0, Y1, Y2
+	VPBLENDW     $0xaa, Y1, Y0, Y0
+	VPSHUFB      table66<>+0(SB), Y2, Y1
+	VPXOR        Y1, Y0, Y0
+	CMPQ         reach+56(FP), $+0
+	JEQ          hot3
+	MOVL         68(SI), R12
+	PREFETCHT0   (R10)(R12*8)
+	PREFETCHT0   -1(R11)(R12*8)
+	MOVL         100(SI), R12
+	PREFETCHT0   (R10)(R12*8)
+	PREFETCHT0   -1(R11)(R12*8)
+	MOVL         76(SI), R12
+	PREFETCHT0   (R10)(R12*8)
+	PREFETCHT0   -1(R11)(R12*8)
+	MOVL         108(SI), R12
+	PREFETCHT0   (R10)(R12*8)
+	PREFETCHT0   -1(R11)(R12*8)
+
+hot3:
+	MOVL         4(SI), R12
+	VPBROADCASTQ 200(SI), Y1
+	MOVL         36(SI), R13
+	VPBROADCASTQ 264(SI), Y2
+	VPAND        (R10)(R12*8), Y1, Y3
+	VPAND        (R10)(R13*8), Y2, Y4
+	VPXOR        Y4, Y3, Y3
+	VPAND        -32(R11)(R12*8), Y1, Y1
+	VPAND        -32(R11)(R13*8), Y2, Y2
+	VPXOR        Y2, Y1, Y1
+	VSHUFPS      $0x88, Y1, Y3, Y2
+	VSHUFPS      $0xdd, Y1, Y3, Y1
+	VPXOR        Y1, Y2, Y1
+	MOVL         12(SI), R12
+	VPBROADCASTQ 216(SI), Y2
+	MOVL         44(SI), R13
+	VPBROADCASTQ 280(SI), Y3
+	VPAND        (R10)(R12*8), Y2, Y4
+	VPAND        (R10)(R13*8), Y3, Y5
 	VPXOR        Y5, Y4, Y4
-	VPAND        (R10)(R11*8), Y2, Y2
-	VPAND        (R10)(R12*8), Y3, Y3
+	VPAND        -32(R11)(R12*8), Y2, Y2
+	VPAND        -32(R11)(R13*8), Y3, Y3
 	VPXOR        Y3, Y2, Y2
 	VSHUFPS      $0x88, Y2, Y4, Y3
 	VSHUFPS      $0xdd, Y2, Y4, Y2
 	VPXOR        Y2, Y3, Y2
-	MOVL         8(SI), R11
-	VPBROADCASTQ 144(SI), Y3
-	MOVL         40(SI), R12
-	VPBROADCASTQ 208(SI), Y4
-	VPAND        (R9)(R11*8), Y3, Y5
-	VPAND        (R9)(R12*8), Y4, Y6
+	VPBLENDW     $0xaa, Y1, Y2, Y3
+	VPBLENDW     $0xaa, Y2, Y1, Y1
+	VPSHUFB      table66<>+0(SB), Y3, Y2
+	VPXOR        Y2, Y1, Y1
+	VPSRLW       $0x08, Y0, Y2
+	VPXOR        Y2, Y0, Y0
+	VPSLLW       $0x08, Y1, Y2
+	VPXOR        Y2, Y1, Y1
+	VPBROADCASTD table67<>+0(SB), Y2
+	VPBLENDVB    Y2, Y1, Y0, Y0
+	VPSRLW       $0x04, Y0, Y1
+	VPXOR        Y1, Y0, Y0
+	VPAND        table68<>+0(SB), Y0, Y0
+	VMOVDQU      table69<>+0(SB), Y1
+	VPSHUFB      Y0, Y1, Y0
+	CMPQ         reach+56(FP), $+0
+	JEQ          hot4
+	MOVL         80(SI), R12
+	PREFETCHT0   (R10)(R12*8)
+	PREFETCHT0   -1(R11)(R12*8)
+	MOVL         112(SI), R12
+	PREFETCHT0   (R10)(R12*8)
+	PREFETCHT0   -1(R11)(R12*8)
+	MOVL         88(SI), R12
+	PREFETCHT0   (R10)(R12*8)
+	PREFETCHT0   -1(R11)(R12*8)
+	MOVL         120(SI), R12
+	PREFETCHT0   (R10)(R12*8)
+	PREFETCHT0   -1(R11)(R12*8)
+
+hot4:
+	MOVL         16(SI), R12
+	VPBROADCASTQ 224(SI), Y1
+	MOVL         48(SI), R13
+	VPBROADCASTQ 288(SI), Y2
+	VPAND        (R10)(R12*8), Y1, Y3
+	VPAND        (R10)(R13*8), Y2, Y4
+	VPXOR        Y4, Y3, Y3
+	VPAND        -32(R11)(R12*8), Y1, Y1
+	VPAND        -32(R11)(R13*8), Y2, Y2
+	VPXOR        Y2, Y1, Y1
+	VSHUFPS      $0x88, Y1, Y3, Y2
+	VSHUFPS      $0xdd, Y1, Y3, Y1
+	VPXOR        Y1, Y2, Y1
+	MOVL         24(SI), R12
+	VPBROADCASTQ 240(SI), Y2
+	MOVL         56(SI), R13
+	VPBROADCASTQ 304(SI), Y3
+	VPAND        (R10)(R12*8), Y2, Y4
+	VPAND        (R10)(R13*8), Y3, Y5
+	VPXOR        Y5, Y4, Y4
+	VPAND        -32(R11)(R12*8), Y2, Y2
+	VPAND        -32(R11)(R13*8), Y3, Y3
+	VPXOR        Y3, Y2, Y2
+	VSHUFPS      $0x88, Y2, Y4, Y3
+	VSHUFPS      $0xdd, Y2, Y4, Y2
+	VPXOR        Y2, Y3, Y2
+	VPBLENDW     $0xaa, Y1, Y2, Y3
+	VPBLENDW     $0xaa, Y2, Y1, Y1
+	VPSHUFB      table66<>+0(SB), Y3, Y2
+	VPXOR        Y2, Y1, Y1
+	CMPQ         reach+56(FP), $+0
+	JEQ          hot5
+	MOVL         84(SI), R12
+	PREFETCHT0   (R10)(R12*8)
+	PREFETCHT0   -1(R11)(R12*8)
+	MOVL         116(SI), R12
+	PREFETCHT0   (R10)(R12*8)
+	PREFETCHT0   -1(R11)(R12*8)
+	MOVL         92(SI), R12
+	PREFETCHT0   (R10)(R12*8)
+	PREFETCHT0   -1(R11)(R12*8)
+	MOVL         124(SI), R12
+	PREFETCHT0   (R10)(R12*8)
+	PREFETCHT0   -1(R11)(R12*8)
+
+hot5:
+	MOVL         20(SI), R12
+	VPBROADCASTQ 232(SI), Y2
+	MOVL         52(SI), R13
+	VPBROADCASTQ 296(SI), Y3
+	VPAND        (R10)(R12*8), Y2, Y4
+	VPAND        (R10)(R13*8), Y3, Y5
+	VPXOR        Y5, Y4, Y4
+	VPAND        -32(R11)(R12*8), Y2, Y2
+	VPAND        -32(R11)(R13*8), Y3, Y3
+	VPXOR        Y3, Y2, Y2
+	VSHUFPS      $0x88, Y2, Y4, Y3
+	VSHUFPS      $0xdd, Y2, Y4, Y2
+	VPXOR        Y2, Y3, Y2
+	MOVL         28(SI), R12
+	VPBROADCASTQ 248(SI), Y3
+	MOVL         60(SI), R13
+	VPBROADCASTQ 312(SI), Y4
+	VPAND        (R10)(R12*8), Y3, Y5
+	VPAND        (R10)(R13*8), Y4, Y6
 	VPXOR        Y6, Y5, Y5
-	VPAND        (R10)(R11*8), Y3, Y3
-	VPAND        (R10)(R12*8), Y4, Y4
+	VPAND        -32(R11)(R12*8), Y3, Y3
+	VPAND        -32(R11)(R13*8), Y4, Y4
 	VPXOR        Y4, Y3, Y3
 	VSHUFPS      $0x88, Y3, Y5, Y4
 	VSHUFPS      $0xdd, Y3, Y5, Y3
 	VPXOR        Y3, Y4, Y3
 	VPBLENDW     $0xaa, Y2, Y3, Y4
 	VPBLENDW     $0xaa, Y3, Y2, Y2
-	VPSHUFB      table54<>+0(SB), Y4, Y3
+	VPSHUFB      table66<>+0(SB), Y4, Y3
 	VPXOR        Y3, Y2, Y2
-	MOVL         4(SI), R11
-	VPBROADCASTQ 136(SI), Y3
-	MOVL         36(SI), R12
-	VPBROADCASTQ 200(SI), Y4
-	VPAND        (R9)(R11*8), Y3, Y5
-	VPAND        (R9)(R12*8), Y4, Y6
-	VPXOR        Y6, Y5, Y5
-	VPAND        (R10)(R11*8), Y3, Y3
-	VPAND        (R10)(R12*8), Y4, Y4
-	VPXOR        Y4, Y3, Y3
-	VSHUFPS      $0x88, Y3, Y5, Y4
-	VSHUFPS      $0xdd, Y3, Y5, Y3
-	VPXOR        Y3, Y4, Y3
-	MOVL         12(SI), R11
-	VPBROADCASTQ 152(SI), Y4
-	MOVL         44(SI), R12
-	VPBROADCASTQ 216(SI), Y5
-	VPAND        (R9)(R11*8), Y4, Y6
-	VPAND        (R9)(R12*8), Y5, Y7
-	VPXOR        Y7, Y6, Y6
-	VPAND        (R10)(R11*8), Y4, Y4
-	VPAND        (R10)(R12*8), Y5, Y5
-	VPXOR        Y5, Y4, Y4
-	VSHUFPS      $0x88, Y4, Y6, Y5
-	VSHUFPS      $0xdd, Y4, Y6, Y4
-	VPXOR        Y4, Y5, Y4
-	VPBLENDW     $0xaa, Y3, Y4, Y5
-	VPBLENDW     $0xaa, Y4, Y3, Y3
-	VPSHUFB      table54<>+0(SB), Y5, Y4
-	VPXOR        Y4, Y3, Y3
-	VPSRLW       $0x08, Y2, Y4
-	VPXOR        Y4, Y2, Y2
-	VPSLLW       $0x08, Y3, Y4
-	VPXOR        Y4, Y3, Y3
-	VPBROADCASTD table55<>+0(SB), Y4
-	VPBLENDVB    Y4, Y3, Y2, Y2
-	VPSRLW       $0x04, Y2, Y3
+	VPSRLW       $0x08, Y1, Y3
+	VPXOR        Y3, Y1, Y1
+	VPSLLW       $0x08, Y2, Y3
 	VPXOR        Y3, Y2, Y2
-	VPAND        table56<>+0(SB), Y2, Y2
-	VMOVDQU      table57<>+0(SB), Y3
-	VPSHUFB      Y2, Y3, Y2
-	VPAND        Y1, Y2, Y2
-	MOVL         16(SI), R11
-	VPBROADCASTQ 160(SI), Y3
-	MOVL         48(SI), R12
-	VPBROADCASTQ 224(SI), Y4
-	VPAND        (R9)(R11*8), Y3, Y5
-	VPAND        (R9)(R12*8), Y4, Y6
-	VPXOR        Y6, Y5, Y5
-	VPAND        (R10)(R11*8), Y3, Y3
-	VPAND        (R10)(R12*8), Y4, Y4
-	VPXOR        Y4, Y3, Y3
-	VSHUFPS      $0x88, Y3, Y5, Y4
-	VSHUFPS      $0xdd, Y3, Y5, Y3
-	VPXOR        Y3, Y4, Y3
-	MOVL         24(SI), R11
-	VPBROADCASTQ 176(SI), Y4
-	MOVL         56(SI), R12
-	VPBROADCASTQ 240(SI), Y5
-	VPAND        (R9)(R11*8), Y4, Y6
-	VPAND        (R9)(R12*8), Y5, Y7
-	VPXOR        Y7, Y6, Y6
-	VPAND        (R10)(R11*8), Y4, Y4
-	VPAND        (R10)(R12*8), Y5, Y5
-	VPXOR        Y5, Y4, Y4
-	VSHUFPS      $0x88, Y4, Y6, Y5
-	VSHUFPS      $0xdd, Y4, Y6, Y4
-	VPXOR        Y4, Y5, Y4
-	VPBLENDW     $0xaa, Y3, Y4, Y5
-	VPBLENDW     $0xaa, Y4, Y3, Y3
-	VPSHUFB      table54<>+0(SB), Y5, Y4
-	VPXOR        Y4, Y3, Y3
-	MOVL         20(SI), R11
-	VPBROADCASTQ 168(SI), Y4
-	MOVL         52(SI), R12
-	VPBROADCASTQ 232(SI), Y5
-	VPAND        (R9)(R11*8), Y4, Y6
-	VPAND        (R9)(R12*8), Y5, Y7
-	VPXOR        Y7, Y6, Y6
-	VPAND        (R10)(R11*8), Y4, Y4
-	VPAND        (R10)(R12*8), Y5, Y5
-	VPXOR        Y5, Y4, Y4
-	VSHUFPS      $0x88, Y4, Y6, Y5
-	VSHUFPS      $0xdd, Y4, Y6, Y4
-	VPXOR        Y4, Y5, Y4
-	MOVL         28(SI), R11
-	VPBROADCASTQ 184(SI), Y5
-	MOVL         60(SI), R12
-	VPBROADCASTQ 248(SI), Y6
-	VPAND        (R9)(R11*8), Y5, Y7
-	VPAND        (R9)(R12*8), Y6, Y8
-	VPXOR        Y8, Y7, Y7
-	VPAND        (R10)(R11*8), Y5, Y5
-	VPAND        (R10)(R12*8), Y6, Y6
-	VPXOR        Y6, Y5, Y5
-	VSHUFPS      $0x88, Y5, Y7, Y6
-	VSHUFPS      $0xdd, Y5, Y7, Y5
-	VPXOR        Y5, Y6, Y5
-	VPBLENDW     $0xaa, Y4, Y5, Y6
-	VPBLENDW     $0xaa, Y5, Y4, Y4
-	VPSHUFB      table54<>+0(SB), Y6, Y5
-	VPXOR        Y5, Y4, Y4
-	VPSRLW       $0x08, Y3, Y5
-	VPXOR        Y5, Y3, Y3
-	VPSLLW       $0x08, Y4, Y5
-	VPXOR        Y5, Y4, Y4
-	VPBROADCASTD table55<>+0(SB), Y5
-	VPBLENDVB    Y5, Y4, Y3, Y3
-	VPSRLW       $0x04, Y3, Y4
-	VPXOR        Y4, Y3, Y3
-	VPAND        table56<>+0(SB), Y3, Y3
-	VMOVDQU      table57<>+0(SB), Y4
-	VPSHUFB      Y3, Y4, Y3
-	VPAND        Y1, Y3, Y3
-	VPBLENDD     $0xf0, Y3, Y2, Y4
-	VPERM2I128   $0x21, Y3, Y2, Y2
-	VPOR         Y2, Y4, Y2
-	VPSHUFD      $0x4e, Y2, Y3
-	VPOR         Y3, Y2, Y2
-	VPSRLQ       $0x20, Y2, Y3
-	VPOR         Y3, Y2, Y2
-	VPSHUFB      table58<>+0(SB), Y2, Y3
-	VMOVQ        R8, X2
-	VPSLLD       X2, Y3, Y2
-	VPOR         Y2, Y0, Y0
-	TESTQ        R8, R8
+	VPBROADCASTD table67<>+0(SB), Y3
+	VPBLENDVB    Y3, Y2, Y1, Y1
+	VPSRLW       $0x04, Y1, Y2
+	VPXOR        Y2, Y1, Y1
+	VPAND        table68<>+0(SB), Y1, Y1
+	VMOVDQU      table69<>+0(SB), Y2
+	VPSHUFB      Y1, Y2, Y1
+	VPMOVMSKB    Y0, R10
+	VPMOVMSKB    Y1, R11
+	SHLQ         $0x20, R11
+	ORQ          R11, R10
+	MOVQ         2648(SP), R11
+	ANDNQ        R10, R11, R10
+	ORQ          R10, R8
+	MOVQ         $+0, 2648(SP)
+	TESTQ        R9, R9
 	JNZ          octet
+	RORXQ        $0x10, R8, SI
+	ORQ          SI, R8
+	RORXQ        $0x08, R8, SI
+	ORQ          SI, R8
+	RORXQ        $0x04, R8, SI
+	ORQ          SI, R8
+	ANDNQ        table64<>+0(SB), R8, R8
+	IMULQ        table70<>+0(SB), R8
+	ANDQ         table71<>+0(SB), R8
+	MOVQ         found_base+32(FP), SI
+	MOVQ         R8, (SI)(BX*1)
 	JMP          fewDone
 
 few:
-	MOVQ         24(AX), DI
-	MOVQ         2112(SP), R8
+	MOVQ       24(AX), DI
+	MOVQ       2624(SP), R8
+	LEAQ       (DI)(R8*8), R9
+	CMPQ       reach+56(FP), $+0
+	JEQ        hot6
+	MOVL       64(SI), R10
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 -1(R9)(R10*8)
+	MOVL       96(SI), R10
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 -1(R9)(R10*8)
+	MOVL       68(SI), R10
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 -1(R9)(R10*8)
+	MOVL       100(SI), R10
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 -1(R9)(R10*8)
+	MOVL       72(SI), R10
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 -1(R9)(R10*8)
+	MOVL       104(SI), R10
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 -1(R9)(R10*8)
+	MOVL       76(SI), R10
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 -1(R9)(R10*8)
+	MOVL       108(SI), R10
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 -1(R9)(R10*8)
+	MOVL       80(SI), R10
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 -1(R9)(R10*8)
+	MOVL       112(SI), R10
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 -1(R9)(R10*8)
+	MOVL       84(SI), R10
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 -1(R9)(R10*8)
+	MOVL       116(SI), R10
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 -1(R9)(R10*8)
+	MOVL       88(SI), R10
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 -1(R9)(R10*8)
+	MOVL       120(SI), R10
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 -1(R9)(R10*8)
+	MOVL       92(SI), R10
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 -1(R9)(R10*8)
+	MOVL       124(SI), R10
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 -1(R9)(R10*8)
+
+hot6:
 	MOVL         (SI), R9
-	VPBROADCASTQ 128(SI), Y0
+	VPBROADCASTQ 192(SI), Y0
 	MOVL         32(SI), R10
-	VPBROADCASTQ 192(SI), Y1
+	VPBROADCASTQ 256(SI), Y1
 	MOVL         $0x00000000, R11
 	IMUL3Q       $+8, R8, R12
 	LEAQ         (DI)(R9*8), R9
@@ -1654,11 +1976,11 @@ column:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column
-	MOVL         R11, 2136(SP)
+	MOVL         R11, 2656(SP)
 	MOVL         4(SI), R9
-	VPBROADCASTQ 136(SI), Y0
+	VPBROADCASTQ 200(SI), Y0
 	MOVL         36(SI), R10
-	VPBROADCASTQ 200(SI), Y1
+	VPBROADCASTQ 264(SI), Y1
 	MOVL         $0x00000000, R11
 	IMUL3Q       $+8, R8, R12
 	LEAQ         (DI)(R9*8), R9
@@ -1676,11 +1998,11 @@ column2:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column2
-	MOVL         R11, 2140(SP)
+	MOVL         R11, 2660(SP)
 	MOVL         8(SI), R9
-	VPBROADCASTQ 144(SI), Y0
+	VPBROADCASTQ 208(SI), Y0
 	MOVL         40(SI), R10
-	VPBROADCASTQ 208(SI), Y1
+	VPBROADCASTQ 272(SI), Y1
 	MOVL         $0x00000000, R11
 	IMUL3Q       $+8, R8, R12
 	LEAQ         (DI)(R9*8), R9
@@ -1698,11 +2020,11 @@ column3:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column3
-	MOVL         R11, 2144(SP)
+	MOVL         R11, 2664(SP)
 	MOVL         12(SI), R9
-	VPBROADCASTQ 152(SI), Y0
+	VPBROADCASTQ 216(SI), Y0
 	MOVL         44(SI), R10
-	VPBROADCASTQ 216(SI), Y1
+	VPBROADCASTQ 280(SI), Y1
 	MOVL         $0x00000000, R11
 	IMUL3Q       $+8, R8, R12
 	LEAQ         (DI)(R9*8), R9
@@ -1720,11 +2042,11 @@ column4:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column4
-	MOVL         R11, 2148(SP)
+	MOVL         R11, 2668(SP)
 	MOVL         16(SI), R9
-	VPBROADCASTQ 160(SI), Y0
+	VPBROADCASTQ 224(SI), Y0
 	MOVL         48(SI), R10
-	VPBROADCASTQ 224(SI), Y1
+	VPBROADCASTQ 288(SI), Y1
 	MOVL         $0x00000000, R11
 	IMUL3Q       $+8, R8, R12
 	LEAQ         (DI)(R9*8), R9
@@ -1742,11 +2064,11 @@ column5:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column5
-	MOVL         R11, 2152(SP)
+	MOVL         R11, 2672(SP)
 	MOVL         20(SI), R9
-	VPBROADCASTQ 168(SI), Y0
+	VPBROADCASTQ 232(SI), Y0
 	MOVL         52(SI), R10
-	VPBROADCASTQ 232(SI), Y1
+	VPBROADCASTQ 296(SI), Y1
 	MOVL         $0x00000000, R11
 	IMUL3Q       $+8, R8, R12
 	LEAQ         (DI)(R9*8), R9
@@ -1764,11 +2086,11 @@ column6:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column6
-	MOVL         R11, 2156(SP)
+	MOVL         R11, 2676(SP)
 	MOVL         24(SI), R9
-	VPBROADCASTQ 176(SI), Y0
+	VPBROADCASTQ 240(SI), Y0
 	MOVL         56(SI), R10
-	VPBROADCASTQ 240(SI), Y1
+	VPBROADCASTQ 304(SI), Y1
 	MOVL         $0x00000000, R11
 	IMUL3Q       $+8, R8, R12
 	LEAQ         (DI)(R9*8), R9
@@ -1786,34 +2108,31 @@ column7:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column7
-	MOVL         R11, 2160(SP)
+	MOVL         R11, 2680(SP)
 	MOVL         28(SI), R9
-	VPBROADCASTQ 184(SI), Y0
+	VPBROADCASTQ 248(SI), Y0
 	MOVL         60(SI), R10
-	VPBROADCASTQ 248(SI), Y1
+	VPBROADCASTQ 312(SI), Y1
 	MOVL         $0x00000000, R11
 	IMUL3Q       $+8, R8, R8
 	LEAQ         (DI)(R9*8), R9
 	LEAQ         (DI)(R10*8), DI
 
 column8:
-	VMOVQ   -8(R9)(R8*1), X2
-	VPAND   X2, X0, X2
-	VMOVQ   -8(DI)(R8*1), X3
-	VPAND   X3, X1, X3
-	VPXOR   X3, X2, X2
-	VMOVQ   X2, R10
-	POPCNTQ R10, R10
-	SHRL    $0x01, R10
-	ADCL    R11, R11
-	SUBQ    $+8, R8
-	JNZ     column8
-	MOVL    R11, 2164(SP)
-	VMOVDQU 2136(SP), Y0
-	VMOVDQU Y0, Y0
-
-fewDone:
-	VPSLLVD      64(SI), Y0, Y0
+	VMOVQ        -8(R9)(R8*1), X2
+	VPAND        X2, X0, X2
+	VMOVQ        -8(DI)(R8*1), X3
+	VPAND        X3, X1, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R10
+	POPCNTQ      R10, R10
+	SHRL         $0x01, R10
+	ADCL         R11, R11
+	SUBQ         $+8, R8
+	JNZ          column8
+	MOVL         R11, 2684(SP)
+	VMOVDQU      2656(SP), Y0
+	VPSLLVD      128(SI), Y0, Y0
 	VPXOR        X1, X1, X1
 	VPCMPEQD     Y1, Y0, Y0
 	VPSRLD       $0x1f, Y0, Y0
@@ -1824,70 +2143,59 @@ fewDone:
 	MOVQ         found_base+32(FP), SI
 	VMOVQ        X0, (SI)(BX*1)
 
+fewDone:
 probed:
 	ADDQ $+8, DX
-	CMPQ DX, 2128(SP)
+	CMPQ DX, 2640(SP)
 	JLT  turn
 	VZEROUPPER
 	RET
 
-DATA table50<>+0(SB)/8, $0x000000000000003f
-GLOBL table50<>(SB), RODATA|NOPTR, $8
+DATA table61<>+0(SB)/8, $0x000000000000003f
+GLOBL table61<>(SB), RODATA|NOPTR, $8
 
-DATA table51<>+0(SB)/8, $0x0000000000000020
-GLOBL table51<>(SB), RODATA|NOPTR, $8
+DATA table62<>+0(SB)/8, $0x0000000000000020
+GLOBL table62<>(SB), RODATA|NOPTR, $8
 
-DATA table52<>+0(SB)/8, $0x0000000000000040
-GLOBL table52<>(SB), RODATA|NOPTR, $8
+DATA table63<>+0(SB)/8, $0x0000000010000001
+GLOBL table63<>(SB), RODATA|NOPTR, $8
 
-DATA table53<>+0(SB)/8, $0x0202020201010101
-DATA table53<>+8(SB)/8, $0x0202020201010101
-DATA table53<>+16(SB)/8, $0x0808080804040404
-DATA table53<>+24(SB)/8, $0x0808080804040404
-DATA table53<>+32(SB)/8, $0x0202020201010101
-DATA table53<>+40(SB)/8, $0x0404040402020202
-DATA table53<>+48(SB)/8, $0x0808080804040404
-DATA table53<>+56(SB)/8, $0x1010101008080808
-DATA table53<>+64(SB)/8, $0x0202020201010101
-DATA table53<>+72(SB)/8, $0x0808080804040404
-DATA table53<>+80(SB)/8, $0x0808080804040404
-DATA table53<>+88(SB)/8, $0x2020202010101010
-DATA table53<>+96(SB)/8, $0x0202020201010101
-DATA table53<>+104(SB)/8, $0x1010101008080808
-DATA table53<>+112(SB)/8, $0x0808080804040404
-DATA table53<>+120(SB)/8, $0x4040404020202020
-DATA table53<>+128(SB)/8, $0x0202020201010101
-DATA table53<>+136(SB)/8, $0x2020202010101010
-DATA table53<>+144(SB)/8, $0x0808080804040404
-DATA table53<>+152(SB)/8, $0x8080808040404040
-GLOBL table53<>(SB), RODATA|NOPTR, $160
+DATA table64<>+0(SB)/8, $0x0000000f0000000f
+GLOBL table64<>(SB), RODATA|NOPTR, $8
 
-DATA table54<>+0(SB)/8, $0x0504070601000302
-DATA table54<>+8(SB)/8, $0x0d0c0f0e09080b0a
-DATA table54<>+16(SB)/8, $0x0504070601000302
-DATA table54<>+24(SB)/8, $0x0d0c0f0e09080b0a
-GLOBL table54<>(SB), RODATA|NOPTR, $32
+DATA table65<>+0(SB)/8, $0x1000000110000000
+DATA table65<>+8(SB)/8, $0x1001000010000010
+DATA table65<>+16(SB)/8, $0x1000000010100000
+DATA table65<>+24(SB)/8, $0x1000000010000000
+DATA table65<>+32(SB)/8, $0x1000000010000000
+GLOBL table65<>(SB), RODATA|NOPTR, $40
 
-DATA table55<>+0(SB)/8, $0x00000000ff00ff00
-GLOBL table55<>(SB), RODATA|NOPTR, $8
+DATA table66<>+0(SB)/8, $0x0504070601000302
+DATA table66<>+8(SB)/8, $0x0d0c0f0e09080b0a
+DATA table66<>+16(SB)/8, $0x0504070601000302
+DATA table66<>+24(SB)/8, $0x0d0c0f0e09080b0a
+GLOBL table66<>(SB), RODATA|NOPTR, $32
 
-DATA table56<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table56<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table56<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table56<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
-GLOBL table56<>(SB), RODATA|NOPTR, $32
+DATA table67<>+0(SB)/8, $0x00000000ff00ff00
+GLOBL table67<>(SB), RODATA|NOPTR, $8
 
-DATA table57<>+0(SB)/8, $0xff0000ff00ffff00
-DATA table57<>+8(SB)/8, $0x00ffff00ff0000ff
-DATA table57<>+16(SB)/8, $0xff0000ff00ffff00
-DATA table57<>+24(SB)/8, $0x00ffff00ff0000ff
-GLOBL table57<>(SB), RODATA|NOPTR, $32
+DATA table68<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table68<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table68<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table68<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
+GLOBL table68<>(SB), RODATA|NOPTR, $32
 
-DATA table58<>+0(SB)/8, $0x8080800180808000
-DATA table58<>+8(SB)/8, $0x8080800380808002
-DATA table58<>+16(SB)/8, $0x8080800180808000
-DATA table58<>+24(SB)/8, $0x8080800380808002
-GLOBL table58<>(SB), RODATA|NOPTR, $32
+DATA table69<>+0(SB)/8, $0xff0000ff00ffff00
+DATA table69<>+8(SB)/8, $0x00ffff00ff0000ff
+DATA table69<>+16(SB)/8, $0xff0000ff00ffff00
+DATA table69<>+24(SB)/8, $0x00ffff00ff0000ff
+GLOBL table69<>(SB), RODATA|NOPTR, $32
+
+DATA table70<>+0(SB)/8, $0x0000000000204081
+GLOBL table70<>(SB), RODATA|NOPTR, $8
+
+DATA table71<>+0(SB)/8, $0x0101010101010101
+GLOBL table71<>(SB), RODATA|NOPTR, $8
 
 // func band128AVX2(w *wave, rows []uint64, until int) int
 // Requires: AVX, AVX2, BMI, BMI2, CMOV, MMX+, POPCNT
@@ -1963,7 +2271,7 @@ step:
 	VPAND          Y9, Y8, Y8
 	VCVTDQ2PS      Y8, Y8
 	VPSRLD         $0x17, Y8, Y8
-	VPBROADCASTD   table14<>+0(SB), Y9
+	VPBROADCASTD   table25<>+0(SB), Y9
 	VPSUBUSB       Y9, Y8, Y8
 	VPUNPCKLDQ     Y7, Y8, Y9
 	VPUNPCKHDQ     Y7, Y8, Y7
@@ -1972,7 +2280,7 @@ step:
 	VPSRLVQ        Y7, Y6, Y6
 	VPXOR          3584(AX)(R8*8), Y1, Y1
 	VPXOR          3616(AX)(R8*8), Y4, Y4
-	VPBROADCASTQ   table52<>+0(SB), Y10
+	VPBROADCASTQ   table12<>+0(SB), Y10
 	VPSUBQ         Y9, Y10, Y11
 	VPSUBQ         Y7, Y10, Y10
 	VPSLLVQ        Y11, Y1, Y11
@@ -2138,10 +2446,10 @@ group:
 	VINSERTI128    $0x01, 216(DX), Y1, Y1
 	VPUNPCKHQDQ    Y1, Y0, Y2
 	VPUNPCKLQDQ    Y1, Y0, Y0
-	VPSLLVQ        table59<>+0(SB), Y2, Y1
-	VPSRLVQ        table16<>+0(SB), Y2, Y2
-	VPSLLVQ        table17<>+0(SB), Y0, Y3
-	VPSRLVQ        table16<>+0(SB), Y0, Y0
+	VPSLLVQ        table72<>+0(SB), Y2, Y1
+	VPSRLVQ        table27<>+0(SB), Y2, Y2
+	VPSLLVQ        table28<>+0(SB), Y0, Y3
+	VPSRLVQ        table27<>+0(SB), Y0, Y0
 	VPOR           Y1, Y0, Y0
 	VBROADCASTI128 48(DX), Y1
 	VINSERTI128    $0x01, 240(DX), Y1, Y1
@@ -2149,10 +2457,10 @@ group:
 	VINSERTI128    $0x01, 264(DX), Y4, Y4
 	VPUNPCKHQDQ    Y4, Y1, Y5
 	VPUNPCKLQDQ    Y4, Y1, Y1
-	VPSLLVQ        table60<>+0(SB), Y5, Y4
-	VPSRLVQ        table18<>+0(SB), Y5, Y5
-	VPSLLVQ        table19<>+0(SB), Y1, Y6
-	VPSRLVQ        table18<>+0(SB), Y1, Y1
+	VPSLLVQ        table73<>+0(SB), Y5, Y4
+	VPSRLVQ        table29<>+0(SB), Y5, Y5
+	VPSLLVQ        table30<>+0(SB), Y1, Y6
+	VPSRLVQ        table29<>+0(SB), Y1, Y1
 	VPOR           Y4, Y1, Y1
 	VBROADCASTI128 96(DX), Y4
 	VINSERTI128    $0x01, 288(DX), Y4, Y4
@@ -2160,10 +2468,10 @@ group:
 	VINSERTI128    $0x01, 312(DX), Y7, Y7
 	VPUNPCKHQDQ    Y7, Y4, Y8
 	VPUNPCKLQDQ    Y7, Y4, Y4
-	VPSLLVQ        table61<>+0(SB), Y8, Y7
-	VPSRLVQ        table20<>+0(SB), Y8, Y8
-	VPSLLVQ        table21<>+0(SB), Y4, Y9
-	VPSRLVQ        table20<>+0(SB), Y4, Y4
+	VPSLLVQ        table74<>+0(SB), Y8, Y7
+	VPSRLVQ        table31<>+0(SB), Y8, Y8
+	VPSLLVQ        table32<>+0(SB), Y4, Y9
+	VPSRLVQ        table31<>+0(SB), Y4, Y4
 	VPOR           Y7, Y4, Y4
 	VBROADCASTI128 144(DX), Y7
 	VINSERTI128    $0x01, 336(DX), Y7, Y7
@@ -2171,12 +2479,12 @@ group:
 	VINSERTI128    $0x01, 360(DX), Y10, Y10
 	VPUNPCKHQDQ    Y10, Y7, Y11
 	VPUNPCKLQDQ    Y10, Y7, Y7
-	VPSLLVQ        table62<>+0(SB), Y11, Y10
-	VPSRLVQ        table22<>+0(SB), Y11, Y11
-	VPSLLVQ        table23<>+0(SB), Y7, Y12
-	VPSRLVQ        table22<>+0(SB), Y7, Y7
+	VPSLLVQ        table75<>+0(SB), Y11, Y10
+	VPSRLVQ        table33<>+0(SB), Y11, Y11
+	VPSLLVQ        table34<>+0(SB), Y7, Y12
+	VPSRLVQ        table33<>+0(SB), Y7, Y7
 	VPOR           Y10, Y7, Y7
-	VMOVDQU        table24<>+0(SB), Y10
+	VMOVDQU        table35<>+0(SB), Y10
 	VPSHUFB        Y10, Y3, Y3
 	VPSHUFB        Y10, Y6, Y6
 	VPSHUFB        Y10, Y9, Y9
@@ -2185,7 +2493,7 @@ group:
 	VPUNPCKLWD     Y10, Y9, Y6
 	VPUNPCKLDQ     Y6, Y3, Y3
 	VPERMQ         $0xd8, Y3, Y3
-	VMOVDQU        table24<>+0(SB), Y6
+	VMOVDQU        table35<>+0(SB), Y6
 	VPSHUFB        Y6, Y0, Y0
 	VPSHUFB        Y6, Y1, Y1
 	VPSHUFB        Y6, Y4, Y4
@@ -2202,31 +2510,31 @@ group:
 	VPERMQ         $0xd8, Y4, Y4
 	VPUNPCKHDQ     Y1, Y0, Y0
 	VPERMQ         $0xd8, Y0, Y0
-	VPBROADCASTD   table25<>+0(SB), Y1
+	VPBROADCASTD   table36<>+0(SB), Y1
 	VPAND          Y1, Y10, Y6
 	VMOVDQU        Y6, (SI)
 	VPSRLW         $0x04, Y10, Y6
 	VPAND          Y1, Y6, Y1
 	VMOVDQU        Y1, 32(SI)
-	VPBROADCASTD   table25<>+0(SB), Y1
+	VPBROADCASTD   table36<>+0(SB), Y1
 	VPAND          Y1, Y7, Y6
 	VMOVDQU        Y6, 64(SI)
 	VPSRLW         $0x04, Y7, Y6
 	VPAND          Y1, Y6, Y1
 	VMOVDQU        Y1, 96(SI)
-	VPBROADCASTD   table25<>+0(SB), Y1
+	VPBROADCASTD   table36<>+0(SB), Y1
 	VPAND          Y1, Y4, Y6
 	VMOVDQU        Y6, 128(SI)
 	VPSRLW         $0x04, Y4, Y4
 	VPAND          Y1, Y4, Y1
 	VMOVDQU        Y1, 160(SI)
-	VPBROADCASTD   table25<>+0(SB), Y1
+	VPBROADCASTD   table36<>+0(SB), Y1
 	VPAND          Y1, Y0, Y4
 	VMOVDQU        Y4, 192(SI)
 	VPSRLW         $0x04, Y0, Y0
 	VPAND          Y1, Y0, Y0
 	VMOVDQU        Y0, 224(SI)
-	VMOVDQU        table24<>+0(SB), Y0
+	VMOVDQU        table35<>+0(SB), Y0
 	VPSHUFB        Y0, Y2, Y1
 	VPSHUFB        Y0, Y5, Y2
 	VPSHUFB        Y0, Y8, Y4
@@ -2243,25 +2551,25 @@ group:
 	VPERMQ         $0xd8, Y2, Y2
 	VPUNPCKHDQ     Y0, Y1, Y0
 	VPERMQ         $0xd8, Y0, Y0
-	VPBROADCASTD   table25<>+0(SB), Y1
+	VPBROADCASTD   table36<>+0(SB), Y1
 	VPAND          Y1, Y7, Y4
 	VMOVDQU        Y4, 256(SI)
 	VPSRLW         $0x04, Y7, Y4
 	VPAND          Y1, Y4, Y1
 	VMOVDQU        Y1, 288(SI)
-	VPBROADCASTD   table25<>+0(SB), Y1
+	VPBROADCASTD   table36<>+0(SB), Y1
 	VPAND          Y1, Y5, Y4
 	VMOVDQU        Y4, 320(SI)
 	VPSRLW         $0x04, Y5, Y4
 	VPAND          Y1, Y4, Y1
 	VMOVDQU        Y1, 352(SI)
-	VPBROADCASTD   table25<>+0(SB), Y1
+	VPBROADCASTD   table36<>+0(SB), Y1
 	VPAND          Y1, Y2, Y4
 	VMOVDQU        Y4, 384(SI)
 	VPSRLW         $0x04, Y2, Y2
 	VPAND          Y1, Y2, Y1
 	VMOVDQU        Y1, 416(SI)
-	VPBROADCASTD   table25<>+0(SB), Y1
+	VPBROADCASTD   table36<>+0(SB), Y1
 	VPAND          Y1, Y0, Y2
 	VMOVDQU        Y2, 448(SI)
 	VPSRLW         $0x04, Y0, Y0
@@ -2270,37 +2578,37 @@ group:
 
 	// A control is 0x70+j in a row below j that has coefficient j, and has its top bit set in the rest.
 	VPSLLW         $0x04, Y3, Y0
-	VPBROADCASTD   table26<>+0(SB), Y1
+	VPBROADCASTD   table37<>+0(SB), Y1
 	VPANDN         Y1, Y0, Y1
-	VPADDUSB       table27<>+0(SB), Y1, Y1
+	VPADDUSB       table38<>+0(SB), Y1, Y1
 	VMOVDQU        Y1, 512(SI)
-	VPBROADCASTD   table28<>+0(SB), Y1
+	VPBROADCASTD   table39<>+0(SB), Y1
 	VPANDN         Y1, Y0, Y1
-	VPADDUSB       table29<>+0(SB), Y1, Y1
+	VPADDUSB       table40<>+0(SB), Y1, Y1
 	VMOVDQU        Y1, 544(SI)
-	VPBROADCASTD   table30<>+0(SB), Y1
+	VPBROADCASTD   table41<>+0(SB), Y1
 	VPANDN         Y1, Y0, Y1
-	VPADDUSB       table31<>+0(SB), Y1, Y1
+	VPADDUSB       table42<>+0(SB), Y1, Y1
 	VMOVDQU        Y1, 576(SI)
-	VPBROADCASTD   table32<>+0(SB), Y1
+	VPBROADCASTD   table43<>+0(SB), Y1
 	VPANDN         Y1, Y0, Y0
-	VPADDUSB       table33<>+0(SB), Y0, Y0
+	VPADDUSB       table44<>+0(SB), Y0, Y0
 	VMOVDQU        Y0, 608(SI)
-	VPBROADCASTD   table26<>+0(SB), Y0
+	VPBROADCASTD   table37<>+0(SB), Y0
 	VPANDN         Y0, Y3, Y0
-	VPADDUSB       table34<>+0(SB), Y0, Y0
+	VPADDUSB       table45<>+0(SB), Y0, Y0
 	VMOVDQU        Y0, 640(SI)
-	VPBROADCASTD   table28<>+0(SB), Y0
+	VPBROADCASTD   table39<>+0(SB), Y0
 	VPANDN         Y0, Y3, Y0
-	VPADDUSB       table35<>+0(SB), Y0, Y0
+	VPADDUSB       table46<>+0(SB), Y0, Y0
 	VMOVDQU        Y0, 672(SI)
-	VPBROADCASTD   table30<>+0(SB), Y0
+	VPBROADCASTD   table41<>+0(SB), Y0
 	VPANDN         Y0, Y3, Y0
-	VPADDUSB       table36<>+0(SB), Y0, Y0
+	VPADDUSB       table47<>+0(SB), Y0, Y0
 	VMOVDQU        Y0, 704(SI)
-	VPBROADCASTD   table32<>+0(SB), Y0
+	VPBROADCASTD   table43<>+0(SB), Y0
 	VPANDN         Y0, Y3, Y0
-	VPADDUSB       table37<>+0(SB), Y0, Y0
+	VPADDUSB       table48<>+0(SB), Y0, Y0
 	VMOVDQU        Y0, 736(SI)
 	VBROADCASTI128 8(DX), Y0
 	VINSERTI128    $0x01, 200(DX), Y0, Y0
@@ -2324,7 +2632,7 @@ group:
 	VINSERTI128    $0x01, 368(DX), Y3, Y3
 	VPUNPCKHDQ     Y3, Y2, Y2
 	VPUNPCKLQDQ    Y2, Y1, Y1
-	VMOVDQU        table41<>+0(SB), Y2
+	VMOVDQU        table52<>+0(SB), Y2
 	VPSHUFB        Y2, Y0, Y0
 	VPSHUFB        Y2, Y1, Y1
 	VPUNPCKLDQ     Y1, Y0, Y2
@@ -2423,20 +2731,20 @@ octet:
 	LEAQ         832(SI)(R10*1), R10
 	VMOVDQU      X0, (R10)(DI*1)
 	VINSERTI128  $0x01, X0, Y0, Y0
-	VPSHUFB      table42<>+0(SB), Y0, Y1
-	VPSHUFB      table43<>+0(SB), Y0, Y2
+	VPSHUFB      table53<>+0(SB), Y0, Y1
+	VPSHUFB      table54<>+0(SB), Y0, Y2
 	VPXOR        Y2, Y1, Y1
-	VPSHUFB      table44<>+0(SB), Y0, Y2
-	VPSHUFB      table45<>+0(SB), Y0, Y3
+	VPSHUFB      table55<>+0(SB), Y0, Y2
+	VPSHUFB      table56<>+0(SB), Y0, Y3
 	VPXOR        Y3, Y2, Y2
 	VPXOR        Y2, Y1, Y1
 	VMOVDQU      Y1, (R9)(DI*4)
 	VMOVDQU      Y1, 512(R9)(DI*4)
-	VPSHUFB      table46<>+0(SB), Y0, Y1
-	VPSHUFB      table47<>+0(SB), Y0, Y2
+	VPSHUFB      table57<>+0(SB), Y0, Y1
+	VPSHUFB      table58<>+0(SB), Y0, Y2
 	VPXOR        Y2, Y1, Y1
-	VPSHUFB      table48<>+0(SB), Y0, Y2
-	VPSHUFB      table49<>+0(SB), Y0, Y0
+	VPSHUFB      table59<>+0(SB), Y0, Y2
+	VPSHUFB      table60<>+0(SB), Y0, Y0
 	VPXOR        Y0, Y2, Y0
 	VPXOR        Y0, Y1, Y0
 	VMOVDQU      Y0, 32(R9)(DI*4)
@@ -2498,111 +2806,60 @@ segment:
 	VZEROUPPER
 	RET
 
-DATA table59<>+0(SB)/8, $0x0000000000000030
-DATA table59<>+8(SB)/8, $0x0000000000000031
-DATA table59<>+16(SB)/8, $0x0000000000000038
-DATA table59<>+24(SB)/8, $0x0000000000000039
-GLOBL table59<>(SB), RODATA|NOPTR, $32
+DATA table72<>+0(SB)/8, $0x0000000000000030
+DATA table72<>+8(SB)/8, $0x0000000000000031
+DATA table72<>+16(SB)/8, $0x0000000000000038
+DATA table72<>+24(SB)/8, $0x0000000000000039
+GLOBL table72<>(SB), RODATA|NOPTR, $32
 
-DATA table60<>+0(SB)/8, $0x0000000000000032
-DATA table60<>+8(SB)/8, $0x0000000000000033
-DATA table60<>+16(SB)/8, $0x000000000000003a
-DATA table60<>+24(SB)/8, $0x000000000000003b
-GLOBL table60<>(SB), RODATA|NOPTR, $32
+DATA table73<>+0(SB)/8, $0x0000000000000032
+DATA table73<>+8(SB)/8, $0x0000000000000033
+DATA table73<>+16(SB)/8, $0x000000000000003a
+DATA table73<>+24(SB)/8, $0x000000000000003b
+GLOBL table73<>(SB), RODATA|NOPTR, $32
 
-DATA table61<>+0(SB)/8, $0x0000000000000034
-DATA table61<>+8(SB)/8, $0x0000000000000035
-DATA table61<>+16(SB)/8, $0x000000000000003c
-DATA table61<>+24(SB)/8, $0x000000000000003d
-GLOBL table61<>(SB), RODATA|NOPTR, $32
+DATA table74<>+0(SB)/8, $0x0000000000000034
+DATA table74<>+8(SB)/8, $0x0000000000000035
+DATA table74<>+16(SB)/8, $0x000000000000003c
+DATA table74<>+24(SB)/8, $0x000000000000003d
+GLOBL table74<>(SB), RODATA|NOPTR, $32
 
-DATA table62<>+0(SB)/8, $0x0000000000000036
-DATA table62<>+8(SB)/8, $0x0000000000000037
-DATA table62<>+16(SB)/8, $0x000000000000003e
-DATA table62<>+24(SB)/8, $0x000000000000003f
-GLOBL table62<>(SB), RODATA|NOPTR, $32
+DATA table75<>+0(SB)/8, $0x0000000000000036
+DATA table75<>+8(SB)/8, $0x0000000000000037
+DATA table75<>+16(SB)/8, $0x000000000000003e
+DATA table75<>+24(SB)/8, $0x000000000000003f
+GLOBL table75<>(SB), RODATA|NOPTR, $32
 
 // func batch128AVX2(t *Table, keys []uint64, values []uint32, found []bool, reach int)
 // Requires: AVX, AVX2, CMOV, MMX+, POPCNT
-TEXT ·batch128AVX2(SB), $3192-88
+TEXT ·batch128AVX2(SB), $3704-88
 	MOVQ    t+0(FP), AX
 	LEAQ    63(SP), CX
 	ANDQ    $-64, CX
 	MOVBLZX 64(AX), DX
-	MOVQ    DX, 3136(SP)
+	MOVQ    DX, 3648(SP)
 	MOVBLZX 20(AX), DX
-	MOVQ    DX, 3144(SP)
+	MOVQ    DX, 3656(SP)
 	MOVQ    keys_len+16(FP), DX
 	LEAQ    48(DX), DX
-	MOVQ    DX, 3152(SP)
+	MOVQ    DX, 3664(SP)
 	MOVL    $0x00000000, DX
 	PCALIGN $0x20
 
 turn:
-	CMPQ   reach+80(FP), $+0
-	JEQ    hot
-	LEAQ   -16(DX), BX
-	CMPQ   BX, keys_len+16(FP)
-	JCC    prefetched
-	ANDL   $+56, BX
-	IMUL3Q $+48, BX, BX
-	ADDQ   CX, BX
-	MOVL   (BX), SI
-	MOVL   4(BX), DI
-	MOVL   8(BX), R8
-	MOVL   12(BX), R9
-	MOVQ   24(AX), R10
-	MOVQ   reach+80(FP), R11
-	ADDQ   R10, R11
-
-line:
-	PREFETCHT0 (R10)(SI*8)
-	PREFETCHT0 (R10)(DI*8)
-	PREFETCHT0 (R10)(R8*8)
-	PREFETCHT0 (R10)(R9*8)
-	ADDQ       $+64, R10
-	CMPQ       R10, R11
-	JCS        line
-	PREFETCHT0 -1(R11)(SI*8)
-	PREFETCHT0 -1(R11)(DI*8)
-	PREFETCHT0 -1(R11)(R8*8)
-	PREFETCHT0 -1(R11)(R9*8)
-	MOVL       16(BX), SI
-	MOVL       20(BX), DI
-	MOVL       24(BX), R8
-	MOVL       28(BX), BX
-	MOVQ       24(AX), R9
-	MOVQ       reach+80(FP), R10
-	ADDQ       R9, R10
-
-line2:
-	PREFETCHT0 (R9)(SI*8)
-	PREFETCHT0 (R9)(DI*8)
-	PREFETCHT0 (R9)(R8*8)
-	PREFETCHT0 (R9)(BX*8)
-	ADDQ       $+64, R9
-	CMPQ       R9, R10
-	JCS        line2
-	PREFETCHT0 -1(R10)(SI*8)
-	PREFETCHT0 -1(R10)(DI*8)
-	PREFETCHT0 -1(R10)(R8*8)
-	PREFETCHT0 -1(R10)(BX*8)
-
-prefetched:
-hot:
 	LEAQ         (DX), BX
 	CMPQ         BX, keys_len+16(FP)
 	JCC          hashed
-	MOVQ         BX, SI
+	LEAQ         (BX), SI
 	ANDL         $+56, SI
-	IMUL3Q       $+48, SI, SI
+	IMUL3Q       $+56, SI, SI
 	ADDQ         CX, SI
 	MOVQ         keys_base+8(FP), DI
 	VMOVDQU      (DI)(BX*8), Y0
 	VMOVDQU      32(DI)(BX*8), Y1
 	VPBROADCASTQ (AX), Y2
 	CMPB         21(AX), $0x03
-	JEQ          rocksDB
+	JEQ          isRocksDB
 	VPADDQ       Y2, Y0, Y0
 	VPADDQ       Y2, Y1, Y1
 	VPSRLQ       $0x21, Y0, Y2
@@ -2647,9 +2904,9 @@ hot:
 	VPSRLQ       $0x21, Y1, Y3
 	VPXOR        Y2, Y0, Y0
 	VPXOR        Y3, Y1, Y1
-	JMP          rocksDBDone
+	JMP          isRocksDBDone
 
-rocksDB:
+isRocksDB:
 	VPXOR        Y2, Y0, Y0
 	VPXOR        Y2, Y1, Y1
 	VPBROADCASTQ table5<>+0(SB), Y2
@@ -2670,20 +2927,23 @@ rocksDB:
 	VMOVDQU      Y0, Y0
 	VMOVDQU      Y1, Y1
 
-rocksDBDone:
-	VMOVDQU Y0, 128(SI)
-	VMOVDQU Y1, 160(SI)
+isRocksDBDone:
+	VMOVDQU Y0, 192(SI)
+	VMOVDQU Y1, 224(SI)
 
 hashed:
 	LEAQ         -8(DX), BX
 	CMPQ         BX, keys_len+16(FP)
 	JCC          located
-	ANDL         $+56, BX
-	IMUL3Q       $+48, BX, BX
-	ADDQ         CX, BX
-	VMOVDQU      128(BX), Y0
-	VMOVDQU      160(BX), Y1
+	LEAQ         (BX), SI
+	ANDL         $+56, SI
+	IMUL3Q       $+56, SI, SI
+	ADDQ         CX, SI
+	VMOVDQU      192(SI), Y0
+	VMOVDQU      224(SI), Y1
 	VPBROADCASTQ 8(AX), Y2
+	CMPB         21(AX), $0x02
+	JEQ          isSmash
 	VPMULUDQ     Y2, Y0, Y3
 	VPMULUDQ     Y2, Y1, Y4
 	VPSRLQ       $0x20, Y3, Y3
@@ -2694,9 +2954,38 @@ hashed:
 	VPMULUDQ     Y2, Y6, Y2
 	VPADDQ       Y3, Y5, Y3
 	VPADDQ       Y4, Y2, Y2
+	JMP          isSmashDone
+
+isSmash:
+	VPBROADCASTQ table12<>+0(SB), Y3
+	VPADDQ       Y3, Y2, Y3
+	VPMULUDQ     Y3, Y0, Y4
+	VPMULUDQ     Y3, Y1, Y5
+	VPSRLQ       $0x20, Y4, Y4
+	VPSRLQ       $0x20, Y5, Y5
+	VPSRLQ       $0x20, Y0, Y6
+	VPSRLQ       $0x20, Y1, Y7
+	VPMULUDQ     Y3, Y6, Y6
+	VPMULUDQ     Y3, Y7, Y3
+	VPADDQ       Y4, Y6, Y4
+	VPADDQ       Y5, Y3, Y3
+	VPBROADCASTQ table13<>+0(SB), Y5
+	VPBROADCASTQ table11<>+0(SB), Y6
+	VPSUBQ       Y6, Y2, Y2
+	VPSLLQ       $0x20, Y2, Y2
+	VPMAXUD      Y5, Y4, Y4
+	VPMAXUD      Y5, Y3, Y3
+	VPSUBD       Y5, Y4, Y4
+	VPSUBD       Y5, Y3, Y3
+	VPMINUD      Y2, Y4, Y4
+	VPMINUD      Y2, Y3, Y2
+	VMOVDQU      Y4, Y3
+	VMOVDQU      Y2, Y2
+
+isSmashDone:
 	VSHUFPS      $0xdd, Y2, Y3, Y4
 	VPERMQ       $0xd8, Y4, Y4
-	VPBROADCASTD 3136(SP), Y5
+	VPBROADCASTD 3648(SP), Y5
 	VPBROADCASTD 60(AX), Y6
 	VPSRLD       $0x07, Y4, Y7
 	VPCMPGTD     Y7, Y6, Y8
@@ -2704,135 +2993,334 @@ hashed:
 	VPMULLD      Y5, Y7, Y5
 	VPMINUD      Y6, Y7, Y6
 	VPSUBD       Y6, Y5, Y5
-	VPBROADCASTD table63<>+0(SB), Y6
+	VPBROADCASTD table76<>+0(SB), Y6
 	VPAND        Y6, Y4, Y4
 	VPSIGND      Y4, Y8, Y4
 	VPADDD       Y4, Y5, Y4
-	VPBROADCASTD table51<>+0(SB), Y6
+	VPBROADCASTD table62<>+0(SB), Y6
 	VPSUBD       Y8, Y6, Y6
 	VPADDD       Y5, Y5, Y5
 	VPADDD       Y4, Y4, Y4
-	VPBROADCASTD 3144(SP), Y7
+	VPBROADCASTD 3656(SP), Y7
 	VPADDD       Y7, Y6, Y6
-	VMOVDQU      Y5, (BX)
-	VMOVDQU      Y4, 32(BX)
-	VMOVDQU      Y6, 64(BX)
+	VMOVDQU      Y5, (SI)
+	VMOVDQU      Y4, 32(SI)
+	VMOVDQU      Y6, 128(SI)
+	CMPQ         reach+80(FP), $+0
+	JEQ          hot
+	CMPQ         BX, $+32
+	JCS          firstGroups
+	LEAQ         -32(BX), BX
+	ANDL         $+56, BX
+	IMUL3Q       $+56, BX, BX
+	ADDQ         CX, BX
+	VMOVDQU      Y5, 64(BX)
+	VMOVDQU      Y4, 96(BX)
+	JMP          firstGroupsDone
+
+firstGroups:
+	MOVL (SI), BX
+	MOVL 4(SI), DI
+	MOVL 8(SI), R8
+	MOVL 12(SI), R9
+	MOVQ 24(AX), R10
+	MOVQ reach+80(FP), R11
+	ADDQ R10, R11
+
+line:
+	PREFETCHT0 (R10)(BX*8)
+	PREFETCHT0 (R10)(DI*8)
+	PREFETCHT0 (R10)(R8*8)
+	PREFETCHT0 (R10)(R9*8)
+	ADDQ       $+64, R10
+	CMPQ       R10, R11
+	JCS        line
+	PREFETCHT0 -1(R11)(BX*8)
+	PREFETCHT0 -1(R11)(DI*8)
+	PREFETCHT0 -1(R11)(R8*8)
+	PREFETCHT0 -1(R11)(R9*8)
+	MOVL       16(SI), BX
+	MOVL       20(SI), DI
+	MOVL       24(SI), R8
+	MOVL       28(SI), R9
+	MOVQ       24(AX), R10
+	MOVQ       reach+80(FP), R11
+	ADDQ       R10, R11
+
+line2:
+	PREFETCHT0 (R10)(BX*8)
+	PREFETCHT0 (R10)(DI*8)
+	PREFETCHT0 (R10)(R8*8)
+	PREFETCHT0 (R10)(R9*8)
+	ADDQ       $+64, R10
+	CMPQ       R10, R11
+	JCS        line2
+	PREFETCHT0 -1(R11)(BX*8)
+	PREFETCHT0 -1(R11)(DI*8)
+	PREFETCHT0 -1(R11)(R8*8)
+	PREFETCHT0 -1(R11)(R9*8)
+
+firstGroupsDone:
+hot:
 	VPSRLQ       $0x20, Y3, Y3
 	VPSRLQ       $0x20, Y2, Y2
-	VPBROADCASTQ table63<>+0(SB), Y4
+	VPBROADCASTQ table76<>+0(SB), Y4
 	VPAND        Y4, Y3, Y3
 	VPAND        Y4, Y2, Y2
 	VPBROADCASTQ table9<>+0(SB), Y4
 	VPMULLD      Y4, Y0, Y5
 	VPMULLD      Y4, Y1, Y4
 	VPBROADCASTQ table10<>+0(SB), Y6
-	VPMULUDQ     Y6, Y0, Y0
-	VPMULUDQ     Y6, Y1, Y1
-	VPSLLQ       $0x20, Y5, Y6
-	VPSLLQ       $0x20, Y4, Y7
-	VPADDQ       Y6, Y0, Y0
-	VPADDQ       Y7, Y1, Y1
-	VPBROADCASTQ table2<>+0(SB), Y6
-	VPAND        Y6, Y5, Y5
-	VPAND        Y6, Y4, Y4
-	VPADDQ       Y5, Y0, Y0
-	VPADDQ       Y4, Y1, Y1
-	VPBROADCASTQ table12<>+0(SB), Y4
-	VPXOR        Y4, Y0, Y5
-	VPXOR        Y4, Y1, Y4
-	VPBROADCASTQ table11<>+0(SB), Y6
-	VPOR         Y6, Y5, Y5
-	VPOR         Y6, Y4, Y4
-	VSHUFPS      $0xdd, Y1, Y0, Y6
+	VPMULUDQ     Y6, Y0, Y7
+	VPMULUDQ     Y6, Y1, Y6
+	VPSLLQ       $0x20, Y5, Y8
+	VPSLLQ       $0x20, Y4, Y9
+	VPADDQ       Y8, Y7, Y7
+	VPADDQ       Y9, Y6, Y6
+	VPBROADCASTQ table2<>+0(SB), Y8
+	VPAND        Y8, Y5, Y5
+	VPAND        Y8, Y4, Y4
+	VPADDQ       Y5, Y7, Y5
+	VPADDQ       Y4, Y6, Y4
+	VSHUFPS      $0xdd, Y4, Y5, Y6
 	VPERMQ       $0xd8, Y6, Y6
-	VPSHUFB      table13<>+0(SB), Y6, Y6
-	VMOVDQU      Y6, 96(BX)
-	VPBROADCASTQ table52<>+0(SB), Y6
-	VPSUBQ       Y3, Y6, Y6
-	VPBROADCASTQ table52<>+0(SB), Y7
-	VPSUBQ       Y7, Y3, Y7
-	VPBROADCASTQ table64<>+0(SB), Y8
+	VPSHUFB      table14<>+0(SB), Y6, Y6
+	CMPB         21(AX), $0x02
+	JEQ          isSmash2
+	VPBROADCASTQ table15<>+0(SB), Y0
+	VPXOR        Y0, Y5, Y7
+	VPXOR        Y0, Y4, Y0
+	JMP          isSmashDone2
+
+isSmash2:
+	VPSRLQ       $0x20, Y0, Y4
+	VPBROADCASTQ table16<>+0(SB), Y5
+	VPMULUDQ     Y5, Y4, Y5
+	VPBROADCASTQ table16<>+0(SB), Y7
+	VPMULUDQ     Y7, Y0, Y7
+	VPSRLQ       $0x20, Y7, Y7
+	VPADDQ       Y7, Y5, Y5
+	VPBROADCASTQ table17<>+0(SB), Y7
+	VPMULUDQ     Y7, Y0, Y7
+	VPBROADCASTQ table18<>+0(SB), Y8
+	VPAND        Y8, Y5, Y8
+	VPADDQ       Y8, Y7, Y7
+	VPBROADCASTQ table17<>+0(SB), Y8
+	VPMULUDQ     Y8, Y4, Y4
+	VPSRLQ       $0x20, Y5, Y5
+	VPADDQ       Y5, Y4, Y4
+	VPSRLQ       $0x20, Y7, Y5
+	VPADDQ       Y5, Y4, Y4
+	VPBROADCASTQ table19<>+0(SB), Y5
+	VPMULLD      Y5, Y0, Y5
+	VPBROADCASTQ table20<>+0(SB), Y7
+	VPMULUDQ     Y7, Y0, Y7
+	VPSLLQ       $0x20, Y5, Y8
+	VPADDQ       Y8, Y7, Y7
+	VPBROADCASTQ table2<>+0(SB), Y8
+	VPAND        Y8, Y5, Y5
+	VPADDQ       Y5, Y7, Y5
+	VPXOR        Y5, Y4, Y4
+	VMOVDQU      Y4, Y7
+	VPSRLQ       $0x20, Y0, Y4
+	VPBROADCASTQ table21<>+0(SB), Y5
+	VPMULUDQ     Y5, Y4, Y5
+	VPBROADCASTQ table21<>+0(SB), Y8
+	VPMULUDQ     Y8, Y0, Y8
+	VPSRLQ       $0x20, Y8, Y8
+	VPADDQ       Y8, Y5, Y5
+	VPBROADCASTQ table22<>+0(SB), Y8
+	VPMULUDQ     Y8, Y0, Y8
+	VPBROADCASTQ table18<>+0(SB), Y9
+	VPAND        Y9, Y5, Y9
+	VPADDQ       Y9, Y8, Y8
+	VPBROADCASTQ table22<>+0(SB), Y9
+	VPMULUDQ     Y9, Y4, Y4
+	VPSRLQ       $0x20, Y5, Y5
+	VPADDQ       Y5, Y4, Y4
+	VPSRLQ       $0x20, Y8, Y5
+	VPADDQ       Y5, Y4, Y4
+	VPBROADCASTQ table23<>+0(SB), Y5
+	VPMULLD      Y5, Y0, Y5
+	VPBROADCASTQ table24<>+0(SB), Y8
+	VPMULUDQ     Y8, Y0, Y0
+	VPSLLQ       $0x20, Y5, Y8
+	VPADDQ       Y8, Y0, Y0
+	VPBROADCASTQ table2<>+0(SB), Y8
+	VPAND        Y8, Y5, Y5
+	VPADDQ       Y5, Y0, Y0
+	VPXOR        Y0, Y4, Y0
+	VMOVDQU      Y0, Y5
+	VPSRLQ       $0x20, Y1, Y0
+	VPBROADCASTQ table16<>+0(SB), Y4
+	VPMULUDQ     Y4, Y0, Y4
+	VPBROADCASTQ table16<>+0(SB), Y8
+	VPMULUDQ     Y8, Y1, Y8
+	VPSRLQ       $0x20, Y8, Y8
+	VPADDQ       Y8, Y4, Y4
+	VPBROADCASTQ table17<>+0(SB), Y8
+	VPMULUDQ     Y8, Y1, Y8
+	VPBROADCASTQ table18<>+0(SB), Y9
+	VPAND        Y9, Y4, Y9
+	VPADDQ       Y9, Y8, Y8
+	VPBROADCASTQ table17<>+0(SB), Y9
+	VPMULUDQ     Y9, Y0, Y0
+	VPSRLQ       $0x20, Y4, Y4
+	VPADDQ       Y4, Y0, Y0
+	VPSRLQ       $0x20, Y8, Y4
+	VPADDQ       Y4, Y0, Y0
+	VPBROADCASTQ table19<>+0(SB), Y4
+	VPMULLD      Y4, Y1, Y4
+	VPBROADCASTQ table20<>+0(SB), Y8
+	VPMULUDQ     Y8, Y1, Y8
+	VPSLLQ       $0x20, Y4, Y9
+	VPADDQ       Y9, Y8, Y8
+	VPBROADCASTQ table2<>+0(SB), Y9
+	VPAND        Y9, Y4, Y4
+	VPADDQ       Y4, Y8, Y4
+	VPXOR        Y4, Y0, Y0
+	VMOVDQU      Y0, Y0
+	VPSRLQ       $0x20, Y1, Y4
+	VPBROADCASTQ table21<>+0(SB), Y8
+	VPMULUDQ     Y8, Y4, Y8
+	VPBROADCASTQ table21<>+0(SB), Y9
+	VPMULUDQ     Y9, Y1, Y9
+	VPSRLQ       $0x20, Y9, Y9
+	VPADDQ       Y9, Y8, Y8
+	VPBROADCASTQ table22<>+0(SB), Y9
+	VPMULUDQ     Y9, Y1, Y9
+	VPBROADCASTQ table18<>+0(SB), Y10
+	VPAND        Y10, Y8, Y10
+	VPADDQ       Y10, Y9, Y9
+	VPBROADCASTQ table22<>+0(SB), Y10
+	VPMULUDQ     Y10, Y4, Y4
+	VPSRLQ       $0x20, Y8, Y8
+	VPADDQ       Y8, Y4, Y4
+	VPSRLQ       $0x20, Y9, Y8
+	VPADDQ       Y8, Y4, Y4
+	VPBROADCASTQ table23<>+0(SB), Y8
+	VPMULLD      Y8, Y1, Y8
+	VPBROADCASTQ table24<>+0(SB), Y9
+	VPMULUDQ     Y9, Y1, Y1
+	VPSLLQ       $0x20, Y8, Y9
+	VPADDQ       Y9, Y1, Y1
+	VPBROADCASTQ table2<>+0(SB), Y9
+	VPAND        Y9, Y8, Y8
+	VPADDQ       Y8, Y1, Y1
+	VPXOR        Y1, Y4, Y1
+	VMOVDQU      Y1, Y4
+
+isSmashDone2:
+	VPBROADCASTQ table11<>+0(SB), Y1
+	VPOR         Y1, Y7, Y7
+	VPOR         Y1, Y0, Y0
+	VMOVDQU      Y6, 160(SI)
+	VPBROADCASTQ table12<>+0(SB), Y1
+	VPSUBQ       Y3, Y1, Y1
+	VPBROADCASTQ table12<>+0(SB), Y6
+	VPSUBQ       Y6, Y3, Y6
+	VPBROADCASTQ table77<>+0(SB), Y8
 	VPSUBQ       Y3, Y8, Y8
-	VPSLLVQ      Y3, Y5, Y9
-	VPSRLVQ      Y6, Y5, Y10
-	VPSLLVQ      Y7, Y5, Y11
+	VPSLLVQ      Y3, Y7, Y9
+	VPSRLVQ      Y1, Y7, Y10
+	VPSLLVQ      Y6, Y7, Y11
 	VPOR         Y11, Y10, Y10
-	VPSLLVQ      Y3, Y0, Y3
+	VPSLLVQ      Y3, Y5, Y3
 	VPOR         Y3, Y10, Y3
+	VPSRLVQ      Y8, Y7, Y7
+	VPSRLVQ      Y1, Y5, Y1
+	VPSLLVQ      Y6, Y5, Y6
+	VPOR         Y6, Y1, Y1
+	VPOR         Y1, Y7, Y1
 	VPSRLVQ      Y8, Y5, Y5
-	VPSRLVQ      Y6, Y0, Y6
-	VPSLLVQ      Y7, Y0, Y7
-	VPOR         Y7, Y6, Y6
-	VPOR         Y6, Y5, Y5
-	VPSRLVQ      Y8, Y0, Y0
 	VPUNPCKLQDQ  Y3, Y9, Y6
 	VPUNPCKHQDQ  Y3, Y9, Y3
-	VPUNPCKLQDQ  Y0, Y5, Y7
-	VPUNPCKHQDQ  Y0, Y5, Y0
-	VMOVDQU      Y6, 128(BX)
-	VMOVDQU      Y3, 192(BX)
-	VMOVDQU      Y7, 256(BX)
-	VMOVDQU      Y0, 320(BX)
-	VPBROADCASTQ table52<>+0(SB), Y0
-	VPSUBQ       Y2, Y0, Y0
-	VPBROADCASTQ table52<>+0(SB), Y3
+	VPUNPCKLQDQ  Y5, Y1, Y7
+	VPUNPCKHQDQ  Y5, Y1, Y1
+	VMOVDQU      Y6, 192(SI)
+	VMOVDQU      Y3, 256(SI)
+	VMOVDQU      Y7, 320(SI)
+	VMOVDQU      Y1, 384(SI)
+	VPBROADCASTQ table12<>+0(SB), Y1
+	VPSUBQ       Y2, Y1, Y1
+	VPBROADCASTQ table12<>+0(SB), Y3
 	VPSUBQ       Y3, Y2, Y3
-	VPBROADCASTQ table64<>+0(SB), Y5
+	VPBROADCASTQ table77<>+0(SB), Y5
 	VPSUBQ       Y2, Y5, Y5
-	VPSLLVQ      Y2, Y4, Y6
-	VPSRLVQ      Y0, Y4, Y7
-	VPSLLVQ      Y3, Y4, Y8
+	VPSLLVQ      Y2, Y0, Y6
+	VPSRLVQ      Y1, Y0, Y7
+	VPSLLVQ      Y3, Y0, Y8
 	VPOR         Y8, Y7, Y7
-	VPSLLVQ      Y2, Y1, Y2
+	VPSLLVQ      Y2, Y4, Y2
 	VPOR         Y2, Y7, Y2
-	VPSRLVQ      Y5, Y4, Y4
-	VPSRLVQ      Y0, Y1, Y0
-	VPSLLVQ      Y3, Y1, Y3
-	VPOR         Y3, Y0, Y0
-	VPOR         Y0, Y4, Y0
-	VPSRLVQ      Y5, Y1, Y1
+	VPSRLVQ      Y5, Y0, Y0
+	VPSRLVQ      Y1, Y4, Y1
+	VPSLLVQ      Y3, Y4, Y3
+	VPOR         Y3, Y1, Y1
+	VPOR         Y1, Y0, Y0
+	VPSRLVQ      Y5, Y4, Y1
 	VPUNPCKLQDQ  Y2, Y6, Y3
 	VPUNPCKHQDQ  Y2, Y6, Y2
 	VPUNPCKLQDQ  Y1, Y0, Y4
 	VPUNPCKHQDQ  Y1, Y0, Y0
-	VMOVDQU      Y3, 160(BX)
-	VMOVDQU      Y2, 224(BX)
-	VMOVDQU      Y4, 288(BX)
-	VMOVDQU      Y0, 352(BX)
+	VMOVDQU      Y3, 224(SI)
+	VMOVDQU      Y2, 288(SI)
+	VMOVDQU      Y4, 352(SI)
+	VMOVDQU      Y0, 416(SI)
 
 located:
 	LEAQ    -48(DX), BX
 	CMPQ    BX, keys_len+16(FP)
 	JCC     probed
-	MOVQ    BX, SI
+	LEAQ    (BX), SI
 	ANDL    $+56, SI
-	IMUL3Q  $+48, SI, SI
+	IMUL3Q  $+56, SI, SI
 	ADDQ    CX, SI
 	VPXOR   X0, X0, X0
-	CMPQ    3136(SP), $+4
+	CMPQ    3648(SP), $+4
 	JCS     few
-	MOVQ    3136(SP), DI
+	MOVQ    3648(SP), DI
 	MOVQ    $+8, R8
 	CMPQ    DI, R8
 	CMOVQHI R8, DI
-	LEAQ    table65<>+0(SB), R8
+	LEAQ    table78<>+0(SB), R8
 	IMUL3Q  $+32, DI, R9
 	VMOVDQU -128(R8)(R9*1), Y1
-	IMUL3Q  $+16, DI, DI
-	MOVQ    3136(SP), R8
+	MOVQ    3648(SP), R8
 
 octet:
-	MOVL           $0x00000000, R9
-	SUBQ           $+8, R8
-	CMOVQLT        R9, R8
-	LEAQ           (R8)(R8*1), R9
-	MOVQ           24(AX), R10
-	LEAQ           (R10)(R9*8), R9
-	LEAQ           -64(R9)(DI*1), R10
+	MOVL       $0x00000000, R9
+	SUBQ       $+8, R8
+	CMOVQLT    R9, R8
+	LEAQ       (R8)(R8*1), R9
+	MOVQ       24(AX), R10
+	LEAQ       (R10)(R9*8), R9
+	LEAQ       (R9)(DI*8), R10
+	LEAQ       (R10)(DI*8), R10
+	CMPQ       reach+80(FP), $+0
+	JEQ        hot2
+	MOVL       64(SI), R11
+	PREFETCHT0 (R9)(R11*8)
+	PREFETCHT0 -64(R10)(R11*8)
+	PREFETCHT0 -1(R10)(R11*8)
+	MOVL       96(SI), R11
+	PREFETCHT0 (R9)(R11*8)
+	PREFETCHT0 -64(R10)(R11*8)
+	PREFETCHT0 -1(R10)(R11*8)
+	MOVL       72(SI), R11
+	PREFETCHT0 (R9)(R11*8)
+	PREFETCHT0 -64(R10)(R11*8)
+	PREFETCHT0 -1(R10)(R11*8)
+	MOVL       104(SI), R11
+	PREFETCHT0 (R9)(R11*8)
+	PREFETCHT0 -64(R10)(R11*8)
+	PREFETCHT0 -1(R10)(R11*8)
+
+hot2:
 	MOVL           (SI), R11
-	VBROADCASTI128 128(SI), Y2
+	VBROADCASTI128 192(SI), Y2
 	MOVL           32(SI), R12
-	VBROADCASTI128 256(SI), Y3
+	VBROADCASTI128 320(SI), Y3
 	VPAND          (R9)(R11*8), Y2, Y4
 	VPAND          (R9)(R12*8), Y3, Y5
 	VPXOR          Y5, Y4, Y4
@@ -2842,11 +3330,11 @@ octet:
 	VPUNPCKLQDQ    Y5, Y4, Y6
 	VPUNPCKHQDQ    Y5, Y4, Y4
 	VPXOR          Y4, Y6, Y4
-	VPAND          (R10)(R11*8), Y2, Y5
-	VPAND          (R10)(R12*8), Y3, Y6
+	VPAND          -64(R10)(R11*8), Y2, Y5
+	VPAND          -64(R10)(R12*8), Y3, Y6
 	VPXOR          Y6, Y5, Y5
-	VPAND          32(R10)(R11*8), Y2, Y2
-	VPAND          32(R10)(R12*8), Y3, Y3
+	VPAND          -32(R10)(R11*8), Y2, Y2
+	VPAND          -32(R10)(R12*8), Y3, Y3
 	VPXOR          Y3, Y2, Y2
 	VPUNPCKLQDQ    Y2, Y5, Y3
 	VPUNPCKHQDQ    Y2, Y5, Y2
@@ -2855,9 +3343,9 @@ octet:
 	VSHUFPS        $0xdd, Y2, Y4, Y2
 	VPXOR          Y2, Y3, Y2
 	MOVL           8(SI), R11
-	VBROADCASTI128 144(SI), Y3
+	VBROADCASTI128 208(SI), Y3
 	MOVL           40(SI), R12
-	VBROADCASTI128 272(SI), Y4
+	VBROADCASTI128 336(SI), Y4
 	VPAND          (R9)(R11*8), Y3, Y5
 	VPAND          (R9)(R12*8), Y4, Y6
 	VPXOR          Y6, Y5, Y5
@@ -2867,11 +3355,11 @@ octet:
 	VPUNPCKLQDQ    Y6, Y5, Y7
 	VPUNPCKHQDQ    Y6, Y5, Y5
 	VPXOR          Y5, Y7, Y5
-	VPAND          (R10)(R11*8), Y3, Y6
-	VPAND          (R10)(R12*8), Y4, Y7
+	VPAND          -64(R10)(R11*8), Y3, Y6
+	VPAND          -64(R10)(R12*8), Y4, Y7
 	VPXOR          Y7, Y6, Y6
-	VPAND          32(R10)(R11*8), Y3, Y3
-	VPAND          32(R10)(R12*8), Y4, Y4
+	VPAND          -32(R10)(R11*8), Y3, Y3
+	VPAND          -32(R10)(R12*8), Y4, Y4
 	VPXOR          Y4, Y3, Y3
 	VPUNPCKLQDQ    Y3, Y6, Y4
 	VPUNPCKHQDQ    Y3, Y6, Y3
@@ -2881,12 +3369,32 @@ octet:
 	VPXOR          Y3, Y4, Y3
 	VPBLENDW       $0xaa, Y2, Y3, Y4
 	VPBLENDW       $0xaa, Y3, Y2, Y2
-	VPSHUFB        table54<>+0(SB), Y4, Y3
+	VPSHUFB        table66<>+0(SB), Y4, Y3
 	VPXOR          Y3, Y2, Y2
+	CMPQ           reach+80(FP), $+0
+	JEQ            hot3
+	MOVL           68(SI), R11
+	PREFETCHT0     (R9)(R11*8)
+	PREFETCHT0     -64(R10)(R11*8)
+	PREFETCHT0     -1(R10)(R11*8)
+	MOVL           100(SI), R11
+	PREFETCHT0     (R9)(R11*8)
+	PREFETCHT0     -64(R10)(R11*8)
+	PREFETCHT0     -1(R10)(R11*8)
+	MOVL           76(SI), R11
+	PREFETCHT0     (R9)(R11*8)
+	PREFETCHT0     -64(R10)(R11*8)
+	PREFETCHT0     -1(R10)(R11*8)
+	MOVL           108(SI), R11
+	PREFETCHT0     (R9)(R11*8)
+	PREFETCHT0     -64(R10)(R11*8)
+	PREFETCHT0     -1(R10)(R11*8)
+
+hot3:
 	MOVL           4(SI), R11
-	VBROADCASTI128 192(SI), Y3
+	VBROADCASTI128 256(SI), Y3
 	MOVL           36(SI), R12
-	VBROADCASTI128 320(SI), Y4
+	VBROADCASTI128 384(SI), Y4
 	VPAND          (R9)(R11*8), Y3, Y5
 	VPAND          (R9)(R12*8), Y4, Y6
 	VPXOR          Y6, Y5, Y5
@@ -2896,11 +3404,11 @@ octet:
 	VPUNPCKLQDQ    Y6, Y5, Y7
 	VPUNPCKHQDQ    Y6, Y5, Y5
 	VPXOR          Y5, Y7, Y5
-	VPAND          (R10)(R11*8), Y3, Y6
-	VPAND          (R10)(R12*8), Y4, Y7
+	VPAND          -64(R10)(R11*8), Y3, Y6
+	VPAND          -64(R10)(R12*8), Y4, Y7
 	VPXOR          Y7, Y6, Y6
-	VPAND          32(R10)(R11*8), Y3, Y3
-	VPAND          32(R10)(R12*8), Y4, Y4
+	VPAND          -32(R10)(R11*8), Y3, Y3
+	VPAND          -32(R10)(R12*8), Y4, Y4
 	VPXOR          Y4, Y3, Y3
 	VPUNPCKLQDQ    Y3, Y6, Y4
 	VPUNPCKHQDQ    Y3, Y6, Y3
@@ -2909,9 +3417,9 @@ octet:
 	VSHUFPS        $0xdd, Y3, Y5, Y3
 	VPXOR          Y3, Y4, Y3
 	MOVL           12(SI), R11
-	VBROADCASTI128 208(SI), Y4
+	VBROADCASTI128 272(SI), Y4
 	MOVL           44(SI), R12
-	VBROADCASTI128 336(SI), Y5
+	VBROADCASTI128 400(SI), Y5
 	VPAND          (R9)(R11*8), Y4, Y6
 	VPAND          (R9)(R12*8), Y5, Y7
 	VPXOR          Y7, Y6, Y6
@@ -2921,11 +3429,11 @@ octet:
 	VPUNPCKLQDQ    Y7, Y6, Y8
 	VPUNPCKHQDQ    Y7, Y6, Y6
 	VPXOR          Y6, Y8, Y6
-	VPAND          (R10)(R11*8), Y4, Y7
-	VPAND          (R10)(R12*8), Y5, Y8
+	VPAND          -64(R10)(R11*8), Y4, Y7
+	VPAND          -64(R10)(R12*8), Y5, Y8
 	VPXOR          Y8, Y7, Y7
-	VPAND          32(R10)(R11*8), Y4, Y4
-	VPAND          32(R10)(R12*8), Y5, Y5
+	VPAND          -32(R10)(R11*8), Y4, Y4
+	VPAND          -32(R10)(R12*8), Y5, Y5
 	VPXOR          Y5, Y4, Y4
 	VPUNPCKLQDQ    Y4, Y7, Y5
 	VPUNPCKHQDQ    Y4, Y7, Y4
@@ -2935,24 +3443,43 @@ octet:
 	VPXOR          Y4, Y5, Y4
 	VPBLENDW       $0xaa, Y3, Y4, Y5
 	VPBLENDW       $0xaa, Y4, Y3, Y3
-	VPSHUFB        table54<>+0(SB), Y5, Y4
+	VPSHUFB        table66<>+0(SB), Y5, Y4
 	VPXOR          Y4, Y3, Y3
 	VPSRLW         $0x08, Y2, Y4
 	VPXOR          Y4, Y2, Y2
 	VPSLLW         $0x08, Y3, Y4
 	VPXOR          Y4, Y3, Y3
-	VPBROADCASTD   table55<>+0(SB), Y4
+	VPBROADCASTD   table67<>+0(SB), Y4
 	VPBLENDVB      Y4, Y3, Y2, Y2
 	VPSRLW         $0x04, Y2, Y3
 	VPXOR          Y3, Y2, Y2
-	VPAND          table56<>+0(SB), Y2, Y2
-	VMOVDQU        table57<>+0(SB), Y3
+	VPAND          table68<>+0(SB), Y2, Y2
+	VMOVDQU        table69<>+0(SB), Y3
 	VPSHUFB        Y2, Y3, Y2
-	VPAND          Y1, Y2, Y2
+	CMPQ           reach+80(FP), $+0
+	JEQ            hot4
+	MOVL           80(SI), R11
+	PREFETCHT0     (R9)(R11*8)
+	PREFETCHT0     -64(R10)(R11*8)
+	PREFETCHT0     -1(R10)(R11*8)
+	MOVL           112(SI), R11
+	PREFETCHT0     (R9)(R11*8)
+	PREFETCHT0     -64(R10)(R11*8)
+	PREFETCHT0     -1(R10)(R11*8)
+	MOVL           88(SI), R11
+	PREFETCHT0     (R9)(R11*8)
+	PREFETCHT0     -64(R10)(R11*8)
+	PREFETCHT0     -1(R10)(R11*8)
+	MOVL           120(SI), R11
+	PREFETCHT0     (R9)(R11*8)
+	PREFETCHT0     -64(R10)(R11*8)
+	PREFETCHT0     -1(R10)(R11*8)
+
+hot4:
 	MOVL           16(SI), R11
-	VBROADCASTI128 160(SI), Y3
+	VBROADCASTI128 224(SI), Y3
 	MOVL           48(SI), R12
-	VBROADCASTI128 288(SI), Y4
+	VBROADCASTI128 352(SI), Y4
 	VPAND          (R9)(R11*8), Y3, Y5
 	VPAND          (R9)(R12*8), Y4, Y6
 	VPXOR          Y6, Y5, Y5
@@ -2962,11 +3489,11 @@ octet:
 	VPUNPCKLQDQ    Y6, Y5, Y7
 	VPUNPCKHQDQ    Y6, Y5, Y5
 	VPXOR          Y5, Y7, Y5
-	VPAND          (R10)(R11*8), Y3, Y6
-	VPAND          (R10)(R12*8), Y4, Y7
+	VPAND          -64(R10)(R11*8), Y3, Y6
+	VPAND          -64(R10)(R12*8), Y4, Y7
 	VPXOR          Y7, Y6, Y6
-	VPAND          32(R10)(R11*8), Y3, Y3
-	VPAND          32(R10)(R12*8), Y4, Y4
+	VPAND          -32(R10)(R11*8), Y3, Y3
+	VPAND          -32(R10)(R12*8), Y4, Y4
 	VPXOR          Y4, Y3, Y3
 	VPUNPCKLQDQ    Y3, Y6, Y4
 	VPUNPCKHQDQ    Y3, Y6, Y3
@@ -2975,9 +3502,9 @@ octet:
 	VSHUFPS        $0xdd, Y3, Y5, Y3
 	VPXOR          Y3, Y4, Y3
 	MOVL           24(SI), R11
-	VBROADCASTI128 176(SI), Y4
+	VBROADCASTI128 240(SI), Y4
 	MOVL           56(SI), R12
-	VBROADCASTI128 304(SI), Y5
+	VBROADCASTI128 368(SI), Y5
 	VPAND          (R9)(R11*8), Y4, Y6
 	VPAND          (R9)(R12*8), Y5, Y7
 	VPXOR          Y7, Y6, Y6
@@ -2987,11 +3514,11 @@ octet:
 	VPUNPCKLQDQ    Y7, Y6, Y8
 	VPUNPCKHQDQ    Y7, Y6, Y6
 	VPXOR          Y6, Y8, Y6
-	VPAND          (R10)(R11*8), Y4, Y7
-	VPAND          (R10)(R12*8), Y5, Y8
+	VPAND          -64(R10)(R11*8), Y4, Y7
+	VPAND          -64(R10)(R12*8), Y5, Y8
 	VPXOR          Y8, Y7, Y7
-	VPAND          32(R10)(R11*8), Y4, Y4
-	VPAND          32(R10)(R12*8), Y5, Y5
+	VPAND          -32(R10)(R11*8), Y4, Y4
+	VPAND          -32(R10)(R12*8), Y5, Y5
 	VPXOR          Y5, Y4, Y4
 	VPUNPCKLQDQ    Y4, Y7, Y5
 	VPUNPCKHQDQ    Y4, Y7, Y4
@@ -3001,12 +3528,32 @@ octet:
 	VPXOR          Y4, Y5, Y4
 	VPBLENDW       $0xaa, Y3, Y4, Y5
 	VPBLENDW       $0xaa, Y4, Y3, Y3
-	VPSHUFB        table54<>+0(SB), Y5, Y4
+	VPSHUFB        table66<>+0(SB), Y5, Y4
 	VPXOR          Y4, Y3, Y3
+	CMPQ           reach+80(FP), $+0
+	JEQ            hot5
+	MOVL           84(SI), R11
+	PREFETCHT0     (R9)(R11*8)
+	PREFETCHT0     -64(R10)(R11*8)
+	PREFETCHT0     -1(R10)(R11*8)
+	MOVL           116(SI), R11
+	PREFETCHT0     (R9)(R11*8)
+	PREFETCHT0     -64(R10)(R11*8)
+	PREFETCHT0     -1(R10)(R11*8)
+	MOVL           92(SI), R11
+	PREFETCHT0     (R9)(R11*8)
+	PREFETCHT0     -64(R10)(R11*8)
+	PREFETCHT0     -1(R10)(R11*8)
+	MOVL           124(SI), R11
+	PREFETCHT0     (R9)(R11*8)
+	PREFETCHT0     -64(R10)(R11*8)
+	PREFETCHT0     -1(R10)(R11*8)
+
+hot5:
 	MOVL           20(SI), R11
-	VBROADCASTI128 224(SI), Y4
+	VBROADCASTI128 288(SI), Y4
 	MOVL           52(SI), R12
-	VBROADCASTI128 352(SI), Y5
+	VBROADCASTI128 416(SI), Y5
 	VPAND          (R9)(R11*8), Y4, Y6
 	VPAND          (R9)(R12*8), Y5, Y7
 	VPXOR          Y7, Y6, Y6
@@ -3016,11 +3563,11 @@ octet:
 	VPUNPCKLQDQ    Y7, Y6, Y8
 	VPUNPCKHQDQ    Y7, Y6, Y6
 	VPXOR          Y6, Y8, Y6
-	VPAND          (R10)(R11*8), Y4, Y7
-	VPAND          (R10)(R12*8), Y5, Y8
+	VPAND          -64(R10)(R11*8), Y4, Y7
+	VPAND          -64(R10)(R12*8), Y5, Y8
 	VPXOR          Y8, Y7, Y7
-	VPAND          32(R10)(R11*8), Y4, Y4
-	VPAND          32(R10)(R12*8), Y5, Y5
+	VPAND          -32(R10)(R11*8), Y4, Y4
+	VPAND          -32(R10)(R12*8), Y5, Y5
 	VPXOR          Y5, Y4, Y4
 	VPUNPCKLQDQ    Y4, Y7, Y5
 	VPUNPCKHQDQ    Y4, Y7, Y4
@@ -3029,9 +3576,9 @@ octet:
 	VSHUFPS        $0xdd, Y4, Y6, Y4
 	VPXOR          Y4, Y5, Y4
 	MOVL           28(SI), R11
-	VBROADCASTI128 240(SI), Y5
+	VBROADCASTI128 304(SI), Y5
 	MOVL           60(SI), R12
-	VBROADCASTI128 368(SI), Y6
+	VBROADCASTI128 432(SI), Y6
 	VPAND          (R9)(R11*8), Y5, Y7
 	VPAND          (R9)(R12*8), Y6, Y8
 	VPXOR          Y8, Y7, Y7
@@ -3041,11 +3588,11 @@ octet:
 	VPUNPCKLQDQ    Y8, Y7, Y9
 	VPUNPCKHQDQ    Y8, Y7, Y7
 	VPXOR          Y7, Y9, Y7
-	VPAND          (R10)(R11*8), Y5, Y8
-	VPAND          (R10)(R12*8), Y6, Y9
+	VPAND          -64(R10)(R11*8), Y5, Y8
+	VPAND          -64(R10)(R12*8), Y6, Y9
 	VPXOR          Y9, Y8, Y8
-	VPAND          32(R10)(R11*8), Y5, Y5
-	VPAND          32(R10)(R12*8), Y6, Y6
+	VPAND          -32(R10)(R11*8), Y5, Y5
+	VPAND          -32(R10)(R12*8), Y6, Y6
 	VPXOR          Y6, Y5, Y5
 	VPUNPCKLQDQ    Y5, Y8, Y6
 	VPUNPCKHQDQ    Y5, Y8, Y5
@@ -3055,19 +3602,20 @@ octet:
 	VPXOR          Y5, Y6, Y5
 	VPBLENDW       $0xaa, Y4, Y5, Y6
 	VPBLENDW       $0xaa, Y5, Y4, Y4
-	VPSHUFB        table54<>+0(SB), Y6, Y5
+	VPSHUFB        table66<>+0(SB), Y6, Y5
 	VPXOR          Y5, Y4, Y4
 	VPSRLW         $0x08, Y3, Y5
 	VPXOR          Y5, Y3, Y3
 	VPSLLW         $0x08, Y4, Y5
 	VPXOR          Y5, Y4, Y4
-	VPBROADCASTD   table55<>+0(SB), Y5
+	VPBROADCASTD   table67<>+0(SB), Y5
 	VPBLENDVB      Y5, Y4, Y3, Y3
 	VPSRLW         $0x04, Y3, Y4
 	VPXOR          Y4, Y3, Y3
-	VPAND          table56<>+0(SB), Y3, Y3
-	VMOVDQU        table57<>+0(SB), Y4
+	VPAND          table68<>+0(SB), Y3, Y3
+	VMOVDQU        table69<>+0(SB), Y4
 	VPSHUFB        Y3, Y4, Y3
+	VPAND          Y1, Y2, Y2
 	VPAND          Y1, Y3, Y3
 	VPBLENDD       $0xf0, Y3, Y2, Y4
 	VPERM2I128     $0x21, Y3, Y2, Y2
@@ -3076,21 +3624,114 @@ octet:
 	VPOR           Y3, Y2, Y2
 	VPSRLQ         $0x20, Y2, Y3
 	VPOR           Y3, Y2, Y2
-	VPSHUFB        table58<>+0(SB), Y2, Y3
-	VMOVQ          R8, X2
-	VPSLLD         X2, Y3, Y2
+	VPSHUFB        table79<>+0(SB), Y2, Y2
+	VMOVQ          R8, X3
+	VPSLLD         X3, Y2, Y2
 	VPOR           Y2, Y0, Y0
 	TESTQ          R8, R8
 	JNZ            octet
-	JMP            fewDone
+	VPBROADCASTD   3656(SP), Y1
+	VPSRLVD        Y1, Y0, Y1
+	VPXOR          160(SI), Y1, Y1
+	VPSLLVD        128(SI), Y1, Y1
+	VPXOR          X2, X2, X2
+	VPCMPEQD       Y2, Y1, Y1
+	VPSRLD         $0x1f, Y1, Y2
+	VMOVDQA        X2, X3
+	VEXTRACTI128   $0x01, Y2, X2
+	VPACKSSDW      X2, X3, X2
+	VPACKSSWB      X2, X2, X2
+	MOVQ           found_base+56(FP), SI
+	VMOVQ          X2, (SI)(BX*1)
+	MOVQ           values_base+32(FP), SI
+	TESTQ          SI, SI
+	JZ             noValues
+	VPBROADCASTD   3656(SP), Y2
+	VPSLLVD        Y2, Y1, Y2
+	VPAND          Y1, Y0, Y0
+	VPANDN         Y0, Y2, Y0
+	VMOVDQU        Y0, (SI)(BX*4)
+
+noValues:
+	JMP fewDone
 
 few:
-	MOVQ           24(AX), DI
-	MOVQ           3136(SP), R8
+	MOVQ       24(AX), DI
+	MOVQ       3648(SP), R8
+	LEAQ       (DI)(R8*8), R9
+	LEAQ       (R9)(R8*8), R9
+	CMPQ       reach+80(FP), $+0
+	JEQ        hot6
+	MOVL       64(SI), R10
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 -64(R9)(R10*8)
+	PREFETCHT0 -1(R9)(R10*8)
+	MOVL       96(SI), R10
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 -64(R9)(R10*8)
+	PREFETCHT0 -1(R9)(R10*8)
+	MOVL       68(SI), R10
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 -64(R9)(R10*8)
+	PREFETCHT0 -1(R9)(R10*8)
+	MOVL       100(SI), R10
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 -64(R9)(R10*8)
+	PREFETCHT0 -1(R9)(R10*8)
+	MOVL       72(SI), R10
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 -64(R9)(R10*8)
+	PREFETCHT0 -1(R9)(R10*8)
+	MOVL       104(SI), R10
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 -64(R9)(R10*8)
+	PREFETCHT0 -1(R9)(R10*8)
+	MOVL       76(SI), R10
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 -64(R9)(R10*8)
+	PREFETCHT0 -1(R9)(R10*8)
+	MOVL       108(SI), R10
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 -64(R9)(R10*8)
+	PREFETCHT0 -1(R9)(R10*8)
+	MOVL       80(SI), R10
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 -64(R9)(R10*8)
+	PREFETCHT0 -1(R9)(R10*8)
+	MOVL       112(SI), R10
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 -64(R9)(R10*8)
+	PREFETCHT0 -1(R9)(R10*8)
+	MOVL       84(SI), R10
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 -64(R9)(R10*8)
+	PREFETCHT0 -1(R9)(R10*8)
+	MOVL       116(SI), R10
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 -64(R9)(R10*8)
+	PREFETCHT0 -1(R9)(R10*8)
+	MOVL       88(SI), R10
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 -64(R9)(R10*8)
+	PREFETCHT0 -1(R9)(R10*8)
+	MOVL       120(SI), R10
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 -64(R9)(R10*8)
+	PREFETCHT0 -1(R9)(R10*8)
+	MOVL       92(SI), R10
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 -64(R9)(R10*8)
+	PREFETCHT0 -1(R9)(R10*8)
+	MOVL       124(SI), R10
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 -64(R9)(R10*8)
+	PREFETCHT0 -1(R9)(R10*8)
+
+hot6:
 	MOVL           (SI), R9
-	VBROADCASTI128 128(SI), Y0
+	VBROADCASTI128 192(SI), Y0
 	MOVL           32(SI), R10
-	VBROADCASTI128 256(SI), Y1
+	VBROADCASTI128 320(SI), Y1
 	MOVL           $0x00000000, R11
 	IMUL3Q         $+16, R8, R12
 	LEAQ           (DI)(R9*8), R9
@@ -3108,11 +3749,11 @@ column:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column
-	MOVL           R11, 3160(SP)
+	MOVL           R11, 3672(SP)
 	MOVL           4(SI), R9
-	VBROADCASTI128 192(SI), Y0
+	VBROADCASTI128 256(SI), Y0
 	MOVL           36(SI), R10
-	VBROADCASTI128 320(SI), Y1
+	VBROADCASTI128 384(SI), Y1
 	MOVL           $0x00000000, R11
 	IMUL3Q         $+16, R8, R12
 	LEAQ           (DI)(R9*8), R9
@@ -3130,11 +3771,11 @@ column2:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column2
-	MOVL           R11, 3164(SP)
+	MOVL           R11, 3676(SP)
 	MOVL           8(SI), R9
-	VBROADCASTI128 144(SI), Y0
+	VBROADCASTI128 208(SI), Y0
 	MOVL           40(SI), R10
-	VBROADCASTI128 272(SI), Y1
+	VBROADCASTI128 336(SI), Y1
 	MOVL           $0x00000000, R11
 	IMUL3Q         $+16, R8, R12
 	LEAQ           (DI)(R9*8), R9
@@ -3152,11 +3793,11 @@ column3:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column3
-	MOVL           R11, 3168(SP)
+	MOVL           R11, 3680(SP)
 	MOVL           12(SI), R9
-	VBROADCASTI128 208(SI), Y0
+	VBROADCASTI128 272(SI), Y0
 	MOVL           44(SI), R10
-	VBROADCASTI128 336(SI), Y1
+	VBROADCASTI128 400(SI), Y1
 	MOVL           $0x00000000, R11
 	IMUL3Q         $+16, R8, R12
 	LEAQ           (DI)(R9*8), R9
@@ -3174,11 +3815,11 @@ column4:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column4
-	MOVL           R11, 3172(SP)
+	MOVL           R11, 3684(SP)
 	MOVL           16(SI), R9
-	VBROADCASTI128 160(SI), Y0
+	VBROADCASTI128 224(SI), Y0
 	MOVL           48(SI), R10
-	VBROADCASTI128 288(SI), Y1
+	VBROADCASTI128 352(SI), Y1
 	MOVL           $0x00000000, R11
 	IMUL3Q         $+16, R8, R12
 	LEAQ           (DI)(R9*8), R9
@@ -3196,11 +3837,11 @@ column5:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column5
-	MOVL           R11, 3176(SP)
+	MOVL           R11, 3688(SP)
 	MOVL           20(SI), R9
-	VBROADCASTI128 224(SI), Y0
+	VBROADCASTI128 288(SI), Y0
 	MOVL           52(SI), R10
-	VBROADCASTI128 352(SI), Y1
+	VBROADCASTI128 416(SI), Y1
 	MOVL           $0x00000000, R11
 	IMUL3Q         $+16, R8, R12
 	LEAQ           (DI)(R9*8), R9
@@ -3218,11 +3859,11 @@ column6:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column6
-	MOVL           R11, 3180(SP)
+	MOVL           R11, 3692(SP)
 	MOVL           24(SI), R9
-	VBROADCASTI128 176(SI), Y0
+	VBROADCASTI128 240(SI), Y0
 	MOVL           56(SI), R10
-	VBROADCASTI128 304(SI), Y1
+	VBROADCASTI128 368(SI), Y1
 	MOVL           $0x00000000, R11
 	IMUL3Q         $+16, R8, R12
 	LEAQ           (DI)(R9*8), R9
@@ -3240,37 +3881,34 @@ column7:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column7
-	MOVL           R11, 3184(SP)
+	MOVL           R11, 3696(SP)
 	MOVL           28(SI), R9
-	VBROADCASTI128 240(SI), Y0
+	VBROADCASTI128 304(SI), Y0
 	MOVL           60(SI), R10
-	VBROADCASTI128 368(SI), Y1
+	VBROADCASTI128 432(SI), Y1
 	MOVL           $0x00000000, R11
 	IMUL3Q         $+16, R8, R8
 	LEAQ           (DI)(R9*8), R9
 	LEAQ           (DI)(R10*8), DI
 
 column8:
-	VPAND       -16(R9)(R8*1), X0, X2
-	VPAND       -16(DI)(R8*1), X1, X3
-	VPXOR       X3, X2, X2
-	VPUNPCKHQDQ X2, X2, X3
-	VPXOR       X3, X2, X2
-	VMOVQ       X2, R10
-	POPCNTQ     R10, R10
-	SHRL        $0x01, R10
-	ADCL        R11, R11
-	SUBQ        $+16, R8
-	JNZ         column8
-	MOVL        R11, 3188(SP)
-	VMOVDQU     3160(SP), Y0
-	VMOVDQU     Y0, Y0
-
-fewDone:
-	VPBROADCASTD 3144(SP), Y1
+	VPAND        -16(R9)(R8*1), X0, X2
+	VPAND        -16(DI)(R8*1), X1, X3
+	VPXOR        X3, X2, X2
+	VPUNPCKHQDQ  X2, X2, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R10
+	POPCNTQ      R10, R10
+	SHRL         $0x01, R10
+	ADCL         R11, R11
+	SUBQ         $+16, R8
+	JNZ          column8
+	MOVL         R11, 3700(SP)
+	VMOVDQU      3672(SP), Y0
+	VPBROADCASTD 3656(SP), Y1
 	VPSRLVD      Y1, Y0, Y1
-	VPXOR        96(SI), Y1, Y1
-	VPSLLVD      64(SI), Y1, Y1
+	VPXOR        160(SI), Y1, Y1
+	VPSLLVD      128(SI), Y1, Y1
 	VPXOR        X2, X2, X2
 	VPCMPEQD     Y2, Y1, Y1
 	VPSRLD       $0x1f, Y1, Y2
@@ -3282,48 +3920,55 @@ fewDone:
 	VMOVQ        X2, (SI)(BX*1)
 	MOVQ         values_base+32(FP), SI
 	TESTQ        SI, SI
-	JZ           noValues
-	VPBROADCASTD 3144(SP), Y2
+	JZ           noValues2
+	VPBROADCASTD 3656(SP), Y2
 	VPSLLVD      Y2, Y1, Y2
 	VPAND        Y1, Y0, Y0
 	VPANDN       Y0, Y2, Y0
 	VMOVDQU      Y0, (SI)(BX*4)
 
-noValues:
+noValues2:
+fewDone:
 probed:
 	ADDQ $+8, DX
-	CMPQ DX, 3152(SP)
+	CMPQ DX, 3664(SP)
 	JLT  turn
 	VZEROUPPER
 	RET
 
-DATA table63<>+0(SB)/8, $0x000000000000007f
-GLOBL table63<>(SB), RODATA|NOPTR, $8
+DATA table76<>+0(SB)/8, $0x000000000000007f
+GLOBL table76<>(SB), RODATA|NOPTR, $8
 
-DATA table64<>+0(SB)/8, $0x0000000000000080
-GLOBL table64<>(SB), RODATA|NOPTR, $8
+DATA table77<>+0(SB)/8, $0x0000000000000080
+GLOBL table77<>(SB), RODATA|NOPTR, $8
 
-DATA table65<>+0(SB)/8, $0x0404040401010101
-DATA table65<>+8(SB)/8, $0x0404040401010101
-DATA table65<>+16(SB)/8, $0x0808080802020202
-DATA table65<>+24(SB)/8, $0x0808080802020202
-DATA table65<>+32(SB)/8, $0x0404040401010101
-DATA table65<>+40(SB)/8, $0x0808080802020202
-DATA table65<>+48(SB)/8, $0x0808080802020202
-DATA table65<>+56(SB)/8, $0x1010101004040404
-DATA table65<>+64(SB)/8, $0x0404040401010101
-DATA table65<>+72(SB)/8, $0x1010101004040404
-DATA table65<>+80(SB)/8, $0x0808080802020202
-DATA table65<>+88(SB)/8, $0x2020202008080808
-DATA table65<>+96(SB)/8, $0x0404040401010101
-DATA table65<>+104(SB)/8, $0x2020202008080808
-DATA table65<>+112(SB)/8, $0x0808080802020202
-DATA table65<>+120(SB)/8, $0x4040404010101010
-DATA table65<>+128(SB)/8, $0x0404040401010101
-DATA table65<>+136(SB)/8, $0x4040404010101010
-DATA table65<>+144(SB)/8, $0x0808080802020202
-DATA table65<>+152(SB)/8, $0x8080808020202020
-GLOBL table65<>(SB), RODATA|NOPTR, $160
+DATA table78<>+0(SB)/8, $0x0404040401010101
+DATA table78<>+8(SB)/8, $0x0404040401010101
+DATA table78<>+16(SB)/8, $0x0808080802020202
+DATA table78<>+24(SB)/8, $0x0808080802020202
+DATA table78<>+32(SB)/8, $0x0404040401010101
+DATA table78<>+40(SB)/8, $0x0808080802020202
+DATA table78<>+48(SB)/8, $0x0808080802020202
+DATA table78<>+56(SB)/8, $0x1010101004040404
+DATA table78<>+64(SB)/8, $0x0404040401010101
+DATA table78<>+72(SB)/8, $0x1010101004040404
+DATA table78<>+80(SB)/8, $0x0808080802020202
+DATA table78<>+88(SB)/8, $0x2020202008080808
+DATA table78<>+96(SB)/8, $0x0404040401010101
+DATA table78<>+104(SB)/8, $0x2020202008080808
+DATA table78<>+112(SB)/8, $0x0808080802020202
+DATA table78<>+120(SB)/8, $0x4040404010101010
+DATA table78<>+128(SB)/8, $0x0404040401010101
+DATA table78<>+136(SB)/8, $0x4040404010101010
+DATA table78<>+144(SB)/8, $0x0808080802020202
+DATA table78<>+152(SB)/8, $0x8080808020202020
+GLOBL table78<>(SB), RODATA|NOPTR, $160
+
+DATA table79<>+0(SB)/8, $0x8080800180808000
+DATA table79<>+8(SB)/8, $0x8080800380808002
+DATA table79<>+16(SB)/8, $0x8080800180808000
+DATA table79<>+24(SB)/8, $0x8080800380808002
+GLOBL table79<>(SB), RODATA|NOPTR, $32
 
 // func hashAVX512(r *Rule, dst []uint64, keys []uint64)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
@@ -3340,7 +3985,7 @@ keys:
 	VMOVDQU64    (DX)(SI*8), Z0
 	VPBROADCASTQ (AX), Z1
 	CMPB         21(AX), $0x03
-	JEQ          rocksDB
+	JEQ          isRocksDB
 	VPADDQ       Z1, Z0, Z0
 	VPSRLQ       $0x21, Z0, Z1
 	VPXORQ       Z1, Z0, Z0
@@ -3352,15 +3997,15 @@ keys:
 	VPMULLQ      Z1, Z0, Z0
 	VPSRLQ       $0x21, Z0, Z1
 	VPXORQ       Z1, Z0, Z0
-	JMP          rocksDBDone
+	JMP          isRocksDBDone
 
-rocksDB:
+isRocksDB:
 	VPXORQ       Z1, Z0, Z0
 	VPBROADCASTQ table6<>+0(SB), Z1
 	VPMULLQ      Z1, Z0, Z0
 	VMOVDQU64    Z0, Z0
 
-rocksDBDone:
+isRocksDBDone:
 	VMOVDQU64 Z0, (CX)(SI*8)
 	ADDQ      $+8, SI
 	CMPQ      SI, BX
@@ -3464,11 +4109,33 @@ wide:
 hashes2:
 	VMOVDQU64    (DX)(R8*8), Z0
 	VPBROADCASTQ 8(AX), Z1
+	CMPB         21(AX), $0x02
+	JEQ          isSmash
 	VPMULUDQ     Z1, Z0, Z2
 	VPSRLQ       $0x20, Z2, Z2
 	VPSRLQ       $0x20, Z0, Z3
 	VPMULUDQ     Z1, Z3, Z1
 	VPADDQ       Z2, Z1, Z1
+	JMP          isSmashDone
+
+isSmash:
+	VPBROADCASTQ table12<>+0(SB), Z2
+	VPADDQ       Z2, Z1, Z2
+	VPMULUDQ     Z2, Z0, Z3
+	VPSRLQ       $0x20, Z3, Z3
+	VPSRLQ       $0x20, Z0, Z4
+	VPMULUDQ     Z2, Z4, Z2
+	VPADDQ       Z3, Z2, Z2
+	VPBROADCASTQ table13<>+0(SB), Z3
+	VPBROADCASTQ table11<>+0(SB), Z4
+	VPSUBQ       Z4, Z1, Z1
+	VPSLLQ       $0x20, Z1, Z1
+	VPMAXUD      Z3, Z2, Z2
+	VPSUBD       Z3, Z2, Z2
+	VPMINUD      Z1, Z2, Z1
+	VMOVDQU64    Z1, Z1
+
+isSmashDone:
 	VPSRLQ       $0x20, Z1, Z1
 	VPMOVQD      Z1, Y1
 	VPBROADCASTD 48(AX), Y2
@@ -3477,18 +4144,69 @@ hashes2:
 	VPMINUD      Y2, Y1, Y1
 	VMOVDQU      Y1, 7168(CX)(SI*4)
 	VPBROADCASTQ table10<>+0(SB), Z1
-	VPMULLQ      Z1, Z0, Z0
-	VPBROADCASTQ table12<>+0(SB), Z1
-	VPXORQ       Z1, Z0, Z1
-	VPBROADCASTQ table11<>+0(SB), Z2
-	VPORQ        Z2, Z1, Z1
-	VMOVDQU64    Z1, (CX)(SI*8)
-	VMOVDQU64    Z0, 3584(CX)(SI*8)
-	VPSRLQ       $0x20, Z0, Z0
-	VPMOVQD      Z0, Y0
-	VPSHUFB      table13<>+0(SB), Y0, Y0
-	VPBROADCASTD (SP), Y1
-	VPSLLVD      Y1, Y0, Y0
+	VPMULLQ      Z1, Z0, Z1
+	VPSRLQ       $0x20, Z1, Z2
+	VPMOVQD      Z2, Y2
+	VPSHUFB      table14<>+0(SB), Y2, Y2
+	CMPB         21(AX), $0x02
+	JEQ          isSmash2
+	VPBROADCASTQ table15<>+0(SB), Z0
+	VPXORQ       Z0, Z1, Z3
+	JMP          isSmashDone2
+
+isSmash2:
+	VPSRLQ       $0x20, Z0, Z1
+	VPBROADCASTQ table16<>+0(SB), Z3
+	VPMULUDQ     Z3, Z1, Z3
+	VPBROADCASTQ table16<>+0(SB), Z4
+	VPMULUDQ     Z4, Z0, Z4
+	VPSRLQ       $0x20, Z4, Z4
+	VPADDQ       Z4, Z3, Z3
+	VPBROADCASTQ table17<>+0(SB), Z4
+	VPMULUDQ     Z4, Z0, Z4
+	VPBROADCASTQ table18<>+0(SB), Z5
+	VPANDQ       Z5, Z3, Z5
+	VPADDQ       Z5, Z4, Z4
+	VPBROADCASTQ table17<>+0(SB), Z5
+	VPMULUDQ     Z5, Z1, Z1
+	VPSRLQ       $0x20, Z3, Z3
+	VPADDQ       Z3, Z1, Z1
+	VPSRLQ       $0x20, Z4, Z3
+	VPADDQ       Z3, Z1, Z1
+	VPBROADCASTQ table20<>+0(SB), Z3
+	VPMULLQ      Z3, Z0, Z3
+	VPXORQ       Z3, Z1, Z1
+	VMOVDQU64    Z1, Z3
+	VPSRLQ       $0x20, Z0, Z1
+	VPBROADCASTQ table21<>+0(SB), Z4
+	VPMULUDQ     Z4, Z1, Z4
+	VPBROADCASTQ table21<>+0(SB), Z5
+	VPMULUDQ     Z5, Z0, Z5
+	VPSRLQ       $0x20, Z5, Z5
+	VPADDQ       Z5, Z4, Z4
+	VPBROADCASTQ table22<>+0(SB), Z5
+	VPMULUDQ     Z5, Z0, Z5
+	VPBROADCASTQ table18<>+0(SB), Z6
+	VPANDQ       Z6, Z4, Z6
+	VPADDQ       Z6, Z5, Z5
+	VPBROADCASTQ table22<>+0(SB), Z6
+	VPMULUDQ     Z6, Z1, Z1
+	VPSRLQ       $0x20, Z4, Z4
+	VPADDQ       Z4, Z1, Z1
+	VPSRLQ       $0x20, Z5, Z4
+	VPADDQ       Z4, Z1, Z1
+	VPBROADCASTQ table24<>+0(SB), Z4
+	VPMULLQ      Z4, Z0, Z0
+	VPXORQ       Z0, Z1, Z0
+	VMOVDQU64    Z0, Z1
+
+isSmashDone2:
+	VPBROADCASTQ table11<>+0(SB), Z0
+	VPORQ        Z0, Z3, Z0
+	VMOVDQU64    Z0, (CX)(SI*8)
+	VMOVDQU64    Z1, 3584(CX)(SI*8)
+	VPBROADCASTD (SP), Y0
+	VPSLLVD      Y0, Y2, Y0
 	VPBROADCASTD 16(AX), Y1
 	VPAND        Y1, Y0, Y0
 	TESTQ        BX, BX
@@ -3680,7 +4398,7 @@ TEXT ·solve64AVX512(SB), $1864-64
 	MOVL  4124(AX), DI
 	SHLQ  $0x06, DI
 	ADDQ  rows_len+40(FP), DI
-	IMULL table15<>+0(SB), DI
+	IMULL table26<>+0(SB), DI
 	MOVQ  DI, 1856(SP)
 
 block:
@@ -3691,20 +4409,20 @@ block:
 slots:
 	SUBQ         $+512, DX
 	SUBL         $0x7af2a1c0, 1856(SP)
-	VMOVDQU64    table66<>+0(SB), Z0
+	VMOVDQU64    table80<>+0(SB), Z0
 	VPBROADCASTD 1856(SP), Z1
-	VPADDD       table67<>+0(SB), Z1, Z1
+	VPADDD       table81<>+0(SB), Z1, Z1
 	CMPL         4120(AX), $+0
 	JEQ          salted
 	VPBROADCASTD 4120(AX), Z2
 	VPXORQ       Z2, Z1, Z1
 	VPSRLD       $0x10, Z1, Z2
 	VPXORQ       Z2, Z1, Z1
-	VPBROADCASTD table39<>+0(SB), Z2
+	VPBROADCASTD table50<>+0(SB), Z2
 	VPMULLD      Z2, Z1, Z1
 	VPSRLD       $0x0d, Z1, Z2
 	VPXORQ       Z2, Z1, Z1
-	VPBROADCASTD table40<>+0(SB), Z2
+	VPBROADCASTD table51<>+0(SB), Z2
 	VPMULLD      Z2, Z1, Z1
 	VPSRLD       $0x10, Z1, Z2
 	VPXORQ       Z2, Z1, Z1
@@ -3715,20 +4433,20 @@ salted:
 	VPTESTNMQ    Z2, Z2, K1
 	VMOVDQU64.Z  Z1, K1, Z1
 	VPERMB       Z1, Z0, Z0
-	VMOVDQU64    table66<>+0(SB), Z1
+	VMOVDQU64    table80<>+0(SB), Z1
 	VPBROADCASTD 1856(SP), Z2
-	VPADDD       table68<>+0(SB), Z2, Z2
+	VPADDD       table82<>+0(SB), Z2, Z2
 	CMPL         4120(AX), $+0
 	JEQ          salted2
 	VPBROADCASTD 4120(AX), Z3
 	VPXORQ       Z3, Z2, Z2
 	VPSRLD       $0x10, Z2, Z3
 	VPXORQ       Z3, Z2, Z2
-	VPBROADCASTD table39<>+0(SB), Z3
+	VPBROADCASTD table50<>+0(SB), Z3
 	VPMULLD      Z3, Z2, Z2
 	VPSRLD       $0x0d, Z2, Z3
 	VPXORQ       Z3, Z2, Z2
-	VPBROADCASTD table40<>+0(SB), Z3
+	VPBROADCASTD table51<>+0(SB), Z3
 	VPMULLD      Z3, Z2, Z2
 	VPSRLD       $0x10, Z2, Z3
 	VPXORQ       Z3, Z2, Z2
@@ -3741,20 +4459,20 @@ salted2:
 	VPERMB       Z2, Z1, Z1
 	VPUNPCKLQDQ  Z1, Z0, Z2
 	VPUNPCKHQDQ  Z1, Z0, Z0
-	VMOVDQU64    table66<>+0(SB), Z1
+	VMOVDQU64    table80<>+0(SB), Z1
 	VPBROADCASTD 1856(SP), Z3
-	VPADDD       table69<>+0(SB), Z3, Z3
+	VPADDD       table83<>+0(SB), Z3, Z3
 	CMPL         4120(AX), $+0
 	JEQ          salted3
 	VPBROADCASTD 4120(AX), Z4
 	VPXORQ       Z4, Z3, Z3
 	VPSRLD       $0x10, Z3, Z4
 	VPXORQ       Z4, Z3, Z3
-	VPBROADCASTD table39<>+0(SB), Z4
+	VPBROADCASTD table50<>+0(SB), Z4
 	VPMULLD      Z4, Z3, Z3
 	VPSRLD       $0x0d, Z3, Z4
 	VPXORQ       Z4, Z3, Z3
-	VPBROADCASTD table40<>+0(SB), Z4
+	VPBROADCASTD table51<>+0(SB), Z4
 	VPMULLD      Z4, Z3, Z3
 	VPSRLD       $0x10, Z3, Z4
 	VPXORQ       Z4, Z3, Z3
@@ -3765,20 +4483,20 @@ salted3:
 	VPTESTNMQ    Z4, Z4, K1
 	VMOVDQU64.Z  Z3, K1, Z3
 	VPERMB       Z3, Z1, Z1
-	VMOVDQU64    table66<>+0(SB), Z3
+	VMOVDQU64    table80<>+0(SB), Z3
 	VPBROADCASTD 1856(SP), Z4
-	VPADDD       table70<>+0(SB), Z4, Z4
+	VPADDD       table84<>+0(SB), Z4, Z4
 	CMPL         4120(AX), $+0
 	JEQ          salted4
 	VPBROADCASTD 4120(AX), Z5
 	VPXORQ       Z5, Z4, Z4
 	VPSRLD       $0x10, Z4, Z5
 	VPXORQ       Z5, Z4, Z4
-	VPBROADCASTD table39<>+0(SB), Z5
+	VPBROADCASTD table50<>+0(SB), Z5
 	VPMULLD      Z5, Z4, Z4
 	VPSRLD       $0x0d, Z4, Z5
 	VPXORQ       Z5, Z4, Z4
-	VPBROADCASTD table40<>+0(SB), Z5
+	VPBROADCASTD table51<>+0(SB), Z5
 	VPMULLD      Z5, Z4, Z4
 	VPSRLD       $0x10, Z4, Z5
 	VPXORQ       Z5, Z4, Z4
@@ -3791,20 +4509,20 @@ salted4:
 	VPERMB       Z4, Z3, Z3
 	VPUNPCKLQDQ  Z3, Z1, Z4
 	VPUNPCKHQDQ  Z3, Z1, Z1
-	VMOVDQU64    table66<>+0(SB), Z3
+	VMOVDQU64    table80<>+0(SB), Z3
 	VPBROADCASTD 1856(SP), Z5
-	VPADDD       table71<>+0(SB), Z5, Z5
+	VPADDD       table85<>+0(SB), Z5, Z5
 	CMPL         4120(AX), $+0
 	JEQ          salted5
 	VPBROADCASTD 4120(AX), Z6
 	VPXORQ       Z6, Z5, Z5
 	VPSRLD       $0x10, Z5, Z6
 	VPXORQ       Z6, Z5, Z5
-	VPBROADCASTD table39<>+0(SB), Z6
+	VPBROADCASTD table50<>+0(SB), Z6
 	VPMULLD      Z6, Z5, Z5
 	VPSRLD       $0x0d, Z5, Z6
 	VPXORQ       Z6, Z5, Z5
-	VPBROADCASTD table40<>+0(SB), Z6
+	VPBROADCASTD table51<>+0(SB), Z6
 	VPMULLD      Z6, Z5, Z5
 	VPSRLD       $0x10, Z5, Z6
 	VPXORQ       Z6, Z5, Z5
@@ -3815,20 +4533,20 @@ salted5:
 	VPTESTNMQ    Z6, Z6, K1
 	VMOVDQU64.Z  Z5, K1, Z5
 	VPERMB       Z5, Z3, Z3
-	VMOVDQU64    table66<>+0(SB), Z5
+	VMOVDQU64    table80<>+0(SB), Z5
 	VPBROADCASTD 1856(SP), Z6
-	VPADDD       table72<>+0(SB), Z6, Z6
+	VPADDD       table86<>+0(SB), Z6, Z6
 	CMPL         4120(AX), $+0
 	JEQ          salted6
 	VPBROADCASTD 4120(AX), Z7
 	VPXORQ       Z7, Z6, Z6
 	VPSRLD       $0x10, Z6, Z7
 	VPXORQ       Z7, Z6, Z6
-	VPBROADCASTD table39<>+0(SB), Z7
+	VPBROADCASTD table50<>+0(SB), Z7
 	VPMULLD      Z7, Z6, Z6
 	VPSRLD       $0x0d, Z6, Z7
 	VPXORQ       Z7, Z6, Z6
-	VPBROADCASTD table40<>+0(SB), Z7
+	VPBROADCASTD table51<>+0(SB), Z7
 	VPMULLD      Z7, Z6, Z6
 	VPSRLD       $0x10, Z6, Z7
 	VPXORQ       Z7, Z6, Z6
@@ -3841,20 +4559,20 @@ salted6:
 	VPERMB       Z6, Z5, Z5
 	VPUNPCKLQDQ  Z5, Z3, Z6
 	VPUNPCKHQDQ  Z5, Z3, Z3
-	VMOVDQU64    table66<>+0(SB), Z5
+	VMOVDQU64    table80<>+0(SB), Z5
 	VPBROADCASTD 1856(SP), Z7
-	VPADDD       table73<>+0(SB), Z7, Z7
+	VPADDD       table87<>+0(SB), Z7, Z7
 	CMPL         4120(AX), $+0
 	JEQ          salted7
 	VPBROADCASTD 4120(AX), Z8
 	VPXORQ       Z8, Z7, Z7
 	VPSRLD       $0x10, Z7, Z8
 	VPXORQ       Z8, Z7, Z7
-	VPBROADCASTD table39<>+0(SB), Z8
+	VPBROADCASTD table50<>+0(SB), Z8
 	VPMULLD      Z8, Z7, Z7
 	VPSRLD       $0x0d, Z7, Z8
 	VPXORQ       Z8, Z7, Z7
-	VPBROADCASTD table40<>+0(SB), Z8
+	VPBROADCASTD table51<>+0(SB), Z8
 	VPMULLD      Z8, Z7, Z7
 	VPSRLD       $0x10, Z7, Z8
 	VPXORQ       Z8, Z7, Z7
@@ -3865,20 +4583,20 @@ salted7:
 	VPTESTNMQ    Z8, Z8, K1
 	VMOVDQU64.Z  Z7, K1, Z7
 	VPERMB       Z7, Z5, Z5
-	VMOVDQU64    table66<>+0(SB), Z7
+	VMOVDQU64    table80<>+0(SB), Z7
 	VPBROADCASTD 1856(SP), Z8
-	VPADDD       table74<>+0(SB), Z8, Z8
+	VPADDD       table88<>+0(SB), Z8, Z8
 	CMPL         4120(AX), $+0
 	JEQ          salted8
 	VPBROADCASTD 4120(AX), Z9
 	VPXORQ       Z9, Z8, Z8
 	VPSRLD       $0x10, Z8, Z9
 	VPXORQ       Z9, Z8, Z8
-	VPBROADCASTD table39<>+0(SB), Z9
+	VPBROADCASTD table50<>+0(SB), Z9
 	VPMULLD      Z9, Z8, Z8
 	VPSRLD       $0x0d, Z8, Z9
 	VPXORQ       Z9, Z8, Z8
-	VPBROADCASTD table40<>+0(SB), Z9
+	VPBROADCASTD table51<>+0(SB), Z9
 	VPMULLD      Z9, Z8, Z8
 	VPSRLD       $0x10, Z8, Z9
 	VPXORQ       Z9, Z8, Z8
@@ -3908,57 +4626,57 @@ salted8:
 	VSHUFI64X2   $0x88, Z1, Z0, Z0
 	VMOVDQU64    Z0, 1728(SI)
 	VPXOR        X0, X0, X0
-	VMOVDQU64    table66<>+0(SB), Z1
-	VPBROADCASTQ table75<>+0(SB), Z2
-	VPADDQ       table76<>+0(SB), Z2, Z2
+	VMOVDQU64    table80<>+0(SB), Z1
+	VPBROADCASTQ table89<>+0(SB), Z2
+	VPADDQ       table90<>+0(SB), Z2, Z2
 	VMOVDQU64    (DX), Z3
 	VPROLVQ      Z2, Z3, Z2
 	VPERMB       Z2, Z1, Z1
-	VMOVDQU64    table66<>+0(SB), Z2
-	VPBROADCASTQ table77<>+0(SB), Z3
-	VPADDQ       table76<>+0(SB), Z3, Z3
+	VMOVDQU64    table80<>+0(SB), Z2
+	VPBROADCASTQ table91<>+0(SB), Z3
+	VPADDQ       table90<>+0(SB), Z3, Z3
 	VMOVDQU64    64(DX), Z4
 	VPROLVQ      Z3, Z4, Z3
 	VPERMB       Z3, Z2, Z2
 	VPUNPCKLQDQ  Z2, Z1, Z3
 	VPUNPCKHQDQ  Z2, Z1, Z1
-	VMOVDQU64    table66<>+0(SB), Z2
-	VPBROADCASTQ table78<>+0(SB), Z4
-	VPADDQ       table76<>+0(SB), Z4, Z4
+	VMOVDQU64    table80<>+0(SB), Z2
+	VPBROADCASTQ table92<>+0(SB), Z4
+	VPADDQ       table90<>+0(SB), Z4, Z4
 	VMOVDQU64    128(DX), Z5
 	VPROLVQ      Z4, Z5, Z4
 	VPERMB       Z4, Z2, Z2
-	VMOVDQU64    table66<>+0(SB), Z4
-	VPBROADCASTQ table79<>+0(SB), Z5
-	VPADDQ       table76<>+0(SB), Z5, Z5
+	VMOVDQU64    table80<>+0(SB), Z4
+	VPBROADCASTQ table93<>+0(SB), Z5
+	VPADDQ       table90<>+0(SB), Z5, Z5
 	VMOVDQU64    192(DX), Z6
 	VPROLVQ      Z5, Z6, Z5
 	VPERMB       Z5, Z4, Z4
 	VPUNPCKLQDQ  Z4, Z2, Z5
 	VPUNPCKHQDQ  Z4, Z2, Z2
-	VMOVDQU64    table66<>+0(SB), Z4
-	VPBROADCASTQ table51<>+0(SB), Z6
-	VPADDQ       table76<>+0(SB), Z6, Z6
+	VMOVDQU64    table80<>+0(SB), Z4
+	VPBROADCASTQ table62<>+0(SB), Z6
+	VPADDQ       table90<>+0(SB), Z6, Z6
 	VMOVDQU64    256(DX), Z7
 	VPROLVQ      Z6, Z7, Z6
 	VPERMB       Z6, Z4, Z4
-	VMOVDQU64    table66<>+0(SB), Z6
-	VPBROADCASTQ table80<>+0(SB), Z7
-	VPADDQ       table76<>+0(SB), Z7, Z7
+	VMOVDQU64    table80<>+0(SB), Z6
+	VPBROADCASTQ table94<>+0(SB), Z7
+	VPADDQ       table90<>+0(SB), Z7, Z7
 	VMOVDQU64    320(DX), Z8
 	VPROLVQ      Z7, Z8, Z7
 	VPERMB       Z7, Z6, Z6
 	VPUNPCKLQDQ  Z6, Z4, Z7
 	VPUNPCKHQDQ  Z6, Z4, Z4
-	VMOVDQU64    table66<>+0(SB), Z6
-	VPBROADCASTQ table81<>+0(SB), Z8
-	VPADDQ       table76<>+0(SB), Z8, Z8
+	VMOVDQU64    table80<>+0(SB), Z6
+	VPBROADCASTQ table95<>+0(SB), Z8
+	VPADDQ       table90<>+0(SB), Z8, Z8
 	VMOVDQU64    384(DX), Z9
 	VPROLVQ      Z8, Z9, Z8
 	VPERMB       Z8, Z6, Z6
-	VMOVDQU64    table66<>+0(SB), Z8
-	VPBROADCASTQ table82<>+0(SB), Z9
-	VPADDQ       table76<>+0(SB), Z9, Z9
+	VMOVDQU64    table80<>+0(SB), Z8
+	VPBROADCASTQ table96<>+0(SB), Z9
+	VPADDQ       table90<>+0(SB), Z9, Z9
 	VMOVDQU64    448(DX), Z10
 	VPROLVQ      Z9, Z10, Z9
 	VPERMB       Z9, Z8, Z8
@@ -3967,90 +4685,90 @@ salted8:
 	VSHUFI64X2   $0x88, Z5, Z3, Z8
 	VSHUFI64X2   $0x88, Z9, Z7, Z10
 	VSHUFI64X2   $0x88, Z10, Z8, Z11
-	VPANDQ       table83<>+56(SB), Z11, Z12
+	VPANDQ       table97<>+56(SB), Z11, Z12
 	VMOVDQU64    Z12, (SI)
-	VPANDQ       table84<>+56(SB), Z11, Z12
+	VPANDQ       table98<>+56(SB), Z11, Z12
 	VMOVDQU64    Z12, 512(SI)
-	VPANDQ       table85<>+56(SB), Z11, Z11
+	VPANDQ       table99<>+56(SB), Z11, Z11
 	VPORQ        Z11, Z0, Z0
 	VSHUFI64X2   $0xdd, Z10, Z8, Z8
-	VPANDQ       table83<>+24(SB), Z8, Z10
+	VPANDQ       table97<>+24(SB), Z8, Z10
 	VMOVDQU64    Z10, 256(SI)
-	VPANDQ       table84<>+24(SB), Z8, Z10
+	VPANDQ       table98<>+24(SB), Z8, Z10
 	VMOVDQU64    Z10, 768(SI)
-	VPANDQ       table85<>+24(SB), Z8, Z8
+	VPANDQ       table99<>+24(SB), Z8, Z8
 	VPORQ        Z8, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
 	VSHUFI64X2   $0xdd, Z9, Z7, Z5
 	VSHUFI64X2   $0x88, Z5, Z3, Z7
-	VPANDQ       table83<>+40(SB), Z7, Z8
+	VPANDQ       table97<>+40(SB), Z7, Z8
 	VMOVDQU64    Z8, 128(SI)
-	VPANDQ       table84<>+40(SB), Z7, Z8
+	VPANDQ       table98<>+40(SB), Z7, Z8
 	VMOVDQU64    Z8, 640(SI)
-	VPANDQ       table85<>+40(SB), Z7, Z7
+	VPANDQ       table99<>+40(SB), Z7, Z7
 	VPORQ        Z7, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
-	VPANDQ       table83<>+8(SB), Z3, Z5
+	VPANDQ       table97<>+8(SB), Z3, Z5
 	VMOVDQU64    Z5, 384(SI)
-	VPANDQ       table84<>+8(SB), Z3, Z5
+	VPANDQ       table98<>+8(SB), Z3, Z5
 	VMOVDQU64    Z5, 896(SI)
-	VPANDQ       table85<>+8(SB), Z3, Z3
+	VPANDQ       table99<>+8(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0x88, Z2, Z1, Z3
 	VSHUFI64X2   $0x88, Z6, Z4, Z5
 	VSHUFI64X2   $0x88, Z5, Z3, Z7
-	VPANDQ       table83<>+48(SB), Z7, Z8
+	VPANDQ       table97<>+48(SB), Z7, Z8
 	VMOVDQU64    Z8, 64(SI)
-	VPANDQ       table84<>+48(SB), Z7, Z8
+	VPANDQ       table98<>+48(SB), Z7, Z8
 	VMOVDQU64    Z8, 576(SI)
-	VPANDQ       table85<>+48(SB), Z7, Z7
+	VPANDQ       table99<>+48(SB), Z7, Z7
 	VPORQ        Z7, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
-	VPANDQ       table83<>+16(SB), Z3, Z5
+	VPANDQ       table97<>+16(SB), Z3, Z5
 	VMOVDQU64    Z5, 320(SI)
-	VPANDQ       table84<>+16(SB), Z3, Z5
+	VPANDQ       table98<>+16(SB), Z3, Z5
 	VMOVDQU64    Z5, 832(SI)
-	VPANDQ       table85<>+16(SB), Z3, Z3
+	VPANDQ       table99<>+16(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0xdd, Z2, Z1, Z1
 	VSHUFI64X2   $0xdd, Z6, Z4, Z2
 	VSHUFI64X2   $0x88, Z2, Z1, Z3
-	VPANDQ       table83<>+32(SB), Z3, Z4
+	VPANDQ       table97<>+32(SB), Z3, Z4
 	VMOVDQU64    Z4, 192(SI)
-	VPANDQ       table84<>+32(SB), Z3, Z4
+	VPANDQ       table98<>+32(SB), Z3, Z4
 	VMOVDQU64    Z4, 704(SI)
-	VPANDQ       table85<>+32(SB), Z3, Z3
+	VPANDQ       table99<>+32(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0xdd, Z2, Z1, Z1
-	VPANDQ       table83<>+0(SB), Z1, Z2
+	VPANDQ       table97<>+0(SB), Z1, Z2
 	VMOVDQU64    Z2, 448(SI)
-	VPANDQ       table84<>+0(SB), Z1, Z2
+	VPANDQ       table98<>+0(SB), Z1, Z2
 	VMOVDQU64    Z2, 960(SI)
-	VPANDQ       table85<>+0(SB), Z1, Z1
+	VPANDQ       table99<>+0(SB), Z1, Z1
 	VPORQ        Z1, Z0, Z0
 
 	// The triangle is I+N, and N^8 is 0, so the inverse is (I+N)(I+N^2)(I+N^4).
-	VPBROADCASTQ   table86<>+0(SB), Z1
-	VPBROADCASTQ   table86<>+0(SB), Z2
+	VPBROADCASTQ   table100<>+0(SB), Z1
+	VPBROADCASTQ   table100<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z2, Z2
 	VGF2P8AFFINEQB $0x00, Z2, Z0, Z2
 	VPXORQ         Z1, Z0, Z0
 	VPXORQ         Z1, Z2, Z3
-	VPBROADCASTQ   table86<>+0(SB), Z4
+	VPBROADCASTQ   table100<>+0(SB), Z4
 	VGF2P8AFFINEQB $0x00, Z3, Z4, Z3
 	VGF2P8AFFINEQB $0x00, Z3, Z0, Z0
-	VPBROADCASTQ   table86<>+0(SB), Z3
+	VPBROADCASTQ   table100<>+0(SB), Z3
 	VGF2P8AFFINEQB $0x00, Z2, Z3, Z3
 	VGF2P8AFFINEQB $0x00, Z3, Z2, Z2
 	VPXORQ         Z1, Z2, Z1
-	VPBROADCASTQ   table86<>+0(SB), Z2
+	VPBROADCASTQ   table100<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z1, Z2, Z1
 	VGF2P8AFFINEQB $0x00, Z1, Z0, Z0
 	MOVL           $0x00000000, R8
 	LEAQ           (AX), R9
 
 octet:
-	VPBROADCASTQ   table87<>+0(SB), Z1
+	VPBROADCASTQ   table101<>+0(SB), Z1
 	VGF2P8AFFINEQB $0x00, 1536(SI)(R8*8), Z1, Z1
 	VPBROADCASTQ   (R9), Z2
 	VGF2P8AFFINEQB $0x00, 512(SI), Z2, Z2
@@ -4072,32 +4790,32 @@ octet:
 	VPBROADCASTQ   56(R9), Z3
 	VGF2P8AFFINEQB $0x00, 960(SI), Z3, Z3
 	VPTERNLOGQ     $0x96, Z2, Z3, Z1
-	VPBROADCASTQ   table88<>+0(SB), Z2
+	VPBROADCASTQ   table102<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 448(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table89<>+0(SB), Z2
+	VPBROADCASTQ   table103<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 384(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table90<>+0(SB), Z2
+	VPBROADCASTQ   table104<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 320(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table91<>+0(SB), Z2
+	VPBROADCASTQ   table105<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 256(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table92<>+0(SB), Z2
+	VPBROADCASTQ   table106<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 192(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table93<>+0(SB), Z2
+	VPBROADCASTQ   table107<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 128(SI), Z2, Z2
@@ -4128,7 +4846,7 @@ octet2:
 	MOVL      $0x0000ffff, R11
 	BZHIL     R10, R11, R11
 	KMOVW     R11, K1
-	VMOVDQU64 table94<>+0(SB), Z0
+	VMOVDQU64 table108<>+0(SB), Z0
 	VPERMB    (R8), Z0, Z0
 	VMOVDQU64 Z0, K1, (BX)(R9*1)
 	ADDQ      $+1024, R8
@@ -4140,286 +4858,235 @@ octet2:
 	VZEROUPPER
 	RET
 
-DATA table66<>+0(SB)/8, $0x0008101820283038
-DATA table66<>+8(SB)/8, $0x0109111921293139
-DATA table66<>+16(SB)/8, $0x020a121a222a323a
-DATA table66<>+24(SB)/8, $0x030b131b232b333b
-DATA table66<>+32(SB)/8, $0x040c141c242c343c
-DATA table66<>+40(SB)/8, $0x050d151d252d353d
-DATA table66<>+48(SB)/8, $0x060e161e262e363e
-DATA table66<>+56(SB)/8, $0x070f171f272f373f
-GLOBL table66<>(SB), RODATA|NOPTR, $64
+DATA table80<>+0(SB)/8, $0x0008101820283038
+DATA table80<>+8(SB)/8, $0x0109111921293139
+DATA table80<>+16(SB)/8, $0x020a121a222a323a
+DATA table80<>+24(SB)/8, $0x030b131b232b333b
+DATA table80<>+32(SB)/8, $0x040c141c242c343c
+DATA table80<>+40(SB)/8, $0x050d151d252d353d
+DATA table80<>+48(SB)/8, $0x060e161e262e363e
+DATA table80<>+56(SB)/8, $0x070f171f272f373f
+GLOBL table80<>(SB), RODATA|NOPTR, $64
 
-DATA table67<>+0(SB)/8, $0x0000000000000000
-DATA table67<>+8(SB)/8, $0x85ebca8785ebca87
-DATA table67<>+16(SB)/8, $0x0bd7950e0bd7950e
-DATA table67<>+24(SB)/8, $0x91c35f9591c35f95
-DATA table67<>+32(SB)/8, $0x17af2a1c17af2a1c
-DATA table67<>+40(SB)/8, $0x9d9af4a39d9af4a3
-DATA table67<>+48(SB)/8, $0x2386bf2a2386bf2a
-DATA table67<>+56(SB)/8, $0xa97289b1a97289b1
-GLOBL table67<>(SB), RODATA|NOPTR, $64
+DATA table81<>+0(SB)/8, $0x0000000000000000
+DATA table81<>+8(SB)/8, $0x85ebca8785ebca87
+DATA table81<>+16(SB)/8, $0x0bd7950e0bd7950e
+DATA table81<>+24(SB)/8, $0x91c35f9591c35f95
+DATA table81<>+32(SB)/8, $0x17af2a1c17af2a1c
+DATA table81<>+40(SB)/8, $0x9d9af4a39d9af4a3
+DATA table81<>+48(SB)/8, $0x2386bf2a2386bf2a
+DATA table81<>+56(SB)/8, $0xa97289b1a97289b1
+GLOBL table81<>(SB), RODATA|NOPTR, $64
 
-DATA table68<>+0(SB)/8, $0x2f5e54382f5e5438
-DATA table68<>+8(SB)/8, $0xb54a1ebfb54a1ebf
-DATA table68<>+16(SB)/8, $0x3b35e9463b35e946
-DATA table68<>+24(SB)/8, $0xc121b3cdc121b3cd
-DATA table68<>+32(SB)/8, $0x470d7e54470d7e54
-DATA table68<>+40(SB)/8, $0xccf948dbccf948db
-DATA table68<>+48(SB)/8, $0x52e5136252e51362
-DATA table68<>+56(SB)/8, $0xd8d0dde9d8d0dde9
-GLOBL table68<>(SB), RODATA|NOPTR, $64
+DATA table82<>+0(SB)/8, $0x2f5e54382f5e5438
+DATA table82<>+8(SB)/8, $0xb54a1ebfb54a1ebf
+DATA table82<>+16(SB)/8, $0x3b35e9463b35e946
+DATA table82<>+24(SB)/8, $0xc121b3cdc121b3cd
+DATA table82<>+32(SB)/8, $0x470d7e54470d7e54
+DATA table82<>+40(SB)/8, $0xccf948dbccf948db
+DATA table82<>+48(SB)/8, $0x52e5136252e51362
+DATA table82<>+56(SB)/8, $0xd8d0dde9d8d0dde9
+GLOBL table82<>(SB), RODATA|NOPTR, $64
 
-DATA table69<>+0(SB)/8, $0x5ebca8705ebca870
-DATA table69<>+8(SB)/8, $0xe4a872f7e4a872f7
-DATA table69<>+16(SB)/8, $0x6a943d7e6a943d7e
-DATA table69<>+24(SB)/8, $0xf0800805f0800805
-DATA table69<>+32(SB)/8, $0x766bd28c766bd28c
-DATA table69<>+40(SB)/8, $0xfc579d13fc579d13
-DATA table69<>+48(SB)/8, $0x8243679a8243679a
-DATA table69<>+56(SB)/8, $0x082f3221082f3221
-GLOBL table69<>(SB), RODATA|NOPTR, $64
+DATA table83<>+0(SB)/8, $0x5ebca8705ebca870
+DATA table83<>+8(SB)/8, $0xe4a872f7e4a872f7
+DATA table83<>+16(SB)/8, $0x6a943d7e6a943d7e
+DATA table83<>+24(SB)/8, $0xf0800805f0800805
+DATA table83<>+32(SB)/8, $0x766bd28c766bd28c
+DATA table83<>+40(SB)/8, $0xfc579d13fc579d13
+DATA table83<>+48(SB)/8, $0x8243679a8243679a
+DATA table83<>+56(SB)/8, $0x082f3221082f3221
+GLOBL table83<>(SB), RODATA|NOPTR, $64
 
-DATA table70<>+0(SB)/8, $0x8e1afca88e1afca8
-DATA table70<>+8(SB)/8, $0x1406c72f1406c72f
-DATA table70<>+16(SB)/8, $0x99f291b699f291b6
-DATA table70<>+24(SB)/8, $0x1fde5c3d1fde5c3d
-DATA table70<>+32(SB)/8, $0xa5ca26c4a5ca26c4
-DATA table70<>+40(SB)/8, $0x2bb5f14b2bb5f14b
-DATA table70<>+48(SB)/8, $0xb1a1bbd2b1a1bbd2
-DATA table70<>+56(SB)/8, $0x378d8659378d8659
-GLOBL table70<>(SB), RODATA|NOPTR, $64
+DATA table84<>+0(SB)/8, $0x8e1afca88e1afca8
+DATA table84<>+8(SB)/8, $0x1406c72f1406c72f
+DATA table84<>+16(SB)/8, $0x99f291b699f291b6
+DATA table84<>+24(SB)/8, $0x1fde5c3d1fde5c3d
+DATA table84<>+32(SB)/8, $0xa5ca26c4a5ca26c4
+DATA table84<>+40(SB)/8, $0x2bb5f14b2bb5f14b
+DATA table84<>+48(SB)/8, $0xb1a1bbd2b1a1bbd2
+DATA table84<>+56(SB)/8, $0x378d8659378d8659
+GLOBL table84<>(SB), RODATA|NOPTR, $64
 
-DATA table71<>+0(SB)/8, $0xbd7950e0bd7950e0
-DATA table71<>+8(SB)/8, $0x43651b6743651b67
-DATA table71<>+16(SB)/8, $0xc950e5eec950e5ee
-DATA table71<>+24(SB)/8, $0x4f3cb0754f3cb075
-DATA table71<>+32(SB)/8, $0xd5287afcd5287afc
-DATA table71<>+40(SB)/8, $0x5b1445835b144583
-DATA table71<>+48(SB)/8, $0xe100100ae100100a
-DATA table71<>+56(SB)/8, $0x66ebda9166ebda91
-GLOBL table71<>(SB), RODATA|NOPTR, $64
+DATA table85<>+0(SB)/8, $0xbd7950e0bd7950e0
+DATA table85<>+8(SB)/8, $0x43651b6743651b67
+DATA table85<>+16(SB)/8, $0xc950e5eec950e5ee
+DATA table85<>+24(SB)/8, $0x4f3cb0754f3cb075
+DATA table85<>+32(SB)/8, $0xd5287afcd5287afc
+DATA table85<>+40(SB)/8, $0x5b1445835b144583
+DATA table85<>+48(SB)/8, $0xe100100ae100100a
+DATA table85<>+56(SB)/8, $0x66ebda9166ebda91
+GLOBL table85<>(SB), RODATA|NOPTR, $64
 
-DATA table72<>+0(SB)/8, $0xecd7a518ecd7a518
-DATA table72<>+8(SB)/8, $0x72c36f9f72c36f9f
-DATA table72<>+16(SB)/8, $0xf8af3a26f8af3a26
-DATA table72<>+24(SB)/8, $0x7e9b04ad7e9b04ad
-DATA table72<>+32(SB)/8, $0x0486cf340486cf34
-DATA table72<>+40(SB)/8, $0x8a7299bb8a7299bb
-DATA table72<>+48(SB)/8, $0x105e6442105e6442
-DATA table72<>+56(SB)/8, $0x964a2ec9964a2ec9
-GLOBL table72<>(SB), RODATA|NOPTR, $64
+DATA table86<>+0(SB)/8, $0xecd7a518ecd7a518
+DATA table86<>+8(SB)/8, $0x72c36f9f72c36f9f
+DATA table86<>+16(SB)/8, $0xf8af3a26f8af3a26
+DATA table86<>+24(SB)/8, $0x7e9b04ad7e9b04ad
+DATA table86<>+32(SB)/8, $0x0486cf340486cf34
+DATA table86<>+40(SB)/8, $0x8a7299bb8a7299bb
+DATA table86<>+48(SB)/8, $0x105e6442105e6442
+DATA table86<>+56(SB)/8, $0x964a2ec9964a2ec9
+GLOBL table86<>(SB), RODATA|NOPTR, $64
 
-DATA table73<>+0(SB)/8, $0x1c35f9501c35f950
-DATA table73<>+8(SB)/8, $0xa221c3d7a221c3d7
-DATA table73<>+16(SB)/8, $0x280d8e5e280d8e5e
-DATA table73<>+24(SB)/8, $0xadf958e5adf958e5
-DATA table73<>+32(SB)/8, $0x33e5236c33e5236c
-DATA table73<>+40(SB)/8, $0xb9d0edf3b9d0edf3
-DATA table73<>+48(SB)/8, $0x3fbcb87a3fbcb87a
-DATA table73<>+56(SB)/8, $0xc5a88301c5a88301
-GLOBL table73<>(SB), RODATA|NOPTR, $64
+DATA table87<>+0(SB)/8, $0x1c35f9501c35f950
+DATA table87<>+8(SB)/8, $0xa221c3d7a221c3d7
+DATA table87<>+16(SB)/8, $0x280d8e5e280d8e5e
+DATA table87<>+24(SB)/8, $0xadf958e5adf958e5
+DATA table87<>+32(SB)/8, $0x33e5236c33e5236c
+DATA table87<>+40(SB)/8, $0xb9d0edf3b9d0edf3
+DATA table87<>+48(SB)/8, $0x3fbcb87a3fbcb87a
+DATA table87<>+56(SB)/8, $0xc5a88301c5a88301
+GLOBL table87<>(SB), RODATA|NOPTR, $64
 
-DATA table74<>+0(SB)/8, $0x4b944d884b944d88
-DATA table74<>+8(SB)/8, $0xd180180fd180180f
-DATA table74<>+16(SB)/8, $0x576be296576be296
-DATA table74<>+24(SB)/8, $0xdd57ad1ddd57ad1d
-DATA table74<>+32(SB)/8, $0x634377a4634377a4
-DATA table74<>+40(SB)/8, $0xe92f422be92f422b
-DATA table74<>+48(SB)/8, $0x6f1b0cb26f1b0cb2
-DATA table74<>+56(SB)/8, $0xf506d739f506d739
-GLOBL table74<>(SB), RODATA|NOPTR, $64
+DATA table88<>+0(SB)/8, $0x4b944d884b944d88
+DATA table88<>+8(SB)/8, $0xd180180fd180180f
+DATA table88<>+16(SB)/8, $0x576be296576be296
+DATA table88<>+24(SB)/8, $0xdd57ad1ddd57ad1d
+DATA table88<>+32(SB)/8, $0x634377a4634377a4
+DATA table88<>+40(SB)/8, $0xe92f422be92f422b
+DATA table88<>+48(SB)/8, $0x6f1b0cb26f1b0cb2
+DATA table88<>+56(SB)/8, $0xf506d739f506d739
+GLOBL table88<>(SB), RODATA|NOPTR, $64
 
-DATA table75<>+0(SB)/8, $0x0000000000000000
-GLOBL table75<>(SB), RODATA|NOPTR, $8
-
-DATA table76<>+0(SB)/8, $0x0000000000000000
-DATA table76<>+8(SB)/8, $0x0000000000000001
-DATA table76<>+16(SB)/8, $0x0000000000000002
-DATA table76<>+24(SB)/8, $0x0000000000000003
-DATA table76<>+32(SB)/8, $0x0000000000000004
-DATA table76<>+40(SB)/8, $0x0000000000000005
-DATA table76<>+48(SB)/8, $0x0000000000000006
-DATA table76<>+56(SB)/8, $0x0000000000000007
-GLOBL table76<>(SB), RODATA|NOPTR, $64
-
-DATA table77<>+0(SB)/8, $0x0000000000000008
-GLOBL table77<>(SB), RODATA|NOPTR, $8
-
-DATA table78<>+0(SB)/8, $0x0000000000000010
-GLOBL table78<>(SB), RODATA|NOPTR, $8
-
-DATA table79<>+0(SB)/8, $0x0000000000000018
-GLOBL table79<>(SB), RODATA|NOPTR, $8
-
-DATA table80<>+0(SB)/8, $0x0000000000000028
-GLOBL table80<>(SB), RODATA|NOPTR, $8
-
-DATA table81<>+0(SB)/8, $0x0000000000000030
-GLOBL table81<>(SB), RODATA|NOPTR, $8
-
-DATA table82<>+0(SB)/8, $0x0000000000000038
-GLOBL table82<>(SB), RODATA|NOPTR, $8
-
-DATA table83<>+0(SB)/8, $0xffffffffffffffff
-DATA table83<>+8(SB)/8, $0xffffffffffffffff
-DATA table83<>+16(SB)/8, $0xffffffffffffffff
-DATA table83<>+24(SB)/8, $0xffffffffffffffff
-DATA table83<>+32(SB)/8, $0xffffffffffffffff
-DATA table83<>+40(SB)/8, $0xffffffffffffffff
-DATA table83<>+48(SB)/8, $0xffffffffffffffff
-DATA table83<>+56(SB)/8, $0x0000000000000000
-DATA table83<>+64(SB)/8, $0x0000000000000000
-DATA table83<>+72(SB)/8, $0x0000000000000000
-DATA table83<>+80(SB)/8, $0x0000000000000000
-DATA table83<>+88(SB)/8, $0x0000000000000000
-DATA table83<>+96(SB)/8, $0x0000000000000000
-DATA table83<>+104(SB)/8, $0x0000000000000000
-DATA table83<>+112(SB)/8, $0x0000000000000000
-GLOBL table83<>(SB), RODATA|NOPTR, $120
-
-DATA table84<>+0(SB)/8, $0x0000000000000000
-DATA table84<>+8(SB)/8, $0x0000000000000000
-DATA table84<>+16(SB)/8, $0x0000000000000000
-DATA table84<>+24(SB)/8, $0x0000000000000000
-DATA table84<>+32(SB)/8, $0x0000000000000000
-DATA table84<>+40(SB)/8, $0x0000000000000000
-DATA table84<>+48(SB)/8, $0x0000000000000000
-DATA table84<>+56(SB)/8, $0x000103070f1f3f7f
-DATA table84<>+64(SB)/8, $0xffffffffffffffff
-DATA table84<>+72(SB)/8, $0xffffffffffffffff
-DATA table84<>+80(SB)/8, $0xffffffffffffffff
-DATA table84<>+88(SB)/8, $0xffffffffffffffff
-DATA table84<>+96(SB)/8, $0xffffffffffffffff
-DATA table84<>+104(SB)/8, $0xffffffffffffffff
-DATA table84<>+112(SB)/8, $0xffffffffffffffff
-GLOBL table84<>(SB), RODATA|NOPTR, $120
-
-DATA table85<>+0(SB)/8, $0x0000000000000000
-DATA table85<>+8(SB)/8, $0x0000000000000000
-DATA table85<>+16(SB)/8, $0x0000000000000000
-DATA table85<>+24(SB)/8, $0x0000000000000000
-DATA table85<>+32(SB)/8, $0x0000000000000000
-DATA table85<>+40(SB)/8, $0x0000000000000000
-DATA table85<>+48(SB)/8, $0x0000000000000000
-DATA table85<>+56(SB)/8, $0xfefcf8f0e0c08000
-DATA table85<>+64(SB)/8, $0x0000000000000000
-DATA table85<>+72(SB)/8, $0x0000000000000000
-DATA table85<>+80(SB)/8, $0x0000000000000000
-DATA table85<>+88(SB)/8, $0x0000000000000000
-DATA table85<>+96(SB)/8, $0x0000000000000000
-DATA table85<>+104(SB)/8, $0x0000000000000000
-DATA table85<>+112(SB)/8, $0x0000000000000000
-GLOBL table85<>(SB), RODATA|NOPTR, $120
-
-DATA table86<>+0(SB)/8, $0x0102040810204080
-GLOBL table86<>(SB), RODATA|NOPTR, $8
-
-DATA table87<>+0(SB)/8, $0x8040201008040201
-GLOBL table87<>(SB), RODATA|NOPTR, $8
-
-DATA table88<>+0(SB)/8, $0x0000000000000007
-GLOBL table88<>(SB), RODATA|NOPTR, $8
-
-DATA table89<>+0(SB)/8, $0x0000000000000006
+DATA table89<>+0(SB)/8, $0x0000000000000000
 GLOBL table89<>(SB), RODATA|NOPTR, $8
 
-DATA table90<>+0(SB)/8, $0x0000000000000005
-GLOBL table90<>(SB), RODATA|NOPTR, $8
+DATA table90<>+0(SB)/8, $0x0000000000000000
+DATA table90<>+8(SB)/8, $0x0000000000000001
+DATA table90<>+16(SB)/8, $0x0000000000000002
+DATA table90<>+24(SB)/8, $0x0000000000000003
+DATA table90<>+32(SB)/8, $0x0000000000000004
+DATA table90<>+40(SB)/8, $0x0000000000000005
+DATA table90<>+48(SB)/8, $0x0000000000000006
+DATA table90<>+56(SB)/8, $0x0000000000000007
+GLOBL table90<>(SB), RODATA|NOPTR, $64
 
-DATA table91<>+0(SB)/8, $0x0000000000000004
+DATA table91<>+0(SB)/8, $0x0000000000000008
 GLOBL table91<>(SB), RODATA|NOPTR, $8
 
-DATA table92<>+0(SB)/8, $0x0000000000000003
+DATA table92<>+0(SB)/8, $0x0000000000000010
 GLOBL table92<>(SB), RODATA|NOPTR, $8
 
-DATA table93<>+0(SB)/8, $0x0000000000000002
+DATA table93<>+0(SB)/8, $0x0000000000000018
 GLOBL table93<>(SB), RODATA|NOPTR, $8
 
-DATA table94<>+0(SB)/8, $0x3830282018100800
-DATA table94<>+8(SB)/8, $0x3931292119110901
-DATA table94<>+16(SB)/8, $0x3a322a221a120a02
-DATA table94<>+24(SB)/8, $0x3b332b231b130b03
-DATA table94<>+32(SB)/8, $0x3c342c241c140c04
-DATA table94<>+40(SB)/8, $0x3d352d251d150d05
-DATA table94<>+48(SB)/8, $0x3e362e261e160e06
-DATA table94<>+56(SB)/8, $0x3f372f271f170f07
-GLOBL table94<>(SB), RODATA|NOPTR, $64
+DATA table94<>+0(SB)/8, $0x0000000000000028
+GLOBL table94<>(SB), RODATA|NOPTR, $8
+
+DATA table95<>+0(SB)/8, $0x0000000000000030
+GLOBL table95<>(SB), RODATA|NOPTR, $8
+
+DATA table96<>+0(SB)/8, $0x0000000000000038
+GLOBL table96<>(SB), RODATA|NOPTR, $8
+
+DATA table97<>+0(SB)/8, $0xffffffffffffffff
+DATA table97<>+8(SB)/8, $0xffffffffffffffff
+DATA table97<>+16(SB)/8, $0xffffffffffffffff
+DATA table97<>+24(SB)/8, $0xffffffffffffffff
+DATA table97<>+32(SB)/8, $0xffffffffffffffff
+DATA table97<>+40(SB)/8, $0xffffffffffffffff
+DATA table97<>+48(SB)/8, $0xffffffffffffffff
+DATA table97<>+56(SB)/8, $0x0000000000000000
+DATA table97<>+64(SB)/8, $0x0000000000000000
+DATA table97<>+72(SB)/8, $0x0000000000000000
+DATA table97<>+80(SB)/8, $0x0000000000000000
+DATA table97<>+88(SB)/8, $0x0000000000000000
+DATA table97<>+96(SB)/8, $0x0000000000000000
+DATA table97<>+104(SB)/8, $0x0000000000000000
+DATA table97<>+112(SB)/8, $0x0000000000000000
+GLOBL table97<>(SB), RODATA|NOPTR, $120
+
+DATA table98<>+0(SB)/8, $0x0000000000000000
+DATA table98<>+8(SB)/8, $0x0000000000000000
+DATA table98<>+16(SB)/8, $0x0000000000000000
+DATA table98<>+24(SB)/8, $0x0000000000000000
+DATA table98<>+32(SB)/8, $0x0000000000000000
+DATA table98<>+40(SB)/8, $0x0000000000000000
+DATA table98<>+48(SB)/8, $0x0000000000000000
+DATA table98<>+56(SB)/8, $0x000103070f1f3f7f
+DATA table98<>+64(SB)/8, $0xffffffffffffffff
+DATA table98<>+72(SB)/8, $0xffffffffffffffff
+DATA table98<>+80(SB)/8, $0xffffffffffffffff
+DATA table98<>+88(SB)/8, $0xffffffffffffffff
+DATA table98<>+96(SB)/8, $0xffffffffffffffff
+DATA table98<>+104(SB)/8, $0xffffffffffffffff
+DATA table98<>+112(SB)/8, $0xffffffffffffffff
+GLOBL table98<>(SB), RODATA|NOPTR, $120
+
+DATA table99<>+0(SB)/8, $0x0000000000000000
+DATA table99<>+8(SB)/8, $0x0000000000000000
+DATA table99<>+16(SB)/8, $0x0000000000000000
+DATA table99<>+24(SB)/8, $0x0000000000000000
+DATA table99<>+32(SB)/8, $0x0000000000000000
+DATA table99<>+40(SB)/8, $0x0000000000000000
+DATA table99<>+48(SB)/8, $0x0000000000000000
+DATA table99<>+56(SB)/8, $0xfefcf8f0e0c08000
+DATA table99<>+64(SB)/8, $0x0000000000000000
+DATA table99<>+72(SB)/8, $0x0000000000000000
+DATA table99<>+80(SB)/8, $0x0000000000000000
+DATA table99<>+88(SB)/8, $0x0000000000000000
+DATA table99<>+96(SB)/8, $0x0000000000000000
+DATA table99<>+104(SB)/8, $0x0000000000000000
+DATA table99<>+112(SB)/8, $0x0000000000000000
+GLOBL table99<>(SB), RODATA|NOPTR, $120
+
+DATA table100<>+0(SB)/8, $0x0102040810204080
+GLOBL table100<>(SB), RODATA|NOPTR, $8
+
+DATA table101<>+0(SB)/8, $0x8040201008040201
+GLOBL table101<>(SB), RODATA|NOPTR, $8
+
+DATA table102<>+0(SB)/8, $0x0000000000000007
+GLOBL table102<>(SB), RODATA|NOPTR, $8
+
+DATA table103<>+0(SB)/8, $0x0000000000000006
+GLOBL table103<>(SB), RODATA|NOPTR, $8
+
+DATA table104<>+0(SB)/8, $0x0000000000000005
+GLOBL table104<>(SB), RODATA|NOPTR, $8
+
+DATA table105<>+0(SB)/8, $0x0000000000000004
+GLOBL table105<>(SB), RODATA|NOPTR, $8
+
+DATA table106<>+0(SB)/8, $0x0000000000000003
+GLOBL table106<>(SB), RODATA|NOPTR, $8
+
+DATA table107<>+0(SB)/8, $0x0000000000000002
+GLOBL table107<>(SB), RODATA|NOPTR, $8
+
+DATA table108<>+0(SB)/8, $0x3830282018100800
+DATA table108<>+8(SB)/8, $0x3931292119110901
+DATA table108<>+16(SB)/8, $0x3a322a221a120a02
+DATA table108<>+24(SB)/8, $0x3b332b231b130b03
+DATA table108<>+32(SB)/8, $0x3c342c241c140c04
+DATA table108<>+40(SB)/8, $0x3d352d251d150d05
+DATA table108<>+48(SB)/8, $0x3e362e261e160e06
+DATA table108<>+56(SB)/8, $0x3f372f271f170f07
+GLOBL table108<>(SB), RODATA|NOPTR, $64
 
 // func batch64AVX512(t *Table, keys []uint64, found []bool, reach int)
 // Requires: AVX, AVX2, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI, AVX512VBMI2, AVX512VPOPCNTDQ, BMI2, CMOV, MMX+
-TEXT ·batch64AVX512(SB), $2136-64
+TEXT ·batch64AVX512(SB), $2648-64
 	MOVQ    t+0(FP), AX
 	LEAQ    63(SP), CX
 	ANDQ    $-64, CX
 	MOVBLZX 64(AX), DX
-	MOVQ    DX, 2112(SP)
+	MOVQ    DX, 2624(SP)
 	MOVBLZX 20(AX), DX
-	MOVQ    DX, 2120(SP)
+	MOVQ    DX, 2632(SP)
 	MOVQ    keys_len+16(FP), DX
 	LEAQ    48(DX), DX
-	MOVQ    DX, 2128(SP)
+	MOVQ    DX, 2640(SP)
 	MOVL    $0x00000000, DX
 	PCALIGN $0x20
 
 turn:
-	CMPQ   reach+56(FP), $+0
-	JEQ    hot
-	LEAQ   -16(DX), BX
-	CMPQ   BX, keys_len+16(FP)
-	JCC    prefetched
-	ANDL   $+56, BX
-	IMUL3Q $+32, BX, BX
-	ADDQ   CX, BX
-	MOVL   (BX), SI
-	MOVL   4(BX), DI
-	MOVL   8(BX), R8
-	MOVL   12(BX), R9
-	MOVQ   24(AX), R10
-	MOVQ   reach+56(FP), R11
-	ADDQ   R10, R11
-
-line:
-	PREFETCHT0 (R10)(SI*8)
-	PREFETCHT0 (R10)(DI*8)
-	PREFETCHT0 (R10)(R8*8)
-	PREFETCHT0 (R10)(R9*8)
-	ADDQ       $+64, R10
-	CMPQ       R10, R11
-	JCS        line
-	PREFETCHT0 -1(R11)(SI*8)
-	PREFETCHT0 -1(R11)(DI*8)
-	PREFETCHT0 -1(R11)(R8*8)
-	PREFETCHT0 -1(R11)(R9*8)
-	MOVL       16(BX), SI
-	MOVL       20(BX), DI
-	MOVL       24(BX), R8
-	MOVL       28(BX), BX
-	MOVQ       24(AX), R9
-	MOVQ       reach+56(FP), R10
-	ADDQ       R9, R10
-
-line2:
-	PREFETCHT0 (R9)(SI*8)
-	PREFETCHT0 (R9)(DI*8)
-	PREFETCHT0 (R9)(R8*8)
-	PREFETCHT0 (R9)(BX*8)
-	ADDQ       $+64, R9
-	CMPQ       R9, R10
-	JCS        line2
-	PREFETCHT0 -1(R10)(SI*8)
-	PREFETCHT0 -1(R10)(DI*8)
-	PREFETCHT0 -1(R10)(R8*8)
-	PREFETCHT0 -1(R10)(BX*8)
-
-prefetched:
-hot:
 	LEAQ         (DX), BX
 	CMPQ         BX, keys_len+16(FP)
 	JCC          hashed
-	MOVQ         BX, SI
+	LEAQ         (BX), SI
 	ANDL         $+56, SI
-	IMUL3Q       $+32, SI, SI
+	IMUL3Q       $+40, SI, SI
 	ADDQ         CX, SI
 	MOVQ         keys_base+8(FP), DI
 	VMOVDQU64    (DI)(BX*8), Z0
@@ -4435,16 +5102,17 @@ hot:
 	VPMULLQ      Z1, Z0, Z0
 	VPSRLQ       $0x21, Z0, Z1
 	VPXORQ       Z1, Z0, Z0
-	VMOVDQU64    Z0, 128(SI)
+	VMOVDQU64    Z0, 192(SI)
 
 hashed:
 	LEAQ         -8(DX), BX
 	CMPQ         BX, keys_len+16(FP)
 	JCC          located
-	ANDL         $+56, BX
-	IMUL3Q       $+32, BX, BX
-	ADDQ         CX, BX
-	VMOVDQU64    128(BX), Z0
+	LEAQ         (BX), SI
+	ANDL         $+56, SI
+	IMUL3Q       $+40, SI, SI
+	ADDQ         CX, SI
+	VMOVDQU64    192(SI), Z0
 	VPBROADCASTQ 8(AX), Z1
 	VPMULUDQ     Z1, Z0, Z2
 	VPSRLQ       $0x20, Z2, Z2
@@ -4453,7 +5121,7 @@ hashed:
 	VPADDQ       Z2, Z1, Z1
 	VPSRLQ       $0x20, Z1, Z2
 	VPMOVQD      Z2, Y2
-	VPBROADCASTD 2112(SP), Y3
+	VPBROADCASTD 2624(SP), Y3
 	VPBROADCASTD 60(AX), Y4
 	VPSRLD       $0x06, Y2, Y5
 	VPCMPGTD     Y5, Y4, Y6
@@ -4461,139 +5129,260 @@ hashed:
 	VPMULLD      Y3, Y5, Y3
 	VPMINUD      Y4, Y5, Y4
 	VPSUBD       Y4, Y3, Y3
-	VPBROADCASTD table50<>+0(SB), Y4
+	VPBROADCASTD table61<>+0(SB), Y4
 	VPAND        Y4, Y2, Y2
 	VPSIGND      Y2, Y6, Y2
 	VPADDD       Y2, Y3, Y2
-	VPBROADCASTD table51<>+0(SB), Y4
+	VPBROADCASTD table62<>+0(SB), Y4
 	VPSUBD       Y6, Y4, Y4
-	VMOVDQU      Y3, (BX)
-	VMOVDQU      Y2, 32(BX)
-	VMOVDQU      Y4, 64(BX)
+	VMOVDQU      Y3, (SI)
+	VMOVDQU      Y2, 32(SI)
+	VMOVDQU      Y4, 128(SI)
+	CMPQ         reach+56(FP), $+0
+	JEQ          hot
+	CMPQ         BX, $+32
+	JCS          firstGroups
+	LEAQ         -32(BX), BX
+	ANDL         $+56, BX
+	IMUL3Q       $+40, BX, BX
+	ADDQ         CX, BX
+	VMOVDQU      Y3, 64(BX)
+	VMOVDQU      Y2, 96(BX)
+	JMP          firstGroupsDone
+
+firstGroups:
+	MOVL (SI), BX
+	MOVL 4(SI), DI
+	MOVL 8(SI), R8
+	MOVL 12(SI), R9
+	MOVQ 24(AX), R10
+	MOVQ reach+56(FP), R11
+	ADDQ R10, R11
+
+line:
+	PREFETCHT0 (R10)(BX*8)
+	PREFETCHT0 (R10)(DI*8)
+	PREFETCHT0 (R10)(R8*8)
+	PREFETCHT0 (R10)(R9*8)
+	ADDQ       $+64, R10
+	CMPQ       R10, R11
+	JCS        line
+	PREFETCHT0 -1(R11)(BX*8)
+	PREFETCHT0 -1(R11)(DI*8)
+	PREFETCHT0 -1(R11)(R8*8)
+	PREFETCHT0 -1(R11)(R9*8)
+	MOVL       16(SI), BX
+	MOVL       20(SI), DI
+	MOVL       24(SI), R8
+	MOVL       28(SI), R9
+	MOVQ       24(AX), R10
+	MOVQ       reach+56(FP), R11
+	ADDQ       R10, R11
+
+line2:
+	PREFETCHT0 (R10)(BX*8)
+	PREFETCHT0 (R10)(DI*8)
+	PREFETCHT0 (R10)(R8*8)
+	PREFETCHT0 (R10)(R9*8)
+	ADDQ       $+64, R10
+	CMPQ       R10, R11
+	JCS        line2
+	PREFETCHT0 -1(R11)(BX*8)
+	PREFETCHT0 -1(R11)(DI*8)
+	PREFETCHT0 -1(R11)(R8*8)
+	PREFETCHT0 -1(R11)(R9*8)
+
+firstGroupsDone:
+hot:
 	VPSRLQ       $0x20, Z1, Z1
-	VPBROADCASTQ table50<>+0(SB), Z2
+	VPBROADCASTQ table61<>+0(SB), Z2
 	VPANDQ       Z2, Z1, Z1
 	VPBROADCASTQ table10<>+0(SB), Z2
 	VPMULLQ      Z2, Z0, Z0
 	VPBROADCASTQ table11<>+0(SB), Z2
 	VPORQ        Z2, Z0, Z0
-	VPBROADCASTQ table52<>+0(SB), Z2
+	VPBROADCASTQ table12<>+0(SB), Z2
 	VPSUBQ       Z1, Z2, Z2
 	VPSLLVQ      Z1, Z0, Z1
 	VPSRLVQ      Z2, Z0, Z0
-	VMOVDQU64    Z1, 128(BX)
-	VMOVDQU64    Z0, 192(BX)
+	VMOVDQU64    Z1, 192(SI)
+	VMOVDQU64    Z0, 256(SI)
 
 located:
 	LEAQ    -48(DX), BX
 	CMPQ    BX, keys_len+16(FP)
 	JCC     probed
-	MOVQ    BX, SI
+	LEAQ    (BX), SI
 	ANDL    $+56, SI
-	IMUL3Q  $+32, SI, SI
+	IMUL3Q  $+40, SI, SI
 	ADDQ    CX, SI
 	VPXOR   X0, X0, X0
-	MOVQ    2112(SP), DI
+	MOVQ    2624(SP), DI
 	MOVQ    $+8, R8
 	CMPQ    DI, R8
 	CMOVQHI R8, DI
 	MOVL    $0x0000ffff, R8
 	BZHIL   DI, R8, R8
 	KMOVW   R8, K1
-	MOVQ    2112(SP), DI
+	MOVQ    2624(SP), R8
 
 octet:
-	MOVL         $0x00000000, R8
-	SUBQ         $+8, DI
-	CMOVQLT      R8, DI
-	MOVQ         24(AX), R8
-	LEAQ         (R8)(DI*8), R8
-	VPXOR        X1, X1, X1
-	MOVL         (SI), R9
-	VPBROADCASTQ 128(SI), Z2
-	MOVL         32(SI), R10
-	VPBROADCASTQ 192(SI), Z3
-	VPANDQ.Z     (R8)(R9*8), Z2, K1, Z2
-	VPANDQ.Z     (R8)(R10*8), Z3, K1, Z3
+	MOVL       $0x00000000, R9
+	SUBQ       $+8, R8
+	CMOVQLT    R9, R8
+	MOVQ       24(AX), R9
+	LEAQ       (R9)(R8*8), R9
+	VPXOR      X1, X1, X1
+	LEAQ       (R9)(DI*8), R10
+	CMPQ       reach+56(FP), $+0
+	JEQ        hot2
+	MOVL       64(SI), R11
+	PREFETCHT0 (R9)(R11*8)
+	PREFETCHT0 -1(R10)(R11*8)
+	MOVL       96(SI), R11
+	PREFETCHT0 (R9)(R11*8)
+	PREFETCHT0 -1(R10)(R11*8)
+	MOVL       68(SI), R11
+	PREFETCHT0 (R9)(R11*8)
+	PREFETCHT0 -1(R10)(R11*8)
+	MOVL       100(SI), R11
+	PREFETCHT0 (R9)(R11*8)
+	PREFETCHT0 -1(R10)(R11*8)
+
+hot2:
+	MOVL         (SI), R11
+	VPBROADCASTQ 192(SI), Z2
+	MOVL         32(SI), R12
+	VPBROADCASTQ 256(SI), Z3
+	VPANDQ.Z     (R9)(R11*8), Z2, K1, Z2
+	VPANDQ.Z     (R9)(R12*8), Z3, K1, Z3
 	VPXORQ       Z3, Z2, Z2
 	VPOPCNTQ     Z2, Z2
 	VPSHRDQ      $0x08, Z2, Z1, Z1
-	MOVL         4(SI), R9
-	VPBROADCASTQ 136(SI), Z2
-	MOVL         36(SI), R10
-	VPBROADCASTQ 200(SI), Z3
-	VPANDQ.Z     (R8)(R9*8), Z2, K1, Z2
-	VPANDQ.Z     (R8)(R10*8), Z3, K1, Z3
+	MOVL         4(SI), R11
+	VPBROADCASTQ 200(SI), Z2
+	MOVL         36(SI), R12
+	VPBROADCASTQ 264(SI), Z3
+	VPANDQ.Z     (R9)(R11*8), Z2, K1, Z2
+	VPANDQ.Z     (R9)(R12*8), Z3, K1, Z3
 	VPXORQ       Z3, Z2, Z2
 	VPOPCNTQ     Z2, Z2
 	VPSHRDQ      $0x08, Z2, Z1, Z1
-	MOVL         8(SI), R9
-	VPBROADCASTQ 144(SI), Z2
-	MOVL         40(SI), R10
-	VPBROADCASTQ 208(SI), Z3
-	VPANDQ.Z     (R8)(R9*8), Z2, K1, Z2
-	VPANDQ.Z     (R8)(R10*8), Z3, K1, Z3
+	CMPQ         reach+56(FP), $+0
+	JEQ          hot3
+	MOVL         72(SI), R11
+	PREFETCHT0   (R9)(R11*8)
+	PREFETCHT0   -1(R10)(R11*8)
+	MOVL         104(SI), R11
+	PREFETCHT0   (R9)(R11*8)
+	PREFETCHT0   -1(R10)(R11*8)
+	MOVL         76(SI), R11
+	PREFETCHT0   (R9)(R11*8)
+	PREFETCHT0   -1(R10)(R11*8)
+	MOVL         108(SI), R11
+	PREFETCHT0   (R9)(R11*8)
+	PREFETCHT0   -1(R10)(R11*8)
+
+hot3:
+	MOVL         8(SI), R11
+	VPBROADCASTQ 208(SI), Z2
+	MOVL         40(SI), R12
+	VPBROADCASTQ 272(SI), Z3
+	VPANDQ.Z     (R9)(R11*8), Z2, K1, Z2
+	VPANDQ.Z     (R9)(R12*8), Z3, K1, Z3
 	VPXORQ       Z3, Z2, Z2
 	VPOPCNTQ     Z2, Z2
 	VPSHRDQ      $0x08, Z2, Z1, Z1
-	MOVL         12(SI), R9
-	VPBROADCASTQ 152(SI), Z2
-	MOVL         44(SI), R10
-	VPBROADCASTQ 216(SI), Z3
-	VPANDQ.Z     (R8)(R9*8), Z2, K1, Z2
-	VPANDQ.Z     (R8)(R10*8), Z3, K1, Z3
+	MOVL         12(SI), R11
+	VPBROADCASTQ 216(SI), Z2
+	MOVL         44(SI), R12
+	VPBROADCASTQ 280(SI), Z3
+	VPANDQ.Z     (R9)(R11*8), Z2, K1, Z2
+	VPANDQ.Z     (R9)(R12*8), Z3, K1, Z3
 	VPXORQ       Z3, Z2, Z2
 	VPOPCNTQ     Z2, Z2
 	VPSHRDQ      $0x08, Z2, Z1, Z1
-	MOVL         16(SI), R9
-	VPBROADCASTQ 160(SI), Z2
-	MOVL         48(SI), R10
-	VPBROADCASTQ 224(SI), Z3
-	VPANDQ.Z     (R8)(R9*8), Z2, K1, Z2
-	VPANDQ.Z     (R8)(R10*8), Z3, K1, Z3
+	CMPQ         reach+56(FP), $+0
+	JEQ          hot4
+	MOVL         80(SI), R11
+	PREFETCHT0   (R9)(R11*8)
+	PREFETCHT0   -1(R10)(R11*8)
+	MOVL         112(SI), R11
+	PREFETCHT0   (R9)(R11*8)
+	PREFETCHT0   -1(R10)(R11*8)
+	MOVL         84(SI), R11
+	PREFETCHT0   (R9)(R11*8)
+	PREFETCHT0   -1(R10)(R11*8)
+	MOVL         116(SI), R11
+	PREFETCHT0   (R9)(R11*8)
+	PREFETCHT0   -1(R10)(R11*8)
+
+hot4:
+	MOVL         16(SI), R11
+	VPBROADCASTQ 224(SI), Z2
+	MOVL         48(SI), R12
+	VPBROADCASTQ 288(SI), Z3
+	VPANDQ.Z     (R9)(R11*8), Z2, K1, Z2
+	VPANDQ.Z     (R9)(R12*8), Z3, K1, Z3
 	VPXORQ       Z3, Z2, Z2
 	VPOPCNTQ     Z2, Z2
 	VPSHRDQ      $0x08, Z2, Z1, Z1
-	MOVL         20(SI), R9
-	VPBROADCASTQ 168(SI), Z2
-	MOVL         52(SI), R10
-	VPBROADCASTQ 232(SI), Z3
-	VPANDQ.Z     (R8)(R9*8), Z2, K1, Z2
-	VPANDQ.Z     (R8)(R10*8), Z3, K1, Z3
+	MOVL         20(SI), R11
+	VPBROADCASTQ 232(SI), Z2
+	MOVL         52(SI), R12
+	VPBROADCASTQ 296(SI), Z3
+	VPANDQ.Z     (R9)(R11*8), Z2, K1, Z2
+	VPANDQ.Z     (R9)(R12*8), Z3, K1, Z3
 	VPXORQ       Z3, Z2, Z2
 	VPOPCNTQ     Z2, Z2
 	VPSHRDQ      $0x08, Z2, Z1, Z1
-	MOVL         24(SI), R9
-	VPBROADCASTQ 176(SI), Z2
-	MOVL         56(SI), R10
-	VPBROADCASTQ 240(SI), Z3
-	VPANDQ.Z     (R8)(R9*8), Z2, K1, Z2
-	VPANDQ.Z     (R8)(R10*8), Z3, K1, Z3
+	CMPQ         reach+56(FP), $+0
+	JEQ          hot5
+	MOVL         88(SI), R11
+	PREFETCHT0   (R9)(R11*8)
+	PREFETCHT0   -1(R10)(R11*8)
+	MOVL         120(SI), R11
+	PREFETCHT0   (R9)(R11*8)
+	PREFETCHT0   -1(R10)(R11*8)
+	MOVL         92(SI), R11
+	PREFETCHT0   (R9)(R11*8)
+	PREFETCHT0   -1(R10)(R11*8)
+	MOVL         124(SI), R11
+	PREFETCHT0   (R9)(R11*8)
+	PREFETCHT0   -1(R10)(R11*8)
+
+hot5:
+	MOVL         24(SI), R10
+	VPBROADCASTQ 240(SI), Z2
+	MOVL         56(SI), R11
+	VPBROADCASTQ 304(SI), Z3
+	VPANDQ.Z     (R9)(R10*8), Z2, K1, Z2
+	VPANDQ.Z     (R9)(R11*8), Z3, K1, Z3
 	VPXORQ       Z3, Z2, Z2
 	VPOPCNTQ     Z2, Z2
 	VPSHRDQ      $0x08, Z2, Z1, Z1
-	MOVL         28(SI), R9
-	VPBROADCASTQ 184(SI), Z2
-	MOVL         60(SI), R10
-	VPBROADCASTQ 248(SI), Z3
-	VPANDQ.Z     (R8)(R9*8), Z2, K1, Z2
-	VPANDQ.Z     (R8)(R10*8), Z3, K1, Z3
+	MOVL         28(SI), R10
+	VPBROADCASTQ 248(SI), Z2
+	MOVL         60(SI), R11
+	VPBROADCASTQ 312(SI), Z3
+	VPANDQ.Z     (R9)(R10*8), Z2, K1, Z2
+	VPANDQ.Z     (R9)(R11*8), Z3, K1, Z3
 	VPXORQ       Z3, Z2, Z2
 	VPOPCNTQ     Z2, Z2
 	VPSHRDQ      $0x08, Z2, Z1, Z1
-	VMOVDQU64    table94<>+0(SB), Z2
+	VMOVDQU64    table108<>+0(SB), Z2
 	VPERMB       Z1, Z2, Z1
-	VPBROADCASTQ table95<>+0(SB), Z2
+	VPBROADCASTQ table71<>+0(SB), Z2
 	VPTESTMB     Z2, Z1, K2
-	KMOVQ        K2, R8
-	VMOVQ        R8, X1
-	VPMOVZXBD    X1, Y2
-	VMOVQ        DI, X1
-	VPSLLD       X1, Y2, Y1
+	KMOVQ        K2, R9
+	VMOVQ        R9, X1
+	VPMOVZXBD    X1, Y1
+	VMOVQ        R8, X2
+	VPSLLD       X2, Y1, Y1
 	VPOR         Y1, Y0, Y0
-	TESTQ        DI, DI
+	TESTQ        R8, R8
 	JNZ          octet
-	VPSLLVD      64(SI), Y0, Y0
+	VPSLLVD      128(SI), Y0, Y0
 	VPXOR        X1, X1, X1
 	VPCMPEQD     Y1, Y0, Y0
 	VPSRLD       $0x1f, Y0, Y0
@@ -4606,13 +5395,10 @@ octet:
 
 probed:
 	ADDQ $+8, DX
-	CMPQ DX, 2128(SP)
+	CMPQ DX, 2640(SP)
 	JLT  turn
 	VZEROUPPER
 	RET
-
-DATA table95<>+0(SB)/8, $0x0101010101010101
-GLOBL table95<>(SB), RODATA|NOPTR, $8
 
 // func band128AVX512(w *wave, rows []uint64, until int) int
 // Requires: AVX, AVX2, AVX512F, AVX512VPOPCNTDQ, BMI, BMI2, CMOV, MMX+, POPCNT
@@ -4691,7 +5477,7 @@ step:
 	VPSRLVQ        Z6, Z3, Z3
 	VINSERTI64X4   $0x01, Y4, Z1, Z1
 	VPXORQ         3584(AX)(R8*8), Z1, Z1
-	VPBROADCASTQ   table52<>+0(SB), Z4
+	VPBROADCASTQ   table12<>+0(SB), Z4
 	VPSUBQ         Z6, Z4, Z4
 	VPSLLVQ        Z4, Z1, Z4
 	VPORQ          Z4, Z3, Z3
@@ -4845,66 +5631,66 @@ block:
 
 slots:
 	SUBQ         $+1536, DX
-	VMOVDQU64    table66<>+0(SB), Z0
+	VMOVDQU64    table80<>+0(SB), Z0
 	VMOVDQU64    (DX), Z1
-	VMOVDQU64    table96<>+0(SB), Z2
+	VMOVDQU64    table109<>+0(SB), Z2
 	VPERMT2Q     64(DX), Z2, Z1
-	VMOVDQU64    table97<>+0(SB), Z2
+	VMOVDQU64    table110<>+0(SB), Z2
 	VPERMT2Q     128(DX), Z2, Z1
 	VPERMB       Z1, Z0, Z0
-	VMOVDQU64    table66<>+0(SB), Z1
+	VMOVDQU64    table80<>+0(SB), Z1
 	VMOVDQU64    192(DX), Z2
-	VMOVDQU64    table96<>+0(SB), Z3
+	VMOVDQU64    table109<>+0(SB), Z3
 	VPERMT2Q     256(DX), Z3, Z2
-	VMOVDQU64    table97<>+0(SB), Z3
+	VMOVDQU64    table110<>+0(SB), Z3
 	VPERMT2Q     320(DX), Z3, Z2
 	VPERMB       Z2, Z1, Z1
 	VPUNPCKLQDQ  Z1, Z0, Z2
 	VPUNPCKHQDQ  Z1, Z0, Z0
-	VMOVDQU64    table66<>+0(SB), Z1
+	VMOVDQU64    table80<>+0(SB), Z1
 	VMOVDQU64    384(DX), Z3
-	VMOVDQU64    table96<>+0(SB), Z4
+	VMOVDQU64    table109<>+0(SB), Z4
 	VPERMT2Q     448(DX), Z4, Z3
-	VMOVDQU64    table97<>+0(SB), Z4
+	VMOVDQU64    table110<>+0(SB), Z4
 	VPERMT2Q     512(DX), Z4, Z3
 	VPERMB       Z3, Z1, Z1
-	VMOVDQU64    table66<>+0(SB), Z3
+	VMOVDQU64    table80<>+0(SB), Z3
 	VMOVDQU64    576(DX), Z4
-	VMOVDQU64    table96<>+0(SB), Z5
+	VMOVDQU64    table109<>+0(SB), Z5
 	VPERMT2Q     640(DX), Z5, Z4
-	VMOVDQU64    table97<>+0(SB), Z5
+	VMOVDQU64    table110<>+0(SB), Z5
 	VPERMT2Q     704(DX), Z5, Z4
 	VPERMB       Z4, Z3, Z3
 	VPUNPCKLQDQ  Z3, Z1, Z4
 	VPUNPCKHQDQ  Z3, Z1, Z1
-	VMOVDQU64    table66<>+0(SB), Z3
+	VMOVDQU64    table80<>+0(SB), Z3
 	VMOVDQU64    768(DX), Z5
-	VMOVDQU64    table96<>+0(SB), Z6
+	VMOVDQU64    table109<>+0(SB), Z6
 	VPERMT2Q     832(DX), Z6, Z5
-	VMOVDQU64    table97<>+0(SB), Z6
+	VMOVDQU64    table110<>+0(SB), Z6
 	VPERMT2Q     896(DX), Z6, Z5
 	VPERMB       Z5, Z3, Z3
-	VMOVDQU64    table66<>+0(SB), Z5
+	VMOVDQU64    table80<>+0(SB), Z5
 	VMOVDQU64    960(DX), Z6
-	VMOVDQU64    table96<>+0(SB), Z7
+	VMOVDQU64    table109<>+0(SB), Z7
 	VPERMT2Q     1024(DX), Z7, Z6
-	VMOVDQU64    table97<>+0(SB), Z7
+	VMOVDQU64    table110<>+0(SB), Z7
 	VPERMT2Q     1088(DX), Z7, Z6
 	VPERMB       Z6, Z5, Z5
 	VPUNPCKLQDQ  Z5, Z3, Z6
 	VPUNPCKHQDQ  Z5, Z3, Z3
-	VMOVDQU64    table66<>+0(SB), Z5
+	VMOVDQU64    table80<>+0(SB), Z5
 	VMOVDQU64    1152(DX), Z7
-	VMOVDQU64    table96<>+0(SB), Z8
+	VMOVDQU64    table109<>+0(SB), Z8
 	VPERMT2Q     1216(DX), Z8, Z7
-	VMOVDQU64    table97<>+0(SB), Z8
+	VMOVDQU64    table110<>+0(SB), Z8
 	VPERMT2Q     1280(DX), Z8, Z7
 	VPERMB       Z7, Z5, Z5
-	VMOVDQU64    table66<>+0(SB), Z7
+	VMOVDQU64    table80<>+0(SB), Z7
 	VMOVDQU64    1344(DX), Z8
-	VMOVDQU64    table96<>+0(SB), Z9
+	VMOVDQU64    table109<>+0(SB), Z9
 	VPERMT2Q     1408(DX), Z9, Z8
-	VMOVDQU64    table97<>+0(SB), Z9
+	VMOVDQU64    table110<>+0(SB), Z9
 	VPERMT2Q     1472(DX), Z9, Z8
 	VPERMB       Z8, Z7, Z7
 	VPUNPCKLQDQ  Z7, Z5, Z8
@@ -4925,129 +5711,129 @@ slots:
 	VSHUFI64X2   $0xdd, Z5, Z3, Z1
 	VSHUFI64X2   $0x88, Z1, Z0, Z0
 	VMOVDQU64    Z0, 1728(SI)
-	VMOVDQU64    table66<>+0(SB), Z0
-	VPBROADCASTQ table75<>+0(SB), Z1
-	VPADDQ       table76<>+0(SB), Z1, Z1
+	VMOVDQU64    table80<>+0(SB), Z0
+	VPBROADCASTQ table89<>+0(SB), Z1
+	VPADDQ       table90<>+0(SB), Z1, Z1
 	VMOVDQU64    (DX), Z2
-	VMOVDQU64    table98<>+0(SB), Z3
+	VMOVDQU64    table111<>+0(SB), Z3
 	VPERMT2Q     64(DX), Z3, Z2
-	VMOVDQU64    table99<>+0(SB), Z3
+	VMOVDQU64    table112<>+0(SB), Z3
 	VPERMT2Q     128(DX), Z3, Z2
 	VMOVDQU64    (DX), Z3
-	VMOVDQU64    table100<>+0(SB), Z4
+	VMOVDQU64    table113<>+0(SB), Z4
 	VPERMT2Q     64(DX), Z4, Z3
-	VMOVDQU64    table101<>+0(SB), Z4
+	VMOVDQU64    table114<>+0(SB), Z4
 	VPERMT2Q     128(DX), Z4, Z3
 	VPSHLDVQ     Z1, Z3, Z2
 	VPERMB       Z2, Z0, Z0
-	VMOVDQU64    table66<>+0(SB), Z1
-	VPBROADCASTQ table77<>+0(SB), Z2
-	VPADDQ       table76<>+0(SB), Z2, Z2
+	VMOVDQU64    table80<>+0(SB), Z1
+	VPBROADCASTQ table91<>+0(SB), Z2
+	VPADDQ       table90<>+0(SB), Z2, Z2
 	VMOVDQU64    192(DX), Z3
-	VMOVDQU64    table98<>+0(SB), Z4
+	VMOVDQU64    table111<>+0(SB), Z4
 	VPERMT2Q     256(DX), Z4, Z3
-	VMOVDQU64    table99<>+0(SB), Z4
+	VMOVDQU64    table112<>+0(SB), Z4
 	VPERMT2Q     320(DX), Z4, Z3
 	VMOVDQU64    192(DX), Z4
-	VMOVDQU64    table100<>+0(SB), Z5
+	VMOVDQU64    table113<>+0(SB), Z5
 	VPERMT2Q     256(DX), Z5, Z4
-	VMOVDQU64    table101<>+0(SB), Z5
+	VMOVDQU64    table114<>+0(SB), Z5
 	VPERMT2Q     320(DX), Z5, Z4
 	VPSHLDVQ     Z2, Z4, Z3
 	VPERMB       Z3, Z1, Z1
 	VPUNPCKLQDQ  Z1, Z0, Z2
 	VPUNPCKHQDQ  Z1, Z0, Z0
-	VMOVDQU64    table66<>+0(SB), Z1
-	VPBROADCASTQ table78<>+0(SB), Z3
-	VPADDQ       table76<>+0(SB), Z3, Z3
+	VMOVDQU64    table80<>+0(SB), Z1
+	VPBROADCASTQ table92<>+0(SB), Z3
+	VPADDQ       table90<>+0(SB), Z3, Z3
 	VMOVDQU64    384(DX), Z4
-	VMOVDQU64    table98<>+0(SB), Z5
+	VMOVDQU64    table111<>+0(SB), Z5
 	VPERMT2Q     448(DX), Z5, Z4
-	VMOVDQU64    table99<>+0(SB), Z5
+	VMOVDQU64    table112<>+0(SB), Z5
 	VPERMT2Q     512(DX), Z5, Z4
 	VMOVDQU64    384(DX), Z5
-	VMOVDQU64    table100<>+0(SB), Z6
+	VMOVDQU64    table113<>+0(SB), Z6
 	VPERMT2Q     448(DX), Z6, Z5
-	VMOVDQU64    table101<>+0(SB), Z6
+	VMOVDQU64    table114<>+0(SB), Z6
 	VPERMT2Q     512(DX), Z6, Z5
 	VPSHLDVQ     Z3, Z5, Z4
 	VPERMB       Z4, Z1, Z1
-	VMOVDQU64    table66<>+0(SB), Z3
-	VPBROADCASTQ table79<>+0(SB), Z4
-	VPADDQ       table76<>+0(SB), Z4, Z4
+	VMOVDQU64    table80<>+0(SB), Z3
+	VPBROADCASTQ table93<>+0(SB), Z4
+	VPADDQ       table90<>+0(SB), Z4, Z4
 	VMOVDQU64    576(DX), Z5
-	VMOVDQU64    table98<>+0(SB), Z6
+	VMOVDQU64    table111<>+0(SB), Z6
 	VPERMT2Q     640(DX), Z6, Z5
-	VMOVDQU64    table99<>+0(SB), Z6
+	VMOVDQU64    table112<>+0(SB), Z6
 	VPERMT2Q     704(DX), Z6, Z5
 	VMOVDQU64    576(DX), Z6
-	VMOVDQU64    table100<>+0(SB), Z7
+	VMOVDQU64    table113<>+0(SB), Z7
 	VPERMT2Q     640(DX), Z7, Z6
-	VMOVDQU64    table101<>+0(SB), Z7
+	VMOVDQU64    table114<>+0(SB), Z7
 	VPERMT2Q     704(DX), Z7, Z6
 	VPSHLDVQ     Z4, Z6, Z5
 	VPERMB       Z5, Z3, Z3
 	VPUNPCKLQDQ  Z3, Z1, Z4
 	VPUNPCKHQDQ  Z3, Z1, Z1
-	VMOVDQU64    table66<>+0(SB), Z3
-	VPBROADCASTQ table51<>+0(SB), Z5
-	VPADDQ       table76<>+0(SB), Z5, Z5
+	VMOVDQU64    table80<>+0(SB), Z3
+	VPBROADCASTQ table62<>+0(SB), Z5
+	VPADDQ       table90<>+0(SB), Z5, Z5
 	VMOVDQU64    768(DX), Z6
-	VMOVDQU64    table98<>+0(SB), Z7
+	VMOVDQU64    table111<>+0(SB), Z7
 	VPERMT2Q     832(DX), Z7, Z6
-	VMOVDQU64    table99<>+0(SB), Z7
+	VMOVDQU64    table112<>+0(SB), Z7
 	VPERMT2Q     896(DX), Z7, Z6
 	VMOVDQU64    768(DX), Z7
-	VMOVDQU64    table100<>+0(SB), Z8
+	VMOVDQU64    table113<>+0(SB), Z8
 	VPERMT2Q     832(DX), Z8, Z7
-	VMOVDQU64    table101<>+0(SB), Z8
+	VMOVDQU64    table114<>+0(SB), Z8
 	VPERMT2Q     896(DX), Z8, Z7
 	VPSHLDVQ     Z5, Z7, Z6
 	VPERMB       Z6, Z3, Z3
-	VMOVDQU64    table66<>+0(SB), Z5
-	VPBROADCASTQ table80<>+0(SB), Z6
-	VPADDQ       table76<>+0(SB), Z6, Z6
+	VMOVDQU64    table80<>+0(SB), Z5
+	VPBROADCASTQ table94<>+0(SB), Z6
+	VPADDQ       table90<>+0(SB), Z6, Z6
 	VMOVDQU64    960(DX), Z7
-	VMOVDQU64    table98<>+0(SB), Z8
+	VMOVDQU64    table111<>+0(SB), Z8
 	VPERMT2Q     1024(DX), Z8, Z7
-	VMOVDQU64    table99<>+0(SB), Z8
+	VMOVDQU64    table112<>+0(SB), Z8
 	VPERMT2Q     1088(DX), Z8, Z7
 	VMOVDQU64    960(DX), Z8
-	VMOVDQU64    table100<>+0(SB), Z9
+	VMOVDQU64    table113<>+0(SB), Z9
 	VPERMT2Q     1024(DX), Z9, Z8
-	VMOVDQU64    table101<>+0(SB), Z9
+	VMOVDQU64    table114<>+0(SB), Z9
 	VPERMT2Q     1088(DX), Z9, Z8
 	VPSHLDVQ     Z6, Z8, Z7
 	VPERMB       Z7, Z5, Z5
 	VPUNPCKLQDQ  Z5, Z3, Z6
 	VPUNPCKHQDQ  Z5, Z3, Z3
-	VMOVDQU64    table66<>+0(SB), Z5
-	VPBROADCASTQ table81<>+0(SB), Z7
-	VPADDQ       table76<>+0(SB), Z7, Z7
+	VMOVDQU64    table80<>+0(SB), Z5
+	VPBROADCASTQ table95<>+0(SB), Z7
+	VPADDQ       table90<>+0(SB), Z7, Z7
 	VMOVDQU64    1152(DX), Z8
-	VMOVDQU64    table98<>+0(SB), Z9
+	VMOVDQU64    table111<>+0(SB), Z9
 	VPERMT2Q     1216(DX), Z9, Z8
-	VMOVDQU64    table99<>+0(SB), Z9
+	VMOVDQU64    table112<>+0(SB), Z9
 	VPERMT2Q     1280(DX), Z9, Z8
 	VMOVDQU64    1152(DX), Z9
-	VMOVDQU64    table100<>+0(SB), Z10
+	VMOVDQU64    table113<>+0(SB), Z10
 	VPERMT2Q     1216(DX), Z10, Z9
-	VMOVDQU64    table101<>+0(SB), Z10
+	VMOVDQU64    table114<>+0(SB), Z10
 	VPERMT2Q     1280(DX), Z10, Z9
 	VPSHLDVQ     Z7, Z9, Z8
 	VPERMB       Z8, Z5, Z5
-	VMOVDQU64    table66<>+0(SB), Z7
-	VPBROADCASTQ table82<>+0(SB), Z8
-	VPADDQ       table76<>+0(SB), Z8, Z8
+	VMOVDQU64    table80<>+0(SB), Z7
+	VPBROADCASTQ table96<>+0(SB), Z8
+	VPADDQ       table90<>+0(SB), Z8, Z8
 	VMOVDQU64    1344(DX), Z9
-	VMOVDQU64    table98<>+0(SB), Z10
+	VMOVDQU64    table111<>+0(SB), Z10
 	VPERMT2Q     1408(DX), Z10, Z9
-	VMOVDQU64    table99<>+0(SB), Z10
+	VMOVDQU64    table112<>+0(SB), Z10
 	VPERMT2Q     1472(DX), Z10, Z9
 	VMOVDQU64    1344(DX), Z10
-	VMOVDQU64    table100<>+0(SB), Z11
+	VMOVDQU64    table113<>+0(SB), Z11
 	VPERMT2Q     1408(DX), Z11, Z10
-	VMOVDQU64    table101<>+0(SB), Z11
+	VMOVDQU64    table114<>+0(SB), Z11
 	VPERMT2Q     1472(DX), Z11, Z10
 	VPSHLDVQ     Z8, Z10, Z9
 	VPERMB       Z9, Z7, Z7
@@ -5078,129 +5864,129 @@ slots:
 	VSHUFI64X2   $0xdd, Z1, Z0, Z0
 	VMOVDQU64    Z0, 1472(SI)
 	VPXOR        X0, X0, X0
-	VMOVDQU64    table66<>+0(SB), Z1
-	VPBROADCASTQ table75<>+0(SB), Z2
-	VPADDQ       table76<>+0(SB), Z2, Z2
+	VMOVDQU64    table80<>+0(SB), Z1
+	VPBROADCASTQ table89<>+0(SB), Z2
+	VPADDQ       table90<>+0(SB), Z2, Z2
 	VMOVDQU64    (DX), Z3
-	VMOVDQU64    table100<>+0(SB), Z4
+	VMOVDQU64    table113<>+0(SB), Z4
 	VPERMT2Q     64(DX), Z4, Z3
-	VMOVDQU64    table101<>+0(SB), Z4
+	VMOVDQU64    table114<>+0(SB), Z4
 	VPERMT2Q     128(DX), Z4, Z3
 	VMOVDQU64    (DX), Z4
-	VMOVDQU64    table98<>+0(SB), Z5
+	VMOVDQU64    table111<>+0(SB), Z5
 	VPERMT2Q     64(DX), Z5, Z4
-	VMOVDQU64    table99<>+0(SB), Z5
+	VMOVDQU64    table112<>+0(SB), Z5
 	VPERMT2Q     128(DX), Z5, Z4
 	VPSHLDVQ     Z2, Z4, Z3
 	VPERMB       Z3, Z1, Z1
-	VMOVDQU64    table66<>+0(SB), Z2
-	VPBROADCASTQ table77<>+0(SB), Z3
-	VPADDQ       table76<>+0(SB), Z3, Z3
+	VMOVDQU64    table80<>+0(SB), Z2
+	VPBROADCASTQ table91<>+0(SB), Z3
+	VPADDQ       table90<>+0(SB), Z3, Z3
 	VMOVDQU64    192(DX), Z4
-	VMOVDQU64    table100<>+0(SB), Z5
+	VMOVDQU64    table113<>+0(SB), Z5
 	VPERMT2Q     256(DX), Z5, Z4
-	VMOVDQU64    table101<>+0(SB), Z5
+	VMOVDQU64    table114<>+0(SB), Z5
 	VPERMT2Q     320(DX), Z5, Z4
 	VMOVDQU64    192(DX), Z5
-	VMOVDQU64    table98<>+0(SB), Z6
+	VMOVDQU64    table111<>+0(SB), Z6
 	VPERMT2Q     256(DX), Z6, Z5
-	VMOVDQU64    table99<>+0(SB), Z6
+	VMOVDQU64    table112<>+0(SB), Z6
 	VPERMT2Q     320(DX), Z6, Z5
 	VPSHLDVQ     Z3, Z5, Z4
 	VPERMB       Z4, Z2, Z2
 	VPUNPCKLQDQ  Z2, Z1, Z3
 	VPUNPCKHQDQ  Z2, Z1, Z1
-	VMOVDQU64    table66<>+0(SB), Z2
-	VPBROADCASTQ table78<>+0(SB), Z4
-	VPADDQ       table76<>+0(SB), Z4, Z4
+	VMOVDQU64    table80<>+0(SB), Z2
+	VPBROADCASTQ table92<>+0(SB), Z4
+	VPADDQ       table90<>+0(SB), Z4, Z4
 	VMOVDQU64    384(DX), Z5
-	VMOVDQU64    table100<>+0(SB), Z6
+	VMOVDQU64    table113<>+0(SB), Z6
 	VPERMT2Q     448(DX), Z6, Z5
-	VMOVDQU64    table101<>+0(SB), Z6
+	VMOVDQU64    table114<>+0(SB), Z6
 	VPERMT2Q     512(DX), Z6, Z5
 	VMOVDQU64    384(DX), Z6
-	VMOVDQU64    table98<>+0(SB), Z7
+	VMOVDQU64    table111<>+0(SB), Z7
 	VPERMT2Q     448(DX), Z7, Z6
-	VMOVDQU64    table99<>+0(SB), Z7
+	VMOVDQU64    table112<>+0(SB), Z7
 	VPERMT2Q     512(DX), Z7, Z6
 	VPSHLDVQ     Z4, Z6, Z5
 	VPERMB       Z5, Z2, Z2
-	VMOVDQU64    table66<>+0(SB), Z4
-	VPBROADCASTQ table79<>+0(SB), Z5
-	VPADDQ       table76<>+0(SB), Z5, Z5
+	VMOVDQU64    table80<>+0(SB), Z4
+	VPBROADCASTQ table93<>+0(SB), Z5
+	VPADDQ       table90<>+0(SB), Z5, Z5
 	VMOVDQU64    576(DX), Z6
-	VMOVDQU64    table100<>+0(SB), Z7
+	VMOVDQU64    table113<>+0(SB), Z7
 	VPERMT2Q     640(DX), Z7, Z6
-	VMOVDQU64    table101<>+0(SB), Z7
+	VMOVDQU64    table114<>+0(SB), Z7
 	VPERMT2Q     704(DX), Z7, Z6
 	VMOVDQU64    576(DX), Z7
-	VMOVDQU64    table98<>+0(SB), Z8
+	VMOVDQU64    table111<>+0(SB), Z8
 	VPERMT2Q     640(DX), Z8, Z7
-	VMOVDQU64    table99<>+0(SB), Z8
+	VMOVDQU64    table112<>+0(SB), Z8
 	VPERMT2Q     704(DX), Z8, Z7
 	VPSHLDVQ     Z5, Z7, Z6
 	VPERMB       Z6, Z4, Z4
 	VPUNPCKLQDQ  Z4, Z2, Z5
 	VPUNPCKHQDQ  Z4, Z2, Z2
-	VMOVDQU64    table66<>+0(SB), Z4
-	VPBROADCASTQ table51<>+0(SB), Z6
-	VPADDQ       table76<>+0(SB), Z6, Z6
+	VMOVDQU64    table80<>+0(SB), Z4
+	VPBROADCASTQ table62<>+0(SB), Z6
+	VPADDQ       table90<>+0(SB), Z6, Z6
 	VMOVDQU64    768(DX), Z7
-	VMOVDQU64    table100<>+0(SB), Z8
+	VMOVDQU64    table113<>+0(SB), Z8
 	VPERMT2Q     832(DX), Z8, Z7
-	VMOVDQU64    table101<>+0(SB), Z8
+	VMOVDQU64    table114<>+0(SB), Z8
 	VPERMT2Q     896(DX), Z8, Z7
 	VMOVDQU64    768(DX), Z8
-	VMOVDQU64    table98<>+0(SB), Z9
+	VMOVDQU64    table111<>+0(SB), Z9
 	VPERMT2Q     832(DX), Z9, Z8
-	VMOVDQU64    table99<>+0(SB), Z9
+	VMOVDQU64    table112<>+0(SB), Z9
 	VPERMT2Q     896(DX), Z9, Z8
 	VPSHLDVQ     Z6, Z8, Z7
 	VPERMB       Z7, Z4, Z4
-	VMOVDQU64    table66<>+0(SB), Z6
-	VPBROADCASTQ table80<>+0(SB), Z7
-	VPADDQ       table76<>+0(SB), Z7, Z7
+	VMOVDQU64    table80<>+0(SB), Z6
+	VPBROADCASTQ table94<>+0(SB), Z7
+	VPADDQ       table90<>+0(SB), Z7, Z7
 	VMOVDQU64    960(DX), Z8
-	VMOVDQU64    table100<>+0(SB), Z9
+	VMOVDQU64    table113<>+0(SB), Z9
 	VPERMT2Q     1024(DX), Z9, Z8
-	VMOVDQU64    table101<>+0(SB), Z9
+	VMOVDQU64    table114<>+0(SB), Z9
 	VPERMT2Q     1088(DX), Z9, Z8
 	VMOVDQU64    960(DX), Z9
-	VMOVDQU64    table98<>+0(SB), Z10
+	VMOVDQU64    table111<>+0(SB), Z10
 	VPERMT2Q     1024(DX), Z10, Z9
-	VMOVDQU64    table99<>+0(SB), Z10
+	VMOVDQU64    table112<>+0(SB), Z10
 	VPERMT2Q     1088(DX), Z10, Z9
 	VPSHLDVQ     Z7, Z9, Z8
 	VPERMB       Z8, Z6, Z6
 	VPUNPCKLQDQ  Z6, Z4, Z7
 	VPUNPCKHQDQ  Z6, Z4, Z4
-	VMOVDQU64    table66<>+0(SB), Z6
-	VPBROADCASTQ table81<>+0(SB), Z8
-	VPADDQ       table76<>+0(SB), Z8, Z8
+	VMOVDQU64    table80<>+0(SB), Z6
+	VPBROADCASTQ table95<>+0(SB), Z8
+	VPADDQ       table90<>+0(SB), Z8, Z8
 	VMOVDQU64    1152(DX), Z9
-	VMOVDQU64    table100<>+0(SB), Z10
+	VMOVDQU64    table113<>+0(SB), Z10
 	VPERMT2Q     1216(DX), Z10, Z9
-	VMOVDQU64    table101<>+0(SB), Z10
+	VMOVDQU64    table114<>+0(SB), Z10
 	VPERMT2Q     1280(DX), Z10, Z9
 	VMOVDQU64    1152(DX), Z10
-	VMOVDQU64    table98<>+0(SB), Z11
+	VMOVDQU64    table111<>+0(SB), Z11
 	VPERMT2Q     1216(DX), Z11, Z10
-	VMOVDQU64    table99<>+0(SB), Z11
+	VMOVDQU64    table112<>+0(SB), Z11
 	VPERMT2Q     1280(DX), Z11, Z10
 	VPSHLDVQ     Z8, Z10, Z9
 	VPERMB       Z9, Z6, Z6
-	VMOVDQU64    table66<>+0(SB), Z8
-	VPBROADCASTQ table82<>+0(SB), Z9
-	VPADDQ       table76<>+0(SB), Z9, Z9
+	VMOVDQU64    table80<>+0(SB), Z8
+	VPBROADCASTQ table96<>+0(SB), Z9
+	VPADDQ       table90<>+0(SB), Z9, Z9
 	VMOVDQU64    1344(DX), Z10
-	VMOVDQU64    table100<>+0(SB), Z11
+	VMOVDQU64    table113<>+0(SB), Z11
 	VPERMT2Q     1408(DX), Z11, Z10
-	VMOVDQU64    table101<>+0(SB), Z11
+	VMOVDQU64    table114<>+0(SB), Z11
 	VPERMT2Q     1472(DX), Z11, Z10
 	VMOVDQU64    1344(DX), Z11
-	VMOVDQU64    table98<>+0(SB), Z12
+	VMOVDQU64    table111<>+0(SB), Z12
 	VPERMT2Q     1408(DX), Z12, Z11
-	VMOVDQU64    table99<>+0(SB), Z12
+	VMOVDQU64    table112<>+0(SB), Z12
 	VPERMT2Q     1472(DX), Z12, Z11
 	VPSHLDVQ     Z9, Z11, Z10
 	VPERMB       Z10, Z8, Z8
@@ -5209,90 +5995,90 @@ slots:
 	VSHUFI64X2   $0x88, Z5, Z3, Z8
 	VSHUFI64X2   $0x88, Z9, Z7, Z10
 	VSHUFI64X2   $0x88, Z10, Z8, Z11
-	VPANDQ       table83<>+56(SB), Z11, Z12
+	VPANDQ       table97<>+56(SB), Z11, Z12
 	VMOVDQU64    Z12, (SI)
-	VPANDQ       table84<>+56(SB), Z11, Z12
+	VPANDQ       table98<>+56(SB), Z11, Z12
 	VMOVDQU64    Z12, 512(SI)
-	VPANDQ       table85<>+56(SB), Z11, Z11
+	VPANDQ       table99<>+56(SB), Z11, Z11
 	VPORQ        Z11, Z0, Z0
 	VSHUFI64X2   $0xdd, Z10, Z8, Z8
-	VPANDQ       table83<>+24(SB), Z8, Z10
+	VPANDQ       table97<>+24(SB), Z8, Z10
 	VMOVDQU64    Z10, 256(SI)
-	VPANDQ       table84<>+24(SB), Z8, Z10
+	VPANDQ       table98<>+24(SB), Z8, Z10
 	VMOVDQU64    Z10, 768(SI)
-	VPANDQ       table85<>+24(SB), Z8, Z8
+	VPANDQ       table99<>+24(SB), Z8, Z8
 	VPORQ        Z8, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
 	VSHUFI64X2   $0xdd, Z9, Z7, Z5
 	VSHUFI64X2   $0x88, Z5, Z3, Z7
-	VPANDQ       table83<>+40(SB), Z7, Z8
+	VPANDQ       table97<>+40(SB), Z7, Z8
 	VMOVDQU64    Z8, 128(SI)
-	VPANDQ       table84<>+40(SB), Z7, Z8
+	VPANDQ       table98<>+40(SB), Z7, Z8
 	VMOVDQU64    Z8, 640(SI)
-	VPANDQ       table85<>+40(SB), Z7, Z7
+	VPANDQ       table99<>+40(SB), Z7, Z7
 	VPORQ        Z7, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
-	VPANDQ       table83<>+8(SB), Z3, Z5
+	VPANDQ       table97<>+8(SB), Z3, Z5
 	VMOVDQU64    Z5, 384(SI)
-	VPANDQ       table84<>+8(SB), Z3, Z5
+	VPANDQ       table98<>+8(SB), Z3, Z5
 	VMOVDQU64    Z5, 896(SI)
-	VPANDQ       table85<>+8(SB), Z3, Z3
+	VPANDQ       table99<>+8(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0x88, Z2, Z1, Z3
 	VSHUFI64X2   $0x88, Z6, Z4, Z5
 	VSHUFI64X2   $0x88, Z5, Z3, Z7
-	VPANDQ       table83<>+48(SB), Z7, Z8
+	VPANDQ       table97<>+48(SB), Z7, Z8
 	VMOVDQU64    Z8, 64(SI)
-	VPANDQ       table84<>+48(SB), Z7, Z8
+	VPANDQ       table98<>+48(SB), Z7, Z8
 	VMOVDQU64    Z8, 576(SI)
-	VPANDQ       table85<>+48(SB), Z7, Z7
+	VPANDQ       table99<>+48(SB), Z7, Z7
 	VPORQ        Z7, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
-	VPANDQ       table83<>+16(SB), Z3, Z5
+	VPANDQ       table97<>+16(SB), Z3, Z5
 	VMOVDQU64    Z5, 320(SI)
-	VPANDQ       table84<>+16(SB), Z3, Z5
+	VPANDQ       table98<>+16(SB), Z3, Z5
 	VMOVDQU64    Z5, 832(SI)
-	VPANDQ       table85<>+16(SB), Z3, Z3
+	VPANDQ       table99<>+16(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0xdd, Z2, Z1, Z1
 	VSHUFI64X2   $0xdd, Z6, Z4, Z2
 	VSHUFI64X2   $0x88, Z2, Z1, Z3
-	VPANDQ       table83<>+32(SB), Z3, Z4
+	VPANDQ       table97<>+32(SB), Z3, Z4
 	VMOVDQU64    Z4, 192(SI)
-	VPANDQ       table84<>+32(SB), Z3, Z4
+	VPANDQ       table98<>+32(SB), Z3, Z4
 	VMOVDQU64    Z4, 704(SI)
-	VPANDQ       table85<>+32(SB), Z3, Z3
+	VPANDQ       table99<>+32(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0xdd, Z2, Z1, Z1
-	VPANDQ       table83<>+0(SB), Z1, Z2
+	VPANDQ       table97<>+0(SB), Z1, Z2
 	VMOVDQU64    Z2, 448(SI)
-	VPANDQ       table84<>+0(SB), Z1, Z2
+	VPANDQ       table98<>+0(SB), Z1, Z2
 	VMOVDQU64    Z2, 960(SI)
-	VPANDQ       table85<>+0(SB), Z1, Z1
+	VPANDQ       table99<>+0(SB), Z1, Z1
 	VPORQ        Z1, Z0, Z0
 
 	// The triangle is I+N, and N^8 is 0, so the inverse is (I+N)(I+N^2)(I+N^4).
-	VPBROADCASTQ   table86<>+0(SB), Z1
-	VPBROADCASTQ   table86<>+0(SB), Z2
+	VPBROADCASTQ   table100<>+0(SB), Z1
+	VPBROADCASTQ   table100<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z2, Z2
 	VGF2P8AFFINEQB $0x00, Z2, Z0, Z2
 	VPXORQ         Z1, Z0, Z0
 	VPXORQ         Z1, Z2, Z3
-	VPBROADCASTQ   table86<>+0(SB), Z4
+	VPBROADCASTQ   table100<>+0(SB), Z4
 	VGF2P8AFFINEQB $0x00, Z3, Z4, Z3
 	VGF2P8AFFINEQB $0x00, Z3, Z0, Z0
-	VPBROADCASTQ   table86<>+0(SB), Z3
+	VPBROADCASTQ   table100<>+0(SB), Z3
 	VGF2P8AFFINEQB $0x00, Z2, Z3, Z3
 	VGF2P8AFFINEQB $0x00, Z3, Z2, Z2
 	VPXORQ         Z1, Z2, Z1
-	VPBROADCASTQ   table86<>+0(SB), Z2
+	VPBROADCASTQ   table100<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z1, Z2, Z1
 	VGF2P8AFFINEQB $0x00, Z1, Z0, Z0
 	MOVL           $0x00000000, R8
 	LEAQ           (AX), R9
 
 octet:
-	VPBROADCASTQ   table87<>+0(SB), Z1
+	VPBROADCASTQ   table101<>+0(SB), Z1
 	VGF2P8AFFINEQB $0x00, 1536(SI)(R8*8), Z1, Z1
 	VPBROADCASTQ   64(R9), Z2
 	VGF2P8AFFINEQB $0x00, 512(SI), Z2, Z2
@@ -5336,32 +6122,32 @@ octet:
 	VPTERNLOGQ     $0x96, Z2, Z3, Z1
 	VMOVDQU64      (R9), Z2
 	VMOVDQU64      Z2, 64(R9)
-	VPBROADCASTQ   table88<>+0(SB), Z2
+	VPBROADCASTQ   table102<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 448(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table89<>+0(SB), Z2
+	VPBROADCASTQ   table103<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 384(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table90<>+0(SB), Z2
+	VPBROADCASTQ   table104<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 320(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table91<>+0(SB), Z2
+	VPBROADCASTQ   table105<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 256(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table92<>+0(SB), Z2
+	VPBROADCASTQ   table106<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 192(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table93<>+0(SB), Z2
+	VPBROADCASTQ   table107<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 128(SI), Z2, Z2
@@ -5394,11 +6180,11 @@ octet2:
 	BZHIL     R10, R11, R11
 	KMOVW     R11, K1
 	KSHIFTRW  $0x08, K1, K2
-	VMOVDQU64 table102<>+0(SB), Z0
+	VMOVDQU64 table115<>+0(SB), Z0
 	VMOVDQU64 (R8), Z1
 	VPERMI2B  64(R8), Z1, Z0
 	VMOVDQU64 Z0, K1, (BX)(R9*1)
-	VMOVDQU64 table103<>+0(SB), Z0
+	VMOVDQU64 table116<>+0(SB), Z0
 	VMOVDQU64 (R8), Z1
 	VPERMI2B  64(R8), Z1, Z0
 	VMOVDQU64 Z0, K2, 64(BX)(R9*1)
@@ -5411,166 +6197,115 @@ octet2:
 	VZEROUPPER
 	RET
 
-DATA table96<>+0(SB)/8, $0x0000000000000002
-DATA table96<>+8(SB)/8, $0x0000000000000005
-DATA table96<>+16(SB)/8, $0x0000000000000008
-DATA table96<>+24(SB)/8, $0x000000000000000b
-DATA table96<>+32(SB)/8, $0x000000000000000e
-DATA table96<>+40(SB)/8, $0x0000000000000000
-DATA table96<>+48(SB)/8, $0x0000000000000000
-DATA table96<>+56(SB)/8, $0x0000000000000000
-GLOBL table96<>(SB), RODATA|NOPTR, $64
+DATA table109<>+0(SB)/8, $0x0000000000000002
+DATA table109<>+8(SB)/8, $0x0000000000000005
+DATA table109<>+16(SB)/8, $0x0000000000000008
+DATA table109<>+24(SB)/8, $0x000000000000000b
+DATA table109<>+32(SB)/8, $0x000000000000000e
+DATA table109<>+40(SB)/8, $0x0000000000000000
+DATA table109<>+48(SB)/8, $0x0000000000000000
+DATA table109<>+56(SB)/8, $0x0000000000000000
+GLOBL table109<>(SB), RODATA|NOPTR, $64
 
-DATA table97<>+0(SB)/8, $0x0000000000000000
-DATA table97<>+8(SB)/8, $0x0000000000000001
-DATA table97<>+16(SB)/8, $0x0000000000000002
-DATA table97<>+24(SB)/8, $0x0000000000000003
-DATA table97<>+32(SB)/8, $0x0000000000000004
-DATA table97<>+40(SB)/8, $0x0000000000000009
-DATA table97<>+48(SB)/8, $0x000000000000000c
-DATA table97<>+56(SB)/8, $0x000000000000000f
-GLOBL table97<>(SB), RODATA|NOPTR, $64
+DATA table110<>+0(SB)/8, $0x0000000000000000
+DATA table110<>+8(SB)/8, $0x0000000000000001
+DATA table110<>+16(SB)/8, $0x0000000000000002
+DATA table110<>+24(SB)/8, $0x0000000000000003
+DATA table110<>+32(SB)/8, $0x0000000000000004
+DATA table110<>+40(SB)/8, $0x0000000000000009
+DATA table110<>+48(SB)/8, $0x000000000000000c
+DATA table110<>+56(SB)/8, $0x000000000000000f
+GLOBL table110<>(SB), RODATA|NOPTR, $64
 
-DATA table98<>+0(SB)/8, $0x0000000000000001
-DATA table98<>+8(SB)/8, $0x0000000000000004
-DATA table98<>+16(SB)/8, $0x0000000000000007
-DATA table98<>+24(SB)/8, $0x000000000000000a
-DATA table98<>+32(SB)/8, $0x000000000000000d
-DATA table98<>+40(SB)/8, $0x0000000000000000
-DATA table98<>+48(SB)/8, $0x0000000000000000
-DATA table98<>+56(SB)/8, $0x0000000000000000
-GLOBL table98<>(SB), RODATA|NOPTR, $64
+DATA table111<>+0(SB)/8, $0x0000000000000001
+DATA table111<>+8(SB)/8, $0x0000000000000004
+DATA table111<>+16(SB)/8, $0x0000000000000007
+DATA table111<>+24(SB)/8, $0x000000000000000a
+DATA table111<>+32(SB)/8, $0x000000000000000d
+DATA table111<>+40(SB)/8, $0x0000000000000000
+DATA table111<>+48(SB)/8, $0x0000000000000000
+DATA table111<>+56(SB)/8, $0x0000000000000000
+GLOBL table111<>(SB), RODATA|NOPTR, $64
 
-DATA table99<>+0(SB)/8, $0x0000000000000000
-DATA table99<>+8(SB)/8, $0x0000000000000001
-DATA table99<>+16(SB)/8, $0x0000000000000002
-DATA table99<>+24(SB)/8, $0x0000000000000003
-DATA table99<>+32(SB)/8, $0x0000000000000004
-DATA table99<>+40(SB)/8, $0x0000000000000008
-DATA table99<>+48(SB)/8, $0x000000000000000b
-DATA table99<>+56(SB)/8, $0x000000000000000e
-GLOBL table99<>(SB), RODATA|NOPTR, $64
+DATA table112<>+0(SB)/8, $0x0000000000000000
+DATA table112<>+8(SB)/8, $0x0000000000000001
+DATA table112<>+16(SB)/8, $0x0000000000000002
+DATA table112<>+24(SB)/8, $0x0000000000000003
+DATA table112<>+32(SB)/8, $0x0000000000000004
+DATA table112<>+40(SB)/8, $0x0000000000000008
+DATA table112<>+48(SB)/8, $0x000000000000000b
+DATA table112<>+56(SB)/8, $0x000000000000000e
+GLOBL table112<>(SB), RODATA|NOPTR, $64
 
-DATA table100<>+0(SB)/8, $0x0000000000000000
-DATA table100<>+8(SB)/8, $0x0000000000000003
-DATA table100<>+16(SB)/8, $0x0000000000000006
-DATA table100<>+24(SB)/8, $0x0000000000000009
-DATA table100<>+32(SB)/8, $0x000000000000000c
-DATA table100<>+40(SB)/8, $0x000000000000000f
-DATA table100<>+48(SB)/8, $0x0000000000000000
-DATA table100<>+56(SB)/8, $0x0000000000000000
-GLOBL table100<>(SB), RODATA|NOPTR, $64
+DATA table113<>+0(SB)/8, $0x0000000000000000
+DATA table113<>+8(SB)/8, $0x0000000000000003
+DATA table113<>+16(SB)/8, $0x0000000000000006
+DATA table113<>+24(SB)/8, $0x0000000000000009
+DATA table113<>+32(SB)/8, $0x000000000000000c
+DATA table113<>+40(SB)/8, $0x000000000000000f
+DATA table113<>+48(SB)/8, $0x0000000000000000
+DATA table113<>+56(SB)/8, $0x0000000000000000
+GLOBL table113<>(SB), RODATA|NOPTR, $64
 
-DATA table101<>+0(SB)/8, $0x0000000000000000
-DATA table101<>+8(SB)/8, $0x0000000000000001
-DATA table101<>+16(SB)/8, $0x0000000000000002
-DATA table101<>+24(SB)/8, $0x0000000000000003
-DATA table101<>+32(SB)/8, $0x0000000000000004
-DATA table101<>+40(SB)/8, $0x0000000000000005
-DATA table101<>+48(SB)/8, $0x000000000000000a
-DATA table101<>+56(SB)/8, $0x000000000000000d
-GLOBL table101<>(SB), RODATA|NOPTR, $64
+DATA table114<>+0(SB)/8, $0x0000000000000000
+DATA table114<>+8(SB)/8, $0x0000000000000001
+DATA table114<>+16(SB)/8, $0x0000000000000002
+DATA table114<>+24(SB)/8, $0x0000000000000003
+DATA table114<>+32(SB)/8, $0x0000000000000004
+DATA table114<>+40(SB)/8, $0x0000000000000005
+DATA table114<>+48(SB)/8, $0x000000000000000a
+DATA table114<>+56(SB)/8, $0x000000000000000d
+GLOBL table114<>(SB), RODATA|NOPTR, $64
 
-DATA table102<>+0(SB)/8, $0x3830282018100800
-DATA table102<>+8(SB)/8, $0x7870686058504840
-DATA table102<>+16(SB)/8, $0x3931292119110901
-DATA table102<>+24(SB)/8, $0x7971696159514941
-DATA table102<>+32(SB)/8, $0x3a322a221a120a02
-DATA table102<>+40(SB)/8, $0x7a726a625a524a42
-DATA table102<>+48(SB)/8, $0x3b332b231b130b03
-DATA table102<>+56(SB)/8, $0x7b736b635b534b43
-GLOBL table102<>(SB), RODATA|NOPTR, $64
+DATA table115<>+0(SB)/8, $0x3830282018100800
+DATA table115<>+8(SB)/8, $0x7870686058504840
+DATA table115<>+16(SB)/8, $0x3931292119110901
+DATA table115<>+24(SB)/8, $0x7971696159514941
+DATA table115<>+32(SB)/8, $0x3a322a221a120a02
+DATA table115<>+40(SB)/8, $0x7a726a625a524a42
+DATA table115<>+48(SB)/8, $0x3b332b231b130b03
+DATA table115<>+56(SB)/8, $0x7b736b635b534b43
+GLOBL table115<>(SB), RODATA|NOPTR, $64
 
-DATA table103<>+0(SB)/8, $0x3c342c241c140c04
-DATA table103<>+8(SB)/8, $0x7c746c645c544c44
-DATA table103<>+16(SB)/8, $0x3d352d251d150d05
-DATA table103<>+24(SB)/8, $0x7d756d655d554d45
-DATA table103<>+32(SB)/8, $0x3e362e261e160e06
-DATA table103<>+40(SB)/8, $0x7e766e665e564e46
-DATA table103<>+48(SB)/8, $0x3f372f271f170f07
-DATA table103<>+56(SB)/8, $0x7f776f675f574f47
-GLOBL table103<>(SB), RODATA|NOPTR, $64
+DATA table116<>+0(SB)/8, $0x3c342c241c140c04
+DATA table116<>+8(SB)/8, $0x7c746c645c544c44
+DATA table116<>+16(SB)/8, $0x3d352d251d150d05
+DATA table116<>+24(SB)/8, $0x7d756d655d554d45
+DATA table116<>+32(SB)/8, $0x3e362e261e160e06
+DATA table116<>+40(SB)/8, $0x7e766e665e564e46
+DATA table116<>+48(SB)/8, $0x3f372f271f170f07
+DATA table116<>+56(SB)/8, $0x7f776f675f574f47
+GLOBL table116<>(SB), RODATA|NOPTR, $64
 
 // func batch128AVX512(t *Table, keys []uint64, values []uint32, found []bool, reach int)
 // Requires: AVX, AVX2, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI, AVX512VBMI2, AVX512VPOPCNTDQ, BMI2, CMOV, MMX+
-TEXT ·batch128AVX512(SB), $3160-88
+TEXT ·batch128AVX512(SB), $3672-88
 	MOVQ    t+0(FP), AX
 	LEAQ    63(SP), CX
 	ANDQ    $-64, CX
 	MOVBLZX 64(AX), DX
-	MOVQ    DX, 3136(SP)
+	MOVQ    DX, 3648(SP)
 	MOVBLZX 20(AX), DX
-	MOVQ    DX, 3144(SP)
+	MOVQ    DX, 3656(SP)
 	MOVQ    keys_len+16(FP), DX
 	LEAQ    48(DX), DX
-	MOVQ    DX, 3152(SP)
+	MOVQ    DX, 3664(SP)
 	MOVL    $0x00000000, DX
 	PCALIGN $0x20
 
 turn:
-	CMPQ   reach+80(FP), $+0
-	JEQ    hot
-	LEAQ   -16(DX), BX
-	CMPQ   BX, keys_len+16(FP)
-	JCC    prefetched
-	ANDL   $+56, BX
-	IMUL3Q $+48, BX, BX
-	ADDQ   CX, BX
-	MOVL   (BX), SI
-	MOVL   4(BX), DI
-	MOVL   8(BX), R8
-	MOVL   12(BX), R9
-	MOVQ   24(AX), R10
-	MOVQ   reach+80(FP), R11
-	ADDQ   R10, R11
-
-line:
-	PREFETCHT0 (R10)(SI*8)
-	PREFETCHT0 (R10)(DI*8)
-	PREFETCHT0 (R10)(R8*8)
-	PREFETCHT0 (R10)(R9*8)
-	ADDQ       $+64, R10
-	CMPQ       R10, R11
-	JCS        line
-	PREFETCHT0 -1(R11)(SI*8)
-	PREFETCHT0 -1(R11)(DI*8)
-	PREFETCHT0 -1(R11)(R8*8)
-	PREFETCHT0 -1(R11)(R9*8)
-	MOVL       16(BX), SI
-	MOVL       20(BX), DI
-	MOVL       24(BX), R8
-	MOVL       28(BX), BX
-	MOVQ       24(AX), R9
-	MOVQ       reach+80(FP), R10
-	ADDQ       R9, R10
-
-line2:
-	PREFETCHT0 (R9)(SI*8)
-	PREFETCHT0 (R9)(DI*8)
-	PREFETCHT0 (R9)(R8*8)
-	PREFETCHT0 (R9)(BX*8)
-	ADDQ       $+64, R9
-	CMPQ       R9, R10
-	JCS        line2
-	PREFETCHT0 -1(R10)(SI*8)
-	PREFETCHT0 -1(R10)(DI*8)
-	PREFETCHT0 -1(R10)(R8*8)
-	PREFETCHT0 -1(R10)(BX*8)
-
-prefetched:
-hot:
 	LEAQ         (DX), BX
 	CMPQ         BX, keys_len+16(FP)
 	JCC          hashed
-	MOVQ         BX, SI
+	LEAQ         (BX), SI
 	ANDL         $+56, SI
-	IMUL3Q       $+48, SI, SI
+	IMUL3Q       $+56, SI, SI
 	ADDQ         CX, SI
 	MOVQ         keys_base+8(FP), DI
 	VMOVDQU64    (DI)(BX*8), Z0
 	VPBROADCASTQ (AX), Z1
 	CMPB         21(AX), $0x03
-	JEQ          rocksDB
+	JEQ          isRocksDB
 	VPADDQ       Z1, Z0, Z0
 	VPSRLQ       $0x21, Z0, Z1
 	VPXORQ       Z1, Z0, Z0
@@ -5582,34 +6317,57 @@ hot:
 	VPMULLQ      Z1, Z0, Z0
 	VPSRLQ       $0x21, Z0, Z1
 	VPXORQ       Z1, Z0, Z0
-	JMP          rocksDBDone
+	JMP          isRocksDBDone
 
-rocksDB:
+isRocksDB:
 	VPXORQ       Z1, Z0, Z0
 	VPBROADCASTQ table6<>+0(SB), Z1
 	VPMULLQ      Z1, Z0, Z0
 	VMOVDQU64    Z0, Z0
 
-rocksDBDone:
-	VMOVDQU64 Z0, 128(SI)
+isRocksDBDone:
+	VMOVDQU64 Z0, 192(SI)
 
 hashed:
 	LEAQ         -8(DX), BX
 	CMPQ         BX, keys_len+16(FP)
 	JCC          located
-	ANDL         $+56, BX
-	IMUL3Q       $+48, BX, BX
-	ADDQ         CX, BX
-	VMOVDQU64    128(BX), Z0
+	LEAQ         (BX), SI
+	ANDL         $+56, SI
+	IMUL3Q       $+56, SI, SI
+	ADDQ         CX, SI
+	VMOVDQU64    192(SI), Z0
 	VPBROADCASTQ 8(AX), Z1
+	CMPB         21(AX), $0x02
+	JEQ          isSmash
 	VPMULUDQ     Z1, Z0, Z2
 	VPSRLQ       $0x20, Z2, Z2
 	VPSRLQ       $0x20, Z0, Z3
 	VPMULUDQ     Z1, Z3, Z1
 	VPADDQ       Z2, Z1, Z1
+	JMP          isSmashDone
+
+isSmash:
+	VPBROADCASTQ table12<>+0(SB), Z2
+	VPADDQ       Z2, Z1, Z2
+	VPMULUDQ     Z2, Z0, Z3
+	VPSRLQ       $0x20, Z3, Z3
+	VPSRLQ       $0x20, Z0, Z4
+	VPMULUDQ     Z2, Z4, Z2
+	VPADDQ       Z3, Z2, Z2
+	VPBROADCASTQ table13<>+0(SB), Z3
+	VPBROADCASTQ table11<>+0(SB), Z4
+	VPSUBQ       Z4, Z1, Z1
+	VPSLLQ       $0x20, Z1, Z1
+	VPMAXUD      Z3, Z2, Z2
+	VPSUBD       Z3, Z2, Z2
+	VPMINUD      Z1, Z2, Z1
+	VMOVDQU64    Z1, Z1
+
+isSmashDone:
 	VPSRLQ       $0x20, Z1, Z2
 	VPMOVQD      Z2, Y2
-	VPBROADCASTD 3136(SP), Y3
+	VPBROADCASTD 3648(SP), Y3
 	VPBROADCASTD 60(AX), Y4
 	VPSRLD       $0x07, Y2, Y5
 	VPCMPGTD     Y5, Y4, Y6
@@ -5617,223 +6375,412 @@ hashed:
 	VPMULLD      Y3, Y5, Y3
 	VPMINUD      Y4, Y5, Y4
 	VPSUBD       Y4, Y3, Y3
-	VPBROADCASTD table63<>+0(SB), Y4
+	VPBROADCASTD table76<>+0(SB), Y4
 	VPAND        Y4, Y2, Y2
 	VPSIGND      Y2, Y6, Y2
 	VPADDD       Y2, Y3, Y2
-	VPBROADCASTD table51<>+0(SB), Y4
+	VPBROADCASTD table62<>+0(SB), Y4
 	VPSUBD       Y6, Y4, Y4
 	VPADDD       Y3, Y3, Y3
 	VPADDD       Y2, Y2, Y2
-	VPBROADCASTD 3144(SP), Y5
+	VPBROADCASTD 3656(SP), Y5
 	VPADDD       Y5, Y4, Y4
-	VMOVDQU      Y3, (BX)
-	VMOVDQU      Y2, 32(BX)
-	VMOVDQU      Y4, 64(BX)
+	VMOVDQU      Y3, (SI)
+	VMOVDQU      Y2, 32(SI)
+	VMOVDQU      Y4, 128(SI)
+	CMPQ         reach+80(FP), $+0
+	JEQ          hot
+	CMPQ         BX, $+32
+	JCS          firstGroups
+	LEAQ         -32(BX), BX
+	ANDL         $+56, BX
+	IMUL3Q       $+56, BX, BX
+	ADDQ         CX, BX
+	VMOVDQU      Y3, 64(BX)
+	VMOVDQU      Y2, 96(BX)
+	JMP          firstGroupsDone
+
+firstGroups:
+	MOVL (SI), BX
+	MOVL 4(SI), DI
+	MOVL 8(SI), R8
+	MOVL 12(SI), R9
+	MOVQ 24(AX), R10
+	MOVQ reach+80(FP), R11
+	ADDQ R10, R11
+
+line:
+	PREFETCHT0 (R10)(BX*8)
+	PREFETCHT0 (R10)(DI*8)
+	PREFETCHT0 (R10)(R8*8)
+	PREFETCHT0 (R10)(R9*8)
+	ADDQ       $+64, R10
+	CMPQ       R10, R11
+	JCS        line
+	PREFETCHT0 -1(R11)(BX*8)
+	PREFETCHT0 -1(R11)(DI*8)
+	PREFETCHT0 -1(R11)(R8*8)
+	PREFETCHT0 -1(R11)(R9*8)
+	MOVL       16(SI), BX
+	MOVL       20(SI), DI
+	MOVL       24(SI), R8
+	MOVL       28(SI), R9
+	MOVQ       24(AX), R10
+	MOVQ       reach+80(FP), R11
+	ADDQ       R10, R11
+
+line2:
+	PREFETCHT0 (R10)(BX*8)
+	PREFETCHT0 (R10)(DI*8)
+	PREFETCHT0 (R10)(R8*8)
+	PREFETCHT0 (R10)(R9*8)
+	ADDQ       $+64, R10
+	CMPQ       R10, R11
+	JCS        line2
+	PREFETCHT0 -1(R11)(BX*8)
+	PREFETCHT0 -1(R11)(DI*8)
+	PREFETCHT0 -1(R11)(R8*8)
+	PREFETCHT0 -1(R11)(R9*8)
+
+firstGroupsDone:
+hot:
 	VPSRLQ       $0x20, Z1, Z1
-	VPBROADCASTQ table63<>+0(SB), Z2
+	VPBROADCASTQ table76<>+0(SB), Z2
 	VPANDQ       Z2, Z1, Z1
 	VPBROADCASTQ table10<>+0(SB), Z2
-	VPMULLQ      Z2, Z0, Z0
-	VPBROADCASTQ table12<>+0(SB), Z2
-	VPXORQ       Z2, Z0, Z2
-	VPBROADCASTQ table11<>+0(SB), Z3
-	VPORQ        Z3, Z2, Z2
-	VPSRLQ       $0x20, Z0, Z3
+	VPMULLQ      Z2, Z0, Z2
+	VPSRLQ       $0x20, Z2, Z3
 	VPMOVQD      Z3, Y3
-	VPSHUFB      table13<>+0(SB), Y3, Y3
-	VMOVDQU      Y3, 96(BX)
-	VPBROADCASTQ table52<>+0(SB), Z3
+	VPSHUFB      table14<>+0(SB), Y3, Y3
+	CMPB         21(AX), $0x02
+	JEQ          isSmash2
+	VPBROADCASTQ table15<>+0(SB), Z0
+	VPXORQ       Z0, Z2, Z4
+	JMP          isSmashDone2
+
+isSmash2:
+	VPSRLQ       $0x20, Z0, Z2
+	VPBROADCASTQ table16<>+0(SB), Z4
+	VPMULUDQ     Z4, Z2, Z4
+	VPBROADCASTQ table16<>+0(SB), Z5
+	VPMULUDQ     Z5, Z0, Z5
+	VPSRLQ       $0x20, Z5, Z5
+	VPADDQ       Z5, Z4, Z4
+	VPBROADCASTQ table17<>+0(SB), Z5
+	VPMULUDQ     Z5, Z0, Z5
+	VPBROADCASTQ table18<>+0(SB), Z6
+	VPANDQ       Z6, Z4, Z6
+	VPADDQ       Z6, Z5, Z5
+	VPBROADCASTQ table17<>+0(SB), Z6
+	VPMULUDQ     Z6, Z2, Z2
+	VPSRLQ       $0x20, Z4, Z4
+	VPADDQ       Z4, Z2, Z2
+	VPSRLQ       $0x20, Z5, Z4
+	VPADDQ       Z4, Z2, Z2
+	VPBROADCASTQ table20<>+0(SB), Z4
+	VPMULLQ      Z4, Z0, Z4
+	VPXORQ       Z4, Z2, Z2
+	VMOVDQU64    Z2, Z4
+	VPSRLQ       $0x20, Z0, Z2
+	VPBROADCASTQ table21<>+0(SB), Z5
+	VPMULUDQ     Z5, Z2, Z5
+	VPBROADCASTQ table21<>+0(SB), Z6
+	VPMULUDQ     Z6, Z0, Z6
+	VPSRLQ       $0x20, Z6, Z6
+	VPADDQ       Z6, Z5, Z5
+	VPBROADCASTQ table22<>+0(SB), Z6
+	VPMULUDQ     Z6, Z0, Z6
+	VPBROADCASTQ table18<>+0(SB), Z7
+	VPANDQ       Z7, Z5, Z7
+	VPADDQ       Z7, Z6, Z6
+	VPBROADCASTQ table22<>+0(SB), Z7
+	VPMULUDQ     Z7, Z2, Z2
+	VPSRLQ       $0x20, Z5, Z5
+	VPADDQ       Z5, Z2, Z2
+	VPSRLQ       $0x20, Z6, Z5
+	VPADDQ       Z5, Z2, Z2
+	VPBROADCASTQ table24<>+0(SB), Z5
+	VPMULLQ      Z5, Z0, Z0
+	VPXORQ       Z0, Z2, Z0
+	VMOVDQU64    Z0, Z2
+
+isSmashDone2:
+	VPBROADCASTQ table11<>+0(SB), Z0
+	VPORQ        Z0, Z4, Z0
+	VMOVDQU      Y3, 160(SI)
+	VPBROADCASTQ table12<>+0(SB), Z3
 	VPSUBQ       Z1, Z3, Z3
-	VPBROADCASTQ table52<>+0(SB), Z4
+	VPBROADCASTQ table12<>+0(SB), Z4
 	VPSUBQ       Z4, Z1, Z4
-	VPBROADCASTQ table64<>+0(SB), Z5
+	VPBROADCASTQ table77<>+0(SB), Z5
 	VPSUBQ       Z1, Z5, Z5
-	VPSLLVQ      Z1, Z2, Z6
-	VPSRLVQ      Z3, Z2, Z7
-	VPSLLVQ      Z4, Z2, Z8
+	VPSLLVQ      Z1, Z0, Z6
+	VPSRLVQ      Z3, Z0, Z7
+	VPSLLVQ      Z4, Z0, Z8
 	VPORQ        Z8, Z7, Z7
-	VPSLLVQ      Z1, Z0, Z1
+	VPSLLVQ      Z1, Z2, Z1
 	VPORQ        Z1, Z7, Z1
-	VPSRLVQ      Z5, Z2, Z2
-	VPSRLVQ      Z3, Z0, Z3
-	VPSLLVQ      Z4, Z0, Z4
-	VPORQ        Z4, Z3, Z3
-	VPORQ        Z3, Z2, Z2
 	VPSRLVQ      Z5, Z0, Z0
+	VPSRLVQ      Z3, Z2, Z3
+	VPSLLVQ      Z4, Z2, Z4
+	VPORQ        Z4, Z3, Z3
+	VPORQ        Z3, Z0, Z0
+	VPSRLVQ      Z5, Z2, Z2
 	VPUNPCKLQDQ  Z1, Z6, Z3
 	VPUNPCKHQDQ  Z1, Z6, Z1
-	VPUNPCKLQDQ  Z0, Z2, Z4
-	VPUNPCKHQDQ  Z0, Z2, Z0
-	VMOVDQU64    Z3, 128(BX)
-	VMOVDQU64    Z1, 192(BX)
-	VMOVDQU64    Z4, 256(BX)
-	VMOVDQU64    Z0, 320(BX)
+	VPUNPCKLQDQ  Z2, Z0, Z4
+	VPUNPCKHQDQ  Z2, Z0, Z0
+	VMOVDQU64    Z3, 192(SI)
+	VMOVDQU64    Z1, 256(SI)
+	VMOVDQU64    Z4, 320(SI)
+	VMOVDQU64    Z0, 384(SI)
 
 located:
 	LEAQ     -48(DX), BX
 	CMPQ     BX, keys_len+16(FP)
 	JCC      probed
-	MOVQ     BX, SI
+	LEAQ     (BX), SI
 	ANDL     $+56, SI
-	IMUL3Q   $+48, SI, SI
+	IMUL3Q   $+56, SI, SI
 	ADDQ     CX, SI
 	VPXOR    X0, X0, X0
-	MOVQ     3136(SP), DI
+	MOVQ     3648(SP), DI
 	MOVQ     $+8, R8
 	CMPQ     DI, R8
 	CMOVQHI  R8, DI
 	MOVL     $0x0000ffff, R8
-	LEAQ     (DI)(DI*1), DI
-	BZHIL    DI, R8, R8
+	LEAQ     (DI)(DI*1), R9
+	BZHIL    R9, R8, R8
 	KMOVW    R8, K1
 	KSHIFTRW $0x08, K1, K2
-	MOVQ     3136(SP), DI
+	MOVQ     3648(SP), R8
 
 octet:
-	MOVL            $0x00000000, R8
-	SUBQ            $+8, DI
-	CMOVQLT         R8, DI
-	LEAQ            (DI)(DI*1), R8
-	MOVQ            24(AX), R9
-	LEAQ            (R9)(R8*8), R8
-	VPXOR           X1, X1, X1
-	MOVL            (SI), R9
-	VBROADCASTI64X2 128(SI), Z2
-	MOVL            32(SI), R10
-	VBROADCASTI64X2 256(SI), Z3
-	VPANDQ.Z        (R8)(R9*8), Z2, K1, Z4
-	VPANDQ.Z        (R8)(R10*8), Z3, K1, Z5
-	VPXORQ          Z5, Z4, Z4
-	VPANDQ.Z        64(R8)(R9*8), Z2, K2, Z2
-	VPANDQ.Z        64(R8)(R10*8), Z3, K2, Z3
-	VPXORQ          Z3, Z2, Z2
-	VPUNPCKLQDQ     Z2, Z4, Z3
-	VPUNPCKHQDQ     Z2, Z4, Z2
-	VPXORQ          Z2, Z3, Z2
-	VPOPCNTQ        Z2, Z2
-	VPSHRDQ         $0x08, Z2, Z1, Z1
-	MOVL            4(SI), R9
+	MOVL       $0x00000000, R9
+	SUBQ       $+8, R8
+	CMOVQLT    R9, R8
+	LEAQ       (R8)(R8*1), R9
+	MOVQ       24(AX), R10
+	LEAQ       (R10)(R9*8), R9
+	VPXOR      X1, X1, X1
+	LEAQ       (R9)(DI*8), R10
+	LEAQ       (R10)(DI*8), R10
+	CMPQ       reach+80(FP), $+0
+	JEQ        hot2
+	MOVL       64(SI), R11
+	PREFETCHT0 (R9)(R11*8)
+	PREFETCHT0 -64(R10)(R11*8)
+	PREFETCHT0 -1(R10)(R11*8)
+	MOVL       96(SI), R11
+	PREFETCHT0 (R9)(R11*8)
+	PREFETCHT0 -64(R10)(R11*8)
+	PREFETCHT0 -1(R10)(R11*8)
+	MOVL       68(SI), R11
+	PREFETCHT0 (R9)(R11*8)
+	PREFETCHT0 -64(R10)(R11*8)
+	PREFETCHT0 -1(R10)(R11*8)
+	MOVL       100(SI), R11
+	PREFETCHT0 (R9)(R11*8)
+	PREFETCHT0 -64(R10)(R11*8)
+	PREFETCHT0 -1(R10)(R11*8)
+
+hot2:
+	MOVL            (SI), R11
 	VBROADCASTI64X2 192(SI), Z2
-	MOVL            36(SI), R10
+	MOVL            32(SI), R12
 	VBROADCASTI64X2 320(SI), Z3
-	VPANDQ.Z        (R8)(R9*8), Z2, K1, Z4
-	VPANDQ.Z        (R8)(R10*8), Z3, K1, Z5
+	VPANDQ.Z        (R9)(R11*8), Z2, K1, Z4
+	VPANDQ.Z        (R9)(R12*8), Z3, K1, Z5
 	VPXORQ          Z5, Z4, Z4
-	VPANDQ.Z        64(R8)(R9*8), Z2, K2, Z2
-	VPANDQ.Z        64(R8)(R10*8), Z3, K2, Z3
+	VPANDQ.Z        64(R9)(R11*8), Z2, K2, Z2
+	VPANDQ.Z        64(R9)(R12*8), Z3, K2, Z3
 	VPXORQ          Z3, Z2, Z2
 	VPUNPCKLQDQ     Z2, Z4, Z3
 	VPUNPCKHQDQ     Z2, Z4, Z2
 	VPXORQ          Z2, Z3, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	MOVL            8(SI), R9
-	VBROADCASTI64X2 144(SI), Z2
-	MOVL            40(SI), R10
-	VBROADCASTI64X2 272(SI), Z3
-	VPANDQ.Z        (R8)(R9*8), Z2, K1, Z4
-	VPANDQ.Z        (R8)(R10*8), Z3, K1, Z5
+	MOVL            4(SI), R11
+	VBROADCASTI64X2 256(SI), Z2
+	MOVL            36(SI), R12
+	VBROADCASTI64X2 384(SI), Z3
+	VPANDQ.Z        (R9)(R11*8), Z2, K1, Z4
+	VPANDQ.Z        (R9)(R12*8), Z3, K1, Z5
 	VPXORQ          Z5, Z4, Z4
-	VPANDQ.Z        64(R8)(R9*8), Z2, K2, Z2
-	VPANDQ.Z        64(R8)(R10*8), Z3, K2, Z3
+	VPANDQ.Z        64(R9)(R11*8), Z2, K2, Z2
+	VPANDQ.Z        64(R9)(R12*8), Z3, K2, Z3
 	VPXORQ          Z3, Z2, Z2
 	VPUNPCKLQDQ     Z2, Z4, Z3
 	VPUNPCKHQDQ     Z2, Z4, Z2
 	VPXORQ          Z2, Z3, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	MOVL            12(SI), R9
+	CMPQ            reach+80(FP), $+0
+	JEQ             hot3
+	MOVL            72(SI), R11
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      -64(R10)(R11*8)
+	PREFETCHT0      -1(R10)(R11*8)
+	MOVL            104(SI), R11
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      -64(R10)(R11*8)
+	PREFETCHT0      -1(R10)(R11*8)
+	MOVL            76(SI), R11
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      -64(R10)(R11*8)
+	PREFETCHT0      -1(R10)(R11*8)
+	MOVL            108(SI), R11
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      -64(R10)(R11*8)
+	PREFETCHT0      -1(R10)(R11*8)
+
+hot3:
+	MOVL            8(SI), R11
 	VBROADCASTI64X2 208(SI), Z2
-	MOVL            44(SI), R10
+	MOVL            40(SI), R12
 	VBROADCASTI64X2 336(SI), Z3
-	VPANDQ.Z        (R8)(R9*8), Z2, K1, Z4
-	VPANDQ.Z        (R8)(R10*8), Z3, K1, Z5
+	VPANDQ.Z        (R9)(R11*8), Z2, K1, Z4
+	VPANDQ.Z        (R9)(R12*8), Z3, K1, Z5
 	VPXORQ          Z5, Z4, Z4
-	VPANDQ.Z        64(R8)(R9*8), Z2, K2, Z2
-	VPANDQ.Z        64(R8)(R10*8), Z3, K2, Z3
+	VPANDQ.Z        64(R9)(R11*8), Z2, K2, Z2
+	VPANDQ.Z        64(R9)(R12*8), Z3, K2, Z3
 	VPXORQ          Z3, Z2, Z2
 	VPUNPCKLQDQ     Z2, Z4, Z3
 	VPUNPCKHQDQ     Z2, Z4, Z2
 	VPXORQ          Z2, Z3, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	MOVL            16(SI), R9
-	VBROADCASTI64X2 160(SI), Z2
-	MOVL            48(SI), R10
-	VBROADCASTI64X2 288(SI), Z3
-	VPANDQ.Z        (R8)(R9*8), Z2, K1, Z4
-	VPANDQ.Z        (R8)(R10*8), Z3, K1, Z5
+	MOVL            12(SI), R11
+	VBROADCASTI64X2 272(SI), Z2
+	MOVL            44(SI), R12
+	VBROADCASTI64X2 400(SI), Z3
+	VPANDQ.Z        (R9)(R11*8), Z2, K1, Z4
+	VPANDQ.Z        (R9)(R12*8), Z3, K1, Z5
 	VPXORQ          Z5, Z4, Z4
-	VPANDQ.Z        64(R8)(R9*8), Z2, K2, Z2
-	VPANDQ.Z        64(R8)(R10*8), Z3, K2, Z3
+	VPANDQ.Z        64(R9)(R11*8), Z2, K2, Z2
+	VPANDQ.Z        64(R9)(R12*8), Z3, K2, Z3
 	VPXORQ          Z3, Z2, Z2
 	VPUNPCKLQDQ     Z2, Z4, Z3
 	VPUNPCKHQDQ     Z2, Z4, Z2
 	VPXORQ          Z2, Z3, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	MOVL            20(SI), R9
+	CMPQ            reach+80(FP), $+0
+	JEQ             hot4
+	MOVL            80(SI), R11
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      -64(R10)(R11*8)
+	PREFETCHT0      -1(R10)(R11*8)
+	MOVL            112(SI), R11
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      -64(R10)(R11*8)
+	PREFETCHT0      -1(R10)(R11*8)
+	MOVL            84(SI), R11
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      -64(R10)(R11*8)
+	PREFETCHT0      -1(R10)(R11*8)
+	MOVL            116(SI), R11
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      -64(R10)(R11*8)
+	PREFETCHT0      -1(R10)(R11*8)
+
+hot4:
+	MOVL            16(SI), R11
 	VBROADCASTI64X2 224(SI), Z2
-	MOVL            52(SI), R10
+	MOVL            48(SI), R12
 	VBROADCASTI64X2 352(SI), Z3
-	VPANDQ.Z        (R8)(R9*8), Z2, K1, Z4
-	VPANDQ.Z        (R8)(R10*8), Z3, K1, Z5
+	VPANDQ.Z        (R9)(R11*8), Z2, K1, Z4
+	VPANDQ.Z        (R9)(R12*8), Z3, K1, Z5
 	VPXORQ          Z5, Z4, Z4
-	VPANDQ.Z        64(R8)(R9*8), Z2, K2, Z2
-	VPANDQ.Z        64(R8)(R10*8), Z3, K2, Z3
+	VPANDQ.Z        64(R9)(R11*8), Z2, K2, Z2
+	VPANDQ.Z        64(R9)(R12*8), Z3, K2, Z3
 	VPXORQ          Z3, Z2, Z2
 	VPUNPCKLQDQ     Z2, Z4, Z3
 	VPUNPCKHQDQ     Z2, Z4, Z2
 	VPXORQ          Z2, Z3, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	MOVL            24(SI), R9
-	VBROADCASTI64X2 176(SI), Z2
-	MOVL            56(SI), R10
-	VBROADCASTI64X2 304(SI), Z3
-	VPANDQ.Z        (R8)(R9*8), Z2, K1, Z4
-	VPANDQ.Z        (R8)(R10*8), Z3, K1, Z5
+	MOVL            20(SI), R11
+	VBROADCASTI64X2 288(SI), Z2
+	MOVL            52(SI), R12
+	VBROADCASTI64X2 416(SI), Z3
+	VPANDQ.Z        (R9)(R11*8), Z2, K1, Z4
+	VPANDQ.Z        (R9)(R12*8), Z3, K1, Z5
 	VPXORQ          Z5, Z4, Z4
-	VPANDQ.Z        64(R8)(R9*8), Z2, K2, Z2
-	VPANDQ.Z        64(R8)(R10*8), Z3, K2, Z3
+	VPANDQ.Z        64(R9)(R11*8), Z2, K2, Z2
+	VPANDQ.Z        64(R9)(R12*8), Z3, K2, Z3
 	VPXORQ          Z3, Z2, Z2
 	VPUNPCKLQDQ     Z2, Z4, Z3
 	VPUNPCKHQDQ     Z2, Z4, Z2
 	VPXORQ          Z2, Z3, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	MOVL            28(SI), R9
+	CMPQ            reach+80(FP), $+0
+	JEQ             hot5
+	MOVL            88(SI), R11
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      -64(R10)(R11*8)
+	PREFETCHT0      -1(R10)(R11*8)
+	MOVL            120(SI), R11
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      -64(R10)(R11*8)
+	PREFETCHT0      -1(R10)(R11*8)
+	MOVL            92(SI), R11
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      -64(R10)(R11*8)
+	PREFETCHT0      -1(R10)(R11*8)
+	MOVL            124(SI), R11
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      -64(R10)(R11*8)
+	PREFETCHT0      -1(R10)(R11*8)
+
+hot5:
+	MOVL            24(SI), R10
 	VBROADCASTI64X2 240(SI), Z2
-	MOVL            60(SI), R10
+	MOVL            56(SI), R11
 	VBROADCASTI64X2 368(SI), Z3
-	VPANDQ.Z        (R8)(R9*8), Z2, K1, Z4
-	VPANDQ.Z        (R8)(R10*8), Z3, K1, Z5
+	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z4
+	VPANDQ.Z        (R9)(R11*8), Z3, K1, Z5
 	VPXORQ          Z5, Z4, Z4
-	VPANDQ.Z        64(R8)(R9*8), Z2, K2, Z2
-	VPANDQ.Z        64(R8)(R10*8), Z3, K2, Z3
+	VPANDQ.Z        64(R9)(R10*8), Z2, K2, Z2
+	VPANDQ.Z        64(R9)(R11*8), Z3, K2, Z3
 	VPXORQ          Z3, Z2, Z2
 	VPUNPCKLQDQ     Z2, Z4, Z3
 	VPUNPCKHQDQ     Z2, Z4, Z2
 	VPXORQ          Z2, Z3, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	VMOVDQU64       table104<>+0(SB), Z2
+	MOVL            28(SI), R10
+	VBROADCASTI64X2 304(SI), Z2
+	MOVL            60(SI), R11
+	VBROADCASTI64X2 432(SI), Z3
+	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z4
+	VPANDQ.Z        (R9)(R11*8), Z3, K1, Z5
+	VPXORQ          Z5, Z4, Z4
+	VPANDQ.Z        64(R9)(R10*8), Z2, K2, Z2
+	VPANDQ.Z        64(R9)(R11*8), Z3, K2, Z3
+	VPXORQ          Z3, Z2, Z2
+	VPUNPCKLQDQ     Z2, Z4, Z3
+	VPUNPCKHQDQ     Z2, Z4, Z2
+	VPXORQ          Z2, Z3, Z2
+	VPOPCNTQ        Z2, Z2
+	VPSHRDQ         $0x08, Z2, Z1, Z1
+	VMOVDQU64       table117<>+0(SB), Z2
 	VPERMB          Z1, Z2, Z1
-	VPBROADCASTQ    table95<>+0(SB), Z2
+	VPBROADCASTQ    table71<>+0(SB), Z2
 	VPTESTMB        Z2, Z1, K3
-	KMOVQ           K3, R8
-	VMOVQ           R8, X1
-	VPMOVZXBD       X1, Y2
-	VMOVQ           DI, X1
-	VPSLLD          X1, Y2, Y1
+	KMOVQ           K3, R9
+	VMOVQ           R9, X1
+	VPMOVZXBD       X1, Y1
+	VMOVQ           R8, X2
+	VPSLLD          X2, Y1, Y1
 	VPOR            Y1, Y0, Y0
-	TESTQ           DI, DI
+	TESTQ           R8, R8
 	JNZ             octet
-	VPBROADCASTD    3144(SP), Y1
+	VPBROADCASTD    3656(SP), Y1
 	VPSRLVD         Y1, Y0, Y1
-	VPXOR           96(SI), Y1, Y1
-	VPSLLVD         64(SI), Y1, Y1
+	VPXOR           160(SI), Y1, Y1
+	VPSLLVD         128(SI), Y1, Y1
 	VPXOR           X2, X2, X2
 	VPCMPEQD        Y2, Y1, Y1
 	VPSRLD          $0x1f, Y1, Y2
@@ -5846,7 +6793,7 @@ octet:
 	MOVQ            values_base+32(FP), SI
 	TESTQ           SI, SI
 	JZ              noValues
-	VPBROADCASTD    3144(SP), Y2
+	VPBROADCASTD    3656(SP), Y2
 	VPSLLVD         Y2, Y1, Y2
 	VPAND           Y1, Y0, Y0
 	VPANDN          Y0, Y2, Y0
@@ -5855,44 +6802,274 @@ octet:
 noValues:
 probed:
 	ADDQ $+8, DX
-	CMPQ DX, 3152(SP)
+	CMPQ DX, 3664(SP)
 	JLT  turn
 	VZEROUPPER
 	RET
 
-DATA table104<>+0(SB)/8, $0x3828180830201000
-DATA table104<>+8(SB)/8, $0x3929190931211101
-DATA table104<>+16(SB)/8, $0x3a2a1a0a32221202
-DATA table104<>+24(SB)/8, $0x3b2b1b0b33231303
-DATA table104<>+32(SB)/8, $0x3c2c1c0c34241404
-DATA table104<>+40(SB)/8, $0x3d2d1d0d35251505
-DATA table104<>+48(SB)/8, $0x3e2e1e0e36261606
-DATA table104<>+56(SB)/8, $0x3f2f1f0f37271707
-GLOBL table104<>(SB), RODATA|NOPTR, $64
+DATA table117<>+0(SB)/8, $0x3828180830201000
+DATA table117<>+8(SB)/8, $0x3929190931211101
+DATA table117<>+16(SB)/8, $0x3a2a1a0a32221202
+DATA table117<>+24(SB)/8, $0x3b2b1b0b33231303
+DATA table117<>+32(SB)/8, $0x3c2c1c0c34241404
+DATA table117<>+40(SB)/8, $0x3d2d1d0d35251505
+DATA table117<>+48(SB)/8, $0x3e2e1e0e36261606
+DATA table117<>+56(SB)/8, $0x3f2f1f0f37271707
+GLOBL table117<>(SB), RODATA|NOPTR, $64
 
 // func probe(t *Table, key uint64) (value uint32, ok bool)
-// Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VPOPCNTDQ, BMI2, CMOV, POPCNT
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VPOPCNTDQ, BMI, BMI2, CMOV, POPCNT
 TEXT ·probe(SB), NOSPLIT, $0-21
 	MOVQ         t+0(FP), AX
+	MOVBLZX      73(AX), CX
+	CMPB         CL, $0x12
+	JNE          otherRoute
+	MOVQ         key+8(FP), CX
+	MOVL         $0x00000021, DX
+	ADDQ         (AX), CX
+	SHRXQ        DX, CX, BX
+	XORQ         BX, CX
+	IMULQ        table1<>+0(SB), CX
+	SHRXQ        DX, CX, BX
+	XORQ         BX, CX
+	IMULQ        table4<>+0(SB), CX
+	SHRXQ        DX, CX, DX
+	XORQ         DX, CX
+	MOVQ         8(AX), DX
+	MULXQ        CX, DX, DX
+	IMULQ        table10<>+0(SB), CX
+	ORQ          $+1, CX
+	MOVBLZX      64(AX), BX
+	MOVQ         24(AX), AX
+	MOVQ         DX, SI
+	LEAQ         63(DX), DI
+	SHRQ         $0x06, SI
+	IMULQ        BX, SI
+	SHRQ         $0x06, DI
+	IMULQ        BX, DI
+	SHLXQ        DX, CX, R8
+	SHRQ         $0x01, CX
+	ANDNQ        table61<>+0(SB), DX, DX
+	SHRXQ        DX, CX, DX
+	VMOVQ        R8, X0
+	VPBROADCASTQ X0, Y0
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	LEAQ         (AX)(BX*8), CX
+	VPAND        (AX)(SI*8), Y0, Y2
+	VPAND        (AX)(DI*8), Y1, Y3
+	VPXOR        Y3, Y2, Y2
+	VPAND        -32(CX)(SI*8), Y0, Y0
+	VPAND        -32(CX)(DI*8), Y1, Y1
+	VPXOR        Y1, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y1
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSRLW       $0x04, Y0, Y1
+	VPXOR        Y1, Y0, Y0
+	VPAND        table68<>+0(SB), Y0, Y0
+	VMOVDQU      table118<>+0(SB), Y1
+	VPSHUFB      Y0, Y1, Y0
+	VPMULLD      table119<>+0(SB), Y0, Y0
+	VMOVMSKPS    Y0, AX
+	TESTL        AX, AX
+	SETEQ        ok+20(FP)
+	MOVL         $0x00000000, value+16(FP)
+	VZEROUPPER
+	RET
+
+otherRoute:
+	CMPB         CL, $0x13
+	JNE          otherRoute2
+	MOVQ         key+8(FP), CX
+	MOVL         $0x00000021, DX
+	ADDQ         (AX), CX
+	SHRXQ        DX, CX, BX
+	XORQ         BX, CX
+	IMULQ        table1<>+0(SB), CX
+	SHRXQ        DX, CX, BX
+	XORQ         BX, CX
+	IMULQ        table4<>+0(SB), CX
+	SHRXQ        DX, CX, DX
+	XORQ         DX, CX
+	MOVQ         8(AX), DX
+	MULXQ        CX, DX, DX
+	IMULQ        table10<>+0(SB), CX
+	ORQ          $+1, CX
+	MOVBLZX      64(AX), BX
+	MOVQ         24(AX), AX
+	MOVQ         DX, SI
+	LEAQ         63(DX), DI
+	SHRQ         $0x06, SI
+	IMULQ        BX, SI
+	SHRQ         $0x06, DI
+	IMULQ        BX, DI
+	SHLXQ        DX, CX, R8
+	SHRQ         $0x01, CX
+	ANDNQ        table61<>+0(SB), DX, DX
+	SHRXQ        DX, CX, DX
+	VPBROADCASTQ R8, Z0
+	VPBROADCASTQ DX, Z1
+	VPBROADCASTQ table11<>+0(SB), Z2
+	MOVL         $0x0000ffff, CX
+	BZHIL        BX, CX, CX
+	KMOVW        CX, K1
+	VPANDQ.Z     (AX)(SI*8), Z0, K1, Z0
+	VPANDQ.Z     (AX)(DI*8), Z1, K1, Z1
+	VPXORQ       Z1, Z0, Z0
+	VPOPCNTQ     Z0, Z0
+	VPTESTMQ     Z2, Z0, K1
+	KORTESTB     K1, K1
+	SETEQ        ok+20(FP)
+	MOVL         $0x00000000, value+16(FP)
+	VZEROUPPER
+	RET
+
+otherRoute2:
+	CMPB         CL, $0x32
+	JNE          otherRoute3
+	MOVQ         key+8(FP), CX
+	MOVL         $0x00000021, DX
+	ADDQ         (AX), CX
+	SHRXQ        DX, CX, BX
+	XORQ         BX, CX
+	IMULQ        table1<>+0(SB), CX
+	SHRXQ        DX, CX, BX
+	XORQ         BX, CX
+	IMULQ        table4<>+0(SB), CX
+	SHRXQ        DX, CX, DX
+	XORQ         DX, CX
+	MOVQ         8(AX), DX
+	MULXQ        CX, DX, DX
+	IMULQ        table10<>+0(SB), CX
+	ORQ          $+1, CX
+	MOVBLZX      64(AX), BX
+	MOVL         60(AX), SI
+	MOVQ         24(AX), AX
+	IMUL3Q       $-8, SI, DI
+	LEAQ         (AX)(DI*1), R8
+	SHLQ         $0x06, SI
+	MOVQ         BX, DI
+	CMPQ         DX, SI
+	CMOVQCS      AX, R8
+	SBBQ         $+0, DI
+	MOVQ         DX, AX
+	LEAQ         63(DX), R9
+	SHRQ         $0x06, AX
+	IMULQ        DI, AX
+	SHRQ         $0x06, R9
+	IMULQ        DI, R9
+	SHLXQ        DX, CX, DI
+	SHRQ         $0x01, CX
+	ANDNQ        table61<>+0(SB), DX, R10
+	SHRXQ        R10, CX, R10
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	VMOVQ        R10, X1
+	VPBROADCASTQ X1, Y1
+	LEAQ         (R8)(BX*8), CX
+	VPAND        (R8)(AX*8), Y0, Y2
+	VPAND        (R8)(R9*8), Y1, Y3
+	VPXOR        Y3, Y2, Y2
+	VPAND        -32(CX)(AX*8), Y0, Y0
+	VPAND        -32(CX)(R9*8), Y1, Y1
+	VPXOR        Y1, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y1
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSRLW       $0x04, Y0, Y1
+	VPXOR        Y1, Y0, Y0
+	VPAND        table68<>+0(SB), Y0, Y0
+	VMOVDQU      table118<>+0(SB), Y1
+	VPSHUFB      Y0, Y1, Y0
+	VPMULLD      table119<>+0(SB), Y0, Y0
+	VMOVMSKPS    Y0, AX
+	LEAQ         table120<>+0(SB), CX
+	MOVBLZX      (CX)(BX*1), CX
+	CMPQ         DX, SI
+	CMOVLCC      table121<>+0(SB), CX
+	TESTL        CX, AX
+	SETEQ        ok+20(FP)
+	MOVL         $0x00000000, value+16(FP)
+	VZEROUPPER
+	RET
+
+otherRoute3:
+	CMPB         CL, $0x33
+	JNE          otherRoute4
+	MOVQ         key+8(FP), CX
+	MOVL         $0x00000021, DX
+	ADDQ         (AX), CX
+	SHRXQ        DX, CX, BX
+	XORQ         BX, CX
+	IMULQ        table1<>+0(SB), CX
+	SHRXQ        DX, CX, BX
+	XORQ         BX, CX
+	IMULQ        table4<>+0(SB), CX
+	SHRXQ        DX, CX, DX
+	XORQ         DX, CX
+	MOVQ         8(AX), DX
+	MULXQ        CX, DX, DX
+	IMULQ        table10<>+0(SB), CX
+	ORQ          $+1, CX
+	MOVBLZX      64(AX), BX
+	MOVL         60(AX), SI
+	MOVQ         24(AX), AX
+	IMUL3Q       $-8, SI, DI
+	LEAQ         (AX)(DI*1), R8
+	SHLQ         $0x06, SI
+	MOVQ         BX, DI
+	CMPQ         DX, SI
+	CMOVQCS      AX, R8
+	SBBQ         $+0, DI
+	MOVQ         DX, AX
+	LEAQ         63(DX), R9
+	SHRQ         $0x06, AX
+	IMULQ        DI, AX
+	SHRQ         $0x06, R9
+	IMULQ        DI, R9
+	SHLXQ        DX, CX, DI
+	SHRQ         $0x01, CX
+	ANDNQ        table61<>+0(SB), DX, R10
+	SHRXQ        R10, CX, R10
+	VPBROADCASTQ DI, Z0
+	VPBROADCASTQ R10, Z1
+	MOVQ         BX, CX
+	CMPQ         DX, SI
+	SBBQ         $+0, CX
+	VPBROADCASTQ table11<>+0(SB), Z2
+	MOVL         $0x0000ffff, DX
+	BZHIL        CX, DX, DX
+	KMOVW        DX, K1
+	VPANDQ.Z     (R8)(AX*8), Z0, K1, Z0
+	VPANDQ.Z     (R8)(R9*8), Z1, K1, Z1
+	VPXORQ       Z1, Z0, Z0
+	VPOPCNTQ     Z0, Z0
+	VPTESTMQ     Z2, Z0, K1
+	KORTESTB     K1, K1
+	SETEQ        ok+20(FP)
+	MOVL         $0x00000000, value+16(FP)
+	VZEROUPPER
+	RET
+
+otherRoute4:
 	CMPB         72(AX), $0x00
 	JEQ          portable
 	CMPB         21(AX), $0x00
 	JNE          standard
 	MOVQ         key+8(FP), CX
+	MOVL         $0x00000021, DX
 	ADDQ         (AX), CX
-	MOVQ         CX, DX
-	SHRQ         $0x21, DX
-	XORQ         DX, CX
+	SHRXQ        DX, CX, BX
+	XORQ         BX, CX
 	IMULQ        table1<>+0(SB), CX
-	MOVQ         CX, DX
-	SHRQ         $0x21, DX
-	XORQ         DX, CX
+	SHRXQ        DX, CX, BX
+	XORQ         BX, CX
 	IMULQ        table4<>+0(SB), CX
-	MOVQ         CX, DX
-	SHRQ         $0x21, DX
+	SHRXQ        DX, CX, DX
 	XORQ         DX, CX
-	MOVQ         CX, DX
-	MULXQ        8(AX), DX, DX
+	MOVQ         8(AX), DX
+	MULXQ        CX, DX, DX
 	IMULQ        table10<>+0(SB), CX
 	ORQ          $+1, CX
 	MOVBLZX      64(AX), BX
@@ -5919,7 +7096,7 @@ TEXT ·probe(SB), NOSPLIT, $0-21
 	ANDL         $+63, AX
 	VMOVQ        AX, X1
 	VPBROADCASTQ X1, Y1
-	VPBROADCASTQ table52<>+0(SB), Y2
+	VPBROADCASTQ table12<>+0(SB), Y2
 	VPSUBQ       Y1, Y2, Y2
 	VPSLLVQ      Y1, Y0, Y1
 	VPSRLVQ      Y2, Y0, Y0
@@ -5927,31 +7104,33 @@ TEXT ·probe(SB), NOSPLIT, $0-21
 	JHI          many
 	CMPQ         BX, $+4
 	JCS          few
-	LEAQ         (R9)(BX*8), AX
-	VPAND        (R9)(DI*8), Y1, Y2
-	VPAND        (R9)(R10*8), Y0, Y3
-	VPXOR        Y3, Y2, Y2
-	VPAND        -32(AX)(DI*8), Y1, Y1
-	VPAND        -32(AX)(R10*8), Y0, Y0
-	VPXOR        Y0, Y1, Y0
-	VSHUFPS      $0x88, Y0, Y2, Y1
-	VSHUFPS      $0xdd, Y0, Y2, Y0
-	VPXOR        Y0, Y1, Y0
-	LEAQ         table105<>+0(SB), AX
-	MOVBLZX      (AX)(BX*1), AX
+	MOVQ         BX, AX
 	CMPQ         DX, SI
-	CMOVLCC      table106<>+0(SB), AX
+	SBBQ         $+0, AX
+	LEAQ         table122<>+0(SB), CX
+	IMUL3Q       $+32, BX, DX
+	VMOVDQU      -128(CX)(DX*1), Y2
+	LEAQ         (R9)(BX*8), CX
+	VPAND        (R9)(DI*8), Y1, Y3
+	VPAND        (R9)(R10*8), Y0, Y4
+	VPXOR        Y4, Y3, Y3
+	VPAND        -32(CX)(DI*8), Y1, Y1
+	VPAND        -32(CX)(R10*8), Y0, Y0
+	VPXOR        Y0, Y1, Y0
+	VSHUFPS      $0x88, Y0, Y3, Y1
+	VSHUFPS      $0xdd, Y0, Y3, Y0
+	VPXOR        Y0, Y1, Y0
+	VPERMD       Y0, Y2, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table56<>+0(SB), Y0, Y0
-	VMOVDQU      table107<>+0(SB), Y1
+	VPAND        table68<>+0(SB), Y0, Y0
+	VMOVDQU      table118<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table108<>+0(SB), Y0, Y0
+	VPMULLD      table119<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, CX
-	TESTL        AX, CX
+	BZHIL        AX, CX, CX
 	SETEQ        ok+20(FP)
-	MOVL         $0x00000000, AX
-	MOVL         AX, value+16(FP)
+	MOVL         $0x00000000, value+16(FP)
 	VZEROUPPER
 	RET
 
@@ -5968,7 +7147,7 @@ octet:
 	CMOVQLT   BX, DX
 	LEAQ      (R9)(DX*8), BX
 	MOVL      $0x00000008, SI
-	LEAQ      table109<>+0(SB), R8
+	LEAQ      table122<>+0(SB), R8
 	IMUL3Q    $+32, SI, R11
 	VMOVDQU   -128(R8)(R11*1), Y2
 	LEAQ      (BX)(SI*8), SI
@@ -5984,10 +7163,10 @@ octet:
 	VPERMD    Y3, Y2, Y2
 	VPSRLW    $0x04, Y2, Y3
 	VPXOR     Y3, Y2, Y2
-	VPAND     table56<>+0(SB), Y2, Y2
-	VMOVDQU   table107<>+0(SB), Y3
+	VPAND     table68<>+0(SB), Y2, Y2
+	VMOVDQU   table118<>+0(SB), Y3
 	VPSHUFB   Y2, Y3, Y2
-	VPMULLD   table108<>+0(SB), Y2, Y2
+	VPMULLD   table119<>+0(SB), Y2, Y2
 	VMOVMSKPS Y2, BX
 	SHLXL     DX, BX, BX
 	ORL       BX, CX
@@ -5995,8 +7174,7 @@ octet:
 	JNZ       octet
 	BZHIL     AX, CX, CX
 	SETEQ     ok+20(FP)
-	MOVL      $0x00000000, AX
-	MOVL      AX, value+16(FP)
+	MOVL      $0x00000000, value+16(FP)
 	VZEROUPPER
 	RET
 
@@ -6023,8 +7201,7 @@ column:
 	JNZ     column
 	BZHIL   AX, CX, CX
 	SETEQ   ok+20(FP)
-	MOVL    $0x00000000, AX
-	MOVL    AX, value+16(FP)
+	MOVL    $0x00000000, value+16(FP)
 	VZEROUPPER
 	RET
 
@@ -6033,7 +7210,7 @@ wide:
 	MOVL         DX, AX
 	ANDL         $+63, AX
 	VPBROADCASTQ AX, Z1
-	VPBROADCASTQ table52<>+0(SB), Z2
+	VPBROADCASTQ table12<>+0(SB), Z2
 	VPSUBQ       Z1, Z2, Z2
 	VPSLLVQ      Z1, Z0, Z1
 	VPSRLVQ      Z2, Z0, Z0
@@ -6054,8 +7231,7 @@ wide:
 	KMOVB        K1, CX
 	BZHIL        AX, CX, CX
 	SETEQ        ok+20(FP)
-	MOVL         $0x00000000, AX
-	MOVL         AX, value+16(FP)
+	MOVL         $0x00000000, value+16(FP)
 	VZEROUPPER
 	RET
 
@@ -6088,46 +7264,43 @@ octet2:
 	JNZ          octet2
 	BZHIL        AX, CX, CX
 	SETEQ        ok+20(FP)
-	MOVL         $0x00000000, AX
-	MOVL         AX, value+16(FP)
+	MOVL         $0x00000000, value+16(FP)
 	VZEROUPPER
 	RET
 
 standard:
 	MOVQ  key+8(FP), CX
+	MOVL  $0x00000021, DX
 	CMPB  21(AX), $0x03
-	JEQ   rocksDB
+	JEQ   isRocksDB
 	ADDQ  (AX), CX
-	MOVQ  CX, DX
-	SHRQ  $0x21, DX
-	XORQ  DX, CX
+	SHRXQ DX, CX, BX
+	XORQ  BX, CX
 	IMULQ table1<>+0(SB), CX
-	MOVQ  CX, DX
-	SHRQ  $0x21, DX
-	XORQ  DX, CX
+	SHRXQ DX, CX, BX
+	XORQ  BX, CX
 	IMULQ table4<>+0(SB), CX
-	MOVQ  CX, DX
-	SHRQ  $0x21, DX
+	SHRXQ DX, CX, DX
 	XORQ  DX, CX
-	JMP   rocksDBDone
+	JMP   isRocksDBDone
 
-rocksDB:
+isRocksDB:
 	XORQ  (AX), CX
 	IMULQ table6<>+0(SB), CX
 
-rocksDBDone:
+isRocksDBDone:
 	MOVQ  CX, BX
 	IMULQ table10<>+0(SB), BX
 	CMPB  21(AX), $0x02
-	JEQ   smash
-	MOVQ  CX, DX
-	MULXQ 8(AX), SI, SI
+	JEQ   isSmash
+	MOVQ  8(AX), DX
+	MULXQ CX, SI, SI
 	MOVQ  BX, DI
 	MOVQ  BX, CX
-	XORQ  table12<>+0(SB), CX
-	JMP   smashDone
+	XORQ  table15<>+0(SB), CX
+	JMP   isSmashDone
 
-smash:
+isSmash:
 	MOVQ    8(AX), DI
 	LEAQ    64(DI), SI
 	MOVQ    CX, DX
@@ -6140,12 +7313,12 @@ smash:
 	CMPQ    SI, DX
 	CMOVQHI DX, SI
 	MOVQ    CX, DX
-	MULXQ   table110<>+0(SB), DI, CX
-	MULXQ   table111<>+0(SB), DX, R8
+	MULXQ   table24<>+0(SB), DI, CX
+	MULXQ   table20<>+0(SB), DX, R8
 	XORQ    DX, CX
 	XORQ    R8, DI
 
-smashDone:
+isSmashDone:
 	ORQ          $+1, CX
 	BSWAPQ       BX
 	MOVBLZX      64(AX), DX
@@ -6175,11 +7348,11 @@ smashDone:
 	ANDL         $+127, CX
 	VMOVQ        CX, X2
 	VPBROADCASTQ X2, Y2
-	VPBROADCASTQ table52<>+0(SB), Y3
+	VPBROADCASTQ table12<>+0(SB), Y3
 	VPSUBQ       Y2, Y3, Y3
-	VPBROADCASTQ table52<>+0(SB), Y4
+	VPBROADCASTQ table12<>+0(SB), Y4
 	VPSUBQ       Y4, Y2, Y4
-	VPBROADCASTQ table64<>+0(SB), Y5
+	VPBROADCASTQ table77<>+0(SB), Y5
 	VPSUBQ       Y2, Y5, Y5
 	VPSLLVQ      Y2, Y0, Y6
 	VPSRLVQ      Y3, Y0, Y7
@@ -6202,7 +7375,7 @@ smashDone:
 	MOVQ         DX, CX
 	CMPQ         SI, R8
 	SBBQ         $+0, CX
-	LEAQ         table112<>+0(SB), SI
+	LEAQ         table123<>+0(SB), SI
 	IMUL3Q       $+32, DX, DI
 	VMOVDQU      -128(SI)(DI*1), Y1
 	LEAQ         (R11)(DX*8), SI
@@ -6231,10 +7404,10 @@ smashDone:
 	VPERMD       Y0, Y1, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table56<>+0(SB), Y0, Y0
-	VMOVDQU      table107<>+0(SB), Y1
+	VPAND        table68<>+0(SB), Y0, Y0
+	VMOVDQU      table118<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table108<>+0(SB), Y0, Y0
+	VPMULLD      table119<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, DX
 	MOVBLZX      20(AX), AX
 	SHLXQ        AX, BX, BX
@@ -6263,7 +7436,7 @@ octet3:
 	LEAQ        (DX)(DX*1), DI
 	LEAQ        (R11)(DI*8), DI
 	MOVL        $0x00000008, R8
-	LEAQ        table112<>+0(SB), R10
+	LEAQ        table123<>+0(SB), R10
 	IMUL3Q      $+32, R8, R13
 	VMOVDQU     -128(R10)(R13*1), Y1
 	LEAQ        (DI)(R8*8), R10
@@ -6292,10 +7465,10 @@ octet3:
 	VPERMD      Y3, Y1, Y1
 	VPSRLW      $0x04, Y1, Y3
 	VPXOR       Y3, Y1, Y1
-	VPAND       table56<>+0(SB), Y1, Y1
-	VMOVDQU     table107<>+0(SB), Y3
+	VPAND       table68<>+0(SB), Y1, Y1
+	VMOVDQU     table118<>+0(SB), Y3
 	VPSHUFB     Y1, Y3, Y1
-	VPMULLD     table108<>+0(SB), Y1, Y1
+	VPMULLD     table119<>+0(SB), Y1, Y1
 	VMOVMSKPS   Y1, DI
 	SHLXL       DX, DI, DI
 	ORL         DI, SI
@@ -6356,11 +7529,11 @@ wide2:
 	MOVL         SI, CX
 	ANDL         $+127, CX
 	VPBROADCASTQ CX, Z2
-	VPBROADCASTQ table52<>+0(SB), Z3
+	VPBROADCASTQ table12<>+0(SB), Z3
 	VPSUBQ       Z2, Z3, Z3
-	VPBROADCASTQ table52<>+0(SB), Z4
+	VPBROADCASTQ table12<>+0(SB), Z4
 	VPSUBQ       Z4, Z2, Z4
-	VPBROADCASTQ table64<>+0(SB), Z5
+	VPBROADCASTQ table77<>+0(SB), Z5
 	VPSUBQ       Z2, Z5, Z5
 	VPSLLVQ      Z2, Z0, Z6
 	VPSRLVQ      Z3, Z0, Z7
@@ -6396,7 +7569,7 @@ wide2:
 	VPUNPCKHQDQ  Z0, Z1, Z0
 	VPXORQ       Z0, Z2, Z0
 	VPOPCNTQ     Z0, Z0
-	VMOVDQU64    table113<>+0(SB), Z1
+	VMOVDQU64    table124<>+0(SB), Z1
 	VPERMQ       Z0, Z1, Z0
 	VPBROADCASTQ table11<>+0(SB), Z1
 	VPTESTMQ     Z1, Z0, K1
@@ -6443,7 +7616,7 @@ octet4:
 	VPUNPCKHQDQ  Z3, Z1, Z1
 	VPXORQ       Z1, Z4, Z1
 	VPOPCNTQ     Z1, Z1
-	VMOVDQU64    table113<>+0(SB), Z3
+	VMOVDQU64    table124<>+0(SB), Z3
 	VPERMQ       Z1, Z3, Z1
 	VPBROADCASTQ table11<>+0(SB), Z3
 	VPTESTMQ     Z3, Z1, K1
@@ -6469,84 +7642,78 @@ octet4:
 portable:
 	JMP ·probeGeneric+0(SB)
 
-DATA table105<>+0(SB)/8, $0x7f7f7f5f6f7d7e7f
-DATA table105<>+8(SB)/8, $0x7f7f7f7f7f7f7f7f
-GLOBL table105<>(SB), RODATA|NOPTR, $16
+DATA table118<>+0(SB)/8, $0x8000008000808000
+DATA table118<>+8(SB)/8, $0x0080800080000080
+DATA table118<>+16(SB)/8, $0x8000008000808000
+DATA table118<>+24(SB)/8, $0x0080800080000080
+GLOBL table118<>(SB), RODATA|NOPTR, $32
 
-DATA table106<>+0(SB)/8, $0x00000000000000ff
-GLOBL table106<>(SB), RODATA|NOPTR, $8
+DATA table119<>+0(SB)/8, $0x0101010101010101
+DATA table119<>+8(SB)/8, $0x0101010101010101
+DATA table119<>+16(SB)/8, $0x0101010101010101
+DATA table119<>+24(SB)/8, $0x0101010101010101
+GLOBL table119<>(SB), RODATA|NOPTR, $32
 
-DATA table107<>+0(SB)/8, $0x8000008000808000
-DATA table107<>+8(SB)/8, $0x0080800080000080
-DATA table107<>+16(SB)/8, $0x8000008000808000
-DATA table107<>+24(SB)/8, $0x0080800080000080
-GLOBL table107<>(SB), RODATA|NOPTR, $32
+DATA table120<>+0(SB)/8, $0x7f7f7f5f6f7d7e7f
+DATA table120<>+8(SB)/8, $0x7f7f7f7f7f7f7f7f
+GLOBL table120<>(SB), RODATA|NOPTR, $16
 
-DATA table108<>+0(SB)/8, $0x0101010101010101
-DATA table108<>+8(SB)/8, $0x0101010101010101
-DATA table108<>+16(SB)/8, $0x0101010101010101
-DATA table108<>+24(SB)/8, $0x0101010101010101
-GLOBL table108<>(SB), RODATA|NOPTR, $32
+DATA table121<>+0(SB)/8, $0x00000000000000ff
+GLOBL table121<>(SB), RODATA|NOPTR, $8
 
-DATA table109<>+0(SB)/8, $0x0000000100000000
-DATA table109<>+8(SB)/8, $0x0000000500000004
-DATA table109<>+16(SB)/8, $0x0000000700000007
-DATA table109<>+24(SB)/8, $0x0000000700000007
-DATA table109<>+32(SB)/8, $0x0000000100000000
-DATA table109<>+40(SB)/8, $0x0000000500000003
-DATA table109<>+48(SB)/8, $0x0000000700000007
-DATA table109<>+56(SB)/8, $0x0000000700000007
-DATA table109<>+64(SB)/8, $0x0000000100000000
-DATA table109<>+72(SB)/8, $0x0000000300000002
-DATA table109<>+80(SB)/8, $0x0000000700000006
-DATA table109<>+88(SB)/8, $0x0000000700000007
-DATA table109<>+96(SB)/8, $0x0000000100000000
-DATA table109<>+104(SB)/8, $0x0000000200000004
-DATA table109<>+112(SB)/8, $0x0000000600000003
-DATA table109<>+120(SB)/8, $0x0000000700000007
-DATA table109<>+128(SB)/8, $0x0000000100000000
-DATA table109<>+136(SB)/8, $0x0000000500000004
-DATA table109<>+144(SB)/8, $0x0000000300000002
-DATA table109<>+152(SB)/8, $0x0000000700000006
-GLOBL table109<>(SB), RODATA|NOPTR, $160
+DATA table122<>+0(SB)/8, $0x0000000100000000
+DATA table122<>+8(SB)/8, $0x0000000500000004
+DATA table122<>+16(SB)/8, $0x0000000700000007
+DATA table122<>+24(SB)/8, $0x0000000700000007
+DATA table122<>+32(SB)/8, $0x0000000100000000
+DATA table122<>+40(SB)/8, $0x0000000500000003
+DATA table122<>+48(SB)/8, $0x0000000700000007
+DATA table122<>+56(SB)/8, $0x0000000700000007
+DATA table122<>+64(SB)/8, $0x0000000100000000
+DATA table122<>+72(SB)/8, $0x0000000300000002
+DATA table122<>+80(SB)/8, $0x0000000700000006
+DATA table122<>+88(SB)/8, $0x0000000700000007
+DATA table122<>+96(SB)/8, $0x0000000100000000
+DATA table122<>+104(SB)/8, $0x0000000200000004
+DATA table122<>+112(SB)/8, $0x0000000600000003
+DATA table122<>+120(SB)/8, $0x0000000700000007
+DATA table122<>+128(SB)/8, $0x0000000100000000
+DATA table122<>+136(SB)/8, $0x0000000500000004
+DATA table122<>+144(SB)/8, $0x0000000300000002
+DATA table122<>+152(SB)/8, $0x0000000700000006
+GLOBL table122<>(SB), RODATA|NOPTR, $160
 
-DATA table110<>+0(SB)/8, $0x876f170be4f1fcb9
-GLOBL table110<>(SB), RODATA|NOPTR, $8
+DATA table123<>+0(SB)/8, $0x0000000400000000
+DATA table123<>+8(SB)/8, $0x0000000500000001
+DATA table123<>+16(SB)/8, $0x0000000700000007
+DATA table123<>+24(SB)/8, $0x0000000700000007
+DATA table123<>+32(SB)/8, $0x0000000200000000
+DATA table123<>+40(SB)/8, $0x0000000300000001
+DATA table123<>+48(SB)/8, $0x0000000700000007
+DATA table123<>+56(SB)/8, $0x0000000700000007
+DATA table123<>+64(SB)/8, $0x0000000400000000
+DATA table123<>+72(SB)/8, $0x0000000500000001
+DATA table123<>+80(SB)/8, $0x0000000700000003
+DATA table123<>+88(SB)/8, $0x0000000700000007
+DATA table123<>+96(SB)/8, $0x0000000400000000
+DATA table123<>+104(SB)/8, $0x0000000200000001
+DATA table123<>+112(SB)/8, $0x0000000300000006
+DATA table123<>+120(SB)/8, $0x0000000700000007
+DATA table123<>+128(SB)/8, $0x0000000400000000
+DATA table123<>+136(SB)/8, $0x0000000500000001
+DATA table123<>+144(SB)/8, $0x0000000600000002
+DATA table123<>+152(SB)/8, $0x0000000700000003
+GLOBL table123<>(SB), RODATA|NOPTR, $160
 
-DATA table111<>+0(SB)/8, $0xf0433a4aecda4c5f
-GLOBL table111<>(SB), RODATA|NOPTR, $8
-
-DATA table112<>+0(SB)/8, $0x0000000400000000
-DATA table112<>+8(SB)/8, $0x0000000500000001
-DATA table112<>+16(SB)/8, $0x0000000700000007
-DATA table112<>+24(SB)/8, $0x0000000700000007
-DATA table112<>+32(SB)/8, $0x0000000200000000
-DATA table112<>+40(SB)/8, $0x0000000300000001
-DATA table112<>+48(SB)/8, $0x0000000700000007
-DATA table112<>+56(SB)/8, $0x0000000700000007
-DATA table112<>+64(SB)/8, $0x0000000400000000
-DATA table112<>+72(SB)/8, $0x0000000500000001
-DATA table112<>+80(SB)/8, $0x0000000700000003
-DATA table112<>+88(SB)/8, $0x0000000700000007
-DATA table112<>+96(SB)/8, $0x0000000400000000
-DATA table112<>+104(SB)/8, $0x0000000200000001
-DATA table112<>+112(SB)/8, $0x0000000300000006
-DATA table112<>+120(SB)/8, $0x0000000700000007
-DATA table112<>+128(SB)/8, $0x0000000400000000
-DATA table112<>+136(SB)/8, $0x0000000500000001
-DATA table112<>+144(SB)/8, $0x0000000600000002
-DATA table112<>+152(SB)/8, $0x0000000700000003
-GLOBL table112<>(SB), RODATA|NOPTR, $160
-
-DATA table113<>+0(SB)/8, $0x0000000000000000
-DATA table113<>+8(SB)/8, $0x0202020202020202
-DATA table113<>+16(SB)/8, $0x0404040404040404
-DATA table113<>+24(SB)/8, $0x0606060606060606
-DATA table113<>+32(SB)/8, $0x0101010101010101
-DATA table113<>+40(SB)/8, $0x0303030303030303
-DATA table113<>+48(SB)/8, $0x0505050505050505
-DATA table113<>+56(SB)/8, $0x0707070707070707
-GLOBL table113<>(SB), RODATA|NOPTR, $64
+DATA table124<>+0(SB)/8, $0x0000000000000000
+DATA table124<>+8(SB)/8, $0x0202020202020202
+DATA table124<>+16(SB)/8, $0x0404040404040404
+DATA table124<>+24(SB)/8, $0x0606060606060606
+DATA table124<>+32(SB)/8, $0x0101010101010101
+DATA table124<>+40(SB)/8, $0x0303030303030303
+DATA table124<>+48(SB)/8, $0x0505050505050505
+DATA table124<>+56(SB)/8, $0x0707070707070707
+GLOBL table124<>(SB), RODATA|NOPTR, $64
 
 // func scatterAVX2(p *Pleats, picks []uint8, values []uint32) int
 // Requires: AVX, AVX2, BMI2, CMOV, MMX+, SSE2
@@ -6560,12 +7727,11 @@ TEXT ·scatterAVX2(SB), $2112-64
 	// A whole page has its picks in order, and most rules can take them eight at a time.
 	MOVQ         128(AX), DX
 	SHRQ         $0x20, DX
-	ORQ          136(AX), DX
 	LEAQ         -256(BX), DI
 	ORQ          DI, DX
 	JNZ          unusual
 	VPBROADCASTQ 120(AX), Y0
-	VPBROADCASTQ table51<>+0(SB), Y1
+	VPBROADCASTQ table62<>+0(SB), Y1
 	VPADDQ       Y1, Y0, Y0
 	VPBROADCASTQ 112(AX), Y1
 	MOVL         $0x00000000, DX
@@ -6575,6 +7741,8 @@ windows:
 	VMOVDQU      160(AX)(DX*8), Y2
 	VMOVDQU      192(AX)(DX*8), Y3
 	VPBROADCASTQ 8(AX), Y4
+	CMPB         21(AX), $0x02
+	JEQ          isSmash
 	VPMULUDQ     Y4, Y2, Y5
 	VPMULUDQ     Y4, Y3, Y6
 	VPSRLQ       $0x20, Y5, Y5
@@ -6585,17 +7753,46 @@ windows:
 	VPMULUDQ     Y4, Y3, Y3
 	VPADDQ       Y5, Y2, Y2
 	VPADDQ       Y6, Y3, Y3
-	VPSRLVQ      Y0, Y2, Y2
-	VPSRLVQ      Y0, Y3, Y3
-	VPSUBQ       Y1, Y2, Y2
-	VPSUBQ       Y1, Y3, Y3
-	VMOVDQU      Y2, (SI)(DX*8)
-	VMOVDQU      Y3, 32(SI)(DX*8)
-	ADDQ         $+8, DX
-	CMPQ         DX, BX
-	JLT          windows
+	JMP          isSmashDone
+
+isSmash:
+	VPBROADCASTQ table12<>+0(SB), Y5
+	VPADDQ       Y5, Y4, Y5
+	VPMULUDQ     Y5, Y2, Y6
+	VPMULUDQ     Y5, Y3, Y7
+	VPSRLQ       $0x20, Y6, Y6
+	VPSRLQ       $0x20, Y7, Y7
+	VPSRLQ       $0x20, Y2, Y2
+	VPSRLQ       $0x20, Y3, Y3
+	VPMULUDQ     Y5, Y2, Y2
+	VPMULUDQ     Y5, Y3, Y3
+	VPADDQ       Y6, Y2, Y2
+	VPADDQ       Y7, Y3, Y3
+	VPBROADCASTQ table13<>+0(SB), Y5
+	VPBROADCASTQ table11<>+0(SB), Y6
+	VPSUBQ       Y6, Y4, Y4
+	VPSLLQ       $0x20, Y4, Y4
+	VPMAXUD      Y5, Y2, Y2
+	VPMAXUD      Y5, Y3, Y3
+	VPSUBD       Y5, Y2, Y2
+	VPSUBD       Y5, Y3, Y3
+	VPMINUD      Y4, Y2, Y2
+	VPMINUD      Y4, Y3, Y3
+	VMOVDQU      Y2, Y2
+	VMOVDQU      Y3, Y3
+
+isSmashDone:
+	VPSRLVQ Y0, Y2, Y2
+	VPSRLVQ Y0, Y3, Y3
+	VPSUBQ  Y1, Y2, Y2
+	VPSUBQ  Y1, Y3, Y3
+	VMOVDQU Y2, (SI)(DX*8)
+	VMOVDQU Y3, 32(SI)(DX*8)
+	ADDQ    $+8, DX
+	CMPQ    DX, BX
+	JLT     windows
 	VZEROUPPER
-	JMP          unusualDone
+	JMP     unusualDone
 
 unusual:
 	MOVQ    120(AX), DI

@@ -203,63 +203,82 @@ func (w *wave) keep(lane uint8, lo, hi uint64, result uint32) bool {
 	return true
 }
 
+// byteMasks has a byte of ones for each set bit of its index.
+var byteMasks = func() (masks [256]uint64) {
+	for b := range masks {
+		for i := range 8 {
+			masks[b] |= uint64(b>>i&1) * 0xFF << (8 * i)
+		}
+	}
+	return masks
+}()
+
+// picked XORs together, a word at a time, the bytes of z that the set bits of coefficients pick.
+func picked(coefficients uint64, z *[4]uint64) uint64 {
+	return byteMasks[uint8(coefficients)]&z[0] ^ byteMasks[uint8(coefficients>>8)]&z[1] ^
+		byteMasks[uint8(coefficients>>16)]&z[2] ^ byteMasks[uint8(coefficients>>24)]&z[3]
+}
+
 // solveGeneric solves the blocks in rows, the first of which is block s.left, from last to first.
+// It takes eight columns at a time, as a byte to a slot and a word to a group of eight slots.
 func solveGeneric(s *Solver, dst []byte, rows []uint64, columns int) {
-	if s.shape.Kind == Homogeneous {
-		solveGeneric64(s, dst, rows, columns)
-	} else {
-		solveGeneric128(s, dst, rows, columns)
-	}
-}
-
-// A column is one chain of dependent steps, so several go side by side.
-func solveGeneric64(s *Solver, dst []byte, rows []uint64, columns int) {
-	above := (*[MaxColumns / 4][4]uint64)(unsafe.Pointer(&s.above))
-	var results [64]uint32
-	for x := len(rows)/64 - 1; x >= 0; x-- {
-		block, first := (*[64]uint64)(rows[64*x:]), (s.left+uint32(x))*64
-		for i, row := range block {
-			results[i] = fill(first+uint32(i), s.salt) & (uint32(row&1) - 1)
-		}
-		for j := 0; j < columns; j += 4 {
-			z := &above[j/4]
-			z0, z1, z2, z3 := z[0], z[1], z[2], z[3]
-			for i := 63; i >= 0; i-- {
-				row, result := block[i]>>1, uint64(results[i]>>(j&31))
-				z0 = z0<<1 + (uint64(bits.OnesCount64(z0&row))^result)&1
-				z1 = z1<<1 + (uint64(bits.OnesCount64(z1&row))^result>>1)&1
-				z2 = z2<<1 + (uint64(bits.OnesCount64(z2&row))^result>>2)&1
-				z3 = z3<<1 + (uint64(bits.OnesCount64(z3&row))^result>>3)&1
-			}
-			*z = [4]uint64{z0, z1, z2, z3}
-			for k, segment := range z[:min(4, columns-j)] {
-				binary.LittleEndian.PutUint64(dst[8*(x*columns+j+k):], segment)
+	groups, groupWords := s.shape.Kind.Width()/8, 8*s.shape.Kind.RowWords()
+	for x := len(rows)/(groups*groupWords) - 1; x >= 0; x-- {
+		for first := 0; first < columns; first += 8 {
+			z := s.above[first/8][:] // this block's groups, then those of the block above
+			copy(z[groups:], z[:groups])
+			segments := dst[(x*columns+first)*groups:][:min(8, columns-first)*groups]
+			for g := groups - 1; g >= 0; g-- {
+				group, above := rows[(x*groups+g)*groupWords:], (*[4][4]uint64)(unsafe.Pointer(&z[g+1]))
+				if s.shape.Kind == Homogeneous {
+					z[g] = solveGroup64((*[8]uint64)(group), above, (s.left+uint32(x))*64+8*uint32(g), s.salt, uint(first))
+				} else {
+					z[g] = solveGroup128((*[24]uint64)(group), above, uint(first))
+				}
+				for at, byColumn := g, transpose(z[g]); at < len(segments); at, byColumn = at+groups, byColumn>>8 {
+					segments[at] = uint8(byColumn)
+				}
 			}
 		}
 	}
 }
 
-func solveGeneric128(s *Solver, dst []byte, rows []uint64, columns int) {
-	above := (*[MaxColumns / 2][4]uint64)(unsafe.Pointer(&s.above))
-	for x := len(rows)/(3*128) - 1; x >= 0; x-- {
-		block := (*[128][3]uint64)(unsafe.Pointer(&rows[3*128*x]))
-		for j := 0; j < columns; j += 2 {
-			z := &above[j/2]
-			lo0, hi0, lo1, hi1 := z[0], z[1], z[2], z[3]
-			for i := 127; i >= 0; i-- {
-				row := &block[i]
-				result := row[2] >> (j & 31)
-				lo0, hi0 = lo0<<1, hi0<<1|lo0>>63
-				lo1, hi1 = lo1<<1, hi1<<1|lo1>>63
-				lo0 |= (uint64(bits.OnesCount64(lo0&row[0]^hi0&row[1])) ^ result) & 1
-				lo1 |= (uint64(bits.OnesCount64(lo1&row[0]^hi1&row[1])) ^ result>>1) & 1
-			}
-			*z = [4]uint64{lo0, hi0, lo1, hi1}
-			for k, word := range z[:2*min(2, columns-j)] {
-				binary.LittleEndian.PutUint64(dst[16*(x*columns+j)+8*k:], word)
-			}
-		}
+func solveGroup64(rows *[8]uint64, above *[4][4]uint64, slot, salt uint32, column uint) (z uint64) {
+	for i := uint32(7); i < 8; i-- {
+		row := rows[i]
+		beyond, result := row>>(8-i), fill(slot+i, salt)>>(column&31)&(uint32(row&1)-1)
+		z = substitute(z, row, picked(beyond, &above[0])^picked(beyond>>32, &above[1])^uint64(uint8(result)))
 	}
+	return z
+}
+
+func solveGroup128(rows *[24]uint64, above *[4][4]uint64, column uint) (z uint64) {
+	for i := uint32(7); i < 8; i-- {
+		lo, hi, result := rows[3*i], rows[3*i+1], rows[3*i+2]>>(column&31)
+		near, far := lo>>(8-i)|hi<<(56+i), hi>>(8-i)
+		z = substitute(z, lo, picked(near, &above[0])^picked(near>>32, &above[1])^picked(far, &above[2])^picked(far>>32, &above[3])^result&0xFF)
+	}
+	return z
+}
+
+// substitute shifts the next slot's byte into a group's, given its row and what the groups above add.
+func substitute(z, row, sum uint64) uint64 {
+	sum ^= byteMasks[uint8(row>>1)] & z
+	sum ^= sum >> 32
+	sum ^= sum >> 16
+	return z<<8 | uint64(uint8(sum^sum>>8))
+}
+
+// transpose flips an 8x8 matrix of bits, by swapping ever larger squares across its diagonal.
+func transpose(m uint64) uint64 {
+	swap := func(mask uint64, by uint) {
+		differing := (m ^ m>>by) & mask
+		m ^= differing ^ differing<<by
+	}
+	swap(0x00AA00AA00AA00AA, 7)
+	swap(0x0000CCCC0000CCCC, 14)
+	swap(0x00000000F0F0F0F0, 28)
+	return m
 }
 
 // dependentGeneric sets each flag byte from checkBlocks blocks of width 64; see dependentHalves.

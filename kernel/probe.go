@@ -14,7 +14,13 @@ type Table struct {
 	data  []byte
 	shape Shape
 	tier  tier.Tier // Portable unless there are columns to read
+	route uint8     // the tier and the flags below, so that one comparison picks a single probe's shortest path
 }
+
+const (
+	routeOctet = 1 << (4 + iota) // homogeneous, with 4 to 8 columns
+	routeShort                   // and some blocks are short
+)
 
 // Reset points t at a solution of any alignment, which must not change while t is in use.
 // It reports false, and leaves t as it was, unless the shape is valid and has the solution's size.
@@ -22,16 +28,36 @@ func (t *Table) Reset(shape Shape, solution []byte) bool {
 	if !shape.Valid() || shape.Size() != uint64(len(solution)) {
 		return false
 	}
-	// Field by field, because storage engines do this for every probe,
-	// and copying a struct that has just been written stalls the CPU.
-	s := &t.shape
-	s.Seed, s.Blocks, s.Short, s.Columns, s.ValueBits, s.Kind = shape.Seed, shape.Blocks, shape.Short, shape.Columns, shape.ValueBits, shape.Kind
-	t.rule.set(s)
-	t.data, t.tier = solution, tier.Active
-	if shape.Columns == 0 {
-		t.tier = tier.Portable
+	*t = Table{rule: shape.Rule(), data: solution, shape: shape}
+	if shape.Columns > 0 {
+		t.tier, t.route = tier.Active, routeOf(shape.Kind, shape.Columns, shape.Short)
 	}
 	return true
+}
+
+func routeOf(kind Kind, columns uint8, short uint32) uint8 {
+	switch {
+	case kind != Homogeneous || columns-4 > 4:
+		return uint8(tier.Active)
+	case short == 0:
+		return uint8(tier.Active) | routeOctet
+	}
+	return uint8(tier.Active) | routeOctet | routeShort
+}
+
+// MayContain is one probe of a filter's solution, for callers that keep no Table. It answers true
+// if the fields are no valid shape of the solution's size. Storage engines call it for every key, so
+// it takes the fields in registers and sets only what a probe reads; Reset would cost as much again.
+func MayContain(kind Kind, columns uint8, blocks, short uint32, seed uint64, solution []byte, key uint64) bool {
+	width, segments := uint64(kind.Width()), uint64(blocks)*uint64(columns)-uint64(short)
+	if kind > RocksDB || columns-1 >= MaxColumns || short >= blocks || segments*width != 8*uint64(len(solution)) {
+		return true
+	}
+	var t Table
+	t.rule.seed, t.rule.starts, t.rule.kind = seed, uint64(blocks-1)*width+1, kind
+	t.shape.Blocks, t.shape.Short, t.shape.Columns, t.shape.Kind = blocks, short, columns, kind
+	t.data, t.tier, t.route = solution, tier.Active, routeOf(kind, columns, short)
+	return t.Contains(key)
 }
 
 // Shape gives t's shape, which has no blocks in the zero Table.

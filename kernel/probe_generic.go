@@ -22,91 +22,161 @@ func word(p unsafe.Pointer, i int) uint64 {
 	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(p, 8*i))[:])
 }
 
-func probeGeneric(t *Table, key uint64) (value uint32, ok bool) {
-	switch {
-	case len(t.data) == 0:
-		return 0, t.shape.Blocks > 0
-	case t.shape.Kind != Homogeneous:
-		return t.evaluate128(t.rule.Hash(key))
-	}
-	h := t.rule.Hash(key)
-	start, _ := bits.Mul64(h, t.rule.starts)
-	here, next, columns := t.shape.locate(start, 6)
-	return 0, t.evaluate64(here, next, columns, start, h*coeffFactor)
+func parity(x uint64) uint32 { return uint32(bits.OnesCount64(x) & 1) }
+
+// A query is an equation, made ready to read columns. The coefficients
+// cover one word more than they have, of a column's two segments.
+type query struct {
+	words        [3]unsafe.Pointer // of column 0
+	coefficients [3]uint64
+	checked      uint32 // a bit for each column that the start's block keeps, above the value
+	bits         uint32 // the result, XOR the columns read so far
 }
 
-// evaluate64 reports whether every column is even. It reads a short block as if it were long,
-// which is safe since a long one follows, so that its branches do not depend on the key.
-func (t *Table) evaluate64(here, next, columns, start, a uint64) bool {
-	data := unsafe.Pointer(unsafe.SliceData(t.data))
-	p0, p1 := unsafe.Add(data, 8*here), unsafe.Add(data, 8*next)
-	c0, c1 := (a|1)<<(start&63), a>>1>>(^start&63)
-	j := int(t.shape.Columns) - 1
-	odd := bits.OnesCount64(word(p0, j)&c0^word(p1, j)&c1) & (int(columns) - j)
-	for ; j >= 2; j -= 2 {
-		odd |= bits.OnesCount64(word(p0, j-1)&c0^word(p1, j-1)&c1) | bits.OnesCount64(word(p0, j-2)&c0^word(p1, j-2)&c1)
+func (t *Table) queries64(queries []query, hashes []uint64) {
+	data, starts := unsafe.Pointer(unsafe.SliceData(t.data)), t.rule.starts
+	for i, h := range hashes[:len(queries)] {
+		q, a := &queries[i], h*coeffFactor
+		start, _ := bits.Mul64(h, starts)
+		here, next, columns := t.shape.locate(start, 6)
+		q.words[0], q.words[1] = unsafe.Add(data, 8*here), unsafe.Add(data, 8*next)
+		q.coefficients[0], q.coefficients[1] = (a|1)<<(start&63), a>>1>>(^start&63)
+		q.checked, q.bits = uint32(uint64(1)<<(columns&63)-1), 0
 	}
-	if j == 1 {
-		odd |= bits.OnesCount64(word(p0, 0)&c0 ^ word(p1, 0)&c1)
-	}
-	runtime.KeepAlive(t)
-	return odd&1 == 0
 }
 
-func (t *Table) evaluate128(h uint64) (value uint32, ok bool) {
+func (t *Table) query128(q *query, h uint64) {
 	start, a := t.rule.Start(h), h*coeffFactor
 	lo, hi := a^coeffXor|1, a
 	if t.shape.Kind == Smash {
 		lo, hi = smashCoefficients(h)
 	}
 	left, right := start&63, ^start&63
-	c0, c1, c2 := lo<<left, hi<<left|lo>>1>>right, hi>>1>>right
-
-	// The coefficients cover three of the four words in a column's two segments.
+	q.coefficients[0], q.coefficients[1], q.coefficients[2] = lo<<left, hi<<left|lo>>1>>right, hi>>1>>right
 	here, next, columns := t.shape.locate(start, 7)
-	data, upper := unsafe.Pointer(unsafe.SliceData(t.data)), start>>6&1
-	p0, p2 := unsafe.Add(data, 16*here+8*upper), unsafe.Add(data, 16*next+8*upper)
-	p1 := unsafe.Add(data, 16*here+8+(16*(next-here)-8)&-upper)
-	var got uint64
-	for j := 2*int(t.shape.Columns) - 2; j >= 0; j -= 2 {
-		got = 2*got + uint64(bits.OnesCount64(word(p0, j)&c0^word(p1, j)&c1^word(p2, j)&c2)&1)
-	}
-	valueBits := t.rule.valueBits & 63
-	wrong := (got ^ uint64(fingerprint(a))<<valueBits) & (1<<(columns&63) - 1) >> valueBits
-	return uint32(got & (1<<valueBits - 1) & uint64(int64(wrong-1)>>63)), wrong == 0
+	data, upper, valueBits := unsafe.Pointer(unsafe.SliceData(t.data)), start>>6&1, t.rule.valueBits&63
+	q.words[0], q.words[2] = unsafe.Add(data, 16*here+8*upper), unsafe.Add(data, 16*next+8*upper)
+	q.words[1] = unsafe.Add(data, 16*here+8+(16*(next-here)-8)&-upper)
+	q.checked, q.bits = uint32(uint64(1)<<(columns&63)-1<<valueBits), uint32(uint64(fingerprint(a))<<valueBits)
 }
 
-// batchGeneric probes keys. Values is nil unless t is a map and the caller wants them.
-// Unless reach is 0, that many bytes from the head of each key's block are fetched ahead of its probe.
-func batchGeneric(t *Table, keys []uint64, values []uint32, found []bool, reach int) {
-	var group [32]struct{ hash, start, here, next, columns uint64 }
-	shift := uint(bits.TrailingZeros(uint(t.shape.Kind.Width())))
-	for at := 0; at < len(keys); at += len(group) {
-		queries := group[:min(len(group), len(keys)-at)]
-		for i, key := range keys[at:][:len(queries)] {
-			q := &queries[i]
-			q.hash = t.rule.Hash(key)
-			q.start = t.rule.Start(q.hash)
-			q.here, q.next, q.columns = t.shape.locate(q.start, shift&7)
-		}
-		// Go has no prefetch, but these loads do not wait for each other.
-		var touched byte
-		for offset, last := 0, uint64(len(t.data)-1); reach > 0 && offset < reach+63; offset += 64 {
-			for i := range queries {
-				touched ^= t.data[min(queries[i].here<<((shift-3)&7)+uint64(min(offset, reach-1)), last)]
-			}
-		}
-		runtime.KeepAlive(touched)
+// column64 and column128 give a word whose parity is a column's bit. The last column of a short
+// block can be read like any other, since a long block follows; it is just not checked.
+func (q *query) column64(j int) uint64 {
+	return word(q.words[0], j)&q.coefficients[0] ^ word(q.words[1], j)&q.coefficients[1]
+}
 
-		out := found[at:][:len(queries)]
-		for i := range queries {
-			if q := &queries[i]; shift == 6 {
-				out[i] = t.evaluate64(q.here, q.next, q.columns, q.start, q.hash*coeffFactor)
-			} else if values == nil {
-				_, out[i] = t.evaluate128(q.hash)
-			} else {
-				values[at+i], out[i] = t.evaluate128(q.hash)
+func (q *query) column128(j int) uint64 {
+	return q.column64(2*j) ^ word(q.words[2], 2*j)&q.coefficients[2]
+}
+
+// read reads a query's columns from one on.
+func (t *Table) read(q *query, from int) {
+	var got uint32
+	if j := int(t.shape.Columns) - 1; t.shape.Kind == Homogeneous {
+		for ; j >= from; j-- {
+			got = 2*got + parity(q.column64(j))
+		}
+	} else {
+		for ; j >= from; j-- {
+			got = 2*got + parity(q.column128(j))
+		}
+	}
+	q.bits ^= got << (from & 31)
+	runtime.KeepAlive(t)
+}
+
+func (q *query) answer(valueBits uint8) (value uint32, ok bool) {
+	wrong := uint64(q.bits & q.checked)
+	return q.bits & uint32(uint64(1)<<(valueBits&63)-1) & uint32(int64(wrong-1)>>63), wrong == 0
+}
+
+func probeGeneric(t *Table, key uint64) (value uint32, ok bool) {
+	if len(t.data) == 0 {
+		return 0, t.shape.Blocks > 0
+	}
+	h := t.rule.Hash(key)
+	if t.shape.Kind != Homogeneous {
+		var q query
+		t.query128(&q, h)
+		t.read(&q, 0)
+		return q.answer(t.rule.valueBits)
+	}
+	start, _ := bits.Mul64(h, t.rule.starts)
+	here, next, columns := t.shape.locate(start, 6)
+	data, a := unsafe.Pointer(unsafe.SliceData(t.data)), h*coeffFactor
+	p0, p1, c0, c1 := unsafe.Add(data, 8*here), unsafe.Add(data, 8*next), (a|1)<<(start&63), a>>1>>(^start&63)
+	odd, j := 0, 0
+	if columns >= 4 { // these turn away all but one absent key in 16, so the exit is well predicted
+		odd, j = bits.OnesCount64(word(p0, 0)&c0^word(p1, 0)&c1)|bits.OnesCount64(word(p0, 1)&c0^word(p1, 1)&c1)|
+			bits.OnesCount64(word(p0, 2)&c0^word(p1, 2)&c1)|bits.OnesCount64(word(p0, 3)&c0^word(p1, 3)&c1), 4
+		if odd&1 != 0 {
+			return 0, false
+		}
+	}
+	for ; j < int(columns); j++ {
+		odd |= bits.OnesCount64(word(p0, j)&c0 ^ word(p1, j)&c1)
+	}
+	runtime.KeepAlive(t)
+	return 0, odd&1 == 0
+}
+
+const groupKeys = 32
+
+// batchGeneric probes keys. Values is nil unless t is a map and the caller wants them. Unless reach
+// is 0, assembly prefetches for each key, whose segments end within that many bytes of its block's head.
+//
+// Go has no prefetch. This reads the first columns one at a time for many keys, in loops so short
+// that their misses overlap, and the rest only for the keys that have matched so far.
+func batchGeneric(t *Table, keys []uint64, values []uint32, found []bool, _ int) {
+	var hashes [groupKeys]uint64
+	var group [groupKeys]query
+	var matching [groupKeys]uint8
+	first := min(3, int(t.shape.Columns))
+	for at := 0; at < len(keys); at += groupKeys {
+		queries := group[:min(groupKeys, len(keys)-at)]
+		hashGeneric(&t.rule, hashes[:], keys[at:][:len(queries)])
+		if t.shape.Kind == Homogeneous {
+			t.queries64(queries, hashes[:])
+			for j := range first {
+				readColumn64(queries, j)
+			}
+		} else {
+			for i := range queries {
+				t.query128(&queries[i], hashes[i])
+			}
+			for j := range first {
+				readColumn128(queries, j)
 			}
 		}
+
+		out, n := found[at:][:len(queries)], uint64(0)
+		clear(out)
+		if values != nil {
+			clear(values[at:][:len(queries)])
+		}
+		for i := range queries {
+			matching[n%groupKeys] = uint8(i)
+			n += (uint64(queries[i].bits&queries[i].checked&(1<<(first&31)-1)) - 1) >> 63
+		}
+		for _, i := range matching[:n] {
+			t.read(&queries[i], first)
+			value, ok := queries[i].answer(t.rule.valueBits)
+			if out[i] = ok; values != nil {
+				values[at+int(i)] = value
+			}
+		}
+	}
+}
+
+func readColumn64(queries []query, j int) {
+	for i := range queries {
+		queries[i].bits ^= parity(queries[i].column64(j)) << (j & 31)
+	}
+}
+
+func readColumn128(queries []query, j int) {
+	for i := range queries {
+		queries[i].bits ^= parity(queries[i].column128(j)) << (j & 31)
 	}
 }

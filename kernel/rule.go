@@ -36,16 +36,12 @@ type Rule struct {
 }
 
 // Rule gives the rule of a valid shape.
-func (s Shape) Rule() (r Rule) {
-	r.set(&s)
-	return r
-}
-
-func (r *Rule) set(s *Shape) {
-	r.seed, r.starts, r.checkMask, r.valueBits, r.kind = s.Seed, s.Starts(), math.MaxUint32, s.ValueBits, s.Kind
+func (s Shape) Rule() Rule {
+	r := Rule{seed: s.Seed, starts: s.Starts(), checkMask: math.MaxUint32, valueBits: s.ValueBits, kind: s.Kind}
 	if s.ValueBits > 0 {
 		r.checkMask = uint32(uint64(1)<<s.Columns - uint64(1)<<s.ValueBits)
 	}
+	return r
 }
 
 // An Equation says that the XOR of the solution at Start+i, over the set bits i of the
@@ -136,6 +132,5 @@ func smashCoefficients(hash uint64) (lo, hi uint64) {
 
 func fingerprint(a uint64) uint32 { return uint32(bits.ReverseBytes64(a)) }
 
-// vectorized reports whether vector loops can make this rule's equations. They have no
-// 128-bit product, which Smash needs, and keep a start and the block after it in 32 bits.
-func (r *Rule) vectorized() bool { return r.kind != Smash && r.starts < 1<<32-128 }
+// vectorized reports whether vector loops, which keep a start in 32 bits, can make this rule's equations.
+func (r *Rule) vectorized() bool { return r.starts < 1<<32-128 }

@@ -46,13 +46,13 @@ type Shape struct {
 	Kind      Kind
 }
 
-// WithSegments spreads a number of segments over s's blocks, up to MaxColumns in each.
-func (s Shape) WithSegments(segments uint64) Shape {
-	blocks := max(uint64(s.Blocks), 1)
-	segments = min(segments, blocks*MaxColumns)
-	columns := (segments + blocks - 1) / blocks
-	s.Columns, s.Short = uint8(columns), uint32(columns*blocks-segments)
-	return s
+// Spread gives the Columns and Short of a number of segments over some blocks, up to MaxColumns in each.
+func Spread(segments uint64, blocks uint32) (columns uint8, short uint32) {
+	if segments >= uint64(blocks)*MaxColumns {
+		return MaxColumns, 0
+	}
+	whole := (segments + uint64(blocks) - 1) / uint64(blocks)
+	return uint8(whole), uint32(whole*uint64(blocks) - segments)
 }
 
 // Valid reports whether s describes a ribbon.
@@ -104,7 +104,7 @@ func (s Shape) Ranks() (r Ranks) {
 func (r *Ranks) Rate(s Shape) float64 {
 	sum := 0.0
 	for rank := int(s.Columns); rank >= 0; rank-- {
-		sum += float64(r[rank])/float64(uint64(1)<<rank)
+		sum += float64(r[rank]) / float64(uint64(1)<<rank)
 	}
 	return sum / float64(s.Starts())
 }

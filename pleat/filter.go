@@ -32,7 +32,13 @@ func (f *Filter) ContainsBytes(key []byte) bool { return f.Contains(HashBytes(ke
 // It hashes eight keys at a time and overlaps their cache misses, which pays from eight keys up.
 func (f *Filter) ContainsBatch(keys []uint64, out []bool) {
 	needRoom(len(keys), len(out))
-	f.table.ProbeAll(keys, nil, out)
+	if len(keys) >= 8 {
+		f.table.ProbeAll(keys, nil, out)
+		return
+	}
+	for i, key := range keys {
+		out[i] = f.table.Contains(key)
+	}
 }
 
 // ContainsStringBatch is [Filter.ContainsBatch] for strings.

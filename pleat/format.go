@@ -57,8 +57,11 @@ func (h *header) appendTo(b []byte) []byte {
 	return binary.LittleEndian.AppendUint64(b, uint64(h.keys)|uint64(h.rate)<<48)
 }
 
-// decode reads a header of this version, and reports whether its fields are in range.
+// decode reads a header of either format. It reports whether the fields are in range, short of kernel's own check.
 func (h *header) decode(b *[headerLen]byte) bool {
+	if string(b[:4]) != magic || b[4] != version {
+		return string(b[:4]) == plt1Magic && h.decodePLT1(b)
+	}
 	s := &h.shape
 	s.Kind, h.keyKind, s.Columns, s.ValueBits = kernel.Kind(b[5]&15), KeyKind(b[5]>>4), b[6], b[7]
 	s.Seed = binary.LittleEndian.Uint64(b[8:])
@@ -73,7 +76,7 @@ func (h *header) decode(b *[headerLen]byte) bool {
 	if s.Blocks == 0 {
 		return s.Short == 0 && last == 0 && s.ValueBits <= s.Columns && s.Columns <= kernel.MaxColumns
 	}
-	return s.Valid() && s.Columns > 0 && s.Blocks >= uint32(minBlocks(s.Kind))
+	return s.Columns > 0 && s.Blocks >= uint32(minBlocks(s.Kind))
 }
 
 // parseHeader reads the header of either format.
@@ -86,17 +89,10 @@ func parseHeader(data []byte) (h header, err error) {
 	case len(data) < headerLen:
 		return h, because(ErrCorrupt, "cut short at %d bytes, inside the header", len(data))
 	}
-	if !h.decodeEither((*[headerLen]byte)(data)) {
+	if !h.decode((*[headerLen]byte)(data)) || h.shape.Blocks > 0 && !h.shape.Valid() {
 		return h, because(ErrCorrupt, "the header's fields are out of range")
 	}
 	return h, nil
-}
-
-func (h *header) decodeEither(b *[headerLen]byte) bool {
-	if string(b[:4]) == plt1Magic {
-		return h.decodePLT1(b)
-	}
-	return string(b[:4]) == magic && b[4] == version && h.decode(b)
 }
 
 // checksum gives the XXH64 of some parts. It feeds them in pieces, since assembly cannot be preempted.
@@ -153,13 +149,23 @@ func view(data []byte, want content) (r ribbon, err error) {
 // It takes constant time, checks no checksum and does not allocate. Bytes that are not a filter
 // answer true. Damaged bytes may give a wrong answer, but are never read out of bounds.
 func MayContain(saved []byte, key uint64) bool {
-	var h header
-	if len(saved) < overhead || !h.decodeEither((*[headerLen]byte)(saved)) || h.shape.ValueBits > 0 {
+	if len(saved) < overhead {
 		return true
 	}
-	var table kernel.Table
-	if !table.Reset(h.shape, saved[headerLen:len(saved)-checksumLen]) {
-		return h.shape.Blocks > 0 || len(saved) > overhead
+	solution := saved[headerLen : len(saved)-checksumLen]
+	if kind := kernel.Kind(saved[5] & 15); string(saved[:4]) == magic && saved[4] == version &&
+		kind <= kernel.Smash && saved[7] == 0 && len(solution) > 0 {
+		// Read straight from the bytes, since a header in between would double the time.
+		return kernel.MayContain(kind, saved[6], binary.LittleEndian.Uint32(saved[16:]),
+			binary.LittleEndian.Uint32(saved[20:]), binary.LittleEndian.Uint64(saved[8:]), solution, key)
 	}
-	return table.Contains(key)
+	var h header // of PLT1, the empty set, a map or nothing
+	s := &h.shape
+	switch {
+	case !h.decode((*[headerLen]byte)(saved)) || s.ValueBits > 0:
+		return true
+	case s.Blocks == 0:
+		return len(solution) > 0
+	}
+	return kernel.MayContain(s.Kind, s.Columns, s.Blocks, s.Short, s.Seed, solution, key)
 }

@@ -24,7 +24,7 @@ type Options struct {
 	// rate is then whatever results, and a filter of no keys passes absent keys like any other.
 	Slots int
 	// Smash fills the ends of a Standard filter better, which halves the size for up to 123 keys,
-	// and saves about 1% up to a few thousand. It implies Standard, and batch queries gain less from it.
+	// and saves about 1% up to a few thousand. It implies Standard, and its hashing is slower.
 	Smash bool
 	// KeyKind is saved, for tools. By default it is Integers or Text, as the keys given are.
 	KeyKind KeyKind

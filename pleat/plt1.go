@@ -70,7 +70,7 @@ func (h *header) decodePLT1(b *[headerLen]byte) bool {
 		s.Seed = kernel.RawSeed(uint8(s.Seed))
 	}
 	s.Blocks = uint32(min(starts/uint64(s.Kind.Width())+1, math.MaxUint32))
-	return s.Valid() && s.Columns > 0 && s.Blocks >= 2 && s.Starts() == starts && s.Segments() == segments
+	return s.Columns > 0 && s.Blocks >= 2 && s.Starts() == starts && s.Segments() == segments
 }
 
 func fnv1a(data []byte) uint64 {

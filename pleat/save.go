@@ -7,10 +7,13 @@ import (
 	"slices"
 
 	"github.com/pleatfilter/ribbon/internal/atomicfile"
+	"github.com/pleatfilter/ribbon/internal/hugepage"
 )
 
 // MarshalBinary gives the saved form, of Size bytes. It never fails.
-func (r *ribbon) MarshalBinary() ([]byte, error) { return r.AppendBinary(nil) }
+func (r *ribbon) MarshalBinary() ([]byte, error) {
+	return r.AppendBinary(hugepage.Make[byte](r.Size())[:0])
+}
 
 // AppendBinary appends the saved form to b. It never fails.
 func (r *ribbon) AppendBinary(b []byte) ([]byte, error) {

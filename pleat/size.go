@@ -83,9 +83,11 @@ func (r *recipe) shape(n int64, attempt int) (kernel.Shape, error) {
 		segments := uint64((r.MaxBytes - overhead) / (s.Kind.Width() / 8))
 		switch {
 		case columns == 1 && segments < s.Segments():
-			return s.WithSegments(0), err
+			s.Columns = 0
+			return s, err
 		case segments > s.Segments()-uint64(s.Blocks) && r.Slots%s.Kind.Width() == 0 && int(s.Blocks) >= minBlocks(s.Kind):
-			return s.WithSegments(min(segments, s.Segments())), err
+			s.Short = uint32(s.Segments() - min(segments, s.Segments()))
+			return s, err
 		}
 	}
 }

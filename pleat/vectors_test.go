@@ -94,7 +94,8 @@ func checkFilterVector(t *testing.T, v testkit.Vector, keys []uint64, opts Optio
 		opts.MaxBytes = overhead + v.Segments*width/8
 	default: // some blocks have no column, which no option asks for
 		var w build.Workspace
-		shape := kernel.Shape{Blocks: uint32(blocks), Kind: kind}.WithSegments(uint64(v.Segments))
+		shape := kernel.Shape{Blocks: uint32(blocks), Kind: kind}
+		shape.Columns, shape.Short = kernel.Spread(uint64(v.Segments), shape.Blocks)
 		w.Begin(build.Job{Keys: &build.Slice[uint64]{Keys: keys, Hash: build.Integers}, Order: build.Order(opts.Order)})
 		outcome, err := w.Attempt(context.Background(), build.Trial{Shape: shape})
 		if err != nil {

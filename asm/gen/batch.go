@@ -7,8 +7,10 @@ import (
 )
 
 // A batcher probes eight keys at a time in a pipeline: hash a group, locate its segments a turn later,
-// prefetch them a turn after that, and probe them batchLead turns from the start. Cache misses are thus
-// in flight all the time, and no stage is so long a chain that it fills the CPU's scheduler.
+// and probe them probeLag turns from the start. No stage is so long a chain that it fills the scheduler.
+//
+// Each key's probe prefetches for the key fetchLead groups on. In one burst, prefetches would
+// fill the CPU's miss buffers and stop it; spread out, they overlap with the arithmetic.
 type batcher struct {
 	prober
 	table record
@@ -18,17 +20,22 @@ type batcher struct {
 }
 
 const (
-	batchLead  = 6
+	fetchLead  = 4
+	probeLag   = fetchLead + 2
 	ringGroups = 8
 )
 
 // The offsets of a located group's arrays.
 const (
-	hereAt         = 32 * iota // the word at which each key's block begins
-	nextAt                     // the same for the block after, if the key needs it
-	unusedAt                   // how many of 32 bits are not check columns
-	fingerprintsAt             // at width 128
-	coefficientsAt             // see coefficientAt
+	hereAt      = 32 * iota // the word at which each key's block begins
+	nextAt                  // the same for the block after, if the key needs it
+	aheadHereAt             // the same two for the group fetchLead on
+	aheadNextAt
+	unusedAt       // how many of 32 bits are not check columns
+	fingerprintsAt // at width 128
+	coefficientsAt // see coefficientAt
+
+	shortAt = fingerprintsAt // at width 64: a bit for each key whose block is short
 )
 
 func (b batcher) groupSize() int { return coefficientsAt + 2*lanes*int(b.width)/8 }
@@ -39,27 +46,28 @@ func batch(v isa, w width) {
 	b.ring = frame(ringGroups * b.groupSize())
 	b.columns, b.valueBits = spill(load8(b.table.field("shape.Columns"))), spill(load8(b.table.field("rule.valueBits")))
 
-	end := spill(address(pointee(lengthOf("keys")).Offset(batchLead * lanes)))
+	end := spill(address(pointee(lengthOf("keys")).Offset(probeLag * lanes)))
 	count("turn", end, lanes, func(i GPVirtual) {
 		// stage emits body for the group that is some turns behind, if there is one.
 		stage := func(name string, behind int, body func(key GPVirtual, group Mem)) {
 			key := address(Mem{Base: i, Disp: -behind * lanes})
 			CMPQ(key, lengthOf("keys"))
-			unless(JCC, name, func() {
-				group := load64(key)
-				ANDL(I8((ringGroups-1)*lanes), group.As32())
-				IMUL3Q(I32(b.groupSize()/lanes), group, group)
-				ADDQ(b.ring.Base, group)
-				body(key, Mem{Base: group})
-			})
+			unless(JCC, name, func() { body(key, b.group(key, 0)) })
 		}
-		CMPQ(argument("reach"), I8(0))
-		unless(JEQ, "hot", func() { stage("prefetched", 2, b.prefetch) })
 		stage("hashed", 0, b.hash)
 		stage("located", 1, b.locate)
-		stage("probed", batchLead, b.probe)
+		stage("probed", probeLag, b.probe)
 	})
 	ret()
+}
+
+// group is the place in the ring of the group that is some way on from a key's.
+func (b batcher) group(key Register, on int) Mem {
+	at := address(Mem{Base: key, Disp: on * lanes})
+	ANDL(I8((ringGroups-1)*lanes), at.As32())
+	IMUL3Q(I32(b.groupSize()/lanes), at, at)
+	ADDQ(b.ring.Base, at)
+	return Mem{Base: at}
 }
 
 // hash leaves the hashes where locate will put the coefficients.
@@ -68,13 +76,17 @@ func (b batcher) hash(key GPVirtual, group Mem) {
 	store(b.mix(b.width, b.table.record("rule"), b.load64s(keys)), group.Offset(coefficientsAt))
 }
 
-func (b batcher) locate(_ GPVirtual, group Mem) {
+func (b batcher) locate(key GPVirtual, group Mem) {
 	h := b.load64s(group.Offset(coefficientsAt))
-	scaled := b.scaled(b.table.record("rule"), h)
+	scaled := b.scaled(b.width, b.table.record("rule"), h)
 
 	start, columns, short := b.highHalves(scaled), splat32(b.columns), splat32(b.table.field("shape.Short"))
 	block := apply(VPSRLD, start, 5+b.words())
-	kept := apply(VPADDD, columns, apply(VPCMPGTD, short, block))
+	isShort := apply(VPCMPGTD, short, block)
+	kept := apply(VPADDD, columns, isShort)
+	if b.isa == avx2 && b.width == 64 {
+		MOVQ(signs(isShort), group.Offset(shortAt))
+	}
 	here := apply(VPSUBD, apply(VPMULLD, block, columns), apply(VPMINUD, block, short))
 	next := apply(VPADDD, here, apply(ternary(VPSIGND), kept, and(start, const32(uint32(b.width-1)))))
 	unused := apply(VPSUBD, const32(32), kept)
@@ -84,11 +96,19 @@ func (b batcher) locate(_ GPVirtual, group Mem) {
 	store(here, group.Offset(hereAt))
 	store(next, group.Offset(nextAt))
 	store(unused, group.Offset(unusedAt))
+	b.ifCold(func() {
+		CMPQ(key, I8(fetchLead*lanes))
+		either(JCS, "firstGroups", func() {
+			behind := b.group(key, -fetchLead)
+			store(here, behind.Offset(aheadHereAt))
+			store(next, behind.Offset(aheadNextAt))
+		}, func() { b.fetchAll(group) })
+	})
 
 	offset := and(apply(VPSRLQ, scaled, 32), b.const64(uint64(b.width-1)))
-	c := b.coefficients(b.width, h)
+	c, fingerprints := b.coefficients(b.width, b.table.record("rule"), h)
 	if b.width == 128 {
-		store(b.fingerprints(c[1]), group.Offset(fingerprintsAt))
+		store(fingerprints, group.Offset(fingerprintsAt))
 	}
 	for part := range offset { // one register at a time, or AVX2 would run out
 		var words []vec
@@ -116,7 +136,30 @@ func (b batcher) coefficientAt(key, block int) int {
 	return coefficientsAt + 128*block + 64*(key%2) + 16*(key/2)
 }
 
-func (b batcher) prefetch(_ GPVirtual, group Mem) {
+func (b batcher) ifCold(body func()) {
+	CMPQ(argument("reach"), I8(0))
+	unless(JEQ, "hot", body)
+}
+
+// fetchAhead prefetches an octet's segments for some keys of the group fetchLead on.
+// Past the last group the offsets are stale, which does no harm.
+func (b batcher) fetchAhead(group, data, lastFour Mem, keys ...int) {
+	b.ifCold(func() {
+		for _, key := range keys {
+			for _, at := range []int{aheadHereAt, aheadNextAt} {
+				offset := load32(group.Offset(at + 4*key))
+				PREFETCHT0(data.Idx(offset, 8))
+				if b.width == 128 {
+					PREFETCHT0(lastFour.Idx(offset, 8))
+				}
+				PREFETCHT0(lastFour.Idx(offset, 8).Offset(4*int(b.width)/8 - 1))
+			}
+		}
+	})
+}
+
+// fetchAll prefetches for one of the first groups, which have no group before them to do it.
+func (b batcher) fetchAll(group Mem) {
 	for first := 0; first < lanes; first += 4 {
 		var offsets []GPVirtual
 		for key := first; key < first+4; key++ {
@@ -159,24 +202,46 @@ func (b batcher) query(group Mem, key int, data Mem) (q query) {
 
 func (b batcher) probe(key GPVirtual, group Mem) {
 	bits := zero(32)
-	octets := func() {
-		size := load64(b.columns)
-		atMost(size, I32(8))
-		octet := map[isa]func(Mem, GPVirtual) func(Mem) vec{avx2: b.octetByFolding, avx512: b.octetByCounting}[b.isa](group, size)
-		b.octets(load64(b.columns), func(column, offset GPVirtual) {
-			data, shift := address(pointee(b.table.field("data")).Idx(offset, 8)), XMM()
-			found := octet(Mem{Base: data})
+	byOctets := func(prepare func(group Mem, size GPVirtual) func(data Mem) vec) {
+		octet := prepare(group, b.octetSize())
+		b.eachOctet(func(column GPVirtual, data Mem) {
+			found, shift := octet(data), XMM()
 			VMOVQ(column, shift)
 			VPOR(apply(VPSLLD, found, vec{shift})[0], bits[0], bits[0])
 		})
 	}
 	if b.isa == avx512 {
-		octets()
-	} else {
-		CMPQ(b.columns, I8(4))
-		either(JCS, "few", octets, func() { assign(bits, b.fewColumns(group)) })
+		byOctets(b.octetByCounting)
+		b.answer(key, group, bits)
+		return
 	}
+	CMPQ(b.columns, I8(4))
+	either(JCS, "few", func() {
+		if b.width == 64 {
+			b.answerFromLanes(key, group)
+		} else {
+			byOctets(b.octetByFolding)
+			b.answer(key, group, bits)
+		}
+	}, func() { b.answer(key, group, b.fewColumns(group)) })
+}
 
+// octetSize is the number of columns in each octet.
+func (b batcher) octetSize() GPVirtual {
+	size := load64(b.columns)
+	atMost(size, I32(8))
+	return size
+}
+
+// eachOctet emits body for each octet, given its first column and that column's place in block 0.
+func (b batcher) eachOctet(body func(column GPVirtual, data Mem)) {
+	b.octets(load64(b.columns), func(column, offset GPVirtual) {
+		body(column, Mem{Base: address(pointee(b.table.field("data")).Idx(offset, 8))})
+	})
+}
+
+// answer writes a group's results, given each key's column bits.
+func (b batcher) answer(key GPVirtual, group Mem, bits vec) {
 	checks := bits
 	if b.width == 128 {
 		checks = xor(apply(VPSRLVD, bits, splat32(b.valueBits)), group.Offset(fingerprintsAt))
@@ -194,54 +259,16 @@ func (b batcher) probe(key GPVirtual, group Mem) {
 	}
 }
 
-// fewColumns gives each key's bits when there are fewer than four columns.
-func (b batcher) fewColumns(group Mem) vec {
-	bits, data, columns := AllocLocal(4*lanes), pointee(b.table.field("data")), load64(b.columns)
-	for key := range lanes {
-		MOVL(b.columnByColumn(b.query(group, key, data), columns).As32(), bits.Offset(4*key))
-	}
-	return load(bits, 32)
-}
-
-// octetByFolding prepares for octets of a size, and gives the emitter of one octet's bits for
-// eight keys. With no population count, it halves each column's bits while merging two keys into
-// one register, so that the later steps of a parity serve four keys at once.
-func (b batcher) octetByFolding(group Mem, size GPVirtual) func(data Mem) vec {
-	weights := byColumns(size, func(columns, lane int) uint32 { return 0x01010101 << b.laneColumn(lane, columns) })
-	IMUL3Q(I32(b.width/8), size, size)
-	return func(data Mem) vec {
-		lastFour := address(data.Idx(size, 1).Offset(-4 * int(b.width) / 8))
-		one := func(key int) vec {
-			first := b.query(group, key, data)
-			last := first
-			last.segments[0].Base, last.segments[1].Base = lastFour, lastFour
-			return b.eight(first, last)
-		}
-		two := func(key int) vec { // 16 bits of each column, the first key's low
-			x, y := one(key), one(key+2)
-			crossed := apply(quaternary(VPBLENDW), y, x, 0xAA)
-			return xor(apply(quaternary(VPBLENDW), x, y, 0xAA), apply(VPSHUFB, crossed, byteTable(32, func(i int) int { return i%16 ^ 2 })))
-		}
-		four := func(key int) vec { // a byte for each key, holding the column's bit in its place
-			x, y := two(key), two(key+1)
-			x, y = xor(x, apply(VPSRLW, x, 8)), xor(y, apply(VPSLLW, y, 8))
-			return and(byteParities(apply(quaternary(VPBLENDVB), x, y, const32(0xFF00FF00)), 0xFF), weights)
-		}
-		x, y := four(0), four(4)
-		all := or(blend(x, y, 0xF0), apply(quaternary(VPERM2I128), x, y, 0x21))
-		all = or(all, apply(VPSHUFD, all, swapHalves))
-		all = or(all, apply(VPSRLQ, all, 32))
-		return apply(VPSHUFB, all, dwordTable(8, func(key int) uint32 { return 0x80808000 | uint32(key%4) }))
-	}
-}
-
 // octetByCounting is octetByFolding for AVX-512. Each key's counts are shifted into a byte
 // of every word, and one transposition then gathers each key's columns.
 func (b batcher) octetByCounting(group Mem, size GPVirtual) func(data Mem) vec {
 	masks := wordMasks(b.width, size)
 	return func(data Mem) vec {
-		counts := zero(64)
+		counts, lastFour := zero(64), b.lastFour(data, size)
 		for key := range lanes {
+			if key%2 == 0 {
+				b.fetchAhead(group, data, lastFour, key, key+1)
+			}
 			counts = apply(VPSHRDQ, counts, b.popcounts(b.query(group, key, data), masks), 8)
 		}
 		byKey := apply(VPERMB, load(byteTable(64, func(i int) int { return 8*b.wordOf(i%8) + i/8 }), 64), counts)

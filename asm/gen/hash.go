@@ -10,41 +10,58 @@ import (
 
 func isKind(rule record, kind string) { CMPB(rule.field("kind"), U8(value(kind))) }
 
-// mix hashes eight keys. Only a ribbon of width 128 can be RocksDB's.
+// byKind emits what most kinds do, and what one kind of width 128 does instead.
+func byKind(w width, rule record, kind string, usual, special func()) {
+	if w == 64 {
+		usual()
+		return
+	}
+	isKind(rule, kind)
+	either(JEQ, "is"+kind, usual, special)
+}
+
+// mix hashes eight keys.
 func (v isa) mix(w width, rule record, keys vec) (h vec) {
 	seed := v.splat64(rule.field("seed"))
-	murmur := func() {
+	byKind(w, rule, "RocksDB", func() {
 		fold := func(a vec) vec { return xor(a, apply(VPSRLQ, a, 33)) }
 		h = fold(v.times(fold(v.times(fold(apply(VPADDQ, keys, seed)), value("mixFactor1"))), value("mixFactor2")))
-	}
-	if w == 64 {
-		murmur()
-		return h
-	}
-	isKind(rule, "RocksDB")
-	either(JEQ, "rocksDB", murmur, func() { assign(h, v.times(xor(keys, seed), value("rocksDBFactor"))) })
+	}, func() { assign(h, v.times(xor(keys, seed), value("rocksDBFactor"))) })
 	return h
 }
 
 // scaled gives lanes whose high halves are the hashes' starts. It is exact below 2^32 starts.
-func (v isa) scaled(rule record, h vec) vec {
-	starts := v.splat64(rule.field("starts"))
-	carry := apply(VPSRLQ, apply(VPMULUDQ, h, starts), 32)
-	return apply(VPADDQ, apply(VPMULUDQ, apply(VPSRLQ, h, 32), starts), carry)
+func (v isa) scaled(w width, rule record, h vec) (scaled vec) {
+	product := func(starts vec) vec {
+		carry := apply(VPSRLQ, apply(VPMULUDQ, h, starts), 32)
+		return apply(VPADDQ, apply(VPMULUDQ, apply(VPSRLQ, h, 32), starts), carry)
+	}
+	starts, pad := v.splat64(rule.field("starts")), value("smashPad")
+	byKind(w, rule, "Smash", func() { scaled = product(starts) }, func() {
+		padded, highPad := product(apply(VPADDQ, starts, v.const64(2*pad))), v.const64(pad<<32)
+		last := apply(VPSLLQ, apply(VPSUBQ, starts, v.const64(1)), 32)
+		assign(scaled, apply(VPMINUD, apply(VPSUBD, apply(VPMAXUD, padded, highPad), highPad), last))
+	})
+	return scaled
 }
 
-// coefficients gives the words of the hashes' coefficients, low word first.
-func (v isa) coefficients(w width, h vec) []vec {
+// coefficients gives the words of the hashes' coefficients, low word first,
+// and at width 128 their fingerprints, in 32-bit lanes.
+func (v isa) coefficients(w width, rule record, h vec) (c []vec, fingerprints vec) {
 	a := v.times(h, value("coeffFactor"))
 	if w == 64 {
-		return []vec{or(a, v.const64(1))}
+		return []vec{or(a, v.const64(1))}, nil
 	}
-	return []vec{or(xor(a, v.const64(value("coeffXor"))), v.const64(1)), a}
-}
-
-// fingerprints gives 32-bit lanes from the coefficients' high words.
-func (v isa) fingerprints(hi vec) vec {
-	return apply(VPSHUFB, v.highHalves(hi), byteTable(32, func(i int) int { return i%16 ^ 3 }))
+	fingerprints = apply(VPSHUFB, v.highHalves(a), byteTable(32, func(i int) int { return i%16 ^ 3 }))
+	var lo vec
+	byKind(w, rule, "Smash", func() { lo = xor(a, v.const64(value("coeffXor"))) }, func() {
+		for i := range h { // one register at a time, or AVX2 would run out
+			p, q := value("smashFactor1"), value("smashFactor2")
+			assign(lo[i:i+1], xor(v.timesHigh(h[i:i+1], p), v.times(h[i:i+1], q)))
+			assign(a[i:i+1], xor(v.timesHigh(h[i:i+1], q), v.times(h[i:i+1], p)))
+		}
+	})
+	return []vec{or(lo, v.const64(1)), a}, fingerprints
 }
 
 func hash(v isa) {
@@ -68,13 +85,13 @@ func equations(v isa) {
 	each := func(w width) {
 		count("hashes", load64(lengthOf("hashes")), lanes, func(i GPVirtual) {
 			h := v.load64s(hashes.Idx(i, 8))
-			slot := apply(VPSUBD, v.highHalves(v.scaled(rule, h)), splat32(b.field("base")))
+			slot := apply(VPSUBD, v.highHalves(v.scaled(w, rule, h)), splat32(b.field("base")))
 			store(apply(VPMINUD, slot, splat32(wave.field("last"))), wave.field("slot").Idx(n, 4))
-			c := v.coefficients(w, h)
+			c, fingerprints := v.coefficients(w, rule, h)
 			store(c[0], wave.field("lo").Idx(n, 8))
 			if w == 128 {
 				store(c[1], wave.field("hi").Idx(n, 8))
-				result := and(apply(VPSLLVD, v.fingerprints(c[1]), splat32(valueBits)), splat32(rule.field("checkMask")))
+				result := and(apply(VPSLLVD, fingerprints, splat32(valueBits)), splat32(rule.field("checkMask")))
 				TESTQ(values.Base, values.Base)
 				unless(JZ, "noValues", func() { VPOR(values.Idx(i, 4), result[0], result[0]) })
 				store(result, wave.field("result").Idx(n, 4))
@@ -91,40 +108,36 @@ func equations(v isa) {
 // equation is the scalar form of all the above, for one key. The fingerprint is in the low
 // 32 bits of its register, and there is none at width 64.
 func equation(w width, rule record, key GPVirtual) (start GPVirtual, coefficients []GPVirtual, fingerprint GPVirtual) {
-	h := key
+	h, by := key, load32(U32(33))
 	times := func(r Register, constant string) { IMULQ(words(value(constant)), r) }
 	fold := func() {
-		shifted := load64(h)
-		SHRQ(U8(33), shifted)
+		shifted := GP64()
+		SHRXQ(by, h, shifted)
 		XORQ(shifted, h)
 	}
-	murmur := func() {
+	byKind(w, rule, "RocksDB", func() {
 		ADDQ(rule.field("seed"), h)
 		fold()
 		times(h, "mixFactor1")
 		fold()
 		times(h, "mixFactor2")
 		fold()
-	}
+	}, func() {
+		XORQ(rule.field("seed"), h)
+		times(h, "rocksDBFactor")
+	})
 	if w == 64 {
-		murmur()
-		start = highProduct(h, rule.field("starts"))
+		start = highProduct(rule.field("starts"), h)
 		times(h, "coeffFactor")
 		ORQ(I8(1), h)
 		return start, []GPVirtual{h}, nil
 	}
 
-	isKind(rule, "RocksDB")
-	either(JEQ, "rocksDB", murmur, func() {
-		XORQ(rule.field("seed"), h)
-		times(h, "rocksDBFactor")
-	})
 	fingerprint = load64(h)
 	times(fingerprint, "coeffFactor")
 	lo, hi := GP64(), GP64()
-	isKind(rule, "Smash")
-	either(JEQ, "smash", func() {
-		start = highProduct(h, rule.field("starts"))
+	byKind(w, rule, "Smash", func() {
+		start = highProduct(rule.field("starts"), h)
 		MOVQ(fingerprint, hi)
 		MOVQ(fingerprint, lo)
 		XORQ(words(value("coeffXor")), lo)

@@ -31,7 +31,6 @@ func scatter() {
 	Comment("A whole page has its picks in order, and most rules can take them eight at a time.")
 	unusual := load64(p.field("span"))
 	SHRQ(U8(32), unusual)
-	ORQ(p.field("pad"), unusual)
 	ORQ(address(Mem{Base: n, Disp: -int(value("PageLen"))}), unusual)
 	either(JNZ, "unusual", func() { findPageWindows(p, places, n) }, func() { findWindows(p, picks, places, n) })
 	n = claimPlaces(p, places, n)
@@ -50,7 +49,7 @@ func scatter() {
 func findPageWindows(p record, places Mem, n GPVirtual) {
 	shift, first := apply(VPADDQ, avx2.splat64(p.field("shift")), avx2.const64(32)), avx2.splat64(p.field("first"))
 	count("windows", n, lanes, func(i GPVirtual) {
-		scaled := avx2.scaled(p.record("rule"), avx2.load64s(p.field("hashes").Idx(i, 8)))
+		scaled := avx2.scaled(128, p.record("rule"), avx2.load64s(p.field("hashes").Idx(i, 8)))
 		store(apply(VPSUBQ, apply(VPSRLVQ, scaled, shift), first), places.Idx(i, 8))
 	})
 	VZEROUPPER()

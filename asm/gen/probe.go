@@ -26,12 +26,6 @@ type query struct {
 	coefficients [2]vec
 }
 
-// shifted gives the query on segments that are some bytes further on.
-func (q query) shifted(by int) query {
-	q.segments = [2]Mem{q.segments[0].Offset(by), q.segments[1].Offset(by)}
-	return q
-}
-
 // spread shifts coefficients to an offset in their block, and gives the words for that block and
 // the next. A vector shift by 64 or more, or by a negative count, gives zero.
 func (p prober) spread(c []vec, offset vec) []vec {
@@ -94,6 +88,25 @@ func foldPairs(a, b vec) vec { return xor(apply(VPUNPCKLQDQ, a, b), apply(VPUNPC
 func (p prober) eight(first, last query) vec {
 	a, b := p.four(first), p.four(last)
 	return xor(apply(VSHUFPS, a, b, evenLanes), apply(VSHUFPS, a, b, oddLanes))
+}
+
+// lastFour is where the last four of some columns begin, given where the first does.
+func (p prober) lastFour(data Mem, columns GPVirtual) Mem {
+	end := address(data.Idx(columns, 8))
+	if p.width == 128 {
+		LEAQ(Mem{Base: end, Index: columns, Scale: 8}, end)
+	}
+	return Mem{Base: end, Disp: -4 * int(p.width) / 8}
+}
+
+// lanesOfLast has a bit, stride apart, for each lane that holds the last of some columns.
+func (p prober) lanesOfLast(columns, stride int) (lanes uint32) {
+	for lane := range 8 {
+		if p.laneColumn(lane, columns) == columns-1 {
+			lanes |= 1 << (stride * lane)
+		}
+	}
+	return lanes
 }
 
 // laneColumn is the column in a lane of eight's result, for an octet of 4 to 8 columns.

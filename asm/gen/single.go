@@ -36,6 +36,17 @@ func probe() {
 		unless(JNE, "wide", func() { s.evaluate(avx2) })
 		s.evaluate(avx512)
 	}
+	route := load8(table.field("route"))
+	for _, short := range []bool{false, true} {
+		for _, v := range []isa{avx2, avx512} {
+			want := value("tier."+string(v)) | value("routeOctet")
+			if short {
+				want |= value("routeShort")
+			}
+			CMPB(route.As8(), U8(want))
+			unless(JNE, "otherRoute", func() { commonProbe(v, table, short) })
+		}
+	}
 	isTier("Portable")
 	JEQ(portable)
 	isKind(table.record("rule"), "Homogeneous")
@@ -44,6 +55,44 @@ func probe() {
 
 	place(portable)
 	Instruction(&ir.Instruction{Opcode: "JMP", Operands: []Op{NewDataAddr(Symbol{Name: "·probeGeneric"}, 0)}, IsTerminal: true})
+}
+
+// commonProbe is the whole probe of a homogeneous filter with 4 to 8 columns, as most are.
+// It is the general one less every step that such a filter can do without.
+func commonProbe(v isa, table record, short bool) {
+	s := single{table: table, prober: prober{v, 64}}
+	s.start, s.coefficients, _ = equation(64, table.record("rule"), load64(argument("key")))
+	if short {
+		s.locate()
+	} else {
+		s.columns, s.data = load8(table.field("shape.Columns")), pointee(table.field("data"))
+		s.findBlocks(s.columns)
+	}
+	c, lo, hi := s.coefficients[0], GP64(), GP64()
+	SHLXQ(s.start, c, lo)
+	SHRQ(U8(1), c)
+	ANDNQ(words(63), s.start, hi)
+	SHRXQ(hi, c, hi)
+	at := s.queries([]vec{s.splat64(lo), s.splat64(hi)})
+
+	if v == avx512 {
+		kept := s.columns
+		if short {
+			kept = s.kept()
+		}
+		odd := K()
+		VPTESTMQ(s.const64(1)[0], s.popcounts(at(s.data), wordMasks(64, kept))[0], odd)
+		KORTESTB(odd, odd)
+		finish(nil)
+		return
+	}
+	odd := laneParities(s.folded(at, s.data, s.columns))
+	mask := odd
+	if short {
+		mask = s.lanesKept()
+	}
+	TESTL(mask.As32(), odd.As32())
+	finish(nil)
 }
 
 // locate finds the blocks of the key's first and last slot. Short blocks and long ones
@@ -62,10 +111,22 @@ func (s *single) locate() {
 	if words == 2 {
 		ADDQ(step, step)
 	}
+	s.findBlocks(step)
+}
+
+// findBlocks sets offsets, given the words from one block to the next.
+func (s *single) findBlocks(step GPVirtual) {
 	s.offsets = [2]GPVirtual{load64(s.start), address(Mem{Base: s.start, Disp: int(s.width) - 1})}
 	for _, offset := range s.offsets {
-		SHRQ(shift, offset)
+		SHRQ(U8(5+s.width.words()), offset)
 		IMULQ(step, offset)
+	}
+}
+
+// queries gives the key's query on the columns that begin at any address.
+func (s single) queries(coefficients []vec) func(data Mem) query {
+	return func(data Mem) query {
+		return query{[2]Mem{data.Idx(s.offsets[0], 8), data.Idx(s.offsets[1], 8)}, [2]vec(coefficients)}
 	}
 }
 
@@ -81,10 +142,7 @@ func (s single) evaluate(v isa) {
 	if c = s.spread(c, s.splat64(offset)); s.width == 128 {
 		c = []vec{apply(VPUNPCKLQDQ, c[0], c[1]), apply(VPUNPCKLQDQ, c[2], c[3])}
 	}
-	data := s.data
-	at := func(data Mem) query {
-		return query{[2]Mem{data.Idx(s.offsets[0], 8), data.Idx(s.offsets[1], 8)}, [2]vec(c)}
-	}
+	at, data := s.queries(c), s.data
 
 	many, few := newLabel("many"), newLabel("few")
 	CMPQ(s.columns, I8(8))
@@ -93,11 +151,7 @@ func (s single) evaluate(v isa) {
 		CMPQ(s.columns, I8(4))
 		JCS(few)
 	}
-	if v == avx2 && s.width == 64 {
-		s.answerFromLanes(s.folded(at, data, s.columns))
-	} else {
-		s.answer(s.kept(), s.octet(at, data, s.columns))
-	}
+	s.answer(s.kept(), s.octet(at, data, s.columns))
 
 	place(many)
 	kept, bits := s.kept(), zeroed()
@@ -137,11 +191,7 @@ func (s single) octet(at func(data Mem) query, data Mem, columns GPVirtual) (bit
 
 // folded is eight's result for 4 to 8 columns.
 func (s single) folded(at func(data Mem) query, data Mem, columns GPVirtual) vec {
-	end := address(data.Idx(columns, 8))
-	if s.width == 128 {
-		LEAQ(Mem{Base: end, Index: columns, Scale: 8}, end)
-	}
-	return s.eight(at(data), at(Mem{Base: end}).shifted(-4*int(s.width)/8))
+	return s.eight(at(data), at(s.lastFour(data, columns)))
 }
 
 // laneParities gives a bit for each 32-bit lane. The product sums a lane's bytes in its top one.
@@ -149,21 +199,13 @@ func laneParities(a vec) GPVirtual {
 	return signs(apply(VPMULLD, byteParities(a, 0x80), dwordTable(8, func(int) uint32 { return 0x01010101 })))
 }
 
-// answerFromLanes returns for a homogeneous filter, where the columns' order does not matter.
-func (s single) answerFromLanes(folded vec) {
-	lanesOfShort := byteTable(16, func(columns int) (mask int) {
-		for lane := range 8 {
-			if s.laneColumn(lane, columns) != columns-1 {
-				mask |= 1 << lane
-			}
-		}
-		return mask
-	})
+// lanesKept has a bit for each lane of folded's result that the key's block keeps.
+func (s single) lanesKept() GPVirtual {
+	lanesOfShort := byteTable(16, func(columns int) int { return int(^s.lanesOfLast(columns, 1)) })
 	mask := load8(Mem{Base: address(lanesOfShort)}.Idx(s.columns, 1))
 	CMPQ(s.start, s.firstLong)
 	CMOVLCC(words(0xFF), mask.As32())
-	TESTL(mask.As32(), laneParities(folded).As32())
-	finish(nil)
+	return mask
 }
 
 // kept gives the number of columns in the key's block.
@@ -196,9 +238,10 @@ func (s single) answer(kept, bits GPVirtual) {
 func finish(value GPVirtual) {
 	ok, _ := Return("ok").Resolve()
 	SETEQ(ok.Addr)
-	if value == nil {
-		value = zeroed()
+	if result, _ := Return("value").Resolve(); value == nil {
+		MOVL(U32(0), result.Addr)
+	} else {
+		MOVL(value.As32(), result.Addr)
 	}
-	Store(value.As32(), Return("value"))
 	ret()
 }

@@ -249,6 +249,16 @@ func (v isa) times(a vec, c uint64) vec {
 	return apply(VPADDQ, sum, and(cross, v.const64(0xFFFFFFFF<<32)))
 }
 
+// timesHigh gives the high halves of the 128-bit products.
+func (v isa) timesHigh(a vec, c uint64) vec {
+	high := func(x vec) vec { return apply(VPSRLQ, x, 32) }
+	product := func(x vec, half uint64) vec { return apply(VPMULUDQ, x, v.const64(half&0xFFFFFFFF)) }
+	aHigh := high(a)
+	first := apply(VPADDQ, product(aHigh, c), high(product(a, c)))
+	second := apply(VPADDQ, product(a, c>>32), and(first, v.const64(0xFFFFFFFF)))
+	return apply(VPADDQ, apply(VPADDQ, product(aHigh, c>>32), high(first)), high(second))
+}
+
 // VSHUFPS and VPERMQ selectors.
 const (
 	evenLanes  = 0b10_00_10_00

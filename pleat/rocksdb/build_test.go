@@ -88,12 +88,12 @@ func TestBloomWhenEverySeedFails(t *testing.T) {
 		}
 	}
 	block, err := buildBlock(hashes, 10)
-	var r reader
-	if r.open(block); err != nil || r.kind != bloomBlock || len(block) != 64_000+trailerLen {
-		t.Fatalf("got %d bytes of kind %d, %v", len(block), r.kind, err)
+	_, end := split(block)
+	if _, isBloom := end.bloom(); err != nil || !isBloom || len(block) != 64_000+trailerLen {
+		t.Fatalf("got %d bytes with the trailer %x, %v", len(block), end, err)
 	}
 	for _, hash := range hashes {
-		if !r.mayContain(hash) {
+		if !mayContain(block, hash) {
 			t.Fatalf("%x is missing", hash)
 		}
 	}

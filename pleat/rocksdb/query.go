@@ -12,11 +12,7 @@ import (
 // kind, such as RocksDB's legacy Bloom filter, answers true. That includes blocks of 1 to 5 bytes,
 // which RocksDB takes for the empty set: they may be what is left of a longer one.
 // Damage that leaves a block well formed may give a wrong answer, but never a read out of bounds.
-func MayContain(block, key []byte) bool {
-	var r reader
-	r.open(block)
-	return r.mayContain(xxph3.Sum(key))
-}
+func MayContain(block, key []byte) bool { return mayContain(block, xxph3.Sum(key)) }
 
 // MayContainBatch sets each out[i] to MayContain(block, keys[i]), and panics if out is shorter
 // than keys. It overlaps the cache misses of a Ribbon block, and does not allocate.
@@ -24,72 +20,53 @@ func MayContainBatch(block []byte, keys [][]byte, out []bool) {
 	if len(out) < len(keys) {
 		panic("rocksdb: out is shorter than keys")
 	}
-	var r reader
-	r.open(block)
+	var ribbon kernel.Table
+	body, t := split(block)
+	seed, blocks, isRibbon := t.ribbon()
+	if isRibbon {
+		shape := kernel.Shape{Kind: kernel.RocksDB, Seed: kernel.RawSeed(seed), Blocks: blocks}
+		shape.Columns, shape.Short = kernel.Spread(uint64(len(body))/segmentLen, blocks)
+		isRibbon = ribbon.Reset(shape, body[:shape.Size()])
+	}
+	if !isRibbon || len(keys) < shortBatch {
+		for i, key := range keys {
+			out[i] = MayContain(block, key)
+		}
+		return
+	}
 	var hashes [256]uint64
 	for len(keys) > 0 {
 		n := min(len(keys), len(hashes))
 		for i, key := range keys[:n] {
 			hashes[i] = xxph3.Sum(key)
 		}
-		r.mayContainAll(hashes[:n], out)
+		ribbon.ProbeAll(hashes[:n], nil, out)
 		keys, out = keys[n:], out[n:]
 	}
 }
 
-type blockKind uint8
-
 const (
-	unreadableBlock blockKind = iota
-	emptyBlock
-	ribbonBlock
-	bloomBlock
+	segmentLen = 16
+	shortBatch = 8 // the kernels take no fewer keys at once
 )
 
-// A reader answers for hashes from a block whose trailer it has checked.
-type reader struct {
-	kind   blockKind
-	ribbon kernel.Table
-	bloom  bloom
+// split gives a block's body and trailer. One too short to have both gets a trailer of no known kind.
+func split(block []byte) (body []byte, t trailer) {
+	if end := len(block) - trailerLen; end > 0 {
+		return block[:end], trailer(block[end:])
+	}
+	return nil, t
 }
 
-// open points a zero reader at a block.
-func (r *reader) open(block []byte) {
-	if len(block) == 0 {
-		r.kind = emptyBlock
-	}
-	end := len(block) - trailerLen
-	if end <= 0 {
-		return
-	}
-	body, t := block[:end], trailer(block[end:])
+func mayContain(block []byte, hash uint64) bool {
+	body, t := split(block)
 	if seed, blocks, ok := t.ribbon(); ok {
-		const segmentLen = 16
-		shape := kernel.Shape{Kind: kernel.RocksDB, Seed: kernel.RawSeed(seed), Blocks: blocks}.WithSegments(uint64(end) / segmentLen)
-		if r.ribbon.Reset(shape, body[:shape.Size()]) {
-			r.kind = ribbonBlock
-		}
-	} else if probes, ok := t.bloom(); ok && end >= lineLen {
-		r.kind, r.bloom = bloomBlock, bloom{body, probes}
+		columns, short := kernel.Spread(uint64(len(body))/segmentLen, blocks)
+		solution := body[:(int(blocks)*int(columns)-int(short))*segmentLen]
+		return kernel.MayContain(kernel.RocksDB, columns, blocks, short, kernel.RawSeed(seed), solution, hash)
 	}
-}
-
-func (r *reader) mayContain(hash uint64) bool {
-	switch r.kind {
-	case ribbonBlock:
-		return r.ribbon.Contains(hash)
-	case bloomBlock:
-		return r.bloom.mayContain(hash)
+	if probes, ok := t.bloom(); ok && len(body) >= lineLen {
+		return (&bloom{body, probes}).mayContain(hash)
 	}
-	return r.kind == unreadableBlock
-}
-
-func (r *reader) mayContainAll(hashes []uint64, out []bool) {
-	if r.kind == ribbonBlock {
-		r.ribbon.ProbeAll(hashes, nil, out)
-		return
-	}
-	for i, hash := range hashes {
-		out[i] = r.mayContain(hash)
-	}
+	return len(block) > 0
 }
