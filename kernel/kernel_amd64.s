@@ -1440,7 +1440,7 @@ TEXT ·batch64AVX2(SB), $2688-64
 	MOVBLZX 20(AX), DX
 	MOVQ    DX, 2632(SP)
 	MOVQ    keys_len+16(FP), DX
-	LEAQ    48(DX), DX
+	LEAQ    40(DX), DX
 	MOVQ    DX, 2640(SP)
 	MOVL    $0x00000000, DX
 	PCALIGN $0x20
@@ -1548,9 +1548,9 @@ hashed:
 	VMOVDQU      Y6, 128(SI)
 	CMPQ         reach+56(FP), $+0
 	JEQ          hot
-	CMPQ         BX, $+32
+	CMPQ         BX, $+24
 	JCS          firstGroups
-	LEAQ         -32(BX), BX
+	LEAQ         -24(BX), BX
 	ANDL         $+56, BX
 	IMUL3Q       $+40, BX, BX
 	ADDQ         CX, BX
@@ -1639,7 +1639,7 @@ hot:
 	VMOVDQU      Y0, 288(SI)
 
 located:
-	LEAQ    -48(DX), BX
+	LEAQ    -40(DX), BX
 	CMPQ    BX, keys_len+16(FP)
 	JCC     probed
 	LEAQ    (BX), SI
@@ -2841,7 +2841,7 @@ TEXT ·batch128AVX2(SB), $3704-88
 	MOVBLZX 20(AX), DX
 	MOVQ    DX, 3656(SP)
 	MOVQ    keys_len+16(FP), DX
-	LEAQ    48(DX), DX
+	LEAQ    40(DX), DX
 	MOVQ    DX, 3664(SP)
 	MOVL    $0x00000000, DX
 	PCALIGN $0x20
@@ -3008,9 +3008,9 @@ isSmashDone:
 	VMOVDQU      Y6, 128(SI)
 	CMPQ         reach+80(FP), $+0
 	JEQ          hot
-	CMPQ         BX, $+32
+	CMPQ         BX, $+24
 	JCS          firstGroups
-	LEAQ         -32(BX), BX
+	LEAQ         -24(BX), BX
 	ANDL         $+56, BX
 	IMUL3Q       $+56, BX, BX
 	ADDQ         CX, BX
@@ -3269,7 +3269,7 @@ isSmashDone2:
 	VMOVDQU      Y0, 416(SI)
 
 located:
-	LEAQ    -48(DX), BX
+	LEAQ    -40(DX), BX
 	CMPQ    BX, keys_len+16(FP)
 	JCC     probed
 	LEAQ    (BX), SI
@@ -5075,7 +5075,7 @@ TEXT ·batch64AVX512(SB), $2648-64
 	MOVBLZX 20(AX), DX
 	MOVQ    DX, 2632(SP)
 	MOVQ    keys_len+16(FP), DX
-	LEAQ    48(DX), DX
+	LEAQ    40(DX), DX
 	MOVQ    DX, 2640(SP)
 	MOVL    $0x00000000, DX
 	PCALIGN $0x20
@@ -5140,9 +5140,9 @@ hashed:
 	VMOVDQU      Y4, 128(SI)
 	CMPQ         reach+56(FP), $+0
 	JEQ          hot
-	CMPQ         BX, $+32
+	CMPQ         BX, $+24
 	JCS          firstGroups
-	LEAQ         -32(BX), BX
+	LEAQ         -24(BX), BX
 	ANDL         $+56, BX
 	IMUL3Q       $+40, BX, BX
 	ADDQ         CX, BX
@@ -5209,7 +5209,7 @@ hot:
 	VMOVDQU64    Z0, 256(SI)
 
 located:
-	LEAQ    -48(DX), BX
+	LEAQ    -40(DX), BX
 	CMPQ    BX, keys_len+16(FP)
 	JCC     probed
 	LEAQ    (BX), SI
@@ -6288,7 +6288,7 @@ TEXT ·batch128AVX512(SB), $3672-88
 	MOVBLZX 20(AX), DX
 	MOVQ    DX, 3656(SP)
 	MOVQ    keys_len+16(FP), DX
-	LEAQ    48(DX), DX
+	LEAQ    40(DX), DX
 	MOVQ    DX, 3664(SP)
 	MOVL    $0x00000000, DX
 	PCALIGN $0x20
@@ -6390,9 +6390,9 @@ isSmashDone:
 	VMOVDQU      Y4, 128(SI)
 	CMPQ         reach+80(FP), $+0
 	JEQ          hot
-	CMPQ         BX, $+32
+	CMPQ         BX, $+24
 	JCS          firstGroups
-	LEAQ         -32(BX), BX
+	LEAQ         -24(BX), BX
 	ANDL         $+56, BX
 	IMUL3Q       $+56, BX, BX
 	ADDQ         CX, BX
@@ -6536,7 +6536,7 @@ isSmashDone2:
 	VMOVDQU64    Z0, 384(SI)
 
 located:
-	LEAQ     -48(DX), BX
+	LEAQ     -40(DX), BX
 	CMPQ     BX, keys_len+16(FP)
 	JCC      probed
 	LEAQ     (BX), SI

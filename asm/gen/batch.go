@@ -20,7 +20,7 @@ type batcher struct {
 }
 
 const (
-	fetchLead  = 4
+	fetchLead  = 3
 	probeLag   = fetchLead + 2
 	ringGroups = 8
 )
