@@ -63,13 +63,16 @@ func (b *Band) Reset(rule Rule, rows []uint64, base uint64, tallies []uint8) {
 	*b = Band{rule: rule, rows: rows, base: base, wave: b.wave, tallies: tallies}
 	w := b.wave
 	w.n, w.last, w.failed, w.redundant = 0, uint32(slots-1), false, 0
-	clear(w.slot[:waveLanes]) // idle lanes read the table too
+	clear(w.slot[:waveLanes+lanes]) // idle lanes read the table too
 }
 
 // Add bands the equations of hashes; some may wait for [Band.Flush]. Values is nil in a filter.
 // Each equation must lie within b's slots. Next is where the following call's hashes are, if known.
 func (b *Band) Add(hashes []uint64, values []uint32, next []uint64) {
 	w := b.wave
+	if len(next) == 0 {
+		next = b.rows // prefetching from an unmapped page would walk the page tables each time
+	}
 	w.ahead = uintptr(unsafe.Pointer(unsafe.SliceData(next)))
 	for len(hashes) > 0 && !w.failed {
 		n, from := min(len(hashes), PageLen), w.n

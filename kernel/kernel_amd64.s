@@ -779,19 +779,16 @@ TEXT ·band64AVX2(SB), $32-48
 	VPBROADCASTD 10896(AX), Y0
 
 round:
-	CMPQ    DX, until+32(FP)
-	JLE     done
-	MOVQ    DX, BX
-	MOVQ    $+128, SI
-	CMPQ    BX, SI
-	CMOVQHI SI, BX
-	ADDQ    BX, 24(SP)
-	MOVL    $0x00000000, SI
-	MOVQ    10912(AX), DI
-	MOVL    $0x00000000, R8
-	PCALIGN $0x20
-
-step:
+	CMPQ         DX, until+32(FP)
+	JLE          done
+	MOVQ         DX, BX
+	MOVQ         $+128, SI
+	CMPQ         BX, SI
+	CMOVQHI      SI, BX
+	ADDQ         BX, 24(SP)
+	MOVL         $0x00000000, SI
+	MOVQ         10912(AX), DI
+	MOVL         $0x00000000, R8
 	MOVL         7168(AX)(R8*4), R9
 	MOVL         7172(AX)(R8*4), R10
 	MOVL         7176(AX)(R8*4), R11
@@ -806,37 +803,67 @@ step:
 	MOVL         7184(AX)(R8*4), R9
 	MOVL         7188(AX)(R8*4), R10
 	MOVL         7192(AX)(R8*4), R11
-	MOVL         7196(AX)(R8*4), R12
+	MOVL         7196(AX)(R8*4), R8
 	VPBROADCASTQ (CX)(R9*8), Y2
 	VPBROADCASTQ (CX)(R10*8), Y3
 	VPBLENDD     $0x0c, Y3, Y2, Y2
 	VPBROADCASTQ (CX)(R11*8), Y3
-	VPBROADCASTQ (CX)(R12*8), Y4
+	VPBROADCASTQ (CX)(R8*8), Y4
 	VPBLENDD     $0xc0, Y4, Y3, Y3
 	VPBLENDD     $0xf0, Y3, Y2, Y2
-	VPXOR        (AX)(R8*8), Y1, Y1
-	VPXOR        32(AX)(R8*8), Y2, Y2
+	MOVL         $0x00000000, R8
+	PCALIGN      $0x20
+
+step:
+	VPXOR (AX)(R8*8), Y1, Y3
+	VPXOR 32(AX)(R8*8), Y2, Y4
+
+	// Read for the next eight lanes now, so that this step's chain does not wait behind the cache.
+	MOVL         7200(AX)(R8*4), R9
+	MOVL         7204(AX)(R8*4), R10
+	MOVL         7208(AX)(R8*4), R11
+	MOVL         7212(AX)(R8*4), R12
+	VPBROADCASTQ (CX)(R9*8), Y1
+	VPBROADCASTQ (CX)(R10*8), Y2
+	VPBLENDD     $0x0c, Y2, Y1, Y1
+	VPBROADCASTQ (CX)(R11*8), Y2
+	VPBROADCASTQ (CX)(R12*8), Y5
+	VPBLENDD     $0xc0, Y5, Y2, Y2
+	VPBLENDD     $0xf0, Y2, Y1, Y1
+	MOVL         7216(AX)(R8*4), R9
+	MOVL         7220(AX)(R8*4), R10
+	MOVL         7224(AX)(R8*4), R11
+	MOVL         7228(AX)(R8*4), R12
+	VPBROADCASTQ (CX)(R9*8), Y2
+	VPBROADCASTQ (CX)(R10*8), Y5
+	VPBLENDD     $0x0c, Y5, Y2, Y2
+	VPBROADCASTQ (CX)(R11*8), Y5
+	VPBROADCASTQ (CX)(R12*8), Y6
+	VPBLENDD     $0xc0, Y6, Y5, Y5
+	VPBLENDD     $0xf0, Y5, Y2, Y2
+	VMOVDQU      Y1, Y1
+	VMOVDQU      Y2, Y2
+	VPXOR        X5, X5, X5
+	VSHUFPS      $0x88, Y4, Y3, Y6
+	VPSUBD       Y6, Y5, Y7
+	VPAND        Y7, Y6, Y6
+	VCVTDQ2PS    Y6, Y6
+	VPSRLD       $0x17, Y6, Y6
+	VPBROADCASTD table25<>+0(SB), Y7
+	VPSUBUSB     Y7, Y6, Y6
+	VPUNPCKLDQ   Y5, Y6, Y7
+	VPUNPCKHDQ   Y5, Y6, Y5
+	VPERMQ       $0xd8, Y6, Y6
+	VPSRLVQ      Y7, Y3, Y3
+	VPSRLVQ      Y5, Y4, Y4
+	VMOVDQU      Y3, (AX)(R8*8)
+	VMOVDQU      Y4, 32(AX)(R8*8)
+	VPADDD       7168(AX)(R8*4), Y6, Y3
+	VPMINUD      Y0, Y3, Y3
+	VMOVDQU      Y3, 7168(AX)(R8*4)
 	VPXOR        X3, X3, X3
-	VSHUFPS      $0x88, Y2, Y1, Y4
-	VPSUBD       Y4, Y3, Y5
-	VPAND        Y5, Y4, Y4
-	VCVTDQ2PS    Y4, Y4
-	VPSRLD       $0x17, Y4, Y4
-	VPBROADCASTD table25<>+0(SB), Y5
-	VPSUBUSB     Y5, Y4, Y4
-	VPUNPCKLDQ   Y3, Y4, Y5
-	VPUNPCKHDQ   Y3, Y4, Y3
-	VPERMQ       $0xd8, Y4, Y4
-	VPSRLVQ      Y5, Y1, Y1
-	VPSRLVQ      Y3, Y2, Y2
-	VMOVDQU      Y1, (AX)(R8*8)
-	VMOVDQU      Y2, 32(AX)(R8*8)
-	VPADDD       7168(AX)(R8*4), Y4, Y1
-	VPMINUD      Y0, Y1, Y1
-	VMOVDQU      Y1, 7168(AX)(R8*4)
-	VPXOR        X1, X1, X1
-	VPCMPEQD     Y1, Y4, Y1
-	VMOVMSKPS    Y1, R9
+	VPCMPEQD     Y3, Y6, Y3
+	VMOVMSKPS    Y3, R9
 	MOVB         R9, (SP)(SI*1)
 	INCQ         SI
 	PREFETCHT0   (DI)
@@ -2208,19 +2235,16 @@ TEXT ·band128AVX2(SB), $32-48
 	VPBROADCASTD 10896(AX), Y0
 
 round:
-	CMPQ    BX, until+32(FP)
-	JLE     done
-	MOVQ    BX, SI
-	MOVQ    $+128, CX
-	CMPQ    SI, CX
-	CMOVQHI CX, SI
-	ADDQ    SI, 24(SP)
-	MOVL    $0x00000000, CX
-	MOVQ    10912(AX), DI
-	MOVL    $0x00000000, R8
-	PCALIGN $0x20
-
-step:
+	CMPQ           BX, until+32(FP)
+	JLE            done
+	MOVQ           BX, SI
+	MOVQ           $+128, CX
+	CMPQ           SI, CX
+	CMOVQHI        CX, SI
+	ADDQ           SI, 24(SP)
+	MOVL           $0x00000000, CX
+	MOVQ           10912(AX), DI
+	MOVL           $0x00000000, R8
 	MOVL           7168(AX)(R8*4), R9
 	LEAQ           (R9)(R9*2), R9
 	MOVL           7172(AX)(R8*4), R10
@@ -2248,60 +2272,114 @@ step:
 	LEAQ           (R10)(R10*2), R10
 	MOVL           7192(AX)(R8*4), R11
 	LEAQ           (R11)(R11*2), R11
-	MOVL           7196(AX)(R8*4), R12
-	LEAQ           (R12)(R12*2), R12
+	MOVL           7196(AX)(R8*4), R8
+	LEAQ           (R8)(R8*2), R8
 	VBROADCASTI128 (DX)(R9*8), Y4
 	VINSERTI128    $0x01, (DX)(R11*8), Y4, Y4
 	VBROADCASTI128 (DX)(R10*8), Y5
-	VINSERTI128    $0x01, (DX)(R12*8), Y5, Y5
+	VINSERTI128    $0x01, (DX)(R8*8), Y5, Y5
 	VPUNPCKLQDQ    Y5, Y4, Y6
 	VPUNPCKHQDQ    Y5, Y4, Y4
 	VPBROADCASTD   16(DX)(R9*8), Y5
 	VPBROADCASTD   16(DX)(R10*8), Y7
 	VPBLENDD       $0x22, Y7, Y5, Y5
 	VPBROADCASTD   16(DX)(R11*8), Y7
-	VPBROADCASTD   16(DX)(R12*8), Y8
+	VPBROADCASTD   16(DX)(R8*8), Y8
 	VPBLENDD       $0x88, Y8, Y7, Y7
 	VPBLENDD       $0xcc, Y7, Y5, Y5
-	VPXOR          (AX)(R8*8), Y3, Y3
-	VPXOR          32(AX)(R8*8), Y6, Y6
-	VPXOR          X7, X7, X7
-	VSHUFPS        $0x88, Y6, Y3, Y8
-	VPSUBD         Y8, Y7, Y9
-	VPAND          Y9, Y8, Y8
-	VCVTDQ2PS      Y8, Y8
-	VPSRLD         $0x17, Y8, Y8
-	VPBROADCASTD   table25<>+0(SB), Y9
-	VPSUBUSB       Y9, Y8, Y8
-	VPUNPCKLDQ     Y7, Y8, Y9
-	VPUNPCKHDQ     Y7, Y8, Y7
-	VPERMQ         $0xd8, Y8, Y8
-	VPSRLVQ        Y9, Y3, Y3
-	VPSRLVQ        Y7, Y6, Y6
-	VPXOR          3584(AX)(R8*8), Y1, Y1
-	VPXOR          3616(AX)(R8*8), Y4, Y4
-	VPBROADCASTQ   table12<>+0(SB), Y10
-	VPSUBQ         Y9, Y10, Y11
-	VPSUBQ         Y7, Y10, Y10
-	VPSLLVQ        Y11, Y1, Y11
-	VPSLLVQ        Y10, Y4, Y10
-	VPOR           Y11, Y3, Y3
-	VPOR           Y10, Y6, Y6
-	VPSRLVQ        Y9, Y1, Y1
-	VPSRLVQ        Y7, Y4, Y4
-	VMOVDQU        Y1, 3584(AX)(R8*8)
-	VMOVDQU        Y4, 3616(AX)(R8*8)
-	VPBLENDD       $0xf0, Y5, Y2, Y1
-	VPXOR          8960(AX)(R8*4), Y1, Y1
-	VMOVDQU        Y1, 8960(AX)(R8*4)
-	VMOVDQU        Y3, (AX)(R8*8)
-	VMOVDQU        Y6, 32(AX)(R8*8)
-	VPADDD         7168(AX)(R8*4), Y8, Y1
-	VPMINUD        Y0, Y1, Y1
-	VMOVDQU        Y1, 7168(AX)(R8*4)
-	VPXOR          X1, X1, X1
-	VPCMPEQD       Y1, Y8, Y1
-	VMOVMSKPS      Y1, R9
+	VPBLENDD       $0xf0, Y5, Y2, Y2
+	MOVL           $0x00000000, R8
+	PCALIGN        $0x20
+
+step:
+	VPXOR (AX)(R8*8), Y3, Y5
+	VPXOR 32(AX)(R8*8), Y6, Y7
+	VPXOR 3584(AX)(R8*8), Y1, Y8
+	VPXOR 3616(AX)(R8*8), Y4, Y9
+	VPXOR 8960(AX)(R8*4), Y2, Y10
+
+	// Read for the next eight lanes now, so that this step's chain does not wait behind the cache.
+	MOVL           7200(AX)(R8*4), R9
+	LEAQ           (R9)(R9*2), R9
+	MOVL           7204(AX)(R8*4), R10
+	LEAQ           (R10)(R10*2), R10
+	MOVL           7208(AX)(R8*4), R11
+	LEAQ           (R11)(R11*2), R11
+	MOVL           7212(AX)(R8*4), R12
+	LEAQ           (R12)(R12*2), R12
+	VBROADCASTI128 (DX)(R9*8), Y1
+	VINSERTI128    $0x01, (DX)(R11*8), Y1, Y1
+	VBROADCASTI128 (DX)(R10*8), Y2
+	VINSERTI128    $0x01, (DX)(R12*8), Y2, Y2
+	VPUNPCKLQDQ    Y2, Y1, Y3
+	VPUNPCKHQDQ    Y2, Y1, Y1
+	VPBROADCASTD   16(DX)(R9*8), Y2
+	VPBROADCASTD   16(DX)(R10*8), Y4
+	VPBLENDD       $0x22, Y4, Y2, Y2
+	VPBROADCASTD   16(DX)(R11*8), Y4
+	VPBROADCASTD   16(DX)(R12*8), Y6
+	VPBLENDD       $0x88, Y6, Y4, Y4
+	VPBLENDD       $0xcc, Y4, Y2, Y2
+	MOVL           7216(AX)(R8*4), R9
+	LEAQ           (R9)(R9*2), R9
+	MOVL           7220(AX)(R8*4), R10
+	LEAQ           (R10)(R10*2), R10
+	MOVL           7224(AX)(R8*4), R11
+	LEAQ           (R11)(R11*2), R11
+	MOVL           7228(AX)(R8*4), R12
+	LEAQ           (R12)(R12*2), R12
+	VBROADCASTI128 (DX)(R9*8), Y4
+	VINSERTI128    $0x01, (DX)(R11*8), Y4, Y4
+	VBROADCASTI128 (DX)(R10*8), Y11
+	VINSERTI128    $0x01, (DX)(R12*8), Y11, Y11
+	VPUNPCKLQDQ    Y11, Y4, Y6
+	VPUNPCKHQDQ    Y11, Y4, Y4
+	VPBROADCASTD   16(DX)(R9*8), Y11
+	VPBROADCASTD   16(DX)(R10*8), Y12
+	VPBLENDD       $0x22, Y12, Y11, Y11
+	VPBROADCASTD   16(DX)(R11*8), Y12
+	VPBROADCASTD   16(DX)(R12*8), Y13
+	VPBLENDD       $0x88, Y13, Y12, Y12
+	VPBLENDD       $0xcc, Y12, Y11, Y11
+	VPBLENDD       $0xf0, Y11, Y2, Y2
+	VMOVDQU        Y3, Y3
+	VMOVDQU        Y6, Y6
+	VMOVDQU        Y1, Y1
+	VMOVDQU        Y4, Y4
+	VMOVDQU        Y2, Y2
+	VMOVDQU        Y10, 8960(AX)(R8*4)
+	VPXOR          X10, X10, X10
+	VSHUFPS        $0x88, Y7, Y5, Y11
+	VPSUBD         Y11, Y10, Y12
+	VPAND          Y12, Y11, Y11
+	VCVTDQ2PS      Y11, Y11
+	VPSRLD         $0x17, Y11, Y11
+	VPBROADCASTD   table25<>+0(SB), Y12
+	VPSUBUSB       Y12, Y11, Y11
+	VPUNPCKLDQ     Y10, Y11, Y12
+	VPUNPCKHDQ     Y10, Y11, Y10
+	VPERMQ         $0xd8, Y11, Y11
+	VPSRLVQ        Y12, Y5, Y5
+	VPSRLVQ        Y10, Y7, Y7
+	VPBROADCASTQ   table12<>+0(SB), Y13
+	VPSUBQ         Y12, Y13, Y14
+	VPSUBQ         Y10, Y13, Y13
+	VPSLLVQ        Y14, Y8, Y14
+	VPSLLVQ        Y13, Y9, Y13
+	VPOR           Y14, Y5, Y5
+	VPOR           Y13, Y7, Y7
+	VPSRLVQ        Y12, Y8, Y8
+	VPSRLVQ        Y10, Y9, Y9
+	VMOVDQU        Y8, 3584(AX)(R8*8)
+	VMOVDQU        Y9, 3616(AX)(R8*8)
+	VMOVDQU        Y5, (AX)(R8*8)
+	VMOVDQU        Y7, 32(AX)(R8*8)
+	VPADDD         7168(AX)(R8*4), Y11, Y5
+	VPMINUD        Y0, Y5, Y5
+	VMOVDQU        Y5, 7168(AX)(R8*4)
+	VPXOR          X5, X5, X5
+	VPCMPEQD       Y5, Y11, Y5
+	VMOVMSKPS      Y5, R9
 	MOVB           R9, (SP)(CX*1)
 	INCQ           CX
 	PREFETCHT0     (DI)
@@ -4236,19 +4314,16 @@ TEXT ·band64AVX512(SB), $32-48
 	VPBROADCASTD 10896(AX), Y0
 
 round:
-	CMPQ    DX, until+32(FP)
-	JLE     done
-	MOVQ    DX, BX
-	MOVQ    $+128, SI
-	CMPQ    BX, SI
-	CMOVQHI SI, BX
-	ADDQ    BX, 24(SP)
-	MOVL    $0x00000000, SI
-	MOVQ    10912(AX), DI
-	MOVL    $0x00000000, R8
-	PCALIGN $0x20
-
-step:
+	CMPQ         DX, until+32(FP)
+	JLE          done
+	MOVQ         DX, BX
+	MOVQ         $+128, SI
+	CMPQ         BX, SI
+	CMOVQHI      SI, BX
+	ADDQ         BX, 24(SP)
+	MOVL         $0x00000000, SI
+	MOVQ         10912(AX), DI
+	MOVL         $0x00000000, R8
 	MOVL         7168(AX)(R8*4), R9
 	MOVL         7172(AX)(R8*4), R10
 	MOVL         7176(AX)(R8*4), R11
@@ -4263,30 +4338,60 @@ step:
 	MOVL         7184(AX)(R8*4), R9
 	MOVL         7188(AX)(R8*4), R10
 	MOVL         7192(AX)(R8*4), R11
-	MOVL         7196(AX)(R8*4), R12
+	MOVL         7196(AX)(R8*4), R8
 	VPBROADCASTQ (CX)(R9*8), Y2
 	VPBROADCASTQ (CX)(R10*8), Y3
 	VPBLENDD     $0x0c, Y3, Y2, Y2
 	VPBROADCASTQ (CX)(R11*8), Y3
-	VPBROADCASTQ (CX)(R12*8), Y4
+	VPBROADCASTQ (CX)(R8*8), Y4
 	VPBLENDD     $0xc0, Y4, Y3, Y3
 	VPBLENDD     $0xf0, Y3, Y2, Y2
 	VINSERTI64X4 $0x01, Y2, Z1, Z1
-	VPXORQ       (AX)(R8*8), Z1, Z1
-	VPTESTMQ     Z1, Z1, K1
-	VPBROADCASTQ table11<>+0(SB), Z2
-	VPSUBQ       Z2, Z1, Z2
-	VPANDNQ      Z2, Z1, Z2
-	VPOPCNTQ.Z   Z2, K1, Z2
-	VPMOVQD      Z2, Y3
-	VPSRLVQ      Z2, Z1, Z1
-	VMOVDQU64    Z1, (AX)(R8*8)
-	VPADDD       7168(AX)(R8*4), Y3, Y1
-	VPMINUD      Y0, Y1, Y1
-	VMOVDQU      Y1, 7168(AX)(R8*4)
-	VPXOR        X1, X1, X1
-	VPCMPEQD     Y1, Y3, Y1
-	VMOVMSKPS    Y1, R9
+	MOVL         $0x00000000, R8
+	PCALIGN      $0x20
+
+step:
+	VPXORQ (AX)(R8*8), Z1, Z2
+
+	// Read for the next eight lanes now, so that this step's chain does not wait behind the cache.
+	MOVL         7200(AX)(R8*4), R9
+	MOVL         7204(AX)(R8*4), R10
+	MOVL         7208(AX)(R8*4), R11
+	MOVL         7212(AX)(R8*4), R12
+	VPBROADCASTQ (CX)(R9*8), Y1
+	VPBROADCASTQ (CX)(R10*8), Y3
+	VPBLENDD     $0x0c, Y3, Y1, Y1
+	VPBROADCASTQ (CX)(R11*8), Y3
+	VPBROADCASTQ (CX)(R12*8), Y4
+	VPBLENDD     $0xc0, Y4, Y3, Y3
+	VPBLENDD     $0xf0, Y3, Y1, Y1
+	MOVL         7216(AX)(R8*4), R9
+	MOVL         7220(AX)(R8*4), R10
+	MOVL         7224(AX)(R8*4), R11
+	MOVL         7228(AX)(R8*4), R12
+	VPBROADCASTQ (CX)(R9*8), Y3
+	VPBROADCASTQ (CX)(R10*8), Y4
+	VPBLENDD     $0x0c, Y4, Y3, Y3
+	VPBROADCASTQ (CX)(R11*8), Y4
+	VPBROADCASTQ (CX)(R12*8), Y5
+	VPBLENDD     $0xc0, Y5, Y4, Y4
+	VPBLENDD     $0xf0, Y4, Y3, Y3
+	VINSERTI64X4 $0x01, Y3, Z1, Z1
+	VMOVDQU64    Z1, Z1
+	VPTESTMQ     Z2, Z2, K1
+	VPBROADCASTQ table11<>+0(SB), Z3
+	VPSUBQ       Z3, Z2, Z3
+	VPANDNQ      Z3, Z2, Z3
+	VPOPCNTQ.Z   Z3, K1, Z3
+	VPMOVQD      Z3, Y4
+	VPSRLVQ      Z3, Z2, Z2
+	VMOVDQU64    Z2, (AX)(R8*8)
+	VPADDD       7168(AX)(R8*4), Y4, Y2
+	VPMINUD      Y0, Y2, Y2
+	VMOVDQU      Y2, 7168(AX)(R8*4)
+	VPXOR        X2, X2, X2
+	VPCMPEQD     Y2, Y4, Y2
+	VMOVMSKPS    Y2, R9
 	MOVB         R9, (SP)(SI*1)
 	INCQ         SI
 	PREFETCHT0   (DI)
@@ -5411,19 +5516,16 @@ TEXT ·band128AVX512(SB), $32-48
 	VPBROADCASTD 10896(AX), Y0
 
 round:
-	CMPQ    BX, until+32(FP)
-	JLE     done
-	MOVQ    BX, SI
-	MOVQ    $+128, CX
-	CMPQ    SI, CX
-	CMOVQHI CX, SI
-	ADDQ    SI, 24(SP)
-	MOVL    $0x00000000, CX
-	MOVQ    10912(AX), DI
-	MOVL    $0x00000000, R8
-	PCALIGN $0x20
-
-step:
+	CMPQ           BX, until+32(FP)
+	JLE            done
+	MOVQ           BX, SI
+	MOVQ           $+128, CX
+	CMPQ           SI, CX
+	CMOVQHI        CX, SI
+	ADDQ           SI, 24(SP)
+	MOVL           $0x00000000, CX
+	MOVQ           10912(AX), DI
+	MOVL           $0x00000000, R8
 	MOVL           7168(AX)(R8*4), R9
 	LEAQ           (R9)(R9*2), R9
 	MOVL           7172(AX)(R8*4), R10
@@ -5451,48 +5553,102 @@ step:
 	LEAQ           (R10)(R10*2), R10
 	MOVL           7192(AX)(R8*4), R11
 	LEAQ           (R11)(R11*2), R11
-	MOVL           7196(AX)(R8*4), R12
-	LEAQ           (R12)(R12*2), R12
+	MOVL           7196(AX)(R8*4), R8
+	LEAQ           (R8)(R8*2), R8
 	VBROADCASTI128 (DX)(R9*8), Y4
 	VINSERTI128    $0x01, (DX)(R11*8), Y4, Y4
 	VBROADCASTI128 (DX)(R10*8), Y5
-	VINSERTI128    $0x01, (DX)(R12*8), Y5, Y5
+	VINSERTI128    $0x01, (DX)(R8*8), Y5, Y5
 	VPUNPCKLQDQ    Y5, Y4, Y6
 	VPUNPCKHQDQ    Y5, Y4, Y4
 	VPBROADCASTD   16(DX)(R9*8), Y5
 	VPBROADCASTD   16(DX)(R10*8), Y7
 	VPBLENDD       $0x22, Y7, Y5, Y5
 	VPBROADCASTD   16(DX)(R11*8), Y7
-	VPBROADCASTD   16(DX)(R12*8), Y8
+	VPBROADCASTD   16(DX)(R8*8), Y8
 	VPBLENDD       $0x88, Y8, Y7, Y7
 	VPBLENDD       $0xcc, Y7, Y5, Y5
 	VINSERTI64X4   $0x01, Y6, Z3, Z3
-	VPXORQ         (AX)(R8*8), Z3, Z3
-	VPTESTMQ       Z3, Z3, K1
+	VINSERTI64X4   $0x01, Y4, Z1, Z1
+	VPBLENDD       $0xf0, Y5, Y2, Y2
+	MOVL           $0x00000000, R8
+	PCALIGN        $0x20
+
+step:
+	VPXORQ (AX)(R8*8), Z3, Z4
+	VPXORQ 3584(AX)(R8*8), Z1, Z5
+	VPXOR  8960(AX)(R8*4), Y2, Y6
+
+	// Read for the next eight lanes now, so that this step's chain does not wait behind the cache.
+	MOVL           7200(AX)(R8*4), R9
+	LEAQ           (R9)(R9*2), R9
+	MOVL           7204(AX)(R8*4), R10
+	LEAQ           (R10)(R10*2), R10
+	MOVL           7208(AX)(R8*4), R11
+	LEAQ           (R11)(R11*2), R11
+	MOVL           7212(AX)(R8*4), R12
+	LEAQ           (R12)(R12*2), R12
+	VBROADCASTI128 (DX)(R9*8), Y1
+	VINSERTI128    $0x01, (DX)(R11*8), Y1, Y1
+	VBROADCASTI128 (DX)(R10*8), Y2
+	VINSERTI128    $0x01, (DX)(R12*8), Y2, Y2
+	VPUNPCKLQDQ    Y2, Y1, Y3
+	VPUNPCKHQDQ    Y2, Y1, Y1
+	VPBROADCASTD   16(DX)(R9*8), Y2
+	VPBROADCASTD   16(DX)(R10*8), Y7
+	VPBLENDD       $0x22, Y7, Y2, Y2
+	VPBROADCASTD   16(DX)(R11*8), Y7
+	VPBROADCASTD   16(DX)(R12*8), Y8
+	VPBLENDD       $0x88, Y8, Y7, Y7
+	VPBLENDD       $0xcc, Y7, Y2, Y2
+	MOVL           7216(AX)(R8*4), R9
+	LEAQ           (R9)(R9*2), R9
+	MOVL           7220(AX)(R8*4), R10
+	LEAQ           (R10)(R10*2), R10
+	MOVL           7224(AX)(R8*4), R11
+	LEAQ           (R11)(R11*2), R11
+	MOVL           7228(AX)(R8*4), R12
+	LEAQ           (R12)(R12*2), R12
+	VBROADCASTI128 (DX)(R9*8), Y7
+	VINSERTI128    $0x01, (DX)(R11*8), Y7, Y7
+	VBROADCASTI128 (DX)(R10*8), Y8
+	VINSERTI128    $0x01, (DX)(R12*8), Y8, Y8
+	VPUNPCKLQDQ    Y8, Y7, Y9
+	VPUNPCKHQDQ    Y8, Y7, Y8
+	VPBROADCASTD   16(DX)(R9*8), Y7
+	VPBROADCASTD   16(DX)(R10*8), Y10
+	VPBLENDD       $0x22, Y10, Y7, Y7
+	VPBROADCASTD   16(DX)(R11*8), Y10
+	VPBROADCASTD   16(DX)(R12*8), Y11
+	VPBLENDD       $0x88, Y11, Y10, Y10
+	VPBLENDD       $0xcc, Y10, Y7, Y7
+	VINSERTI64X4   $0x01, Y9, Z3, Z3
+	VINSERTI64X4   $0x01, Y8, Z1, Z1
+	VPBLENDD       $0xf0, Y7, Y2, Y2
+	VMOVDQU64      Z3, Z3
+	VMOVDQU64      Z1, Z1
+	VMOVDQU        Y2, Y2
+	VMOVDQU        Y6, 8960(AX)(R8*4)
+	VPTESTMQ       Z4, Z4, K1
 	VPBROADCASTQ   table11<>+0(SB), Z6
-	VPSUBQ         Z6, Z3, Z6
-	VPANDNQ        Z6, Z3, Z6
+	VPSUBQ         Z6, Z4, Z6
+	VPANDNQ        Z6, Z4, Z6
 	VPOPCNTQ.Z     Z6, K1, Z6
 	VPMOVQD        Z6, Y7
-	VPSRLVQ        Z6, Z3, Z3
-	VINSERTI64X4   $0x01, Y4, Z1, Z1
-	VPXORQ         3584(AX)(R8*8), Z1, Z1
-	VPBROADCASTQ   table12<>+0(SB), Z4
-	VPSUBQ         Z6, Z4, Z4
-	VPSLLVQ        Z4, Z1, Z4
-	VPORQ          Z4, Z3, Z3
-	VPSRLVQ        Z6, Z1, Z1
-	VMOVDQU64      Z1, 3584(AX)(R8*8)
-	VPBLENDD       $0xf0, Y5, Y2, Y1
-	VPXOR          8960(AX)(R8*4), Y1, Y1
-	VMOVDQU        Y1, 8960(AX)(R8*4)
-	VMOVDQU64      Z3, (AX)(R8*8)
-	VPADDD         7168(AX)(R8*4), Y7, Y1
-	VPMINUD        Y0, Y1, Y1
-	VMOVDQU        Y1, 7168(AX)(R8*4)
-	VPXOR          X1, X1, X1
-	VPCMPEQD       Y1, Y7, Y1
-	VMOVMSKPS      Y1, R9
+	VPSRLVQ        Z6, Z4, Z4
+	VPBROADCASTQ   table12<>+0(SB), Z8
+	VPSUBQ         Z6, Z8, Z8
+	VPSLLVQ        Z8, Z5, Z8
+	VPORQ          Z8, Z4, Z4
+	VPSRLVQ        Z6, Z5, Z5
+	VMOVDQU64      Z5, 3584(AX)(R8*8)
+	VMOVDQU64      Z4, (AX)(R8*8)
+	VPADDD         7168(AX)(R8*4), Y7, Y4
+	VPMINUD        Y0, Y4, Y4
+	VMOVDQU        Y4, 7168(AX)(R8*4)
+	VPXOR          X4, X4, X4
+	VPCMPEQD       Y4, Y7, Y4
+	VMOVMSKPS      Y4, R9
 	MOVB           R9, (SP)(CX*1)
 	INCQ           CX
 	PREFETCHT0     (DI)

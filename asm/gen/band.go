@@ -35,8 +35,17 @@ func band(v isa, w width) {
 		ADDQ(active, steps)
 
 		groups, ahead := zeroed(), load64(b.wave.field("ahead"))
+		met := b.meet(zeroed(), 0)
 		count("step", active, lanes, func(i GPVirtual) {
-			MOVB(b.step(i, last).As8(), masks.Idx(groups, 1))
+			var rows []vec
+			for k, word := range met {
+				rows = append(rows, xor(word, b.laneWords(i)[k]))
+			}
+			Comment("Read for the next eight lanes now, so that this step's chain does not wait behind the cache.")
+			for k, word := range b.meet(i, lanes) {
+				assign(met[k], word)
+			}
+			MOVB(b.step(i, rows, last).As8(), masks.Idx(groups, 1))
 			INCQ(groups)
 			PREFETCHT0(Mem{Base: ahead})
 			ADDQ(I8(16), ahead)
@@ -68,8 +77,8 @@ func (b bander) row(slot GPVirtual) Mem {
 	return b.table.Idx(slot, 8)
 }
 
-// meet reads the rows in the slots of four lanes, from lane i+first on.
-func (b bander) meet(i Register, first int) (coefficients []vec, results vec) {
+// meetFour reads the rows in the slots of four lanes, from lane i+first on.
+func (b bander) meetFour(i Register, first int) (coefficients []vec, results vec) {
 	var rows [4]Mem
 	for k := range rows {
 		rows[k] = b.row(load32(b.wave.field("slot").Idx(i, 4).Offset(4 * (first + k))))
@@ -83,22 +92,34 @@ func (b bander) meet(i Register, first int) (coefficients []vec, results vec) {
 		blend(blend(result(0), result(1), 0x22), blend(result(2), result(3), 0x88), 0xCC)
 }
 
-// step moves eight lanes from lane i on, and gives a bit for each that stopped.
-func (b bander) step(i Register, last vec) (stopped GPVirtual) {
-	first, firstResults := b.meet(i, 0)
-	second, secondResults := b.meet(i, 4)
-	loAt, hiAt := b.wave.field("lo").Idx(i, 8), b.wave.field("hi").Idx(i, 8)
-	lo := xor(b.join(first[0], second[0]), loAt)
-	zeros, zeros32 := b.trailingZeros(lo)
-	lo = apply(VPSRLVQ, lo, zeros)
-	if b.width == 128 {
-		hi := xor(b.join(first[1], second[1]), hiAt)
-		lo = or(lo, apply(VPSLLVQ, hi, apply(VPSUBQ, b.const64(64), zeros)))
-		store(apply(VPSRLVQ, hi, zeros), hiAt)
-		resultAt := b.wave.field("result").Idx(i, 4)
-		store(xor(blend(firstResults, secondResults, 0xF0), resultAt), resultAt)
+// laneWords is where a lane keeps its row: the coefficients' low and high word, and the result.
+func (b bander) laneWords(i Register) [3]Mem {
+	return [3]Mem{b.wave.field("lo").Idx(i, 8), b.wave.field("hi").Idx(i, 8), b.wave.field("result").Idx(i, 4)}
+}
+
+// meet is meetFour for eight lanes, in the order of laneWords.
+func (b bander) meet(i Register, first int) []vec {
+	x, xResults := b.meetFour(i, first)
+	y, yResults := b.meetFour(i, first+4)
+	if b.width == 64 {
+		return []vec{b.join(x[0], y[0])}
 	}
-	store(lo, loAt)
+	return []vec{b.join(x[0], y[0]), b.join(x[1], y[1]), blend(xResults, yResults, 0xF0)}
+}
+
+// step shifts and stores the new rows of eight lanes from lane i on, and gives a bit for each that stopped.
+func (b bander) step(i Register, row []vec, last vec) (stopped GPVirtual) {
+	words := b.laneWords(i)
+	if b.width == 128 {
+		store(row[2], words[2])
+	}
+	zeros, zeros32 := b.trailingZeros(row[0])
+	lo := apply(VPSRLVQ, row[0], zeros)
+	if b.width == 128 {
+		lo = or(lo, apply(VPSLLVQ, row[1], apply(VPSUBQ, b.const64(64), zeros)))
+		store(apply(VPSRLVQ, row[1], zeros), words[1])
+	}
+	store(lo, words[0])
 	slotAt := b.wave.field("slot").Idx(i, 4)
 	store(apply(VPMINUD, apply(VPADDD, zeros32, slotAt), last), slotAt)
 	return signs(equal32(zeros32, zero(32)))
@@ -125,8 +146,8 @@ func (v isa) trailingZeros(a vec) (zeros, zeros32 vec) {
 // settle places, drops or keeps the rows of the listed lanes, as kernel's settle64 and keep do.
 func (b bander) settle(stopped GPVirtual) {
 	lane, lo := GP64(), GP64()
-	loAt, hiAt := b.wave.field("lo").Idx(lane, 8), b.wave.field("hi").Idx(lane, 8)
-	slotAt, resultAt := b.wave.field("slot").Idx(lane, 4), b.wave.field("result").Idx(lane, 4)
+	words, slotAt := b.laneWords(lane), b.wave.field("slot").Idx(lane, 4)
+	loAt, hiAt, resultAt := words[0], words[1], words[2]
 	rare, free, next, end := newLabel("rare"), newLabel("free"), newLabel("next"), newLabel("settled")
 
 	TESTQ(stopped, stopped)
