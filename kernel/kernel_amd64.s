@@ -119,35 +119,38 @@ DATA table6<>+0(SB)/8, $0x6193d459236a3a0d
 GLOBL table6<>(SB), RODATA|NOPTR, $8
 
 // func siftAVX2(p *Pleats) int
-// Requires: AVX, AVX2, POPCNT
+// Requires: AVX, AVX2, MMX+, POPCNT
 TEXT ·siftAVX2(SB), $40-16
 	MOVQ         p+0(FP), AX
 	VPBROADCASTD 152(AX), Y0
 	VPBROADCASTD 156(AX), Y1
 	LEAQ         160(AX), CX
-	MOVL         $0x00000000, DX
+	MOVQ         2472(AX), DX
+	MOVL         $0x00000000, BX
 	PCALIGN      $0x20
 
 groups:
-	VMOVDQU   (CX), Y2
-	VMOVDQU   32(CX), Y3
-	VSHUFPS   $0xdd, Y3, Y2, Y2
-	VPERMQ    $0xd8, Y2, Y2
-	VPSUBD    Y0, Y2, Y2
-	VPMINUD   Y1, Y2, Y3
-	VPCMPEQD  Y2, Y3, Y2
-	VMOVMSKPS Y2, BX
-	MOVB      BL, (SP)(DX*1)
-	ADDQ      $+64, CX
-	ADDQ      $+1, DX
-	CMPQ      DX, $+32
-	JLT       groups
-	LEAQ      table7<>+0(SB), CX
-	MOVL      $0x00000000, DX
-	MOVL      $0x00000000, BX
-	MOVBLZX   (SP), SI
-	MOVL      $0x00000000, DI
-	PCALIGN   $0x20
+	VMOVDQU    (CX), Y2
+	VMOVDQU    32(CX), Y3
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPERMQ     $0xd8, Y2, Y2
+	VPSUBD     Y0, Y2, Y2
+	VPMINUD    Y1, Y2, Y3
+	VPCMPEQD   Y2, Y3, Y2
+	VMOVMSKPS  Y2, SI
+	MOVB       SI, (SP)(BX*1)
+	PREFETCHT0 (DX)
+	ADDQ       $+24, DX
+	ADDQ       $+64, CX
+	ADDQ       $+1, BX
+	CMPQ       BX, $+32
+	JLT        groups
+	LEAQ       table7<>+0(SB), CX
+	MOVL       $0x00000000, DX
+	MOVL       $0x00000000, BX
+	MOVBLZX    (SP), SI
+	MOVL       $0x00000000, DI
+	PCALIGN    $0x20
 
 list:
 	MOVQ    SI, R8
@@ -4092,34 +4095,37 @@ isRocksDBDone:
 	RET
 
 // func siftAVX512(p *Pleats) int
-// Requires: AVX, AVX2, AVX512F, POPCNT
+// Requires: AVX, AVX2, AVX512F, MMX+, POPCNT
 TEXT ·siftAVX512(SB), $40-16
 	MOVQ         p+0(FP), AX
 	VPBROADCASTD 152(AX), Y0
 	VPBROADCASTD 156(AX), Y1
 	LEAQ         160(AX), CX
-	MOVL         $0x00000000, DX
+	MOVQ         2472(AX), DX
+	MOVL         $0x00000000, BX
 	PCALIGN      $0x20
 
 groups:
-	VMOVDQU64 (CX), Z2
-	VPSRLQ    $0x20, Z2, Z2
-	VPMOVQD   Z2, Y2
-	VPSUBD    Y0, Y2, Y2
-	VPMINUD   Y1, Y2, Y3
-	VPCMPEQD  Y2, Y3, Y2
-	VMOVMSKPS Y2, BX
-	MOVB      BL, (SP)(DX*1)
-	ADDQ      $+64, CX
-	ADDQ      $+1, DX
-	CMPQ      DX, $+32
-	JLT       groups
-	LEAQ      table7<>+0(SB), CX
-	MOVL      $0x00000000, DX
-	MOVL      $0x00000000, BX
-	MOVBLZX   (SP), SI
-	MOVL      $0x00000000, DI
-	PCALIGN   $0x20
+	VMOVDQU64  (CX), Z2
+	VPSRLQ     $0x20, Z2, Z2
+	VPMOVQD    Z2, Y2
+	VPSUBD     Y0, Y2, Y2
+	VPMINUD    Y1, Y2, Y3
+	VPCMPEQD   Y2, Y3, Y2
+	VMOVMSKPS  Y2, SI
+	MOVB       SI, (SP)(BX*1)
+	PREFETCHT0 (DX)
+	ADDQ       $+24, DX
+	ADDQ       $+64, CX
+	ADDQ       $+1, BX
+	CMPQ       BX, $+32
+	JLT        groups
+	LEAQ       table7<>+0(SB), CX
+	MOVL       $0x00000000, DX
+	MOVL       $0x00000000, BX
+	MOVBLZX    (SP), SI
+	MOVL       $0x00000000, DI
+	PCALIGN    $0x20
 
 list:
 	MOVQ    SI, R8
@@ -8000,14 +8006,17 @@ unwanted:
 	JMP  claimed
 
 needPage:
-	MOVL   144(AX), R11
-	CMPL   R11, 148(AX)
-	JEQ    finish
-	INCL   144(AX)
-	MOVQ   48(AX), R12
-	MOVL   R8, (R12)(R11*4)
-	IMUL3Q $+256, R11, R8
-	JMP    havePage
+	MOVL       144(AX), R11
+	CMPL       R11, 148(AX)
+	JEQ        finish
+	INCL       144(AX)
+	MOVQ       48(AX), R12
+	MOVL       R8, (R12)(R11*4)
+	IMUL3Q     $+256, R11, R8
+	IMULQ      72(AX), R11
+	MOVQ       24(AX), R12
+	PREFETCHT0 (R12)(R11*8)
+	JMP        havePage
 
 finish:
 	MOVQ R9, ret+56(FP)

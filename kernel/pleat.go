@@ -4,8 +4,6 @@ import (
 	"math"
 	"sync/atomic"
 	"unsafe"
-
-	"github.com/pleatfilter/ribbon/internal/hugepage"
 )
 
 const (
@@ -52,12 +50,23 @@ func (p *Pool) Reset(count int, values bool) {
 	}
 	if cap(p.words) < count*p.stride {
 		p.words = nil // may be collected to make room
-		p.words = hugepage.Make[uint64](count * p.stride)
+		p.words = make([]uint64, count*p.stride)
 	}
 	if cap(p.links) < count {
 		p.links = make([]Cursor, count)
 	}
 	p.words, p.links = p.words[:count*p.stride], p.links[:count]
+	p.Free()
+}
+
+// Borrow is Reset with as many pages as fit in memory, which the pool overwrites.
+func (p *Pool) Borrow(memory []byte, values bool) {
+	memory = memory[min(len(memory), int(-uintptr(unsafe.Pointer(unsafe.SliceData(memory)))%64)):]
+	count := min(len(memory)/PageSize(values), MaxPages)
+	if p.pages = (pages{stride: pageWords(values)}); count > 0 {
+		p.words = unsafe.Slice((*uint64)(unsafe.Pointer(&memory[0])), count*p.stride)
+		p.links = unsafe.Slice((*Cursor)(unsafe.Pointer(&memory[8*len(p.words)])), count)
+	}
 	p.Free()
 }
 
@@ -85,6 +94,12 @@ type Pleats struct {
 
 	hashes [PageLen]uint64
 	picks  [PageLen + lanes]uint8
+	ahead  uintptr // keys to prefetch while sifting, when memory would otherwise be idle
+
+	// What sifting keeps waits here for a full page, which is far cheaper to scatter than a few hashes are.
+	waiting       int
+	waitingHashes [2 * PageLen]uint64
+	waitingValues [2 * PageLen]uint32
 }
 
 // Reset empties p, and makes it keep the hashes of count windows from first on.
@@ -95,13 +110,14 @@ func (p *Pleats) Reset(rule Rule, pool *Pool, shift uint8, first, count int) {
 	}
 	p.rule, p.pool, p.pages = rule, pool, pool.pages
 	if cap(p.ends) < count {
-		p.ends = make([]Cursor, count)
+		// Whole pages of memory: the CPU's prefetcher would drag a neighbour's cursors from its core.
+		p.ends = make([]Cursor, max(8<<10/4, count+1024))
 	}
 	p.ends = p.ends[:count]
 	clear(p.ends)
 	p.first, p.shift = uint64(first), uint64(shift)
 	p.span, p.pad = rule.starts+2*rule.pad(), rule.pad()
-	p.free, p.slab = 0, 0
+	p.free, p.slab, p.waiting = 0, 0, 0
 	lo, hi := rule.HashRange(p.first<<shift, (p.first+uint64(count))<<shift)
 	p.lo, p.width = uint32(lo>>32), uint32(hi>>32-lo>>32)
 }
@@ -114,24 +130,53 @@ var everyPick = func() (picks [PageLen]uint8) {
 	return picks
 }()
 
-// Add hashes keys and keeps those of p's windows. It needs their values if the pool has room
-// for values. It reports false, having kept only some, when the pool runs out of pages.
+// Add hashes keys and keeps those of p's windows; some may wait for [Pleats.Flush]. It needs their values
+// if the pool has room for values. It reports false, having kept only some, when the pool runs out of pages.
 func (p *Pleats) Add(keys []uint64, values []uint32) bool {
 	for at := 0; at < len(keys); at += PageLen {
 		n := min(len(keys)-at, PageLen)
 		p.rule.HashAll(p.hashes[:], keys[at:at+n])
-		picks := everyPick[:n]
-		if p.width < math.MaxUint32 && n == PageLen {
-			picks = p.picks[:sift(p)]
-		}
 		var pageValues []uint32
 		if p.hasValues() {
 			pageValues = values[at : at+n : len(values)]
 		}
-		for len(picks) > 0 {
-			if picks = picks[scatter(p, picks, pageValues):]; len(picks) > 0 && !p.takeSlab() {
+		if p.width == math.MaxUint32 || n < PageLen {
+			if !p.place(n, pageValues) {
 				return false
 			}
+			continue
+		}
+		p.ahead = uintptr(unsafe.Pointer(&keys[at])) + 2*8*PageLen
+		picks := p.picks[:sift(p)]
+		for k, i := range picks {
+			p.waitingHashes[uint(p.waiting+k)%(2*PageLen)] = p.hashes[i]
+		}
+		for k := 0; k < len(picks) && pageValues != nil; k++ {
+			p.waitingValues[p.waiting+k] = pageValues[picks[k]]
+		}
+		if p.waiting += len(picks); p.waiting >= PageLen && !p.Flush() {
+			return false
+		}
+	}
+	return true
+}
+
+// Flush keeps the hashes that are waiting, up to a page; Add never leaves more.
+func (p *Pleats) Flush() bool {
+	n := min(p.waiting, PageLen)
+	p.waiting -= n
+	copy(p.hashes[:], p.waitingHashes[p.waiting:][:n])
+	if !p.hasValues() {
+		return p.place(n, nil)
+	}
+	return p.place(n, p.waitingValues[p.waiting:][:n])
+}
+
+// place scatters the first n of p.hashes.
+func (p *Pleats) place(n int, values []uint32) bool {
+	for picks := everyPick[:n]; len(picks) > 0; {
+		if picks = picks[scatter(p, picks, values):]; len(picks) > 0 && !p.takeSlab() {
+			return false
 		}
 	}
 	return true

@@ -3,8 +3,8 @@ package kernel
 import "github.com/pleatfilter/ribbon/internal/tier"
 
 const (
-	batchKeys = 2048      // keys in one call of a kernel
-	hotSize   = 256 << 10 // a solution this small stays in the second-level cache
+	batchBytes = 256 << 10 // of the solution, that one call of a kernel may have to fetch
+	hotSize    = 256 << 10 // a solution this small stays in the second-level cache
 )
 
 // A Table answers queries from a solution, in place. The zero Table has no keys.
@@ -95,7 +95,7 @@ func (t *Table) ProbeAll(keys []uint64, values []uint32, found []bool) {
 			reach = 0
 		}
 		for len(keys) >= lanes {
-			n := min(len(keys)&^(lanes-1), batchKeys)
+			n := min(len(keys), batchBytes/max(reach, 128)) &^ (lanes - 1)
 			batch(t, keys[:n], values, found, reach)
 			if keys, found = keys[n:], found[n:]; values != nil {
 				values = values[n:]

@@ -104,7 +104,7 @@ func TestProbeEveryLengthAndColumnCount(t *testing.T) {
 func TestProbeLongBatch(t *testing.T) {
 	testkit.EachTier(t, func(t *testing.T) {
 		for _, shape := range []Shape{{Blocks: 40000, Columns: 1}, {Blocks: 4000, Columns: 6, ValueBits: 5, Kind: Standard}} {
-			solution, keys := make([]byte, shape.Size()), splitmix.Keys(6, 2*batchKeys+77)
+			solution, keys := make([]byte, shape.Size()), splitmix.Keys(6, batchBytes/64+77)
 			rand.NewChaCha8([32]byte{6}).Read(solution)
 			var table Table
 			table.Reset(shape, solution)

@@ -90,7 +90,7 @@ func TestPleats(t *testing.T) {
 			pool.words = testkit.Guarded[uint64](t, pages*pageWords(values != nil), round%2 == 0)
 			pool.Reset(pages, values != nil)
 			p.Reset(rule, &pool, shift, first, count)
-			if !p.Add(keys, values) {
+			if !p.Add(keys, values) || !p.Flush() {
 				t.Fatalf("%d keys in %d windows do not fit %d pages", n, count, pages)
 			}
 

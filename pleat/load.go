@@ -1,13 +1,12 @@
 package pleat
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"math"
 	"os"
 	"runtime"
-
-	"github.com/pleatfilter/ribbon/internal/hugepage"
 )
 
 // View gives a filter that queries its saved form in place, at any alignment; data must not change
@@ -43,7 +42,7 @@ func (m *Map) ReadFrom(r io.Reader) (int64, error) { return m.readFrom(r, aMap) 
 func (r *ribbon) unmarshal(data []byte, want content) error {
 	loaded, err := view(data, want)
 	if err == nil {
-		loaded.table.Reset(loaded.shape, hugepage.Clone(loaded.table.Solution()))
+		loaded.table.Reset(loaded.shape, bytes.Clone(loaded.table.Solution()))
 		*r = loaded
 	}
 	return err
@@ -85,7 +84,7 @@ func readOne(from io.Reader) ([]byte, error) {
 		if size>>shift > math.MaxInt {
 			return data, because(ErrTooLarge, "%d bytes", size)
 		}
-		grown := hugepage.Make[byte](int(size >> shift))
+		grown := make([]byte, size>>shift)
 		had := copy(grown, data)
 		n, err := io.ReadFull(from, grown[had:])
 		if data = grown[:had+n]; err != nil {

@@ -1,18 +1,25 @@
 package pleat
 
 import (
+	"bytes"
 	"encoding/binary"
 	"io"
 	"runtime"
 	"slices"
 
 	"github.com/pleatfilter/ribbon/internal/atomicfile"
-	"github.com/pleatfilter/ribbon/internal/hugepage"
 )
+
+// parts gives the saved form as its header, its solution and its checksum.
+func (r *ribbon) parts() [][]byte {
+	head, solution := r.appendTo(make([]byte, 0, overhead)), r.table.Solution()
+	return [][]byte{head, solution, binary.LittleEndian.AppendUint64(head[headerLen:], checksum(head, solution))}
+}
 
 // MarshalBinary gives the saved form, of Size bytes. It never fails.
 func (r *ribbon) MarshalBinary() ([]byte, error) {
-	return r.AppendBinary(hugepage.Make[byte](r.Size())[:0])
+	defer runtime.KeepAlive(r)
+	return bytes.Join(r.parts(), nil), nil // which, unlike make, need not clear the memory first
 }
 
 // AppendBinary appends the saved form to b. It never fails.
@@ -26,9 +33,7 @@ func (r *ribbon) AppendBinary(b []byte) ([]byte, error) {
 // WriteTo writes the saved form to w, without making a copy of it.
 func (r *ribbon) WriteTo(w io.Writer) (written int64, err error) {
 	defer runtime.KeepAlive(r)
-	head, solution := r.appendTo(make([]byte, 0, overhead)), r.table.Solution()
-	tail := binary.LittleEndian.AppendUint64(head[headerLen:], checksum(head, solution))
-	for _, part := range [][]byte{head, solution, tail} {
+	for _, part := range r.parts() {
 		n, err := w.Write(part)
 		if written += int64(n); err != nil {
 			return written, err

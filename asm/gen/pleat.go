@@ -11,9 +11,12 @@ func sift(v isa) {
 	groups := I32(value("PageLen") / lanes)
 	p, masks := param("p", "Pleats"), AllocLocal(int(groups)+8)
 	lo, width, hashes := splat32(p.field("lo")), splat32(p.field("width")), address(p.field("hashes"))
+	ahead := load64(p.field("ahead"))
 	count("groups", groups, 1, func(g GPVirtual) {
 		offset := apply(VPSUBD, v.highHalves(v.load64s(Mem{Base: hashes})), lo)
 		MOVB(signs(equal32(apply(VPMINUD, offset, width), offset)).As8(), masks.Idx(g, 1))
+		PREFETCHT0(Mem{Base: ahead})
+		ADDQ(I8(24), ahead) // about this loop's share of the time; hash fetches the rest
 		ADDQ(I8(8*lanes), hashes)
 	})
 	Store(listSetBits(masks, groups, p.field("picks")), ReturnIndex(0))
@@ -103,6 +106,8 @@ func claimPlaces(p record, places Mem, n GPVirtual) (done GPVirtual) {
 	INCL(p.field("free"))
 	MOVL(cursor.As32(), pointee(p.field("pages.links")).Idx(page, 4))
 	IMUL3Q(I32(value("PageLen")), page, cursor)
+	IMULQ(p.field("pages.stride"), page)
+	PREFETCHT0(pointee(p.field("pages.words")).Idx(page, 8))
 	JMP(havePage)
 	place(finish)
 	return done

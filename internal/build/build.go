@@ -86,9 +86,10 @@ type Workspace struct {
 	plan
 	sweep
 
-	pool    kernel.Pool
-	solver  *kernel.Solver
-	workers []*worker
+	pool     kernel.Pool
+	borrowed kernel.Pool // in the solution
+	solver   *kernel.Solver
+	workers  []*worker
 
 	running sync.WaitGroup
 	next    atomic.Int64 // the next piece of work to hand out
@@ -102,7 +103,20 @@ type Workspace struct {
 func (w *Workspace) Begin(job Job) { w.job, w.reported = job, 0 }
 
 // End drops everything that the workspace holds of its job.
-func (w *Workspace) End() { w.job, w.ctx, w.trial, w.solution, w.pins = Job{}, nil, Trial{}, nil, nil }
+func (w *Workspace) End() {
+	w.job, w.ctx, w.trial, w.pins = Job{}, nil, Trial{}, nil
+	w.dropSolution()
+}
+
+// dropSolution lets go of the last attempt's solution, and of the pages borrowed in it.
+func (w *Workspace) dropSolution() {
+	if w.solution = nil; w.borrowed.Size() > 0 {
+		w.borrowed = kernel.Pool{}
+		for _, worker := range w.workers {
+			worker.pleats = kernel.Pleats{}
+		}
+	}
+}
 
 // Attempt tries to build one ribbon. Equations that contradict each other are an outcome,
 // not an error, unless the cause is a [*ConflictError].

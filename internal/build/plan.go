@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"runtime"
+	"sort"
 
 	"github.com/pleatfilter/ribbon/kernel"
 )
@@ -68,7 +69,7 @@ func (w *Workspace) shed() {
 		w.workers = nil // their pleats point into the pool
 	}
 	if w.windows > 1 && len(w.tables) > 0 && cap(w.tables[0].rows) > w.tableWords() {
-		w.tables, w.workers = nil, nil
+		w.tables, w.inUse, w.free, w.workers = nil, nil, nil, nil
 	}
 }
 
@@ -139,16 +140,10 @@ func (w *Workspace) choosePasses() int {
 	pageSize := int64(kernel.PageSize(w.hasValues))
 	available := min(min(memory, math.MaxInt/2)/pageSize, kernel.MaxPages)
 
-	// Each worker leaves a page of each window, and a slab, partly unused.
-	needed := func(windows int) int64 {
-		expected := float64(n) * float64(uint64(windows)<<w.shift) / float64(w.trial.Shape.Starts())
-		keys := min(n, int64(expected+expected/128+5*math.Sqrt(expected)))
-		return keys/kernel.PageLen + workers*int64(windows+kernel.SlabPages)
-	}
 	freePasses := min((w.windows-1)/maxPassWindows+1, maxFreePasses)
 	for passes := freePasses; ; passes += 1 + passes/64 {
 		w.passWindows = (w.windows-1)/passes + 1
-		if pages := needed(w.passWindows); pages <= available || w.passWindows == 1 {
+		if pages := w.pagesFor(w.passWindows); pages <= available || w.passWindows == 1 {
 			// A retry, or one for fewer distinct keys, should not need a new pool.
 			if pages > available || passes > freePasses && w.job.MaxMemory > 0 {
 				pages = available
@@ -158,4 +153,29 @@ func (w *Workspace) choosePasses() int {
 			return int(pages)
 		}
 	}
+}
+
+// pagesFor gives the pages that some windows are all but sure to fit in, if the keys are distinct.
+// Each worker leaves a page of each window, and a slab, partly unused.
+func (w *Workspace) pagesFor(windows int) int64 {
+	n := w.job.Keys.Len()
+	expected := float64(n) * float64(uint64(windows)<<w.shift) / float64(w.trial.Shape.Starts())
+	keys := min(n, int64(expected+expected/128+5*math.Sqrt(expected)))
+	return keys/kernel.PageLen + int64(w.workerCount)*int64(windows+kernel.SlabPages)
+}
+
+// unwritten gives the part of the solution that the next pass does not reach, and the number of windows
+// that fit in it as a pool. Under a tight bound that part is at first several times the size of the pool.
+func (w *Workspace) unwritten() (memory []byte, windows int) {
+	if w.solution == nil || w.direction == ascend {
+		return nil, 0
+	}
+	shape, left := w.trial.Shape, w.windows-w.joined
+	below := func(windows int) []byte { // taking every block to be short if any is
+		return w.solution[:uint64(left-windows)<<w.shift/8*uint64(shape.Columns-uint8(min(shape.Short, 1)))]
+	}
+	windows = sort.Search(min(left, maxPassWindows), func(i int) bool {
+		return w.pagesFor(i+1)*int64(kernel.PageSize(w.hasValues)) > int64(len(below(i+1)))
+	})
+	return below(max(windows, 1)), windows
 }

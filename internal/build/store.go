@@ -8,7 +8,8 @@ import (
 
 // A Store is a source that collects its keys. Under a memory bound it moves them to a temporary file.
 //
-// It keeps up to half of the bound for keys and an eighth for the file's buffers, and leaves the rest for building.
+// It keeps up to half of the bound for keys and an eighth for the file's buffers, and leaves
+// nearly all the rest for building.
 type Store struct {
 	tail   []uint64   // the block being filled
 	blocks [][]uint64 // all that were ever allocated
@@ -28,7 +29,7 @@ func (s *Store) Configure(maxMemory int64, dir string, rule kernel.Rule) {
 }
 
 // BuildMemory is the bound on a build's scratch that keeps the store and the build within the store's.
-func (s *Store) BuildMemory() int64 { return s.maxMemory / 8 * 3 }
+func (s *Store) BuildMemory() int64 { return s.maxMemory / 64 * 23 }
 
 // Add appends a key.
 func (s *Store) Add(key uint64) {

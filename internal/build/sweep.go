@@ -4,7 +4,6 @@ import (
 	"math"
 	"sync"
 
-	"github.com/pleatfilter/ribbon/internal/hugepage"
 	"github.com/pleatfilter/ribbon/kernel"
 )
 
@@ -36,6 +35,8 @@ type sweep struct {
 	changed         sync.Cond // joined or stopped did
 	claimed, joined int       // turns
 	joining         bool
+	inUse           []*table // by turn, in a ring
+	free            []*table // a stack, so that a worker gets the table that it has just solved and has in cache
 
 	// Whoever is joining owns these.
 	solution []byte
@@ -55,7 +56,7 @@ type table struct {
 	banded    bool // guarded by sweep.mu
 }
 
-func (w *Workspace) tableOf(turn int) *table { return &w.tables[turn%(2*w.workerCount)] }
+func (w *Workspace) tableOf(turn int) *table { return w.inUse[turn%len(w.inUse)] }
 
 func (w *Workspace) windowOf(turn int) int {
 	if w.direction == ascend {
@@ -67,22 +68,31 @@ func (w *Workspace) windowOf(turn int) int {
 // run makes one sweep, in as many passes over the keys as memory needs.
 func (w *Workspace) run(d direction) error {
 	w.direction, w.claimed, w.joined, w.joining = d, 0, 0, false
-	for i := range w.tables {
-		w.tables[i].banded = false
+	w.inUse, w.free = resize(w.inUse, 2*w.workerCount), w.free[:0]
+	for i := range w.inUse {
+		w.free = append(w.free, &w.tables[len(w.inUse)-1-i])
 	}
 	if d != redescend {
 		w.rank, w.crowded, w.pins = 0, false, nil
 	}
 	if d == descend {
-		w.solution, w.skipped = nil, false
+		w.skipped = false
+		w.dropSolution()
 	}
 	w.solver.Reset(w.trial.Shape, w.trial.Salt)
 
-	for count := w.passWindows; w.joined < w.windows; count = min(2*count, w.passWindows) {
-		var err error
-		if count, err = w.pleat(min(count, w.windows-w.joined)); err != nil {
+	for share := 1.0; w.joined < w.windows; {
+		pool, room := &w.pool, w.passWindows
+		if memory, windows := w.unwritten(); windows > room {
+			pool, room = &w.borrowed, windows
+			pool.Borrow(memory, w.hasValues)
+		}
+		// After an overflow, work back up to full passes.
+		count, err := w.pleat(pool, min(int(math.Ceil(share*float64(room))), w.windows-w.joined))
+		if err != nil {
 			return err
 		}
+		share = min(1, 2*float64(count)/float64(max(room, 1)))
 		w.passEnd = w.joined + count
 		if err := w.parallel((*worker).bandAndSolve); err != nil {
 			return err
@@ -93,12 +103,12 @@ func (w *Workspace) run(d direction) error {
 
 // pleat gathers the keys of up to count windows, and says how many. Skewed or repeated keys can
 // overflow the pool; it then takes fewer windows, and a single window needs no pool at all.
-func (w *Workspace) pleat(count int) (int, error) {
+func (w *Workspace) pleat(pool *kernel.Pool, count int) (int, error) {
 	for ; count > 1; count /= 2 {
 		first := min(w.windowOf(w.joined), w.windowOf(w.joined+count-1))
-		w.pool.Free()
+		pool.Free()
 		for _, worker := range w.workers[:w.workerCount] {
-			worker.pleats.Reset(w.rule, &w.pool, w.shift, first, count)
+			worker.pleats.Reset(w.rule, pool, w.shift, first, count)
 			worker.want(uint64(first)<<w.shift, uint64(first+count)<<w.shift, nil)
 		}
 		if err := w.parallel((*worker).pleat); err != errFull {
@@ -136,12 +146,13 @@ func (k *worker) claim() *table {
 	}
 	defer k.mu.Unlock()
 	for k.claimed < k.passEnd && !k.stopped.Load() {
-		if k.claimed >= k.joined+2*k.workerCount-1 { // the last table joined is still needed
+		if len(k.free) == 0 {
 			k.changed.Wait()
 			continue
 		}
-		t := k.tableOf(k.claimed)
-		t.window = k.windowOf(k.claimed)
+		t := k.free[len(k.free)-1]
+		k.free, k.inUse[k.claimed%len(k.inUse)] = k.free[:len(k.free)-1], t
+		t.window, t.banded = k.windowOf(k.claimed), false
 		t.base = uint64(t.window) << k.shift
 		t.end = min(t.base+1<<k.shift, k.trial.Shape.Slots())
 		k.claimed++
@@ -164,7 +175,7 @@ func (w *Workspace) finish(t *table) (err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	t.banded = true
-	for !w.joining && w.tableOf(w.joined).banded {
+	for !w.joining && w.joined < w.claimed && w.tableOf(w.joined).banded {
 		w.joining = true
 		w.mu.Unlock()
 		err = w.join(w.joined)
@@ -172,7 +183,9 @@ func (w *Workspace) finish(t *table) (err error) {
 		if err != nil {
 			return err
 		}
-		w.tableOf(w.joined).banded = false
+		if w.joined > 0 { // the table just joined is needed for the next
+			w.free = append(w.free, w.tableOf(w.joined-1))
+		}
 		w.joining = false
 		w.joined++
 		w.changed.Broadcast()
@@ -252,7 +265,7 @@ func (w *Workspace) solve(t *table) {
 	}
 	if size := int(w.trial.Shape.Size()); w.solution == nil {
 		if w.solution = w.trial.Buffer; cap(w.solution) < size {
-			w.solution = hugepage.Make[byte](size)
+			w.solution = make([]byte, size)
 		}
 		w.solution = w.solution[:size]
 	}

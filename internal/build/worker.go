@@ -1,9 +1,6 @@
 package build
 
-import (
-	"github.com/pleatfilter/ribbon/internal/hugepage"
-	"github.com/pleatfilter/ribbon/kernel"
-)
+import "github.com/pleatfilter/ribbon/kernel"
 
 // stretch is the most slots to clear or solve without a look at the context. It matters
 // in Arrival order, where one table may take gigabytes.
@@ -52,12 +49,19 @@ func (k *worker) pleat() error {
 	for pieces := int64(k.job.Keys.pieces()); ; {
 		piece := k.next.Add(1) - 1
 		if piece >= pieces {
-			return nil
+			return fullUnless(k.pleats.Flush())
 		}
 		if err := k.job.Keys.read(int(piece), k); err != nil {
 			return err
 		}
 	}
+}
+
+func fullUnless(fits bool) error {
+	if !fits {
+		return errFull
+	}
+	return nil
 }
 
 // take receives keys from the source.
@@ -66,10 +70,7 @@ func (k *worker) take(keys []uint64, values []uint32) error {
 		return err
 	}
 	if k.visitor == nil {
-		if !k.pleats.Add(keys, values) {
-			return errFull
-		}
-		return nil
+		return fullUnless(k.pleats.Add(keys, values))
 	}
 	for at := 0; at < len(keys); at += kernel.PageLen {
 		hashes := k.hashes[:min(kernel.PageLen, len(keys)-at)]
@@ -147,7 +148,7 @@ func (k *worker) bandWindow(t *table) error {
 	kind, slots := k.trial.Shape.Kind, int(t.end-t.base)
 	words := (slots + kind.Width()) * kind.RowWords()
 	if cap(t.rows) < words {
-		t.rows = hugepage.Make[uint64](k.tableWords())[:words]
+		t.rows = make([]uint64, k.tableWords())[:words]
 	} else {
 		t.rows = t.rows[:words]
 		for at := 0; at < words; at += stretch {
