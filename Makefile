@@ -47,10 +47,11 @@ cross:
 		GOOS=$${target%/*} GOARCH=$${target#*/} go vet ./...; done
 
 # Tests the AVX-512 kernels on a CPU that lacks them. Needs the packages that .ci/bochs names.
+avx512: BOCHS = CGO_ENABLED=0 BOCHS_TIMEOUT=1500 go test -short -timeout 0 -exec $(CURDIR)/.ci/bochs
 avx512:
-	CGO_ENABLED=0 BOCHS_TIMEOUT=1500 go test -short -timeout 0 -exec $(CURDIR)/.ci/bochs -v -run /avx512 ./kernel
-	CGO_ENABLED=0 BOCHS_TIMEOUT=1500 go test -short -timeout 0 -exec $(CURDIR)/.ci/bochs -v \
-		-run '(Vectors|Golden|TestMap$$|KeyTypes|Alignment|Tracer)/avx512' ./pleat/...
+	$(BOCHS) -v -run HashAll/avx512 ./kernel | grep 'PASS: TestHashAll/avx512' # not skipped
+	$(BOCHS) -run /avx512 ./kernel
+	$(BOCHS) -run '(Vectors|Golden|TestMap$$|KeyTypes|Alignment|Tracer)/avx512' ./pleat/...
 
 # A plugin reaches its globals through a register that other builds leave free.
 plugin:
@@ -66,9 +67,11 @@ words:
 install-check:
 	.ci/install-check
 
+fuzz: FUZZ = -fuzztime $(FUZZTIME) -fuzzminimizetime 5x
 fuzz:
-	go test ./pleat -run '^$$' -fuzz FuzzLoad -fuzztime $(FUZZTIME)
-	go test ./pleat/rocksdb -run '^$$' -fuzz Fuzz -fuzztime $(FUZZTIME)
+	go test ./pleat -run '^$$' $(FUZZ) -fuzz FuzzLoad
+	go test ./pleat/rocksdb -run '^$$' $(FUZZ) -fuzz FuzzMayContain
+	go test ./pleat/rocksdb -run '^$$' $(FUZZ) -fuzz FuzzBuild
 
 bench:
 	go run -C bench . $(BENCH)

@@ -25,7 +25,8 @@ const (
 type wave struct {
 	lo, hi       [waveCap]uint64
 	slot, result [waveCap]uint32
-	stopped      [waveLanes + lanes]uint8 // the lanes that did not move in a round
+	//lint:ignore U1000 only assembly uses it
+	stopped [waveLanes + lanes]uint8 // the lanes that did not move in a round
 
 	n         int     // rows held
 	last      uint32  // the table's last slot; no row's slot is beyond it
@@ -89,6 +90,9 @@ func (b *Band) Add(hashes []uint64, values []uint32, next []uint64) {
 }
 
 func (b *Band) enqueue(hashes []uint64, values []uint32) {
+	if b.wave.n+len(hashes)+lanes > waveCap {
+		panic("kernel: Band used again after a panic")
+	}
 	whole := 0
 	if b.rule.vectorized() {
 		whole = len(hashes) &^ (lanes - 1)

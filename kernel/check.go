@@ -78,9 +78,12 @@ func (t *Table) checkHomogeneous(ranks *Ranks, first, end uint32) {
 			if groups > 0 {
 				dependent(flags[:groups], data, columns)
 			}
-			if blocks%checkBlocks != 0 {
-				flags[groups] = dependentHalves(data[8*groups*checkBlocks*columns:], columns)
+			if rest := blocks % checkBlocks; rest > 0 && groups > 0 { // overlap the last whole group
+				dependent(flags[groups:groups+1], data[len(data)-8*checkBlocks*columns:], columns)
+				flags[groups] >>= 2 * (checkBlocks - rest)
 				groups++
+			} else if rest > 0 {
+				flags[0], groups = dependentHalves(data, columns), 1
 			}
 			for g, halves := range flags[:groups] {
 				for half := (uint64(x) + uint64(g)*checkBlocks) * 2; halves != 0; half, halves = half+1, halves>>1 {

@@ -113,8 +113,8 @@ const (
 	_ uint = -(lanes%8 | waveLanes%8 | (waveLanes-1)/256)
 )
 
-// Linters do not see that the assembly uses these.
-var _, _ = probeGeneric, len(wave{}.stopped)
+// Linters do not see that the assembly jumps to it.
+var _ = probeGeneric
 
 // neonTables holds the constants that the assembly loads.
 type neonTables struct {

@@ -68,3 +68,5 @@ func dependentAVX2(flags []uint8, data []byte, columns int)
 //
 //go:noescape
 func probe(t *Table, key uint64) (value uint32, ok bool)
+
+var _ = probeGeneric // linters cannot see that jump

@@ -15,7 +15,7 @@ import (
 // unlinked as soon as it is open (on Windows, by Reset), and Reset frees its space.
 //
 // It keeps its memory between builds, so that one reused for many filters allocates only those.
-// It is for one goroutine at a time.
+// It is for one goroutine at a time. The zero Builder has the zero Options.
 type Builder struct {
 	recipe    recipe
 	err       error // of the options
@@ -85,6 +85,9 @@ func (b *Builder) Err() error {
 // context's error soon after the context is done. Filters that it gave earlier stay valid.
 func (b *Builder) Build(ctx context.Context) (*Filter, error) {
 	r, err := b.recipe, b.Err()
+	if err == nil && r.columns == 0 && r.MaxBytes == 0 {
+		r.columns = defaultColumns // the zero Builder
+	}
 	if err == nil {
 		err = r.keyedBy(b.hashed)
 	}

@@ -62,7 +62,7 @@ func TestBuilderGivesWhatBuildDoes(t *testing.T) {
 
 func TestBuilderOfStrings(t *testing.T) {
 	strs, byteKeys := words(3000)
-	b := NewBuilder(Options{})
+	b := new(Builder)
 	b.AddString(strs[0])
 	b.AddBytes(byteKeys[1])
 	b.AddStringBatch(strs[2:1500])
