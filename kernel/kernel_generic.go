@@ -10,9 +10,22 @@ import (
 // Their callers have checked every length, so hot loops index through unsafe.
 
 func hashGeneric(r *Rule, dst, keys []uint64) {
-	rule, dst := *r, dst[:len(keys)]
+	dst = dst[:len(keys)]
+	if r.kind != RocksDB {
+		mixAll(dst, keys, r.seed)
+		return
+	}
 	for i, key := range keys {
-		dst[i] = rule.Hash(key)
+		dst[i] = r.Hash(key)
+	}
+}
+
+// mixAll is kept out of its callers, which have no registers to spare for its constants.
+//
+//go:noinline
+func mixAll(dst, keys []uint64, seed uint64) {
+	for i, key := range keys[:len(dst)] {
+		dst[i] = mix(key + seed)
 	}
 }
 

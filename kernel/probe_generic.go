@@ -33,15 +33,26 @@ type query struct {
 	bits         uint32 // the result, XOR the columns read so far
 }
 
+// queries64 sets a query for each hash, and overwrites the hashes.
 func (t *Table) queries64(queries []query, hashes []uint64) {
-	data, starts := unsafe.Pointer(unsafe.SliceData(t.data)), t.rule.starts
-	for i, h := range hashes[:len(queries)] {
+	data, starts, columns := unsafe.Pointer(unsafe.SliceData(t.data)), t.rule.starts, uint64(t.shape.Columns)
+	hashes, checked := hashes[:len(queries)], uint32(uint64(1)<<(columns&63)-1)
+	for i, h := range hashes {
 		q, a := &queries[i], h*coeffFactor
 		start, _ := bits.Mul64(h, starts)
-		here, next, columns := t.shape.locate(start, 6)
-		q.words[0], q.words[1] = unsafe.Add(data, 8*here), unsafe.Add(data, 8*next)
 		q.coefficients[0], q.coefficients[1] = (a|1)<<(start&63), a>>1>>(^start&63)
-		q.checked, q.bits = uint32(uint64(1)<<(columns&63)-1), 0
+		hashes[i], q.checked, q.bits = start, checked, 0
+	}
+	if t.shape.Short == 0 {
+		for i, start := range hashes {
+			queries[i].words[0], queries[i].words[1] = unsafe.Add(data, start>>6*8*columns), unsafe.Add(data, (start+63)>>6*8*columns)
+		}
+		return
+	}
+	for i, start := range hashes {
+		here, next, kept := t.shape.locate(start, 6)
+		q := &queries[i]
+		q.words[0], q.words[1], q.checked = unsafe.Add(data, 8*here), unsafe.Add(data, 8*next), checked>>((columns-kept)&1)
 	}
 }
 

@@ -57,7 +57,10 @@ func (r *Rule) Hash(key uint64) uint64 {
 	if r.kind == RocksDB {
 		return (key ^ r.seed) * rocksDBFactor
 	}
-	h := key + r.seed
+	return mix(key + r.seed)
+}
+
+func mix(h uint64) uint64 {
 	h = (h ^ h>>33) * mixFactor1
 	h = (h ^ h>>33) * mixFactor2
 	return h ^ h>>33

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"math"
 	"slices"
 	"strings"
@@ -64,6 +65,7 @@ func TestBuildLeavesKeysAlone(t *testing.T) {
 func TestQueriesDoNotAllocate(t *testing.T) {
 	strs, byteKeys := words(1000)
 	keys, values, out := HashStrings(nil, strs), make([]uint32, 1000), make([]bool, 1000)
+	maphashAllocates := testing.AllocsPerRun(1, func() { maphash.Comparable(setSeed, strs[0]) }) > 0 // as it does under purego
 	testkit.EachTier(t, func(t *testing.T) {
 		f := mustBuild(t, keys, Options{})
 		m, _ := BuildMap(keys, values, MapOptions{ValueBits: 3})
@@ -82,8 +84,10 @@ func TestQueriesDoNotAllocate(t *testing.T) {
 			m.Get(1)
 			m.GetBatch(keys, values, out)
 			m.GetStringBatch(strs, values, out)
-			set.Contains(strs[0])
-			set.ContainsBatch(strs, out)
+			if !maphashAllocates {
+				set.Contains(strs[0])
+				set.ContainsBatch(strs, out)
+			}
 			MayContain(data, 1)
 			MayContain(data[1:], 1)
 		})

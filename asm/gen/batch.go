@@ -152,7 +152,9 @@ func (b batcher) fetchAhead(group, data, lastFour Mem, keys ...int) {
 				if b.width == 128 {
 					PREFETCHT0(lastFour.Idx(offset, 8))
 				}
-				PREFETCHT0(lastFour.Idx(offset, 8).Offset(4*int(b.width)/8 - 1))
+				if at == aheadNextAt { // the first block ends where this one begins
+					PREFETCHT0(lastFour.Idx(offset, 8).Offset(4*int(b.width)/8 - 1))
+				}
 			}
 		}
 	})
