@@ -230,7 +230,7 @@ func (w *Workspace) stitch(lower, upper *table) error {
 		}
 	}
 	for _, row := range overhang {
-		slot, outcome := kernel.Insert(kind, upper.rows, upper.base, row, true)
+		slot, outcome := kernel.Insert(kind, upper.rows, upper.base, row, false) // too few to need shortening
 		crossed = crossed || slot >= upper.end
 		if outcome == kernel.Inconsistent {
 			return errInconsistent
