@@ -87,7 +87,7 @@ func (p *panel) y(ns float64) int   { return p.logTime.scale(math.Log10(ns), p.a
 
 // draw plots each row's first job as a dot, and its second, if any, as a ring.
 func (p *panel) draw(title string, rows []*row, jobs func(*row) []*job) {
-	p.bits = spanOf(mapped(rows, func(r *row) float64 { return r.bitsPerKey }), 1.2)
+	p.bits = spanOf(mapped(rows, func(r *row) float64 { return r.bitsPerKey }), 1.5)
 	p.logTime = spanOf(mapped(slices.Concat(mapped(rows, jobs)...), func(j *job) float64 { return math.Log10(j.median()) }), 0.25)
 	p.text(p.area.Min.Sub(image.Pt(0, 18)), "title", "start", title)
 	p.grid()

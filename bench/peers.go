@@ -43,7 +43,7 @@ func peers() []entrant {
 func binaryFuse() entrant {
 	type filter = xorfilter.BinaryFuse[uint8]
 	return subject[uint64, *filter]{
-		name: "xorfilter binary fuse 8", keys: integers, rate: 1.0 / 256,
+		name: "binary fuse 8", keys: integers, rate: 1.0 / 256,
 		builder: func() buildFunc[uint64, *filter] {
 			var scratch xorfilter.BinaryFuseBuilder
 			return func(keys []uint64) (*filter, error) {
@@ -97,7 +97,7 @@ func splitBlockBloom() entrant {
 	const bitsPerKey = 11
 	hashes := make([]uint64, 128)
 	return subject[uint64, filter]{
-		name: "parquet-go split-block", keys: integers, rate: defaultRate,
+		name: "split-block", keys: integers, rate: defaultRate,
 		builder: stateless(func(keys []uint64) (filter, error) {
 			f := make(filter, splitblock.NumSplitBlocksOf(int64(len(keys)), bitsPerKey))
 			for chunk := range slices.Chunk(keys, len(hashes)) {
