@@ -4,7 +4,7 @@ go 1.24.0
 
 require (
 	github.com/cockroachdb/pebble/v2 v2.1.7
-	github.com/pleatfilter/ribbon v0.0.0-20270102110332-78f641eee8c8
+	github.com/pleatfilter/ribbon v0.0.0-20270102120939-57782f1a52ba
 )
 
 require (
