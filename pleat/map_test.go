@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -120,5 +121,30 @@ func TestMapOfStrings(t *testing.T) {
 	other, _ := m.GetBytes(byteKeys[8])
 	if !slices.Equal(fromStrings, want) || !slices.Equal(fromBytes, want) || one != want[7] || other != want[8] {
 		t.Error("a value is wrong")
+	}
+}
+
+func TestMapLoaders(t *testing.T) {
+	keys := splitmix.Keys(3, 2000)
+	values := valuesFor(keys, 9)
+	built, err := BuildMap(keys, values, MapOptions{ValueBits: 9, CheckBits: 4})
+	path := filepath.Join(t.TempDir(), "map.pleat")
+	if err != nil || built.WriteFile(path) != nil {
+		t.Fatal("cannot build and save a map")
+	}
+	viewed, viewErr := ViewMap(saved(built))
+	opened, openErr := OpenMap(path)
+	var copied, streamed Map
+	_, readErr := streamed.ReadFrom(bytes.NewReader(saved(built)))
+	if err := errors.Join(viewErr, openErr, readErr, copied.UnmarshalBinary(saved(built))); err != nil {
+		t.Fatal(err)
+	}
+	for _, m := range []*Map{viewed, opened, &copied, &streamed} {
+		if checkMap(t, m, keys, values); m.ValueBits() != 9 || m.CheckBits() != 4 || m.Len() != len(keys) {
+			t.Errorf("loaded %v", m)
+		}
+	}
+	if empty, err := ViewMap(saved(new(Map))); err != nil || empty.Len() != 0 {
+		t.Errorf("the zero Map loads as %v, %v", empty, err)
 	}
 }

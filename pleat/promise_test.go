@@ -192,12 +192,13 @@ func TestHardInputs(t *testing.T) {
 }
 
 // With Slots set nothing is retried, so rows run across many windows and the bytes must still agree.
+// The solution is larger than the tightest bound's pool, so that build pleats into the solution itself.
 func TestOverfullTable(t *testing.T) {
 	withProcs(t)
 	keys := append(splitmix.Keys(4, 130_000), crowd(70_000, 61)...)
 	var want []byte
 	for _, opts := range schedules {
-		opts.Slots = 300_032
+		opts.Slots, opts.Family, opts.FalsePositiveRate = 300_032, Homogeneous, 0x1p-22
 		f := mustBuild(t, keys, opts)
 		if want == nil {
 			want = saved(f)

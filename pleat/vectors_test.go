@@ -64,6 +64,7 @@ func TestBuildVectors(t *testing.T) {
 				if testing.Short() && v.Keys > 300_000 {
 					t.Skip("large")
 				}
+				t.Parallel()
 				keys := splitmix.Keys(v.Stream, v.Keys)
 				for _, opts := range schedules {
 					if v.Keys >= 1_000_000 && opts.Order == 0 || testing.Short() && v.Keys > 1000 && opts.Workers != 7 {

@@ -289,7 +289,7 @@ func signs(a vec) GPVirtual {
 // and counts them. It reads a byte beyond the masks, and writes up to eight beyond the list.
 //
 // This is a loop of its own because its stores' addresses depend on the masks. Mixed into the loop
-// that makes those, they hold up its loads and make it half as slow again.
+// that makes those, they hold up its loads and make it a quarter slower.
 func listSetBits(masks Mem, groups Op, list Mem) (n GPVirtual) {
 	indexes := Mem{Base: address(byteTable(256*8, func(i int) int {
 		mask, skip := i/8, i%8
