@@ -64,18 +64,19 @@ func TestBuildVectors(t *testing.T) {
 				if testing.Short() && v.Keys > 300_000 {
 					t.Skip("large")
 				}
-				t.Parallel()
 				keys := splitmix.Keys(v.Stream, v.Keys)
 				for _, opts := range schedules {
 					if v.Keys >= 1_000_000 && opts.Order == 0 || testing.Short() && v.Keys > 1000 && opts.Workers != 7 {
 						continue
 					}
 					opts.Seed, opts.Slots, opts.Smash = v.Seed, v.Slots, v.Smash
-					if v.Kind == "map" {
-						checkMapVector(t, v, keys, opts)
-					} else {
-						checkFilterVector(t, v, keys, opts)
-					}
+					t.Run(fmt.Sprintf("%v,%d,%d", opts.Order, opts.Workers, opts.MaxMemory), func(t *testing.T) {
+						if t.Parallel(); v.Kind == "map" {
+							checkMapVector(t, v, keys, opts)
+						} else {
+							checkFilterVector(t, v, keys, opts)
+						}
+					})
 				}
 			})
 		}

@@ -68,10 +68,10 @@ func (v vector) block(t testing.TB) []byte {
 }
 
 func TestVectors(t *testing.T) {
-	for _, v := range loadVectors(t) {
-		t.Run(fmt.Sprintf("%s/%d/%v", v.Prefix, v.N, v.Bits), func(t *testing.T) {
-			members, strangers := v.keys(0, v.N), v.keys(v.N, v.Probes)
-			testkit.EachTier(t, func(t *testing.T) {
+	testkit.EachTier(t, func(t *testing.T) {
+		for _, v := range loadVectors(t) {
+			t.Run(fmt.Sprintf("%s/%d/%v", v.Prefix, v.N, v.Bits), func(t *testing.T) {
+				members, strangers := v.keys(0, v.N), v.keys(v.N, v.Probes)
 				block := mustBuild(t, members, v.Bits)
 				if digest := testkit.SHA256(block); digest != v.SHA256 {
 					t.Fatalf("got %d bytes with digest %s, want %d with %s", len(block), digest, v.Length, v.SHA256)
@@ -83,8 +83,8 @@ func TestVectors(t *testing.T) {
 					t.Errorf("%d strangers pass, and %d in RocksDB", got, v.FalsePositives)
 				}
 			})
-		})
-	}
+		}
+	})
 }
 
 func mustBuild(t testing.TB, keys [][]byte, bits float64) []byte {
