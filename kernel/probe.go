@@ -60,9 +60,6 @@ func MayContain(kind Kind, columns uint8, blocks, short uint32, seed uint64, sol
 	return t.Contains(key)
 }
 
-// Shape gives t's shape, which has no blocks in the zero Table.
-func (t *Table) Shape() Shape { return t.shape }
-
 // Solution gives t's solution.
 func (t *Table) Solution() []byte { return t.data }
 

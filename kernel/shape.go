@@ -62,12 +62,6 @@ func (s *Shape) Valid() bool {
 		(s.Kind != Homogeneous || s.ValueBits == 0)
 }
 
-func (s *Shape) mustBeValid() {
-	if !s.Valid() {
-		panic("kernel: invalid shape")
-	}
-}
-
 // Slots is the number of unknowns.
 func (s *Shape) Slots() uint64 { return uint64(s.Blocks) * uint64(s.Kind.Width()) }
 

@@ -26,7 +26,9 @@ type Solver struct {
 // An empty slot of a Homogeneous ribbon may take any value. With salt 0 it takes the reference's,
 // a multiple of its index; otherwise a hash of that and the salt, whose bits are independent.
 func (s *Solver) Reset(shape Shape, salt uint32) {
-	shape.mustBeValid()
+	if !shape.Valid() {
+		panic("kernel: invalid shape")
+	}
 	clear(s.above[:(shape.Columns+7)/8])
 	s.shape, s.salt, s.left = shape, salt, shape.Blocks
 }

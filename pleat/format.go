@@ -140,7 +140,7 @@ func view(data []byte, want content) (r ribbon, err error) {
 	}
 	r.table.Reset(r.shape, body[headerLen:])
 	if isPLT1 {
-		r.rate = packRate(measureRate(&r.table))
+		r.rate = packRate(measureRate(&r.table, r.shape))
 	}
 	return r, nil
 }

@@ -80,8 +80,7 @@ func fnv1a(data []byte) uint64 {
 }
 
 // measureRate finds the rate that a PLT1 file does not record.
-func measureRate(table *kernel.Table) float64 {
-	shape := table.Shape()
+func measureRate(table *kernel.Table, shape kernel.Shape) float64 {
 	ranks := shape.Ranks()
 	if shape.Kind == kernel.Homogeneous {
 		table.Check(&ranks, 0, shape.Blocks)

@@ -1,8 +1,6 @@
 package pleat
 
-import (
-	"github.com/pleatfilter/ribbon/kernel"
-)
+import "github.com/pleatfilter/ribbon/kernel"
 
 // A ribbon is what a Filter and a Map both are: a solution, and the header saved with it.
 type ribbon struct {
@@ -18,7 +16,8 @@ func newRibbon(shape kernel.Shape, solution []byte, keys int64, rate float64) ri
 }
 
 // Len is the number of distinct keys, as near as the build can tell: nearly always exact, but
-// a homogeneous filter may count a few repeats, or miss keys that crowd it. It is 0 for a filter from a PLT1 file, which does not record it.
+// a homogeneous filter may count a few repeats, or miss keys that crowd it.
+// It is 0 for a filter from a PLT1 file, which does not record it.
 func (r *ribbon) Len() int { return int(r.keys) }
 
 // Size is the length of the saved form in bytes. The form in memory is about the same.
@@ -41,7 +40,7 @@ func needRoom(keys, output int) {
 // Keys are hashed onto the stack, which Go clears first, so a short batch takes a short buffer.
 const shortBatch, longBatch = 16, 512
 
-// probeHashed is probeAll for strings or bytes.
+// probeHashed is the table's ProbeAll for strings or bytes.
 func probeHashed[K string | []byte](r *ribbon, keys []K, values []uint32, found []bool) {
 	needRoom(len(keys), len(found))
 	if len(keys) <= shortBatch {
