@@ -27,7 +27,7 @@ func BuildStrings(keys []string, opts Options) (*Filter, error) {
 
 // BuildBytes is [Build] for the keys' [HashBytes].
 func BuildBytes(keys [][]byte, opts Options) (*Filter, error) {
-	return buildFilter(context.Background(), &build.Slice[[]byte]{Keys: keys, Hash: hashByteSlices}, true, opts)
+	return buildFilter(context.Background(), &build.Slice[[]byte]{Keys: keys, Hash: HashByteSlices}, true, opts)
 }
 
 func buildFilter(ctx context.Context, keys build.Source, hashed bool, opts Options) (*Filter, error) {

@@ -57,16 +57,20 @@ func (b *Builder) AddBatch(keys []uint64) {
 }
 
 // AddStringBatch is [Builder.AddBatch] for strings.
-func (b *Builder) AddStringBatch(keys []string) { addHashed(b, keys) }
+func (b *Builder) AddStringBatch(keys []string) {
+	for b.hashed = true; len(keys) > 0; {
+		room := b.keys.Extend(len(keys))
+		HashStrings(room, keys[:len(room)])
+		keys = keys[len(room):]
+	}
+}
 
 // AddBytesBatch is [Builder.AddBatch] for byte slices.
-func (b *Builder) AddBytesBatch(keys [][]byte) { addHashed(b, keys) }
-
-func addHashed[K string | []byte](b *Builder, keys []K) {
-	b.hashed = true
-	for len(keys) > 0 {
+func (b *Builder) AddBytesBatch(keys [][]byte) {
+	for b.hashed = true; len(keys) > 0; {
 		room := b.keys.Extend(len(keys))
-		keys = keys[len(hashAll(room, keys[:len(room)])):]
+		HashByteSlices(room, keys[:len(room)])
+		keys = keys[len(room):]
 	}
 }
 

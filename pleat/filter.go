@@ -43,12 +43,12 @@ func (f *Filter) ContainsBatch(keys []uint64, out []bool) {
 
 // ContainsStringBatch is [Filter.ContainsBatch] for strings.
 func (f *Filter) ContainsStringBatch(keys []string, out []bool) {
-	probeHashed(&f.ribbon, keys, nil, out)
+	f.probeStrings(keys, nil, out)
 }
 
 // ContainsBytesBatch is [Filter.ContainsBatch] for byte slices.
 func (f *Filter) ContainsBytesBatch(keys [][]byte, out []bool) {
-	probeHashed(&f.ribbon, keys, nil, out)
+	f.probeBytes(keys, nil, out)
 }
 
 // Family is Homogeneous or Standard.

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pleatfilter/ribbon/internal/hashed"
 	"github.com/pleatfilter/ribbon/internal/splitmix"
 	"github.com/pleatfilter/ribbon/internal/testkit"
 )
@@ -26,7 +27,7 @@ func TestKeyTypesAgree(t *testing.T) {
 	if got := HashString("abc"); got != 0x44BC2CF5AD770999 {
 		t.Errorf("HashString is not XXH64: %x", got)
 	}
-	strs, byteKeys := words(2*longBatch + 100)
+	strs, byteKeys := words(2*hashed.LongBatch + 100)
 	members := len(strs) / 2
 	testkit.EachTier(t, func(t *testing.T) {
 		f, _ := BuildStrings(strs[:members], Options{})
@@ -35,7 +36,7 @@ func TestKeyTypesAgree(t *testing.T) {
 		if f.KeyKind() != Text || !bytes.Equal(saved(f), saved(fromBytes)) || !bytes.Equal(saved(f), saved(fromHashes)) {
 			t.Fatal("strings, bytes and their hashes give different filters")
 		}
-		for _, n := range []int{0, 1, 7, 8, 9, shortBatch, shortBatch + 1, longBatch, len(strs)} {
+		for _, n := range []int{0, 1, 7, 8, 9, hashed.ShortBatch, hashed.ShortBatch + 1, hashed.LongBatch, len(strs)} {
 			first := max(0, members-n/2)
 			got := [3][]bool{make([]bool, n+1), make([]bool, n+1), make([]bool, n+1)}
 			f.ContainsStringBatch(strs[first:][:n], got[0])

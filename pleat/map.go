@@ -35,7 +35,7 @@ func BuildMapStrings(keys []string, values []uint32, opts MapOptions) (*Map, err
 
 // BuildMapBytes is [BuildMap] for the keys' [HashBytes].
 func BuildMapBytes(keys [][]byte, values []uint32, opts MapOptions) (*Map, error) {
-	return buildMap(&build.Slice[[]byte]{Keys: keys, Values: values, Hash: hashByteSlices}, true, opts)
+	return buildMap(&build.Slice[[]byte]{Keys: keys, Values: values, Hash: HashByteSlices}, true, opts)
 }
 
 func buildMap[K uint64 | string | []byte](pairs *build.Slice[K], hashed bool, opts MapOptions) (*Map, error) {
@@ -103,13 +103,13 @@ func (m *Map) GetBatch(keys []uint64, values []uint32, ok []bool) {
 // GetStringBatch is [Map.GetBatch] for strings.
 func (m *Map) GetStringBatch(keys []string, values []uint32, ok []bool) {
 	needRoom(len(keys), len(values))
-	probeHashed(&m.ribbon, keys, values, ok)
+	m.probeStrings(keys, values, ok)
 }
 
 // GetBytesBatch is [Map.GetBatch] for byte slices.
 func (m *Map) GetBytesBatch(keys [][]byte, values []uint32, ok []bool) {
 	needRoom(len(keys), len(values))
-	probeHashed(&m.ribbon, keys, values, ok)
+	m.probeBytes(keys, values, ok)
 }
 
 // ValueBits is the width of a value.

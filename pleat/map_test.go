@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pleatfilter/ribbon/internal/hashed"
 	"github.com/pleatfilter/ribbon/internal/splitmix"
 	"github.com/pleatfilter/ribbon/internal/testkit"
 )
@@ -108,7 +109,7 @@ func TestMapErrors(t *testing.T) {
 }
 
 func TestMapOfStrings(t *testing.T) {
-	strs, byteKeys := words(longBatch + 9)
+	strs, byteKeys := words(hashed.LongBatch + 9)
 	want := valuesFor(HashStrings(nil, strs), 5)
 	m, err := BuildMapStrings(strs, want, MapOptions{ValueBits: 5, CheckBits: 2})
 	if err != nil {

@@ -1,6 +1,9 @@
 package pleat
 
-import "github.com/pleatfilter/ribbon/kernel"
+import (
+	"github.com/pleatfilter/ribbon/internal/hashed"
+	"github.com/pleatfilter/ribbon/kernel"
+)
 
 // A ribbon is what a Filter and a Map both are: a solution, and the header saved with it.
 type ribbon struct {
@@ -37,30 +40,18 @@ func needRoom(keys, output int) {
 	}
 }
 
-// Keys are hashed onto the stack, which Go clears first, so a short batch takes a short buffer.
-const shortBatch, longBatch = 16, 512
-
-// probeHashed is the table's ProbeAll for strings or bytes.
-func probeHashed[K string | []byte](r *ribbon, keys []K, values []uint32, found []bool) {
+// probeStrings and probeBytes are the table's ProbeAll for strings and bytes. They are not one generic
+// function, because arguments escape when a call of one is inlined into another package.
+func (r *ribbon) probeStrings(keys []string, values []uint32, found []bool) {
 	needRoom(len(keys), len(found))
-	if len(keys) <= shortBatch {
-		var hashes [shortBatch]uint64
-		r.table.ProbeAll(hashAll(hashes[:], keys), values, found)
-		return
-	}
-	var hashes [longBatch]uint64
-	for len(keys) > 0 {
-		n := min(len(keys), longBatch)
-		r.table.ProbeAll(hashAll(hashes[:], keys[:n]), values, found)
-		if keys, found = keys[n:], found[n:]; values != nil {
-			values = values[n:]
-		}
+	for at, hashes := range hashed.ProbeAll(&r.table, len(keys), values, found) {
+		HashStrings(hashes, keys[at:at+len(hashes)])
 	}
 }
 
-func hashAll[K string | []byte](dst []uint64, keys []K) []uint64 {
-	if strings, ok := any(keys).([]string); ok {
-		return HashStrings(dst, strings)
+func (r *ribbon) probeBytes(keys [][]byte, values []uint32, found []bool) {
+	needRoom(len(keys), len(found))
+	for at, hashes := range hashed.ProbeAll(&r.table, len(keys), values, found) {
+		HashByteSlices(hashes, keys[at:at+len(hashes)])
 	}
-	return hashByteSlices(dst, any(keys).([][]byte))
 }

@@ -5,6 +5,7 @@ import (
 	"hash/maphash"
 
 	"github.com/pleatfilter/ribbon/internal/build"
+	"github.com/pleatfilter/ribbon/internal/hashed"
 )
 
 // A Set is a [Filter] of any comparable type. It hashes keys with [maphash.Comparable], whose
@@ -43,14 +44,8 @@ func (s *Set[K]) Contains(key K) bool { return s.filter.Contains(maphash.Compara
 // ContainsBatch sets each out[i] to Contains(keys[i]), and panics if out is shorter than keys.
 func (s *Set[K]) ContainsBatch(keys []K, out []bool) {
 	needRoom(len(keys), len(out))
-	if len(keys) <= shortBatch {
-		var hashes [shortBatch]uint64
-		s.filter.table.ProbeAll(hashComparables(hashes[:], keys), nil, out)
-		return
-	}
-	var hashes [longBatch]uint64
-	for at := 0; at < len(keys); at += longBatch {
-		s.filter.table.ProbeAll(hashComparables(hashes[:], keys[at:min(at+longBatch, len(keys))]), nil, out[at:])
+	for at, hashes := range hashed.ProbeAll(&s.filter.table, len(keys), nil, out) {
+		hashComparables(hashes, keys[at:at+len(hashes)])
 	}
 }
 

@@ -1,6 +1,7 @@
 package rocksdb
 
 import (
+	"github.com/pleatfilter/ribbon/internal/hashed"
 	"github.com/pleatfilter/ribbon/internal/xxph3"
 	"github.com/pleatfilter/ribbon/kernel"
 )
@@ -34,14 +35,10 @@ func MayContainBatch(block []byte, keys [][]byte, out []bool) {
 		}
 		return
 	}
-	var hashes [256]uint64
-	for len(keys) > 0 {
-		n := min(len(keys), len(hashes))
-		for i, key := range keys[:n] {
+	for at, hashes := range hashed.ProbeAll(&ribbon, len(keys), nil, out) {
+		for i, key := range keys[at : at+len(hashes)] {
 			hashes[i] = xxph3.Sum(key)
 		}
-		ribbon.ProbeAll(hashes[:n], nil, out)
-		keys, out = keys[n:], out[n:]
 	}
 }
 

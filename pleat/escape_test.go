@@ -1,0 +1,137 @@
+package pleat_test
+
+import (
+	"fmt"
+	"hash/maphash"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/pleatfilter/ribbon/internal/testkit"
+	"github.com/pleatfilter/ribbon/kernel"
+	"github.com/pleatfilter/ribbon/pleat"
+	"github.com/pleatfilter/ribbon/pleat/rocksdb"
+)
+
+// These tests are outside package pleat, because the compiler knows less
+// about a call from another package, and may then move its arguments to the heap.
+
+// onStack holds the arguments of queries. It stays on its caller's stack unless a query lets a part escape.
+type onStack struct {
+	text     [40]byte
+	integers [many]uint64
+	values   [many]uint32
+	found    [many]bool
+}
+
+const many = 600 // more than a batch hashes at a time
+
+func TestArgumentsStayOnTheStack(t *testing.T) {
+	members := []string{"alpha", "beta", "gamma"}
+	var digits []byte // of enough keys for a Ribbon block
+	for i := range 2000 {
+		digits = fmt.Appendf(digits, "%05d", i)
+	}
+	testkit.EachTier(t, func(t *testing.T) {
+		f := succeed(pleat.BuildStrings(members, pleat.Options{}))
+		m := succeed(pleat.BuildMapStrings(members, []uint32{1, 2, 3}, pleat.MapOptions{ValueBits: 2}))
+		saved := succeed(f.MarshalBinary())
+		block := succeed(rocksdb.Build(slices.Collect(slices.Chunk(digits, 5)), 10))
+		builder := pleat.NewBuilder(pleat.Options{})
+
+		for _, n := range []int{1, 9, many} {
+			allocations := testing.AllocsPerRun(2, func() {
+				var s onStack
+				var stringKeys [many]string
+				var byteKeys [many][]byte
+				short := string(s.text[:n%8+2]) // short enough to be made on the stack
+				for i := range n {
+					stringKeys[i], byteKeys[i] = short, s.text[:i%len(s.text)]
+				}
+
+				pleat.HashString(short)
+				pleat.HashBytes(s.text[:])
+				pleat.HashStrings(s.integers[:], stringKeys[:n])
+				pleat.HashByteSlices(s.integers[:], byteKeys[:n])
+
+				f.Contains(1)
+				f.ContainsString(short)
+				f.ContainsBytes(s.text[:])
+				f.ContainsBatch(s.integers[:n], s.found[:])
+				f.ContainsStringBatch(stringKeys[:n], s.found[:])
+				f.ContainsBytesBatch(byteKeys[:n], s.found[:])
+				pleat.MayContain(saved, 1)
+
+				m.Get(1)
+				m.GetString(short)
+				m.GetBytes(s.text[:])
+				m.GetBatch(s.integers[:n], s.values[:], s.found[:])
+				m.GetStringBatch(stringKeys[:n], s.values[:], s.found[:])
+				m.GetBytesBatch(byteKeys[:n], s.values[:], s.found[:])
+
+				rocksdb.MayContain(block, s.text[:])
+				rocksdb.MayContainBatch(block, byteKeys[:n], s.found[:])
+
+				builder.Reset()
+				builder.AddString(short)
+				builder.AddBytes(s.text[:])
+				builder.AddBatch(s.integers[:n])
+				builder.AddStringBatch(stringKeys[:n])
+				builder.AddBytesBatch(byteKeys[:n])
+			})
+			if allocations != 0 {
+				t.Errorf("batches of %d: %v allocations", n, allocations)
+			}
+		}
+	})
+}
+
+func TestSetArgumentsStayOnTheStack(t *testing.T) {
+	members, seed := []string{"alpha", "beta", "gamma"}, maphash.MakeSeed()
+	if testing.AllocsPerRun(1, func() { maphash.Comparable(seed, members[0]) }) > 0 {
+		t.Skip("maphash itself allocates, as it does under purego")
+	}
+	set := succeed(pleat.BuildSet(members, pleat.Options{}))
+	for _, n := range []int{1, 9, many} {
+		allocations := testing.AllocsPerRun(2, func() {
+			var s onStack
+			keys := [many]string{string(s.text[:n%8+2])}
+			set.Contains(keys[0])
+			set.ContainsBatch(keys[:n], s.found[:])
+		})
+		if allocations != 0 {
+			t.Errorf("batches of %d: %v allocations", n, allocations)
+		}
+	}
+}
+
+func succeed[T any](result T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return result
+}
+
+// A single query takes a few nanoseconds, so one more call would show.
+func TestWrappersInline(t *testing.T) {
+	if kernel.Name() == "portable" {
+		t.Skip("the pure-Go probe uses up the compiler's budget for inlining")
+	}
+	if err := exec.Command("go", "version").Run(); err != nil {
+		t.Skipf("cannot run the go tool: %v", err)
+	}
+	report, err := exec.Command("go", "build", "-gcflags=-m", ".", "../kernel").CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, report)
+	}
+	for _, name := range []string{
+		"HashString", "HashBytes",
+		"(*Filter).Contains", "(*Filter).ContainsStringBatch", "(*Filter).ContainsBytesBatch",
+		"(*Map).Get", "(*Table).Contains", "(*Table).Probe",
+	} {
+		if !strings.Contains(string(report), ": can inline "+name+"\n") {
+			t.Errorf("%s is no longer inlined", name)
+		}
+	}
+}
