@@ -23,7 +23,7 @@ func viewed() entrant {
 	})
 }
 
-// opened queries a mapped file.
+// opened queries a filter that was read from a file.
 func opened(dir string) entrant {
 	path := filepath.Join(dir, "opened.pleat")
 	return varied("Open", func(s *filterSubject) {
@@ -88,7 +88,7 @@ func (b *bench) timeLoading(w workload[uint64]) error {
 		loaded = new(pleat.Filter)
 		return sameWritten()
 	}
-	calls := min(len(w.sets), 1000) // each Open holds a mapping until the round ends
+	calls := min(len(w.sets), 1000)
 	repeat := func(name string, check, call func() error) *job {
 		return &job{name: name, units: calls, check: check, run: func() (err error) {
 			for i := 0; i < calls && err == nil; i++ {
@@ -104,6 +104,14 @@ func (b *bench) timeLoading(w workload[uint64]) error {
 		repeat("ReadFrom", sameLoaded, func() (err error) { _, err = loaded.ReadFrom(bytes.NewReader(saved)); return }),
 		repeat("View", sameLoaded, func() (err error) { loaded, err = pleat.View(saved); return }),
 		repeat("Open", sameLoaded, func() (err error) { loaded, err = pleat.Open(path); return }),
+		repeat("Mmap, View and Close", nil, func() error {
+			mapping, err := pleat.Mmap(path)
+			if err != nil {
+				return err
+			}
+			_, err = pleat.View(mapping.Bytes()) // which verifies the checksum
+			return errors.Join(err, mapping.Close())
+		}),
 	}
 	if err := interleave(b.rounds, jobs); err != nil {
 		return err

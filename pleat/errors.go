@@ -15,8 +15,10 @@ var (
 	ErrUnsolvable = errors.New("pleat: no attempt succeeded")
 	// ErrTooLarge means more than 2^37 slots, or more bytes than a slice can hold on this platform.
 	ErrTooLarge = errors.New("pleat: too large")
-	// ErrCorrupt means that saved bytes are damaged, cut short, or not what the loader reads.
+	// ErrCorrupt means that saved bytes are damaged, cut short, or in no format of this package.
 	ErrCorrupt = errors.New("pleat: unreadable data")
+	// ErrType means that saved bytes are intact, but hold a map where a filter was asked for, or the like.
+	ErrType = errors.New("pleat: wrong type")
 	// ErrVersion means that saved bytes are in a newer format than this release reads.
 	ErrVersion = errors.New("pleat: newer format version")
 )

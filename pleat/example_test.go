@@ -105,7 +105,7 @@ func ExampleOpen() {
 		if err != nil {
 			log.Fatal(err)
 		}
-		blocked.Store(f) // the old file is unmapped once no query uses it
+		blocked.Store(f) // the old filter is collected once no query uses it
 		fmt.Println(blocked.Load().ContainsString("b.example"))
 	}
 	// Output:

@@ -11,7 +11,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/pleatfilter/ribbon/internal/splitmix"
 )
@@ -53,21 +52,6 @@ func TestSwapUnderLiveQueries(t *testing.T) {
 	if entries, _ := os.ReadDir(dir); len(entries) != 1 {
 		t.Errorf("%d files, want 1", len(entries))
 	}
-
-	if runtime.GOOS != "linux" {
-		return
-	}
-	mappings := func() int {
-		maps, _ := os.ReadFile("/proc/self/maps")
-		return strings.Count(string(maps), path)
-	}
-	for tries := 0; mappings() != 1; tries++ {
-		if runtime.GC(); tries > 1000 {
-			t.Fatalf("%d mappings, want only the live one", mappings())
-		}
-		time.Sleep(10 * time.Millisecond)
-	}
-	runtime.KeepAlive(live.Load())
 }
 
 func TestFileErrors(t *testing.T) {

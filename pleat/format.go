@@ -117,16 +117,24 @@ const (
 	aMap    content = true
 )
 
+// checkLength compares the length of a saved form with what its header says.
+func (h *header) checkLength(length int64) error {
+	switch size := overhead + h.shape.Size(); {
+	case uint64(length) < size:
+		return because(ErrCorrupt, "cut short at %d of %d bytes", length, size)
+	case uint64(length) > size:
+		return because(ErrCorrupt, "%d bytes, where the header says %d", length, size)
+	}
+	return nil
+}
+
 // view checks a whole saved form, and gives a ribbon that reads it in place.
 func view(data []byte, want content) (r ribbon, err error) {
 	if r.header, err = parseHeader(data); err != nil {
 		return r, err
 	}
-	switch size := overhead + r.shape.Size(); {
-	case uint64(len(data)) < size:
-		return r, because(ErrCorrupt, "cut short at %d of %d bytes", len(data), size)
-	case uint64(len(data)) > size:
-		return r, because(ErrCorrupt, "%d bytes, where the header says %d", len(data), size)
+	if err := r.checkLength(int64(len(data))); err != nil {
+		return r, err
 	}
 	body, isPLT1 := data[:len(data)-checksumLen], string(data[:4]) == plt1Magic
 	saved := binary.LittleEndian.Uint64(data[len(body):])
@@ -134,9 +142,9 @@ func view(data []byte, want content) (r ribbon, err error) {
 	case isPLT1 && saved != fnv1a(body), !isPLT1 && saved != checksum(body):
 		return r, because(ErrCorrupt, "the checksum does not match")
 	case isMap && want == aFilter:
-		return r, because(ErrCorrupt, "it holds a map, not a filter")
+		return r, because(ErrType, "it holds a map, not a filter")
 	case !isMap && want == aMap && r.header != (header{}): // the zero Map saves as the zero Filter does
-		return r, because(ErrCorrupt, "it holds a filter, not a map")
+		return r, because(ErrType, "it holds a filter, not a map")
 	}
 	r.table.Reset(r.shape, body[headerLen:])
 	if isPLT1 {

@@ -202,7 +202,7 @@ func TestDamage(t *testing.T) {
 			MayContain(flipped, 1)
 		}
 		check(append(slices.Clone(good), 0), false)
-		if _, err := view(good, !want); !errors.Is(err, ErrCorrupt) {
+		if _, err := view(good, !want); !errors.Is(err, ErrType) || errors.Is(err, ErrCorrupt) {
 			t.Errorf("%s as the other type: %v", name, err)
 		}
 	}
@@ -249,7 +249,7 @@ func FuzzLoad(f *testing.F) {
 		for _, want := range []content{aFilter, aMap} {
 			r, err := view(data, want)
 			if err != nil {
-				if !errors.Is(err, ErrCorrupt) && !errors.Is(err, ErrVersion) {
+				if !errors.Is(err, ErrCorrupt) && !errors.Is(err, ErrVersion) && !errors.Is(err, ErrType) {
 					t.Fatalf("untyped error %v", err)
 				}
 				continue

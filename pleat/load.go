@@ -6,21 +6,19 @@ import (
 	"io"
 	"math"
 	"os"
-	"runtime"
 )
 
 // View gives a filter that queries its saved form in place, at any alignment; data must not change
 // while the filter is in use. Like every loader, it verifies the checksum, reads PLT1 too,
-// and gives [ErrCorrupt] or [ErrVersion] for what it cannot read.
+// and gives [ErrCorrupt], [ErrVersion] or [ErrType] for what it cannot read.
 func View(data []byte) (*Filter, error) { return newFilter(view(data, aFilter)) }
 
 // ViewMap is [View] for a map.
 func ViewMap(data []byte) (*Map, error) { return newMap(view(data, aMap)) }
 
-// Open verifies a file and maps it into memory, or reads it on systems other than Unix. It is
-// unmapped once the filter is unreachable, so there is no Close. The file must not be changed
-// in place, only replaced, as [Filter.WriteFile] does. To swap filters under live queries,
-// open the new one and store it in an [sync/atomic.Pointer].
+// Open reads a file into memory and verifies it, so nothing that is done to the file later matters.
+// To swap filters under live queries, open the new one and store it in a [sync/atomic.Pointer].
+// For a file that is too large for memory, or that many processes share, see [Mmap].
 func Open(path string) (*Filter, error) { return newFilter(open(path, aFilter)) }
 
 // OpenMap is [Open] for a map.
@@ -94,9 +92,6 @@ func readOne(from io.Reader) ([]byte, error) {
 	return data, nil
 }
 
-// A mapping is a file's bytes in memory. It is released when it is collected.
-type mapping struct{ data []byte }
-
 func open(path string, want content) (r ribbon, err error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -119,20 +114,27 @@ func load(file *os.File, want content) (r ribbon, err error) {
 	case !info.Mode().IsRegular(): // a pipe, say
 		_, err = r.readFrom(file, want)
 		return r, err
-	case info.Size() > math.MaxInt:
-		return r, because(ErrTooLarge, "%d bytes", info.Size())
-	case info.Size() == 0:
-		return view(nil, want)
 	}
-	data, err := mapFile(file, int(info.Size()))
+
+	// The header comes first, so that a large file of another kind costs no memory.
+	head := make([]byte, headerLen)
+	n, err := file.ReadAt(head, 0)
+	if err != nil && err != io.EOF {
+		return r, err
+	}
+	h, err := parseHeader(head[:n])
+	if err == nil {
+		err = h.checkLength(info.Size())
+	}
 	if err != nil {
 		return r, err
 	}
-	if r, err = view(data, want); err != nil {
-		unmapFile(data)
-		return ribbon{}, err
+	if info.Size() > math.MaxInt {
+		return r, because(ErrTooLarge, "%d bytes", info.Size())
 	}
-	r.mapping = &mapping{data}
-	runtime.AddCleanup(r.mapping, unmapFile, data)
-	return r, nil
+	data := make([]byte, info.Size())
+	if n, err = file.ReadAt(data, 0); err != nil && err != io.EOF {
+		return r, err
+	}
+	return view(data[:n], want)
 }

@@ -14,4 +14,4 @@ func mapFile(file *os.File, size int) ([]byte, error) {
 	return data, err
 }
 
-func unmapFile([]byte) {}
+func unmapFile([]byte) error { return nil }

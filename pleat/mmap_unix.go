@@ -10,7 +10,10 @@ import (
 
 func mapFile(file *os.File, size int) ([]byte, error) {
 	data, err := unix.Mmap(int(file.Fd()), 0, size, unix.PROT_READ, unix.MAP_SHARED)
-	return data, os.NewSyscallError("mmap", err)
+	if err != nil {
+		return nil, &os.PathError{Op: "mmap", Path: file.Name(), Err: err}
+	}
+	return data, nil
 }
 
-func unmapFile(data []byte) { unix.Munmap(data) }
+func unmapFile(data []byte) error { return os.NewSyscallError("munmap", unix.Munmap(data)) }

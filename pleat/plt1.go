@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"hash/fnv"
 	"math"
-	"runtime"
 
 	"github.com/pleatfilter/ribbon/kernel"
 )
@@ -55,7 +54,6 @@ func (f *Filter) MarshalPLT1() ([]byte, error) {
 		b = binary.LittleEndian.AppendUint64(b, field)
 	}
 	b = append(b, f.table.Solution()...)
-	runtime.KeepAlive(f)
 	return binary.LittleEndian.AppendUint64(b, fnv1a(b)), nil
 }
 

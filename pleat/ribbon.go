@@ -9,7 +9,6 @@ import (
 type ribbon struct {
 	table kernel.Table // the zero Table when there are no blocks
 	header
-	mapping *mapping // keeps an opened file mapped; a probe keeps the table, and so this, reachable
 }
 
 func newRibbon(shape kernel.Shape, solution []byte, keys int64, rate float64) ribbon {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"io"
-	"runtime"
 	"slices"
 
 	"github.com/pleatfilter/ribbon/internal/atomicfile"
@@ -17,8 +16,7 @@ func (r *ribbon) parts() [][]byte {
 }
 
 // MarshalBinary gives the saved form, of Size bytes. It never fails.
-func (r *ribbon) MarshalBinary() ([]byte, error) {
-	defer runtime.KeepAlive(r)
+func (r ribbon) MarshalBinary() ([]byte, error) {
 	return bytes.Join(r.parts(), nil), nil // which, unlike make, need not clear the memory first
 }
 
@@ -26,13 +24,11 @@ func (r *ribbon) MarshalBinary() ([]byte, error) {
 func (r *ribbon) AppendBinary(b []byte) ([]byte, error) {
 	first := len(b)
 	b = append(r.appendTo(slices.Grow(b, r.Size())), r.table.Solution()...)
-	runtime.KeepAlive(r)
 	return binary.LittleEndian.AppendUint64(b, checksum(b[first:])), nil
 }
 
 // WriteTo writes the saved form to w, without making a copy of it.
 func (r *ribbon) WriteTo(w io.Writer) (written int64, err error) {
-	defer runtime.KeepAlive(r)
 	for _, part := range r.parts() {
 		n, err := w.Write(part)
 		if written += int64(n); err != nil {

@@ -3,6 +3,8 @@ package pleat
 import (
 	"context"
 	"hash/maphash"
+	"math/bits"
+	"unsafe"
 
 	"github.com/pleatfilter/ribbon/internal/build"
 	"github.com/pleatfilter/ribbon/internal/hashed"
@@ -14,8 +16,12 @@ import (
 //
 // Keys compare as with ==: a key that holds a NaN is not equal to itself and is not found,
 // and an interface that holds an incomparable value panics. The zero Set is empty.
+//
+// A pointer or channel in a key is compared by its address, so the set keeps what it points to
+// alive, as a map would, at one word for each distinct address. Other keys cost only the filter.
 type Set[K comparable] struct {
-	filter Filter
+	filter    Filter
+	addresses []unsafe.Pointer // if these were freed, other objects could take their place and their hash
 }
 
 // setSeed serves every Set. It is random, so no one can craft keys against it.
@@ -27,19 +33,19 @@ func BuildSet[K comparable](keys []K, opts Options) (*Set[K], error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Set[K]{*f}, nil
+	return &Set[K]{*f, addressesIn(keys)}, nil
 }
 
 func hashComparables[K comparable](dst []uint64, keys []K) []uint64 {
 	dst = dst[:len(keys)]
 	for i, key := range keys {
-		dst[i] = maphash.Comparable(setSeed, key)
+		dst[i] = hashComparable(key)
 	}
 	return dst
 }
 
 // Contains reports whether key may be in the set. If not, it certainly is not.
-func (s *Set[K]) Contains(key K) bool { return s.filter.Contains(maphash.Comparable(setSeed, key)) }
+func (s *Set[K]) Contains(key K) bool { return s.filter.Contains(hashComparable(key)) }
 
 // ContainsBatch sets each out[i] to Contains(keys[i]), and panics if out is shorter than keys.
 func (s *Set[K]) ContainsBatch(keys []K, out []bool) {
@@ -52,8 +58,8 @@ func (s *Set[K]) ContainsBatch(keys []K, out []bool) {
 // Len is as [Filter.Len].
 func (s *Set[K]) Len() int { return s.filter.Len() }
 
-// Size is about the memory that the set takes, in bytes.
-func (s *Set[K]) Size() int { return s.filter.Size() }
+// Size is about the memory that the set takes, in bytes, without the objects that its keys point to.
+func (s *Set[K]) Size() int { return s.filter.Size() + len(s.addresses)*bits.UintSize/8 }
 
 // FalsePositiveRate is as [Filter.FalsePositiveRate].
 func (s *Set[K]) FalsePositiveRate() float64 { return s.filter.FalsePositiveRate() }

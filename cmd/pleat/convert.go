@@ -15,6 +15,7 @@ import (
 
 type convert struct {
 	output output
+	loader loader
 	to     format
 	kind   pleat.KeyKind
 }
@@ -37,6 +38,7 @@ PLT1 records neither the kind of key nor their number, and needs a rate that is 
 	outputFlag(cmd, &c.output.path)
 	cmd.Flags().Var(choice(&c.to, native, plt1), "to", "the output's format (default the one that FILTER is not in)")
 	keysFlag(cmd, &c.kind, "record what the keys are, so that query needs no flag")
+	mmapFlag(cmd, &c.loader.mmap)
 	return cmd
 }
 
@@ -52,7 +54,7 @@ func (c *convert) run(ctx context.Context, path string) error {
 	if err := c.output.check([]fs.FileInfo{source}); err != nil {
 		return err
 	}
-	filter, err := openFilter(path, c.kind)
+	filter, err := c.loader.filter(path, c.kind)
 	if err != nil {
 		return err
 	}

@@ -53,6 +53,10 @@ func workersFlag(cmd *cobra.Command, to *int, usage string) {
 	cmd.Flags().VarP(value[int]{to, "N", parseCount}, "workers", "j", usage)
 }
 
+func mmapFlag(cmd *cobra.Command, to *bool) {
+	cmd.Flags().BoolVar(to, "mmap", false, "map the saved file and do not read it, for one larger than memory; it must not change meanwhile")
+}
+
 func outputFlag(cmd *cobra.Command, to *string) {
 	cmd.Flags().StringVarP(to, "output", "o", "", "write the filter to `FILE`, or to standard output for - (required)")
 	cobra.CheckErr(cmd.MarkFlagRequired("output"))

@@ -37,23 +37,24 @@ type contents struct {
 }
 
 func infoCommand(std streams) *cobra.Command {
-	var asJSON bool
+	var asJSON, mmap bool
 	cmd := &cobra.Command{
 		Use:   "info FILE...",
 		Short: "Say what a file holds, and whether it is intact",
 		Long: `Say what a filter or map file holds, and whether it is intact.
 The exit status is 0 if every file is, 1 if one is damaged, and 2 if one cannot be checked.`,
 		Args: withUsage(cobra.MinimumNArgs(1)),
-		RunE: func(_ *cobra.Command, paths []string) error { return info(std, paths, asJSON) },
+		RunE: func(_ *cobra.Command, paths []string) error { return info(std, paths, asJSON, mmap) },
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print a line of JSON for each file")
+	mmapFlag(cmd, &mmap)
 	return cmd
 }
 
-func info(std streams, paths []string, asJSON bool) error {
+func info(std streams, paths []string, asJSON, mmap bool) error {
 	var worst exitStatus
 	for i, path := range paths {
-		r, status := inspect(path)
+		r, status := inspect(path, mmap)
 		worst = max(worst, status)
 		var err error
 		switch {
@@ -73,8 +74,8 @@ func info(std streams, paths []string, asJSON bool) error {
 	return worst
 }
 
-func inspect(path string) (report, exitStatus) {
-	c, err := contentsOf(path)
+func inspect(path string, mmap bool) (report, exitStatus) {
+	c, err := contentsOf(path, mmap)
 	switch {
 	case err == nil:
 		return report{File: path, Intact: true, contents: c}, 0
@@ -84,19 +85,26 @@ func inspect(path string) (report, exitStatus) {
 	return report{File: path, Error: message(err)}, exitTrouble
 }
 
-func contentsOf(path string) (*contents, error) {
+func contentsOf(path string, mmap bool) (*contents, error) {
 	format, err := formatOf(path)
 	if err != nil {
 		return nil, err
 	}
 	c := &contents{Format: format}
+	l := &loader{mmap: mmap}
+	defer l.close()
 	var r ribbon
-	if filter, err := pleat.Open(path); err == nil {
+	switch filter, err := l.filter(path, 0); {
+	case err == nil:
 		r, c.Type, c.Family = filter, "filter", filter.Family().String()
-	} else if m, mapErr := pleat.OpenMap(path); mapErr == nil {
+	case errors.Is(err, pleat.ErrType):
+		m, err := load(l, path, pleat.OpenMap, pleat.ViewMap)
+		if err != nil {
+			return nil, err
+		}
 		checkBits := m.CheckBits()
 		r, c.Type, c.ValueBits, c.CheckBits = m, "map", m.ValueBits(), &checkBits
-	} else {
+	default:
 		return nil, err
 	}
 

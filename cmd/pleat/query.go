@@ -14,6 +14,7 @@ import (
 
 type query struct {
 	std           streams
+	loader        loader
 	kind          pleat.KeyKind
 	workers       int
 	invert, count bool
@@ -37,11 +38,13 @@ The exit status is 0 if a line was selected, 1 if none was, and 2 after an error
 	flags.BoolVarP(&q.count, "count", "c", false, "print only the number of selected lines, for each FILE")
 	keysFlag(cmd, &q.kind, "what a line holds, if the filter does not say (PLT1)")
 	workersFlag(cmd, &q.workers, "cores to use (default all)")
+	mmapFlag(cmd, &q.loader.mmap)
 	return cmd
 }
 
 func (q *query) run(filterPath string, paths []string) error {
-	filter, err := openFilter(filterPath, q.kind)
+	// The loader is never closed, since after an error workers may query until the process ends.
+	filter, err := q.loader.filter(filterPath, q.kind)
 	if err != nil {
 		return err
 	}

@@ -37,9 +37,38 @@ func formatOf(path string) (format, error) {
 	return native, nil
 }
 
-// openFilter loads a filter and labels it with a kind of key, if one is given and the file does not contradict it.
-func openFilter(path string, kind pleat.KeyKind) (*pleat.Filter, error) {
-	filter, err := pleat.Open(path)
+// A loader reads saved files, or with --mmap maps them until it is closed or the process ends.
+type loader struct {
+	mmap     bool
+	mappings []*pleat.Mapping
+}
+
+// load gives what a file holds, by open or, if the loader maps files, by view.
+func load[T any](l *loader, path string, open func(string) (*T, error), view func([]byte) (*T, error)) (*T, error) {
+	if !l.mmap {
+		return open(path)
+	}
+	mapping, err := pleat.Mmap(path)
+	if err != nil {
+		return nil, err
+	}
+	l.mappings = append(l.mappings, mapping)
+	loaded, err := view(mapping.Bytes())
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return loaded, nil
+}
+
+func (l *loader) close() {
+	for _, mapping := range l.mappings {
+		mapping.Close()
+	}
+}
+
+// filter loads a filter and labels it with a kind of key, if one is given and the file does not contradict it.
+func (l *loader) filter(path string, kind pleat.KeyKind) (*pleat.Filter, error) {
+	filter, err := load(l, path, pleat.Open, pleat.View)
 	if err != nil || kind == 0 {
 		return filter, err
 	}

@@ -1,0 +1,111 @@
+package pleat
+
+import (
+	"fmt"
+	"net/netip"
+	"runtime"
+	"slices"
+	"testing"
+	"unique"
+)
+
+func makeKeys[K any](n int, key func(int) K) []K {
+	keys := make([]K, n)
+	for i := range keys {
+		keys[i] = key(i)
+	}
+	return keys
+}
+
+// foundAfterCollection builds a set of 1,000 keys, drops them, makes them again, and counts those that it finds.
+func foundAfterCollection[K comparable](t *testing.T, key func(int) K) (found int) {
+	set, err := BuildSet(makeKeys(1000, key), Options{FalsePositiveRate: 0x1p-24})
+	if err != nil {
+		t.Fatal(err)
+	}
+	runtime.GC()
+	runtime.GC()
+	keys, batch := makeKeys(1000, key), make([]bool, 1000)
+	set.ContainsBatch(keys, batch)
+	for i, key := range keys {
+		if set.Contains(key) != batch[i] {
+			t.Fatalf("Contains and ContainsBatch differ for %v", key)
+		}
+		if batch[i] {
+			found++
+		}
+	}
+	return found
+}
+
+func TestSetKeepsAddressesAlive(t *testing.T) {
+	type nested struct{ inner [1]any }
+	handle := func(i int) unique.Handle[string] { return unique.Make(fmt.Sprint("name", i)) }
+	zoned := func(i int) netip.Addr { return netip.MustParseAddr(fmt.Sprintf("fe80::1%%eth%d", i)) }
+	for name, found := range map[string]int{
+		"handles": foundAfterCollection(t, handle),
+		"zones":   foundAfterCollection(t, zoned),
+		"nested":  foundAfterCollection(t, func(i int) nested { return nested{[1]any{handle(-i)}} }),
+	} {
+		if found != 1000 {
+			t.Errorf("%s: %d of 1,000 members are found", name, found)
+		}
+	}
+	for name, found := range map[string]int{
+		"pointers": foundAfterCollection(t, func(int) *[4]int { return new([4]int) }),
+		"channels": foundAfterCollection(t, func(int) chan int { return make(chan int) }),
+	} {
+		if found > 2 {
+			t.Errorf("%s: %d of 1,000 strangers pass", name, found)
+		}
+	}
+}
+
+func addressesKept[K comparable](key func(int) K) int {
+	set, _ := BuildSet(makeKeys(1000, key), Options{})
+	return cap(set.addresses)
+}
+
+func TestSetKeepsNoMoreThanAddresses(t *testing.T) {
+	type plain struct {
+		name string
+		at   [2]float64
+	}
+	kept := []int{
+		addressesKept(func(i int) string { return fmt.Sprint(i) }),
+		addressesKept(func(i int) plain { return plain{name: fmt.Sprint(i)} }),
+		addressesKept(func(i int) any { return fmt.Sprint(i) }),
+		addressesKept(func(i int) netip.Addr { return netip.AddrFrom4([4]byte{10, 0, byte(i >> 8), byte(i)}) }),
+	}
+	if want := []int{0, 0, 0, 1}; !slices.Equal(kept, want) {
+		t.Errorf("kept %v addresses, want %v", kept, want)
+	}
+}
+
+func TestSetOfNilInterfaces(t *testing.T) {
+	type pair struct {
+		a any
+		b [2]error
+	}
+	members := []any{nil, pair{}, pair{a: pair{}}, pair{a: true}, [1]any{complex(1, 2)}, (*int)(nil), uint8(3), "x"}
+	set, err := BuildSet(members, Options{FalsePositiveRate: 0x1p-30})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, key := range members {
+		if !set.Contains(key) {
+			t.Errorf("%#v is missing", key)
+		}
+	}
+	for _, key := range []any{pair{a: false}, [1]any{complex(2, 1)}, uint8(4), "y"} {
+		if set.Contains(key) {
+			t.Errorf("%#v passes", key)
+		}
+	}
+	defer func() {
+		if recover() == nil {
+			t.Error("an incomparable key does not panic")
+		}
+	}()
+	set.Contains(pair{a: []int{}})
+}

@@ -1,0 +1,70 @@
+package pleat
+
+import (
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"log/slog"
+)
+
+// Encoders such as encoding/json write a struct with no exported fields as empty, with no error,
+// unless it has these methods. Those that marshal take values, since an encoder may have no pointer.
+
+// MarshalText gives the saved form in standard base64, which is how encoding/json and encoding/xml
+// then write it. It never fails.
+func (r ribbon) MarshalText() ([]byte, error) {
+	data, err := r.MarshalBinary()
+	return base64.StdEncoding.AppendEncode(nil, data), err
+}
+
+// UnmarshalText replaces f with the filter that MarshalText gave. After an error f is as it was.
+func (f *Filter) UnmarshalText(text []byte) error { return f.unmarshalText(text, aFilter) }
+
+// UnmarshalText is as [Filter.UnmarshalText].
+func (m *Map) UnmarshalText(text []byte) error { return m.unmarshalText(text, aMap) }
+
+func (r *ribbon) unmarshalText(text []byte, want content) error {
+	data, err := base64.StdEncoding.AppendDecode(nil, text)
+	if err != nil {
+		return because(ErrCorrupt, "%w", err)
+	}
+	loaded, err := view(data, want)
+	if err == nil {
+		*r = loaded
+	}
+	return err
+}
+
+// LogValue makes log/slog write the filter's String, and not all of its MarshalText.
+func (f *Filter) LogValue() slog.Value { return slog.StringValue(fmt.Sprint(f)) }
+
+// LogValue is as [Filter.LogValue].
+func (m *Map) LogValue() slog.Value { return slog.StringValue(fmt.Sprint(m)) }
+
+var (
+	errSetUnsaved     = unsaved("a Set, whose hashes last only as long as the process; use BuildBytes")
+	errBandUnsaved    = unsaved("a band; save the Filter or Map that it gives")
+	errBuilderUnsaved = unsaved("a Builder; save the Filter that it builds")
+)
+
+func unsaved(what string) error {
+	return fmt.Errorf("pleat: %w: cannot save or load %s", errors.ErrUnsupported, what)
+}
+
+// MarshalText gives an [errors.ErrUnsupported], so that no encoder silently drops the keys.
+func (Set[K]) MarshalText() ([]byte, error) { return nil, errSetUnsaved }
+
+// UnmarshalText gives an [errors.ErrUnsupported].
+func (*Set[K]) UnmarshalText([]byte) error { return errSetUnsaved }
+
+// MarshalText gives an [errors.ErrUnsupported], so that no encoder silently drops the keys.
+func (band) MarshalText() ([]byte, error) { return nil, errBandUnsaved }
+
+// UnmarshalText gives an [errors.ErrUnsupported].
+func (*band) UnmarshalText([]byte) error { return errBandUnsaved }
+
+// MarshalText gives an [errors.ErrUnsupported], so that no encoder silently drops the keys.
+func (*Builder) MarshalText() ([]byte, error) { return nil, errBuilderUnsaved }
+
+// UnmarshalText gives an [errors.ErrUnsupported].
+func (*Builder) UnmarshalText([]byte) error { return errBuilderUnsaved }
