@@ -18,17 +18,18 @@ const (
 
 var idleHashes = sync.Pool{New: func() any { return new([]uint64) }}
 
-// Build gives the block that RocksDB writes for keys under NewRibbonFilterPolicy(bloomBitsPerKey),
+// Build gives the block that RocksDB writes for keys under NewRibbonFilterPolicy(bloomBitsPerKey, -1),
 // with optimize_filters_for_memory off. It is as accurate as a Bloom filter of that many bits a key:
 // 10 passes about 1% of absent keys, and takes about 7 bits a key.
 //
 // Any order of keys gives a correct block. To get RocksDB's very bytes, give them in the order of
 // the table, without timestamps. A key that repeats the one before it costs no space; other
-// repeats do. No keys give a block of no bytes, which an SST file leaves out.
+// repeats do. No keys give a block of no bytes, which an SST file leaves out. That is
+// no filter, so every key passes it, here as in RocksDB.
 //
 // As in RocksDB, a bloomBitsPerKey from 0.5 to 1 counts as 1, and one above 100 as 100.
 // Below 0.5 RocksDB makes no filter, and that is an error here, since a block of no bytes would
-// deny every key. NaN, which RocksDB takes for 100, is an error too.
+// pass every key. NaN, which RocksDB takes for 100, is an error too.
 //
 // Build takes about 18 bytes of scratch a key, which later builds reuse until the garbage
 // collector takes it. It leaves keys as they are.

@@ -44,9 +44,9 @@ func TestProbes(t *testing.T) {
 	}
 }
 
-func TestNoKeys(t *testing.T) {
+func TestNoKeysGiveNoFilter(t *testing.T) {
 	block := mustBuild(t, nil, 10)
-	if passed := countPassed(t, block, plain.keys(0, 100)); len(block) != 0 || passed != 0 {
+	if passed := countPassed(t, block, plain.keys(0, 100)); len(block) != 0 || passed != 100 {
 		t.Errorf("block %x passes %d keys", block, passed)
 	}
 }

@@ -9,9 +9,9 @@ import (
 // MayContain reports whether key may be among those that block was built from. If not, it
 // certainly is not. It reads the block in place, at any alignment, and does not allocate.
 //
-// A block of no bytes is the empty set, and answers false. A block that is malformed or of another
-// kind, such as RocksDB's legacy Bloom filter, answers true. That includes blocks of 1 to 5 bytes,
-// which RocksDB takes for the empty set: they may be what is left of a longer one.
+// A block of no bytes is no filter, and answers true, as in RocksDB's table reader. So does a block that
+// is malformed or of another kind, such as RocksDB's legacy Bloom filter. That includes blocks of 1 to 5
+// bytes, which RocksDB takes for the empty set: they may be what is left of a longer one.
 // Damage that leaves a block well formed may give a wrong answer, but never a read out of bounds.
 func MayContain(block, key []byte) bool { return mayContain(block, xxph3.Sum(key)) }
 
@@ -65,5 +65,5 @@ func mayContain(block []byte, hash uint64) bool {
 	if probes, ok := t.bloom(); ok && len(body) >= lineLen {
 		return (&bloom{body, probes}).mayContain(hash)
 	}
-	return len(block) > 0
+	return true
 }

@@ -11,6 +11,8 @@ import (
 func zeros(bodyLen int, t trailer) []byte { return t.appendTo(make([]byte, bodyLen)) }
 
 var unreadable = map[string][]byte{
+	"nil":                  nil,
+	"no bytes":             {},
 	"one byte":             {0},
 	"four bytes":           {ribbonMarker, 0, 2, 0},
 	"ribbon trailer alone": zeros(0, ribbonTrailer(0, 2)),
