@@ -10,11 +10,14 @@ import (
 // 10 passes 1.2% of absent keys. It panics unless bitsPerKey is from 1 to 32.
 //
 // That filter gains little beyond 16 bits, and still passes 0.25% at 32. For fewer, use [Rate].
-func LikeBloom(bitsPerKey int) pebble.FilterPolicy {
+func LikeBloom(bitsPerKey int) pebble.FilterPolicy { return Options{}.LikeBloom(bitsPerKey) }
+
+// LikeBloom is the function [LikeBloom], with these options.
+func (o Options) LikeBloom(bitsPerKey int) pebble.FilterPolicy {
 	if bitsPerKey < 1 || bitsPerKey > len(bloomRates) {
 		panic(fmt.Sprintf("pebblefilter: bitsPerKey is %d, not from 1 to %d", bitsPerKey, len(bloomRates)))
 	}
-	return Rate(min(bloomRates[bitsPerKey-1], 0.5))
+	return o.Rate(min(bloomRates[bitsPerKey-1], 0.5))
 }
 
 // bloomRates has the rates of Pebble's Bloom filter, from 1 bit a key up. The textbook formula is

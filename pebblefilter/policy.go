@@ -6,6 +6,8 @@
 // Levels that set no policy take that of the level before. Tables already written with Bloom
 // filters stay readable, but Pebble uses their filters only if that policy is in Options.Filters;
 // see the migration example.
+//
+// The package needs Pebble v2.1.x.
 package pebblefilter
 
 import (
@@ -25,11 +27,23 @@ const Name = "pleat.RibbonFilter"
 // [pleat.Options.FalsePositiveRate] does. It panics unless that is from 2^-32 to 1/2.
 //
 // A policy may serve any number of levels, databases and goroutines.
-func Rate(falsePositiveRate float64) pebble.FilterPolicy {
+func Rate(falsePositiveRate float64) pebble.FilterPolicy { return Options{}.Rate(falsePositiveRate) }
+
+// Options are a policy's settings other than its accuracy:
+//
+//	pebblefilter.Options{Seed: secret}.LikeBloom(10)
+type Options struct {
+	// Seed is as [pleat.Options.Seed]: if keys come from strangers, make it random and secret.
+	// Each filter records its own, so it may differ from one run to the next.
+	Seed uint64
+}
+
+// Rate is the function [Rate], with these options.
+func (o Options) Rate(falsePositiveRate float64) pebble.FilterPolicy {
 	if !(falsePositiveRate >= 0x1p-32 && falsePositiveRate <= 0.5) {
 		panic(fmt.Sprintf("pebblefilter: the false-positive rate is %v, not from 2^-32 to 1/2", falsePositiveRate))
 	}
-	return newPolicy(pleat.Options{FalsePositiveRate: falsePositiveRate, KeyKind: pleat.Text})
+	return newPolicy(pleat.Options{FalsePositiveRate: falsePositiveRate, KeyKind: pleat.Text, Seed: o.Seed})
 }
 
 type policy struct {
