@@ -42,7 +42,13 @@ func (r *ribbon) WriteTo(w io.Writer) (written int64, err error) {
 }
 
 // WriteFile saves to a temporary file beside path, syncs it and renames it over path. Readers
-// that have the old file open keep it, and after a failure the old file is whole.
+// that have the old file open keep it, and after a failure the old file is whole. A symbolic
+// link stays, and its target is replaced or made.
+//
+// On Unix the file keeps its owner, group and mode, and on Linux its access list. For a caller other
+// than root it may become the caller's, which is an error if that would lock out the old owner or group.
+// On Windows it gets the access list of a new file, and the rename is not promised to be atomic, and
+// fails while a program holds the old file open.
 func (r *ribbon) WriteFile(path string) error {
 	return atomicfile.Write(path, func(w io.Writer) error {
 		_, err := r.WriteTo(w)

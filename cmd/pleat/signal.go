@@ -6,6 +6,8 @@ import (
 	"os/signal"
 	"syscall"
 	"time"
+
+	"github.com/pleatfilter/ribbon/internal/atomicfile"
 )
 
 const hangUp = syscall.Signal(1) // SIGHUP, which not every platform names
@@ -24,24 +26,27 @@ func (i interruption) raise() int {
 	return 128 + int(i.signal)
 }
 
-// interruptibly runs work that has files to clean up. A signal cancels its context, and
-// a second one ends the process. Unlike signal.NotifyContext, it tells which signal came.
+// interruptibly runs work that has files to clean up. A signal cancels its context, and a second
+// one removes the files and ends the process. Unlike signal.NotifyContext, it tells which signal came.
 func interruptibly(work func(context.Context) error) error {
-	signals := make(chan os.Signal, 1)
+	signals := make(chan os.Signal, 2)
 	for _, s := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, hangUp} {
 		if !signal.Ignored(s) { // as under nohup
 			signal.Notify(signals, s)
 		}
 	}
+	defer close(signals)
 	defer signal.Stop(signals)
 	ctx, cancel := context.WithCancelCause(context.Background())
 	defer cancel(nil)
 	go func() {
-		select {
-		case s := <-signals:
+		if first, ok := <-signals; ok {
+			cancel(interruption{first.(syscall.Signal)})
+		}
+		if second, ok := <-signals; ok {
+			atomicfile.Abandon()
 			signal.Stop(signals)
-			cancel(interruption{s.(syscall.Signal)})
-		case <-ctx.Done():
+			os.Exit(interruption{second.(syscall.Signal)}.raise())
 		}
 	}()
 	err := work(ctx)

@@ -3,6 +3,10 @@
 package main
 
 import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
 	"maps"
 	"os"
 	"os/exec"
@@ -10,14 +14,19 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/pleatfilter/ribbon/internal/atomicfile"
 )
 
 const asCommand = "PLEAT_TEST_AS_COMMAND"
 
 // TestMain lets the test binary stand in for the command.
 func TestMain(m *testing.M) {
-	if os.Getenv(asCommand) != "" {
+	switch os.Getenv(asCommand) {
+	case "1":
 		main()
+	case "stuck":
+		saveToStuckDisk()
 	}
 	m.Run()
 }
@@ -48,5 +57,35 @@ func TestSignalWhileBlockedOnInput(t *testing.T) {
 				t.Error("the files changed")
 			}
 		})
+	}
+}
+
+// saveToStuckDisk begins a save that never ends. It prints a line then, and another when it is cancelled.
+func saveToStuckDisk() {
+	interruptibly(func(ctx context.Context) error {
+		return atomicfile.Write("fruit.pleat", func(io.Writer) error {
+			fmt.Println("writing")
+			<-ctx.Done()
+			fmt.Println("cancelled")
+			select {}
+		})
+	})
+}
+
+func TestSecondSignalLeavesNothing(t *testing.T) {
+	enterSamples(t)
+	before := files()
+	cmd := exec.Command(must(os.Executable()))
+	cmd.Env = append(os.Environ(), asCommand+"=stuck")
+	steps := bufio.NewScanner(must(cmd.StdoutPipe()))
+	if err := cmd.Start(); err != nil {
+		t.Skip("cannot run this binary again:", err)
+	}
+	for steps.Scan() {
+		cmd.Process.Signal(syscall.SIGTERM)
+	}
+	cmd.Wait()
+	if status := cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signal() != syscall.SIGTERM || !maps.Equal(files(), before) {
+		t.Errorf("%v, or the files changed", cmd.ProcessState)
 	}
 }

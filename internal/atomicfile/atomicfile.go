@@ -2,7 +2,7 @@
 package atomicfile
 
 import (
-	"crypto/rand"
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -12,51 +12,77 @@ import (
 
 // Write gives write a temporary file beside path, syncs it, and renames it over path. A reader
 // sees the old file or the new, and one that has the old file open or mapped keeps its contents.
-// On an error nothing is left behind. A file that exists keeps its permissions, and a link to it stays a link.
+// On an error nothing is left behind. A link stays a link, and its target is replaced or made.
+// A file that exists keeps who may use it; see inherit.
 func Write(path string, write func(io.Writer) error) (err error) {
-	old, statErr := os.Stat(path)
-	if statErr == nil {
-		if !old.Mode().IsRegular() {
-			return &fs.PathError{Op: "replace", Path: path, Err: errors.New("not a regular file")}
-		}
-		if path, err = filepath.EvalSymlinks(path); err != nil {
-			return err
-		}
+	mode := fs.FileMode(0o666)
+	old, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return err
+	case !old.Mode().IsRegular():
+		return &fs.PathError{Op: "replace", Path: path, Err: errors.New("not a regular file")}
+	default:
+		mode = old.Mode() & 0o600 // until it has the old file's owner and group
 	}
-	// Not os.CreateTemp, whose files only their owner can read.
-	name := filepath.Join(filepath.Dir(path), ".pleat-"+rand.Text())
-	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if path, err = followLinks(path); err != nil {
+		return err
+	}
+
+	// Not filepath.Dir or Join, which take link/.. for the directory that the link is in.
+	dir, _ := filepath.Split(path)
+	name := dir + temporaryName()
 	defer func() {
 		if pathErr := new(fs.PathError); errors.As(err, &pathErr) && pathErr.Path == name {
 			pathErr.Path = path // the name that the caller knows
 		}
 	}()
+	file, err := createTemporary(name, mode)
 	if err != nil {
 		return err
 	}
-	if statErr == nil {
-		err = file.Chmod(old.Mode().Perm())
+	defer discard(file)
+	if old != nil {
+		if err := inherit(file, path, old); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		err = write(file)
+	if err := write(file); err != nil {
+		return err
 	}
-	if err == nil {
-		err = file.Sync()
+	if err := cmp.Or(file.Sync(), file.Close()); err != nil {
+		return err
 	}
-	if closeErr := file.Close(); err == nil {
-		err = closeErr
-	}
-	if err == nil {
-		err = os.Rename(name, path)
-	}
-	if err != nil {
-		os.Remove(name)
+	if err := os.Rename(name, path); err != nil {
 		return err
 	}
 	// Make the rename last through a crash, on the systems that can.
-	if dir, err := os.Open(filepath.Dir(path)); err == nil {
+	if dir, err := os.Open(cmp.Or(dir, ".")); err == nil {
 		dir.Sync()
 		dir.Close()
 	}
 	return nil
+}
+
+// followLinks gives the path of the file that path leads to. Unlike filepath.EvalSymlinks, it does not need that to exist.
+func followLinks(path string) (string, error) {
+	for range 255 {
+		if info, err := os.Lstat(path); err != nil || info.Mode()&fs.ModeSymlink == 0 {
+			return path, nil
+		}
+		target, err := os.Readlink(path)
+		if err != nil {
+			return "", err
+		}
+		switch dir, _ := filepath.Split(path); {
+		case filepath.IsAbs(target):
+			path = target
+		case target != "" && os.IsPathSeparator(target[0]): // on Windows, from the root of the link's drive
+			path = filepath.VolumeName(dir) + target
+		default:
+			path = dir + target
+		}
+	}
+	return "", &fs.PathError{Op: "replace", Path: path, Err: errors.New("too many links")}
 }
