@@ -24,8 +24,10 @@ import (
 const plt1Magic = "PLT1"
 
 // MarshalPLT1 gives the filter as a file of the Rust crate pleat, which the loaders here read too.
-// It does not keep Len or KeyKind, and the crate hashes strings its own way, so there ask for a
-// string's XXH64. A filter that PLT1 cannot express is an [errors.ErrUnsupported]: the empty set,
+// It does not keep Len or KeyKind. Only uint64 keys mean the same to both: in the crate, ask for a
+// string's XXH64, and here query only filters from its from_keys, not its from_hashable.
+//
+// A filter that PLT1 cannot express is an [errors.ErrUnsupported]: the empty set,
 // a rate that is no power of two, Smash, or a standard filter with a Seed.
 func (f *Filter) MarshalPLT1() ([]byte, error) {
 	s, seed := f.shape, f.shape.Seed

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"runtime"
 	"time"
 
@@ -63,7 +62,7 @@ func (b *build) run(ctx context.Context, paths []string) error {
 		return err
 	}
 	if dir := b.opts.TempDir; dir != "" {
-		if err := tryWriting(filepath.Join(dir, "pleat-spill")); err != nil {
+		if err := tryWriting(dir + "/pleat-spill"); err != nil { // filepath.Join would misread link/..
 			return fmt.Errorf("--temp-dir: %w", err)
 		}
 	}
@@ -104,7 +103,7 @@ func (b *build) filterOf(ctx context.Context, in inputs) (*pleat.Filter, error) 
 
 	b.progress.beginReading(in.size())
 	var done int64
-	scanner := lines.Scanner{Kind: b.opts.KeyKind, Workers: b.opts.Workers, Consume: func(batch *lines.Batch) error {
+	scanner := lines.Scanner{Kind: b.opts.KeyKind, Decoder: newDecoder(), Workers: b.opts.Workers, Consume: func(batch *lines.Batch) error {
 		builder.AddBatch(batch.Keys)
 		b.keys, b.padded = builder.Len(), b.padded+batch.Padded
 		done += int64(batch.Bytes)

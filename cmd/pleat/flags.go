@@ -3,14 +3,11 @@ package main
 import (
 	"errors"
 	"fmt"
-	"math"
-	"math/big"
-	"strconv"
 	"strings"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/pleatfilter/ribbon/internal/rate"
 	"github.com/pleatfilter/ribbon/pleat"
 )
 
@@ -65,10 +62,10 @@ func outputFlag(cmd *cobra.Command, to *string) {
 // shapeFlags adds the flags that decide a filter's bytes.
 func shapeFlags(cmd *cobra.Command, opts *pleat.Options) {
 	flags := cmd.Flags()
-	flags.VarP(value[float64]{&opts.FalsePositiveRate, "RATE", parseRate}, "rate", "r", "false-positive rate, such as 0.01, 1% or 1/1024 (default 1/128)")
+	flags.VarP(value[float64]{&opts.FalsePositiveRate, "RATE", rate.Parse}, "rate", "r", "false-positive rate, such as 0.01, 1% or 1/1024 (default 1/128)")
 	flags.VarP(value[int]{&opts.MaxBytes, "SIZE", parseFileSize}, "size", "s", "instead of a rate: the best filter that fits, such as 500kB or 64MiB")
 	flags.Var(choice(&opts.Family, pleat.Homogeneous, pleat.Standard), "family", "homogeneous is faster, standard smaller (default by the rate)")
-	flags.Uint64Var(&opts.Seed, "seed", 0, "`N` picks one of many filters; keep it secret if keys come from strangers")
+	flags.Var(value[uint64]{&opts.Seed, "N", parseSeed}, "seed", "picks one of many filters; keep it secret if keys come from strangers")
 	cmd.MarkFlagsMutuallyExclusive("rate", "size")
 }
 
@@ -78,49 +75,4 @@ func inFlagTerms(err error) error {
 		return errors.New(strings.ReplaceAll(err.Error(), "MaxBytes", "--size"))
 	}
 	return err
-}
-
-func parseRate(text string) (float64, error) {
-	number, percent := strings.CutSuffix(text, "%")
-	if exact, ok := new(big.Rat).SetString(strings.TrimSpace(number)); ok {
-		if percent {
-			exact.Quo(exact, big.NewRat(100, 1))
-		}
-		if rate, _ := exact.Float64(); rate >= 0x1p-32 && rate <= 0.5 {
-			return rate, nil
-		}
-	}
-	return 0, errors.New("want a rate from 1/4294967296 to 1/2, such as 0.01, 1% or 1/1024")
-}
-
-func parseBytes(text string) (int64, error) {
-	size, err := humanize.ParseBytes(text)
-	if err != nil || size > math.MaxInt64 || strings.Contains(text, ",") { // it would read 1,5G as 15G
-		return 0, errors.New("want a size such as 500kB, 64MiB or 1.5G")
-	}
-	return int64(size), nil
-}
-
-func parseFileSize(text string) (int, error) {
-	size, err := parseBytes(text)
-	if err == nil && size == 0 {
-		err = errors.New("want more than 0 bytes")
-	}
-	return int(min(size, math.MaxInt)), err
-}
-
-func parseMemory(text string) (int64, error) {
-	size, err := parseBytes(text)
-	if size > 0 && size < 1<<20 {
-		err = errors.New("want at least 1MiB, or 0 for no bound")
-	}
-	return size, err
-}
-
-func parseCount(text string) (int, error) {
-	n, err := strconv.ParseFloat(strings.NewReplacer("k", "e3", "K", "e3", "M", "e6", "G", "e9").Replace(text), 64)
-	if err != nil || n < 1 || n > math.MaxInt32 || n != math.Trunc(n) {
-		return 0, errors.New("want a whole number from 1 to 2147483647")
-	}
-	return int(n), nil
 }

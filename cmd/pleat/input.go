@@ -7,11 +7,16 @@ import (
 	"os"
 
 	"golang.org/x/term"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/pleatfilter/ribbon/internal/lines"
 )
 
 const stdinName = "(standard input)"
+
+// newDecoder reads UTF-16 that has a byte-order mark as UTF-8, and leaves other bytes as they are.
+func newDecoder() lines.Decoder { return unicode.BOMOverride(transform.Nop) }
 
 // inputs are files of keys, with what is known of them before they are read.
 type inputs struct {

@@ -49,7 +49,8 @@ func (q *query) run(filterPath string, paths []string) error {
 		return err
 	}
 	if filter.KeyKind() == 0 {
-		return fmt.Errorf("%s does not record what its keys are: give --keys text, integers or hex", filterPath)
+		return fmt.Errorf("%s does not record what its keys are: give --keys text, integers or hex "+
+			"(of the Rust crate's filters, those from from_keys take --keys integers, and those from from_hashable cannot be queried here)", filterPath)
 	}
 	in, err := findInputs(paths, q.std.in)
 	if err != nil {
@@ -62,6 +63,7 @@ func (q *query) run(filterPath string, paths []string) error {
 	selected := make([]int64, len(in.list))
 	scanner := lines.Scanner{
 		Kind:    filter.KeyKind(),
+		Decoder: newDecoder(),
 		Workers: q.workers,
 		Prepare: func(batch *lines.Batch) { batch.Keep(filter, !q.invert) },
 		Consume: func(batch *lines.Batch) (err error) {

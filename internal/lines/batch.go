@@ -8,7 +8,10 @@ import (
 	"github.com/pleatfilter/ribbon/pleat"
 )
 
-const maxLine = 1 << 20
+const (
+	maxLine = 1 << 20
+	mark    = "\ufeff" // a byte-order mark, which begins a line wherever files were joined
+)
 
 var (
 	errNUL  = errors.New("a NUL byte: the file is compressed, binary, or UTF-16 with no byte-order mark")
@@ -33,7 +36,7 @@ type Batch struct {
 	parsed  chan struct{}
 }
 
-// A span is where a line is in the text, without its line end.
+// A span is where a line is in the text, without its marks and its line end.
 type span struct{ start, end uint32 }
 
 // parse finds the keys of the text, up to its first bad line. Splitting first lets
@@ -70,6 +73,9 @@ func (b *Batch) split(trimmed bool) {
 				b.refuse(len(b.spans), uint32(start), err)
 				return
 			}
+		}
+		for len(line) >= len(mark) && string(line[:len(mark)]) == mark {
+			line, start = line[len(mark):], start+len(mark)
 		}
 		if blank := len(line) == 0 || trimmed && isSpace(line[0]) && len(trim(line)) == 0; !blank {
 			b.spans = append(b.spans, span{uint32(start), uint32(start + len(line))})

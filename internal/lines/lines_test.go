@@ -13,8 +13,6 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"golang.org/x/text/encoding/unicode"
-
 	"github.com/pleatfilter/ribbon/internal/splitmix"
 	"github.com/pleatfilter/ribbon/pleat"
 )
@@ -36,11 +34,6 @@ func scan(kind pleat.KeyKind, workers int, readers ...io.Reader) (keys []uint64,
 	return keys, all.String(), err
 }
 
-func utf16(order unicode.Endianness, text string) string {
-	encoded, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(text)
-	return encoded
-}
-
 func TestFormsOfOneFile(t *testing.T) {
 	const clean = "a\nnaïve\n 上 \n😀\n"
 	want := pleat.HashStrings(nil, []string{"a", "naïve", " 上 ", "😀"})
@@ -52,8 +45,7 @@ func TestFormsOfOneFile(t *testing.T) {
 		"CRLF, no last LF": strings.TrimSuffix(crlf, "\n"),
 		"blank lines":      "\n" + strings.ReplaceAll(clean, "\n", "\n\r\n\n"),
 		"UTF-8 mark":       "\ufeff" + clean,
-		"UTF-16LE":         utf16(unicode.LittleEndian, crlf),
-		"UTF-16BE":         utf16(unicode.BigEndian, clean),
+		"joined files":     "\ufeff\ufeff" + strings.ReplaceAll(crlf, "\n", "\n\ufeff\n\ufeff"),
 	} {
 		for _, cut := range []func(io.Reader) io.Reader{iotest.DataErrReader, iotest.OneByteReader, iotest.HalfReader} {
 			// Twice, since each file has its own mark and its own last line.
@@ -67,7 +59,7 @@ func TestFormsOfOneFile(t *testing.T) {
 
 func TestKeys(t *testing.T) {
 	hash := func(keys ...string) []uint64 { return pleat.HashStrings(nil, keys) }
-	longest, wide := strings.Repeat("x", maxLine), strings.Repeat("上", readSize)
+	longest := strings.Repeat("x", maxLine)
 	for _, c := range []struct {
 		kind pleat.KeyKind
 		text string
@@ -76,10 +68,11 @@ func TestKeys(t *testing.T) {
 		{pleat.Text, "", nil},
 		{pleat.Text, "\ufeff", nil},
 		{pleat.Text, "a", hash("a")},
-		{pleat.Text, "caf\xe9\n \n\ufeffa\n", hash("caf\xe9", " ", "\ufeffa")},
+		{pleat.Text, "caf\xe9\n \n\ufeffa\ufeff\n", hash("caf\xe9", " ", "a\ufeff")},
 		{pleat.Text, "\ufeffcaf\xe9\n\xff\xfe\n", hash("caf\xe9", "\xff\xfe")},
 		{pleat.Text, "a\n" + longest + "\r\n" + longest, hash("a", longest, longest)},
-		{pleat.Text, utf16(unicode.LittleEndian, wide), hash(wide)},
+		{pleat.Integers, "1\n\ufeff2\n\ufeff \n", []uint64{1, 2}},
+		{pleat.Hex, "00\n\ufeffab\n", hash("\x00", "\xab")},
 		{pleat.Integers, "0\n007\n \t\n 12\t\n18446744073709551615\n000000000000000000000000001", []uint64{0, 7, 12, 1<<64 - 1, 1}},
 		{pleat.Hex, "00\nC0fFeE\n \n\tab \n", hash("\x00", "\xc0\xff\xee", "\xab")},
 	} {

@@ -4,27 +4,42 @@ import (
 	"bytes"
 	"io"
 	"slices"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // A read of this size stays in the second-level cache together with its keys.
 const readSize = 128 << 10
 
+// A Decoder turns an input's bytes into UTF-8. It is x/text's transform.Transformer, which callers
+// bring so that the library need not require that module. It may give 3 bytes for every 2.
+type Decoder interface {
+	Transform(dst, src []byte, atEOF bool) (made, used int, err error)
+	Reset()
+}
+
+type sameBytes struct{}
+
+func (sameBytes) Reset() {}
+
+func (sameBytes) Transform(dst, src []byte, _ bool) (made, used int, err error) {
+	return copy(dst, src), len(src), nil
+}
+
 // A reader cuts a stream into runs of whole lines. It drives the decoder itself, because
 // transform.Reader gives 4 KiB at a time and cannot say whether asking for more would block.
 type reader struct {
 	from    io.Reader
-	decoder transform.Transformer
+	decoder Decoder
 	begun   bool   // the decoder has taken some bytes
 	raw     []byte // read, and not yet decoded
 	partial []byte // decoded, and not yet ended by a newline
 	err     error
 }
 
-func newReader() *reader {
-	return &reader{decoder: unicode.BOMOverride(transform.Nop), raw: make([]byte, 0, readSize)}
+func newReader(decoder Decoder) *reader {
+	if decoder == nil {
+		decoder = sameBytes{}
+	}
+	return &reader{decoder: decoder, raw: make([]byte, 0, readSize)}
 }
 
 func (r *reader) reset(from io.Reader) {

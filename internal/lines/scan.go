@@ -22,6 +22,7 @@ type Input struct {
 // so slow input is passed on line by line.
 type Scanner struct {
 	Kind    pleat.KeyKind
+	Decoder Decoder // nil leaves the bytes as they are
 	Workers int
 	// Prepare, if set, sees batches in any order, on several goroutines at once.
 	Prepare func(*Batch)
@@ -67,7 +68,7 @@ func (s Scanner) Scan(ctx context.Context, inputs []Input) error {
 
 // produce fills free batches and queues them, while they are still being parsed.
 func (s Scanner) produce(ctx context.Context, inputs []Input, free <-chan *Batch, queue chan<- *Batch) error {
-	r := newReader()
+	r := newReader(s.Decoder)
 	readAll := func(index int) error {
 		file, err := inputs[index].Open()
 		if err != nil {

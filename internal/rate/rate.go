@@ -1,0 +1,35 @@
+// Package rate reads a false-positive rate as people type it, for every command that has a --rate.
+package rate
+
+import (
+	"errors"
+	"math/big"
+	"strings"
+)
+
+// Parse reads a number, a percentage or a fraction, from 2^-32 to 1/2.
+func Parse(text string) (float64, error) {
+	text, percent := strings.CutSuffix(text, "%")
+	// Each side is read alone, since big.Rat takes a fraction's leading zeros for octal.
+	above, below, isFraction := strings.Cut(text, "/")
+	if !isFraction {
+		below = "1"
+	}
+	if exact, divisor := positive(above), positive(below); exact != nil && divisor != nil {
+		if exact.Quo(exact, divisor); percent {
+			exact.Quo(exact, big.NewRat(100, 1))
+		}
+		if rate, _ := exact.Float64(); rate >= 0x1p-32 && rate <= 0.5 {
+			return rate, nil
+		}
+	}
+	return 0, errors.New("want a rate from 1/4294967296 to 1/2, such as 0.01, 1% or 1/1024")
+}
+
+// positive gives the number that text is, or nil if it is none or not above 0.
+func positive(text string) *big.Rat {
+	if n, ok := new(big.Rat).SetString(strings.TrimSpace(text)); ok && n.Sign() > 0 && !strings.Contains(text, "/") {
+		return n
+	}
+	return nil
+}
