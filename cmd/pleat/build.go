@@ -95,6 +95,8 @@ func (b *build) run(ctx context.Context, paths []string) error {
 func (b *build) filterOf(ctx context.Context, in inputs) (*pleat.Filter, error) {
 	defer b.progress.end()
 	b.opts.Progress = func(done, _ int64) { b.progress.set(done) }
+	var parsers int
+	parsers, b.opts.MaxMemory = lines.Afford(b.opts.Workers, b.opts.MaxMemory)
 	builder := pleat.NewBuilder(b.opts)
 	defer builder.Reset()
 	if err := builder.Err(); err != nil {
@@ -103,7 +105,7 @@ func (b *build) filterOf(ctx context.Context, in inputs) (*pleat.Filter, error) 
 
 	b.progress.beginReading(in.size())
 	var done int64
-	scanner := lines.Scanner{Kind: b.opts.KeyKind, Decoder: newDecoder(), Workers: b.opts.Workers, Consume: func(batch *lines.Batch) error {
+	scanner := lines.Scanner{Kind: b.opts.KeyKind, Decoder: newDecoder(), Workers: parsers, Consume: func(batch *lines.Batch) error {
 		builder.AddBatch(batch.Keys)
 		b.keys, b.padded = builder.Len(), b.padded+batch.Padded
 		done += int64(batch.Bytes)

@@ -12,6 +12,20 @@ import (
 // Reading and Consume are serial, so more parsers than this would only take memory.
 const maxWorkers = 8
 
+// workerMemory covers a worker's two batches, grown for the longest lines and for the shortest.
+const workerMemory = 8 << 20
+
+// Afford gives how many of some workers a Scanner may have under a bound on memory, and what they
+// leave of it. Two come free, and the others may take an eighth. A bound of 0 is none.
+func Afford(workers int, memory int64) (afforded int, left int64) {
+	const free = 2
+	if memory == 0 || workers <= free {
+		return workers, memory
+	}
+	paid := min(int64(min(workers, maxWorkers)-free), memory/8/workerMemory)
+	return free + int(paid), memory - paid*workerMemory
+}
+
 // An Input is a source of lines. It is opened in its turn, off the caller's goroutine, since opening a pipe can block.
 type Input struct {
 	Name string
