@@ -1,15 +1,17 @@
-MODULES     := . asm/gen bench pebblefilter
+# ./... stops at another module, so the command is named beside it.
+WORKSPACE   := ./... ./cmd/pleat
+MODULES     := asm/gen bench pebblefilter
 LIBRARY     := ./kernel ./pleat/... ./internal/...
 STATICCHECK := honnef.co/go/tools/cmd/staticcheck@v0.8.2
 FUZZTIME    ?= 1m
 
-# $(call each,COMMAND) runs a command in every module.
+# $(call each,COMMAND) runs a command in each module outside the workspace.
 each = set -e; for module in $(MODULES); do (cd $$module && $(1)); done
 
-.PHONY: test test-modules lint generate generated race purego cross avx512 plugin words install-check fuzz bench
+.PHONY: test test-modules lint generate generated race purego cross avx512 plugin words install-check pin fuzz bench
 
 test:
-	go test ./...
+	go test $(WORKSPACE)
 
 test-modules:
 	cd bench && go test ./...
@@ -17,6 +19,8 @@ test-modules:
 
 lint:
 	@test -z "$$(gofmt -l .)" || { gofmt -d .; exit 1; }
+	go vet $(WORKSPACE) && go run $(STATICCHECK) $(WORKSPACE)
+	go mod tidy -diff && .ci/as-published go mod tidy -C cmd/pleat -diff
 	$(call each,go vet ./... && go run $(STATICCHECK) ./... && go mod tidy -diff)
 	go vet -tags purego ./... && go run $(STATICCHECK) -tags purego ./...
 	GOARCH=arm64 go vet ./...
@@ -29,28 +33,33 @@ generated:
 	@before=$$(cksum <kernel/kernel_amd64.s) && go generate ./... && \
 	test "$$before" = "$$(cksum <kernel/kernel_amd64.s)" || { echo "kernel/kernel_amd64.s was stale" >&2; exit 1; }
 
+# The race detector cannot see into assembly, so the second run has none, and takes the portable tier.
 race:
-	go test -race -short ./...
+	go test -race -short -skip /portable $(WORKSPACE)
+	go test -race -tags purego -short $(LIBRARY)
 
 purego:
-	go test -tags purego -short ./...
+	go test -tags purego -short $(WORKSPACE)
 
-# Needs Debian's qemu-user. Haswell takes the AVX2 kernels, and Nehalem the pure-Go ones.
+# Needs Debian's qemu-user. Each run shows what no other does:
+#   Neoverse N1  the arm64 kernels, on a CPU with few extensions
+#   s390x, 386   the portable kernels and all the rest, big-endian and in 32 bits
+#   Haswell      that the AVX2 kernels use no later instruction
+#   Nehalem      that a CPU without AVX is given none
 cross:
-	GOARCH=arm64 go test -short -exec qemu-aarch64 $(LIBRARY)
-	GOARCH=arm64 go test -short -exec 'qemu-aarch64 -cpu neoverse-n1' $(LIBRARY)
+	GOARCH=arm64 go test -short -exec 'qemu-aarch64 -cpu neoverse-n1' -skip /portable $(LIBRARY)
 	GOARCH=s390x go test -short -exec qemu-s390x $(LIBRARY)
-	CGO_ENABLED=0 go test -short -exec 'qemu-x86_64 -cpu Haswell' $(LIBRARY)
-	CGO_ENABLED=0 go test -short -exec 'qemu-x86_64 -cpu Nehalem' $(LIBRARY)
 	GOARCH=386 go test -short $(LIBRARY)
-	set -e; for target in windows/amd64 windows/arm64 darwin/amd64 darwin/arm64 js/wasm wasip1/wasm linux/arm linux/riscv64; do \
-		GOOS=$${target%/*} GOARCH=$${target#*/} go vet ./...; done
+	CGO_ENABLED=0 go test -short -exec 'qemu-x86_64 -cpu Haswell' -run /avx2 ./kernel
+	CGO_ENABLED=0 go test -short -exec 'qemu-x86_64 -cpu Haswell' -run '(Golden|KeyTypes)/avx2' ./pleat
+	CGO_ENABLED=0 go test -short -exec 'qemu-x86_64 -cpu Nehalem' -run 'Golden|KeyTypes|Example' ./pleat/...
+	set -e; for target in windows/amd64 darwin/arm64 js/wasm wasip1/wasm linux/arm linux/riscv64; do \
+		GOOS=$${target%/*} GOARCH=$${target#*/} go vet $(WORKSPACE); done
 
 # Tests the AVX-512 kernels on a CPU that lacks them. Needs the packages that .ci/bochs names.
 avx512: BOCHS = CGO_ENABLED=0 BOCHS_TIMEOUT=1500 go test -short -timeout 0 -exec $(CURDIR)/.ci/bochs
 avx512:
-	$(BOCHS) -v -run HashAll/avx512 ./kernel | grep 'PASS: TestHashAll/avx512' # not skipped
-	$(BOCHS) -run /avx512 ./kernel
+	out=$$($(BOCHS) -v -run /avx512 ./kernel) && echo "$$out" | grep 'PASS: .*/avx512' || { echo "$$out"; exit 1; } # not skipped
 	$(BOCHS) -run '(Vectors|Golden|TestMap$$|KeyTypes|Alignment|Tracer)/avx512' ./pleat/...
 
 # A plugin reaches its globals through a register that other builds leave free.
@@ -66,6 +75,10 @@ words:
 
 install-check:
 	.ci/install-check
+
+# Makes cmd/pleat and pebblefilter require the library's newest commit on main. Commit the result.
+pin:
+	.ci/pin
 
 fuzz: FUZZ = -fuzztime $(FUZZTIME) -fuzzminimizetime 5x
 fuzz:

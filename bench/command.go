@@ -12,7 +12,7 @@ import (
 func (b *bench) timeCommand(w workload[uint64]) error {
 	path := func(name string) string { return filepath.Join(b.dir, name) }
 	pleat, members, absent := path("pleat.exe"), path("members.txt"), path("absent.txt")
-	// From the parent module, which has the command's requirements.
+	// From the workspace at the root, which joins the command to this checkout's library.
 	if out, err := exec.Command("go", "build", "-C", "..", "-o", pleat, "./cmd/pleat").CombinedOutput(); err != nil {
 		return fmt.Errorf("building the command: %w\n%s", err, out)
 	}
