@@ -4,7 +4,7 @@ go 1.24.0
 
 require (
 	github.com/cockroachdb/pebble/v2 v2.1.7
-	github.com/pleatfilter/ribbon v0.0.0-20270102120939-57782f1a52ba
+	github.com/pleatfilter/ribbon v0.0.0-20270102144233-b3ff81ed2099
 )
 
 require (
