@@ -2,6 +2,7 @@ package pleat
 
 import (
 	"fmt"
+	"io"
 	"net/netip"
 	"runtime"
 	"slices"
@@ -73,7 +74,7 @@ func TestSetKeepsNoMoreThanAddresses(t *testing.T) {
 	}
 	kept := []int{
 		addressesKept(func(i int) string { return fmt.Sprint(i) }),
-		addressesKept(func(i int) plain { return plain{name: fmt.Sprint(i)} }),
+		addressesKept(func(i int) plain { return plain{fmt.Sprint(i), [2]float64{1, 2}} }),
 		addressesKept(func(i int) any { return fmt.Sprint(i) }),
 		addressesKept(func(i int) netip.Addr { return netip.AddrFrom4([4]byte{10, 0, byte(i >> 8), byte(i)}) }),
 	}
@@ -87,7 +88,7 @@ func TestSetOfNilInterfaces(t *testing.T) {
 		a any
 		b [2]error
 	}
-	members := []any{nil, pair{}, pair{a: pair{}}, pair{a: true}, [1]any{complex(1, 2)}, (*int)(nil), uint8(3), "x"}
+	members := []any{nil, pair{}, pair{a: pair{}}, pair{a: true}, pair{b: [2]error{io.EOF}}, [1]any{complex(1, 2)}, (*int)(nil), uint8(3), "x"}
 	set, err := BuildSet(members, Options{FalsePositiveRate: 0x1p-30})
 	if err != nil {
 		t.Fatal(err)
