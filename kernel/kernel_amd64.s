@@ -118,6 +118,1469 @@ GLOBL table5<>(SB), RODATA|NOPTR, $8
 DATA table6<>+0(SB)/8, $0x6193d459236a3a0d
 GLOBL table6<>(SB), RODATA|NOPTR, $8
 
+// func sumShortAVX2(dst []uint64, keys *keyList) (left uint64)
+// Requires: AVX, AVX2, BMI, BMI2, CMOV
+TEXT ·sumShortAVX2(SB), $1152-40
+	VPBROADCASTQ table7<>+0(SB), Y0
+	VPBROADCASTQ table8<>+0(SB), Y0
+	VPBROADCASTQ table9<>+0(SB), Y1
+	VPBROADCASTQ table10<>+0(SB), Y1
+	VPBROADCASTQ table2<>+0(SB), Y2
+	MOVQ         dst_len+8(FP), AX
+	LEAQ         63(SP), CX
+	ANDQ         $-64, CX
+	MOVQ         keys+24(FP), DX
+	MOVL         $0x00000000, BX
+	VPXOR        X3, X3, X3
+	MOVQ         (DX), SI
+	VMOVDQU      Y3, (CX)
+	VMOVDQU      Y3, 32(CX)
+	CMPB         16(DX), $0x00
+	JNE          not_headers
+	MOVL         $0x00000000, DI
+	PCALIGN      $0x20
+
+headers:
+	LEAQ           -4(AX), R8
+	CMPQ           R8, DI
+	CMOVQHI        DI, R8
+	MOVQ           8(DX), R9
+	MOVQ           R8, R10
+	IMULQ          R9, R10
+	LEAQ           (R9)(R9*2), R11
+	LEAQ           (SI)(R10*1), R10
+	VBROADCASTI128 (R10), Y4
+	VINSERTI128    $0x01, (R10)(R9*2), Y4, Y4
+	VBROADCASTI128 (R10)(R9*1), Y5
+	VINSERTI128    $0x01, (R10)(R11*1), Y5, Y5
+	VPUNPCKLQDQ    Y5, Y4, Y6
+	VPUNPCKHQDQ    Y5, Y4, Y4
+	VPBROADCASTQ   table11<>+0(SB), Y5
+	VPSUBQ         Y4, Y5, Y5
+	VMOVMSKPD      Y5, R9
+	SHLXQ          R8, R9, R9
+	ORQ            R9, BX
+	VBLENDVPD      Y5, Y3, Y4, Y4
+	VMOVDQU        Y6, 64(CX)(DI*8)
+	VPADDQ         table12<>+0(SB), Y4, Y5
+	VMOVDQU        Y5, 576(CX)(DI*8)
+	VMOVDQA        X4, X5
+	VEXTRACTI128   $0x01, Y4, X4
+	VSHUFPS        $0x88, X4, X5, X4
+	VPSHUFB        table13<>+0(SB), X4, X4
+	VMOVD          X4, (CX)(DI*1)
+	ADDQ           $+4, DI
+	CMPQ           DI, AX
+	JLT            headers
+	JMP            found
+
+not_headers:
+	CMPB    16(DX), $0x01
+	JNE     not_spans
+	MOVL    $0x00000000, DI
+	PCALIGN $0x20
+
+spans:
+	LEAQ         -4(AX), R8
+	CMPQ         R8, DI
+	CMOVQHI      DI, R8
+	VMOVDQU      (SI)(R8*8), Y4
+	VPAND        table14<>+0(SB), Y4, Y5
+	VPSRLQ       $0x20, Y4, Y4
+	VPSUBQ       Y5, Y4, Y6
+	VPBROADCASTQ 32(DX), Y7
+	VPSUBQ       Y4, Y7, Y7
+	VPBROADCASTQ 24(DX), Y8
+	VPADDQ       Y8, Y5, Y8
+	VPOR         Y4, Y5, Y4
+	VPOR         Y7, Y6, Y5
+	VPOR         Y5, Y4, Y4
+	VPBROADCASTQ table11<>+0(SB), Y5
+	VPSUBQ       Y6, Y5, Y5
+	VPOR         Y4, Y5, Y4
+	VMOVMSKPD    Y4, R9
+	SHLXQ        R8, R9, R9
+	ORQ          R9, BX
+	VBLENDVPD    Y4, Y3, Y6, Y4
+	VMOVDQU      Y8, 64(CX)(DI*8)
+	VPADDQ       table12<>+0(SB), Y4, Y5
+	VMOVDQU      Y5, 576(CX)(DI*8)
+	VMOVDQA      X4, X5
+	VEXTRACTI128 $0x01, Y4, X4
+	VSHUFPS      $0x88, X4, X5, X4
+	VPSHUFB      table13<>+0(SB), X4, X4
+	VMOVD        X4, (CX)(DI*1)
+	ADDQ         $+4, DI
+	CMPQ         DI, AX
+	JLT          spans
+	JMP          found
+
+not_spans:
+	CMPB    16(DX), $0x02
+	JNE     not_offsets32
+	MOVL    $0x00000000, DI
+	PCALIGN $0x20
+
+offsets32:
+	LEAQ         -4(AX), R8
+	CMPQ         R8, DI
+	CMOVQHI      DI, R8
+	VPMOVSXDQ    (SI)(R8*4), Y4
+	VPMOVSXDQ    4(SI)(R8*4), Y5
+	VPSUBQ       Y4, Y5, Y6
+	VPBROADCASTQ 32(DX), Y7
+	VPSUBQ       Y5, Y7, Y7
+	VPBROADCASTQ 24(DX), Y8
+	VPADDQ       Y8, Y4, Y8
+	VPOR         Y5, Y4, Y4
+	VPOR         Y7, Y6, Y5
+	VPOR         Y5, Y4, Y4
+	VPBROADCASTQ table11<>+0(SB), Y5
+	VPSUBQ       Y6, Y5, Y5
+	VPOR         Y4, Y5, Y4
+	VMOVMSKPD    Y4, R9
+	SHLXQ        R8, R9, R9
+	ORQ          R9, BX
+	VBLENDVPD    Y4, Y3, Y6, Y4
+	VMOVDQU      Y8, 64(CX)(DI*8)
+	VPADDQ       table12<>+0(SB), Y4, Y5
+	VMOVDQU      Y5, 576(CX)(DI*8)
+	VMOVDQA      X4, X5
+	VEXTRACTI128 $0x01, Y4, X4
+	VSHUFPS      $0x88, X4, X5, X4
+	VPSHUFB      table13<>+0(SB), X4, X4
+	VMOVD        X4, (CX)(DI*1)
+	ADDQ         $+4, DI
+	CMPQ         DI, AX
+	JLT          offsets32
+	JMP          found
+
+not_offsets32:
+	CMPB    16(DX), $0x03
+	JNE     not_offsets64
+	MOVL    $0x00000000, DI
+	PCALIGN $0x20
+
+offsets64:
+	LEAQ         -4(AX), R8
+	CMPQ         R8, DI
+	CMOVQHI      DI, R8
+	VMOVDQU      (SI)(R8*8), Y4
+	VMOVDQU      8(SI)(R8*8), Y5
+	VPSUBQ       Y4, Y5, Y6
+	VPBROADCASTQ 32(DX), Y7
+	VPSUBQ       Y5, Y7, Y7
+	VPBROADCASTQ 24(DX), Y8
+	VPADDQ       Y8, Y4, Y8
+	VPOR         Y5, Y4, Y4
+	VPOR         Y7, Y6, Y5
+	VPOR         Y5, Y4, Y4
+	VPBROADCASTQ table11<>+0(SB), Y5
+	VPSUBQ       Y6, Y5, Y5
+	VPOR         Y4, Y5, Y4
+	VMOVMSKPD    Y4, R9
+	SHLXQ        R8, R9, R9
+	ORQ          R9, BX
+	VBLENDVPD    Y4, Y3, Y6, Y4
+	VMOVDQU      Y8, 64(CX)(DI*8)
+	VPADDQ       table12<>+0(SB), Y4, Y5
+	VMOVDQU      Y5, 576(CX)(DI*8)
+	VMOVDQA      X4, X5
+	VEXTRACTI128 $0x01, Y4, X4
+	VSHUFPS      $0x88, X4, X5, X4
+	VPSHUFB      table13<>+0(SB), X4, X4
+	VMOVD        X4, (CX)(DI*1)
+	ADDQ         $+4, DI
+	CMPQ         DI, AX
+	JLT          offsets64
+	JMP          found
+
+not_offsets64:
+found:
+	MOVQ         BX, left+32(FP)
+	MOVQ         $0x9e3779b185ebca87, DX
+	MOVQ         $0xc2b2ae3d27d4eb4f, BX
+	VMOVDQU      (CX), Y3
+	VMOVDQU      32(CX), Y4
+	VPBROADCASTD table15<>+0(SB), Y5
+	VPCMPGTB     Y5, Y3, Y3
+	VPCMPGTB     Y5, Y4, Y4
+	VPMOVMSKB    Y3, SI
+	VPMOVMSKB    Y4, DI
+	SHLQ         $0x20, DI
+	ORQ          DI, SI
+	JEQ          noKey
+
+step:
+	TZCNTQ SI, DI
+	MOVQ   64(CX)(DI*8), R8
+	MOVQ   576(CX)(DI*8), R9
+	MOVQ   (R8), R8
+	IMULQ  BX, R8
+	RORXQ  $0x21, R8, R8
+	IMULQ  DX, R8
+	XORQ   R9, R8
+	RORXQ  $0x25, R8, R8
+	IMULQ  DX, R8
+	ADDQ   table16<>+0(SB), R8
+	MOVQ   R8, 576(CX)(DI*8)
+	BLSRQ  SI, SI
+	JNE    step
+
+noKey:
+	VMOVDQU      (CX), Y3
+	VMOVDQU      32(CX), Y4
+	VPBROADCASTD table17<>+0(SB), Y5
+	VPCMPGTB     Y5, Y3, Y3
+	VPCMPGTB     Y5, Y4, Y4
+	VPMOVMSKB    Y3, SI
+	VPMOVMSKB    Y4, DI
+	SHLQ         $0x20, DI
+	ORQ          DI, SI
+	JEQ          noKey2
+
+step2:
+	TZCNTQ SI, DI
+	MOVQ   64(CX)(DI*8), R8
+	MOVQ   576(CX)(DI*8), R9
+	MOVQ   8(R8), R8
+	IMULQ  BX, R8
+	RORXQ  $0x21, R8, R8
+	IMULQ  DX, R8
+	XORQ   R9, R8
+	RORXQ  $0x25, R8, R8
+	IMULQ  DX, R8
+	ADDQ   table16<>+0(SB), R8
+	MOVQ   R8, 576(CX)(DI*8)
+	BLSRQ  SI, SI
+	JNE    step2
+
+noKey2:
+	VMOVDQU      (CX), Y3
+	VMOVDQU      32(CX), Y4
+	VPBROADCASTD table18<>+0(SB), Y5
+	VPCMPGTB     Y5, Y3, Y3
+	VPCMPGTB     Y5, Y4, Y4
+	VPMOVMSKB    Y3, SI
+	VPMOVMSKB    Y4, DI
+	SHLQ         $0x20, DI
+	ORQ          DI, SI
+	JEQ          noKey3
+
+step3:
+	TZCNTQ SI, DI
+	MOVQ   64(CX)(DI*8), R8
+	MOVQ   576(CX)(DI*8), R9
+	MOVQ   16(R8), R8
+	IMULQ  BX, R8
+	RORXQ  $0x21, R8, R8
+	IMULQ  DX, R8
+	XORQ   R9, R8
+	RORXQ  $0x25, R8, R8
+	IMULQ  DX, R8
+	ADDQ   table16<>+0(SB), R8
+	MOVQ   R8, 576(CX)(DI*8)
+	BLSRQ  SI, SI
+	JNE    step3
+
+noKey3:
+	VMOVDQU   (CX), Y3
+	VMOVDQU   32(CX), Y4
+	VPSLLW    $0x05, Y3, Y3
+	VPSLLW    $0x05, Y4, Y4
+	VPMOVMSKB Y3, SI
+	VPMOVMSKB Y4, DI
+	SHLQ      $0x20, DI
+	ORQ       DI, SI
+	JEQ       noKey4
+
+step4:
+	TZCNTQ  SI, DI
+	MOVQ    64(CX)(DI*8), R8
+	MOVBLZX (CX)(DI*1), R9
+	ANDQ    $-8, R9
+	MOVQ    576(CX)(DI*8), R10
+	MOVL    (R8)(R9*1), R8
+	IMULQ   DX, R8
+	XORQ    R10, R8
+	RORXQ   $0x29, R8, R8
+	IMULQ   BX, R8
+	ADDQ    table19<>+0(SB), R8
+	MOVQ    R8, 576(CX)(DI*8)
+	BLSRQ   SI, SI
+	JNE     step4
+
+noKey4:
+	VMOVDQU   (CX), Y3
+	VMOVDQU   32(CX), Y4
+	VPSLLW    $0x06, Y3, Y3
+	VPSLLW    $0x06, Y4, Y4
+	VPMOVMSKB Y3, BX
+	VPMOVMSKB Y4, SI
+	SHLQ      $0x20, SI
+	ORQ       SI, BX
+	JEQ       noKey5
+
+step5:
+	TZCNTQ  BX, SI
+	MOVQ    64(CX)(SI*8), DI
+	MOVBLZX (CX)(SI*1), R8
+	ANDQ    $-4, R8
+	MOVQ    576(CX)(SI*8), R9
+	MOVBLZX (DI)(R8*1), R10
+	IMULQ   table20<>+0(SB), R10
+	XORQ    R9, R10
+	RORXQ   $0x35, R10, R9
+	IMULQ   DX, R9
+	MOVBLZX 1(DI)(R8*1), DI
+	IMULQ   table20<>+0(SB), DI
+	XORQ    R9, DI
+	RORXQ   $0x35, DI, DI
+	IMULQ   DX, DI
+	MOVQ    DI, 576(CX)(SI*8)
+	BLSRQ   BX, BX
+	JNE     step5
+
+noKey5:
+	VMOVDQU   (CX), Y3
+	VMOVDQU   32(CX), Y4
+	VPSLLW    $0x07, Y3, Y3
+	VPSLLW    $0x07, Y4, Y4
+	VPMOVMSKB Y3, BX
+	VPMOVMSKB Y4, SI
+	SHLQ      $0x20, SI
+	ORQ       SI, BX
+	JEQ       noKey6
+
+step6:
+	TZCNTQ  BX, SI
+	MOVQ    64(CX)(SI*8), DI
+	MOVBLZX (CX)(SI*1), R8
+	ANDQ    $-2, R8
+	MOVQ    576(CX)(SI*8), R9
+	MOVBLZX (DI)(R8*1), DI
+	IMULQ   table20<>+0(SB), DI
+	XORQ    R9, DI
+	RORXQ   $0x35, DI, DI
+	IMULQ   DX, DI
+	MOVQ    DI, 576(CX)(SI*8)
+	BLSRQ   BX, BX
+	JNE     step6
+
+noKey6:
+	MOVQ    dst_base+0(FP), DX
+	MOVL    $0x00000000, BX
+	PCALIGN $0x20
+
+avalanche:
+	VMOVDQU  576(CX)(BX*8), Y3
+	VPSRLQ   $0x21, Y3, Y4
+	VPXOR    Y4, Y3, Y3
+	VPMULLD  Y1, Y3, Y4
+	VPMULUDQ Y0, Y3, Y3
+	VPAND    Y2, Y4, Y5
+	VPADDQ   Y5, Y3, Y3
+	VPSLLQ   $0x20, Y4, Y4
+	VPADDQ   Y4, Y3, Y3
+	VPSRLQ   $0x1d, Y3, Y4
+	VPXOR    Y4, Y3, Y3
+	VPMULLD  table21<>+0(SB), Y3, Y4
+	VPMULUDQ table22<>+0(SB), Y3, Y3
+	VPAND    Y2, Y4, Y5
+	VPADDQ   Y5, Y3, Y3
+	VPSLLQ   $0x20, Y4, Y4
+	VPADDQ   Y4, Y3, Y3
+	VPSRLQ   $0x20, Y3, Y4
+	VPXOR    Y4, Y3, Y3
+	LEAQ     -4(AX), SI
+	CMPQ     SI, BX
+	CMOVQHI  BX, SI
+	VMOVDQU  Y3, (DX)(SI*8)
+	ADDQ     $+4, BX
+	CMPQ     BX, AX
+	JLT      avalanche
+	VZEROUPPER
+	RET
+
+DATA table7<>+0(SB)/8, $0x9e3779b185ebca87
+GLOBL table7<>(SB), RODATA|NOPTR, $8
+
+DATA table8<>+0(SB)/8, $0xc2b2ae3d27d4eb4f
+GLOBL table8<>(SB), RODATA|NOPTR, $8
+
+DATA table9<>+0(SB)/8, $0x85ebca879e3779b1
+GLOBL table9<>(SB), RODATA|NOPTR, $8
+
+DATA table10<>+0(SB)/8, $0x27d4eb4fc2b2ae3d
+GLOBL table10<>(SB), RODATA|NOPTR, $8
+
+DATA table11<>+0(SB)/8, $0x000000000000001f
+GLOBL table11<>(SB), RODATA|NOPTR, $8
+
+DATA table12<>+0(SB)/8, $0x27d4eb2f165667c5
+DATA table12<>+8(SB)/8, $0x27d4eb2f165667c5
+DATA table12<>+16(SB)/8, $0x27d4eb2f165667c5
+DATA table12<>+24(SB)/8, $0x27d4eb2f165667c5
+GLOBL table12<>(SB), RODATA|NOPTR, $32
+
+DATA table13<>+0(SB)/8, $0x0c0804000c080400
+DATA table13<>+8(SB)/8, $0x0c0804000c080400
+GLOBL table13<>(SB), RODATA|NOPTR, $16
+
+DATA table14<>+0(SB)/8, $0x00000000ffffffff
+DATA table14<>+8(SB)/8, $0x00000000ffffffff
+DATA table14<>+16(SB)/8, $0x00000000ffffffff
+DATA table14<>+24(SB)/8, $0x00000000ffffffff
+GLOBL table14<>(SB), RODATA|NOPTR, $32
+
+DATA table15<>+0(SB)/8, $0x0000000007070707
+GLOBL table15<>(SB), RODATA|NOPTR, $8
+
+DATA table16<>+0(SB)/8, $0x85ebca77c2b2ae63
+GLOBL table16<>(SB), RODATA|NOPTR, $8
+
+DATA table17<>+0(SB)/8, $0x000000000f0f0f0f
+GLOBL table17<>(SB), RODATA|NOPTR, $8
+
+DATA table18<>+0(SB)/8, $0x0000000017171717
+GLOBL table18<>(SB), RODATA|NOPTR, $8
+
+DATA table19<>+0(SB)/8, $0x165667b19e3779f9
+GLOBL table19<>(SB), RODATA|NOPTR, $8
+
+DATA table20<>+0(SB)/8, $0x27d4eb2f165667c5
+GLOBL table20<>(SB), RODATA|NOPTR, $8
+
+DATA table21<>+0(SB)/8, $0x9e3779f9165667b1
+DATA table21<>+8(SB)/8, $0x9e3779f9165667b1
+DATA table21<>+16(SB)/8, $0x9e3779f9165667b1
+DATA table21<>+24(SB)/8, $0x9e3779f9165667b1
+GLOBL table21<>(SB), RODATA|NOPTR, $32
+
+DATA table22<>+0(SB)/8, $0x165667b19e3779f9
+DATA table22<>+8(SB)/8, $0x165667b19e3779f9
+DATA table22<>+16(SB)/8, $0x165667b19e3779f9
+DATA table22<>+24(SB)/8, $0x165667b19e3779f9
+GLOBL table22<>(SB), RODATA|NOPTR, $32
+
+// func sumFixedAVX2(dst []uint64, data []byte, width int)
+// Requires: AVX, AVX2, BMI2
+TEXT ·sumFixedAVX2(SB), $16-56
+	VPBROADCASTQ table7<>+0(SB), Y0
+	VPBROADCASTQ table8<>+0(SB), Y1
+	VPBROADCASTQ table9<>+0(SB), Y2
+	VPBROADCASTQ table10<>+0(SB), Y3
+	VPBROADCASTQ table2<>+0(SB), Y4
+	MOVQ         $0x9e3779b185ebca87, AX
+	MOVQ         $0xc2b2ae3d27d4eb4f, CX
+	MOVQ         dst_base+0(FP), DX
+	MOVQ         width+48(FP), BX
+	MOVQ         data_base+24(FP), SI
+	MOVQ         SI, (SP)
+	MOVQ         BX, SI
+	ANDQ         $-32, SI
+	MOVQ         SI, 8(SP)
+	JNE          long
+	MOVQ         BX, SI
+	ADDQ         table20<>+0(SB), SI
+	VMOVQ        SI, X5
+	VPBROADCASTQ X5, Y5
+	MOVL         $0x00000000, SI
+	PCALIGN      $0x20
+
+begin:
+	VMOVDQU Y5, (DX)(SI*8)
+	VMOVDQU Y5, 32(DX)(SI*8)
+	ADDQ    $+8, SI
+	CMPQ    SI, dst_len+8(FP)
+	JLT     begin
+	JMP     longDone
+
+long:
+	MOVQ    (SP), SI
+	MOVL    $0x00000000, DI
+	PCALIGN $0x20
+
+stripes:
+	VPBROADCASTQ table23<>+0(SB), Y5
+	VPBROADCASTQ table8<>+0(SB), Y6
+	VPBROADCASTQ table24<>+0(SB), Y7
+	VPBROADCASTQ table25<>+0(SB), Y8
+	LEAQ         (SI), R8
+	MOVQ         8(SP), R9
+
+stripe:
+	LEAQ         (BX)(BX*2), R10
+	LEAQ         (R8), R11
+	VPBROADCASTQ (R11), Y9
+	VPBROADCASTQ (R11)(BX*1), Y10
+	VPBLENDD     $0x0c, Y10, Y9, Y9
+	VPBROADCASTQ (R11)(BX*2), Y10
+	VPBROADCASTQ (R11)(R10*1), Y11
+	VPBLENDD     $0xc0, Y11, Y10, Y10
+	VPBLENDD     $0xf0, Y10, Y9, Y9
+	VPMULLD      Y3, Y9, Y10
+	VPMULUDQ     Y1, Y9, Y9
+	VPAND        Y4, Y10, Y11
+	VPADDQ       Y11, Y9, Y9
+	VPSLLQ       $0x20, Y10, Y10
+	VPADDQ       Y10, Y9, Y9
+	VPADDQ       Y5, Y9, Y5
+	VPSLLQ       $0x1f, Y5, Y9
+	VPSRLQ       $0x21, Y5, Y5
+	VPOR         Y5, Y9, Y5
+	VPMULLD      Y2, Y5, Y9
+	VPMULUDQ     Y0, Y5, Y5
+	VPAND        Y4, Y9, Y10
+	VPADDQ       Y10, Y5, Y5
+	VPSLLQ       $0x20, Y9, Y9
+	VPADDQ       Y9, Y5, Y5
+	VMOVDQU      Y5, Y5
+	VPBROADCASTQ 8(R11), Y9
+	VPBROADCASTQ 8(R11)(BX*1), Y10
+	VPBLENDD     $0x0c, Y10, Y9, Y9
+	VPBROADCASTQ 8(R11)(BX*2), Y10
+	VPBROADCASTQ 8(R11)(R10*1), Y11
+	VPBLENDD     $0xc0, Y11, Y10, Y10
+	VPBLENDD     $0xf0, Y10, Y9, Y9
+	VPMULLD      Y3, Y9, Y10
+	VPMULUDQ     Y1, Y9, Y9
+	VPAND        Y4, Y10, Y11
+	VPADDQ       Y11, Y9, Y9
+	VPSLLQ       $0x20, Y10, Y10
+	VPADDQ       Y10, Y9, Y9
+	VPADDQ       Y6, Y9, Y6
+	VPSLLQ       $0x1f, Y6, Y9
+	VPSRLQ       $0x21, Y6, Y6
+	VPOR         Y6, Y9, Y6
+	VPMULLD      Y2, Y6, Y9
+	VPMULUDQ     Y0, Y6, Y6
+	VPAND        Y4, Y9, Y10
+	VPADDQ       Y10, Y6, Y6
+	VPSLLQ       $0x20, Y9, Y9
+	VPADDQ       Y9, Y6, Y6
+	VMOVDQU      Y6, Y6
+	VPBROADCASTQ 16(R11), Y9
+	VPBROADCASTQ 16(R11)(BX*1), Y10
+	VPBLENDD     $0x0c, Y10, Y9, Y9
+	VPBROADCASTQ 16(R11)(BX*2), Y10
+	VPBROADCASTQ 16(R11)(R10*1), Y11
+	VPBLENDD     $0xc0, Y11, Y10, Y10
+	VPBLENDD     $0xf0, Y10, Y9, Y9
+	VPMULLD      Y3, Y9, Y10
+	VPMULUDQ     Y1, Y9, Y9
+	VPAND        Y4, Y10, Y11
+	VPADDQ       Y11, Y9, Y9
+	VPSLLQ       $0x20, Y10, Y10
+	VPADDQ       Y10, Y9, Y9
+	VPADDQ       Y7, Y9, Y7
+	VPSLLQ       $0x1f, Y7, Y9
+	VPSRLQ       $0x21, Y7, Y7
+	VPOR         Y7, Y9, Y7
+	VPMULLD      Y2, Y7, Y9
+	VPMULUDQ     Y0, Y7, Y7
+	VPAND        Y4, Y9, Y10
+	VPADDQ       Y10, Y7, Y7
+	VPSLLQ       $0x20, Y9, Y9
+	VPADDQ       Y9, Y7, Y7
+	VMOVDQU      Y7, Y7
+	VPBROADCASTQ 24(R11), Y9
+	VPBROADCASTQ 24(R11)(BX*1), Y10
+	VPBLENDD     $0x0c, Y10, Y9, Y9
+	VPBROADCASTQ 24(R11)(BX*2), Y10
+	VPBROADCASTQ 24(R11)(R10*1), Y11
+	VPBLENDD     $0xc0, Y11, Y10, Y10
+	VPBLENDD     $0xf0, Y10, Y9, Y9
+	VPMULLD      Y3, Y9, Y10
+	VPMULUDQ     Y1, Y9, Y9
+	VPAND        Y4, Y10, Y11
+	VPADDQ       Y11, Y9, Y9
+	VPSLLQ       $0x20, Y10, Y10
+	VPADDQ       Y10, Y9, Y9
+	VPADDQ       Y8, Y9, Y8
+	VPSLLQ       $0x1f, Y8, Y9
+	VPSRLQ       $0x21, Y8, Y8
+	VPOR         Y8, Y9, Y8
+	VPMULLD      Y2, Y8, Y9
+	VPMULUDQ     Y0, Y8, Y8
+	VPAND        Y4, Y9, Y10
+	VPADDQ       Y10, Y8, Y8
+	VPSLLQ       $0x20, Y9, Y9
+	VPADDQ       Y9, Y8, Y8
+	VMOVDQU      Y8, Y8
+	ADDQ         $+32, R8
+	SUBQ         $+32, R9
+	JNE          stripe
+	VPSLLQ       $0x01, Y5, Y9
+	VPSRLQ       $0x3f, Y5, Y10
+	VPOR         Y10, Y9, Y9
+	VPSLLQ       $0x07, Y6, Y10
+	VPSRLQ       $0x39, Y6, Y11
+	VPOR         Y11, Y10, Y10
+	VPADDQ       Y10, Y9, Y9
+	VPSLLQ       $0x0c, Y7, Y10
+	VPSRLQ       $0x34, Y7, Y11
+	VPOR         Y11, Y10, Y10
+	VPADDQ       Y10, Y9, Y9
+	VPSLLQ       $0x12, Y8, Y10
+	VPSRLQ       $0x2e, Y8, Y11
+	VPOR         Y11, Y10, Y10
+	VPADDQ       Y10, Y9, Y9
+	VPMULLD      Y3, Y5, Y10
+	VPMULUDQ     Y1, Y5, Y5
+	VPAND        Y4, Y10, Y11
+	VPADDQ       Y11, Y5, Y5
+	VPSLLQ       $0x20, Y10, Y10
+	VPADDQ       Y10, Y5, Y5
+	VPSLLQ       $0x1f, Y5, Y10
+	VPSRLQ       $0x21, Y5, Y5
+	VPOR         Y5, Y10, Y5
+	VPMULLD      Y2, Y5, Y10
+	VPMULUDQ     Y0, Y5, Y5
+	VPAND        Y4, Y10, Y11
+	VPADDQ       Y11, Y5, Y5
+	VPSLLQ       $0x20, Y10, Y10
+	VPADDQ       Y10, Y5, Y5
+	VPXOR        Y5, Y9, Y5
+	VPMULLD      Y2, Y5, Y9
+	VPMULUDQ     Y0, Y5, Y5
+	VPAND        Y4, Y9, Y10
+	VPADDQ       Y10, Y5, Y5
+	VPSLLQ       $0x20, Y9, Y9
+	VPADDQ       Y9, Y5, Y5
+	VPADDQ       table26<>+0(SB), Y5, Y5
+	VPMULLD      Y3, Y6, Y9
+	VPMULUDQ     Y1, Y6, Y6
+	VPAND        Y4, Y9, Y10
+	VPADDQ       Y10, Y6, Y6
+	VPSLLQ       $0x20, Y9, Y9
+	VPADDQ       Y9, Y6, Y6
+	VPSLLQ       $0x1f, Y6, Y9
+	VPSRLQ       $0x21, Y6, Y6
+	VPOR         Y6, Y9, Y6
+	VPMULLD      Y2, Y6, Y9
+	VPMULUDQ     Y0, Y6, Y6
+	VPAND        Y4, Y9, Y10
+	VPADDQ       Y10, Y6, Y6
+	VPSLLQ       $0x20, Y9, Y9
+	VPADDQ       Y9, Y6, Y6
+	VPXOR        Y6, Y5, Y5
+	VPMULLD      Y2, Y5, Y6
+	VPMULUDQ     Y0, Y5, Y5
+	VPAND        Y4, Y6, Y9
+	VPADDQ       Y9, Y5, Y5
+	VPSLLQ       $0x20, Y6, Y6
+	VPADDQ       Y6, Y5, Y5
+	VPADDQ       table26<>+0(SB), Y5, Y5
+	VPMULLD      Y3, Y7, Y6
+	VPMULUDQ     Y1, Y7, Y7
+	VPAND        Y4, Y6, Y9
+	VPADDQ       Y9, Y7, Y7
+	VPSLLQ       $0x20, Y6, Y6
+	VPADDQ       Y6, Y7, Y6
+	VPSLLQ       $0x1f, Y6, Y7
+	VPSRLQ       $0x21, Y6, Y6
+	VPOR         Y6, Y7, Y6
+	VPMULLD      Y2, Y6, Y7
+	VPMULUDQ     Y0, Y6, Y6
+	VPAND        Y4, Y7, Y9
+	VPADDQ       Y9, Y6, Y6
+	VPSLLQ       $0x20, Y7, Y7
+	VPADDQ       Y7, Y6, Y6
+	VPXOR        Y6, Y5, Y5
+	VPMULLD      Y2, Y5, Y6
+	VPMULUDQ     Y0, Y5, Y5
+	VPAND        Y4, Y6, Y7
+	VPADDQ       Y7, Y5, Y5
+	VPSLLQ       $0x20, Y6, Y6
+	VPADDQ       Y6, Y5, Y5
+	VPADDQ       table26<>+0(SB), Y5, Y5
+	VPMULLD      Y3, Y8, Y6
+	VPMULUDQ     Y1, Y8, Y7
+	VPAND        Y4, Y6, Y8
+	VPADDQ       Y8, Y7, Y7
+	VPSLLQ       $0x20, Y6, Y6
+	VPADDQ       Y6, Y7, Y6
+	VPSLLQ       $0x1f, Y6, Y7
+	VPSRLQ       $0x21, Y6, Y6
+	VPOR         Y6, Y7, Y6
+	VPMULLD      Y2, Y6, Y7
+	VPMULUDQ     Y0, Y6, Y6
+	VPAND        Y4, Y7, Y8
+	VPADDQ       Y8, Y6, Y6
+	VPSLLQ       $0x20, Y7, Y7
+	VPADDQ       Y7, Y6, Y6
+	VPXOR        Y6, Y5, Y5
+	VPMULLD      Y2, Y5, Y6
+	VPMULUDQ     Y0, Y5, Y5
+	VPAND        Y4, Y6, Y7
+	VPADDQ       Y7, Y5, Y5
+	VPSLLQ       $0x20, Y6, Y6
+	VPADDQ       Y6, Y5, Y5
+	VPADDQ       table26<>+0(SB), Y5, Y5
+	VPBROADCASTQ width+48(FP), Y6
+	VPADDQ       Y6, Y5, Y5
+	VMOVDQU      Y5, (DX)(DI*8)
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         table23<>+0(SB), R8
+	MOVQ         table8<>+0(SB), R9
+	MOVQ         table24<>+0(SB), R10
+	MOVQ         table25<>+0(SB), R11
+	LEAQ         (SI), R12
+	MOVQ         8(SP), R13
+
+stripe2:
+	MOVQ  (R12), R14
+	IMULQ CX, R14
+	ADDQ  R8, R14
+	RORXQ $0x21, R14, R8
+	IMULQ AX, R8
+	MOVQ  8(R12), R14
+	IMULQ CX, R14
+	ADDQ  R9, R14
+	RORXQ $0x21, R14, R9
+	IMULQ AX, R9
+	MOVQ  16(R12), R14
+	IMULQ CX, R14
+	ADDQ  R10, R14
+	RORXQ $0x21, R14, R10
+	IMULQ AX, R10
+	MOVQ  24(R12), R14
+	IMULQ CX, R14
+	ADDQ  R11, R14
+	RORXQ $0x21, R14, R11
+	IMULQ AX, R11
+	ADDQ  $+32, R12
+	SUBQ  $+32, R13
+	JNE   stripe2
+	RORXQ $0x3f, R8, R12
+	RORXQ $0x39, R9, R13
+	ADDQ  R13, R12
+	RORXQ $0x34, R10, R13
+	ADDQ  R13, R12
+	RORXQ $0x2e, R11, R13
+	ADDQ  R13, R12
+	IMULQ CX, R8
+	RORXQ $0x21, R8, R8
+	IMULQ AX, R8
+	XORQ  R8, R12
+	IMULQ AX, R12
+	ADDQ  table16<>+0(SB), R12
+	IMULQ CX, R9
+	RORXQ $0x21, R9, R8
+	IMULQ AX, R8
+	XORQ  R8, R12
+	IMULQ AX, R12
+	ADDQ  table16<>+0(SB), R12
+	IMULQ CX, R10
+	RORXQ $0x21, R10, R8
+	IMULQ AX, R8
+	XORQ  R8, R12
+	IMULQ AX, R12
+	ADDQ  table16<>+0(SB), R12
+	IMULQ CX, R11
+	RORXQ $0x21, R11, R8
+	IMULQ AX, R8
+	XORQ  R8, R12
+	IMULQ AX, R12
+	ADDQ  table16<>+0(SB), R12
+	MOVQ  width+48(FP), R8
+	ADDQ  R8, R12
+	MOVQ  R12, 32(DX)(DI*8)
+	LEAQ  (SI)(BX*1), SI
+	MOVQ  table23<>+0(SB), R8
+	MOVQ  table8<>+0(SB), R9
+	MOVQ  table24<>+0(SB), R10
+	MOVQ  table25<>+0(SB), R11
+	LEAQ  (SI), R12
+	MOVQ  8(SP), R13
+
+stripe3:
+	MOVQ  (R12), R14
+	IMULQ CX, R14
+	ADDQ  R8, R14
+	RORXQ $0x21, R14, R8
+	IMULQ AX, R8
+	MOVQ  8(R12), R14
+	IMULQ CX, R14
+	ADDQ  R9, R14
+	RORXQ $0x21, R14, R9
+	IMULQ AX, R9
+	MOVQ  16(R12), R14
+	IMULQ CX, R14
+	ADDQ  R10, R14
+	RORXQ $0x21, R14, R10
+	IMULQ AX, R10
+	MOVQ  24(R12), R14
+	IMULQ CX, R14
+	ADDQ  R11, R14
+	RORXQ $0x21, R14, R11
+	IMULQ AX, R11
+	ADDQ  $+32, R12
+	SUBQ  $+32, R13
+	JNE   stripe3
+	RORXQ $0x3f, R8, R12
+	RORXQ $0x39, R9, R13
+	ADDQ  R13, R12
+	RORXQ $0x34, R10, R13
+	ADDQ  R13, R12
+	RORXQ $0x2e, R11, R13
+	ADDQ  R13, R12
+	IMULQ CX, R8
+	RORXQ $0x21, R8, R8
+	IMULQ AX, R8
+	XORQ  R8, R12
+	IMULQ AX, R12
+	ADDQ  table16<>+0(SB), R12
+	IMULQ CX, R9
+	RORXQ $0x21, R9, R8
+	IMULQ AX, R8
+	XORQ  R8, R12
+	IMULQ AX, R12
+	ADDQ  table16<>+0(SB), R12
+	IMULQ CX, R10
+	RORXQ $0x21, R10, R8
+	IMULQ AX, R8
+	XORQ  R8, R12
+	IMULQ AX, R12
+	ADDQ  table16<>+0(SB), R12
+	IMULQ CX, R11
+	RORXQ $0x21, R11, R8
+	IMULQ AX, R8
+	XORQ  R8, R12
+	IMULQ AX, R12
+	ADDQ  table16<>+0(SB), R12
+	MOVQ  width+48(FP), R8
+	ADDQ  R8, R12
+	MOVQ  R12, 40(DX)(DI*8)
+	LEAQ  (SI)(BX*1), SI
+	MOVQ  table23<>+0(SB), R8
+	MOVQ  table8<>+0(SB), R9
+	MOVQ  table24<>+0(SB), R10
+	MOVQ  table25<>+0(SB), R11
+	LEAQ  (SI), R12
+	MOVQ  8(SP), R13
+
+stripe4:
+	MOVQ  (R12), R14
+	IMULQ CX, R14
+	ADDQ  R8, R14
+	RORXQ $0x21, R14, R8
+	IMULQ AX, R8
+	MOVQ  8(R12), R14
+	IMULQ CX, R14
+	ADDQ  R9, R14
+	RORXQ $0x21, R14, R9
+	IMULQ AX, R9
+	MOVQ  16(R12), R14
+	IMULQ CX, R14
+	ADDQ  R10, R14
+	RORXQ $0x21, R14, R10
+	IMULQ AX, R10
+	MOVQ  24(R12), R14
+	IMULQ CX, R14
+	ADDQ  R11, R14
+	RORXQ $0x21, R14, R11
+	IMULQ AX, R11
+	ADDQ  $+32, R12
+	SUBQ  $+32, R13
+	JNE   stripe4
+	RORXQ $0x3f, R8, R12
+	RORXQ $0x39, R9, R13
+	ADDQ  R13, R12
+	RORXQ $0x34, R10, R13
+	ADDQ  R13, R12
+	RORXQ $0x2e, R11, R13
+	ADDQ  R13, R12
+	IMULQ CX, R8
+	RORXQ $0x21, R8, R8
+	IMULQ AX, R8
+	XORQ  R8, R12
+	IMULQ AX, R12
+	ADDQ  table16<>+0(SB), R12
+	IMULQ CX, R9
+	RORXQ $0x21, R9, R8
+	IMULQ AX, R8
+	XORQ  R8, R12
+	IMULQ AX, R12
+	ADDQ  table16<>+0(SB), R12
+	IMULQ CX, R10
+	RORXQ $0x21, R10, R8
+	IMULQ AX, R8
+	XORQ  R8, R12
+	IMULQ AX, R12
+	ADDQ  table16<>+0(SB), R12
+	IMULQ CX, R11
+	RORXQ $0x21, R11, R8
+	IMULQ AX, R8
+	XORQ  R8, R12
+	IMULQ AX, R12
+	ADDQ  table16<>+0(SB), R12
+	MOVQ  width+48(FP), R8
+	ADDQ  R8, R12
+	MOVQ  R12, 48(DX)(DI*8)
+	LEAQ  (SI)(BX*1), SI
+	MOVQ  table23<>+0(SB), R8
+	MOVQ  table8<>+0(SB), R9
+	MOVQ  table24<>+0(SB), R10
+	MOVQ  table25<>+0(SB), R11
+	LEAQ  (SI), R12
+	MOVQ  8(SP), R13
+
+stripe5:
+	MOVQ  (R12), R14
+	IMULQ CX, R14
+	ADDQ  R8, R14
+	RORXQ $0x21, R14, R8
+	IMULQ AX, R8
+	MOVQ  8(R12), R14
+	IMULQ CX, R14
+	ADDQ  R9, R14
+	RORXQ $0x21, R14, R9
+	IMULQ AX, R9
+	MOVQ  16(R12), R14
+	IMULQ CX, R14
+	ADDQ  R10, R14
+	RORXQ $0x21, R14, R10
+	IMULQ AX, R10
+	MOVQ  24(R12), R14
+	IMULQ CX, R14
+	ADDQ  R11, R14
+	RORXQ $0x21, R14, R11
+	IMULQ AX, R11
+	ADDQ  $+32, R12
+	SUBQ  $+32, R13
+	JNE   stripe5
+	RORXQ $0x3f, R8, R12
+	RORXQ $0x39, R9, R13
+	ADDQ  R13, R12
+	RORXQ $0x34, R10, R13
+	ADDQ  R13, R12
+	RORXQ $0x2e, R11, R13
+	ADDQ  R13, R12
+	IMULQ CX, R8
+	RORXQ $0x21, R8, R8
+	IMULQ AX, R8
+	XORQ  R8, R12
+	IMULQ AX, R12
+	ADDQ  table16<>+0(SB), R12
+	IMULQ CX, R9
+	RORXQ $0x21, R9, R8
+	IMULQ AX, R8
+	XORQ  R8, R12
+	IMULQ AX, R12
+	ADDQ  table16<>+0(SB), R12
+	IMULQ CX, R10
+	RORXQ $0x21, R10, R8
+	IMULQ AX, R8
+	XORQ  R8, R12
+	IMULQ AX, R12
+	ADDQ  table16<>+0(SB), R12
+	IMULQ CX, R11
+	RORXQ $0x21, R11, R8
+	IMULQ AX, R8
+	XORQ  R8, R12
+	IMULQ AX, R12
+	ADDQ  table16<>+0(SB), R12
+	MOVQ  width+48(FP), R8
+	ADDQ  R8, R12
+	MOVQ  R12, 56(DX)(DI*8)
+	LEAQ  (SI)(BX*1), SI
+	ADDQ  $+8, DI
+	CMPQ  DI, dst_len+8(FP)
+	JLT   stripes
+	MOVQ  8(SP), SI
+	ADDQ  SI, (SP)
+
+longDone:
+	MOVQ BX, SI
+	ANDQ $+24, SI
+	JEQ  noWords
+
+words:
+	MOVQ    (SP), DI
+	MOVL    $0x00000000, R8
+	PCALIGN $0x20
+
+absorb:
+	VMOVDQU      (DX)(R8*8), Y5
+	LEAQ         (BX)(BX*2), R9
+	LEAQ         (DI), R10
+	VPBROADCASTQ (R10), Y6
+	VPBROADCASTQ (R10)(BX*1), Y7
+	VPBLENDD     $0x0c, Y7, Y6, Y6
+	VPBROADCASTQ (R10)(BX*2), Y7
+	VPBROADCASTQ (R10)(R9*1), Y8
+	VPBLENDD     $0xc0, Y8, Y7, Y7
+	VPBLENDD     $0xf0, Y7, Y6, Y6
+	VPMULLD      Y3, Y6, Y7
+	VPMULUDQ     Y1, Y6, Y6
+	VPAND        Y4, Y7, Y8
+	VPADDQ       Y8, Y6, Y6
+	VPSLLQ       $0x20, Y7, Y7
+	VPADDQ       Y7, Y6, Y6
+	VPSLLQ       $0x1f, Y6, Y7
+	VPSRLQ       $0x21, Y6, Y6
+	VPOR         Y6, Y7, Y6
+	VPMULLD      Y2, Y6, Y7
+	VPMULUDQ     Y0, Y6, Y6
+	VPAND        Y4, Y7, Y8
+	VPADDQ       Y8, Y6, Y6
+	VPSLLQ       $0x20, Y7, Y7
+	VPADDQ       Y7, Y6, Y6
+	VPXOR        Y5, Y6, Y5
+	VPSLLQ       $0x1b, Y5, Y6
+	VPSRLQ       $0x25, Y5, Y5
+	VPOR         Y5, Y6, Y5
+	VPMULLD      Y2, Y5, Y6
+	VPMULUDQ     Y0, Y5, Y5
+	VPAND        Y4, Y6, Y7
+	VPADDQ       Y7, Y5, Y5
+	VPSLLQ       $0x20, Y6, Y6
+	VPADDQ       Y6, Y5, Y5
+	VPADDQ       table26<>+0(SB), Y5, Y5
+	VMOVDQU      Y5, (DX)(R8*8)
+	LEAQ         (DI)(BX*4), DI
+	MOVQ         32(DX)(R8*8), R9
+	MOVQ         (DI), R10
+	IMULQ        CX, R10
+	RORXQ        $0x21, R10, R10
+	IMULQ        AX, R10
+	XORQ         R9, R10
+	RORXQ        $0x25, R10, R9
+	IMULQ        AX, R9
+	ADDQ         table16<>+0(SB), R9
+	MOVQ         R9, 32(DX)(R8*8)
+	LEAQ         (DI)(BX*1), DI
+	MOVQ         40(DX)(R8*8), R9
+	MOVQ         (DI), R10
+	IMULQ        CX, R10
+	RORXQ        $0x21, R10, R10
+	IMULQ        AX, R10
+	XORQ         R9, R10
+	RORXQ        $0x25, R10, R9
+	IMULQ        AX, R9
+	ADDQ         table16<>+0(SB), R9
+	MOVQ         R9, 40(DX)(R8*8)
+	LEAQ         (DI)(BX*1), DI
+	MOVQ         48(DX)(R8*8), R9
+	MOVQ         (DI), R10
+	IMULQ        CX, R10
+	RORXQ        $0x21, R10, R10
+	IMULQ        AX, R10
+	XORQ         R9, R10
+	RORXQ        $0x25, R10, R9
+	IMULQ        AX, R9
+	ADDQ         table16<>+0(SB), R9
+	MOVQ         R9, 48(DX)(R8*8)
+	LEAQ         (DI)(BX*1), DI
+	MOVQ         56(DX)(R8*8), R9
+	MOVQ         (DI), R10
+	IMULQ        CX, R10
+	RORXQ        $0x21, R10, R10
+	IMULQ        AX, R10
+	XORQ         R9, R10
+	RORXQ        $0x25, R10, R9
+	IMULQ        AX, R9
+	ADDQ         table16<>+0(SB), R9
+	MOVQ         R9, 56(DX)(R8*8)
+	LEAQ         (DI)(BX*1), DI
+	ADDQ         $+8, R8
+	CMPQ         R8, dst_len+8(FP)
+	JLT          absorb
+	ADDQ         $+8, (SP)
+	SUBQ         $+8, SI
+	JNE          words
+
+noWords:
+	TESTQ   $0x00000004, BX
+	JEQ     noPiece
+	MOVQ    (SP), SI
+	MOVL    $0x00000000, DI
+	PCALIGN $0x20
+
+absorb2:
+	VMOVDQU      (DX)(DI*8), Y5
+	LEAQ         (BX)(BX*2), R8
+	LEAQ         (SI), R9
+	VPBROADCASTD (R9), Y6
+	VPBROADCASTD (R9)(BX*1), Y7
+	VPBLENDD     $0x0c, Y7, Y6, Y6
+	VPBROADCASTD (R9)(BX*2), Y7
+	VPBROADCASTD (R9)(R8*1), Y8
+	VPBLENDD     $0xc0, Y8, Y7, Y7
+	VPBLENDD     $0xf0, Y7, Y6, Y6
+	VPMULUDQ     Y0, Y6, Y7
+	VPMULLD      table27<>+0(SB), Y6, Y6
+	VPADDQ       Y6, Y7, Y6
+	VPXOR        Y5, Y6, Y5
+	VPSLLQ       $0x17, Y5, Y6
+	VPSRLQ       $0x29, Y5, Y5
+	VPOR         Y5, Y6, Y5
+	VPMULLD      Y3, Y5, Y6
+	VPMULUDQ     Y1, Y5, Y5
+	VPAND        Y4, Y6, Y7
+	VPADDQ       Y7, Y5, Y5
+	VPSLLQ       $0x20, Y6, Y6
+	VPADDQ       Y6, Y5, Y5
+	VPADDQ       table22<>+0(SB), Y5, Y5
+	VMOVDQU      Y5, (DX)(DI*8)
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         32(DX)(DI*8), R8
+	MOVL         (SI), R9
+	IMULQ        AX, R9
+	XORQ         R8, R9
+	RORXQ        $0x29, R9, R8
+	IMULQ        CX, R8
+	ADDQ         table19<>+0(SB), R8
+	MOVQ         R8, 32(DX)(DI*8)
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         40(DX)(DI*8), R8
+	MOVL         (SI), R9
+	IMULQ        AX, R9
+	XORQ         R8, R9
+	RORXQ        $0x29, R9, R8
+	IMULQ        CX, R8
+	ADDQ         table19<>+0(SB), R8
+	MOVQ         R8, 40(DX)(DI*8)
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         48(DX)(DI*8), R8
+	MOVL         (SI), R9
+	IMULQ        AX, R9
+	XORQ         R8, R9
+	RORXQ        $0x29, R9, R8
+	IMULQ        CX, R8
+	ADDQ         table19<>+0(SB), R8
+	MOVQ         R8, 48(DX)(DI*8)
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         56(DX)(DI*8), R8
+	MOVL         (SI), R9
+	IMULQ        AX, R9
+	XORQ         R8, R9
+	RORXQ        $0x29, R9, R8
+	IMULQ        CX, R8
+	ADDQ         table19<>+0(SB), R8
+	MOVQ         R8, 56(DX)(DI*8)
+	LEAQ         (SI)(BX*1), SI
+	ADDQ         $+8, DI
+	CMPQ         DI, dst_len+8(FP)
+	JLT          absorb2
+	ADDQ         $+4, (SP)
+
+noPiece:
+	TESTQ   $0x00000002, BX
+	JEQ     noPiece2
+	MOVQ    (SP), SI
+	MOVL    $0x00000000, DI
+	PCALIGN $0x20
+
+absorb3:
+	VMOVDQU      (DX)(DI*8), Y5
+	LEAQ         (BX)(BX*2), R8
+	LEAQ         (SI), R9
+	VPBROADCASTB (R9), Y6
+	VPBROADCASTB (R9)(BX*1), Y7
+	VPBLENDD     $0x0c, Y7, Y6, Y6
+	VPBROADCASTB (R9)(BX*2), Y7
+	VPBROADCASTB (R9)(R8*1), Y8
+	VPBLENDD     $0xc0, Y8, Y7, Y7
+	VPBLENDD     $0xf0, Y7, Y6, Y6
+	VPAND        table28<>+0(SB), Y6, Y6
+	VPMULLD      table29<>+0(SB), Y6, Y7
+	VPMULUDQ     table12<>+0(SB), Y6, Y6
+	VPAND        Y4, Y7, Y8
+	VPADDQ       Y8, Y6, Y6
+	VPSLLQ       $0x20, Y7, Y7
+	VPADDQ       Y7, Y6, Y6
+	VPXOR        Y5, Y6, Y5
+	VPSLLQ       $0x0b, Y5, Y6
+	VPSRLQ       $0x35, Y5, Y5
+	VPOR         Y5, Y6, Y5
+	VPMULLD      Y2, Y5, Y6
+	VPMULUDQ     Y0, Y5, Y5
+	VPAND        Y4, Y6, Y7
+	VPADDQ       Y7, Y5, Y5
+	VPSLLQ       $0x20, Y6, Y6
+	VPADDQ       Y6, Y5, Y5
+	VPBROADCASTB 1(R9), Y6
+	VPBROADCASTB 1(R9)(BX*1), Y7
+	VPBLENDD     $0x0c, Y7, Y6, Y6
+	VPBROADCASTB 1(R9)(BX*2), Y7
+	VPBROADCASTB 1(R9)(R8*1), Y8
+	VPBLENDD     $0xc0, Y8, Y7, Y7
+	VPBLENDD     $0xf0, Y7, Y6, Y6
+	VPAND        table28<>+0(SB), Y6, Y6
+	VPMULLD      table29<>+0(SB), Y6, Y7
+	VPMULUDQ     table12<>+0(SB), Y6, Y6
+	VPAND        Y4, Y7, Y8
+	VPADDQ       Y8, Y6, Y6
+	VPSLLQ       $0x20, Y7, Y7
+	VPADDQ       Y7, Y6, Y6
+	VPXOR        Y5, Y6, Y5
+	VPSLLQ       $0x0b, Y5, Y6
+	VPSRLQ       $0x35, Y5, Y5
+	VPOR         Y5, Y6, Y5
+	VPMULLD      Y2, Y5, Y6
+	VPMULUDQ     Y0, Y5, Y5
+	VPAND        Y4, Y6, Y7
+	VPADDQ       Y7, Y5, Y5
+	VPSLLQ       $0x20, Y6, Y6
+	VPADDQ       Y6, Y5, Y5
+	VMOVDQU      Y5, (DX)(DI*8)
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         32(DX)(DI*8), R8
+	MOVBLZX      (SI), R9
+	IMULQ        table20<>+0(SB), R9
+	XORQ         R8, R9
+	RORXQ        $0x35, R9, R8
+	IMULQ        AX, R8
+	MOVBLZX      1(SI), R9
+	IMULQ        table20<>+0(SB), R9
+	XORQ         R8, R9
+	RORXQ        $0x35, R9, R8
+	IMULQ        AX, R8
+	MOVQ         R8, 32(DX)(DI*8)
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         40(DX)(DI*8), R8
+	MOVBLZX      (SI), R9
+	IMULQ        table20<>+0(SB), R9
+	XORQ         R8, R9
+	RORXQ        $0x35, R9, R8
+	IMULQ        AX, R8
+	MOVBLZX      1(SI), R9
+	IMULQ        table20<>+0(SB), R9
+	XORQ         R8, R9
+	RORXQ        $0x35, R9, R8
+	IMULQ        AX, R8
+	MOVQ         R8, 40(DX)(DI*8)
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         48(DX)(DI*8), R8
+	MOVBLZX      (SI), R9
+	IMULQ        table20<>+0(SB), R9
+	XORQ         R8, R9
+	RORXQ        $0x35, R9, R8
+	IMULQ        AX, R8
+	MOVBLZX      1(SI), R9
+	IMULQ        table20<>+0(SB), R9
+	XORQ         R8, R9
+	RORXQ        $0x35, R9, R8
+	IMULQ        AX, R8
+	MOVQ         R8, 48(DX)(DI*8)
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         56(DX)(DI*8), R8
+	MOVBLZX      (SI), R9
+	IMULQ        table20<>+0(SB), R9
+	XORQ         R8, R9
+	RORXQ        $0x35, R9, R8
+	IMULQ        AX, R8
+	MOVBLZX      1(SI), R9
+	IMULQ        table20<>+0(SB), R9
+	XORQ         R8, R9
+	RORXQ        $0x35, R9, R8
+	IMULQ        AX, R8
+	MOVQ         R8, 56(DX)(DI*8)
+	LEAQ         (SI)(BX*1), SI
+	ADDQ         $+8, DI
+	CMPQ         DI, dst_len+8(FP)
+	JLT          absorb3
+	ADDQ         $+2, (SP)
+
+noPiece2:
+	TESTQ   $0x00000001, BX
+	JEQ     noPiece3
+	MOVQ    (SP), SI
+	MOVL    $0x00000000, DI
+	PCALIGN $0x20
+
+absorb4:
+	VMOVDQU      (DX)(DI*8), Y5
+	LEAQ         (BX)(BX*2), R8
+	LEAQ         (SI), R9
+	VPBROADCASTB (R9), Y6
+	VPBROADCASTB (R9)(BX*1), Y7
+	VPBLENDD     $0x0c, Y7, Y6, Y6
+	VPBROADCASTB (R9)(BX*2), Y7
+	VPBROADCASTB (R9)(R8*1), Y8
+	VPBLENDD     $0xc0, Y8, Y7, Y7
+	VPBLENDD     $0xf0, Y7, Y6, Y6
+	VPAND        table28<>+0(SB), Y6, Y6
+	VPMULLD      table29<>+0(SB), Y6, Y7
+	VPMULUDQ     table12<>+0(SB), Y6, Y6
+	VPAND        Y4, Y7, Y8
+	VPADDQ       Y8, Y6, Y6
+	VPSLLQ       $0x20, Y7, Y7
+	VPADDQ       Y7, Y6, Y6
+	VPXOR        Y5, Y6, Y5
+	VPSLLQ       $0x0b, Y5, Y6
+	VPSRLQ       $0x35, Y5, Y5
+	VPOR         Y5, Y6, Y5
+	VPMULLD      Y2, Y5, Y6
+	VPMULUDQ     Y0, Y5, Y5
+	VPAND        Y4, Y6, Y7
+	VPADDQ       Y7, Y5, Y5
+	VPSLLQ       $0x20, Y6, Y6
+	VPADDQ       Y6, Y5, Y5
+	VMOVDQU      Y5, (DX)(DI*8)
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         32(DX)(DI*8), R8
+	MOVBLZX      (SI), R9
+	IMULQ        table20<>+0(SB), R9
+	XORQ         R8, R9
+	RORXQ        $0x35, R9, R8
+	IMULQ        AX, R8
+	MOVQ         R8, 32(DX)(DI*8)
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         40(DX)(DI*8), R8
+	MOVBLZX      (SI), R9
+	IMULQ        table20<>+0(SB), R9
+	XORQ         R8, R9
+	RORXQ        $0x35, R9, R8
+	IMULQ        AX, R8
+	MOVQ         R8, 40(DX)(DI*8)
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         48(DX)(DI*8), R8
+	MOVBLZX      (SI), R9
+	IMULQ        table20<>+0(SB), R9
+	XORQ         R8, R9
+	RORXQ        $0x35, R9, R8
+	IMULQ        AX, R8
+	MOVQ         R8, 48(DX)(DI*8)
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         56(DX)(DI*8), R8
+	MOVBLZX      (SI), R9
+	IMULQ        table20<>+0(SB), R9
+	XORQ         R8, R9
+	RORXQ        $0x35, R9, R8
+	IMULQ        AX, R8
+	MOVQ         R8, 56(DX)(DI*8)
+	LEAQ         (SI)(BX*1), SI
+	ADDQ         $+8, DI
+	CMPQ         DI, dst_len+8(FP)
+	JLT          absorb4
+	ADDQ         $+1, (SP)
+
+noPiece3:
+	MOVQ    (SP), AX
+	MOVL    $0x00000000, SI
+	PCALIGN $0x20
+
+avalanche:
+	VMOVDQU  (DX)(SI*8), Y0
+	VPSRLQ   $0x21, Y0, Y2
+	VPXOR    Y2, Y0, Y0
+	VPMULLD  Y3, Y0, Y2
+	VPMULUDQ Y1, Y0, Y0
+	VPAND    Y4, Y2, Y5
+	VPADDQ   Y5, Y0, Y0
+	VPSLLQ   $0x20, Y2, Y2
+	VPADDQ   Y2, Y0, Y0
+	VPSRLQ   $0x1d, Y0, Y2
+	VPXOR    Y2, Y0, Y0
+	VPMULLD  table21<>+0(SB), Y0, Y2
+	VPMULUDQ table22<>+0(SB), Y0, Y0
+	VPAND    Y4, Y2, Y5
+	VPADDQ   Y5, Y0, Y0
+	VPSLLQ   $0x20, Y2, Y2
+	VPADDQ   Y2, Y0, Y0
+	VPSRLQ   $0x20, Y0, Y2
+	VPXOR    Y2, Y0, Y0
+	VMOVDQU  Y0, (DX)(SI*8)
+	LEAQ     (AX)(BX*4), AX
+	MOVQ     32(DX)(SI*8), DI
+	MOVQ     DI, R8
+	SHRQ     $0x21, R8
+	XORQ     R8, DI
+	IMULQ    CX, DI
+	MOVQ     DI, R8
+	SHRQ     $0x1d, R8
+	XORQ     R8, DI
+	IMULQ    table19<>+0(SB), DI
+	MOVQ     DI, R8
+	SHRQ     $0x20, R8
+	XORQ     R8, DI
+	MOVQ     DI, 32(DX)(SI*8)
+	LEAQ     (AX)(BX*1), AX
+	MOVQ     40(DX)(SI*8), DI
+	MOVQ     DI, R8
+	SHRQ     $0x21, R8
+	XORQ     R8, DI
+	IMULQ    CX, DI
+	MOVQ     DI, R8
+	SHRQ     $0x1d, R8
+	XORQ     R8, DI
+	IMULQ    table19<>+0(SB), DI
+	MOVQ     DI, R8
+	SHRQ     $0x20, R8
+	XORQ     R8, DI
+	MOVQ     DI, 40(DX)(SI*8)
+	LEAQ     (AX)(BX*1), AX
+	MOVQ     48(DX)(SI*8), DI
+	MOVQ     DI, R8
+	SHRQ     $0x21, R8
+	XORQ     R8, DI
+	IMULQ    CX, DI
+	MOVQ     DI, R8
+	SHRQ     $0x1d, R8
+	XORQ     R8, DI
+	IMULQ    table19<>+0(SB), DI
+	MOVQ     DI, R8
+	SHRQ     $0x20, R8
+	XORQ     R8, DI
+	MOVQ     DI, 48(DX)(SI*8)
+	LEAQ     (AX)(BX*1), AX
+	MOVQ     56(DX)(SI*8), DI
+	MOVQ     DI, R8
+	SHRQ     $0x21, R8
+	XORQ     R8, DI
+	IMULQ    CX, DI
+	MOVQ     DI, R8
+	SHRQ     $0x1d, R8
+	XORQ     R8, DI
+	IMULQ    table19<>+0(SB), DI
+	MOVQ     DI, R8
+	SHRQ     $0x20, R8
+	XORQ     R8, DI
+	MOVQ     DI, 56(DX)(SI*8)
+	LEAQ     (AX)(BX*1), AX
+	ADDQ     $+8, SI
+	CMPQ     SI, dst_len+8(FP)
+	JLT      avalanche
+	VZEROUPPER
+	RET
+
+DATA table23<>+0(SB)/8, $0x60ea27eeadc0b5d6
+GLOBL table23<>(SB), RODATA|NOPTR, $8
+
+DATA table24<>+0(SB)/8, $0x0000000000000000
+GLOBL table24<>(SB), RODATA|NOPTR, $8
+
+DATA table25<>+0(SB)/8, $0x61c8864e7a143579
+GLOBL table25<>(SB), RODATA|NOPTR, $8
+
+DATA table26<>+0(SB)/8, $0x85ebca77c2b2ae63
+DATA table26<>+8(SB)/8, $0x85ebca77c2b2ae63
+DATA table26<>+16(SB)/8, $0x85ebca77c2b2ae63
+DATA table26<>+24(SB)/8, $0x85ebca77c2b2ae63
+GLOBL table26<>(SB), RODATA|NOPTR, $32
+
+DATA table27<>+0(SB)/8, $0x9e3779b100000000
+DATA table27<>+8(SB)/8, $0x9e3779b100000000
+DATA table27<>+16(SB)/8, $0x9e3779b100000000
+DATA table27<>+24(SB)/8, $0x9e3779b100000000
+GLOBL table27<>(SB), RODATA|NOPTR, $32
+
+DATA table28<>+0(SB)/8, $0x00000000000000ff
+DATA table28<>+8(SB)/8, $0x00000000000000ff
+DATA table28<>+16(SB)/8, $0x00000000000000ff
+DATA table28<>+24(SB)/8, $0x00000000000000ff
+GLOBL table28<>(SB), RODATA|NOPTR, $32
+
+DATA table29<>+0(SB)/8, $0x165667c527d4eb2f
+DATA table29<>+8(SB)/8, $0x165667c527d4eb2f
+DATA table29<>+16(SB)/8, $0x165667c527d4eb2f
+DATA table29<>+24(SB)/8, $0x165667c527d4eb2f
+GLOBL table29<>(SB), RODATA|NOPTR, $32
+
 // func siftAVX2(p *Pleats) int
 // Requires: AVX, AVX2, MMX+, POPCNT
 TEXT ·siftAVX2(SB), $40-16
@@ -145,7 +1608,7 @@ groups:
 	ADDQ       $+1, BX
 	CMPQ       BX, $+32
 	JLT        groups
-	LEAQ       table7<>+0(SB), CX
+	LEAQ       table30<>+0(SB), CX
 	MOVL       $0x00000000, DX
 	MOVL       $0x00000000, BX
 	MOVBLZX    (SP), SI
@@ -158,7 +1621,7 @@ list:
 	MOVQ    (CX)(R8*8), R9
 	ADDQ    BX, R9
 	MOVQ    R9, 2208(AX)(DX*1)
-	ADDQ    table8<>+0(SB), BX
+	ADDQ    table31<>+0(SB), BX
 	POPCNTL R8, R8
 	ADDQ    R8, DX
 	ADDQ    $+1, DI
@@ -168,266 +1631,266 @@ list:
 	VZEROUPPER
 	RET
 
-DATA table7<>+0(SB)/8, $0x0000000000000000
-DATA table7<>+8(SB)/8, $0x0000000000000000
-DATA table7<>+16(SB)/8, $0x0000000000000001
-DATA table7<>+24(SB)/8, $0x0000000000000100
-DATA table7<>+32(SB)/8, $0x0000000000000002
-DATA table7<>+40(SB)/8, $0x0000000000000200
-DATA table7<>+48(SB)/8, $0x0000000000000201
-DATA table7<>+56(SB)/8, $0x0000000000020100
-DATA table7<>+64(SB)/8, $0x0000000000000003
-DATA table7<>+72(SB)/8, $0x0000000000000300
-DATA table7<>+80(SB)/8, $0x0000000000000301
-DATA table7<>+88(SB)/8, $0x0000000000030100
-DATA table7<>+96(SB)/8, $0x0000000000000302
-DATA table7<>+104(SB)/8, $0x0000000000030200
-DATA table7<>+112(SB)/8, $0x0000000000030201
-DATA table7<>+120(SB)/8, $0x0000000003020100
-DATA table7<>+128(SB)/8, $0x0000000000000004
-DATA table7<>+136(SB)/8, $0x0000000000000400
-DATA table7<>+144(SB)/8, $0x0000000000000401
-DATA table7<>+152(SB)/8, $0x0000000000040100
-DATA table7<>+160(SB)/8, $0x0000000000000402
-DATA table7<>+168(SB)/8, $0x0000000000040200
-DATA table7<>+176(SB)/8, $0x0000000000040201
-DATA table7<>+184(SB)/8, $0x0000000004020100
-DATA table7<>+192(SB)/8, $0x0000000000000403
-DATA table7<>+200(SB)/8, $0x0000000000040300
-DATA table7<>+208(SB)/8, $0x0000000000040301
-DATA table7<>+216(SB)/8, $0x0000000004030100
-DATA table7<>+224(SB)/8, $0x0000000000040302
-DATA table7<>+232(SB)/8, $0x0000000004030200
-DATA table7<>+240(SB)/8, $0x0000000004030201
-DATA table7<>+248(SB)/8, $0x0000000403020100
-DATA table7<>+256(SB)/8, $0x0000000000000005
-DATA table7<>+264(SB)/8, $0x0000000000000500
-DATA table7<>+272(SB)/8, $0x0000000000000501
-DATA table7<>+280(SB)/8, $0x0000000000050100
-DATA table7<>+288(SB)/8, $0x0000000000000502
-DATA table7<>+296(SB)/8, $0x0000000000050200
-DATA table7<>+304(SB)/8, $0x0000000000050201
-DATA table7<>+312(SB)/8, $0x0000000005020100
-DATA table7<>+320(SB)/8, $0x0000000000000503
-DATA table7<>+328(SB)/8, $0x0000000000050300
-DATA table7<>+336(SB)/8, $0x0000000000050301
-DATA table7<>+344(SB)/8, $0x0000000005030100
-DATA table7<>+352(SB)/8, $0x0000000000050302
-DATA table7<>+360(SB)/8, $0x0000000005030200
-DATA table7<>+368(SB)/8, $0x0000000005030201
-DATA table7<>+376(SB)/8, $0x0000000503020100
-DATA table7<>+384(SB)/8, $0x0000000000000504
-DATA table7<>+392(SB)/8, $0x0000000000050400
-DATA table7<>+400(SB)/8, $0x0000000000050401
-DATA table7<>+408(SB)/8, $0x0000000005040100
-DATA table7<>+416(SB)/8, $0x0000000000050402
-DATA table7<>+424(SB)/8, $0x0000000005040200
-DATA table7<>+432(SB)/8, $0x0000000005040201
-DATA table7<>+440(SB)/8, $0x0000000504020100
-DATA table7<>+448(SB)/8, $0x0000000000050403
-DATA table7<>+456(SB)/8, $0x0000000005040300
-DATA table7<>+464(SB)/8, $0x0000000005040301
-DATA table7<>+472(SB)/8, $0x0000000504030100
-DATA table7<>+480(SB)/8, $0x0000000005040302
-DATA table7<>+488(SB)/8, $0x0000000504030200
-DATA table7<>+496(SB)/8, $0x0000000504030201
-DATA table7<>+504(SB)/8, $0x0000050403020100
-DATA table7<>+512(SB)/8, $0x0000000000000006
-DATA table7<>+520(SB)/8, $0x0000000000000600
-DATA table7<>+528(SB)/8, $0x0000000000000601
-DATA table7<>+536(SB)/8, $0x0000000000060100
-DATA table7<>+544(SB)/8, $0x0000000000000602
-DATA table7<>+552(SB)/8, $0x0000000000060200
-DATA table7<>+560(SB)/8, $0x0000000000060201
-DATA table7<>+568(SB)/8, $0x0000000006020100
-DATA table7<>+576(SB)/8, $0x0000000000000603
-DATA table7<>+584(SB)/8, $0x0000000000060300
-DATA table7<>+592(SB)/8, $0x0000000000060301
-DATA table7<>+600(SB)/8, $0x0000000006030100
-DATA table7<>+608(SB)/8, $0x0000000000060302
-DATA table7<>+616(SB)/8, $0x0000000006030200
-DATA table7<>+624(SB)/8, $0x0000000006030201
-DATA table7<>+632(SB)/8, $0x0000000603020100
-DATA table7<>+640(SB)/8, $0x0000000000000604
-DATA table7<>+648(SB)/8, $0x0000000000060400
-DATA table7<>+656(SB)/8, $0x0000000000060401
-DATA table7<>+664(SB)/8, $0x0000000006040100
-DATA table7<>+672(SB)/8, $0x0000000000060402
-DATA table7<>+680(SB)/8, $0x0000000006040200
-DATA table7<>+688(SB)/8, $0x0000000006040201
-DATA table7<>+696(SB)/8, $0x0000000604020100
-DATA table7<>+704(SB)/8, $0x0000000000060403
-DATA table7<>+712(SB)/8, $0x0000000006040300
-DATA table7<>+720(SB)/8, $0x0000000006040301
-DATA table7<>+728(SB)/8, $0x0000000604030100
-DATA table7<>+736(SB)/8, $0x0000000006040302
-DATA table7<>+744(SB)/8, $0x0000000604030200
-DATA table7<>+752(SB)/8, $0x0000000604030201
-DATA table7<>+760(SB)/8, $0x0000060403020100
-DATA table7<>+768(SB)/8, $0x0000000000000605
-DATA table7<>+776(SB)/8, $0x0000000000060500
-DATA table7<>+784(SB)/8, $0x0000000000060501
-DATA table7<>+792(SB)/8, $0x0000000006050100
-DATA table7<>+800(SB)/8, $0x0000000000060502
-DATA table7<>+808(SB)/8, $0x0000000006050200
-DATA table7<>+816(SB)/8, $0x0000000006050201
-DATA table7<>+824(SB)/8, $0x0000000605020100
-DATA table7<>+832(SB)/8, $0x0000000000060503
-DATA table7<>+840(SB)/8, $0x0000000006050300
-DATA table7<>+848(SB)/8, $0x0000000006050301
-DATA table7<>+856(SB)/8, $0x0000000605030100
-DATA table7<>+864(SB)/8, $0x0000000006050302
-DATA table7<>+872(SB)/8, $0x0000000605030200
-DATA table7<>+880(SB)/8, $0x0000000605030201
-DATA table7<>+888(SB)/8, $0x0000060503020100
-DATA table7<>+896(SB)/8, $0x0000000000060504
-DATA table7<>+904(SB)/8, $0x0000000006050400
-DATA table7<>+912(SB)/8, $0x0000000006050401
-DATA table7<>+920(SB)/8, $0x0000000605040100
-DATA table7<>+928(SB)/8, $0x0000000006050402
-DATA table7<>+936(SB)/8, $0x0000000605040200
-DATA table7<>+944(SB)/8, $0x0000000605040201
-DATA table7<>+952(SB)/8, $0x0000060504020100
-DATA table7<>+960(SB)/8, $0x0000000006050403
-DATA table7<>+968(SB)/8, $0x0000000605040300
-DATA table7<>+976(SB)/8, $0x0000000605040301
-DATA table7<>+984(SB)/8, $0x0000060504030100
-DATA table7<>+992(SB)/8, $0x0000000605040302
-DATA table7<>+1000(SB)/8, $0x0000060504030200
-DATA table7<>+1008(SB)/8, $0x0000060504030201
-DATA table7<>+1016(SB)/8, $0x0006050403020100
-DATA table7<>+1024(SB)/8, $0x0000000000000007
-DATA table7<>+1032(SB)/8, $0x0000000000000700
-DATA table7<>+1040(SB)/8, $0x0000000000000701
-DATA table7<>+1048(SB)/8, $0x0000000000070100
-DATA table7<>+1056(SB)/8, $0x0000000000000702
-DATA table7<>+1064(SB)/8, $0x0000000000070200
-DATA table7<>+1072(SB)/8, $0x0000000000070201
-DATA table7<>+1080(SB)/8, $0x0000000007020100
-DATA table7<>+1088(SB)/8, $0x0000000000000703
-DATA table7<>+1096(SB)/8, $0x0000000000070300
-DATA table7<>+1104(SB)/8, $0x0000000000070301
-DATA table7<>+1112(SB)/8, $0x0000000007030100
-DATA table7<>+1120(SB)/8, $0x0000000000070302
-DATA table7<>+1128(SB)/8, $0x0000000007030200
-DATA table7<>+1136(SB)/8, $0x0000000007030201
-DATA table7<>+1144(SB)/8, $0x0000000703020100
-DATA table7<>+1152(SB)/8, $0x0000000000000704
-DATA table7<>+1160(SB)/8, $0x0000000000070400
-DATA table7<>+1168(SB)/8, $0x0000000000070401
-DATA table7<>+1176(SB)/8, $0x0000000007040100
-DATA table7<>+1184(SB)/8, $0x0000000000070402
-DATA table7<>+1192(SB)/8, $0x0000000007040200
-DATA table7<>+1200(SB)/8, $0x0000000007040201
-DATA table7<>+1208(SB)/8, $0x0000000704020100
-DATA table7<>+1216(SB)/8, $0x0000000000070403
-DATA table7<>+1224(SB)/8, $0x0000000007040300
-DATA table7<>+1232(SB)/8, $0x0000000007040301
-DATA table7<>+1240(SB)/8, $0x0000000704030100
-DATA table7<>+1248(SB)/8, $0x0000000007040302
-DATA table7<>+1256(SB)/8, $0x0000000704030200
-DATA table7<>+1264(SB)/8, $0x0000000704030201
-DATA table7<>+1272(SB)/8, $0x0000070403020100
-DATA table7<>+1280(SB)/8, $0x0000000000000705
-DATA table7<>+1288(SB)/8, $0x0000000000070500
-DATA table7<>+1296(SB)/8, $0x0000000000070501
-DATA table7<>+1304(SB)/8, $0x0000000007050100
-DATA table7<>+1312(SB)/8, $0x0000000000070502
-DATA table7<>+1320(SB)/8, $0x0000000007050200
-DATA table7<>+1328(SB)/8, $0x0000000007050201
-DATA table7<>+1336(SB)/8, $0x0000000705020100
-DATA table7<>+1344(SB)/8, $0x0000000000070503
-DATA table7<>+1352(SB)/8, $0x0000000007050300
-DATA table7<>+1360(SB)/8, $0x0000000007050301
-DATA table7<>+1368(SB)/8, $0x0000000705030100
-DATA table7<>+1376(SB)/8, $0x0000000007050302
-DATA table7<>+1384(SB)/8, $0x0000000705030200
-DATA table7<>+1392(SB)/8, $0x0000000705030201
-DATA table7<>+1400(SB)/8, $0x0000070503020100
-DATA table7<>+1408(SB)/8, $0x0000000000070504
-DATA table7<>+1416(SB)/8, $0x0000000007050400
-DATA table7<>+1424(SB)/8, $0x0000000007050401
-DATA table7<>+1432(SB)/8, $0x0000000705040100
-DATA table7<>+1440(SB)/8, $0x0000000007050402
-DATA table7<>+1448(SB)/8, $0x0000000705040200
-DATA table7<>+1456(SB)/8, $0x0000000705040201
-DATA table7<>+1464(SB)/8, $0x0000070504020100
-DATA table7<>+1472(SB)/8, $0x0000000007050403
-DATA table7<>+1480(SB)/8, $0x0000000705040300
-DATA table7<>+1488(SB)/8, $0x0000000705040301
-DATA table7<>+1496(SB)/8, $0x0000070504030100
-DATA table7<>+1504(SB)/8, $0x0000000705040302
-DATA table7<>+1512(SB)/8, $0x0000070504030200
-DATA table7<>+1520(SB)/8, $0x0000070504030201
-DATA table7<>+1528(SB)/8, $0x0007050403020100
-DATA table7<>+1536(SB)/8, $0x0000000000000706
-DATA table7<>+1544(SB)/8, $0x0000000000070600
-DATA table7<>+1552(SB)/8, $0x0000000000070601
-DATA table7<>+1560(SB)/8, $0x0000000007060100
-DATA table7<>+1568(SB)/8, $0x0000000000070602
-DATA table7<>+1576(SB)/8, $0x0000000007060200
-DATA table7<>+1584(SB)/8, $0x0000000007060201
-DATA table7<>+1592(SB)/8, $0x0000000706020100
-DATA table7<>+1600(SB)/8, $0x0000000000070603
-DATA table7<>+1608(SB)/8, $0x0000000007060300
-DATA table7<>+1616(SB)/8, $0x0000000007060301
-DATA table7<>+1624(SB)/8, $0x0000000706030100
-DATA table7<>+1632(SB)/8, $0x0000000007060302
-DATA table7<>+1640(SB)/8, $0x0000000706030200
-DATA table7<>+1648(SB)/8, $0x0000000706030201
-DATA table7<>+1656(SB)/8, $0x0000070603020100
-DATA table7<>+1664(SB)/8, $0x0000000000070604
-DATA table7<>+1672(SB)/8, $0x0000000007060400
-DATA table7<>+1680(SB)/8, $0x0000000007060401
-DATA table7<>+1688(SB)/8, $0x0000000706040100
-DATA table7<>+1696(SB)/8, $0x0000000007060402
-DATA table7<>+1704(SB)/8, $0x0000000706040200
-DATA table7<>+1712(SB)/8, $0x0000000706040201
-DATA table7<>+1720(SB)/8, $0x0000070604020100
-DATA table7<>+1728(SB)/8, $0x0000000007060403
-DATA table7<>+1736(SB)/8, $0x0000000706040300
-DATA table7<>+1744(SB)/8, $0x0000000706040301
-DATA table7<>+1752(SB)/8, $0x0000070604030100
-DATA table7<>+1760(SB)/8, $0x0000000706040302
-DATA table7<>+1768(SB)/8, $0x0000070604030200
-DATA table7<>+1776(SB)/8, $0x0000070604030201
-DATA table7<>+1784(SB)/8, $0x0007060403020100
-DATA table7<>+1792(SB)/8, $0x0000000000070605
-DATA table7<>+1800(SB)/8, $0x0000000007060500
-DATA table7<>+1808(SB)/8, $0x0000000007060501
-DATA table7<>+1816(SB)/8, $0x0000000706050100
-DATA table7<>+1824(SB)/8, $0x0000000007060502
-DATA table7<>+1832(SB)/8, $0x0000000706050200
-DATA table7<>+1840(SB)/8, $0x0000000706050201
-DATA table7<>+1848(SB)/8, $0x0000070605020100
-DATA table7<>+1856(SB)/8, $0x0000000007060503
-DATA table7<>+1864(SB)/8, $0x0000000706050300
-DATA table7<>+1872(SB)/8, $0x0000000706050301
-DATA table7<>+1880(SB)/8, $0x0000070605030100
-DATA table7<>+1888(SB)/8, $0x0000000706050302
-DATA table7<>+1896(SB)/8, $0x0000070605030200
-DATA table7<>+1904(SB)/8, $0x0000070605030201
-DATA table7<>+1912(SB)/8, $0x0007060503020100
-DATA table7<>+1920(SB)/8, $0x0000000007060504
-DATA table7<>+1928(SB)/8, $0x0000000706050400
-DATA table7<>+1936(SB)/8, $0x0000000706050401
-DATA table7<>+1944(SB)/8, $0x0000070605040100
-DATA table7<>+1952(SB)/8, $0x0000000706050402
-DATA table7<>+1960(SB)/8, $0x0000070605040200
-DATA table7<>+1968(SB)/8, $0x0000070605040201
-DATA table7<>+1976(SB)/8, $0x0007060504020100
-DATA table7<>+1984(SB)/8, $0x0000000706050403
-DATA table7<>+1992(SB)/8, $0x0000070605040300
-DATA table7<>+2000(SB)/8, $0x0000070605040301
-DATA table7<>+2008(SB)/8, $0x0007060504030100
-DATA table7<>+2016(SB)/8, $0x0000070605040302
-DATA table7<>+2024(SB)/8, $0x0007060504030200
-DATA table7<>+2032(SB)/8, $0x0007060504030201
-DATA table7<>+2040(SB)/8, $0x0706050403020100
-GLOBL table7<>(SB), RODATA|NOPTR, $2048
+DATA table30<>+0(SB)/8, $0x0000000000000000
+DATA table30<>+8(SB)/8, $0x0000000000000000
+DATA table30<>+16(SB)/8, $0x0000000000000001
+DATA table30<>+24(SB)/8, $0x0000000000000100
+DATA table30<>+32(SB)/8, $0x0000000000000002
+DATA table30<>+40(SB)/8, $0x0000000000000200
+DATA table30<>+48(SB)/8, $0x0000000000000201
+DATA table30<>+56(SB)/8, $0x0000000000020100
+DATA table30<>+64(SB)/8, $0x0000000000000003
+DATA table30<>+72(SB)/8, $0x0000000000000300
+DATA table30<>+80(SB)/8, $0x0000000000000301
+DATA table30<>+88(SB)/8, $0x0000000000030100
+DATA table30<>+96(SB)/8, $0x0000000000000302
+DATA table30<>+104(SB)/8, $0x0000000000030200
+DATA table30<>+112(SB)/8, $0x0000000000030201
+DATA table30<>+120(SB)/8, $0x0000000003020100
+DATA table30<>+128(SB)/8, $0x0000000000000004
+DATA table30<>+136(SB)/8, $0x0000000000000400
+DATA table30<>+144(SB)/8, $0x0000000000000401
+DATA table30<>+152(SB)/8, $0x0000000000040100
+DATA table30<>+160(SB)/8, $0x0000000000000402
+DATA table30<>+168(SB)/8, $0x0000000000040200
+DATA table30<>+176(SB)/8, $0x0000000000040201
+DATA table30<>+184(SB)/8, $0x0000000004020100
+DATA table30<>+192(SB)/8, $0x0000000000000403
+DATA table30<>+200(SB)/8, $0x0000000000040300
+DATA table30<>+208(SB)/8, $0x0000000000040301
+DATA table30<>+216(SB)/8, $0x0000000004030100
+DATA table30<>+224(SB)/8, $0x0000000000040302
+DATA table30<>+232(SB)/8, $0x0000000004030200
+DATA table30<>+240(SB)/8, $0x0000000004030201
+DATA table30<>+248(SB)/8, $0x0000000403020100
+DATA table30<>+256(SB)/8, $0x0000000000000005
+DATA table30<>+264(SB)/8, $0x0000000000000500
+DATA table30<>+272(SB)/8, $0x0000000000000501
+DATA table30<>+280(SB)/8, $0x0000000000050100
+DATA table30<>+288(SB)/8, $0x0000000000000502
+DATA table30<>+296(SB)/8, $0x0000000000050200
+DATA table30<>+304(SB)/8, $0x0000000000050201
+DATA table30<>+312(SB)/8, $0x0000000005020100
+DATA table30<>+320(SB)/8, $0x0000000000000503
+DATA table30<>+328(SB)/8, $0x0000000000050300
+DATA table30<>+336(SB)/8, $0x0000000000050301
+DATA table30<>+344(SB)/8, $0x0000000005030100
+DATA table30<>+352(SB)/8, $0x0000000000050302
+DATA table30<>+360(SB)/8, $0x0000000005030200
+DATA table30<>+368(SB)/8, $0x0000000005030201
+DATA table30<>+376(SB)/8, $0x0000000503020100
+DATA table30<>+384(SB)/8, $0x0000000000000504
+DATA table30<>+392(SB)/8, $0x0000000000050400
+DATA table30<>+400(SB)/8, $0x0000000000050401
+DATA table30<>+408(SB)/8, $0x0000000005040100
+DATA table30<>+416(SB)/8, $0x0000000000050402
+DATA table30<>+424(SB)/8, $0x0000000005040200
+DATA table30<>+432(SB)/8, $0x0000000005040201
+DATA table30<>+440(SB)/8, $0x0000000504020100
+DATA table30<>+448(SB)/8, $0x0000000000050403
+DATA table30<>+456(SB)/8, $0x0000000005040300
+DATA table30<>+464(SB)/8, $0x0000000005040301
+DATA table30<>+472(SB)/8, $0x0000000504030100
+DATA table30<>+480(SB)/8, $0x0000000005040302
+DATA table30<>+488(SB)/8, $0x0000000504030200
+DATA table30<>+496(SB)/8, $0x0000000504030201
+DATA table30<>+504(SB)/8, $0x0000050403020100
+DATA table30<>+512(SB)/8, $0x0000000000000006
+DATA table30<>+520(SB)/8, $0x0000000000000600
+DATA table30<>+528(SB)/8, $0x0000000000000601
+DATA table30<>+536(SB)/8, $0x0000000000060100
+DATA table30<>+544(SB)/8, $0x0000000000000602
+DATA table30<>+552(SB)/8, $0x0000000000060200
+DATA table30<>+560(SB)/8, $0x0000000000060201
+DATA table30<>+568(SB)/8, $0x0000000006020100
+DATA table30<>+576(SB)/8, $0x0000000000000603
+DATA table30<>+584(SB)/8, $0x0000000000060300
+DATA table30<>+592(SB)/8, $0x0000000000060301
+DATA table30<>+600(SB)/8, $0x0000000006030100
+DATA table30<>+608(SB)/8, $0x0000000000060302
+DATA table30<>+616(SB)/8, $0x0000000006030200
+DATA table30<>+624(SB)/8, $0x0000000006030201
+DATA table30<>+632(SB)/8, $0x0000000603020100
+DATA table30<>+640(SB)/8, $0x0000000000000604
+DATA table30<>+648(SB)/8, $0x0000000000060400
+DATA table30<>+656(SB)/8, $0x0000000000060401
+DATA table30<>+664(SB)/8, $0x0000000006040100
+DATA table30<>+672(SB)/8, $0x0000000000060402
+DATA table30<>+680(SB)/8, $0x0000000006040200
+DATA table30<>+688(SB)/8, $0x0000000006040201
+DATA table30<>+696(SB)/8, $0x0000000604020100
+DATA table30<>+704(SB)/8, $0x0000000000060403
+DATA table30<>+712(SB)/8, $0x0000000006040300
+DATA table30<>+720(SB)/8, $0x0000000006040301
+DATA table30<>+728(SB)/8, $0x0000000604030100
+DATA table30<>+736(SB)/8, $0x0000000006040302
+DATA table30<>+744(SB)/8, $0x0000000604030200
+DATA table30<>+752(SB)/8, $0x0000000604030201
+DATA table30<>+760(SB)/8, $0x0000060403020100
+DATA table30<>+768(SB)/8, $0x0000000000000605
+DATA table30<>+776(SB)/8, $0x0000000000060500
+DATA table30<>+784(SB)/8, $0x0000000000060501
+DATA table30<>+792(SB)/8, $0x0000000006050100
+DATA table30<>+800(SB)/8, $0x0000000000060502
+DATA table30<>+808(SB)/8, $0x0000000006050200
+DATA table30<>+816(SB)/8, $0x0000000006050201
+DATA table30<>+824(SB)/8, $0x0000000605020100
+DATA table30<>+832(SB)/8, $0x0000000000060503
+DATA table30<>+840(SB)/8, $0x0000000006050300
+DATA table30<>+848(SB)/8, $0x0000000006050301
+DATA table30<>+856(SB)/8, $0x0000000605030100
+DATA table30<>+864(SB)/8, $0x0000000006050302
+DATA table30<>+872(SB)/8, $0x0000000605030200
+DATA table30<>+880(SB)/8, $0x0000000605030201
+DATA table30<>+888(SB)/8, $0x0000060503020100
+DATA table30<>+896(SB)/8, $0x0000000000060504
+DATA table30<>+904(SB)/8, $0x0000000006050400
+DATA table30<>+912(SB)/8, $0x0000000006050401
+DATA table30<>+920(SB)/8, $0x0000000605040100
+DATA table30<>+928(SB)/8, $0x0000000006050402
+DATA table30<>+936(SB)/8, $0x0000000605040200
+DATA table30<>+944(SB)/8, $0x0000000605040201
+DATA table30<>+952(SB)/8, $0x0000060504020100
+DATA table30<>+960(SB)/8, $0x0000000006050403
+DATA table30<>+968(SB)/8, $0x0000000605040300
+DATA table30<>+976(SB)/8, $0x0000000605040301
+DATA table30<>+984(SB)/8, $0x0000060504030100
+DATA table30<>+992(SB)/8, $0x0000000605040302
+DATA table30<>+1000(SB)/8, $0x0000060504030200
+DATA table30<>+1008(SB)/8, $0x0000060504030201
+DATA table30<>+1016(SB)/8, $0x0006050403020100
+DATA table30<>+1024(SB)/8, $0x0000000000000007
+DATA table30<>+1032(SB)/8, $0x0000000000000700
+DATA table30<>+1040(SB)/8, $0x0000000000000701
+DATA table30<>+1048(SB)/8, $0x0000000000070100
+DATA table30<>+1056(SB)/8, $0x0000000000000702
+DATA table30<>+1064(SB)/8, $0x0000000000070200
+DATA table30<>+1072(SB)/8, $0x0000000000070201
+DATA table30<>+1080(SB)/8, $0x0000000007020100
+DATA table30<>+1088(SB)/8, $0x0000000000000703
+DATA table30<>+1096(SB)/8, $0x0000000000070300
+DATA table30<>+1104(SB)/8, $0x0000000000070301
+DATA table30<>+1112(SB)/8, $0x0000000007030100
+DATA table30<>+1120(SB)/8, $0x0000000000070302
+DATA table30<>+1128(SB)/8, $0x0000000007030200
+DATA table30<>+1136(SB)/8, $0x0000000007030201
+DATA table30<>+1144(SB)/8, $0x0000000703020100
+DATA table30<>+1152(SB)/8, $0x0000000000000704
+DATA table30<>+1160(SB)/8, $0x0000000000070400
+DATA table30<>+1168(SB)/8, $0x0000000000070401
+DATA table30<>+1176(SB)/8, $0x0000000007040100
+DATA table30<>+1184(SB)/8, $0x0000000000070402
+DATA table30<>+1192(SB)/8, $0x0000000007040200
+DATA table30<>+1200(SB)/8, $0x0000000007040201
+DATA table30<>+1208(SB)/8, $0x0000000704020100
+DATA table30<>+1216(SB)/8, $0x0000000000070403
+DATA table30<>+1224(SB)/8, $0x0000000007040300
+DATA table30<>+1232(SB)/8, $0x0000000007040301
+DATA table30<>+1240(SB)/8, $0x0000000704030100
+DATA table30<>+1248(SB)/8, $0x0000000007040302
+DATA table30<>+1256(SB)/8, $0x0000000704030200
+DATA table30<>+1264(SB)/8, $0x0000000704030201
+DATA table30<>+1272(SB)/8, $0x0000070403020100
+DATA table30<>+1280(SB)/8, $0x0000000000000705
+DATA table30<>+1288(SB)/8, $0x0000000000070500
+DATA table30<>+1296(SB)/8, $0x0000000000070501
+DATA table30<>+1304(SB)/8, $0x0000000007050100
+DATA table30<>+1312(SB)/8, $0x0000000000070502
+DATA table30<>+1320(SB)/8, $0x0000000007050200
+DATA table30<>+1328(SB)/8, $0x0000000007050201
+DATA table30<>+1336(SB)/8, $0x0000000705020100
+DATA table30<>+1344(SB)/8, $0x0000000000070503
+DATA table30<>+1352(SB)/8, $0x0000000007050300
+DATA table30<>+1360(SB)/8, $0x0000000007050301
+DATA table30<>+1368(SB)/8, $0x0000000705030100
+DATA table30<>+1376(SB)/8, $0x0000000007050302
+DATA table30<>+1384(SB)/8, $0x0000000705030200
+DATA table30<>+1392(SB)/8, $0x0000000705030201
+DATA table30<>+1400(SB)/8, $0x0000070503020100
+DATA table30<>+1408(SB)/8, $0x0000000000070504
+DATA table30<>+1416(SB)/8, $0x0000000007050400
+DATA table30<>+1424(SB)/8, $0x0000000007050401
+DATA table30<>+1432(SB)/8, $0x0000000705040100
+DATA table30<>+1440(SB)/8, $0x0000000007050402
+DATA table30<>+1448(SB)/8, $0x0000000705040200
+DATA table30<>+1456(SB)/8, $0x0000000705040201
+DATA table30<>+1464(SB)/8, $0x0000070504020100
+DATA table30<>+1472(SB)/8, $0x0000000007050403
+DATA table30<>+1480(SB)/8, $0x0000000705040300
+DATA table30<>+1488(SB)/8, $0x0000000705040301
+DATA table30<>+1496(SB)/8, $0x0000070504030100
+DATA table30<>+1504(SB)/8, $0x0000000705040302
+DATA table30<>+1512(SB)/8, $0x0000070504030200
+DATA table30<>+1520(SB)/8, $0x0000070504030201
+DATA table30<>+1528(SB)/8, $0x0007050403020100
+DATA table30<>+1536(SB)/8, $0x0000000000000706
+DATA table30<>+1544(SB)/8, $0x0000000000070600
+DATA table30<>+1552(SB)/8, $0x0000000000070601
+DATA table30<>+1560(SB)/8, $0x0000000007060100
+DATA table30<>+1568(SB)/8, $0x0000000000070602
+DATA table30<>+1576(SB)/8, $0x0000000007060200
+DATA table30<>+1584(SB)/8, $0x0000000007060201
+DATA table30<>+1592(SB)/8, $0x0000000706020100
+DATA table30<>+1600(SB)/8, $0x0000000000070603
+DATA table30<>+1608(SB)/8, $0x0000000007060300
+DATA table30<>+1616(SB)/8, $0x0000000007060301
+DATA table30<>+1624(SB)/8, $0x0000000706030100
+DATA table30<>+1632(SB)/8, $0x0000000007060302
+DATA table30<>+1640(SB)/8, $0x0000000706030200
+DATA table30<>+1648(SB)/8, $0x0000000706030201
+DATA table30<>+1656(SB)/8, $0x0000070603020100
+DATA table30<>+1664(SB)/8, $0x0000000000070604
+DATA table30<>+1672(SB)/8, $0x0000000007060400
+DATA table30<>+1680(SB)/8, $0x0000000007060401
+DATA table30<>+1688(SB)/8, $0x0000000706040100
+DATA table30<>+1696(SB)/8, $0x0000000007060402
+DATA table30<>+1704(SB)/8, $0x0000000706040200
+DATA table30<>+1712(SB)/8, $0x0000000706040201
+DATA table30<>+1720(SB)/8, $0x0000070604020100
+DATA table30<>+1728(SB)/8, $0x0000000007060403
+DATA table30<>+1736(SB)/8, $0x0000000706040300
+DATA table30<>+1744(SB)/8, $0x0000000706040301
+DATA table30<>+1752(SB)/8, $0x0000070604030100
+DATA table30<>+1760(SB)/8, $0x0000000706040302
+DATA table30<>+1768(SB)/8, $0x0000070604030200
+DATA table30<>+1776(SB)/8, $0x0000070604030201
+DATA table30<>+1784(SB)/8, $0x0007060403020100
+DATA table30<>+1792(SB)/8, $0x0000000000070605
+DATA table30<>+1800(SB)/8, $0x0000000007060500
+DATA table30<>+1808(SB)/8, $0x0000000007060501
+DATA table30<>+1816(SB)/8, $0x0000000706050100
+DATA table30<>+1824(SB)/8, $0x0000000007060502
+DATA table30<>+1832(SB)/8, $0x0000000706050200
+DATA table30<>+1840(SB)/8, $0x0000000706050201
+DATA table30<>+1848(SB)/8, $0x0000070605020100
+DATA table30<>+1856(SB)/8, $0x0000000007060503
+DATA table30<>+1864(SB)/8, $0x0000000706050300
+DATA table30<>+1872(SB)/8, $0x0000000706050301
+DATA table30<>+1880(SB)/8, $0x0000070605030100
+DATA table30<>+1888(SB)/8, $0x0000000706050302
+DATA table30<>+1896(SB)/8, $0x0000070605030200
+DATA table30<>+1904(SB)/8, $0x0000070605030201
+DATA table30<>+1912(SB)/8, $0x0007060503020100
+DATA table30<>+1920(SB)/8, $0x0000000007060504
+DATA table30<>+1928(SB)/8, $0x0000000706050400
+DATA table30<>+1936(SB)/8, $0x0000000706050401
+DATA table30<>+1944(SB)/8, $0x0000070605040100
+DATA table30<>+1952(SB)/8, $0x0000000706050402
+DATA table30<>+1960(SB)/8, $0x0000070605040200
+DATA table30<>+1968(SB)/8, $0x0000070605040201
+DATA table30<>+1976(SB)/8, $0x0007060504020100
+DATA table30<>+1984(SB)/8, $0x0000000706050403
+DATA table30<>+1992(SB)/8, $0x0000070605040300
+DATA table30<>+2000(SB)/8, $0x0000070605040301
+DATA table30<>+2008(SB)/8, $0x0007060504030100
+DATA table30<>+2016(SB)/8, $0x0000070605040302
+DATA table30<>+2024(SB)/8, $0x0007060504030200
+DATA table30<>+2032(SB)/8, $0x0007060504030201
+DATA table30<>+2040(SB)/8, $0x0706050403020100
+GLOBL table30<>(SB), RODATA|NOPTR, $2048
 
-DATA table8<>+0(SB)/8, $0x0808080808080808
-GLOBL table8<>(SB), RODATA|NOPTR, $8
+DATA table31<>+0(SB)/8, $0x0808080808080808
+GLOBL table31<>(SB), RODATA|NOPTR, $8
 
 // func equationsAVX2(b *Band, hashes []uint64, values []uint32)
 // Requires: AVX, AVX2
@@ -466,10 +1929,10 @@ hashes:
 	VPBROADCASTD 10896(CX), Y3
 	VPMINUD      Y3, Y2, Y2
 	VMOVDQU      Y2, 7168(CX)(SI*4)
-	VPBROADCASTQ table9<>+0(SB), Y2
+	VPBROADCASTQ table32<>+0(SB), Y2
 	VPMULLD      Y2, Y0, Y3
 	VPMULLD      Y2, Y1, Y2
-	VPBROADCASTQ table10<>+0(SB), Y4
+	VPBROADCASTQ table33<>+0(SB), Y4
 	VPMULUDQ     Y4, Y0, Y0
 	VPMULUDQ     Y4, Y1, Y1
 	VPSLLQ       $0x20, Y3, Y4
@@ -481,7 +1944,7 @@ hashes:
 	VPAND        Y4, Y2, Y2
 	VPADDQ       Y3, Y0, Y0
 	VPADDQ       Y2, Y1, Y1
-	VPBROADCASTQ table11<>+0(SB), Y2
+	VPBROADCASTQ table34<>+0(SB), Y2
 	VPOR         Y2, Y0, Y0
 	VPOR         Y2, Y1, Y1
 	VMOVDQU      Y0, (CX)(SI*8)
@@ -516,7 +1979,7 @@ hashes2:
 	JMP          isSmashDone
 
 isSmash:
-	VPBROADCASTQ table12<>+0(SB), Y3
+	VPBROADCASTQ table35<>+0(SB), Y3
 	VPADDQ       Y3, Y2, Y3
 	VPMULUDQ     Y3, Y0, Y4
 	VPMULUDQ     Y3, Y1, Y5
@@ -528,8 +1991,8 @@ isSmash:
 	VPMULUDQ     Y3, Y7, Y3
 	VPADDQ       Y4, Y6, Y4
 	VPADDQ       Y5, Y3, Y3
-	VPBROADCASTQ table13<>+0(SB), Y5
-	VPBROADCASTQ table11<>+0(SB), Y6
+	VPBROADCASTQ table36<>+0(SB), Y5
+	VPBROADCASTQ table34<>+0(SB), Y6
 	VPSUBQ       Y6, Y2, Y2
 	VPSLLQ       $0x20, Y2, Y2
 	VPMAXUD      Y5, Y4, Y4
@@ -549,10 +2012,10 @@ isSmashDone:
 	VPBROADCASTD 10896(CX), Y3
 	VPMINUD      Y3, Y2, Y2
 	VMOVDQU      Y2, 7168(CX)(SI*4)
-	VPBROADCASTQ table9<>+0(SB), Y2
+	VPBROADCASTQ table32<>+0(SB), Y2
 	VPMULLD      Y2, Y0, Y3
 	VPMULLD      Y2, Y1, Y2
-	VPBROADCASTQ table10<>+0(SB), Y4
+	VPBROADCASTQ table33<>+0(SB), Y4
 	VPMULUDQ     Y4, Y0, Y5
 	VPMULUDQ     Y4, Y1, Y4
 	VPSLLQ       $0x20, Y3, Y6
@@ -566,36 +2029,36 @@ isSmashDone:
 	VPADDQ       Y2, Y4, Y2
 	VSHUFPS      $0xdd, Y2, Y3, Y4
 	VPERMQ       $0xd8, Y4, Y4
-	VPSHUFB      table14<>+0(SB), Y4, Y4
+	VPSHUFB      table37<>+0(SB), Y4, Y4
 	CMPB         21(AX), $0x02
 	JEQ          isSmash2
-	VPBROADCASTQ table15<>+0(SB), Y0
+	VPBROADCASTQ table38<>+0(SB), Y0
 	VPXOR        Y0, Y3, Y5
 	VPXOR        Y0, Y2, Y0
 	JMP          isSmashDone2
 
 isSmash2:
 	VPSRLQ       $0x20, Y0, Y2
-	VPBROADCASTQ table16<>+0(SB), Y3
+	VPBROADCASTQ table39<>+0(SB), Y3
 	VPMULUDQ     Y3, Y2, Y3
-	VPBROADCASTQ table16<>+0(SB), Y5
+	VPBROADCASTQ table39<>+0(SB), Y5
 	VPMULUDQ     Y5, Y0, Y5
 	VPSRLQ       $0x20, Y5, Y5
 	VPADDQ       Y5, Y3, Y3
-	VPBROADCASTQ table17<>+0(SB), Y5
+	VPBROADCASTQ table40<>+0(SB), Y5
 	VPMULUDQ     Y5, Y0, Y5
-	VPBROADCASTQ table18<>+0(SB), Y6
+	VPBROADCASTQ table41<>+0(SB), Y6
 	VPAND        Y6, Y3, Y6
 	VPADDQ       Y6, Y5, Y5
-	VPBROADCASTQ table17<>+0(SB), Y6
+	VPBROADCASTQ table40<>+0(SB), Y6
 	VPMULUDQ     Y6, Y2, Y2
 	VPSRLQ       $0x20, Y3, Y3
 	VPADDQ       Y3, Y2, Y2
 	VPSRLQ       $0x20, Y5, Y3
 	VPADDQ       Y3, Y2, Y2
-	VPBROADCASTQ table19<>+0(SB), Y3
+	VPBROADCASTQ table42<>+0(SB), Y3
 	VPMULLD      Y3, Y0, Y3
-	VPBROADCASTQ table20<>+0(SB), Y5
+	VPBROADCASTQ table43<>+0(SB), Y5
 	VPMULUDQ     Y5, Y0, Y5
 	VPSLLQ       $0x20, Y3, Y6
 	VPADDQ       Y6, Y5, Y5
@@ -605,26 +2068,26 @@ isSmash2:
 	VPXOR        Y3, Y2, Y2
 	VMOVDQU      Y2, Y5
 	VPSRLQ       $0x20, Y0, Y2
-	VPBROADCASTQ table21<>+0(SB), Y3
+	VPBROADCASTQ table44<>+0(SB), Y3
 	VPMULUDQ     Y3, Y2, Y3
-	VPBROADCASTQ table21<>+0(SB), Y6
+	VPBROADCASTQ table44<>+0(SB), Y6
 	VPMULUDQ     Y6, Y0, Y6
 	VPSRLQ       $0x20, Y6, Y6
 	VPADDQ       Y6, Y3, Y3
-	VPBROADCASTQ table22<>+0(SB), Y6
+	VPBROADCASTQ table45<>+0(SB), Y6
 	VPMULUDQ     Y6, Y0, Y6
-	VPBROADCASTQ table18<>+0(SB), Y7
+	VPBROADCASTQ table41<>+0(SB), Y7
 	VPAND        Y7, Y3, Y7
 	VPADDQ       Y7, Y6, Y6
-	VPBROADCASTQ table22<>+0(SB), Y7
+	VPBROADCASTQ table45<>+0(SB), Y7
 	VPMULUDQ     Y7, Y2, Y2
 	VPSRLQ       $0x20, Y3, Y3
 	VPADDQ       Y3, Y2, Y2
 	VPSRLQ       $0x20, Y6, Y3
 	VPADDQ       Y3, Y2, Y2
-	VPBROADCASTQ table23<>+0(SB), Y3
+	VPBROADCASTQ table46<>+0(SB), Y3
 	VPMULLD      Y3, Y0, Y3
-	VPBROADCASTQ table24<>+0(SB), Y6
+	VPBROADCASTQ table47<>+0(SB), Y6
 	VPMULUDQ     Y6, Y0, Y0
 	VPSLLQ       $0x20, Y3, Y6
 	VPADDQ       Y6, Y0, Y0
@@ -634,26 +2097,26 @@ isSmash2:
 	VPXOR        Y0, Y2, Y0
 	VMOVDQU      Y0, Y3
 	VPSRLQ       $0x20, Y1, Y0
-	VPBROADCASTQ table16<>+0(SB), Y2
+	VPBROADCASTQ table39<>+0(SB), Y2
 	VPMULUDQ     Y2, Y0, Y2
-	VPBROADCASTQ table16<>+0(SB), Y6
+	VPBROADCASTQ table39<>+0(SB), Y6
 	VPMULUDQ     Y6, Y1, Y6
 	VPSRLQ       $0x20, Y6, Y6
 	VPADDQ       Y6, Y2, Y2
-	VPBROADCASTQ table17<>+0(SB), Y6
+	VPBROADCASTQ table40<>+0(SB), Y6
 	VPMULUDQ     Y6, Y1, Y6
-	VPBROADCASTQ table18<>+0(SB), Y7
+	VPBROADCASTQ table41<>+0(SB), Y7
 	VPAND        Y7, Y2, Y7
 	VPADDQ       Y7, Y6, Y6
-	VPBROADCASTQ table17<>+0(SB), Y7
+	VPBROADCASTQ table40<>+0(SB), Y7
 	VPMULUDQ     Y7, Y0, Y0
 	VPSRLQ       $0x20, Y2, Y2
 	VPADDQ       Y2, Y0, Y0
 	VPSRLQ       $0x20, Y6, Y2
 	VPADDQ       Y2, Y0, Y0
-	VPBROADCASTQ table19<>+0(SB), Y2
+	VPBROADCASTQ table42<>+0(SB), Y2
 	VPMULLD      Y2, Y1, Y2
-	VPBROADCASTQ table20<>+0(SB), Y6
+	VPBROADCASTQ table43<>+0(SB), Y6
 	VPMULUDQ     Y6, Y1, Y6
 	VPSLLQ       $0x20, Y2, Y7
 	VPADDQ       Y7, Y6, Y6
@@ -663,26 +2126,26 @@ isSmash2:
 	VPXOR        Y2, Y0, Y0
 	VMOVDQU      Y0, Y0
 	VPSRLQ       $0x20, Y1, Y2
-	VPBROADCASTQ table21<>+0(SB), Y6
+	VPBROADCASTQ table44<>+0(SB), Y6
 	VPMULUDQ     Y6, Y2, Y6
-	VPBROADCASTQ table21<>+0(SB), Y7
+	VPBROADCASTQ table44<>+0(SB), Y7
 	VPMULUDQ     Y7, Y1, Y7
 	VPSRLQ       $0x20, Y7, Y7
 	VPADDQ       Y7, Y6, Y6
-	VPBROADCASTQ table22<>+0(SB), Y7
+	VPBROADCASTQ table45<>+0(SB), Y7
 	VPMULUDQ     Y7, Y1, Y7
-	VPBROADCASTQ table18<>+0(SB), Y8
+	VPBROADCASTQ table41<>+0(SB), Y8
 	VPAND        Y8, Y6, Y8
 	VPADDQ       Y8, Y7, Y7
-	VPBROADCASTQ table22<>+0(SB), Y8
+	VPBROADCASTQ table45<>+0(SB), Y8
 	VPMULUDQ     Y8, Y2, Y2
 	VPSRLQ       $0x20, Y6, Y6
 	VPADDQ       Y6, Y2, Y2
 	VPSRLQ       $0x20, Y7, Y6
 	VPADDQ       Y6, Y2, Y2
-	VPBROADCASTQ table23<>+0(SB), Y6
+	VPBROADCASTQ table46<>+0(SB), Y6
 	VPMULLD      Y6, Y1, Y6
-	VPBROADCASTQ table24<>+0(SB), Y7
+	VPBROADCASTQ table47<>+0(SB), Y7
 	VPMULUDQ     Y7, Y1, Y1
 	VPSLLQ       $0x20, Y6, Y7
 	VPADDQ       Y7, Y1, Y1
@@ -693,7 +2156,7 @@ isSmash2:
 	VMOVDQU      Y1, Y2
 
 isSmashDone2:
-	VPBROADCASTQ table11<>+0(SB), Y1
+	VPBROADCASTQ table34<>+0(SB), Y1
 	VPOR         Y1, Y5, Y5
 	VPOR         Y1, Y0, Y0
 	VMOVDQU      Y5, (CX)(SI*8)
@@ -720,56 +2183,56 @@ wideDone:
 	VZEROUPPER
 	RET
 
-DATA table9<>+0(SB)/8, $0x2b650bedc28f8282
-GLOBL table9<>(SB), RODATA|NOPTR, $8
+DATA table32<>+0(SB)/8, $0x2b650bedc28f8282
+GLOBL table32<>(SB), RODATA|NOPTR, $8
 
-DATA table10<>+0(SB)/8, $0xc28f82822b650bed
-GLOBL table10<>(SB), RODATA|NOPTR, $8
+DATA table33<>+0(SB)/8, $0xc28f82822b650bed
+GLOBL table33<>(SB), RODATA|NOPTR, $8
 
-DATA table11<>+0(SB)/8, $0x0000000000000001
-GLOBL table11<>(SB), RODATA|NOPTR, $8
+DATA table34<>+0(SB)/8, $0x0000000000000001
+GLOBL table34<>(SB), RODATA|NOPTR, $8
 
-DATA table12<>+0(SB)/8, $0x0000000000000040
-GLOBL table12<>(SB), RODATA|NOPTR, $8
+DATA table35<>+0(SB)/8, $0x0000000000000040
+GLOBL table35<>(SB), RODATA|NOPTR, $8
 
-DATA table13<>+0(SB)/8, $0x0000002000000000
-GLOBL table13<>(SB), RODATA|NOPTR, $8
+DATA table36<>+0(SB)/8, $0x0000002000000000
+GLOBL table36<>(SB), RODATA|NOPTR, $8
 
-DATA table14<>+0(SB)/8, $0x0405060700010203
-DATA table14<>+8(SB)/8, $0x0c0d0e0f08090a0b
-DATA table14<>+16(SB)/8, $0x0405060700010203
-DATA table14<>+24(SB)/8, $0x0c0d0e0f08090a0b
-GLOBL table14<>(SB), RODATA|NOPTR, $32
+DATA table37<>+0(SB)/8, $0x0405060700010203
+DATA table37<>+8(SB)/8, $0x0c0d0e0f08090a0b
+DATA table37<>+16(SB)/8, $0x0405060700010203
+DATA table37<>+24(SB)/8, $0x0c0d0e0f08090a0b
+GLOBL table37<>(SB), RODATA|NOPTR, $32
 
-DATA table15<>+0(SB)/8, $0xc367844a6e52731d
-GLOBL table15<>(SB), RODATA|NOPTR, $8
+DATA table38<>+0(SB)/8, $0xc367844a6e52731d
+GLOBL table38<>(SB), RODATA|NOPTR, $8
 
-DATA table16<>+0(SB)/8, $0x00000000e4f1fcb9
-GLOBL table16<>(SB), RODATA|NOPTR, $8
+DATA table39<>+0(SB)/8, $0x00000000e4f1fcb9
+GLOBL table39<>(SB), RODATA|NOPTR, $8
 
-DATA table17<>+0(SB)/8, $0x00000000876f170b
-GLOBL table17<>(SB), RODATA|NOPTR, $8
+DATA table40<>+0(SB)/8, $0x00000000876f170b
+GLOBL table40<>(SB), RODATA|NOPTR, $8
 
-DATA table18<>+0(SB)/8, $0x00000000ffffffff
-GLOBL table18<>(SB), RODATA|NOPTR, $8
+DATA table41<>+0(SB)/8, $0x00000000ffffffff
+GLOBL table41<>(SB), RODATA|NOPTR, $8
 
-DATA table19<>+0(SB)/8, $0xecda4c5ff0433a4a
-GLOBL table19<>(SB), RODATA|NOPTR, $8
+DATA table42<>+0(SB)/8, $0xecda4c5ff0433a4a
+GLOBL table42<>(SB), RODATA|NOPTR, $8
 
-DATA table20<>+0(SB)/8, $0xf0433a4aecda4c5f
-GLOBL table20<>(SB), RODATA|NOPTR, $8
+DATA table43<>+0(SB)/8, $0xf0433a4aecda4c5f
+GLOBL table43<>(SB), RODATA|NOPTR, $8
 
-DATA table21<>+0(SB)/8, $0x00000000ecda4c5f
-GLOBL table21<>(SB), RODATA|NOPTR, $8
+DATA table44<>+0(SB)/8, $0x00000000ecda4c5f
+GLOBL table44<>(SB), RODATA|NOPTR, $8
 
-DATA table22<>+0(SB)/8, $0x00000000f0433a4a
-GLOBL table22<>(SB), RODATA|NOPTR, $8
+DATA table45<>+0(SB)/8, $0x00000000f0433a4a
+GLOBL table45<>(SB), RODATA|NOPTR, $8
 
-DATA table23<>+0(SB)/8, $0xe4f1fcb9876f170b
-GLOBL table23<>(SB), RODATA|NOPTR, $8
+DATA table46<>+0(SB)/8, $0xe4f1fcb9876f170b
+GLOBL table46<>(SB), RODATA|NOPTR, $8
 
-DATA table24<>+0(SB)/8, $0x876f170be4f1fcb9
-GLOBL table24<>(SB), RODATA|NOPTR, $8
+DATA table47<>+0(SB)/8, $0x876f170be4f1fcb9
+GLOBL table47<>(SB), RODATA|NOPTR, $8
 
 // func band64AVX2(w *wave, rows []uint64, until int) int
 // Requires: AVX, AVX2, BMI, BMI2, CMOV, MMX+, POPCNT
@@ -852,7 +2315,7 @@ step:
 	VPAND        Y7, Y6, Y6
 	VCVTDQ2PS    Y6, Y6
 	VPSRLD       $0x17, Y6, Y6
-	VPBROADCASTD table25<>+0(SB), Y7
+	VPBROADCASTD table48<>+0(SB), Y7
 	VPSUBUSB     Y7, Y6, Y6
 	VPUNPCKLDQ   Y5, Y6, Y7
 	VPUNPCKHDQ   Y5, Y6, Y5
@@ -883,7 +2346,7 @@ step:
 	MOVBLZX -1(SP)(SI*1), DI
 	BZHIL   BX, DI, DI
 	MOVB    DI, -1(SP)(SI*1)
-	LEAQ    table7<>+0(SB), BX
+	LEAQ    table30<>+0(SB), BX
 	MOVL    $0x00000000, DI
 	MOVL    $0x00000000, R8
 	MOVBLZX (SP), R9
@@ -896,7 +2359,7 @@ list:
 	MOVQ    (BX)(R11*8), R12
 	ADDQ    R8, R12
 	MOVQ    R12, 10752(AX)(DI*1)
-	ADDQ    table8<>+0(SB), R8
+	ADDQ    table31<>+0(SB), R8
 	POPCNTL R11, R11
 	ADDQ    R11, DI
 	ADDQ    $+1, R10
@@ -963,8 +2426,8 @@ done:
 	VZEROUPPER
 	RET
 
-DATA table25<>+0(SB)/8, $0x00000000ffffff7f
-GLOBL table25<>(SB), RODATA|NOPTR, $8
+DATA table48<>+0(SB)/8, $0x00000000ffffff7f
+GLOBL table48<>(SB), RODATA|NOPTR, $8
 
 // func solve64AVX2(s *Solver, dst []byte, rows []uint64, columns int)
 // Requires: AVX, AVX2, CMOV
@@ -981,7 +2444,7 @@ TEXT ·solve64AVX2(SB), $1160-64
 	MOVL  4124(AX), DI
 	SHLQ  $0x06, DI
 	ADDQ  rows_len+40(FP), DI
-	IMULL table26<>+0(SB), DI
+	IMULL table49<>+0(SB), DI
 	MOVQ  DI, 1152(SP)
 
 block:
@@ -993,21 +2456,21 @@ group:
 	SUBQ           $+128, DX
 	VBROADCASTI128 (DX), Y0
 	VINSERTI128    $0x01, 64(DX), Y0, Y0
-	VPSLLVQ        table28<>+0(SB), Y0, Y1
-	VPSRLVQ        table27<>+0(SB), Y0, Y0
+	VPSLLVQ        table51<>+0(SB), Y0, Y1
+	VPSRLVQ        table50<>+0(SB), Y0, Y0
 	VBROADCASTI128 16(DX), Y2
 	VINSERTI128    $0x01, 80(DX), Y2, Y2
-	VPSLLVQ        table30<>+0(SB), Y2, Y3
-	VPSRLVQ        table29<>+0(SB), Y2, Y2
+	VPSLLVQ        table53<>+0(SB), Y2, Y3
+	VPSRLVQ        table52<>+0(SB), Y2, Y2
 	VBROADCASTI128 32(DX), Y4
 	VINSERTI128    $0x01, 96(DX), Y4, Y4
-	VPSLLVQ        table32<>+0(SB), Y4, Y5
-	VPSRLVQ        table31<>+0(SB), Y4, Y4
+	VPSLLVQ        table55<>+0(SB), Y4, Y5
+	VPSRLVQ        table54<>+0(SB), Y4, Y4
 	VBROADCASTI128 48(DX), Y6
 	VINSERTI128    $0x01, 112(DX), Y6, Y6
-	VPSLLVQ        table34<>+0(SB), Y6, Y7
-	VPSRLVQ        table33<>+0(SB), Y6, Y6
-	VMOVDQU        table35<>+0(SB), Y8
+	VPSLLVQ        table57<>+0(SB), Y6, Y7
+	VPSRLVQ        table56<>+0(SB), Y6, Y6
+	VMOVDQU        table58<>+0(SB), Y8
 	VPSHUFB        Y8, Y1, Y1
 	VPSHUFB        Y8, Y3, Y3
 	VPSHUFB        Y8, Y5, Y5
@@ -1016,7 +2479,7 @@ group:
 	VPUNPCKLWD     Y7, Y5, Y3
 	VPUNPCKLDQ     Y3, Y1, Y1
 	VPERMQ         $0xd8, Y1, Y1
-	VMOVDQU        table35<>+0(SB), Y3
+	VMOVDQU        table58<>+0(SB), Y3
 	VPSHUFB        Y3, Y0, Y0
 	VPSHUFB        Y3, Y2, Y2
 	VPSHUFB        Y3, Y4, Y4
@@ -1033,25 +2496,25 @@ group:
 	VPERMQ         $0xd8, Y3, Y3
 	VPUNPCKHDQ     Y2, Y0, Y0
 	VPERMQ         $0xd8, Y0, Y0
-	VPBROADCASTD   table36<>+0(SB), Y2
+	VPBROADCASTD   table17<>+0(SB), Y2
 	VPAND          Y2, Y7, Y4
 	VMOVDQU        Y4, (SI)
 	VPSRLW         $0x04, Y7, Y4
 	VPAND          Y2, Y4, Y2
 	VMOVDQU        Y2, 32(SI)
-	VPBROADCASTD   table36<>+0(SB), Y2
+	VPBROADCASTD   table17<>+0(SB), Y2
 	VPAND          Y2, Y5, Y4
 	VMOVDQU        Y4, 64(SI)
 	VPSRLW         $0x04, Y5, Y4
 	VPAND          Y2, Y4, Y2
 	VMOVDQU        Y2, 96(SI)
-	VPBROADCASTD   table36<>+0(SB), Y2
+	VPBROADCASTD   table17<>+0(SB), Y2
 	VPAND          Y2, Y3, Y4
 	VMOVDQU        Y4, 128(SI)
 	VPSRLW         $0x04, Y3, Y3
 	VPAND          Y2, Y3, Y2
 	VMOVDQU        Y2, 160(SI)
-	VPBROADCASTD   table36<>+0(SB), Y2
+	VPBROADCASTD   table17<>+0(SB), Y2
 	VPAND          Y2, Y0, Y3
 	VMOVDQU        Y3, 192(SI)
 	VPSRLW         $0x04, Y0, Y0
@@ -1060,42 +2523,42 @@ group:
 
 	// A control is 0x70+j in a row below j that has coefficient j, and has its top bit set in the rest.
 	VPSLLW       $0x04, Y1, Y0
-	VPBROADCASTD table37<>+0(SB), Y2
+	VPBROADCASTD table59<>+0(SB), Y2
 	VPANDN       Y2, Y0, Y2
-	VPADDUSB     table38<>+0(SB), Y2, Y2
+	VPADDUSB     table60<>+0(SB), Y2, Y2
 	VMOVDQU      Y2, 256(SI)
-	VPBROADCASTD table39<>+0(SB), Y2
+	VPBROADCASTD table61<>+0(SB), Y2
 	VPANDN       Y2, Y0, Y2
-	VPADDUSB     table40<>+0(SB), Y2, Y2
+	VPADDUSB     table62<>+0(SB), Y2, Y2
 	VMOVDQU      Y2, 288(SI)
-	VPBROADCASTD table41<>+0(SB), Y2
+	VPBROADCASTD table63<>+0(SB), Y2
 	VPANDN       Y2, Y0, Y2
-	VPADDUSB     table42<>+0(SB), Y2, Y2
+	VPADDUSB     table64<>+0(SB), Y2, Y2
 	VMOVDQU      Y2, 320(SI)
-	VPBROADCASTD table43<>+0(SB), Y2
+	VPBROADCASTD table65<>+0(SB), Y2
 	VPANDN       Y2, Y0, Y0
-	VPADDUSB     table44<>+0(SB), Y0, Y0
+	VPADDUSB     table66<>+0(SB), Y0, Y0
 	VMOVDQU      Y0, 352(SI)
-	VPBROADCASTD table37<>+0(SB), Y0
+	VPBROADCASTD table59<>+0(SB), Y0
 	VPANDN       Y0, Y1, Y0
-	VPADDUSB     table45<>+0(SB), Y0, Y0
+	VPADDUSB     table67<>+0(SB), Y0, Y0
 	VMOVDQU      Y0, 384(SI)
-	VPBROADCASTD table39<>+0(SB), Y0
+	VPBROADCASTD table61<>+0(SB), Y0
 	VPANDN       Y0, Y1, Y0
-	VPADDUSB     table46<>+0(SB), Y0, Y0
+	VPADDUSB     table68<>+0(SB), Y0, Y0
 	VMOVDQU      Y0, 416(SI)
-	VPBROADCASTD table41<>+0(SB), Y0
+	VPBROADCASTD table63<>+0(SB), Y0
 	VPANDN       Y0, Y1, Y0
-	VPADDUSB     table47<>+0(SB), Y0, Y0
+	VPADDUSB     table69<>+0(SB), Y0, Y0
 	VMOVDQU      Y0, 448(SI)
-	VPBROADCASTD table43<>+0(SB), Y0
+	VPBROADCASTD table65<>+0(SB), Y0
 	VPANDN       Y0, Y1, Y0
-	VPADDUSB     table48<>+0(SB), Y0, Y0
+	VPADDUSB     table70<>+0(SB), Y0, Y0
 	VMOVDQU      Y0, 480(SI)
 	SUBL         $0x5ebca870, 1152(SP)
 	VPBROADCASTD 1152(SP), Y0
-	VPADDD       table49<>+0(SB), Y0, Y2
-	VPADDD       table49<>+32(SB), Y0, Y0
+	VPADDD       table71<>+0(SB), Y0, Y2
+	VPADDD       table71<>+32(SB), Y0, Y0
 	CMPL         4120(AX), $+0
 	JEQ          salted
 	VPBROADCASTD 4120(AX), Y3
@@ -1105,14 +2568,14 @@ group:
 	VPSRLD       $0x10, Y0, Y4
 	VPXOR        Y3, Y2, Y2
 	VPXOR        Y4, Y0, Y0
-	VPBROADCASTD table50<>+0(SB), Y3
+	VPBROADCASTD table72<>+0(SB), Y3
 	VPMULLD      Y3, Y2, Y2
 	VPMULLD      Y3, Y0, Y0
 	VPSRLD       $0x0d, Y2, Y3
 	VPSRLD       $0x0d, Y0, Y4
 	VPXOR        Y3, Y2, Y2
 	VPXOR        Y4, Y0, Y0
-	VPBROADCASTD table51<>+0(SB), Y3
+	VPBROADCASTD table73<>+0(SB), Y3
 	VPMULLD      Y3, Y2, Y2
 	VPMULLD      Y3, Y0, Y0
 	VPSRLD       $0x10, Y2, Y3
@@ -1127,7 +2590,7 @@ salted:
 	VPOR       Y3, Y1, Y1
 	VPXOR      X3, X3, X3
 	VPCMPEQB   Y3, Y1, Y1
-	VMOVDQU    table52<>+0(SB), Y3
+	VMOVDQU    table74<>+0(SB), Y3
 	VPSHUFB    Y3, Y2, Y2
 	VPSHUFB    Y3, Y0, Y0
 	VPUNPCKLDQ Y0, Y2, Y3
@@ -1204,20 +2667,20 @@ octet:
 	LEAQ         576(SI)(R10*1), R10
 	VMOVDQU      X0, (R10)(DI*1)
 	VINSERTI128  $0x01, X0, Y0, Y0
-	VPSHUFB      table53<>+0(SB), Y0, Y1
-	VPSHUFB      table54<>+0(SB), Y0, Y2
+	VPSHUFB      table75<>+0(SB), Y0, Y1
+	VPSHUFB      table76<>+0(SB), Y0, Y2
 	VPXOR        Y2, Y1, Y1
-	VPSHUFB      table55<>+0(SB), Y0, Y2
-	VPSHUFB      table56<>+0(SB), Y0, Y3
+	VPSHUFB      table77<>+0(SB), Y0, Y2
+	VPSHUFB      table78<>+0(SB), Y0, Y3
 	VPXOR        Y3, Y2, Y2
 	VPXOR        Y2, Y1, Y1
 	VMOVDQU      Y1, (R9)(DI*4)
 	VMOVDQU      Y1, 256(R9)(DI*4)
-	VPSHUFB      table57<>+0(SB), Y0, Y1
-	VPSHUFB      table58<>+0(SB), Y0, Y2
+	VPSHUFB      table79<>+0(SB), Y0, Y1
+	VPSHUFB      table80<>+0(SB), Y0, Y2
 	VPXOR        Y2, Y1, Y1
-	VPSHUFB      table59<>+0(SB), Y0, Y2
-	VPSHUFB      table60<>+0(SB), Y0, Y0
+	VPSHUFB      table81<>+0(SB), Y0, Y2
+	VPSHUFB      table82<>+0(SB), Y0, Y0
 	VPXOR        Y0, Y2, Y0
 	VPXOR        Y0, Y1, Y0
 	VMOVDQU      Y0, 32(R9)(DI*4)
@@ -1269,195 +2732,192 @@ segment:
 	VZEROUPPER
 	RET
 
-DATA table26<>+0(SB)/8, $0x0000000085ebca87
-GLOBL table26<>(SB), RODATA|NOPTR, $8
+DATA table49<>+0(SB)/8, $0x0000000085ebca87
+GLOBL table49<>(SB), RODATA|NOPTR, $8
 
-DATA table27<>+0(SB)/8, $0x0000000000000010
-DATA table27<>+8(SB)/8, $0x000000000000000f
-DATA table27<>+16(SB)/8, $0x0000000000000008
-DATA table27<>+24(SB)/8, $0x0000000000000007
-GLOBL table27<>(SB), RODATA|NOPTR, $32
+DATA table50<>+0(SB)/8, $0x0000000000000010
+DATA table50<>+8(SB)/8, $0x000000000000000f
+DATA table50<>+16(SB)/8, $0x0000000000000008
+DATA table50<>+24(SB)/8, $0x0000000000000007
+GLOBL table50<>(SB), RODATA|NOPTR, $32
 
-DATA table28<>+0(SB)/8, $0x0000000000000000
-DATA table28<>+8(SB)/8, $0x0000000000000001
-DATA table28<>+16(SB)/8, $0x0000000000000008
-DATA table28<>+24(SB)/8, $0x0000000000000009
-GLOBL table28<>(SB), RODATA|NOPTR, $32
+DATA table51<>+0(SB)/8, $0x0000000000000000
+DATA table51<>+8(SB)/8, $0x0000000000000001
+DATA table51<>+16(SB)/8, $0x0000000000000008
+DATA table51<>+24(SB)/8, $0x0000000000000009
+GLOBL table51<>(SB), RODATA|NOPTR, $32
 
-DATA table29<>+0(SB)/8, $0x000000000000000e
-DATA table29<>+8(SB)/8, $0x000000000000000d
-DATA table29<>+16(SB)/8, $0x0000000000000006
-DATA table29<>+24(SB)/8, $0x0000000000000005
-GLOBL table29<>(SB), RODATA|NOPTR, $32
-
-DATA table30<>+0(SB)/8, $0x0000000000000002
-DATA table30<>+8(SB)/8, $0x0000000000000003
-DATA table30<>+16(SB)/8, $0x000000000000000a
-DATA table30<>+24(SB)/8, $0x000000000000000b
-GLOBL table30<>(SB), RODATA|NOPTR, $32
-
-DATA table31<>+0(SB)/8, $0x000000000000000c
-DATA table31<>+8(SB)/8, $0x000000000000000b
-DATA table31<>+16(SB)/8, $0x0000000000000004
-DATA table31<>+24(SB)/8, $0x0000000000000003
-GLOBL table31<>(SB), RODATA|NOPTR, $32
-
-DATA table32<>+0(SB)/8, $0x0000000000000004
-DATA table32<>+8(SB)/8, $0x0000000000000005
-DATA table32<>+16(SB)/8, $0x000000000000000c
-DATA table32<>+24(SB)/8, $0x000000000000000d
-GLOBL table32<>(SB), RODATA|NOPTR, $32
-
-DATA table33<>+0(SB)/8, $0x000000000000000a
-DATA table33<>+8(SB)/8, $0x0000000000000009
-DATA table33<>+16(SB)/8, $0x0000000000000002
-DATA table33<>+24(SB)/8, $0x0000000000000001
-GLOBL table33<>(SB), RODATA|NOPTR, $32
-
-DATA table34<>+0(SB)/8, $0x0000000000000006
-DATA table34<>+8(SB)/8, $0x0000000000000007
-DATA table34<>+16(SB)/8, $0x000000000000000e
-DATA table34<>+24(SB)/8, $0x000000000000000f
-GLOBL table34<>(SB), RODATA|NOPTR, $32
-
-DATA table35<>+0(SB)/8, $0x0b030a0209010800
-DATA table35<>+8(SB)/8, $0x0f070e060d050c04
-DATA table35<>+16(SB)/8, $0x0b030a0209010800
-DATA table35<>+24(SB)/8, $0x0f070e060d050c04
-GLOBL table35<>(SB), RODATA|NOPTR, $32
-
-DATA table36<>+0(SB)/8, $0x000000000f0f0f0f
-GLOBL table36<>(SB), RODATA|NOPTR, $8
-
-DATA table37<>+0(SB)/8, $0x0000000010101010
-GLOBL table37<>(SB), RODATA|NOPTR, $8
-
-DATA table38<>+0(SB)/8, $0x8080808080808080
-DATA table38<>+8(SB)/8, $0x8080808080808080
-DATA table38<>+16(SB)/8, $0x7878787878787878
-DATA table38<>+24(SB)/8, $0x8080808080808080
-GLOBL table38<>(SB), RODATA|NOPTR, $32
-
-DATA table39<>+0(SB)/8, $0x0000000020202020
-GLOBL table39<>(SB), RODATA|NOPTR, $8
-
-DATA table40<>+0(SB)/8, $0x8080808080808071
-DATA table40<>+8(SB)/8, $0x8080808080808080
-DATA table40<>+16(SB)/8, $0x7979797979797979
-DATA table40<>+24(SB)/8, $0x8080808080808079
-GLOBL table40<>(SB), RODATA|NOPTR, $32
-
-DATA table41<>+0(SB)/8, $0x0000000040404040
-GLOBL table41<>(SB), RODATA|NOPTR, $8
-
-DATA table42<>+0(SB)/8, $0x8080808080807272
-DATA table42<>+8(SB)/8, $0x8080808080808080
-DATA table42<>+16(SB)/8, $0x7a7a7a7a7a7a7a7a
-DATA table42<>+24(SB)/8, $0x8080808080807a7a
-GLOBL table42<>(SB), RODATA|NOPTR, $32
-
-DATA table43<>+0(SB)/8, $0x0000000080808080
-GLOBL table43<>(SB), RODATA|NOPTR, $8
-
-DATA table44<>+0(SB)/8, $0x8080808080737373
-DATA table44<>+8(SB)/8, $0x8080808080808080
-DATA table44<>+16(SB)/8, $0x7b7b7b7b7b7b7b7b
-DATA table44<>+24(SB)/8, $0x80808080807b7b7b
-GLOBL table44<>(SB), RODATA|NOPTR, $32
-
-DATA table45<>+0(SB)/8, $0x8080808074747474
-DATA table45<>+8(SB)/8, $0x8080808080808080
-DATA table45<>+16(SB)/8, $0x7c7c7c7c7c7c7c7c
-DATA table45<>+24(SB)/8, $0x808080807c7c7c7c
-GLOBL table45<>(SB), RODATA|NOPTR, $32
-
-DATA table46<>+0(SB)/8, $0x8080807575757575
-DATA table46<>+8(SB)/8, $0x8080808080808080
-DATA table46<>+16(SB)/8, $0x7d7d7d7d7d7d7d7d
-DATA table46<>+24(SB)/8, $0x8080807d7d7d7d7d
-GLOBL table46<>(SB), RODATA|NOPTR, $32
-
-DATA table47<>+0(SB)/8, $0x8080767676767676
-DATA table47<>+8(SB)/8, $0x8080808080808080
-DATA table47<>+16(SB)/8, $0x7e7e7e7e7e7e7e7e
-DATA table47<>+24(SB)/8, $0x80807e7e7e7e7e7e
-GLOBL table47<>(SB), RODATA|NOPTR, $32
-
-DATA table48<>+0(SB)/8, $0x8077777777777777
-DATA table48<>+8(SB)/8, $0x8080808080808080
-DATA table48<>+16(SB)/8, $0x7f7f7f7f7f7f7f7f
-DATA table48<>+24(SB)/8, $0x807f7f7f7f7f7f7f
-GLOBL table48<>(SB), RODATA|NOPTR, $32
-
-DATA table49<>+0(SB)/8, $0x85ebca8700000000
-DATA table49<>+8(SB)/8, $0x91c35f950bd7950e
-DATA table49<>+16(SB)/8, $0xb54a1ebf2f5e5438
-DATA table49<>+24(SB)/8, $0xc121b3cd3b35e946
-DATA table49<>+32(SB)/8, $0x9d9af4a317af2a1c
-DATA table49<>+40(SB)/8, $0xa97289b12386bf2a
-DATA table49<>+48(SB)/8, $0xccf948db470d7e54
-DATA table49<>+56(SB)/8, $0xd8d0dde952e51362
-GLOBL table49<>(SB), RODATA|NOPTR, $64
-
-DATA table50<>+0(SB)/8, $0x0000000085ebca6b
-GLOBL table50<>(SB), RODATA|NOPTR, $8
-
-DATA table51<>+0(SB)/8, $0x00000000c2b2ae35
-GLOBL table51<>(SB), RODATA|NOPTR, $8
-
-DATA table52<>+0(SB)/8, $0x0d0905010c080400
-DATA table52<>+8(SB)/8, $0x0f0b07030e0a0602
-DATA table52<>+16(SB)/8, $0x0d0905010c080400
-DATA table52<>+24(SB)/8, $0x0f0b07030e0a0602
+DATA table52<>+0(SB)/8, $0x000000000000000e
+DATA table52<>+8(SB)/8, $0x000000000000000d
+DATA table52<>+16(SB)/8, $0x0000000000000006
+DATA table52<>+24(SB)/8, $0x0000000000000005
 GLOBL table52<>(SB), RODATA|NOPTR, $32
 
-DATA table53<>+0(SB)/8, $0x0080008000800080
-DATA table53<>+8(SB)/8, $0x0080008000800080
-DATA table53<>+16(SB)/8, $0x0880088008800880
-DATA table53<>+24(SB)/8, $0x0880088008800880
+DATA table53<>+0(SB)/8, $0x0000000000000002
+DATA table53<>+8(SB)/8, $0x0000000000000003
+DATA table53<>+16(SB)/8, $0x000000000000000a
+DATA table53<>+24(SB)/8, $0x000000000000000b
 GLOBL table53<>(SB), RODATA|NOPTR, $32
 
-DATA table54<>+0(SB)/8, $0x0101808001018080
-DATA table54<>+8(SB)/8, $0x0101808001018080
-DATA table54<>+16(SB)/8, $0x0909808009098080
-DATA table54<>+24(SB)/8, $0x0909808009098080
+DATA table54<>+0(SB)/8, $0x000000000000000c
+DATA table54<>+8(SB)/8, $0x000000000000000b
+DATA table54<>+16(SB)/8, $0x0000000000000004
+DATA table54<>+24(SB)/8, $0x0000000000000003
 GLOBL table54<>(SB), RODATA|NOPTR, $32
 
-DATA table55<>+0(SB)/8, $0x0202020280808080
-DATA table55<>+8(SB)/8, $0x0202020280808080
-DATA table55<>+16(SB)/8, $0x0a0a0a0a80808080
-DATA table55<>+24(SB)/8, $0x0a0a0a0a80808080
+DATA table55<>+0(SB)/8, $0x0000000000000004
+DATA table55<>+8(SB)/8, $0x0000000000000005
+DATA table55<>+16(SB)/8, $0x000000000000000c
+DATA table55<>+24(SB)/8, $0x000000000000000d
 GLOBL table55<>(SB), RODATA|NOPTR, $32
 
-DATA table56<>+0(SB)/8, $0x8080808080808080
-DATA table56<>+8(SB)/8, $0x0303030303030303
-DATA table56<>+16(SB)/8, $0x8080808080808080
-DATA table56<>+24(SB)/8, $0x0b0b0b0b0b0b0b0b
+DATA table56<>+0(SB)/8, $0x000000000000000a
+DATA table56<>+8(SB)/8, $0x0000000000000009
+DATA table56<>+16(SB)/8, $0x0000000000000002
+DATA table56<>+24(SB)/8, $0x0000000000000001
 GLOBL table56<>(SB), RODATA|NOPTR, $32
 
-DATA table57<>+0(SB)/8, $0x0480048004800480
-DATA table57<>+8(SB)/8, $0x0480048004800480
-DATA table57<>+16(SB)/8, $0x0c800c800c800c80
-DATA table57<>+24(SB)/8, $0x0c800c800c800c80
+DATA table57<>+0(SB)/8, $0x0000000000000006
+DATA table57<>+8(SB)/8, $0x0000000000000007
+DATA table57<>+16(SB)/8, $0x000000000000000e
+DATA table57<>+24(SB)/8, $0x000000000000000f
 GLOBL table57<>(SB), RODATA|NOPTR, $32
 
-DATA table58<>+0(SB)/8, $0x0505808005058080
-DATA table58<>+8(SB)/8, $0x0505808005058080
-DATA table58<>+16(SB)/8, $0x0d0d80800d0d8080
-DATA table58<>+24(SB)/8, $0x0d0d80800d0d8080
+DATA table58<>+0(SB)/8, $0x0b030a0209010800
+DATA table58<>+8(SB)/8, $0x0f070e060d050c04
+DATA table58<>+16(SB)/8, $0x0b030a0209010800
+DATA table58<>+24(SB)/8, $0x0f070e060d050c04
 GLOBL table58<>(SB), RODATA|NOPTR, $32
 
-DATA table59<>+0(SB)/8, $0x0606060680808080
-DATA table59<>+8(SB)/8, $0x0606060680808080
-DATA table59<>+16(SB)/8, $0x0e0e0e0e80808080
-DATA table59<>+24(SB)/8, $0x0e0e0e0e80808080
-GLOBL table59<>(SB), RODATA|NOPTR, $32
+DATA table59<>+0(SB)/8, $0x0000000010101010
+GLOBL table59<>(SB), RODATA|NOPTR, $8
 
 DATA table60<>+0(SB)/8, $0x8080808080808080
-DATA table60<>+8(SB)/8, $0x0707070707070707
-DATA table60<>+16(SB)/8, $0x8080808080808080
-DATA table60<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table60<>+8(SB)/8, $0x8080808080808080
+DATA table60<>+16(SB)/8, $0x7878787878787878
+DATA table60<>+24(SB)/8, $0x8080808080808080
 GLOBL table60<>(SB), RODATA|NOPTR, $32
+
+DATA table61<>+0(SB)/8, $0x0000000020202020
+GLOBL table61<>(SB), RODATA|NOPTR, $8
+
+DATA table62<>+0(SB)/8, $0x8080808080808071
+DATA table62<>+8(SB)/8, $0x8080808080808080
+DATA table62<>+16(SB)/8, $0x7979797979797979
+DATA table62<>+24(SB)/8, $0x8080808080808079
+GLOBL table62<>(SB), RODATA|NOPTR, $32
+
+DATA table63<>+0(SB)/8, $0x0000000040404040
+GLOBL table63<>(SB), RODATA|NOPTR, $8
+
+DATA table64<>+0(SB)/8, $0x8080808080807272
+DATA table64<>+8(SB)/8, $0x8080808080808080
+DATA table64<>+16(SB)/8, $0x7a7a7a7a7a7a7a7a
+DATA table64<>+24(SB)/8, $0x8080808080807a7a
+GLOBL table64<>(SB), RODATA|NOPTR, $32
+
+DATA table65<>+0(SB)/8, $0x0000000080808080
+GLOBL table65<>(SB), RODATA|NOPTR, $8
+
+DATA table66<>+0(SB)/8, $0x8080808080737373
+DATA table66<>+8(SB)/8, $0x8080808080808080
+DATA table66<>+16(SB)/8, $0x7b7b7b7b7b7b7b7b
+DATA table66<>+24(SB)/8, $0x80808080807b7b7b
+GLOBL table66<>(SB), RODATA|NOPTR, $32
+
+DATA table67<>+0(SB)/8, $0x8080808074747474
+DATA table67<>+8(SB)/8, $0x8080808080808080
+DATA table67<>+16(SB)/8, $0x7c7c7c7c7c7c7c7c
+DATA table67<>+24(SB)/8, $0x808080807c7c7c7c
+GLOBL table67<>(SB), RODATA|NOPTR, $32
+
+DATA table68<>+0(SB)/8, $0x8080807575757575
+DATA table68<>+8(SB)/8, $0x8080808080808080
+DATA table68<>+16(SB)/8, $0x7d7d7d7d7d7d7d7d
+DATA table68<>+24(SB)/8, $0x8080807d7d7d7d7d
+GLOBL table68<>(SB), RODATA|NOPTR, $32
+
+DATA table69<>+0(SB)/8, $0x8080767676767676
+DATA table69<>+8(SB)/8, $0x8080808080808080
+DATA table69<>+16(SB)/8, $0x7e7e7e7e7e7e7e7e
+DATA table69<>+24(SB)/8, $0x80807e7e7e7e7e7e
+GLOBL table69<>(SB), RODATA|NOPTR, $32
+
+DATA table70<>+0(SB)/8, $0x8077777777777777
+DATA table70<>+8(SB)/8, $0x8080808080808080
+DATA table70<>+16(SB)/8, $0x7f7f7f7f7f7f7f7f
+DATA table70<>+24(SB)/8, $0x807f7f7f7f7f7f7f
+GLOBL table70<>(SB), RODATA|NOPTR, $32
+
+DATA table71<>+0(SB)/8, $0x85ebca8700000000
+DATA table71<>+8(SB)/8, $0x91c35f950bd7950e
+DATA table71<>+16(SB)/8, $0xb54a1ebf2f5e5438
+DATA table71<>+24(SB)/8, $0xc121b3cd3b35e946
+DATA table71<>+32(SB)/8, $0x9d9af4a317af2a1c
+DATA table71<>+40(SB)/8, $0xa97289b12386bf2a
+DATA table71<>+48(SB)/8, $0xccf948db470d7e54
+DATA table71<>+56(SB)/8, $0xd8d0dde952e51362
+GLOBL table71<>(SB), RODATA|NOPTR, $64
+
+DATA table72<>+0(SB)/8, $0x0000000085ebca6b
+GLOBL table72<>(SB), RODATA|NOPTR, $8
+
+DATA table73<>+0(SB)/8, $0x00000000c2b2ae35
+GLOBL table73<>(SB), RODATA|NOPTR, $8
+
+DATA table74<>+0(SB)/8, $0x0d0905010c080400
+DATA table74<>+8(SB)/8, $0x0f0b07030e0a0602
+DATA table74<>+16(SB)/8, $0x0d0905010c080400
+DATA table74<>+24(SB)/8, $0x0f0b07030e0a0602
+GLOBL table74<>(SB), RODATA|NOPTR, $32
+
+DATA table75<>+0(SB)/8, $0x0080008000800080
+DATA table75<>+8(SB)/8, $0x0080008000800080
+DATA table75<>+16(SB)/8, $0x0880088008800880
+DATA table75<>+24(SB)/8, $0x0880088008800880
+GLOBL table75<>(SB), RODATA|NOPTR, $32
+
+DATA table76<>+0(SB)/8, $0x0101808001018080
+DATA table76<>+8(SB)/8, $0x0101808001018080
+DATA table76<>+16(SB)/8, $0x0909808009098080
+DATA table76<>+24(SB)/8, $0x0909808009098080
+GLOBL table76<>(SB), RODATA|NOPTR, $32
+
+DATA table77<>+0(SB)/8, $0x0202020280808080
+DATA table77<>+8(SB)/8, $0x0202020280808080
+DATA table77<>+16(SB)/8, $0x0a0a0a0a80808080
+DATA table77<>+24(SB)/8, $0x0a0a0a0a80808080
+GLOBL table77<>(SB), RODATA|NOPTR, $32
+
+DATA table78<>+0(SB)/8, $0x8080808080808080
+DATA table78<>+8(SB)/8, $0x0303030303030303
+DATA table78<>+16(SB)/8, $0x8080808080808080
+DATA table78<>+24(SB)/8, $0x0b0b0b0b0b0b0b0b
+GLOBL table78<>(SB), RODATA|NOPTR, $32
+
+DATA table79<>+0(SB)/8, $0x0480048004800480
+DATA table79<>+8(SB)/8, $0x0480048004800480
+DATA table79<>+16(SB)/8, $0x0c800c800c800c80
+DATA table79<>+24(SB)/8, $0x0c800c800c800c80
+GLOBL table79<>(SB), RODATA|NOPTR, $32
+
+DATA table80<>+0(SB)/8, $0x0505808005058080
+DATA table80<>+8(SB)/8, $0x0505808005058080
+DATA table80<>+16(SB)/8, $0x0d0d80800d0d8080
+DATA table80<>+24(SB)/8, $0x0d0d80800d0d8080
+GLOBL table80<>(SB), RODATA|NOPTR, $32
+
+DATA table81<>+0(SB)/8, $0x0606060680808080
+DATA table81<>+8(SB)/8, $0x0606060680808080
+DATA table81<>+16(SB)/8, $0x0e0e0e0e80808080
+DATA table81<>+24(SB)/8, $0x0e0e0e0e80808080
+GLOBL table81<>(SB), RODATA|NOPTR, $32
+
+DATA table82<>+0(SB)/8, $0x8080808080808080
+DATA table82<>+8(SB)/8, $0x0707070707070707
+DATA table82<>+16(SB)/8, $0x8080808080808080
+DATA table82<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
+GLOBL table82<>(SB), RODATA|NOPTR, $32
 
 // func batch64AVX2(t *Table, keys []uint64, found []bool, reach int)
 // Requires: AVX, AVX2, BMI, BMI2, CMOV, MMX+, POPCNT
@@ -1567,11 +3027,11 @@ hashed:
 	VPMULLD      Y5, Y7, Y5
 	VPMINUD      Y6, Y7, Y6
 	VPSUBD       Y6, Y5, Y5
-	VPBROADCASTD table61<>+0(SB), Y6
+	VPBROADCASTD table83<>+0(SB), Y6
 	VPAND        Y6, Y4, Y4
 	VPSIGND      Y4, Y9, Y4
 	VPADDD       Y4, Y5, Y4
-	VPBROADCASTD table62<>+0(SB), Y6
+	VPBROADCASTD table84<>+0(SB), Y6
 	VPSUBD       Y9, Y6, Y6
 	VMOVDQU      Y5, (SI)
 	VMOVDQU      Y4, 32(SI)
@@ -1634,13 +3094,13 @@ firstGroupsDone:
 hot:
 	VPSRLQ       $0x20, Y3, Y3
 	VPSRLQ       $0x20, Y2, Y2
-	VPBROADCASTQ table61<>+0(SB), Y4
+	VPBROADCASTQ table83<>+0(SB), Y4
 	VPAND        Y4, Y3, Y3
 	VPAND        Y4, Y2, Y2
-	VPBROADCASTQ table9<>+0(SB), Y4
+	VPBROADCASTQ table32<>+0(SB), Y4
 	VPMULLD      Y4, Y0, Y5
 	VPMULLD      Y4, Y1, Y4
-	VPBROADCASTQ table10<>+0(SB), Y6
+	VPBROADCASTQ table33<>+0(SB), Y6
 	VPMULUDQ     Y6, Y0, Y0
 	VPMULUDQ     Y6, Y1, Y1
 	VPSLLQ       $0x20, Y5, Y6
@@ -1652,16 +3112,16 @@ hot:
 	VPAND        Y6, Y4, Y4
 	VPADDQ       Y5, Y0, Y0
 	VPADDQ       Y4, Y1, Y1
-	VPBROADCASTQ table11<>+0(SB), Y4
+	VPBROADCASTQ table34<>+0(SB), Y4
 	VPOR         Y4, Y0, Y0
 	VPOR         Y4, Y1, Y1
-	VPBROADCASTQ table12<>+0(SB), Y4
+	VPBROADCASTQ table35<>+0(SB), Y4
 	VPSUBQ       Y3, Y4, Y4
 	VPSLLVQ      Y3, Y0, Y3
 	VPSRLVQ      Y4, Y0, Y0
 	VMOVDQU      Y3, 192(SI)
 	VMOVDQU      Y0, 256(SI)
-	VPBROADCASTQ table12<>+0(SB), Y0
+	VPBROADCASTQ table35<>+0(SB), Y0
 	VPSUBQ       Y2, Y0, Y0
 	VPSLLVQ      Y2, Y1, Y2
 	VPSRLVQ      Y0, Y1, Y0
@@ -1685,9 +3145,9 @@ located:
 	CMOVQHI R8, DI
 	MOVL    $0x00000000, R8
 	MOVQ    160(SI), R9
-	IMULQ   table63<>+0(SB), R9
-	ANDQ    table64<>+0(SB), R9
-	LEAQ    table65<>+0(SB), R10
+	IMULQ   table85<>+0(SB), R9
+	ANDQ    table86<>+0(SB), R9
+	LEAQ    table87<>+0(SB), R10
 	MOVL    (R10)(DI*4), R10
 	IMULQ   R10, R9
 	MOVQ    R9, 2648(SP)
@@ -1742,7 +3202,7 @@ hot2:
 	VPXOR        Y1, Y2, Y1
 	VPBLENDW     $0xaa, Y0, Y1, Y2
 	VPBLENDW     $0xaa, Y1, Y0, Y0
-	VPSHUFB      table66<>+0(SB), Y2, Y1
+	VPSHUFB      table88<>+0(SB), Y2, Y1
 	VPXOR        Y1, Y0, Y0
 	CMPQ         reach+56(FP), $+0
 	JEQ          hot3
@@ -1786,18 +3246,18 @@ hot3:
 	VPXOR        Y2, Y3, Y2
 	VPBLENDW     $0xaa, Y1, Y2, Y3
 	VPBLENDW     $0xaa, Y2, Y1, Y1
-	VPSHUFB      table66<>+0(SB), Y3, Y2
+	VPSHUFB      table88<>+0(SB), Y3, Y2
 	VPXOR        Y2, Y1, Y1
 	VPSRLW       $0x08, Y0, Y2
 	VPXOR        Y2, Y0, Y0
 	VPSLLW       $0x08, Y1, Y2
 	VPXOR        Y2, Y1, Y1
-	VPBROADCASTD table67<>+0(SB), Y2
+	VPBROADCASTD table89<>+0(SB), Y2
 	VPBLENDVB    Y2, Y1, Y0, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table68<>+0(SB), Y0, Y0
-	VMOVDQU      table69<>+0(SB), Y1
+	VPAND        table90<>+0(SB), Y0, Y0
+	VMOVDQU      table91<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
 	CMPQ         reach+56(FP), $+0
 	JEQ          hot4
@@ -1841,7 +3301,7 @@ hot4:
 	VPXOR        Y2, Y3, Y2
 	VPBLENDW     $0xaa, Y1, Y2, Y3
 	VPBLENDW     $0xaa, Y2, Y1, Y1
-	VPSHUFB      table66<>+0(SB), Y3, Y2
+	VPSHUFB      table88<>+0(SB), Y3, Y2
 	VPXOR        Y2, Y1, Y1
 	CMPQ         reach+56(FP), $+0
 	JEQ          hot5
@@ -1885,18 +3345,18 @@ hot5:
 	VPXOR        Y3, Y4, Y3
 	VPBLENDW     $0xaa, Y2, Y3, Y4
 	VPBLENDW     $0xaa, Y3, Y2, Y2
-	VPSHUFB      table66<>+0(SB), Y4, Y3
+	VPSHUFB      table88<>+0(SB), Y4, Y3
 	VPXOR        Y3, Y2, Y2
 	VPSRLW       $0x08, Y1, Y3
 	VPXOR        Y3, Y1, Y1
 	VPSLLW       $0x08, Y2, Y3
 	VPXOR        Y3, Y2, Y2
-	VPBROADCASTD table67<>+0(SB), Y3
+	VPBROADCASTD table89<>+0(SB), Y3
 	VPBLENDVB    Y3, Y2, Y1, Y1
 	VPSRLW       $0x04, Y1, Y2
 	VPXOR        Y2, Y1, Y1
-	VPAND        table68<>+0(SB), Y1, Y1
-	VMOVDQU      table69<>+0(SB), Y2
+	VPAND        table90<>+0(SB), Y1, Y1
+	VMOVDQU      table91<>+0(SB), Y2
 	VPSHUFB      Y1, Y2, Y1
 	VPMOVMSKB    Y0, R10
 	VPMOVMSKB    Y1, R11
@@ -1914,9 +3374,9 @@ hot5:
 	ORQ          SI, R8
 	RORXQ        $0x04, R8, SI
 	ORQ          SI, R8
-	ANDNQ        table64<>+0(SB), R8, R8
-	IMULQ        table70<>+0(SB), R8
-	ANDQ         table71<>+0(SB), R8
+	ANDNQ        table86<>+0(SB), R8, R8
+	IMULQ        table92<>+0(SB), R8
+	ANDQ         table93<>+0(SB), R8
 	MOVQ         found_base+32(FP), SI
 	MOVQ         R8, (SI)(BX*1)
 	JMP          fewDone
@@ -2165,51 +3625,51 @@ probed:
 	VZEROUPPER
 	RET
 
-DATA table61<>+0(SB)/8, $0x000000000000003f
-GLOBL table61<>(SB), RODATA|NOPTR, $8
+DATA table83<>+0(SB)/8, $0x000000000000003f
+GLOBL table83<>(SB), RODATA|NOPTR, $8
 
-DATA table62<>+0(SB)/8, $0x0000000000000020
-GLOBL table62<>(SB), RODATA|NOPTR, $8
+DATA table84<>+0(SB)/8, $0x0000000000000020
+GLOBL table84<>(SB), RODATA|NOPTR, $8
 
-DATA table63<>+0(SB)/8, $0x0000000010000001
-GLOBL table63<>(SB), RODATA|NOPTR, $8
+DATA table85<>+0(SB)/8, $0x0000000010000001
+GLOBL table85<>(SB), RODATA|NOPTR, $8
 
-DATA table64<>+0(SB)/8, $0x0000000f0000000f
-GLOBL table64<>(SB), RODATA|NOPTR, $8
+DATA table86<>+0(SB)/8, $0x0000000f0000000f
+GLOBL table86<>(SB), RODATA|NOPTR, $8
 
-DATA table65<>+0(SB)/8, $0x1000000110000000
-DATA table65<>+8(SB)/8, $0x1001000010000010
-DATA table65<>+16(SB)/8, $0x1000000010100000
-DATA table65<>+24(SB)/8, $0x1000000010000000
-DATA table65<>+32(SB)/8, $0x1000000010000000
-GLOBL table65<>(SB), RODATA|NOPTR, $40
+DATA table87<>+0(SB)/8, $0x1000000110000000
+DATA table87<>+8(SB)/8, $0x1001000010000010
+DATA table87<>+16(SB)/8, $0x1000000010100000
+DATA table87<>+24(SB)/8, $0x1000000010000000
+DATA table87<>+32(SB)/8, $0x1000000010000000
+GLOBL table87<>(SB), RODATA|NOPTR, $40
 
-DATA table66<>+0(SB)/8, $0x0504070601000302
-DATA table66<>+8(SB)/8, $0x0d0c0f0e09080b0a
-DATA table66<>+16(SB)/8, $0x0504070601000302
-DATA table66<>+24(SB)/8, $0x0d0c0f0e09080b0a
-GLOBL table66<>(SB), RODATA|NOPTR, $32
+DATA table88<>+0(SB)/8, $0x0504070601000302
+DATA table88<>+8(SB)/8, $0x0d0c0f0e09080b0a
+DATA table88<>+16(SB)/8, $0x0504070601000302
+DATA table88<>+24(SB)/8, $0x0d0c0f0e09080b0a
+GLOBL table88<>(SB), RODATA|NOPTR, $32
 
-DATA table67<>+0(SB)/8, $0x00000000ff00ff00
-GLOBL table67<>(SB), RODATA|NOPTR, $8
+DATA table89<>+0(SB)/8, $0x00000000ff00ff00
+GLOBL table89<>(SB), RODATA|NOPTR, $8
 
-DATA table68<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table68<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table68<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table68<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
-GLOBL table68<>(SB), RODATA|NOPTR, $32
+DATA table90<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table90<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table90<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table90<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
+GLOBL table90<>(SB), RODATA|NOPTR, $32
 
-DATA table69<>+0(SB)/8, $0xff0000ff00ffff00
-DATA table69<>+8(SB)/8, $0x00ffff00ff0000ff
-DATA table69<>+16(SB)/8, $0xff0000ff00ffff00
-DATA table69<>+24(SB)/8, $0x00ffff00ff0000ff
-GLOBL table69<>(SB), RODATA|NOPTR, $32
+DATA table91<>+0(SB)/8, $0xff0000ff00ffff00
+DATA table91<>+8(SB)/8, $0x00ffff00ff0000ff
+DATA table91<>+16(SB)/8, $0xff0000ff00ffff00
+DATA table91<>+24(SB)/8, $0x00ffff00ff0000ff
+GLOBL table91<>(SB), RODATA|NOPTR, $32
 
-DATA table70<>+0(SB)/8, $0x0000000000204081
-GLOBL table70<>(SB), RODATA|NOPTR, $8
+DATA table92<>+0(SB)/8, $0x0000000000204081
+GLOBL table92<>(SB), RODATA|NOPTR, $8
 
-DATA table71<>+0(SB)/8, $0x0101010101010101
-GLOBL table71<>(SB), RODATA|NOPTR, $8
+DATA table93<>+0(SB)/8, $0x0101010101010101
+GLOBL table93<>(SB), RODATA|NOPTR, $8
 
 // func band128AVX2(w *wave, rows []uint64, until int) int
 // Requires: AVX, AVX2, BMI, BMI2, CMOV, MMX+, POPCNT
@@ -2341,14 +3801,14 @@ step:
 	VPAND          Y12, Y11, Y11
 	VCVTDQ2PS      Y11, Y11
 	VPSRLD         $0x17, Y11, Y11
-	VPBROADCASTD   table25<>+0(SB), Y12
+	VPBROADCASTD   table48<>+0(SB), Y12
 	VPSUBUSB       Y12, Y11, Y11
 	VPUNPCKLDQ     Y10, Y11, Y12
 	VPUNPCKHDQ     Y10, Y11, Y10
 	VPERMQ         $0xd8, Y11, Y11
 	VPSRLVQ        Y12, Y5, Y5
 	VPSRLVQ        Y10, Y7, Y7
-	VPBROADCASTQ   table12<>+0(SB), Y13
+	VPBROADCASTQ   table35<>+0(SB), Y13
 	VPSUBQ         Y12, Y13, Y14
 	VPSUBQ         Y10, Y13, Y13
 	VPSLLVQ        Y14, Y8, Y14
@@ -2383,7 +3843,7 @@ step:
 	MOVBLZX -1(SP)(CX*1), DI
 	BZHIL   SI, DI, DI
 	MOVB    DI, -1(SP)(CX*1)
-	LEAQ    table7<>+0(SB), DI
+	LEAQ    table30<>+0(SB), DI
 	MOVL    $0x00000000, SI
 	MOVL    $0x00000000, R8
 	MOVBLZX (SP), R9
@@ -2396,7 +3856,7 @@ list:
 	MOVQ    (DI)(R11*8), R12
 	ADDQ    R8, R12
 	MOVQ    R12, 10752(AX)(SI*1)
-	ADDQ    table8<>+0(SB), R8
+	ADDQ    table31<>+0(SB), R8
 	POPCNTL R11, R11
 	ADDQ    R11, SI
 	ADDQ    $+1, R10
@@ -2511,10 +3971,10 @@ group:
 	VINSERTI128    $0x01, 216(DX), Y1, Y1
 	VPUNPCKHQDQ    Y1, Y0, Y2
 	VPUNPCKLQDQ    Y1, Y0, Y0
-	VPSLLVQ        table72<>+0(SB), Y2, Y1
-	VPSRLVQ        table27<>+0(SB), Y2, Y2
-	VPSLLVQ        table28<>+0(SB), Y0, Y3
-	VPSRLVQ        table27<>+0(SB), Y0, Y0
+	VPSLLVQ        table94<>+0(SB), Y2, Y1
+	VPSRLVQ        table50<>+0(SB), Y2, Y2
+	VPSLLVQ        table51<>+0(SB), Y0, Y3
+	VPSRLVQ        table50<>+0(SB), Y0, Y0
 	VPOR           Y1, Y0, Y0
 	VBROADCASTI128 48(DX), Y1
 	VINSERTI128    $0x01, 240(DX), Y1, Y1
@@ -2522,10 +3982,10 @@ group:
 	VINSERTI128    $0x01, 264(DX), Y4, Y4
 	VPUNPCKHQDQ    Y4, Y1, Y5
 	VPUNPCKLQDQ    Y4, Y1, Y1
-	VPSLLVQ        table73<>+0(SB), Y5, Y4
-	VPSRLVQ        table29<>+0(SB), Y5, Y5
-	VPSLLVQ        table30<>+0(SB), Y1, Y6
-	VPSRLVQ        table29<>+0(SB), Y1, Y1
+	VPSLLVQ        table95<>+0(SB), Y5, Y4
+	VPSRLVQ        table52<>+0(SB), Y5, Y5
+	VPSLLVQ        table53<>+0(SB), Y1, Y6
+	VPSRLVQ        table52<>+0(SB), Y1, Y1
 	VPOR           Y4, Y1, Y1
 	VBROADCASTI128 96(DX), Y4
 	VINSERTI128    $0x01, 288(DX), Y4, Y4
@@ -2533,10 +3993,10 @@ group:
 	VINSERTI128    $0x01, 312(DX), Y7, Y7
 	VPUNPCKHQDQ    Y7, Y4, Y8
 	VPUNPCKLQDQ    Y7, Y4, Y4
-	VPSLLVQ        table74<>+0(SB), Y8, Y7
-	VPSRLVQ        table31<>+0(SB), Y8, Y8
-	VPSLLVQ        table32<>+0(SB), Y4, Y9
-	VPSRLVQ        table31<>+0(SB), Y4, Y4
+	VPSLLVQ        table96<>+0(SB), Y8, Y7
+	VPSRLVQ        table54<>+0(SB), Y8, Y8
+	VPSLLVQ        table55<>+0(SB), Y4, Y9
+	VPSRLVQ        table54<>+0(SB), Y4, Y4
 	VPOR           Y7, Y4, Y4
 	VBROADCASTI128 144(DX), Y7
 	VINSERTI128    $0x01, 336(DX), Y7, Y7
@@ -2544,12 +4004,12 @@ group:
 	VINSERTI128    $0x01, 360(DX), Y10, Y10
 	VPUNPCKHQDQ    Y10, Y7, Y11
 	VPUNPCKLQDQ    Y10, Y7, Y7
-	VPSLLVQ        table75<>+0(SB), Y11, Y10
-	VPSRLVQ        table33<>+0(SB), Y11, Y11
-	VPSLLVQ        table34<>+0(SB), Y7, Y12
-	VPSRLVQ        table33<>+0(SB), Y7, Y7
+	VPSLLVQ        table97<>+0(SB), Y11, Y10
+	VPSRLVQ        table56<>+0(SB), Y11, Y11
+	VPSLLVQ        table57<>+0(SB), Y7, Y12
+	VPSRLVQ        table56<>+0(SB), Y7, Y7
 	VPOR           Y10, Y7, Y7
-	VMOVDQU        table35<>+0(SB), Y10
+	VMOVDQU        table58<>+0(SB), Y10
 	VPSHUFB        Y10, Y3, Y3
 	VPSHUFB        Y10, Y6, Y6
 	VPSHUFB        Y10, Y9, Y9
@@ -2558,7 +4018,7 @@ group:
 	VPUNPCKLWD     Y10, Y9, Y6
 	VPUNPCKLDQ     Y6, Y3, Y3
 	VPERMQ         $0xd8, Y3, Y3
-	VMOVDQU        table35<>+0(SB), Y6
+	VMOVDQU        table58<>+0(SB), Y6
 	VPSHUFB        Y6, Y0, Y0
 	VPSHUFB        Y6, Y1, Y1
 	VPSHUFB        Y6, Y4, Y4
@@ -2575,31 +4035,31 @@ group:
 	VPERMQ         $0xd8, Y4, Y4
 	VPUNPCKHDQ     Y1, Y0, Y0
 	VPERMQ         $0xd8, Y0, Y0
-	VPBROADCASTD   table36<>+0(SB), Y1
+	VPBROADCASTD   table17<>+0(SB), Y1
 	VPAND          Y1, Y10, Y6
 	VMOVDQU        Y6, (SI)
 	VPSRLW         $0x04, Y10, Y6
 	VPAND          Y1, Y6, Y1
 	VMOVDQU        Y1, 32(SI)
-	VPBROADCASTD   table36<>+0(SB), Y1
+	VPBROADCASTD   table17<>+0(SB), Y1
 	VPAND          Y1, Y7, Y6
 	VMOVDQU        Y6, 64(SI)
 	VPSRLW         $0x04, Y7, Y6
 	VPAND          Y1, Y6, Y1
 	VMOVDQU        Y1, 96(SI)
-	VPBROADCASTD   table36<>+0(SB), Y1
+	VPBROADCASTD   table17<>+0(SB), Y1
 	VPAND          Y1, Y4, Y6
 	VMOVDQU        Y6, 128(SI)
 	VPSRLW         $0x04, Y4, Y4
 	VPAND          Y1, Y4, Y1
 	VMOVDQU        Y1, 160(SI)
-	VPBROADCASTD   table36<>+0(SB), Y1
+	VPBROADCASTD   table17<>+0(SB), Y1
 	VPAND          Y1, Y0, Y4
 	VMOVDQU        Y4, 192(SI)
 	VPSRLW         $0x04, Y0, Y0
 	VPAND          Y1, Y0, Y0
 	VMOVDQU        Y0, 224(SI)
-	VMOVDQU        table35<>+0(SB), Y0
+	VMOVDQU        table58<>+0(SB), Y0
 	VPSHUFB        Y0, Y2, Y1
 	VPSHUFB        Y0, Y5, Y2
 	VPSHUFB        Y0, Y8, Y4
@@ -2616,25 +4076,25 @@ group:
 	VPERMQ         $0xd8, Y2, Y2
 	VPUNPCKHDQ     Y0, Y1, Y0
 	VPERMQ         $0xd8, Y0, Y0
-	VPBROADCASTD   table36<>+0(SB), Y1
+	VPBROADCASTD   table17<>+0(SB), Y1
 	VPAND          Y1, Y7, Y4
 	VMOVDQU        Y4, 256(SI)
 	VPSRLW         $0x04, Y7, Y4
 	VPAND          Y1, Y4, Y1
 	VMOVDQU        Y1, 288(SI)
-	VPBROADCASTD   table36<>+0(SB), Y1
+	VPBROADCASTD   table17<>+0(SB), Y1
 	VPAND          Y1, Y5, Y4
 	VMOVDQU        Y4, 320(SI)
 	VPSRLW         $0x04, Y5, Y4
 	VPAND          Y1, Y4, Y1
 	VMOVDQU        Y1, 352(SI)
-	VPBROADCASTD   table36<>+0(SB), Y1
+	VPBROADCASTD   table17<>+0(SB), Y1
 	VPAND          Y1, Y2, Y4
 	VMOVDQU        Y4, 384(SI)
 	VPSRLW         $0x04, Y2, Y2
 	VPAND          Y1, Y2, Y1
 	VMOVDQU        Y1, 416(SI)
-	VPBROADCASTD   table36<>+0(SB), Y1
+	VPBROADCASTD   table17<>+0(SB), Y1
 	VPAND          Y1, Y0, Y2
 	VMOVDQU        Y2, 448(SI)
 	VPSRLW         $0x04, Y0, Y0
@@ -2643,37 +4103,37 @@ group:
 
 	// A control is 0x70+j in a row below j that has coefficient j, and has its top bit set in the rest.
 	VPSLLW         $0x04, Y3, Y0
-	VPBROADCASTD   table37<>+0(SB), Y1
+	VPBROADCASTD   table59<>+0(SB), Y1
 	VPANDN         Y1, Y0, Y1
-	VPADDUSB       table38<>+0(SB), Y1, Y1
+	VPADDUSB       table60<>+0(SB), Y1, Y1
 	VMOVDQU        Y1, 512(SI)
-	VPBROADCASTD   table39<>+0(SB), Y1
+	VPBROADCASTD   table61<>+0(SB), Y1
 	VPANDN         Y1, Y0, Y1
-	VPADDUSB       table40<>+0(SB), Y1, Y1
+	VPADDUSB       table62<>+0(SB), Y1, Y1
 	VMOVDQU        Y1, 544(SI)
-	VPBROADCASTD   table41<>+0(SB), Y1
+	VPBROADCASTD   table63<>+0(SB), Y1
 	VPANDN         Y1, Y0, Y1
-	VPADDUSB       table42<>+0(SB), Y1, Y1
+	VPADDUSB       table64<>+0(SB), Y1, Y1
 	VMOVDQU        Y1, 576(SI)
-	VPBROADCASTD   table43<>+0(SB), Y1
+	VPBROADCASTD   table65<>+0(SB), Y1
 	VPANDN         Y1, Y0, Y0
-	VPADDUSB       table44<>+0(SB), Y0, Y0
+	VPADDUSB       table66<>+0(SB), Y0, Y0
 	VMOVDQU        Y0, 608(SI)
-	VPBROADCASTD   table37<>+0(SB), Y0
+	VPBROADCASTD   table59<>+0(SB), Y0
 	VPANDN         Y0, Y3, Y0
-	VPADDUSB       table45<>+0(SB), Y0, Y0
+	VPADDUSB       table67<>+0(SB), Y0, Y0
 	VMOVDQU        Y0, 640(SI)
-	VPBROADCASTD   table39<>+0(SB), Y0
+	VPBROADCASTD   table61<>+0(SB), Y0
 	VPANDN         Y0, Y3, Y0
-	VPADDUSB       table46<>+0(SB), Y0, Y0
+	VPADDUSB       table68<>+0(SB), Y0, Y0
 	VMOVDQU        Y0, 672(SI)
-	VPBROADCASTD   table41<>+0(SB), Y0
+	VPBROADCASTD   table63<>+0(SB), Y0
 	VPANDN         Y0, Y3, Y0
-	VPADDUSB       table47<>+0(SB), Y0, Y0
+	VPADDUSB       table69<>+0(SB), Y0, Y0
 	VMOVDQU        Y0, 704(SI)
-	VPBROADCASTD   table43<>+0(SB), Y0
+	VPBROADCASTD   table65<>+0(SB), Y0
 	VPANDN         Y0, Y3, Y0
-	VPADDUSB       table48<>+0(SB), Y0, Y0
+	VPADDUSB       table70<>+0(SB), Y0, Y0
 	VMOVDQU        Y0, 736(SI)
 	VBROADCASTI128 8(DX), Y0
 	VINSERTI128    $0x01, 200(DX), Y0, Y0
@@ -2697,7 +4157,7 @@ group:
 	VINSERTI128    $0x01, 368(DX), Y3, Y3
 	VPUNPCKHDQ     Y3, Y2, Y2
 	VPUNPCKLQDQ    Y2, Y1, Y1
-	VMOVDQU        table52<>+0(SB), Y2
+	VMOVDQU        table74<>+0(SB), Y2
 	VPSHUFB        Y2, Y0, Y0
 	VPSHUFB        Y2, Y1, Y1
 	VPUNPCKLDQ     Y1, Y0, Y2
@@ -2796,20 +4256,20 @@ octet:
 	LEAQ         832(SI)(R10*1), R10
 	VMOVDQU      X0, (R10)(DI*1)
 	VINSERTI128  $0x01, X0, Y0, Y0
-	VPSHUFB      table53<>+0(SB), Y0, Y1
-	VPSHUFB      table54<>+0(SB), Y0, Y2
+	VPSHUFB      table75<>+0(SB), Y0, Y1
+	VPSHUFB      table76<>+0(SB), Y0, Y2
 	VPXOR        Y2, Y1, Y1
-	VPSHUFB      table55<>+0(SB), Y0, Y2
-	VPSHUFB      table56<>+0(SB), Y0, Y3
+	VPSHUFB      table77<>+0(SB), Y0, Y2
+	VPSHUFB      table78<>+0(SB), Y0, Y3
 	VPXOR        Y3, Y2, Y2
 	VPXOR        Y2, Y1, Y1
 	VMOVDQU      Y1, (R9)(DI*4)
 	VMOVDQU      Y1, 512(R9)(DI*4)
-	VPSHUFB      table57<>+0(SB), Y0, Y1
-	VPSHUFB      table58<>+0(SB), Y0, Y2
+	VPSHUFB      table79<>+0(SB), Y0, Y1
+	VPSHUFB      table80<>+0(SB), Y0, Y2
 	VPXOR        Y2, Y1, Y1
-	VPSHUFB      table59<>+0(SB), Y0, Y2
-	VPSHUFB      table60<>+0(SB), Y0, Y0
+	VPSHUFB      table81<>+0(SB), Y0, Y2
+	VPSHUFB      table82<>+0(SB), Y0, Y0
 	VPXOR        Y0, Y2, Y0
 	VPXOR        Y0, Y1, Y0
 	VMOVDQU      Y0, 32(R9)(DI*4)
@@ -2871,29 +4331,29 @@ segment:
 	VZEROUPPER
 	RET
 
-DATA table72<>+0(SB)/8, $0x0000000000000030
-DATA table72<>+8(SB)/8, $0x0000000000000031
-DATA table72<>+16(SB)/8, $0x0000000000000038
-DATA table72<>+24(SB)/8, $0x0000000000000039
-GLOBL table72<>(SB), RODATA|NOPTR, $32
+DATA table94<>+0(SB)/8, $0x0000000000000030
+DATA table94<>+8(SB)/8, $0x0000000000000031
+DATA table94<>+16(SB)/8, $0x0000000000000038
+DATA table94<>+24(SB)/8, $0x0000000000000039
+GLOBL table94<>(SB), RODATA|NOPTR, $32
 
-DATA table73<>+0(SB)/8, $0x0000000000000032
-DATA table73<>+8(SB)/8, $0x0000000000000033
-DATA table73<>+16(SB)/8, $0x000000000000003a
-DATA table73<>+24(SB)/8, $0x000000000000003b
-GLOBL table73<>(SB), RODATA|NOPTR, $32
+DATA table95<>+0(SB)/8, $0x0000000000000032
+DATA table95<>+8(SB)/8, $0x0000000000000033
+DATA table95<>+16(SB)/8, $0x000000000000003a
+DATA table95<>+24(SB)/8, $0x000000000000003b
+GLOBL table95<>(SB), RODATA|NOPTR, $32
 
-DATA table74<>+0(SB)/8, $0x0000000000000034
-DATA table74<>+8(SB)/8, $0x0000000000000035
-DATA table74<>+16(SB)/8, $0x000000000000003c
-DATA table74<>+24(SB)/8, $0x000000000000003d
-GLOBL table74<>(SB), RODATA|NOPTR, $32
+DATA table96<>+0(SB)/8, $0x0000000000000034
+DATA table96<>+8(SB)/8, $0x0000000000000035
+DATA table96<>+16(SB)/8, $0x000000000000003c
+DATA table96<>+24(SB)/8, $0x000000000000003d
+GLOBL table96<>(SB), RODATA|NOPTR, $32
 
-DATA table75<>+0(SB)/8, $0x0000000000000036
-DATA table75<>+8(SB)/8, $0x0000000000000037
-DATA table75<>+16(SB)/8, $0x000000000000003e
-DATA table75<>+24(SB)/8, $0x000000000000003f
-GLOBL table75<>(SB), RODATA|NOPTR, $32
+DATA table97<>+0(SB)/8, $0x0000000000000036
+DATA table97<>+8(SB)/8, $0x0000000000000037
+DATA table97<>+16(SB)/8, $0x000000000000003e
+DATA table97<>+24(SB)/8, $0x000000000000003f
+GLOBL table97<>(SB), RODATA|NOPTR, $32
 
 // func batch128AVX2(t *Table, keys []uint64, values []uint32, found []bool, reach int)
 // Requires: AVX, AVX2, CMOV, MMX+, POPCNT
@@ -3022,7 +4482,7 @@ hashed:
 	JMP          isSmashDone
 
 isSmash:
-	VPBROADCASTQ table12<>+0(SB), Y3
+	VPBROADCASTQ table35<>+0(SB), Y3
 	VPADDQ       Y3, Y2, Y3
 	VPMULUDQ     Y3, Y0, Y4
 	VPMULUDQ     Y3, Y1, Y5
@@ -3034,8 +4494,8 @@ isSmash:
 	VPMULUDQ     Y3, Y7, Y3
 	VPADDQ       Y4, Y6, Y4
 	VPADDQ       Y5, Y3, Y3
-	VPBROADCASTQ table13<>+0(SB), Y5
-	VPBROADCASTQ table11<>+0(SB), Y6
+	VPBROADCASTQ table36<>+0(SB), Y5
+	VPBROADCASTQ table34<>+0(SB), Y6
 	VPSUBQ       Y6, Y2, Y2
 	VPSLLQ       $0x20, Y2, Y2
 	VPMAXUD      Y5, Y4, Y4
@@ -3058,11 +4518,11 @@ isSmashDone:
 	VPMULLD      Y5, Y7, Y5
 	VPMINUD      Y6, Y7, Y6
 	VPSUBD       Y6, Y5, Y5
-	VPBROADCASTD table76<>+0(SB), Y6
+	VPBROADCASTD table98<>+0(SB), Y6
 	VPAND        Y6, Y4, Y4
 	VPSIGND      Y4, Y8, Y4
 	VPADDD       Y4, Y5, Y4
-	VPBROADCASTD table62<>+0(SB), Y6
+	VPBROADCASTD table84<>+0(SB), Y6
 	VPSUBD       Y8, Y6, Y6
 	VPADDD       Y5, Y5, Y5
 	VPADDD       Y4, Y4, Y4
@@ -3129,13 +4589,13 @@ firstGroupsDone:
 hot:
 	VPSRLQ       $0x20, Y3, Y3
 	VPSRLQ       $0x20, Y2, Y2
-	VPBROADCASTQ table76<>+0(SB), Y4
+	VPBROADCASTQ table98<>+0(SB), Y4
 	VPAND        Y4, Y3, Y3
 	VPAND        Y4, Y2, Y2
-	VPBROADCASTQ table9<>+0(SB), Y4
+	VPBROADCASTQ table32<>+0(SB), Y4
 	VPMULLD      Y4, Y0, Y5
 	VPMULLD      Y4, Y1, Y4
-	VPBROADCASTQ table10<>+0(SB), Y6
+	VPBROADCASTQ table33<>+0(SB), Y6
 	VPMULUDQ     Y6, Y0, Y7
 	VPMULUDQ     Y6, Y1, Y6
 	VPSLLQ       $0x20, Y5, Y8
@@ -3149,36 +4609,36 @@ hot:
 	VPADDQ       Y4, Y6, Y4
 	VSHUFPS      $0xdd, Y4, Y5, Y6
 	VPERMQ       $0xd8, Y6, Y6
-	VPSHUFB      table14<>+0(SB), Y6, Y6
+	VPSHUFB      table37<>+0(SB), Y6, Y6
 	CMPB         21(AX), $0x02
 	JEQ          isSmash2
-	VPBROADCASTQ table15<>+0(SB), Y0
+	VPBROADCASTQ table38<>+0(SB), Y0
 	VPXOR        Y0, Y5, Y7
 	VPXOR        Y0, Y4, Y0
 	JMP          isSmashDone2
 
 isSmash2:
 	VPSRLQ       $0x20, Y0, Y4
-	VPBROADCASTQ table16<>+0(SB), Y5
+	VPBROADCASTQ table39<>+0(SB), Y5
 	VPMULUDQ     Y5, Y4, Y5
-	VPBROADCASTQ table16<>+0(SB), Y7
+	VPBROADCASTQ table39<>+0(SB), Y7
 	VPMULUDQ     Y7, Y0, Y7
 	VPSRLQ       $0x20, Y7, Y7
 	VPADDQ       Y7, Y5, Y5
-	VPBROADCASTQ table17<>+0(SB), Y7
+	VPBROADCASTQ table40<>+0(SB), Y7
 	VPMULUDQ     Y7, Y0, Y7
-	VPBROADCASTQ table18<>+0(SB), Y8
+	VPBROADCASTQ table41<>+0(SB), Y8
 	VPAND        Y8, Y5, Y8
 	VPADDQ       Y8, Y7, Y7
-	VPBROADCASTQ table17<>+0(SB), Y8
+	VPBROADCASTQ table40<>+0(SB), Y8
 	VPMULUDQ     Y8, Y4, Y4
 	VPSRLQ       $0x20, Y5, Y5
 	VPADDQ       Y5, Y4, Y4
 	VPSRLQ       $0x20, Y7, Y5
 	VPADDQ       Y5, Y4, Y4
-	VPBROADCASTQ table19<>+0(SB), Y5
+	VPBROADCASTQ table42<>+0(SB), Y5
 	VPMULLD      Y5, Y0, Y5
-	VPBROADCASTQ table20<>+0(SB), Y7
+	VPBROADCASTQ table43<>+0(SB), Y7
 	VPMULUDQ     Y7, Y0, Y7
 	VPSLLQ       $0x20, Y5, Y8
 	VPADDQ       Y8, Y7, Y7
@@ -3188,26 +4648,26 @@ isSmash2:
 	VPXOR        Y5, Y4, Y4
 	VMOVDQU      Y4, Y7
 	VPSRLQ       $0x20, Y0, Y4
-	VPBROADCASTQ table21<>+0(SB), Y5
+	VPBROADCASTQ table44<>+0(SB), Y5
 	VPMULUDQ     Y5, Y4, Y5
-	VPBROADCASTQ table21<>+0(SB), Y8
+	VPBROADCASTQ table44<>+0(SB), Y8
 	VPMULUDQ     Y8, Y0, Y8
 	VPSRLQ       $0x20, Y8, Y8
 	VPADDQ       Y8, Y5, Y5
-	VPBROADCASTQ table22<>+0(SB), Y8
+	VPBROADCASTQ table45<>+0(SB), Y8
 	VPMULUDQ     Y8, Y0, Y8
-	VPBROADCASTQ table18<>+0(SB), Y9
+	VPBROADCASTQ table41<>+0(SB), Y9
 	VPAND        Y9, Y5, Y9
 	VPADDQ       Y9, Y8, Y8
-	VPBROADCASTQ table22<>+0(SB), Y9
+	VPBROADCASTQ table45<>+0(SB), Y9
 	VPMULUDQ     Y9, Y4, Y4
 	VPSRLQ       $0x20, Y5, Y5
 	VPADDQ       Y5, Y4, Y4
 	VPSRLQ       $0x20, Y8, Y5
 	VPADDQ       Y5, Y4, Y4
-	VPBROADCASTQ table23<>+0(SB), Y5
+	VPBROADCASTQ table46<>+0(SB), Y5
 	VPMULLD      Y5, Y0, Y5
-	VPBROADCASTQ table24<>+0(SB), Y8
+	VPBROADCASTQ table47<>+0(SB), Y8
 	VPMULUDQ     Y8, Y0, Y0
 	VPSLLQ       $0x20, Y5, Y8
 	VPADDQ       Y8, Y0, Y0
@@ -3217,26 +4677,26 @@ isSmash2:
 	VPXOR        Y0, Y4, Y0
 	VMOVDQU      Y0, Y5
 	VPSRLQ       $0x20, Y1, Y0
-	VPBROADCASTQ table16<>+0(SB), Y4
+	VPBROADCASTQ table39<>+0(SB), Y4
 	VPMULUDQ     Y4, Y0, Y4
-	VPBROADCASTQ table16<>+0(SB), Y8
+	VPBROADCASTQ table39<>+0(SB), Y8
 	VPMULUDQ     Y8, Y1, Y8
 	VPSRLQ       $0x20, Y8, Y8
 	VPADDQ       Y8, Y4, Y4
-	VPBROADCASTQ table17<>+0(SB), Y8
+	VPBROADCASTQ table40<>+0(SB), Y8
 	VPMULUDQ     Y8, Y1, Y8
-	VPBROADCASTQ table18<>+0(SB), Y9
+	VPBROADCASTQ table41<>+0(SB), Y9
 	VPAND        Y9, Y4, Y9
 	VPADDQ       Y9, Y8, Y8
-	VPBROADCASTQ table17<>+0(SB), Y9
+	VPBROADCASTQ table40<>+0(SB), Y9
 	VPMULUDQ     Y9, Y0, Y0
 	VPSRLQ       $0x20, Y4, Y4
 	VPADDQ       Y4, Y0, Y0
 	VPSRLQ       $0x20, Y8, Y4
 	VPADDQ       Y4, Y0, Y0
-	VPBROADCASTQ table19<>+0(SB), Y4
+	VPBROADCASTQ table42<>+0(SB), Y4
 	VPMULLD      Y4, Y1, Y4
-	VPBROADCASTQ table20<>+0(SB), Y8
+	VPBROADCASTQ table43<>+0(SB), Y8
 	VPMULUDQ     Y8, Y1, Y8
 	VPSLLQ       $0x20, Y4, Y9
 	VPADDQ       Y9, Y8, Y8
@@ -3246,26 +4706,26 @@ isSmash2:
 	VPXOR        Y4, Y0, Y0
 	VMOVDQU      Y0, Y0
 	VPSRLQ       $0x20, Y1, Y4
-	VPBROADCASTQ table21<>+0(SB), Y8
+	VPBROADCASTQ table44<>+0(SB), Y8
 	VPMULUDQ     Y8, Y4, Y8
-	VPBROADCASTQ table21<>+0(SB), Y9
+	VPBROADCASTQ table44<>+0(SB), Y9
 	VPMULUDQ     Y9, Y1, Y9
 	VPSRLQ       $0x20, Y9, Y9
 	VPADDQ       Y9, Y8, Y8
-	VPBROADCASTQ table22<>+0(SB), Y9
+	VPBROADCASTQ table45<>+0(SB), Y9
 	VPMULUDQ     Y9, Y1, Y9
-	VPBROADCASTQ table18<>+0(SB), Y10
+	VPBROADCASTQ table41<>+0(SB), Y10
 	VPAND        Y10, Y8, Y10
 	VPADDQ       Y10, Y9, Y9
-	VPBROADCASTQ table22<>+0(SB), Y10
+	VPBROADCASTQ table45<>+0(SB), Y10
 	VPMULUDQ     Y10, Y4, Y4
 	VPSRLQ       $0x20, Y8, Y8
 	VPADDQ       Y8, Y4, Y4
 	VPSRLQ       $0x20, Y9, Y8
 	VPADDQ       Y8, Y4, Y4
-	VPBROADCASTQ table23<>+0(SB), Y8
+	VPBROADCASTQ table46<>+0(SB), Y8
 	VPMULLD      Y8, Y1, Y8
-	VPBROADCASTQ table24<>+0(SB), Y9
+	VPBROADCASTQ table47<>+0(SB), Y9
 	VPMULUDQ     Y9, Y1, Y1
 	VPSLLQ       $0x20, Y8, Y9
 	VPADDQ       Y9, Y1, Y1
@@ -3276,15 +4736,15 @@ isSmash2:
 	VMOVDQU      Y1, Y4
 
 isSmashDone2:
-	VPBROADCASTQ table11<>+0(SB), Y1
+	VPBROADCASTQ table34<>+0(SB), Y1
 	VPOR         Y1, Y7, Y7
 	VPOR         Y1, Y0, Y0
 	VMOVDQU      Y6, 160(SI)
-	VPBROADCASTQ table12<>+0(SB), Y1
+	VPBROADCASTQ table35<>+0(SB), Y1
 	VPSUBQ       Y3, Y1, Y1
-	VPBROADCASTQ table12<>+0(SB), Y6
+	VPBROADCASTQ table35<>+0(SB), Y6
 	VPSUBQ       Y6, Y3, Y6
-	VPBROADCASTQ table77<>+0(SB), Y8
+	VPBROADCASTQ table99<>+0(SB), Y8
 	VPSUBQ       Y3, Y8, Y8
 	VPSLLVQ      Y3, Y7, Y9
 	VPSRLVQ      Y1, Y7, Y10
@@ -3306,11 +4766,11 @@ isSmashDone2:
 	VMOVDQU      Y3, 256(SI)
 	VMOVDQU      Y7, 320(SI)
 	VMOVDQU      Y1, 384(SI)
-	VPBROADCASTQ table12<>+0(SB), Y1
+	VPBROADCASTQ table35<>+0(SB), Y1
 	VPSUBQ       Y2, Y1, Y1
-	VPBROADCASTQ table12<>+0(SB), Y3
+	VPBROADCASTQ table35<>+0(SB), Y3
 	VPSUBQ       Y3, Y2, Y3
-	VPBROADCASTQ table77<>+0(SB), Y5
+	VPBROADCASTQ table99<>+0(SB), Y5
 	VPSUBQ       Y2, Y5, Y5
 	VPSLLVQ      Y2, Y0, Y6
 	VPSRLVQ      Y1, Y0, Y7
@@ -3348,7 +4808,7 @@ located:
 	MOVQ    $+8, R8
 	CMPQ    DI, R8
 	CMOVQHI R8, DI
-	LEAQ    table78<>+0(SB), R8
+	LEAQ    table100<>+0(SB), R8
 	IMUL3Q  $+32, DI, R9
 	VMOVDQU -128(R8)(R9*1), Y1
 	MOVQ    3648(SP), R8
@@ -3432,7 +4892,7 @@ hot2:
 	VPXOR          Y3, Y4, Y3
 	VPBLENDW       $0xaa, Y2, Y3, Y4
 	VPBLENDW       $0xaa, Y3, Y2, Y2
-	VPSHUFB        table66<>+0(SB), Y4, Y3
+	VPSHUFB        table88<>+0(SB), Y4, Y3
 	VPXOR          Y3, Y2, Y2
 	CMPQ           reach+80(FP), $+0
 	JEQ            hot3
@@ -3504,18 +4964,18 @@ hot3:
 	VPXOR          Y4, Y5, Y4
 	VPBLENDW       $0xaa, Y3, Y4, Y5
 	VPBLENDW       $0xaa, Y4, Y3, Y3
-	VPSHUFB        table66<>+0(SB), Y5, Y4
+	VPSHUFB        table88<>+0(SB), Y5, Y4
 	VPXOR          Y4, Y3, Y3
 	VPSRLW         $0x08, Y2, Y4
 	VPXOR          Y4, Y2, Y2
 	VPSLLW         $0x08, Y3, Y4
 	VPXOR          Y4, Y3, Y3
-	VPBROADCASTD   table67<>+0(SB), Y4
+	VPBROADCASTD   table89<>+0(SB), Y4
 	VPBLENDVB      Y4, Y3, Y2, Y2
 	VPSRLW         $0x04, Y2, Y3
 	VPXOR          Y3, Y2, Y2
-	VPAND          table68<>+0(SB), Y2, Y2
-	VMOVDQU        table69<>+0(SB), Y3
+	VPAND          table90<>+0(SB), Y2, Y2
+	VMOVDQU        table91<>+0(SB), Y3
 	VPSHUFB        Y2, Y3, Y2
 	CMPQ           reach+80(FP), $+0
 	JEQ            hot4
@@ -3587,7 +5047,7 @@ hot4:
 	VPXOR          Y4, Y5, Y4
 	VPBLENDW       $0xaa, Y3, Y4, Y5
 	VPBLENDW       $0xaa, Y4, Y3, Y3
-	VPSHUFB        table66<>+0(SB), Y5, Y4
+	VPSHUFB        table88<>+0(SB), Y5, Y4
 	VPXOR          Y4, Y3, Y3
 	CMPQ           reach+80(FP), $+0
 	JEQ            hot5
@@ -3659,18 +5119,18 @@ hot5:
 	VPXOR          Y5, Y6, Y5
 	VPBLENDW       $0xaa, Y4, Y5, Y6
 	VPBLENDW       $0xaa, Y5, Y4, Y4
-	VPSHUFB        table66<>+0(SB), Y6, Y5
+	VPSHUFB        table88<>+0(SB), Y6, Y5
 	VPXOR          Y5, Y4, Y4
 	VPSRLW         $0x08, Y3, Y5
 	VPXOR          Y5, Y3, Y3
 	VPSLLW         $0x08, Y4, Y5
 	VPXOR          Y5, Y4, Y4
-	VPBROADCASTD   table67<>+0(SB), Y5
+	VPBROADCASTD   table89<>+0(SB), Y5
 	VPBLENDVB      Y5, Y4, Y3, Y3
 	VPSRLW         $0x04, Y3, Y4
 	VPXOR          Y4, Y3, Y3
-	VPAND          table68<>+0(SB), Y3, Y3
-	VMOVDQU        table69<>+0(SB), Y4
+	VPAND          table90<>+0(SB), Y3, Y3
+	VMOVDQU        table91<>+0(SB), Y4
 	VPSHUFB        Y3, Y4, Y3
 	VPAND          Y1, Y2, Y2
 	VPAND          Y1, Y3, Y3
@@ -3681,7 +5141,7 @@ hot5:
 	VPOR           Y3, Y2, Y2
 	VPSRLQ         $0x20, Y2, Y3
 	VPOR           Y3, Y2, Y2
-	VPSHUFB        table79<>+0(SB), Y2, Y2
+	VPSHUFB        table101<>+0(SB), Y2, Y2
 	VMOVQ          R8, X3
 	VPSLLD         X3, Y2, Y2
 	VPOR           Y2, Y0, Y0
@@ -3985,39 +5445,39 @@ probed:
 	VZEROUPPER
 	RET
 
-DATA table76<>+0(SB)/8, $0x000000000000007f
-GLOBL table76<>(SB), RODATA|NOPTR, $8
+DATA table98<>+0(SB)/8, $0x000000000000007f
+GLOBL table98<>(SB), RODATA|NOPTR, $8
 
-DATA table77<>+0(SB)/8, $0x0000000000000080
-GLOBL table77<>(SB), RODATA|NOPTR, $8
+DATA table99<>+0(SB)/8, $0x0000000000000080
+GLOBL table99<>(SB), RODATA|NOPTR, $8
 
-DATA table78<>+0(SB)/8, $0x0404040401010101
-DATA table78<>+8(SB)/8, $0x0404040401010101
-DATA table78<>+16(SB)/8, $0x0808080802020202
-DATA table78<>+24(SB)/8, $0x0808080802020202
-DATA table78<>+32(SB)/8, $0x0404040401010101
-DATA table78<>+40(SB)/8, $0x0808080802020202
-DATA table78<>+48(SB)/8, $0x0808080802020202
-DATA table78<>+56(SB)/8, $0x1010101004040404
-DATA table78<>+64(SB)/8, $0x0404040401010101
-DATA table78<>+72(SB)/8, $0x1010101004040404
-DATA table78<>+80(SB)/8, $0x0808080802020202
-DATA table78<>+88(SB)/8, $0x2020202008080808
-DATA table78<>+96(SB)/8, $0x0404040401010101
-DATA table78<>+104(SB)/8, $0x2020202008080808
-DATA table78<>+112(SB)/8, $0x0808080802020202
-DATA table78<>+120(SB)/8, $0x4040404010101010
-DATA table78<>+128(SB)/8, $0x0404040401010101
-DATA table78<>+136(SB)/8, $0x4040404010101010
-DATA table78<>+144(SB)/8, $0x0808080802020202
-DATA table78<>+152(SB)/8, $0x8080808020202020
-GLOBL table78<>(SB), RODATA|NOPTR, $160
+DATA table100<>+0(SB)/8, $0x0404040401010101
+DATA table100<>+8(SB)/8, $0x0404040401010101
+DATA table100<>+16(SB)/8, $0x0808080802020202
+DATA table100<>+24(SB)/8, $0x0808080802020202
+DATA table100<>+32(SB)/8, $0x0404040401010101
+DATA table100<>+40(SB)/8, $0x0808080802020202
+DATA table100<>+48(SB)/8, $0x0808080802020202
+DATA table100<>+56(SB)/8, $0x1010101004040404
+DATA table100<>+64(SB)/8, $0x0404040401010101
+DATA table100<>+72(SB)/8, $0x1010101004040404
+DATA table100<>+80(SB)/8, $0x0808080802020202
+DATA table100<>+88(SB)/8, $0x2020202008080808
+DATA table100<>+96(SB)/8, $0x0404040401010101
+DATA table100<>+104(SB)/8, $0x2020202008080808
+DATA table100<>+112(SB)/8, $0x0808080802020202
+DATA table100<>+120(SB)/8, $0x4040404010101010
+DATA table100<>+128(SB)/8, $0x0404040401010101
+DATA table100<>+136(SB)/8, $0x4040404010101010
+DATA table100<>+144(SB)/8, $0x0808080802020202
+DATA table100<>+152(SB)/8, $0x8080808020202020
+GLOBL table100<>(SB), RODATA|NOPTR, $160
 
-DATA table79<>+0(SB)/8, $0x8080800180808000
-DATA table79<>+8(SB)/8, $0x8080800380808002
-DATA table79<>+16(SB)/8, $0x8080800180808000
-DATA table79<>+24(SB)/8, $0x8080800380808002
-GLOBL table79<>(SB), RODATA|NOPTR, $32
+DATA table101<>+0(SB)/8, $0x8080800180808000
+DATA table101<>+8(SB)/8, $0x8080800380808002
+DATA table101<>+16(SB)/8, $0x8080800180808000
+DATA table101<>+24(SB)/8, $0x8080800380808002
+GLOBL table101<>(SB), RODATA|NOPTR, $32
 
 // func hashAVX512(r *Rule, dst []uint64, keys []uint64)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
@@ -4062,6 +5522,920 @@ isRocksDBDone:
 	VZEROUPPER
 	RET
 
+// func sumShortAVX512(dst []uint64, keys *keyList) (left uint64)
+// Requires: AVX, AVX2, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
+TEXT ·sumShortAVX512(SB), $3712-40
+	VPBROADCASTQ table7<>+0(SB), Z0
+	VPBROADCASTQ table8<>+0(SB), Z1
+	MOVQ         dst_len+8(FP), AX
+	LEAQ         63(SP), CX
+	ANDQ         $-64, CX
+	MOVQ         keys+24(FP), DX
+	MOVL         $0x00000000, BX
+	VPXOR        X2, X2, X2
+	MOVQ         (DX), SI
+	VMOVDQU64    Z2, (CX)
+	CMPB         16(DX), $0x00
+	JNE          not_headers
+	MOVL         $0x00000000, DI
+	PCALIGN      $0x20
+
+headers:
+	LEAQ           -8(AX), R8
+	CMPQ           R8, DI
+	CMOVQHI        DI, R8
+	MOVQ           8(DX), R9
+	MOVQ           R8, R10
+	IMULQ          R9, R10
+	LEAQ           (R9)(R9*2), R11
+	LEAQ           (SI)(R10*1), R10
+	LEAQ           (R10)(R9*4), R12
+	VBROADCASTI128 (R10), Y3
+	VINSERTI128    $0x01, (R10)(R9*2), Y3, Y3
+	VBROADCASTI128 (R12), Y4
+	VINSERTI128    $0x01, (R12)(R9*2), Y4, Y4
+	VINSERTI64X4   $0x01, Y4, Z3, Z3
+	VBROADCASTI128 (R10)(R9*1), Y4
+	VINSERTI128    $0x01, (R10)(R11*1), Y4, Y4
+	VBROADCASTI128 (R12)(R9*1), Y5
+	VINSERTI128    $0x01, (R12)(R11*1), Y5, Y5
+	VINSERTI64X4   $0x01, Y5, Z4, Z4
+	VPUNPCKLQDQ    Z4, Z3, Z5
+	VPUNPCKHQDQ    Z4, Z3, Z3
+	VPBROADCASTQ   table11<>+0(SB), Z4
+	VPSUBQ         Z3, Z4, Z4
+	VPMOVQ2M       Z4, K1
+	KMOVB          K1, R9
+	SHLXQ          R8, R9, R9
+	ORQ            R9, BX
+	VPMOVQ2M       Z4, K1
+	VPBLENDMQ      Z2, Z3, K1, Z3
+	VMOVDQU64      Z5, 64(CX)(DI*8)
+	VPBROADCASTQ   table20<>+0(SB), Z4
+	VPADDQ         Z4, Z3, Z4
+	VMOVDQU64      Z4, 576(CX)(DI*8)
+	VMOVDQU64      Z3, 1088(CX)(DI*8)
+	VPMOVQB        Z3, X3
+	VMOVQ          X3, (CX)(DI*1)
+	ADDQ           $+8, DI
+	CMPQ           DI, AX
+	JLT            headers
+	JMP            found
+
+not_headers:
+	CMPB    16(DX), $0x01
+	JNE     not_spans
+	MOVL    $0x00000000, DI
+	PCALIGN $0x20
+
+spans:
+	LEAQ         -8(AX), R8
+	CMPQ         R8, DI
+	CMOVQHI      DI, R8
+	VMOVDQU64    (SI)(R8*8), Z3
+	VPBROADCASTQ table41<>+0(SB), Z4
+	VPANDQ       Z4, Z3, Z4
+	VPSRLQ       $0x20, Z3, Z3
+	VPSUBQ       Z4, Z3, Z5
+	VPBROADCASTQ 32(DX), Z6
+	VPSUBQ       Z3, Z6, Z6
+	VPBROADCASTQ 24(DX), Z7
+	VPADDQ       Z7, Z4, Z7
+	VPORQ        Z3, Z4, Z3
+	VPORQ        Z6, Z5, Z4
+	VPORQ        Z4, Z3, Z3
+	VPBROADCASTQ table11<>+0(SB), Z4
+	VPSUBQ       Z5, Z4, Z4
+	VPORQ        Z3, Z4, Z3
+	VPMOVQ2M     Z3, K1
+	KMOVB        K1, R9
+	SHLXQ        R8, R9, R9
+	ORQ          R9, BX
+	VPMOVQ2M     Z3, K1
+	VPBLENDMQ    Z2, Z5, K1, Z3
+	VMOVDQU64    Z7, 64(CX)(DI*8)
+	VPBROADCASTQ table20<>+0(SB), Z4
+	VPADDQ       Z4, Z3, Z4
+	VMOVDQU64    Z4, 576(CX)(DI*8)
+	VMOVDQU64    Z3, 1088(CX)(DI*8)
+	VPMOVQB      Z3, X3
+	VMOVQ        X3, (CX)(DI*1)
+	ADDQ         $+8, DI
+	CMPQ         DI, AX
+	JLT          spans
+	JMP          found
+
+not_spans:
+	CMPB    16(DX), $0x02
+	JNE     not_offsets32
+	MOVL    $0x00000000, DI
+	PCALIGN $0x20
+
+offsets32:
+	LEAQ         -8(AX), R8
+	CMPQ         R8, DI
+	CMOVQHI      DI, R8
+	VPMOVSXDQ    (SI)(R8*4), Z3
+	VPMOVSXDQ    4(SI)(R8*4), Z4
+	VPSUBQ       Z3, Z4, Z5
+	VPBROADCASTQ 32(DX), Z6
+	VPSUBQ       Z4, Z6, Z6
+	VPBROADCASTQ 24(DX), Z7
+	VPADDQ       Z7, Z3, Z7
+	VPORQ        Z4, Z3, Z3
+	VPORQ        Z6, Z5, Z4
+	VPORQ        Z4, Z3, Z3
+	VPBROADCASTQ table11<>+0(SB), Z4
+	VPSUBQ       Z5, Z4, Z4
+	VPORQ        Z3, Z4, Z3
+	VPMOVQ2M     Z3, K1
+	KMOVB        K1, R9
+	SHLXQ        R8, R9, R9
+	ORQ          R9, BX
+	VPMOVQ2M     Z3, K1
+	VPBLENDMQ    Z2, Z5, K1, Z3
+	VMOVDQU64    Z7, 64(CX)(DI*8)
+	VPBROADCASTQ table20<>+0(SB), Z4
+	VPADDQ       Z4, Z3, Z4
+	VMOVDQU64    Z4, 576(CX)(DI*8)
+	VMOVDQU64    Z3, 1088(CX)(DI*8)
+	VPMOVQB      Z3, X3
+	VMOVQ        X3, (CX)(DI*1)
+	ADDQ         $+8, DI
+	CMPQ         DI, AX
+	JLT          offsets32
+	JMP          found
+
+not_offsets32:
+	CMPB    16(DX), $0x03
+	JNE     not_offsets64
+	MOVL    $0x00000000, DI
+	PCALIGN $0x20
+
+offsets64:
+	LEAQ         -8(AX), R8
+	CMPQ         R8, DI
+	CMOVQHI      DI, R8
+	VMOVDQU64    (SI)(R8*8), Z3
+	VMOVDQU64    8(SI)(R8*8), Z4
+	VPSUBQ       Z3, Z4, Z5
+	VPBROADCASTQ 32(DX), Z6
+	VPSUBQ       Z4, Z6, Z6
+	VPBROADCASTQ 24(DX), Z7
+	VPADDQ       Z7, Z3, Z7
+	VPORQ        Z4, Z3, Z3
+	VPORQ        Z6, Z5, Z4
+	VPORQ        Z4, Z3, Z3
+	VPBROADCASTQ table11<>+0(SB), Z4
+	VPSUBQ       Z5, Z4, Z4
+	VPORQ        Z3, Z4, Z3
+	VPMOVQ2M     Z3, K1
+	KMOVB        K1, R9
+	SHLXQ        R8, R9, R9
+	ORQ          R9, BX
+	VPMOVQ2M     Z3, K1
+	VPBLENDMQ    Z2, Z5, K1, Z3
+	VMOVDQU64    Z7, 64(CX)(DI*8)
+	VPBROADCASTQ table20<>+0(SB), Z4
+	VPADDQ       Z4, Z3, Z4
+	VMOVDQU64    Z4, 576(CX)(DI*8)
+	VMOVDQU64    Z3, 1088(CX)(DI*8)
+	VPMOVQB      Z3, X3
+	VMOVQ        X3, (CX)(DI*1)
+	ADDQ         $+8, DI
+	CMPQ         DI, AX
+	JLT          offsets64
+	JMP          found
+
+not_offsets64:
+found:
+	MOVQ    BX, left+32(FP)
+	MOVL    $0x00000000, DX
+	PCALIGN $0x20
+
+masks:
+	VMOVDQU64    1088(CX)(DX*8), Z2
+	VPBROADCASTQ table34<>+0(SB), Z3
+	VPSUBQ       Z3, Z2, Z4
+	VPBROADCASTQ CX, Z5
+	VMOVDQU64    64(CX)(DX*8), Z6
+	VPMOVQ2M     Z4, K1
+	VPBLENDMQ    Z5, Z6, K1, Z4
+	VMOVDQU64    Z4, 64(CX)(DX*8)
+	VPSLLVQ      Z2, Z3, Z2
+	VPSUBQ       Z3, Z2, Z2
+	VMOVDQU64    Z2, 1600(CX)(DX*8)
+	ADDQ         $+8, DX
+	CMPQ         DX, AX
+	JLT          masks
+	MOVL         $0x00000000, DX
+	PCALIGN      $0x20
+
+load:
+	KMOVD        1600(CX)(DX*8), K1
+	MOVQ         64(CX)(DX*8), BX
+	VMOVDQU8.Z   (BX), K1, Y2
+	KMOVD        1616(CX)(DX*8), K1
+	MOVQ         80(CX)(DX*8), BX
+	VMOVDQU8.Z   (BX), K1, Y3
+	VINSERTI64X4 $0x01, Y3, Z2, Z2
+	KMOVD        1632(CX)(DX*8), K1
+	MOVQ         96(CX)(DX*8), BX
+	VMOVDQU8.Z   (BX), K1, Y3
+	KMOVD        1648(CX)(DX*8), K1
+	MOVQ         112(CX)(DX*8), BX
+	VMOVDQU8.Z   (BX), K1, Y4
+	VINSERTI64X4 $0x01, Y4, Z3, Z3
+	KMOVD        1608(CX)(DX*8), K1
+	MOVQ         72(CX)(DX*8), BX
+	VMOVDQU8.Z   (BX), K1, Y4
+	KMOVD        1624(CX)(DX*8), K1
+	MOVQ         88(CX)(DX*8), BX
+	VMOVDQU8.Z   (BX), K1, Y5
+	VINSERTI64X4 $0x01, Y5, Z4, Z4
+	KMOVD        1640(CX)(DX*8), K1
+	MOVQ         104(CX)(DX*8), BX
+	VMOVDQU8.Z   (BX), K1, Y5
+	KMOVD        1656(CX)(DX*8), K1
+	MOVQ         120(CX)(DX*8), BX
+	VMOVDQU8.Z   (BX), K1, Y6
+	VINSERTI64X4 $0x01, Y6, Z5, Z5
+	VPUNPCKLQDQ  Z4, Z2, Z6
+	VPUNPCKLQDQ  Z5, Z3, Z7
+	VPUNPCKHQDQ  Z4, Z2, Z2
+	VPUNPCKHQDQ  Z5, Z3, Z3
+	VMOVDQU64    1088(CX)(DX*8), Z4
+	VSHUFI64X2   $0xdd, Z3, Z2, Z5
+	VSHUFI64X2   $0xdd, Z7, Z6, Z8
+	VMOVDQU64    Z8, 3136(CX)(DX*8)
+	VPBROADCASTQ table102<>+0(SB), Z9
+	VPSUBQ       Z9, Z4, Z9
+	VPMOVQ2M     Z9, K1
+	VPBLENDMQ    Z8, Z5, K1, Z5
+	VSHUFI64X2   $0x88, Z3, Z2, Z2
+	VMOVDQU64    Z2, 2624(CX)(DX*8)
+	VPBROADCASTQ table103<>+0(SB), Z3
+	VPSUBQ       Z3, Z4, Z3
+	VPMOVQ2M     Z3, K1
+	VPBLENDMQ    Z2, Z5, K1, Z2
+	VSHUFI64X2   $0x88, Z7, Z6, Z3
+	VMOVDQU64    Z3, 2112(CX)(DX*8)
+	VPBROADCASTQ table104<>+0(SB), Z5
+	VPSUBQ       Z5, Z4, Z4
+	VPMOVQ2M     Z4, K1
+	VPBLENDMQ    Z3, Z2, K1, Z2
+	VMOVDQU64    Z2, 1600(CX)(DX*8)
+	ADDQ         $+8, DX
+	CMPQ         DX, AX
+	JLT          load
+	VMOVDQU      (CX), Y2
+	VMOVDQU      32(CX), Y3
+	VPBROADCASTD table15<>+0(SB), Y4
+	VPCMPGTB     Y4, Y2, Y2
+	VPCMPGTB     Y4, Y3, Y3
+	VPMOVMSKB    Y2, DX
+	VPMOVMSKB    Y3, BX
+	SHLQ         $0x20, BX
+	ORQ          BX, DX
+	JEQ          noKey
+	MOVL         $0x00000000, BX
+	PCALIGN      $0x20
+
+step:
+	VMOVDQU64    2112(CX)(BX*8), Z2
+	VMOVDQU64    576(CX)(BX*8), Z3
+	KMOVB        DX, K1
+	SHRQ         $0x08, DX
+	VPMULLQ      Z1, Z2, Z2
+	VPROLQ       $0x1f, Z2, Z2
+	VPMULLQ      Z0, Z2, Z2
+	VPXORQ       Z3, Z2, Z2
+	VPROLQ       $0x1b, Z2, Z2
+	VPMULLQ      Z0, Z2, Z2
+	VPBROADCASTQ table16<>+0(SB), Z4
+	VPADDQ       Z4, Z2, Z2
+	VPBLENDMQ    Z2, Z3, K1, Z2
+	VMOVDQU64    Z2, 576(CX)(BX*8)
+	ADDQ         $+8, BX
+	CMPQ         BX, AX
+	JLT          step
+
+noKey:
+	VMOVDQU      (CX), Y2
+	VMOVDQU      32(CX), Y3
+	VPBROADCASTD table17<>+0(SB), Y4
+	VPCMPGTB     Y4, Y2, Y2
+	VPCMPGTB     Y4, Y3, Y3
+	VPMOVMSKB    Y2, DX
+	VPMOVMSKB    Y3, BX
+	SHLQ         $0x20, BX
+	ORQ          BX, DX
+	JEQ          noKey2
+	MOVL         $0x00000000, BX
+	PCALIGN      $0x20
+
+step2:
+	VMOVDQU64    2624(CX)(BX*8), Z2
+	VMOVDQU64    576(CX)(BX*8), Z3
+	KMOVB        DX, K1
+	SHRQ         $0x08, DX
+	VPMULLQ      Z1, Z2, Z2
+	VPROLQ       $0x1f, Z2, Z2
+	VPMULLQ      Z0, Z2, Z2
+	VPXORQ       Z3, Z2, Z2
+	VPROLQ       $0x1b, Z2, Z2
+	VPMULLQ      Z0, Z2, Z2
+	VPBROADCASTQ table16<>+0(SB), Z4
+	VPADDQ       Z4, Z2, Z2
+	VPBLENDMQ    Z2, Z3, K1, Z2
+	VMOVDQU64    Z2, 576(CX)(BX*8)
+	ADDQ         $+8, BX
+	CMPQ         BX, AX
+	JLT          step2
+
+noKey2:
+	VMOVDQU      (CX), Y2
+	VMOVDQU      32(CX), Y3
+	VPBROADCASTD table18<>+0(SB), Y4
+	VPCMPGTB     Y4, Y2, Y2
+	VPCMPGTB     Y4, Y3, Y3
+	VPMOVMSKB    Y2, DX
+	VPMOVMSKB    Y3, BX
+	SHLQ         $0x20, BX
+	ORQ          BX, DX
+	JEQ          noKey3
+	MOVL         $0x00000000, BX
+	PCALIGN      $0x20
+
+step3:
+	VMOVDQU64    3136(CX)(BX*8), Z2
+	VMOVDQU64    576(CX)(BX*8), Z3
+	KMOVB        DX, K1
+	SHRQ         $0x08, DX
+	VPMULLQ      Z1, Z2, Z2
+	VPROLQ       $0x1f, Z2, Z2
+	VPMULLQ      Z0, Z2, Z2
+	VPXORQ       Z3, Z2, Z2
+	VPROLQ       $0x1b, Z2, Z2
+	VPMULLQ      Z0, Z2, Z2
+	VPBROADCASTQ table16<>+0(SB), Z4
+	VPADDQ       Z4, Z2, Z2
+	VPBLENDMQ    Z2, Z3, K1, Z2
+	VMOVDQU64    Z2, 576(CX)(BX*8)
+	ADDQ         $+8, BX
+	CMPQ         BX, AX
+	JLT          step3
+
+noKey3:
+	VMOVDQU   (CX), Y2
+	VMOVDQU   32(CX), Y3
+	VPSLLW    $0x05, Y2, Y2
+	VPSLLW    $0x05, Y3, Y3
+	VPMOVMSKB Y2, DX
+	VPMOVMSKB Y3, BX
+	SHLQ      $0x20, BX
+	ORQ       BX, DX
+	JEQ       noKey4
+	MOVL      $0x00000000, BX
+	PCALIGN   $0x20
+
+step4:
+	VMOVDQU64    1600(CX)(BX*8), Z2
+	VMOVDQU64    576(CX)(BX*8), Z3
+	KMOVB        DX, K1
+	SHRQ         $0x08, DX
+	VPSHUFD      $0xa0, Z2, Z2
+	VPMULUDQ     Z0, Z2, Z4
+	VPBROADCASTQ table105<>+0(SB), Z5
+	VPMULLD      Z5, Z2, Z2
+	VPADDQ       Z2, Z4, Z2
+	VPXORQ       Z3, Z2, Z2
+	VPROLQ       $0x17, Z2, Z2
+	VPMULLQ      Z1, Z2, Z2
+	VPBROADCASTQ table19<>+0(SB), Z4
+	VPADDQ       Z4, Z2, Z2
+	VPBLENDMQ    Z2, Z3, K1, Z2
+	VMOVDQU64    Z2, 576(CX)(BX*8)
+	ADDQ         $+8, BX
+	CMPQ         BX, AX
+	JLT          step4
+
+noKey4:
+	VMOVDQU   (CX), Y2
+	VMOVDQU   32(CX), Y3
+	VPSLLW    $0x06, Y2, Y2
+	VPSLLW    $0x06, Y3, Y3
+	VPMOVMSKB Y2, DX
+	VPMOVMSKB Y3, BX
+	SHLQ      $0x20, BX
+	ORQ       BX, DX
+	JEQ       noKey5
+	MOVL      $0x00000000, BX
+	PCALIGN   $0x20
+
+step5:
+	VMOVDQU64    1600(CX)(BX*8), Z2
+	VMOVDQU64    1088(CX)(BX*8), Z3
+	VPBROADCASTQ table106<>+0(SB), Z4
+	VPANDQ       Z4, Z3, Z3
+	VPSLLQ       $0x03, Z3, Z3
+	VPSRLVQ      Z3, Z2, Z2
+	VMOVDQU64    576(CX)(BX*8), Z3
+	KMOVB        DX, K1
+	SHRQ         $0x08, DX
+	VPBROADCASTQ table107<>+0(SB), Z4
+	VPANDQ       Z4, Z2, Z4
+	VPBROADCASTQ table20<>+0(SB), Z5
+	VPMULLQ      Z5, Z4, Z4
+	VPXORQ       Z3, Z4, Z4
+	VPROLQ       $0x0b, Z4, Z4
+	VPMULLQ      Z0, Z4, Z4
+	VPSRLQ       $0x08, Z2, Z2
+	VPBROADCASTQ table107<>+0(SB), Z5
+	VPANDQ       Z5, Z2, Z2
+	VPBROADCASTQ table20<>+0(SB), Z5
+	VPMULLQ      Z5, Z2, Z2
+	VPXORQ       Z4, Z2, Z2
+	VPROLQ       $0x0b, Z2, Z2
+	VPMULLQ      Z0, Z2, Z2
+	VPBLENDMQ    Z2, Z3, K1, Z2
+	VMOVDQU64    Z2, 576(CX)(BX*8)
+	ADDQ         $+8, BX
+	CMPQ         BX, AX
+	JLT          step5
+
+noKey5:
+	VMOVDQU   (CX), Y2
+	VMOVDQU   32(CX), Y3
+	VPSLLW    $0x07, Y2, Y2
+	VPSLLW    $0x07, Y3, Y3
+	VPMOVMSKB Y2, DX
+	VPMOVMSKB Y3, BX
+	SHLQ      $0x20, BX
+	ORQ       BX, DX
+	JEQ       noKey6
+	MOVL      $0x00000000, BX
+	PCALIGN   $0x20
+
+step6:
+	VMOVDQU64    1600(CX)(BX*8), Z2
+	VMOVDQU64    1088(CX)(BX*8), Z3
+	VPBROADCASTQ table108<>+0(SB), Z4
+	VPANDQ       Z4, Z3, Z3
+	VPSLLQ       $0x03, Z3, Z3
+	VPSRLVQ      Z3, Z2, Z2
+	VMOVDQU64    576(CX)(BX*8), Z3
+	KMOVB        DX, K1
+	SHRQ         $0x08, DX
+	VPBROADCASTQ table107<>+0(SB), Z4
+	VPANDQ       Z4, Z2, Z2
+	VPBROADCASTQ table20<>+0(SB), Z4
+	VPMULLQ      Z4, Z2, Z2
+	VPXORQ       Z3, Z2, Z2
+	VPROLQ       $0x0b, Z2, Z2
+	VPMULLQ      Z0, Z2, Z2
+	VPBLENDMQ    Z2, Z3, K1, Z2
+	VMOVDQU64    Z2, 576(CX)(BX*8)
+	ADDQ         $+8, BX
+	CMPQ         BX, AX
+	JLT          step6
+
+noKey6:
+	MOVQ    dst_base+0(FP), DX
+	MOVL    $0x00000000, BX
+	PCALIGN $0x20
+
+avalanche:
+	VMOVDQU64    576(CX)(BX*8), Z0
+	VPSRLQ       $0x21, Z0, Z2
+	VPXORQ       Z2, Z0, Z0
+	VPMULLQ      Z1, Z0, Z0
+	VPSRLQ       $0x1d, Z0, Z2
+	VPXORQ       Z2, Z0, Z0
+	VPBROADCASTQ table19<>+0(SB), Z2
+	VPMULLQ      Z2, Z0, Z0
+	VPSRLQ       $0x20, Z0, Z2
+	VPXORQ       Z2, Z0, Z0
+	LEAQ         -8(AX), SI
+	CMPQ         SI, BX
+	CMOVQHI      BX, SI
+	VMOVDQU64    Z0, (DX)(SI*8)
+	ADDQ         $+8, BX
+	CMPQ         BX, AX
+	JLT          avalanche
+	VZEROUPPER
+	RET
+
+DATA table102<>+0(SB)/8, $0x0000000000000018
+GLOBL table102<>(SB), RODATA|NOPTR, $8
+
+DATA table103<>+0(SB)/8, $0x0000000000000010
+GLOBL table103<>(SB), RODATA|NOPTR, $8
+
+DATA table104<>+0(SB)/8, $0x0000000000000008
+GLOBL table104<>(SB), RODATA|NOPTR, $8
+
+DATA table105<>+0(SB)/8, $0x9e3779b100000000
+GLOBL table105<>(SB), RODATA|NOPTR, $8
+
+DATA table106<>+0(SB)/8, $0x0000000000000004
+GLOBL table106<>(SB), RODATA|NOPTR, $8
+
+DATA table107<>+0(SB)/8, $0x00000000000000ff
+GLOBL table107<>(SB), RODATA|NOPTR, $8
+
+DATA table108<>+0(SB)/8, $0x0000000000000006
+GLOBL table108<>(SB), RODATA|NOPTR, $8
+
+// func sumFixedAVX512(dst []uint64, data []byte, width int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F
+TEXT ·sumFixedAVX512(SB), $16-56
+	VPBROADCASTQ table7<>+0(SB), Z0
+	VPBROADCASTQ table8<>+0(SB), Z1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         width+48(FP), CX
+	MOVQ         data_base+24(FP), DX
+	MOVQ         DX, (SP)
+	MOVQ         CX, DX
+	ANDQ         $-32, DX
+	MOVQ         DX, 8(SP)
+	JNE          long
+	MOVQ         CX, DX
+	ADDQ         table20<>+0(SB), DX
+	VPBROADCASTQ DX, Z2
+	MOVL         $0x00000000, DX
+	PCALIGN      $0x20
+
+begin:
+	VMOVDQU64 Z2, (AX)(DX*8)
+	ADDQ      $+8, DX
+	CMPQ      DX, dst_len+8(FP)
+	JLT       begin
+	JMP       longDone
+
+long:
+	MOVQ    (SP), DX
+	MOVL    $0x00000000, BX
+	PCALIGN $0x20
+
+stripes:
+	VPBROADCASTQ table23<>+0(SB), Z2
+	VPBROADCASTQ table8<>+0(SB), Z3
+	VPBROADCASTQ table24<>+0(SB), Z4
+	VPBROADCASTQ table25<>+0(SB), Z5
+	LEAQ         (DX), SI
+	MOVQ         8(SP), DI
+
+stripe:
+	LEAQ         (CX)(CX*2), R8
+	LEAQ         (SI), R9
+	LEAQ         (R9)(CX*4), R10
+	VPBROADCASTQ (R9), Y6
+	VPBROADCASTQ (R9)(CX*1), Y7
+	VPBLENDD     $0x0c, Y7, Y6, Y6
+	VPBROADCASTQ (R9)(CX*2), Y7
+	VPBROADCASTQ (R9)(R8*1), Y8
+	VPBLENDD     $0xc0, Y8, Y7, Y7
+	VPBLENDD     $0xf0, Y7, Y6, Y6
+	VPBROADCASTQ (R10), Y7
+	VPBROADCASTQ (R10)(CX*1), Y8
+	VPBLENDD     $0x0c, Y8, Y7, Y7
+	VPBROADCASTQ (R10)(CX*2), Y8
+	VPBROADCASTQ (R10)(R8*1), Y9
+	VPBLENDD     $0xc0, Y9, Y8, Y8
+	VPBLENDD     $0xf0, Y8, Y7, Y7
+	VINSERTI64X4 $0x01, Y7, Z6, Z6
+	VPMULLQ      Z1, Z6, Z6
+	VPADDQ       Z2, Z6, Z2
+	VPROLQ       $0x1f, Z2, Z2
+	VPMULLQ      Z0, Z2, Z2
+	VMOVDQU64    Z2, Z2
+	VPBROADCASTQ 8(R9), Y6
+	VPBROADCASTQ 8(R9)(CX*1), Y7
+	VPBLENDD     $0x0c, Y7, Y6, Y6
+	VPBROADCASTQ 8(R9)(CX*2), Y7
+	VPBROADCASTQ 8(R9)(R8*1), Y8
+	VPBLENDD     $0xc0, Y8, Y7, Y7
+	VPBLENDD     $0xf0, Y7, Y6, Y6
+	VPBROADCASTQ 8(R10), Y7
+	VPBROADCASTQ 8(R10)(CX*1), Y8
+	VPBLENDD     $0x0c, Y8, Y7, Y7
+	VPBROADCASTQ 8(R10)(CX*2), Y8
+	VPBROADCASTQ 8(R10)(R8*1), Y9
+	VPBLENDD     $0xc0, Y9, Y8, Y8
+	VPBLENDD     $0xf0, Y8, Y7, Y7
+	VINSERTI64X4 $0x01, Y7, Z6, Z6
+	VPMULLQ      Z1, Z6, Z6
+	VPADDQ       Z3, Z6, Z3
+	VPROLQ       $0x1f, Z3, Z3
+	VPMULLQ      Z0, Z3, Z3
+	VMOVDQU64    Z3, Z3
+	VPBROADCASTQ 16(R9), Y6
+	VPBROADCASTQ 16(R9)(CX*1), Y7
+	VPBLENDD     $0x0c, Y7, Y6, Y6
+	VPBROADCASTQ 16(R9)(CX*2), Y7
+	VPBROADCASTQ 16(R9)(R8*1), Y8
+	VPBLENDD     $0xc0, Y8, Y7, Y7
+	VPBLENDD     $0xf0, Y7, Y6, Y6
+	VPBROADCASTQ 16(R10), Y7
+	VPBROADCASTQ 16(R10)(CX*1), Y8
+	VPBLENDD     $0x0c, Y8, Y7, Y7
+	VPBROADCASTQ 16(R10)(CX*2), Y8
+	VPBROADCASTQ 16(R10)(R8*1), Y9
+	VPBLENDD     $0xc0, Y9, Y8, Y8
+	VPBLENDD     $0xf0, Y8, Y7, Y7
+	VINSERTI64X4 $0x01, Y7, Z6, Z6
+	VPMULLQ      Z1, Z6, Z6
+	VPADDQ       Z4, Z6, Z4
+	VPROLQ       $0x1f, Z4, Z4
+	VPMULLQ      Z0, Z4, Z4
+	VMOVDQU64    Z4, Z4
+	VPBROADCASTQ 24(R9), Y6
+	VPBROADCASTQ 24(R9)(CX*1), Y7
+	VPBLENDD     $0x0c, Y7, Y6, Y6
+	VPBROADCASTQ 24(R9)(CX*2), Y7
+	VPBROADCASTQ 24(R9)(R8*1), Y8
+	VPBLENDD     $0xc0, Y8, Y7, Y7
+	VPBLENDD     $0xf0, Y7, Y6, Y6
+	VPBROADCASTQ 24(R10), Y7
+	VPBROADCASTQ 24(R10)(CX*1), Y8
+	VPBLENDD     $0x0c, Y8, Y7, Y7
+	VPBROADCASTQ 24(R10)(CX*2), Y8
+	VPBROADCASTQ 24(R10)(R8*1), Y9
+	VPBLENDD     $0xc0, Y9, Y8, Y8
+	VPBLENDD     $0xf0, Y8, Y7, Y7
+	VINSERTI64X4 $0x01, Y7, Z6, Z6
+	VPMULLQ      Z1, Z6, Z6
+	VPADDQ       Z5, Z6, Z5
+	VPROLQ       $0x1f, Z5, Z5
+	VPMULLQ      Z0, Z5, Z5
+	VMOVDQU64    Z5, Z5
+	ADDQ         $+32, SI
+	SUBQ         $+32, DI
+	JNE          stripe
+	VPROLQ       $0x01, Z2, Z6
+	VPROLQ       $0x07, Z3, Z7
+	VPADDQ       Z7, Z6, Z6
+	VPROLQ       $0x0c, Z4, Z7
+	VPADDQ       Z7, Z6, Z6
+	VPROLQ       $0x12, Z5, Z7
+	VPADDQ       Z7, Z6, Z6
+	VPMULLQ      Z1, Z2, Z2
+	VPROLQ       $0x1f, Z2, Z2
+	VPMULLQ      Z0, Z2, Z2
+	VPXORQ       Z2, Z6, Z2
+	VPMULLQ      Z0, Z2, Z2
+	VPBROADCASTQ table16<>+0(SB), Z6
+	VPADDQ       Z6, Z2, Z2
+	VPMULLQ      Z1, Z3, Z3
+	VPROLQ       $0x1f, Z3, Z3
+	VPMULLQ      Z0, Z3, Z3
+	VPXORQ       Z3, Z2, Z2
+	VPMULLQ      Z0, Z2, Z2
+	VPBROADCASTQ table16<>+0(SB), Z3
+	VPADDQ       Z3, Z2, Z2
+	VPMULLQ      Z1, Z4, Z3
+	VPROLQ       $0x1f, Z3, Z3
+	VPMULLQ      Z0, Z3, Z3
+	VPXORQ       Z3, Z2, Z2
+	VPMULLQ      Z0, Z2, Z2
+	VPBROADCASTQ table16<>+0(SB), Z3
+	VPADDQ       Z3, Z2, Z2
+	VPMULLQ      Z1, Z5, Z3
+	VPROLQ       $0x1f, Z3, Z3
+	VPMULLQ      Z0, Z3, Z3
+	VPXORQ       Z3, Z2, Z2
+	VPMULLQ      Z0, Z2, Z2
+	VPBROADCASTQ table16<>+0(SB), Z3
+	VPADDQ       Z3, Z2, Z2
+	VPBROADCASTQ width+48(FP), Z3
+	VPADDQ       Z3, Z2, Z2
+	VMOVDQU64    Z2, (AX)(BX*8)
+	LEAQ         (DX)(CX*8), DX
+	ADDQ         $+8, BX
+	CMPQ         BX, dst_len+8(FP)
+	JLT          stripes
+	MOVQ         8(SP), DX
+	ADDQ         DX, (SP)
+
+longDone:
+	MOVQ CX, DX
+	ANDQ $+24, DX
+	JEQ  noWords
+
+words:
+	MOVQ    (SP), BX
+	MOVL    $0x00000000, SI
+	PCALIGN $0x20
+
+absorb:
+	VMOVDQU64    (AX)(SI*8), Z2
+	LEAQ         (CX)(CX*2), DI
+	LEAQ         (BX), R8
+	LEAQ         (R8)(CX*4), R9
+	VPBROADCASTQ (R8), Y3
+	VPBROADCASTQ (R8)(CX*1), Y4
+	VPBLENDD     $0x0c, Y4, Y3, Y3
+	VPBROADCASTQ (R8)(CX*2), Y4
+	VPBROADCASTQ (R8)(DI*1), Y5
+	VPBLENDD     $0xc0, Y5, Y4, Y4
+	VPBLENDD     $0xf0, Y4, Y3, Y3
+	VPBROADCASTQ (R9), Y4
+	VPBROADCASTQ (R9)(CX*1), Y5
+	VPBLENDD     $0x0c, Y5, Y4, Y4
+	VPBROADCASTQ (R9)(CX*2), Y5
+	VPBROADCASTQ (R9)(DI*1), Y6
+	VPBLENDD     $0xc0, Y6, Y5, Y5
+	VPBLENDD     $0xf0, Y5, Y4, Y4
+	VINSERTI64X4 $0x01, Y4, Z3, Z3
+	VPMULLQ      Z1, Z3, Z3
+	VPROLQ       $0x1f, Z3, Z3
+	VPMULLQ      Z0, Z3, Z3
+	VPXORQ       Z2, Z3, Z2
+	VPROLQ       $0x1b, Z2, Z2
+	VPMULLQ      Z0, Z2, Z2
+	VPBROADCASTQ table16<>+0(SB), Z3
+	VPADDQ       Z3, Z2, Z2
+	VMOVDQU64    Z2, (AX)(SI*8)
+	LEAQ         (BX)(CX*8), BX
+	ADDQ         $+8, SI
+	CMPQ         SI, dst_len+8(FP)
+	JLT          absorb
+	ADDQ         $+8, (SP)
+	SUBQ         $+8, DX
+	JNE          words
+
+noWords:
+	TESTQ   $0x00000004, CX
+	JEQ     noPiece
+	MOVQ    (SP), DX
+	MOVL    $0x00000000, BX
+	PCALIGN $0x20
+
+absorb2:
+	VMOVDQU64    (AX)(BX*8), Z2
+	LEAQ         (CX)(CX*2), SI
+	LEAQ         (DX), DI
+	LEAQ         (DI)(CX*4), R8
+	VPBROADCASTD (DI), Y3
+	VPBROADCASTD (DI)(CX*1), Y4
+	VPBLENDD     $0x0c, Y4, Y3, Y3
+	VPBROADCASTD (DI)(CX*2), Y4
+	VPBROADCASTD (DI)(SI*1), Y5
+	VPBLENDD     $0xc0, Y5, Y4, Y4
+	VPBLENDD     $0xf0, Y4, Y3, Y3
+	VPBROADCASTD (R8), Y4
+	VPBROADCASTD (R8)(CX*1), Y5
+	VPBLENDD     $0x0c, Y5, Y4, Y4
+	VPBROADCASTD (R8)(CX*2), Y5
+	VPBROADCASTD (R8)(SI*1), Y6
+	VPBLENDD     $0xc0, Y6, Y5, Y5
+	VPBLENDD     $0xf0, Y5, Y4, Y4
+	VINSERTI64X4 $0x01, Y4, Z3, Z3
+	VPMULUDQ     Z0, Z3, Z4
+	VPBROADCASTQ table105<>+0(SB), Z5
+	VPMULLD      Z5, Z3, Z3
+	VPADDQ       Z3, Z4, Z3
+	VPXORQ       Z2, Z3, Z2
+	VPROLQ       $0x17, Z2, Z2
+	VPMULLQ      Z1, Z2, Z2
+	VPBROADCASTQ table19<>+0(SB), Z3
+	VPADDQ       Z3, Z2, Z2
+	VMOVDQU64    Z2, (AX)(BX*8)
+	LEAQ         (DX)(CX*8), DX
+	ADDQ         $+8, BX
+	CMPQ         BX, dst_len+8(FP)
+	JLT          absorb2
+	ADDQ         $+4, (SP)
+
+noPiece:
+	TESTQ   $0x00000002, CX
+	JEQ     noPiece2
+	MOVQ    (SP), DX
+	MOVL    $0x00000000, BX
+	PCALIGN $0x20
+
+absorb3:
+	VMOVDQU64    (AX)(BX*8), Z2
+	LEAQ         (CX)(CX*2), SI
+	LEAQ         (DX), DI
+	LEAQ         (DI)(CX*4), R8
+	VPBROADCASTB (DI), Y3
+	VPBROADCASTB (DI)(CX*1), Y4
+	VPBLENDD     $0x0c, Y4, Y3, Y3
+	VPBROADCASTB (DI)(CX*2), Y4
+	VPBROADCASTB (DI)(SI*1), Y5
+	VPBLENDD     $0xc0, Y5, Y4, Y4
+	VPBLENDD     $0xf0, Y4, Y3, Y3
+	VPBROADCASTB (R8), Y4
+	VPBROADCASTB (R8)(CX*1), Y5
+	VPBLENDD     $0x0c, Y5, Y4, Y4
+	VPBROADCASTB (R8)(CX*2), Y5
+	VPBROADCASTB (R8)(SI*1), Y6
+	VPBLENDD     $0xc0, Y6, Y5, Y5
+	VPBLENDD     $0xf0, Y5, Y4, Y4
+	VINSERTI64X4 $0x01, Y4, Z3, Z3
+	VPBROADCASTQ table107<>+0(SB), Z4
+	VPANDQ       Z4, Z3, Z3
+	VPBROADCASTQ table20<>+0(SB), Z4
+	VPMULLQ      Z4, Z3, Z3
+	VPXORQ       Z2, Z3, Z2
+	VPROLQ       $0x0b, Z2, Z2
+	VPMULLQ      Z0, Z2, Z2
+	VPBROADCASTB 1(DI), Y3
+	VPBROADCASTB 1(DI)(CX*1), Y4
+	VPBLENDD     $0x0c, Y4, Y3, Y3
+	VPBROADCASTB 1(DI)(CX*2), Y4
+	VPBROADCASTB 1(DI)(SI*1), Y5
+	VPBLENDD     $0xc0, Y5, Y4, Y4
+	VPBLENDD     $0xf0, Y4, Y3, Y3
+	VPBROADCASTB 1(R8), Y4
+	VPBROADCASTB 1(R8)(CX*1), Y5
+	VPBLENDD     $0x0c, Y5, Y4, Y4
+	VPBROADCASTB 1(R8)(CX*2), Y5
+	VPBROADCASTB 1(R8)(SI*1), Y6
+	VPBLENDD     $0xc0, Y6, Y5, Y5
+	VPBLENDD     $0xf0, Y5, Y4, Y4
+	VINSERTI64X4 $0x01, Y4, Z3, Z3
+	VPBROADCASTQ table107<>+0(SB), Z4
+	VPANDQ       Z4, Z3, Z3
+	VPBROADCASTQ table20<>+0(SB), Z4
+	VPMULLQ      Z4, Z3, Z3
+	VPXORQ       Z2, Z3, Z2
+	VPROLQ       $0x0b, Z2, Z2
+	VPMULLQ      Z0, Z2, Z2
+	VMOVDQU64    Z2, (AX)(BX*8)
+	LEAQ         (DX)(CX*8), DX
+	ADDQ         $+8, BX
+	CMPQ         BX, dst_len+8(FP)
+	JLT          absorb3
+	ADDQ         $+2, (SP)
+
+noPiece2:
+	TESTQ   $0x00000001, CX
+	JEQ     noPiece3
+	MOVQ    (SP), DX
+	MOVL    $0x00000000, BX
+	PCALIGN $0x20
+
+absorb4:
+	VMOVDQU64    (AX)(BX*8), Z2
+	LEAQ         (CX)(CX*2), SI
+	LEAQ         (DX), DI
+	LEAQ         (DI)(CX*4), R8
+	VPBROADCASTB (DI), Y3
+	VPBROADCASTB (DI)(CX*1), Y4
+	VPBLENDD     $0x0c, Y4, Y3, Y3
+	VPBROADCASTB (DI)(CX*2), Y4
+	VPBROADCASTB (DI)(SI*1), Y5
+	VPBLENDD     $0xc0, Y5, Y4, Y4
+	VPBLENDD     $0xf0, Y4, Y3, Y3
+	VPBROADCASTB (R8), Y4
+	VPBROADCASTB (R8)(CX*1), Y5
+	VPBLENDD     $0x0c, Y5, Y4, Y4
+	VPBROADCASTB (R8)(CX*2), Y5
+	VPBROADCASTB (R8)(SI*1), Y6
+	VPBLENDD     $0xc0, Y6, Y5, Y5
+	VPBLENDD     $0xf0, Y5, Y4, Y4
+	VINSERTI64X4 $0x01, Y4, Z3, Z3
+	VPBROADCASTQ table107<>+0(SB), Z4
+	VPANDQ       Z4, Z3, Z3
+	VPBROADCASTQ table20<>+0(SB), Z4
+	VPMULLQ      Z4, Z3, Z3
+	VPXORQ       Z2, Z3, Z2
+	VPROLQ       $0x0b, Z2, Z2
+	VPMULLQ      Z0, Z2, Z2
+	VMOVDQU64    Z2, (AX)(BX*8)
+	LEAQ         (DX)(CX*8), DX
+	ADDQ         $+8, BX
+	CMPQ         BX, dst_len+8(FP)
+	JLT          absorb4
+	ADDQ         $+1, (SP)
+
+noPiece3:
+	MOVQ    (SP), DX
+	MOVL    $0x00000000, BX
+	PCALIGN $0x20
+
+avalanche:
+	VMOVDQU64    (AX)(BX*8), Z0
+	VPSRLQ       $0x21, Z0, Z2
+	VPXORQ       Z2, Z0, Z0
+	VPMULLQ      Z1, Z0, Z0
+	VPSRLQ       $0x1d, Z0, Z2
+	VPXORQ       Z2, Z0, Z0
+	VPBROADCASTQ table19<>+0(SB), Z2
+	VPMULLQ      Z2, Z0, Z0
+	VPSRLQ       $0x20, Z0, Z2
+	VPXORQ       Z2, Z0, Z0
+	VMOVDQU64    Z0, (AX)(BX*8)
+	LEAQ         (DX)(CX*8), DX
+	ADDQ         $+8, BX
+	CMPQ         BX, dst_len+8(FP)
+	JLT          avalanche
+	VZEROUPPER
+	RET
+
 // func siftAVX512(p *Pleats) int
 // Requires: AVX, AVX2, AVX512F, MMX+, POPCNT
 TEXT ·siftAVX512(SB), $40-16
@@ -4088,7 +6462,7 @@ groups:
 	ADDQ       $+1, BX
 	CMPQ       BX, $+32
 	JLT        groups
-	LEAQ       table7<>+0(SB), CX
+	LEAQ       table30<>+0(SB), CX
 	MOVL       $0x00000000, DX
 	MOVL       $0x00000000, BX
 	MOVBLZX    (SP), SI
@@ -4101,7 +6475,7 @@ list:
 	MOVQ    (CX)(R8*8), R9
 	ADDQ    BX, R9
 	MOVQ    R9, 2208(AX)(DX*1)
-	ADDQ    table8<>+0(SB), BX
+	ADDQ    table31<>+0(SB), BX
 	POPCNTL R8, R8
 	ADDQ    R8, DX
 	ADDQ    $+1, DI
@@ -4142,9 +6516,9 @@ hashes:
 	VPBROADCASTD 10896(CX), Y2
 	VPMINUD      Y2, Y1, Y1
 	VMOVDQU      Y1, 7168(CX)(SI*4)
-	VPBROADCASTQ table10<>+0(SB), Z1
+	VPBROADCASTQ table33<>+0(SB), Z1
 	VPMULLQ      Z1, Z0, Z0
-	VPBROADCASTQ table11<>+0(SB), Z1
+	VPBROADCASTQ table34<>+0(SB), Z1
 	VPORQ        Z1, Z0, Z0
 	VMOVDQU64    Z0, (CX)(SI*8)
 	ADDQ         $+8, SI
@@ -4171,15 +6545,15 @@ hashes2:
 	JMP          isSmashDone
 
 isSmash:
-	VPBROADCASTQ table12<>+0(SB), Z2
+	VPBROADCASTQ table35<>+0(SB), Z2
 	VPADDQ       Z2, Z1, Z2
 	VPMULUDQ     Z2, Z0, Z3
 	VPSRLQ       $0x20, Z3, Z3
 	VPSRLQ       $0x20, Z0, Z4
 	VPMULUDQ     Z2, Z4, Z2
 	VPADDQ       Z3, Z2, Z2
-	VPBROADCASTQ table13<>+0(SB), Z3
-	VPBROADCASTQ table11<>+0(SB), Z4
+	VPBROADCASTQ table36<>+0(SB), Z3
+	VPBROADCASTQ table34<>+0(SB), Z4
 	VPSUBQ       Z4, Z1, Z1
 	VPSLLQ       $0x20, Z1, Z1
 	VPMAXUD      Z3, Z2, Z2
@@ -4195,65 +6569,65 @@ isSmashDone:
 	VPBROADCASTD 10896(CX), Y2
 	VPMINUD      Y2, Y1, Y1
 	VMOVDQU      Y1, 7168(CX)(SI*4)
-	VPBROADCASTQ table10<>+0(SB), Z1
+	VPBROADCASTQ table33<>+0(SB), Z1
 	VPMULLQ      Z1, Z0, Z1
 	VPSRLQ       $0x20, Z1, Z2
 	VPMOVQD      Z2, Y2
-	VPSHUFB      table14<>+0(SB), Y2, Y2
+	VPSHUFB      table37<>+0(SB), Y2, Y2
 	CMPB         21(AX), $0x02
 	JEQ          isSmash2
-	VPBROADCASTQ table15<>+0(SB), Z0
+	VPBROADCASTQ table38<>+0(SB), Z0
 	VPXORQ       Z0, Z1, Z3
 	JMP          isSmashDone2
 
 isSmash2:
 	VPSRLQ       $0x20, Z0, Z1
-	VPBROADCASTQ table16<>+0(SB), Z3
+	VPBROADCASTQ table39<>+0(SB), Z3
 	VPMULUDQ     Z3, Z1, Z3
-	VPBROADCASTQ table16<>+0(SB), Z4
+	VPBROADCASTQ table39<>+0(SB), Z4
 	VPMULUDQ     Z4, Z0, Z4
 	VPSRLQ       $0x20, Z4, Z4
 	VPADDQ       Z4, Z3, Z3
-	VPBROADCASTQ table17<>+0(SB), Z4
+	VPBROADCASTQ table40<>+0(SB), Z4
 	VPMULUDQ     Z4, Z0, Z4
-	VPBROADCASTQ table18<>+0(SB), Z5
+	VPBROADCASTQ table41<>+0(SB), Z5
 	VPANDQ       Z5, Z3, Z5
 	VPADDQ       Z5, Z4, Z4
-	VPBROADCASTQ table17<>+0(SB), Z5
+	VPBROADCASTQ table40<>+0(SB), Z5
 	VPMULUDQ     Z5, Z1, Z1
 	VPSRLQ       $0x20, Z3, Z3
 	VPADDQ       Z3, Z1, Z1
 	VPSRLQ       $0x20, Z4, Z3
 	VPADDQ       Z3, Z1, Z1
-	VPBROADCASTQ table20<>+0(SB), Z3
+	VPBROADCASTQ table43<>+0(SB), Z3
 	VPMULLQ      Z3, Z0, Z3
 	VPXORQ       Z3, Z1, Z1
 	VMOVDQU64    Z1, Z3
 	VPSRLQ       $0x20, Z0, Z1
-	VPBROADCASTQ table21<>+0(SB), Z4
+	VPBROADCASTQ table44<>+0(SB), Z4
 	VPMULUDQ     Z4, Z1, Z4
-	VPBROADCASTQ table21<>+0(SB), Z5
+	VPBROADCASTQ table44<>+0(SB), Z5
 	VPMULUDQ     Z5, Z0, Z5
 	VPSRLQ       $0x20, Z5, Z5
 	VPADDQ       Z5, Z4, Z4
-	VPBROADCASTQ table22<>+0(SB), Z5
+	VPBROADCASTQ table45<>+0(SB), Z5
 	VPMULUDQ     Z5, Z0, Z5
-	VPBROADCASTQ table18<>+0(SB), Z6
+	VPBROADCASTQ table41<>+0(SB), Z6
 	VPANDQ       Z6, Z4, Z6
 	VPADDQ       Z6, Z5, Z5
-	VPBROADCASTQ table22<>+0(SB), Z6
+	VPBROADCASTQ table45<>+0(SB), Z6
 	VPMULUDQ     Z6, Z1, Z1
 	VPSRLQ       $0x20, Z4, Z4
 	VPADDQ       Z4, Z1, Z1
 	VPSRLQ       $0x20, Z5, Z4
 	VPADDQ       Z4, Z1, Z1
-	VPBROADCASTQ table24<>+0(SB), Z4
+	VPBROADCASTQ table47<>+0(SB), Z4
 	VPMULLQ      Z4, Z0, Z0
 	VPXORQ       Z0, Z1, Z0
 	VMOVDQU64    Z0, Z1
 
 isSmashDone2:
-	VPBROADCASTQ table11<>+0(SB), Z0
+	VPBROADCASTQ table34<>+0(SB), Z0
 	VPORQ        Z0, Z3, Z0
 	VMOVDQU64    Z0, (CX)(SI*8)
 	VMOVDQU64    Z1, 3584(CX)(SI*8)
@@ -4353,7 +6727,7 @@ step:
 	VINSERTI64X4 $0x01, Y3, Z1, Z1
 	VMOVDQU64    Z1, Z1
 	VPTESTMQ     Z2, Z2, K1
-	VPBROADCASTQ table11<>+0(SB), Z3
+	VPBROADCASTQ table34<>+0(SB), Z3
 	VPSUBQ       Z3, Z2, Z3
 	VPANDNQ      Z3, Z2, Z3
 	VPOPCNTQ.Z   Z3, K1, Z3
@@ -4382,7 +6756,7 @@ step:
 	MOVBLZX -1(SP)(SI*1), DI
 	BZHIL   BX, DI, DI
 	MOVB    DI, -1(SP)(SI*1)
-	LEAQ    table7<>+0(SB), BX
+	LEAQ    table30<>+0(SB), BX
 	MOVL    $0x00000000, DI
 	MOVL    $0x00000000, R8
 	MOVBLZX (SP), R9
@@ -4395,7 +6769,7 @@ list:
 	MOVQ    (BX)(R11*8), R12
 	ADDQ    R8, R12
 	MOVQ    R12, 10752(AX)(DI*1)
-	ADDQ    table8<>+0(SB), R8
+	ADDQ    table31<>+0(SB), R8
 	POPCNTL R11, R11
 	ADDQ    R11, DI
 	ADDQ    $+1, R10
@@ -4477,7 +6851,7 @@ TEXT ·solve64AVX512(SB), $1864-64
 	MOVL  4124(AX), DI
 	SHLQ  $0x06, DI
 	ADDQ  rows_len+40(FP), DI
-	IMULL table26<>+0(SB), DI
+	IMULL table49<>+0(SB), DI
 	MOVQ  DI, 1856(SP)
 
 block:
@@ -4488,20 +6862,20 @@ block:
 slots:
 	SUBQ         $+512, DX
 	SUBL         $0x7af2a1c0, 1856(SP)
-	VMOVDQU64    table80<>+0(SB), Z0
+	VMOVDQU64    table109<>+0(SB), Z0
 	VPBROADCASTD 1856(SP), Z1
-	VPADDD       table81<>+0(SB), Z1, Z1
+	VPADDD       table110<>+0(SB), Z1, Z1
 	CMPL         4120(AX), $+0
 	JEQ          salted
 	VPBROADCASTD 4120(AX), Z2
 	VPXORQ       Z2, Z1, Z1
 	VPSRLD       $0x10, Z1, Z2
 	VPXORQ       Z2, Z1, Z1
-	VPBROADCASTD table50<>+0(SB), Z2
+	VPBROADCASTD table72<>+0(SB), Z2
 	VPMULLD      Z2, Z1, Z1
 	VPSRLD       $0x0d, Z1, Z2
 	VPXORQ       Z2, Z1, Z1
-	VPBROADCASTD table51<>+0(SB), Z2
+	VPBROADCASTD table73<>+0(SB), Z2
 	VPMULLD      Z2, Z1, Z1
 	VPSRLD       $0x10, Z1, Z2
 	VPXORQ       Z2, Z1, Z1
@@ -4512,20 +6886,20 @@ salted:
 	VPTESTNMQ    Z2, Z2, K1
 	VMOVDQU64.Z  Z1, K1, Z1
 	VPERMB       Z1, Z0, Z0
-	VMOVDQU64    table80<>+0(SB), Z1
+	VMOVDQU64    table109<>+0(SB), Z1
 	VPBROADCASTD 1856(SP), Z2
-	VPADDD       table82<>+0(SB), Z2, Z2
+	VPADDD       table111<>+0(SB), Z2, Z2
 	CMPL         4120(AX), $+0
 	JEQ          salted2
 	VPBROADCASTD 4120(AX), Z3
 	VPXORQ       Z3, Z2, Z2
 	VPSRLD       $0x10, Z2, Z3
 	VPXORQ       Z3, Z2, Z2
-	VPBROADCASTD table50<>+0(SB), Z3
+	VPBROADCASTD table72<>+0(SB), Z3
 	VPMULLD      Z3, Z2, Z2
 	VPSRLD       $0x0d, Z2, Z3
 	VPXORQ       Z3, Z2, Z2
-	VPBROADCASTD table51<>+0(SB), Z3
+	VPBROADCASTD table73<>+0(SB), Z3
 	VPMULLD      Z3, Z2, Z2
 	VPSRLD       $0x10, Z2, Z3
 	VPXORQ       Z3, Z2, Z2
@@ -4538,20 +6912,20 @@ salted2:
 	VPERMB       Z2, Z1, Z1
 	VPUNPCKLQDQ  Z1, Z0, Z2
 	VPUNPCKHQDQ  Z1, Z0, Z0
-	VMOVDQU64    table80<>+0(SB), Z1
+	VMOVDQU64    table109<>+0(SB), Z1
 	VPBROADCASTD 1856(SP), Z3
-	VPADDD       table83<>+0(SB), Z3, Z3
+	VPADDD       table112<>+0(SB), Z3, Z3
 	CMPL         4120(AX), $+0
 	JEQ          salted3
 	VPBROADCASTD 4120(AX), Z4
 	VPXORQ       Z4, Z3, Z3
 	VPSRLD       $0x10, Z3, Z4
 	VPXORQ       Z4, Z3, Z3
-	VPBROADCASTD table50<>+0(SB), Z4
+	VPBROADCASTD table72<>+0(SB), Z4
 	VPMULLD      Z4, Z3, Z3
 	VPSRLD       $0x0d, Z3, Z4
 	VPXORQ       Z4, Z3, Z3
-	VPBROADCASTD table51<>+0(SB), Z4
+	VPBROADCASTD table73<>+0(SB), Z4
 	VPMULLD      Z4, Z3, Z3
 	VPSRLD       $0x10, Z3, Z4
 	VPXORQ       Z4, Z3, Z3
@@ -4562,20 +6936,20 @@ salted3:
 	VPTESTNMQ    Z4, Z4, K1
 	VMOVDQU64.Z  Z3, K1, Z3
 	VPERMB       Z3, Z1, Z1
-	VMOVDQU64    table80<>+0(SB), Z3
+	VMOVDQU64    table109<>+0(SB), Z3
 	VPBROADCASTD 1856(SP), Z4
-	VPADDD       table84<>+0(SB), Z4, Z4
+	VPADDD       table113<>+0(SB), Z4, Z4
 	CMPL         4120(AX), $+0
 	JEQ          salted4
 	VPBROADCASTD 4120(AX), Z5
 	VPXORQ       Z5, Z4, Z4
 	VPSRLD       $0x10, Z4, Z5
 	VPXORQ       Z5, Z4, Z4
-	VPBROADCASTD table50<>+0(SB), Z5
+	VPBROADCASTD table72<>+0(SB), Z5
 	VPMULLD      Z5, Z4, Z4
 	VPSRLD       $0x0d, Z4, Z5
 	VPXORQ       Z5, Z4, Z4
-	VPBROADCASTD table51<>+0(SB), Z5
+	VPBROADCASTD table73<>+0(SB), Z5
 	VPMULLD      Z5, Z4, Z4
 	VPSRLD       $0x10, Z4, Z5
 	VPXORQ       Z5, Z4, Z4
@@ -4588,20 +6962,20 @@ salted4:
 	VPERMB       Z4, Z3, Z3
 	VPUNPCKLQDQ  Z3, Z1, Z4
 	VPUNPCKHQDQ  Z3, Z1, Z1
-	VMOVDQU64    table80<>+0(SB), Z3
+	VMOVDQU64    table109<>+0(SB), Z3
 	VPBROADCASTD 1856(SP), Z5
-	VPADDD       table85<>+0(SB), Z5, Z5
+	VPADDD       table114<>+0(SB), Z5, Z5
 	CMPL         4120(AX), $+0
 	JEQ          salted5
 	VPBROADCASTD 4120(AX), Z6
 	VPXORQ       Z6, Z5, Z5
 	VPSRLD       $0x10, Z5, Z6
 	VPXORQ       Z6, Z5, Z5
-	VPBROADCASTD table50<>+0(SB), Z6
+	VPBROADCASTD table72<>+0(SB), Z6
 	VPMULLD      Z6, Z5, Z5
 	VPSRLD       $0x0d, Z5, Z6
 	VPXORQ       Z6, Z5, Z5
-	VPBROADCASTD table51<>+0(SB), Z6
+	VPBROADCASTD table73<>+0(SB), Z6
 	VPMULLD      Z6, Z5, Z5
 	VPSRLD       $0x10, Z5, Z6
 	VPXORQ       Z6, Z5, Z5
@@ -4612,20 +6986,20 @@ salted5:
 	VPTESTNMQ    Z6, Z6, K1
 	VMOVDQU64.Z  Z5, K1, Z5
 	VPERMB       Z5, Z3, Z3
-	VMOVDQU64    table80<>+0(SB), Z5
+	VMOVDQU64    table109<>+0(SB), Z5
 	VPBROADCASTD 1856(SP), Z6
-	VPADDD       table86<>+0(SB), Z6, Z6
+	VPADDD       table115<>+0(SB), Z6, Z6
 	CMPL         4120(AX), $+0
 	JEQ          salted6
 	VPBROADCASTD 4120(AX), Z7
 	VPXORQ       Z7, Z6, Z6
 	VPSRLD       $0x10, Z6, Z7
 	VPXORQ       Z7, Z6, Z6
-	VPBROADCASTD table50<>+0(SB), Z7
+	VPBROADCASTD table72<>+0(SB), Z7
 	VPMULLD      Z7, Z6, Z6
 	VPSRLD       $0x0d, Z6, Z7
 	VPXORQ       Z7, Z6, Z6
-	VPBROADCASTD table51<>+0(SB), Z7
+	VPBROADCASTD table73<>+0(SB), Z7
 	VPMULLD      Z7, Z6, Z6
 	VPSRLD       $0x10, Z6, Z7
 	VPXORQ       Z7, Z6, Z6
@@ -4638,20 +7012,20 @@ salted6:
 	VPERMB       Z6, Z5, Z5
 	VPUNPCKLQDQ  Z5, Z3, Z6
 	VPUNPCKHQDQ  Z5, Z3, Z3
-	VMOVDQU64    table80<>+0(SB), Z5
+	VMOVDQU64    table109<>+0(SB), Z5
 	VPBROADCASTD 1856(SP), Z7
-	VPADDD       table87<>+0(SB), Z7, Z7
+	VPADDD       table116<>+0(SB), Z7, Z7
 	CMPL         4120(AX), $+0
 	JEQ          salted7
 	VPBROADCASTD 4120(AX), Z8
 	VPXORQ       Z8, Z7, Z7
 	VPSRLD       $0x10, Z7, Z8
 	VPXORQ       Z8, Z7, Z7
-	VPBROADCASTD table50<>+0(SB), Z8
+	VPBROADCASTD table72<>+0(SB), Z8
 	VPMULLD      Z8, Z7, Z7
 	VPSRLD       $0x0d, Z7, Z8
 	VPXORQ       Z8, Z7, Z7
-	VPBROADCASTD table51<>+0(SB), Z8
+	VPBROADCASTD table73<>+0(SB), Z8
 	VPMULLD      Z8, Z7, Z7
 	VPSRLD       $0x10, Z7, Z8
 	VPXORQ       Z8, Z7, Z7
@@ -4662,20 +7036,20 @@ salted7:
 	VPTESTNMQ    Z8, Z8, K1
 	VMOVDQU64.Z  Z7, K1, Z7
 	VPERMB       Z7, Z5, Z5
-	VMOVDQU64    table80<>+0(SB), Z7
+	VMOVDQU64    table109<>+0(SB), Z7
 	VPBROADCASTD 1856(SP), Z8
-	VPADDD       table88<>+0(SB), Z8, Z8
+	VPADDD       table117<>+0(SB), Z8, Z8
 	CMPL         4120(AX), $+0
 	JEQ          salted8
 	VPBROADCASTD 4120(AX), Z9
 	VPXORQ       Z9, Z8, Z8
 	VPSRLD       $0x10, Z8, Z9
 	VPXORQ       Z9, Z8, Z8
-	VPBROADCASTD table50<>+0(SB), Z9
+	VPBROADCASTD table72<>+0(SB), Z9
 	VPMULLD      Z9, Z8, Z8
 	VPSRLD       $0x0d, Z8, Z9
 	VPXORQ       Z9, Z8, Z8
-	VPBROADCASTD table51<>+0(SB), Z9
+	VPBROADCASTD table73<>+0(SB), Z9
 	VPMULLD      Z9, Z8, Z8
 	VPSRLD       $0x10, Z8, Z9
 	VPXORQ       Z9, Z8, Z8
@@ -4705,57 +7079,57 @@ salted8:
 	VSHUFI64X2   $0x88, Z1, Z0, Z0
 	VMOVDQU64    Z0, 1728(SI)
 	VPXOR        X0, X0, X0
-	VMOVDQU64    table80<>+0(SB), Z1
-	VPBROADCASTQ table89<>+0(SB), Z2
-	VPADDQ       table90<>+0(SB), Z2, Z2
+	VMOVDQU64    table109<>+0(SB), Z1
+	VPBROADCASTQ table24<>+0(SB), Z2
+	VPADDQ       table118<>+0(SB), Z2, Z2
 	VMOVDQU64    (DX), Z3
 	VPROLVQ      Z2, Z3, Z2
 	VPERMB       Z2, Z1, Z1
-	VMOVDQU64    table80<>+0(SB), Z2
-	VPBROADCASTQ table91<>+0(SB), Z3
-	VPADDQ       table90<>+0(SB), Z3, Z3
+	VMOVDQU64    table109<>+0(SB), Z2
+	VPBROADCASTQ table104<>+0(SB), Z3
+	VPADDQ       table118<>+0(SB), Z3, Z3
 	VMOVDQU64    64(DX), Z4
 	VPROLVQ      Z3, Z4, Z3
 	VPERMB       Z3, Z2, Z2
 	VPUNPCKLQDQ  Z2, Z1, Z3
 	VPUNPCKHQDQ  Z2, Z1, Z1
-	VMOVDQU64    table80<>+0(SB), Z2
-	VPBROADCASTQ table92<>+0(SB), Z4
-	VPADDQ       table90<>+0(SB), Z4, Z4
+	VMOVDQU64    table109<>+0(SB), Z2
+	VPBROADCASTQ table103<>+0(SB), Z4
+	VPADDQ       table118<>+0(SB), Z4, Z4
 	VMOVDQU64    128(DX), Z5
 	VPROLVQ      Z4, Z5, Z4
 	VPERMB       Z4, Z2, Z2
-	VMOVDQU64    table80<>+0(SB), Z4
-	VPBROADCASTQ table93<>+0(SB), Z5
-	VPADDQ       table90<>+0(SB), Z5, Z5
+	VMOVDQU64    table109<>+0(SB), Z4
+	VPBROADCASTQ table102<>+0(SB), Z5
+	VPADDQ       table118<>+0(SB), Z5, Z5
 	VMOVDQU64    192(DX), Z6
 	VPROLVQ      Z5, Z6, Z5
 	VPERMB       Z5, Z4, Z4
 	VPUNPCKLQDQ  Z4, Z2, Z5
 	VPUNPCKHQDQ  Z4, Z2, Z2
-	VMOVDQU64    table80<>+0(SB), Z4
-	VPBROADCASTQ table62<>+0(SB), Z6
-	VPADDQ       table90<>+0(SB), Z6, Z6
+	VMOVDQU64    table109<>+0(SB), Z4
+	VPBROADCASTQ table84<>+0(SB), Z6
+	VPADDQ       table118<>+0(SB), Z6, Z6
 	VMOVDQU64    256(DX), Z7
 	VPROLVQ      Z6, Z7, Z6
 	VPERMB       Z6, Z4, Z4
-	VMOVDQU64    table80<>+0(SB), Z6
-	VPBROADCASTQ table94<>+0(SB), Z7
-	VPADDQ       table90<>+0(SB), Z7, Z7
+	VMOVDQU64    table109<>+0(SB), Z6
+	VPBROADCASTQ table119<>+0(SB), Z7
+	VPADDQ       table118<>+0(SB), Z7, Z7
 	VMOVDQU64    320(DX), Z8
 	VPROLVQ      Z7, Z8, Z7
 	VPERMB       Z7, Z6, Z6
 	VPUNPCKLQDQ  Z6, Z4, Z7
 	VPUNPCKHQDQ  Z6, Z4, Z4
-	VMOVDQU64    table80<>+0(SB), Z6
-	VPBROADCASTQ table95<>+0(SB), Z8
-	VPADDQ       table90<>+0(SB), Z8, Z8
+	VMOVDQU64    table109<>+0(SB), Z6
+	VPBROADCASTQ table120<>+0(SB), Z8
+	VPADDQ       table118<>+0(SB), Z8, Z8
 	VMOVDQU64    384(DX), Z9
 	VPROLVQ      Z8, Z9, Z8
 	VPERMB       Z8, Z6, Z6
-	VMOVDQU64    table80<>+0(SB), Z8
-	VPBROADCASTQ table96<>+0(SB), Z9
-	VPADDQ       table90<>+0(SB), Z9, Z9
+	VMOVDQU64    table109<>+0(SB), Z8
+	VPBROADCASTQ table121<>+0(SB), Z9
+	VPADDQ       table118<>+0(SB), Z9, Z9
 	VMOVDQU64    448(DX), Z10
 	VPROLVQ      Z9, Z10, Z9
 	VPERMB       Z9, Z8, Z8
@@ -4764,90 +7138,90 @@ salted8:
 	VSHUFI64X2   $0x88, Z5, Z3, Z8
 	VSHUFI64X2   $0x88, Z9, Z7, Z10
 	VSHUFI64X2   $0x88, Z10, Z8, Z11
-	VPANDQ       table97<>+56(SB), Z11, Z12
+	VPANDQ       table122<>+56(SB), Z11, Z12
 	VMOVDQU64    Z12, (SI)
-	VPANDQ       table98<>+56(SB), Z11, Z12
+	VPANDQ       table123<>+56(SB), Z11, Z12
 	VMOVDQU64    Z12, 512(SI)
-	VPANDQ       table99<>+56(SB), Z11, Z11
+	VPANDQ       table124<>+56(SB), Z11, Z11
 	VPORQ        Z11, Z0, Z0
 	VSHUFI64X2   $0xdd, Z10, Z8, Z8
-	VPANDQ       table97<>+24(SB), Z8, Z10
+	VPANDQ       table122<>+24(SB), Z8, Z10
 	VMOVDQU64    Z10, 256(SI)
-	VPANDQ       table98<>+24(SB), Z8, Z10
+	VPANDQ       table123<>+24(SB), Z8, Z10
 	VMOVDQU64    Z10, 768(SI)
-	VPANDQ       table99<>+24(SB), Z8, Z8
+	VPANDQ       table124<>+24(SB), Z8, Z8
 	VPORQ        Z8, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
 	VSHUFI64X2   $0xdd, Z9, Z7, Z5
 	VSHUFI64X2   $0x88, Z5, Z3, Z7
-	VPANDQ       table97<>+40(SB), Z7, Z8
+	VPANDQ       table122<>+40(SB), Z7, Z8
 	VMOVDQU64    Z8, 128(SI)
-	VPANDQ       table98<>+40(SB), Z7, Z8
+	VPANDQ       table123<>+40(SB), Z7, Z8
 	VMOVDQU64    Z8, 640(SI)
-	VPANDQ       table99<>+40(SB), Z7, Z7
+	VPANDQ       table124<>+40(SB), Z7, Z7
 	VPORQ        Z7, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
-	VPANDQ       table97<>+8(SB), Z3, Z5
+	VPANDQ       table122<>+8(SB), Z3, Z5
 	VMOVDQU64    Z5, 384(SI)
-	VPANDQ       table98<>+8(SB), Z3, Z5
+	VPANDQ       table123<>+8(SB), Z3, Z5
 	VMOVDQU64    Z5, 896(SI)
-	VPANDQ       table99<>+8(SB), Z3, Z3
+	VPANDQ       table124<>+8(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0x88, Z2, Z1, Z3
 	VSHUFI64X2   $0x88, Z6, Z4, Z5
 	VSHUFI64X2   $0x88, Z5, Z3, Z7
-	VPANDQ       table97<>+48(SB), Z7, Z8
+	VPANDQ       table122<>+48(SB), Z7, Z8
 	VMOVDQU64    Z8, 64(SI)
-	VPANDQ       table98<>+48(SB), Z7, Z8
+	VPANDQ       table123<>+48(SB), Z7, Z8
 	VMOVDQU64    Z8, 576(SI)
-	VPANDQ       table99<>+48(SB), Z7, Z7
+	VPANDQ       table124<>+48(SB), Z7, Z7
 	VPORQ        Z7, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
-	VPANDQ       table97<>+16(SB), Z3, Z5
+	VPANDQ       table122<>+16(SB), Z3, Z5
 	VMOVDQU64    Z5, 320(SI)
-	VPANDQ       table98<>+16(SB), Z3, Z5
+	VPANDQ       table123<>+16(SB), Z3, Z5
 	VMOVDQU64    Z5, 832(SI)
-	VPANDQ       table99<>+16(SB), Z3, Z3
+	VPANDQ       table124<>+16(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0xdd, Z2, Z1, Z1
 	VSHUFI64X2   $0xdd, Z6, Z4, Z2
 	VSHUFI64X2   $0x88, Z2, Z1, Z3
-	VPANDQ       table97<>+32(SB), Z3, Z4
+	VPANDQ       table122<>+32(SB), Z3, Z4
 	VMOVDQU64    Z4, 192(SI)
-	VPANDQ       table98<>+32(SB), Z3, Z4
+	VPANDQ       table123<>+32(SB), Z3, Z4
 	VMOVDQU64    Z4, 704(SI)
-	VPANDQ       table99<>+32(SB), Z3, Z3
+	VPANDQ       table124<>+32(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0xdd, Z2, Z1, Z1
-	VPANDQ       table97<>+0(SB), Z1, Z2
+	VPANDQ       table122<>+0(SB), Z1, Z2
 	VMOVDQU64    Z2, 448(SI)
-	VPANDQ       table98<>+0(SB), Z1, Z2
+	VPANDQ       table123<>+0(SB), Z1, Z2
 	VMOVDQU64    Z2, 960(SI)
-	VPANDQ       table99<>+0(SB), Z1, Z1
+	VPANDQ       table124<>+0(SB), Z1, Z1
 	VPORQ        Z1, Z0, Z0
 
 	// The triangle is I+N, and N^8 is 0, so the inverse is (I+N)(I+N^2)(I+N^4).
-	VPBROADCASTQ   table100<>+0(SB), Z1
-	VPBROADCASTQ   table100<>+0(SB), Z2
+	VPBROADCASTQ   table125<>+0(SB), Z1
+	VPBROADCASTQ   table125<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z2, Z2
 	VGF2P8AFFINEQB $0x00, Z2, Z0, Z2
 	VPXORQ         Z1, Z0, Z0
 	VPXORQ         Z1, Z2, Z3
-	VPBROADCASTQ   table100<>+0(SB), Z4
+	VPBROADCASTQ   table125<>+0(SB), Z4
 	VGF2P8AFFINEQB $0x00, Z3, Z4, Z3
 	VGF2P8AFFINEQB $0x00, Z3, Z0, Z0
-	VPBROADCASTQ   table100<>+0(SB), Z3
+	VPBROADCASTQ   table125<>+0(SB), Z3
 	VGF2P8AFFINEQB $0x00, Z2, Z3, Z3
 	VGF2P8AFFINEQB $0x00, Z3, Z2, Z2
 	VPXORQ         Z1, Z2, Z1
-	VPBROADCASTQ   table100<>+0(SB), Z2
+	VPBROADCASTQ   table125<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z1, Z2, Z1
 	VGF2P8AFFINEQB $0x00, Z1, Z0, Z0
 	MOVL           $0x00000000, R8
 	LEAQ           (AX), R9
 
 octet:
-	VPBROADCASTQ   table101<>+0(SB), Z1
+	VPBROADCASTQ   table126<>+0(SB), Z1
 	VGF2P8AFFINEQB $0x00, 1536(SI)(R8*8), Z1, Z1
 	VPBROADCASTQ   (R9), Z2
 	VGF2P8AFFINEQB $0x00, 512(SI), Z2, Z2
@@ -4869,37 +7243,37 @@ octet:
 	VPBROADCASTQ   56(R9), Z3
 	VGF2P8AFFINEQB $0x00, 960(SI), Z3, Z3
 	VPTERNLOGQ     $0x96, Z2, Z3, Z1
-	VPBROADCASTQ   table102<>+0(SB), Z2
+	VPBROADCASTQ   table127<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 448(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table103<>+0(SB), Z2
+	VPBROADCASTQ   table108<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 384(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table104<>+0(SB), Z2
+	VPBROADCASTQ   table128<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 320(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table105<>+0(SB), Z2
+	VPBROADCASTQ   table106<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 256(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table106<>+0(SB), Z2
+	VPBROADCASTQ   table129<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 192(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table107<>+0(SB), Z2
+	VPBROADCASTQ   table130<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 128(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table11<>+0(SB), Z2
+	VPBROADCASTQ   table34<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 64(SI), Z2, Z2
@@ -4925,7 +7299,7 @@ octet2:
 	MOVL      $0x0000ffff, R11
 	BZHIL     R10, R11, R11
 	KMOVW     R11, K1
-	VMOVDQU64 table108<>+0(SB), Z0
+	VMOVDQU64 table131<>+0(SB), Z0
 	VPERMB    (R8), Z0, Z0
 	VMOVDQU64 Z0, K1, (BX)(R9*1)
 	ADDQ      $+1024, R8
@@ -4937,211 +7311,193 @@ octet2:
 	VZEROUPPER
 	RET
 
-DATA table80<>+0(SB)/8, $0x0008101820283038
-DATA table80<>+8(SB)/8, $0x0109111921293139
-DATA table80<>+16(SB)/8, $0x020a121a222a323a
-DATA table80<>+24(SB)/8, $0x030b131b232b333b
-DATA table80<>+32(SB)/8, $0x040c141c242c343c
-DATA table80<>+40(SB)/8, $0x050d151d252d353d
-DATA table80<>+48(SB)/8, $0x060e161e262e363e
-DATA table80<>+56(SB)/8, $0x070f171f272f373f
-GLOBL table80<>(SB), RODATA|NOPTR, $64
+DATA table109<>+0(SB)/8, $0x0008101820283038
+DATA table109<>+8(SB)/8, $0x0109111921293139
+DATA table109<>+16(SB)/8, $0x020a121a222a323a
+DATA table109<>+24(SB)/8, $0x030b131b232b333b
+DATA table109<>+32(SB)/8, $0x040c141c242c343c
+DATA table109<>+40(SB)/8, $0x050d151d252d353d
+DATA table109<>+48(SB)/8, $0x060e161e262e363e
+DATA table109<>+56(SB)/8, $0x070f171f272f373f
+GLOBL table109<>(SB), RODATA|NOPTR, $64
 
-DATA table81<>+0(SB)/8, $0x0000000000000000
-DATA table81<>+8(SB)/8, $0x85ebca8785ebca87
-DATA table81<>+16(SB)/8, $0x0bd7950e0bd7950e
-DATA table81<>+24(SB)/8, $0x91c35f9591c35f95
-DATA table81<>+32(SB)/8, $0x17af2a1c17af2a1c
-DATA table81<>+40(SB)/8, $0x9d9af4a39d9af4a3
-DATA table81<>+48(SB)/8, $0x2386bf2a2386bf2a
-DATA table81<>+56(SB)/8, $0xa97289b1a97289b1
-GLOBL table81<>(SB), RODATA|NOPTR, $64
+DATA table110<>+0(SB)/8, $0x0000000000000000
+DATA table110<>+8(SB)/8, $0x85ebca8785ebca87
+DATA table110<>+16(SB)/8, $0x0bd7950e0bd7950e
+DATA table110<>+24(SB)/8, $0x91c35f9591c35f95
+DATA table110<>+32(SB)/8, $0x17af2a1c17af2a1c
+DATA table110<>+40(SB)/8, $0x9d9af4a39d9af4a3
+DATA table110<>+48(SB)/8, $0x2386bf2a2386bf2a
+DATA table110<>+56(SB)/8, $0xa97289b1a97289b1
+GLOBL table110<>(SB), RODATA|NOPTR, $64
 
-DATA table82<>+0(SB)/8, $0x2f5e54382f5e5438
-DATA table82<>+8(SB)/8, $0xb54a1ebfb54a1ebf
-DATA table82<>+16(SB)/8, $0x3b35e9463b35e946
-DATA table82<>+24(SB)/8, $0xc121b3cdc121b3cd
-DATA table82<>+32(SB)/8, $0x470d7e54470d7e54
-DATA table82<>+40(SB)/8, $0xccf948dbccf948db
-DATA table82<>+48(SB)/8, $0x52e5136252e51362
-DATA table82<>+56(SB)/8, $0xd8d0dde9d8d0dde9
-GLOBL table82<>(SB), RODATA|NOPTR, $64
+DATA table111<>+0(SB)/8, $0x2f5e54382f5e5438
+DATA table111<>+8(SB)/8, $0xb54a1ebfb54a1ebf
+DATA table111<>+16(SB)/8, $0x3b35e9463b35e946
+DATA table111<>+24(SB)/8, $0xc121b3cdc121b3cd
+DATA table111<>+32(SB)/8, $0x470d7e54470d7e54
+DATA table111<>+40(SB)/8, $0xccf948dbccf948db
+DATA table111<>+48(SB)/8, $0x52e5136252e51362
+DATA table111<>+56(SB)/8, $0xd8d0dde9d8d0dde9
+GLOBL table111<>(SB), RODATA|NOPTR, $64
 
-DATA table83<>+0(SB)/8, $0x5ebca8705ebca870
-DATA table83<>+8(SB)/8, $0xe4a872f7e4a872f7
-DATA table83<>+16(SB)/8, $0x6a943d7e6a943d7e
-DATA table83<>+24(SB)/8, $0xf0800805f0800805
-DATA table83<>+32(SB)/8, $0x766bd28c766bd28c
-DATA table83<>+40(SB)/8, $0xfc579d13fc579d13
-DATA table83<>+48(SB)/8, $0x8243679a8243679a
-DATA table83<>+56(SB)/8, $0x082f3221082f3221
-GLOBL table83<>(SB), RODATA|NOPTR, $64
+DATA table112<>+0(SB)/8, $0x5ebca8705ebca870
+DATA table112<>+8(SB)/8, $0xe4a872f7e4a872f7
+DATA table112<>+16(SB)/8, $0x6a943d7e6a943d7e
+DATA table112<>+24(SB)/8, $0xf0800805f0800805
+DATA table112<>+32(SB)/8, $0x766bd28c766bd28c
+DATA table112<>+40(SB)/8, $0xfc579d13fc579d13
+DATA table112<>+48(SB)/8, $0x8243679a8243679a
+DATA table112<>+56(SB)/8, $0x082f3221082f3221
+GLOBL table112<>(SB), RODATA|NOPTR, $64
 
-DATA table84<>+0(SB)/8, $0x8e1afca88e1afca8
-DATA table84<>+8(SB)/8, $0x1406c72f1406c72f
-DATA table84<>+16(SB)/8, $0x99f291b699f291b6
-DATA table84<>+24(SB)/8, $0x1fde5c3d1fde5c3d
-DATA table84<>+32(SB)/8, $0xa5ca26c4a5ca26c4
-DATA table84<>+40(SB)/8, $0x2bb5f14b2bb5f14b
-DATA table84<>+48(SB)/8, $0xb1a1bbd2b1a1bbd2
-DATA table84<>+56(SB)/8, $0x378d8659378d8659
-GLOBL table84<>(SB), RODATA|NOPTR, $64
+DATA table113<>+0(SB)/8, $0x8e1afca88e1afca8
+DATA table113<>+8(SB)/8, $0x1406c72f1406c72f
+DATA table113<>+16(SB)/8, $0x99f291b699f291b6
+DATA table113<>+24(SB)/8, $0x1fde5c3d1fde5c3d
+DATA table113<>+32(SB)/8, $0xa5ca26c4a5ca26c4
+DATA table113<>+40(SB)/8, $0x2bb5f14b2bb5f14b
+DATA table113<>+48(SB)/8, $0xb1a1bbd2b1a1bbd2
+DATA table113<>+56(SB)/8, $0x378d8659378d8659
+GLOBL table113<>(SB), RODATA|NOPTR, $64
 
-DATA table85<>+0(SB)/8, $0xbd7950e0bd7950e0
-DATA table85<>+8(SB)/8, $0x43651b6743651b67
-DATA table85<>+16(SB)/8, $0xc950e5eec950e5ee
-DATA table85<>+24(SB)/8, $0x4f3cb0754f3cb075
-DATA table85<>+32(SB)/8, $0xd5287afcd5287afc
-DATA table85<>+40(SB)/8, $0x5b1445835b144583
-DATA table85<>+48(SB)/8, $0xe100100ae100100a
-DATA table85<>+56(SB)/8, $0x66ebda9166ebda91
-GLOBL table85<>(SB), RODATA|NOPTR, $64
+DATA table114<>+0(SB)/8, $0xbd7950e0bd7950e0
+DATA table114<>+8(SB)/8, $0x43651b6743651b67
+DATA table114<>+16(SB)/8, $0xc950e5eec950e5ee
+DATA table114<>+24(SB)/8, $0x4f3cb0754f3cb075
+DATA table114<>+32(SB)/8, $0xd5287afcd5287afc
+DATA table114<>+40(SB)/8, $0x5b1445835b144583
+DATA table114<>+48(SB)/8, $0xe100100ae100100a
+DATA table114<>+56(SB)/8, $0x66ebda9166ebda91
+GLOBL table114<>(SB), RODATA|NOPTR, $64
 
-DATA table86<>+0(SB)/8, $0xecd7a518ecd7a518
-DATA table86<>+8(SB)/8, $0x72c36f9f72c36f9f
-DATA table86<>+16(SB)/8, $0xf8af3a26f8af3a26
-DATA table86<>+24(SB)/8, $0x7e9b04ad7e9b04ad
-DATA table86<>+32(SB)/8, $0x0486cf340486cf34
-DATA table86<>+40(SB)/8, $0x8a7299bb8a7299bb
-DATA table86<>+48(SB)/8, $0x105e6442105e6442
-DATA table86<>+56(SB)/8, $0x964a2ec9964a2ec9
-GLOBL table86<>(SB), RODATA|NOPTR, $64
+DATA table115<>+0(SB)/8, $0xecd7a518ecd7a518
+DATA table115<>+8(SB)/8, $0x72c36f9f72c36f9f
+DATA table115<>+16(SB)/8, $0xf8af3a26f8af3a26
+DATA table115<>+24(SB)/8, $0x7e9b04ad7e9b04ad
+DATA table115<>+32(SB)/8, $0x0486cf340486cf34
+DATA table115<>+40(SB)/8, $0x8a7299bb8a7299bb
+DATA table115<>+48(SB)/8, $0x105e6442105e6442
+DATA table115<>+56(SB)/8, $0x964a2ec9964a2ec9
+GLOBL table115<>(SB), RODATA|NOPTR, $64
 
-DATA table87<>+0(SB)/8, $0x1c35f9501c35f950
-DATA table87<>+8(SB)/8, $0xa221c3d7a221c3d7
-DATA table87<>+16(SB)/8, $0x280d8e5e280d8e5e
-DATA table87<>+24(SB)/8, $0xadf958e5adf958e5
-DATA table87<>+32(SB)/8, $0x33e5236c33e5236c
-DATA table87<>+40(SB)/8, $0xb9d0edf3b9d0edf3
-DATA table87<>+48(SB)/8, $0x3fbcb87a3fbcb87a
-DATA table87<>+56(SB)/8, $0xc5a88301c5a88301
-GLOBL table87<>(SB), RODATA|NOPTR, $64
+DATA table116<>+0(SB)/8, $0x1c35f9501c35f950
+DATA table116<>+8(SB)/8, $0xa221c3d7a221c3d7
+DATA table116<>+16(SB)/8, $0x280d8e5e280d8e5e
+DATA table116<>+24(SB)/8, $0xadf958e5adf958e5
+DATA table116<>+32(SB)/8, $0x33e5236c33e5236c
+DATA table116<>+40(SB)/8, $0xb9d0edf3b9d0edf3
+DATA table116<>+48(SB)/8, $0x3fbcb87a3fbcb87a
+DATA table116<>+56(SB)/8, $0xc5a88301c5a88301
+GLOBL table116<>(SB), RODATA|NOPTR, $64
 
-DATA table88<>+0(SB)/8, $0x4b944d884b944d88
-DATA table88<>+8(SB)/8, $0xd180180fd180180f
-DATA table88<>+16(SB)/8, $0x576be296576be296
-DATA table88<>+24(SB)/8, $0xdd57ad1ddd57ad1d
-DATA table88<>+32(SB)/8, $0x634377a4634377a4
-DATA table88<>+40(SB)/8, $0xe92f422be92f422b
-DATA table88<>+48(SB)/8, $0x6f1b0cb26f1b0cb2
-DATA table88<>+56(SB)/8, $0xf506d739f506d739
-GLOBL table88<>(SB), RODATA|NOPTR, $64
+DATA table117<>+0(SB)/8, $0x4b944d884b944d88
+DATA table117<>+8(SB)/8, $0xd180180fd180180f
+DATA table117<>+16(SB)/8, $0x576be296576be296
+DATA table117<>+24(SB)/8, $0xdd57ad1ddd57ad1d
+DATA table117<>+32(SB)/8, $0x634377a4634377a4
+DATA table117<>+40(SB)/8, $0xe92f422be92f422b
+DATA table117<>+48(SB)/8, $0x6f1b0cb26f1b0cb2
+DATA table117<>+56(SB)/8, $0xf506d739f506d739
+GLOBL table117<>(SB), RODATA|NOPTR, $64
 
-DATA table89<>+0(SB)/8, $0x0000000000000000
-GLOBL table89<>(SB), RODATA|NOPTR, $8
+DATA table118<>+0(SB)/8, $0x0000000000000000
+DATA table118<>+8(SB)/8, $0x0000000000000001
+DATA table118<>+16(SB)/8, $0x0000000000000002
+DATA table118<>+24(SB)/8, $0x0000000000000003
+DATA table118<>+32(SB)/8, $0x0000000000000004
+DATA table118<>+40(SB)/8, $0x0000000000000005
+DATA table118<>+48(SB)/8, $0x0000000000000006
+DATA table118<>+56(SB)/8, $0x0000000000000007
+GLOBL table118<>(SB), RODATA|NOPTR, $64
 
-DATA table90<>+0(SB)/8, $0x0000000000000000
-DATA table90<>+8(SB)/8, $0x0000000000000001
-DATA table90<>+16(SB)/8, $0x0000000000000002
-DATA table90<>+24(SB)/8, $0x0000000000000003
-DATA table90<>+32(SB)/8, $0x0000000000000004
-DATA table90<>+40(SB)/8, $0x0000000000000005
-DATA table90<>+48(SB)/8, $0x0000000000000006
-DATA table90<>+56(SB)/8, $0x0000000000000007
-GLOBL table90<>(SB), RODATA|NOPTR, $64
+DATA table119<>+0(SB)/8, $0x0000000000000028
+GLOBL table119<>(SB), RODATA|NOPTR, $8
 
-DATA table91<>+0(SB)/8, $0x0000000000000008
-GLOBL table91<>(SB), RODATA|NOPTR, $8
+DATA table120<>+0(SB)/8, $0x0000000000000030
+GLOBL table120<>(SB), RODATA|NOPTR, $8
 
-DATA table92<>+0(SB)/8, $0x0000000000000010
-GLOBL table92<>(SB), RODATA|NOPTR, $8
+DATA table121<>+0(SB)/8, $0x0000000000000038
+GLOBL table121<>(SB), RODATA|NOPTR, $8
 
-DATA table93<>+0(SB)/8, $0x0000000000000018
-GLOBL table93<>(SB), RODATA|NOPTR, $8
+DATA table122<>+0(SB)/8, $0xffffffffffffffff
+DATA table122<>+8(SB)/8, $0xffffffffffffffff
+DATA table122<>+16(SB)/8, $0xffffffffffffffff
+DATA table122<>+24(SB)/8, $0xffffffffffffffff
+DATA table122<>+32(SB)/8, $0xffffffffffffffff
+DATA table122<>+40(SB)/8, $0xffffffffffffffff
+DATA table122<>+48(SB)/8, $0xffffffffffffffff
+DATA table122<>+56(SB)/8, $0x0000000000000000
+DATA table122<>+64(SB)/8, $0x0000000000000000
+DATA table122<>+72(SB)/8, $0x0000000000000000
+DATA table122<>+80(SB)/8, $0x0000000000000000
+DATA table122<>+88(SB)/8, $0x0000000000000000
+DATA table122<>+96(SB)/8, $0x0000000000000000
+DATA table122<>+104(SB)/8, $0x0000000000000000
+DATA table122<>+112(SB)/8, $0x0000000000000000
+GLOBL table122<>(SB), RODATA|NOPTR, $120
 
-DATA table94<>+0(SB)/8, $0x0000000000000028
-GLOBL table94<>(SB), RODATA|NOPTR, $8
+DATA table123<>+0(SB)/8, $0x0000000000000000
+DATA table123<>+8(SB)/8, $0x0000000000000000
+DATA table123<>+16(SB)/8, $0x0000000000000000
+DATA table123<>+24(SB)/8, $0x0000000000000000
+DATA table123<>+32(SB)/8, $0x0000000000000000
+DATA table123<>+40(SB)/8, $0x0000000000000000
+DATA table123<>+48(SB)/8, $0x0000000000000000
+DATA table123<>+56(SB)/8, $0x000103070f1f3f7f
+DATA table123<>+64(SB)/8, $0xffffffffffffffff
+DATA table123<>+72(SB)/8, $0xffffffffffffffff
+DATA table123<>+80(SB)/8, $0xffffffffffffffff
+DATA table123<>+88(SB)/8, $0xffffffffffffffff
+DATA table123<>+96(SB)/8, $0xffffffffffffffff
+DATA table123<>+104(SB)/8, $0xffffffffffffffff
+DATA table123<>+112(SB)/8, $0xffffffffffffffff
+GLOBL table123<>(SB), RODATA|NOPTR, $120
 
-DATA table95<>+0(SB)/8, $0x0000000000000030
-GLOBL table95<>(SB), RODATA|NOPTR, $8
+DATA table124<>+0(SB)/8, $0x0000000000000000
+DATA table124<>+8(SB)/8, $0x0000000000000000
+DATA table124<>+16(SB)/8, $0x0000000000000000
+DATA table124<>+24(SB)/8, $0x0000000000000000
+DATA table124<>+32(SB)/8, $0x0000000000000000
+DATA table124<>+40(SB)/8, $0x0000000000000000
+DATA table124<>+48(SB)/8, $0x0000000000000000
+DATA table124<>+56(SB)/8, $0xfefcf8f0e0c08000
+DATA table124<>+64(SB)/8, $0x0000000000000000
+DATA table124<>+72(SB)/8, $0x0000000000000000
+DATA table124<>+80(SB)/8, $0x0000000000000000
+DATA table124<>+88(SB)/8, $0x0000000000000000
+DATA table124<>+96(SB)/8, $0x0000000000000000
+DATA table124<>+104(SB)/8, $0x0000000000000000
+DATA table124<>+112(SB)/8, $0x0000000000000000
+GLOBL table124<>(SB), RODATA|NOPTR, $120
 
-DATA table96<>+0(SB)/8, $0x0000000000000038
-GLOBL table96<>(SB), RODATA|NOPTR, $8
+DATA table125<>+0(SB)/8, $0x0102040810204080
+GLOBL table125<>(SB), RODATA|NOPTR, $8
 
-DATA table97<>+0(SB)/8, $0xffffffffffffffff
-DATA table97<>+8(SB)/8, $0xffffffffffffffff
-DATA table97<>+16(SB)/8, $0xffffffffffffffff
-DATA table97<>+24(SB)/8, $0xffffffffffffffff
-DATA table97<>+32(SB)/8, $0xffffffffffffffff
-DATA table97<>+40(SB)/8, $0xffffffffffffffff
-DATA table97<>+48(SB)/8, $0xffffffffffffffff
-DATA table97<>+56(SB)/8, $0x0000000000000000
-DATA table97<>+64(SB)/8, $0x0000000000000000
-DATA table97<>+72(SB)/8, $0x0000000000000000
-DATA table97<>+80(SB)/8, $0x0000000000000000
-DATA table97<>+88(SB)/8, $0x0000000000000000
-DATA table97<>+96(SB)/8, $0x0000000000000000
-DATA table97<>+104(SB)/8, $0x0000000000000000
-DATA table97<>+112(SB)/8, $0x0000000000000000
-GLOBL table97<>(SB), RODATA|NOPTR, $120
+DATA table126<>+0(SB)/8, $0x8040201008040201
+GLOBL table126<>(SB), RODATA|NOPTR, $8
 
-DATA table98<>+0(SB)/8, $0x0000000000000000
-DATA table98<>+8(SB)/8, $0x0000000000000000
-DATA table98<>+16(SB)/8, $0x0000000000000000
-DATA table98<>+24(SB)/8, $0x0000000000000000
-DATA table98<>+32(SB)/8, $0x0000000000000000
-DATA table98<>+40(SB)/8, $0x0000000000000000
-DATA table98<>+48(SB)/8, $0x0000000000000000
-DATA table98<>+56(SB)/8, $0x000103070f1f3f7f
-DATA table98<>+64(SB)/8, $0xffffffffffffffff
-DATA table98<>+72(SB)/8, $0xffffffffffffffff
-DATA table98<>+80(SB)/8, $0xffffffffffffffff
-DATA table98<>+88(SB)/8, $0xffffffffffffffff
-DATA table98<>+96(SB)/8, $0xffffffffffffffff
-DATA table98<>+104(SB)/8, $0xffffffffffffffff
-DATA table98<>+112(SB)/8, $0xffffffffffffffff
-GLOBL table98<>(SB), RODATA|NOPTR, $120
+DATA table127<>+0(SB)/8, $0x0000000000000007
+GLOBL table127<>(SB), RODATA|NOPTR, $8
 
-DATA table99<>+0(SB)/8, $0x0000000000000000
-DATA table99<>+8(SB)/8, $0x0000000000000000
-DATA table99<>+16(SB)/8, $0x0000000000000000
-DATA table99<>+24(SB)/8, $0x0000000000000000
-DATA table99<>+32(SB)/8, $0x0000000000000000
-DATA table99<>+40(SB)/8, $0x0000000000000000
-DATA table99<>+48(SB)/8, $0x0000000000000000
-DATA table99<>+56(SB)/8, $0xfefcf8f0e0c08000
-DATA table99<>+64(SB)/8, $0x0000000000000000
-DATA table99<>+72(SB)/8, $0x0000000000000000
-DATA table99<>+80(SB)/8, $0x0000000000000000
-DATA table99<>+88(SB)/8, $0x0000000000000000
-DATA table99<>+96(SB)/8, $0x0000000000000000
-DATA table99<>+104(SB)/8, $0x0000000000000000
-DATA table99<>+112(SB)/8, $0x0000000000000000
-GLOBL table99<>(SB), RODATA|NOPTR, $120
+DATA table128<>+0(SB)/8, $0x0000000000000005
+GLOBL table128<>(SB), RODATA|NOPTR, $8
 
-DATA table100<>+0(SB)/8, $0x0102040810204080
-GLOBL table100<>(SB), RODATA|NOPTR, $8
+DATA table129<>+0(SB)/8, $0x0000000000000003
+GLOBL table129<>(SB), RODATA|NOPTR, $8
 
-DATA table101<>+0(SB)/8, $0x8040201008040201
-GLOBL table101<>(SB), RODATA|NOPTR, $8
+DATA table130<>+0(SB)/8, $0x0000000000000002
+GLOBL table130<>(SB), RODATA|NOPTR, $8
 
-DATA table102<>+0(SB)/8, $0x0000000000000007
-GLOBL table102<>(SB), RODATA|NOPTR, $8
-
-DATA table103<>+0(SB)/8, $0x0000000000000006
-GLOBL table103<>(SB), RODATA|NOPTR, $8
-
-DATA table104<>+0(SB)/8, $0x0000000000000005
-GLOBL table104<>(SB), RODATA|NOPTR, $8
-
-DATA table105<>+0(SB)/8, $0x0000000000000004
-GLOBL table105<>(SB), RODATA|NOPTR, $8
-
-DATA table106<>+0(SB)/8, $0x0000000000000003
-GLOBL table106<>(SB), RODATA|NOPTR, $8
-
-DATA table107<>+0(SB)/8, $0x0000000000000002
-GLOBL table107<>(SB), RODATA|NOPTR, $8
-
-DATA table108<>+0(SB)/8, $0x3830282018100800
-DATA table108<>+8(SB)/8, $0x3931292119110901
-DATA table108<>+16(SB)/8, $0x3a322a221a120a02
-DATA table108<>+24(SB)/8, $0x3b332b231b130b03
-DATA table108<>+32(SB)/8, $0x3c342c241c140c04
-DATA table108<>+40(SB)/8, $0x3d352d251d150d05
-DATA table108<>+48(SB)/8, $0x3e362e261e160e06
-DATA table108<>+56(SB)/8, $0x3f372f271f170f07
-GLOBL table108<>(SB), RODATA|NOPTR, $64
+DATA table131<>+0(SB)/8, $0x3830282018100800
+DATA table131<>+8(SB)/8, $0x3931292119110901
+DATA table131<>+16(SB)/8, $0x3a322a221a120a02
+DATA table131<>+24(SB)/8, $0x3b332b231b130b03
+DATA table131<>+32(SB)/8, $0x3c342c241c140c04
+DATA table131<>+40(SB)/8, $0x3d352d251d150d05
+DATA table131<>+48(SB)/8, $0x3e362e261e160e06
+DATA table131<>+56(SB)/8, $0x3f372f271f170f07
+GLOBL table131<>(SB), RODATA|NOPTR, $64
 
 // func batch64AVX512(t *Table, keys []uint64, found []bool, reach int)
 // Requires: AVX, AVX2, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI, AVX512VBMI2, AVX512VPOPCNTDQ, BMI2, CMOV, MMX+
@@ -5208,11 +7564,11 @@ hashed:
 	VPMULLD      Y3, Y5, Y3
 	VPMINUD      Y4, Y5, Y4
 	VPSUBD       Y4, Y3, Y3
-	VPBROADCASTD table61<>+0(SB), Y4
+	VPBROADCASTD table83<>+0(SB), Y4
 	VPAND        Y4, Y2, Y2
 	VPSIGND      Y2, Y6, Y2
 	VPADDD       Y2, Y3, Y2
-	VPBROADCASTD table62<>+0(SB), Y4
+	VPBROADCASTD table84<>+0(SB), Y4
 	VPSUBD       Y6, Y4, Y4
 	VMOVDQU      Y3, (SI)
 	VMOVDQU      Y2, 32(SI)
@@ -5274,13 +7630,13 @@ line2:
 firstGroupsDone:
 hot:
 	VPSRLQ       $0x20, Z1, Z1
-	VPBROADCASTQ table61<>+0(SB), Z2
+	VPBROADCASTQ table83<>+0(SB), Z2
 	VPANDQ       Z2, Z1, Z1
-	VPBROADCASTQ table10<>+0(SB), Z2
+	VPBROADCASTQ table33<>+0(SB), Z2
 	VPMULLQ      Z2, Z0, Z0
-	VPBROADCASTQ table11<>+0(SB), Z2
+	VPBROADCASTQ table34<>+0(SB), Z2
 	VPORQ        Z2, Z0, Z0
-	VPBROADCASTQ table12<>+0(SB), Z2
+	VPBROADCASTQ table35<>+0(SB), Z2
 	VPSUBQ       Z1, Z2, Z2
 	VPSLLVQ      Z1, Z0, Z1
 	VPSRLVQ      Z2, Z0, Z0
@@ -5441,9 +7797,9 @@ hot5:
 	VPXORQ       Z3, Z2, Z2
 	VPOPCNTQ     Z2, Z2
 	VPSHRDQ      $0x08, Z2, Z1, Z1
-	VMOVDQU64    table108<>+0(SB), Z2
+	VMOVDQU64    table131<>+0(SB), Z2
 	VPERMB       Z1, Z2, Z1
-	VPBROADCASTQ table71<>+0(SB), Z2
+	VPBROADCASTQ table93<>+0(SB), Z2
 	VPTESTMB     Z2, Z1, K2
 	KMOVQ        K2, R9
 	VMOVQ        R9, X1
@@ -5596,13 +7952,13 @@ step:
 	VMOVDQU        Y2, Y2
 	VMOVDQU        Y6, 8960(AX)(R8*4)
 	VPTESTMQ       Z4, Z4, K1
-	VPBROADCASTQ   table11<>+0(SB), Z6
+	VPBROADCASTQ   table34<>+0(SB), Z6
 	VPSUBQ         Z6, Z4, Z6
 	VPANDNQ        Z6, Z4, Z6
 	VPOPCNTQ.Z     Z6, K1, Z6
 	VPMOVQD        Z6, Y7
 	VPSRLVQ        Z6, Z4, Z4
-	VPBROADCASTQ   table12<>+0(SB), Z8
+	VPBROADCASTQ   table35<>+0(SB), Z8
 	VPSUBQ         Z6, Z8, Z8
 	VPSLLVQ        Z8, Z5, Z8
 	VPORQ          Z8, Z4, Z4
@@ -5631,7 +7987,7 @@ step:
 	MOVBLZX -1(SP)(CX*1), DI
 	BZHIL   SI, DI, DI
 	MOVB    DI, -1(SP)(CX*1)
-	LEAQ    table7<>+0(SB), DI
+	LEAQ    table30<>+0(SB), DI
 	MOVL    $0x00000000, SI
 	MOVL    $0x00000000, R8
 	MOVBLZX (SP), R9
@@ -5644,7 +8000,7 @@ list:
 	MOVQ    (DI)(R11*8), R12
 	ADDQ    R8, R12
 	MOVQ    R12, 10752(AX)(SI*1)
-	ADDQ    table8<>+0(SB), R8
+	ADDQ    table31<>+0(SB), R8
 	POPCNTL R11, R11
 	ADDQ    R11, SI
 	ADDQ    $+1, R10
@@ -5753,66 +8109,66 @@ block:
 
 slots:
 	SUBQ         $+1536, DX
-	VMOVDQU64    table80<>+0(SB), Z0
+	VMOVDQU64    table109<>+0(SB), Z0
 	VMOVDQU64    (DX), Z1
-	VMOVDQU64    table109<>+0(SB), Z2
+	VMOVDQU64    table132<>+0(SB), Z2
 	VPERMT2Q     64(DX), Z2, Z1
-	VMOVDQU64    table110<>+0(SB), Z2
+	VMOVDQU64    table133<>+0(SB), Z2
 	VPERMT2Q     128(DX), Z2, Z1
 	VPERMB       Z1, Z0, Z0
-	VMOVDQU64    table80<>+0(SB), Z1
+	VMOVDQU64    table109<>+0(SB), Z1
 	VMOVDQU64    192(DX), Z2
-	VMOVDQU64    table109<>+0(SB), Z3
+	VMOVDQU64    table132<>+0(SB), Z3
 	VPERMT2Q     256(DX), Z3, Z2
-	VMOVDQU64    table110<>+0(SB), Z3
+	VMOVDQU64    table133<>+0(SB), Z3
 	VPERMT2Q     320(DX), Z3, Z2
 	VPERMB       Z2, Z1, Z1
 	VPUNPCKLQDQ  Z1, Z0, Z2
 	VPUNPCKHQDQ  Z1, Z0, Z0
-	VMOVDQU64    table80<>+0(SB), Z1
+	VMOVDQU64    table109<>+0(SB), Z1
 	VMOVDQU64    384(DX), Z3
-	VMOVDQU64    table109<>+0(SB), Z4
+	VMOVDQU64    table132<>+0(SB), Z4
 	VPERMT2Q     448(DX), Z4, Z3
-	VMOVDQU64    table110<>+0(SB), Z4
+	VMOVDQU64    table133<>+0(SB), Z4
 	VPERMT2Q     512(DX), Z4, Z3
 	VPERMB       Z3, Z1, Z1
-	VMOVDQU64    table80<>+0(SB), Z3
+	VMOVDQU64    table109<>+0(SB), Z3
 	VMOVDQU64    576(DX), Z4
-	VMOVDQU64    table109<>+0(SB), Z5
+	VMOVDQU64    table132<>+0(SB), Z5
 	VPERMT2Q     640(DX), Z5, Z4
-	VMOVDQU64    table110<>+0(SB), Z5
+	VMOVDQU64    table133<>+0(SB), Z5
 	VPERMT2Q     704(DX), Z5, Z4
 	VPERMB       Z4, Z3, Z3
 	VPUNPCKLQDQ  Z3, Z1, Z4
 	VPUNPCKHQDQ  Z3, Z1, Z1
-	VMOVDQU64    table80<>+0(SB), Z3
+	VMOVDQU64    table109<>+0(SB), Z3
 	VMOVDQU64    768(DX), Z5
-	VMOVDQU64    table109<>+0(SB), Z6
+	VMOVDQU64    table132<>+0(SB), Z6
 	VPERMT2Q     832(DX), Z6, Z5
-	VMOVDQU64    table110<>+0(SB), Z6
+	VMOVDQU64    table133<>+0(SB), Z6
 	VPERMT2Q     896(DX), Z6, Z5
 	VPERMB       Z5, Z3, Z3
-	VMOVDQU64    table80<>+0(SB), Z5
+	VMOVDQU64    table109<>+0(SB), Z5
 	VMOVDQU64    960(DX), Z6
-	VMOVDQU64    table109<>+0(SB), Z7
+	VMOVDQU64    table132<>+0(SB), Z7
 	VPERMT2Q     1024(DX), Z7, Z6
-	VMOVDQU64    table110<>+0(SB), Z7
+	VMOVDQU64    table133<>+0(SB), Z7
 	VPERMT2Q     1088(DX), Z7, Z6
 	VPERMB       Z6, Z5, Z5
 	VPUNPCKLQDQ  Z5, Z3, Z6
 	VPUNPCKHQDQ  Z5, Z3, Z3
-	VMOVDQU64    table80<>+0(SB), Z5
+	VMOVDQU64    table109<>+0(SB), Z5
 	VMOVDQU64    1152(DX), Z7
-	VMOVDQU64    table109<>+0(SB), Z8
+	VMOVDQU64    table132<>+0(SB), Z8
 	VPERMT2Q     1216(DX), Z8, Z7
-	VMOVDQU64    table110<>+0(SB), Z8
+	VMOVDQU64    table133<>+0(SB), Z8
 	VPERMT2Q     1280(DX), Z8, Z7
 	VPERMB       Z7, Z5, Z5
-	VMOVDQU64    table80<>+0(SB), Z7
+	VMOVDQU64    table109<>+0(SB), Z7
 	VMOVDQU64    1344(DX), Z8
-	VMOVDQU64    table109<>+0(SB), Z9
+	VMOVDQU64    table132<>+0(SB), Z9
 	VPERMT2Q     1408(DX), Z9, Z8
-	VMOVDQU64    table110<>+0(SB), Z9
+	VMOVDQU64    table133<>+0(SB), Z9
 	VPERMT2Q     1472(DX), Z9, Z8
 	VPERMB       Z8, Z7, Z7
 	VPUNPCKLQDQ  Z7, Z5, Z8
@@ -5833,129 +8189,129 @@ slots:
 	VSHUFI64X2   $0xdd, Z5, Z3, Z1
 	VSHUFI64X2   $0x88, Z1, Z0, Z0
 	VMOVDQU64    Z0, 1728(SI)
-	VMOVDQU64    table80<>+0(SB), Z0
-	VPBROADCASTQ table89<>+0(SB), Z1
-	VPADDQ       table90<>+0(SB), Z1, Z1
+	VMOVDQU64    table109<>+0(SB), Z0
+	VPBROADCASTQ table24<>+0(SB), Z1
+	VPADDQ       table118<>+0(SB), Z1, Z1
 	VMOVDQU64    (DX), Z2
-	VMOVDQU64    table111<>+0(SB), Z3
+	VMOVDQU64    table134<>+0(SB), Z3
 	VPERMT2Q     64(DX), Z3, Z2
-	VMOVDQU64    table112<>+0(SB), Z3
+	VMOVDQU64    table135<>+0(SB), Z3
 	VPERMT2Q     128(DX), Z3, Z2
 	VMOVDQU64    (DX), Z3
-	VMOVDQU64    table113<>+0(SB), Z4
+	VMOVDQU64    table136<>+0(SB), Z4
 	VPERMT2Q     64(DX), Z4, Z3
-	VMOVDQU64    table114<>+0(SB), Z4
+	VMOVDQU64    table137<>+0(SB), Z4
 	VPERMT2Q     128(DX), Z4, Z3
 	VPSHLDVQ     Z1, Z3, Z2
 	VPERMB       Z2, Z0, Z0
-	VMOVDQU64    table80<>+0(SB), Z1
-	VPBROADCASTQ table91<>+0(SB), Z2
-	VPADDQ       table90<>+0(SB), Z2, Z2
+	VMOVDQU64    table109<>+0(SB), Z1
+	VPBROADCASTQ table104<>+0(SB), Z2
+	VPADDQ       table118<>+0(SB), Z2, Z2
 	VMOVDQU64    192(DX), Z3
-	VMOVDQU64    table111<>+0(SB), Z4
+	VMOVDQU64    table134<>+0(SB), Z4
 	VPERMT2Q     256(DX), Z4, Z3
-	VMOVDQU64    table112<>+0(SB), Z4
+	VMOVDQU64    table135<>+0(SB), Z4
 	VPERMT2Q     320(DX), Z4, Z3
 	VMOVDQU64    192(DX), Z4
-	VMOVDQU64    table113<>+0(SB), Z5
+	VMOVDQU64    table136<>+0(SB), Z5
 	VPERMT2Q     256(DX), Z5, Z4
-	VMOVDQU64    table114<>+0(SB), Z5
+	VMOVDQU64    table137<>+0(SB), Z5
 	VPERMT2Q     320(DX), Z5, Z4
 	VPSHLDVQ     Z2, Z4, Z3
 	VPERMB       Z3, Z1, Z1
 	VPUNPCKLQDQ  Z1, Z0, Z2
 	VPUNPCKHQDQ  Z1, Z0, Z0
-	VMOVDQU64    table80<>+0(SB), Z1
-	VPBROADCASTQ table92<>+0(SB), Z3
-	VPADDQ       table90<>+0(SB), Z3, Z3
+	VMOVDQU64    table109<>+0(SB), Z1
+	VPBROADCASTQ table103<>+0(SB), Z3
+	VPADDQ       table118<>+0(SB), Z3, Z3
 	VMOVDQU64    384(DX), Z4
-	VMOVDQU64    table111<>+0(SB), Z5
+	VMOVDQU64    table134<>+0(SB), Z5
 	VPERMT2Q     448(DX), Z5, Z4
-	VMOVDQU64    table112<>+0(SB), Z5
+	VMOVDQU64    table135<>+0(SB), Z5
 	VPERMT2Q     512(DX), Z5, Z4
 	VMOVDQU64    384(DX), Z5
-	VMOVDQU64    table113<>+0(SB), Z6
+	VMOVDQU64    table136<>+0(SB), Z6
 	VPERMT2Q     448(DX), Z6, Z5
-	VMOVDQU64    table114<>+0(SB), Z6
+	VMOVDQU64    table137<>+0(SB), Z6
 	VPERMT2Q     512(DX), Z6, Z5
 	VPSHLDVQ     Z3, Z5, Z4
 	VPERMB       Z4, Z1, Z1
-	VMOVDQU64    table80<>+0(SB), Z3
-	VPBROADCASTQ table93<>+0(SB), Z4
-	VPADDQ       table90<>+0(SB), Z4, Z4
+	VMOVDQU64    table109<>+0(SB), Z3
+	VPBROADCASTQ table102<>+0(SB), Z4
+	VPADDQ       table118<>+0(SB), Z4, Z4
 	VMOVDQU64    576(DX), Z5
-	VMOVDQU64    table111<>+0(SB), Z6
+	VMOVDQU64    table134<>+0(SB), Z6
 	VPERMT2Q     640(DX), Z6, Z5
-	VMOVDQU64    table112<>+0(SB), Z6
+	VMOVDQU64    table135<>+0(SB), Z6
 	VPERMT2Q     704(DX), Z6, Z5
 	VMOVDQU64    576(DX), Z6
-	VMOVDQU64    table113<>+0(SB), Z7
+	VMOVDQU64    table136<>+0(SB), Z7
 	VPERMT2Q     640(DX), Z7, Z6
-	VMOVDQU64    table114<>+0(SB), Z7
+	VMOVDQU64    table137<>+0(SB), Z7
 	VPERMT2Q     704(DX), Z7, Z6
 	VPSHLDVQ     Z4, Z6, Z5
 	VPERMB       Z5, Z3, Z3
 	VPUNPCKLQDQ  Z3, Z1, Z4
 	VPUNPCKHQDQ  Z3, Z1, Z1
-	VMOVDQU64    table80<>+0(SB), Z3
-	VPBROADCASTQ table62<>+0(SB), Z5
-	VPADDQ       table90<>+0(SB), Z5, Z5
+	VMOVDQU64    table109<>+0(SB), Z3
+	VPBROADCASTQ table84<>+0(SB), Z5
+	VPADDQ       table118<>+0(SB), Z5, Z5
 	VMOVDQU64    768(DX), Z6
-	VMOVDQU64    table111<>+0(SB), Z7
+	VMOVDQU64    table134<>+0(SB), Z7
 	VPERMT2Q     832(DX), Z7, Z6
-	VMOVDQU64    table112<>+0(SB), Z7
+	VMOVDQU64    table135<>+0(SB), Z7
 	VPERMT2Q     896(DX), Z7, Z6
 	VMOVDQU64    768(DX), Z7
-	VMOVDQU64    table113<>+0(SB), Z8
+	VMOVDQU64    table136<>+0(SB), Z8
 	VPERMT2Q     832(DX), Z8, Z7
-	VMOVDQU64    table114<>+0(SB), Z8
+	VMOVDQU64    table137<>+0(SB), Z8
 	VPERMT2Q     896(DX), Z8, Z7
 	VPSHLDVQ     Z5, Z7, Z6
 	VPERMB       Z6, Z3, Z3
-	VMOVDQU64    table80<>+0(SB), Z5
-	VPBROADCASTQ table94<>+0(SB), Z6
-	VPADDQ       table90<>+0(SB), Z6, Z6
+	VMOVDQU64    table109<>+0(SB), Z5
+	VPBROADCASTQ table119<>+0(SB), Z6
+	VPADDQ       table118<>+0(SB), Z6, Z6
 	VMOVDQU64    960(DX), Z7
-	VMOVDQU64    table111<>+0(SB), Z8
+	VMOVDQU64    table134<>+0(SB), Z8
 	VPERMT2Q     1024(DX), Z8, Z7
-	VMOVDQU64    table112<>+0(SB), Z8
+	VMOVDQU64    table135<>+0(SB), Z8
 	VPERMT2Q     1088(DX), Z8, Z7
 	VMOVDQU64    960(DX), Z8
-	VMOVDQU64    table113<>+0(SB), Z9
+	VMOVDQU64    table136<>+0(SB), Z9
 	VPERMT2Q     1024(DX), Z9, Z8
-	VMOVDQU64    table114<>+0(SB), Z9
+	VMOVDQU64    table137<>+0(SB), Z9
 	VPERMT2Q     1088(DX), Z9, Z8
 	VPSHLDVQ     Z6, Z8, Z7
 	VPERMB       Z7, Z5, Z5
 	VPUNPCKLQDQ  Z5, Z3, Z6
 	VPUNPCKHQDQ  Z5, Z3, Z3
-	VMOVDQU64    table80<>+0(SB), Z5
-	VPBROADCASTQ table95<>+0(SB), Z7
-	VPADDQ       table90<>+0(SB), Z7, Z7
+	VMOVDQU64    table109<>+0(SB), Z5
+	VPBROADCASTQ table120<>+0(SB), Z7
+	VPADDQ       table118<>+0(SB), Z7, Z7
 	VMOVDQU64    1152(DX), Z8
-	VMOVDQU64    table111<>+0(SB), Z9
+	VMOVDQU64    table134<>+0(SB), Z9
 	VPERMT2Q     1216(DX), Z9, Z8
-	VMOVDQU64    table112<>+0(SB), Z9
+	VMOVDQU64    table135<>+0(SB), Z9
 	VPERMT2Q     1280(DX), Z9, Z8
 	VMOVDQU64    1152(DX), Z9
-	VMOVDQU64    table113<>+0(SB), Z10
+	VMOVDQU64    table136<>+0(SB), Z10
 	VPERMT2Q     1216(DX), Z10, Z9
-	VMOVDQU64    table114<>+0(SB), Z10
+	VMOVDQU64    table137<>+0(SB), Z10
 	VPERMT2Q     1280(DX), Z10, Z9
 	VPSHLDVQ     Z7, Z9, Z8
 	VPERMB       Z8, Z5, Z5
-	VMOVDQU64    table80<>+0(SB), Z7
-	VPBROADCASTQ table96<>+0(SB), Z8
-	VPADDQ       table90<>+0(SB), Z8, Z8
+	VMOVDQU64    table109<>+0(SB), Z7
+	VPBROADCASTQ table121<>+0(SB), Z8
+	VPADDQ       table118<>+0(SB), Z8, Z8
 	VMOVDQU64    1344(DX), Z9
-	VMOVDQU64    table111<>+0(SB), Z10
+	VMOVDQU64    table134<>+0(SB), Z10
 	VPERMT2Q     1408(DX), Z10, Z9
-	VMOVDQU64    table112<>+0(SB), Z10
+	VMOVDQU64    table135<>+0(SB), Z10
 	VPERMT2Q     1472(DX), Z10, Z9
 	VMOVDQU64    1344(DX), Z10
-	VMOVDQU64    table113<>+0(SB), Z11
+	VMOVDQU64    table136<>+0(SB), Z11
 	VPERMT2Q     1408(DX), Z11, Z10
-	VMOVDQU64    table114<>+0(SB), Z11
+	VMOVDQU64    table137<>+0(SB), Z11
 	VPERMT2Q     1472(DX), Z11, Z10
 	VPSHLDVQ     Z8, Z10, Z9
 	VPERMB       Z9, Z7, Z7
@@ -5986,129 +8342,129 @@ slots:
 	VSHUFI64X2   $0xdd, Z1, Z0, Z0
 	VMOVDQU64    Z0, 1472(SI)
 	VPXOR        X0, X0, X0
-	VMOVDQU64    table80<>+0(SB), Z1
-	VPBROADCASTQ table89<>+0(SB), Z2
-	VPADDQ       table90<>+0(SB), Z2, Z2
+	VMOVDQU64    table109<>+0(SB), Z1
+	VPBROADCASTQ table24<>+0(SB), Z2
+	VPADDQ       table118<>+0(SB), Z2, Z2
 	VMOVDQU64    (DX), Z3
-	VMOVDQU64    table113<>+0(SB), Z4
+	VMOVDQU64    table136<>+0(SB), Z4
 	VPERMT2Q     64(DX), Z4, Z3
-	VMOVDQU64    table114<>+0(SB), Z4
+	VMOVDQU64    table137<>+0(SB), Z4
 	VPERMT2Q     128(DX), Z4, Z3
 	VMOVDQU64    (DX), Z4
-	VMOVDQU64    table111<>+0(SB), Z5
+	VMOVDQU64    table134<>+0(SB), Z5
 	VPERMT2Q     64(DX), Z5, Z4
-	VMOVDQU64    table112<>+0(SB), Z5
+	VMOVDQU64    table135<>+0(SB), Z5
 	VPERMT2Q     128(DX), Z5, Z4
 	VPSHLDVQ     Z2, Z4, Z3
 	VPERMB       Z3, Z1, Z1
-	VMOVDQU64    table80<>+0(SB), Z2
-	VPBROADCASTQ table91<>+0(SB), Z3
-	VPADDQ       table90<>+0(SB), Z3, Z3
+	VMOVDQU64    table109<>+0(SB), Z2
+	VPBROADCASTQ table104<>+0(SB), Z3
+	VPADDQ       table118<>+0(SB), Z3, Z3
 	VMOVDQU64    192(DX), Z4
-	VMOVDQU64    table113<>+0(SB), Z5
+	VMOVDQU64    table136<>+0(SB), Z5
 	VPERMT2Q     256(DX), Z5, Z4
-	VMOVDQU64    table114<>+0(SB), Z5
+	VMOVDQU64    table137<>+0(SB), Z5
 	VPERMT2Q     320(DX), Z5, Z4
 	VMOVDQU64    192(DX), Z5
-	VMOVDQU64    table111<>+0(SB), Z6
+	VMOVDQU64    table134<>+0(SB), Z6
 	VPERMT2Q     256(DX), Z6, Z5
-	VMOVDQU64    table112<>+0(SB), Z6
+	VMOVDQU64    table135<>+0(SB), Z6
 	VPERMT2Q     320(DX), Z6, Z5
 	VPSHLDVQ     Z3, Z5, Z4
 	VPERMB       Z4, Z2, Z2
 	VPUNPCKLQDQ  Z2, Z1, Z3
 	VPUNPCKHQDQ  Z2, Z1, Z1
-	VMOVDQU64    table80<>+0(SB), Z2
-	VPBROADCASTQ table92<>+0(SB), Z4
-	VPADDQ       table90<>+0(SB), Z4, Z4
+	VMOVDQU64    table109<>+0(SB), Z2
+	VPBROADCASTQ table103<>+0(SB), Z4
+	VPADDQ       table118<>+0(SB), Z4, Z4
 	VMOVDQU64    384(DX), Z5
-	VMOVDQU64    table113<>+0(SB), Z6
+	VMOVDQU64    table136<>+0(SB), Z6
 	VPERMT2Q     448(DX), Z6, Z5
-	VMOVDQU64    table114<>+0(SB), Z6
+	VMOVDQU64    table137<>+0(SB), Z6
 	VPERMT2Q     512(DX), Z6, Z5
 	VMOVDQU64    384(DX), Z6
-	VMOVDQU64    table111<>+0(SB), Z7
+	VMOVDQU64    table134<>+0(SB), Z7
 	VPERMT2Q     448(DX), Z7, Z6
-	VMOVDQU64    table112<>+0(SB), Z7
+	VMOVDQU64    table135<>+0(SB), Z7
 	VPERMT2Q     512(DX), Z7, Z6
 	VPSHLDVQ     Z4, Z6, Z5
 	VPERMB       Z5, Z2, Z2
-	VMOVDQU64    table80<>+0(SB), Z4
-	VPBROADCASTQ table93<>+0(SB), Z5
-	VPADDQ       table90<>+0(SB), Z5, Z5
+	VMOVDQU64    table109<>+0(SB), Z4
+	VPBROADCASTQ table102<>+0(SB), Z5
+	VPADDQ       table118<>+0(SB), Z5, Z5
 	VMOVDQU64    576(DX), Z6
-	VMOVDQU64    table113<>+0(SB), Z7
+	VMOVDQU64    table136<>+0(SB), Z7
 	VPERMT2Q     640(DX), Z7, Z6
-	VMOVDQU64    table114<>+0(SB), Z7
+	VMOVDQU64    table137<>+0(SB), Z7
 	VPERMT2Q     704(DX), Z7, Z6
 	VMOVDQU64    576(DX), Z7
-	VMOVDQU64    table111<>+0(SB), Z8
+	VMOVDQU64    table134<>+0(SB), Z8
 	VPERMT2Q     640(DX), Z8, Z7
-	VMOVDQU64    table112<>+0(SB), Z8
+	VMOVDQU64    table135<>+0(SB), Z8
 	VPERMT2Q     704(DX), Z8, Z7
 	VPSHLDVQ     Z5, Z7, Z6
 	VPERMB       Z6, Z4, Z4
 	VPUNPCKLQDQ  Z4, Z2, Z5
 	VPUNPCKHQDQ  Z4, Z2, Z2
-	VMOVDQU64    table80<>+0(SB), Z4
-	VPBROADCASTQ table62<>+0(SB), Z6
-	VPADDQ       table90<>+0(SB), Z6, Z6
+	VMOVDQU64    table109<>+0(SB), Z4
+	VPBROADCASTQ table84<>+0(SB), Z6
+	VPADDQ       table118<>+0(SB), Z6, Z6
 	VMOVDQU64    768(DX), Z7
-	VMOVDQU64    table113<>+0(SB), Z8
+	VMOVDQU64    table136<>+0(SB), Z8
 	VPERMT2Q     832(DX), Z8, Z7
-	VMOVDQU64    table114<>+0(SB), Z8
+	VMOVDQU64    table137<>+0(SB), Z8
 	VPERMT2Q     896(DX), Z8, Z7
 	VMOVDQU64    768(DX), Z8
-	VMOVDQU64    table111<>+0(SB), Z9
+	VMOVDQU64    table134<>+0(SB), Z9
 	VPERMT2Q     832(DX), Z9, Z8
-	VMOVDQU64    table112<>+0(SB), Z9
+	VMOVDQU64    table135<>+0(SB), Z9
 	VPERMT2Q     896(DX), Z9, Z8
 	VPSHLDVQ     Z6, Z8, Z7
 	VPERMB       Z7, Z4, Z4
-	VMOVDQU64    table80<>+0(SB), Z6
-	VPBROADCASTQ table94<>+0(SB), Z7
-	VPADDQ       table90<>+0(SB), Z7, Z7
+	VMOVDQU64    table109<>+0(SB), Z6
+	VPBROADCASTQ table119<>+0(SB), Z7
+	VPADDQ       table118<>+0(SB), Z7, Z7
 	VMOVDQU64    960(DX), Z8
-	VMOVDQU64    table113<>+0(SB), Z9
+	VMOVDQU64    table136<>+0(SB), Z9
 	VPERMT2Q     1024(DX), Z9, Z8
-	VMOVDQU64    table114<>+0(SB), Z9
+	VMOVDQU64    table137<>+0(SB), Z9
 	VPERMT2Q     1088(DX), Z9, Z8
 	VMOVDQU64    960(DX), Z9
-	VMOVDQU64    table111<>+0(SB), Z10
+	VMOVDQU64    table134<>+0(SB), Z10
 	VPERMT2Q     1024(DX), Z10, Z9
-	VMOVDQU64    table112<>+0(SB), Z10
+	VMOVDQU64    table135<>+0(SB), Z10
 	VPERMT2Q     1088(DX), Z10, Z9
 	VPSHLDVQ     Z7, Z9, Z8
 	VPERMB       Z8, Z6, Z6
 	VPUNPCKLQDQ  Z6, Z4, Z7
 	VPUNPCKHQDQ  Z6, Z4, Z4
-	VMOVDQU64    table80<>+0(SB), Z6
-	VPBROADCASTQ table95<>+0(SB), Z8
-	VPADDQ       table90<>+0(SB), Z8, Z8
+	VMOVDQU64    table109<>+0(SB), Z6
+	VPBROADCASTQ table120<>+0(SB), Z8
+	VPADDQ       table118<>+0(SB), Z8, Z8
 	VMOVDQU64    1152(DX), Z9
-	VMOVDQU64    table113<>+0(SB), Z10
+	VMOVDQU64    table136<>+0(SB), Z10
 	VPERMT2Q     1216(DX), Z10, Z9
-	VMOVDQU64    table114<>+0(SB), Z10
+	VMOVDQU64    table137<>+0(SB), Z10
 	VPERMT2Q     1280(DX), Z10, Z9
 	VMOVDQU64    1152(DX), Z10
-	VMOVDQU64    table111<>+0(SB), Z11
+	VMOVDQU64    table134<>+0(SB), Z11
 	VPERMT2Q     1216(DX), Z11, Z10
-	VMOVDQU64    table112<>+0(SB), Z11
+	VMOVDQU64    table135<>+0(SB), Z11
 	VPERMT2Q     1280(DX), Z11, Z10
 	VPSHLDVQ     Z8, Z10, Z9
 	VPERMB       Z9, Z6, Z6
-	VMOVDQU64    table80<>+0(SB), Z8
-	VPBROADCASTQ table96<>+0(SB), Z9
-	VPADDQ       table90<>+0(SB), Z9, Z9
+	VMOVDQU64    table109<>+0(SB), Z8
+	VPBROADCASTQ table121<>+0(SB), Z9
+	VPADDQ       table118<>+0(SB), Z9, Z9
 	VMOVDQU64    1344(DX), Z10
-	VMOVDQU64    table113<>+0(SB), Z11
+	VMOVDQU64    table136<>+0(SB), Z11
 	VPERMT2Q     1408(DX), Z11, Z10
-	VMOVDQU64    table114<>+0(SB), Z11
+	VMOVDQU64    table137<>+0(SB), Z11
 	VPERMT2Q     1472(DX), Z11, Z10
 	VMOVDQU64    1344(DX), Z11
-	VMOVDQU64    table111<>+0(SB), Z12
+	VMOVDQU64    table134<>+0(SB), Z12
 	VPERMT2Q     1408(DX), Z12, Z11
-	VMOVDQU64    table112<>+0(SB), Z12
+	VMOVDQU64    table135<>+0(SB), Z12
 	VPERMT2Q     1472(DX), Z12, Z11
 	VPSHLDVQ     Z9, Z11, Z10
 	VPERMB       Z10, Z8, Z8
@@ -6117,90 +8473,90 @@ slots:
 	VSHUFI64X2   $0x88, Z5, Z3, Z8
 	VSHUFI64X2   $0x88, Z9, Z7, Z10
 	VSHUFI64X2   $0x88, Z10, Z8, Z11
-	VPANDQ       table97<>+56(SB), Z11, Z12
+	VPANDQ       table122<>+56(SB), Z11, Z12
 	VMOVDQU64    Z12, (SI)
-	VPANDQ       table98<>+56(SB), Z11, Z12
+	VPANDQ       table123<>+56(SB), Z11, Z12
 	VMOVDQU64    Z12, 512(SI)
-	VPANDQ       table99<>+56(SB), Z11, Z11
+	VPANDQ       table124<>+56(SB), Z11, Z11
 	VPORQ        Z11, Z0, Z0
 	VSHUFI64X2   $0xdd, Z10, Z8, Z8
-	VPANDQ       table97<>+24(SB), Z8, Z10
+	VPANDQ       table122<>+24(SB), Z8, Z10
 	VMOVDQU64    Z10, 256(SI)
-	VPANDQ       table98<>+24(SB), Z8, Z10
+	VPANDQ       table123<>+24(SB), Z8, Z10
 	VMOVDQU64    Z10, 768(SI)
-	VPANDQ       table99<>+24(SB), Z8, Z8
+	VPANDQ       table124<>+24(SB), Z8, Z8
 	VPORQ        Z8, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
 	VSHUFI64X2   $0xdd, Z9, Z7, Z5
 	VSHUFI64X2   $0x88, Z5, Z3, Z7
-	VPANDQ       table97<>+40(SB), Z7, Z8
+	VPANDQ       table122<>+40(SB), Z7, Z8
 	VMOVDQU64    Z8, 128(SI)
-	VPANDQ       table98<>+40(SB), Z7, Z8
+	VPANDQ       table123<>+40(SB), Z7, Z8
 	VMOVDQU64    Z8, 640(SI)
-	VPANDQ       table99<>+40(SB), Z7, Z7
+	VPANDQ       table124<>+40(SB), Z7, Z7
 	VPORQ        Z7, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
-	VPANDQ       table97<>+8(SB), Z3, Z5
+	VPANDQ       table122<>+8(SB), Z3, Z5
 	VMOVDQU64    Z5, 384(SI)
-	VPANDQ       table98<>+8(SB), Z3, Z5
+	VPANDQ       table123<>+8(SB), Z3, Z5
 	VMOVDQU64    Z5, 896(SI)
-	VPANDQ       table99<>+8(SB), Z3, Z3
+	VPANDQ       table124<>+8(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0x88, Z2, Z1, Z3
 	VSHUFI64X2   $0x88, Z6, Z4, Z5
 	VSHUFI64X2   $0x88, Z5, Z3, Z7
-	VPANDQ       table97<>+48(SB), Z7, Z8
+	VPANDQ       table122<>+48(SB), Z7, Z8
 	VMOVDQU64    Z8, 64(SI)
-	VPANDQ       table98<>+48(SB), Z7, Z8
+	VPANDQ       table123<>+48(SB), Z7, Z8
 	VMOVDQU64    Z8, 576(SI)
-	VPANDQ       table99<>+48(SB), Z7, Z7
+	VPANDQ       table124<>+48(SB), Z7, Z7
 	VPORQ        Z7, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
-	VPANDQ       table97<>+16(SB), Z3, Z5
+	VPANDQ       table122<>+16(SB), Z3, Z5
 	VMOVDQU64    Z5, 320(SI)
-	VPANDQ       table98<>+16(SB), Z3, Z5
+	VPANDQ       table123<>+16(SB), Z3, Z5
 	VMOVDQU64    Z5, 832(SI)
-	VPANDQ       table99<>+16(SB), Z3, Z3
+	VPANDQ       table124<>+16(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0xdd, Z2, Z1, Z1
 	VSHUFI64X2   $0xdd, Z6, Z4, Z2
 	VSHUFI64X2   $0x88, Z2, Z1, Z3
-	VPANDQ       table97<>+32(SB), Z3, Z4
+	VPANDQ       table122<>+32(SB), Z3, Z4
 	VMOVDQU64    Z4, 192(SI)
-	VPANDQ       table98<>+32(SB), Z3, Z4
+	VPANDQ       table123<>+32(SB), Z3, Z4
 	VMOVDQU64    Z4, 704(SI)
-	VPANDQ       table99<>+32(SB), Z3, Z3
+	VPANDQ       table124<>+32(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0xdd, Z2, Z1, Z1
-	VPANDQ       table97<>+0(SB), Z1, Z2
+	VPANDQ       table122<>+0(SB), Z1, Z2
 	VMOVDQU64    Z2, 448(SI)
-	VPANDQ       table98<>+0(SB), Z1, Z2
+	VPANDQ       table123<>+0(SB), Z1, Z2
 	VMOVDQU64    Z2, 960(SI)
-	VPANDQ       table99<>+0(SB), Z1, Z1
+	VPANDQ       table124<>+0(SB), Z1, Z1
 	VPORQ        Z1, Z0, Z0
 
 	// The triangle is I+N, and N^8 is 0, so the inverse is (I+N)(I+N^2)(I+N^4).
-	VPBROADCASTQ   table100<>+0(SB), Z1
-	VPBROADCASTQ   table100<>+0(SB), Z2
+	VPBROADCASTQ   table125<>+0(SB), Z1
+	VPBROADCASTQ   table125<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z2, Z2
 	VGF2P8AFFINEQB $0x00, Z2, Z0, Z2
 	VPXORQ         Z1, Z0, Z0
 	VPXORQ         Z1, Z2, Z3
-	VPBROADCASTQ   table100<>+0(SB), Z4
+	VPBROADCASTQ   table125<>+0(SB), Z4
 	VGF2P8AFFINEQB $0x00, Z3, Z4, Z3
 	VGF2P8AFFINEQB $0x00, Z3, Z0, Z0
-	VPBROADCASTQ   table100<>+0(SB), Z3
+	VPBROADCASTQ   table125<>+0(SB), Z3
 	VGF2P8AFFINEQB $0x00, Z2, Z3, Z3
 	VGF2P8AFFINEQB $0x00, Z3, Z2, Z2
 	VPXORQ         Z1, Z2, Z1
-	VPBROADCASTQ   table100<>+0(SB), Z2
+	VPBROADCASTQ   table125<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z1, Z2, Z1
 	VGF2P8AFFINEQB $0x00, Z1, Z0, Z0
 	MOVL           $0x00000000, R8
 	LEAQ           (AX), R9
 
 octet:
-	VPBROADCASTQ   table101<>+0(SB), Z1
+	VPBROADCASTQ   table126<>+0(SB), Z1
 	VGF2P8AFFINEQB $0x00, 1536(SI)(R8*8), Z1, Z1
 	VPBROADCASTQ   64(R9), Z2
 	VGF2P8AFFINEQB $0x00, 512(SI), Z2, Z2
@@ -6244,37 +8600,37 @@ octet:
 	VPTERNLOGQ     $0x96, Z2, Z3, Z1
 	VMOVDQU64      (R9), Z2
 	VMOVDQU64      Z2, 64(R9)
-	VPBROADCASTQ   table102<>+0(SB), Z2
+	VPBROADCASTQ   table127<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 448(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table103<>+0(SB), Z2
+	VPBROADCASTQ   table108<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 384(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table104<>+0(SB), Z2
+	VPBROADCASTQ   table128<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 320(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table105<>+0(SB), Z2
+	VPBROADCASTQ   table106<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 256(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table106<>+0(SB), Z2
+	VPBROADCASTQ   table129<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 192(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table107<>+0(SB), Z2
+	VPBROADCASTQ   table130<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 128(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table11<>+0(SB), Z2
+	VPBROADCASTQ   table34<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 64(SI), Z2, Z2
@@ -6302,11 +8658,11 @@ octet2:
 	BZHIL     R10, R11, R11
 	KMOVW     R11, K1
 	KSHIFTRW  $0x08, K1, K2
-	VMOVDQU64 table115<>+0(SB), Z0
+	VMOVDQU64 table138<>+0(SB), Z0
 	VMOVDQU64 (R8), Z1
 	VPERMI2B  64(R8), Z1, Z0
 	VMOVDQU64 Z0, K1, (BX)(R9*1)
-	VMOVDQU64 table116<>+0(SB), Z0
+	VMOVDQU64 table139<>+0(SB), Z0
 	VMOVDQU64 (R8), Z1
 	VPERMI2B  64(R8), Z1, Z0
 	VMOVDQU64 Z0, K2, 64(BX)(R9*1)
@@ -6319,85 +8675,85 @@ octet2:
 	VZEROUPPER
 	RET
 
-DATA table109<>+0(SB)/8, $0x0000000000000002
-DATA table109<>+8(SB)/8, $0x0000000000000005
-DATA table109<>+16(SB)/8, $0x0000000000000008
-DATA table109<>+24(SB)/8, $0x000000000000000b
-DATA table109<>+32(SB)/8, $0x000000000000000e
-DATA table109<>+40(SB)/8, $0x0000000000000000
-DATA table109<>+48(SB)/8, $0x0000000000000000
-DATA table109<>+56(SB)/8, $0x0000000000000000
-GLOBL table109<>(SB), RODATA|NOPTR, $64
+DATA table132<>+0(SB)/8, $0x0000000000000002
+DATA table132<>+8(SB)/8, $0x0000000000000005
+DATA table132<>+16(SB)/8, $0x0000000000000008
+DATA table132<>+24(SB)/8, $0x000000000000000b
+DATA table132<>+32(SB)/8, $0x000000000000000e
+DATA table132<>+40(SB)/8, $0x0000000000000000
+DATA table132<>+48(SB)/8, $0x0000000000000000
+DATA table132<>+56(SB)/8, $0x0000000000000000
+GLOBL table132<>(SB), RODATA|NOPTR, $64
 
-DATA table110<>+0(SB)/8, $0x0000000000000000
-DATA table110<>+8(SB)/8, $0x0000000000000001
-DATA table110<>+16(SB)/8, $0x0000000000000002
-DATA table110<>+24(SB)/8, $0x0000000000000003
-DATA table110<>+32(SB)/8, $0x0000000000000004
-DATA table110<>+40(SB)/8, $0x0000000000000009
-DATA table110<>+48(SB)/8, $0x000000000000000c
-DATA table110<>+56(SB)/8, $0x000000000000000f
-GLOBL table110<>(SB), RODATA|NOPTR, $64
+DATA table133<>+0(SB)/8, $0x0000000000000000
+DATA table133<>+8(SB)/8, $0x0000000000000001
+DATA table133<>+16(SB)/8, $0x0000000000000002
+DATA table133<>+24(SB)/8, $0x0000000000000003
+DATA table133<>+32(SB)/8, $0x0000000000000004
+DATA table133<>+40(SB)/8, $0x0000000000000009
+DATA table133<>+48(SB)/8, $0x000000000000000c
+DATA table133<>+56(SB)/8, $0x000000000000000f
+GLOBL table133<>(SB), RODATA|NOPTR, $64
 
-DATA table111<>+0(SB)/8, $0x0000000000000001
-DATA table111<>+8(SB)/8, $0x0000000000000004
-DATA table111<>+16(SB)/8, $0x0000000000000007
-DATA table111<>+24(SB)/8, $0x000000000000000a
-DATA table111<>+32(SB)/8, $0x000000000000000d
-DATA table111<>+40(SB)/8, $0x0000000000000000
-DATA table111<>+48(SB)/8, $0x0000000000000000
-DATA table111<>+56(SB)/8, $0x0000000000000000
-GLOBL table111<>(SB), RODATA|NOPTR, $64
+DATA table134<>+0(SB)/8, $0x0000000000000001
+DATA table134<>+8(SB)/8, $0x0000000000000004
+DATA table134<>+16(SB)/8, $0x0000000000000007
+DATA table134<>+24(SB)/8, $0x000000000000000a
+DATA table134<>+32(SB)/8, $0x000000000000000d
+DATA table134<>+40(SB)/8, $0x0000000000000000
+DATA table134<>+48(SB)/8, $0x0000000000000000
+DATA table134<>+56(SB)/8, $0x0000000000000000
+GLOBL table134<>(SB), RODATA|NOPTR, $64
 
-DATA table112<>+0(SB)/8, $0x0000000000000000
-DATA table112<>+8(SB)/8, $0x0000000000000001
-DATA table112<>+16(SB)/8, $0x0000000000000002
-DATA table112<>+24(SB)/8, $0x0000000000000003
-DATA table112<>+32(SB)/8, $0x0000000000000004
-DATA table112<>+40(SB)/8, $0x0000000000000008
-DATA table112<>+48(SB)/8, $0x000000000000000b
-DATA table112<>+56(SB)/8, $0x000000000000000e
-GLOBL table112<>(SB), RODATA|NOPTR, $64
+DATA table135<>+0(SB)/8, $0x0000000000000000
+DATA table135<>+8(SB)/8, $0x0000000000000001
+DATA table135<>+16(SB)/8, $0x0000000000000002
+DATA table135<>+24(SB)/8, $0x0000000000000003
+DATA table135<>+32(SB)/8, $0x0000000000000004
+DATA table135<>+40(SB)/8, $0x0000000000000008
+DATA table135<>+48(SB)/8, $0x000000000000000b
+DATA table135<>+56(SB)/8, $0x000000000000000e
+GLOBL table135<>(SB), RODATA|NOPTR, $64
 
-DATA table113<>+0(SB)/8, $0x0000000000000000
-DATA table113<>+8(SB)/8, $0x0000000000000003
-DATA table113<>+16(SB)/8, $0x0000000000000006
-DATA table113<>+24(SB)/8, $0x0000000000000009
-DATA table113<>+32(SB)/8, $0x000000000000000c
-DATA table113<>+40(SB)/8, $0x000000000000000f
-DATA table113<>+48(SB)/8, $0x0000000000000000
-DATA table113<>+56(SB)/8, $0x0000000000000000
-GLOBL table113<>(SB), RODATA|NOPTR, $64
+DATA table136<>+0(SB)/8, $0x0000000000000000
+DATA table136<>+8(SB)/8, $0x0000000000000003
+DATA table136<>+16(SB)/8, $0x0000000000000006
+DATA table136<>+24(SB)/8, $0x0000000000000009
+DATA table136<>+32(SB)/8, $0x000000000000000c
+DATA table136<>+40(SB)/8, $0x000000000000000f
+DATA table136<>+48(SB)/8, $0x0000000000000000
+DATA table136<>+56(SB)/8, $0x0000000000000000
+GLOBL table136<>(SB), RODATA|NOPTR, $64
 
-DATA table114<>+0(SB)/8, $0x0000000000000000
-DATA table114<>+8(SB)/8, $0x0000000000000001
-DATA table114<>+16(SB)/8, $0x0000000000000002
-DATA table114<>+24(SB)/8, $0x0000000000000003
-DATA table114<>+32(SB)/8, $0x0000000000000004
-DATA table114<>+40(SB)/8, $0x0000000000000005
-DATA table114<>+48(SB)/8, $0x000000000000000a
-DATA table114<>+56(SB)/8, $0x000000000000000d
-GLOBL table114<>(SB), RODATA|NOPTR, $64
+DATA table137<>+0(SB)/8, $0x0000000000000000
+DATA table137<>+8(SB)/8, $0x0000000000000001
+DATA table137<>+16(SB)/8, $0x0000000000000002
+DATA table137<>+24(SB)/8, $0x0000000000000003
+DATA table137<>+32(SB)/8, $0x0000000000000004
+DATA table137<>+40(SB)/8, $0x0000000000000005
+DATA table137<>+48(SB)/8, $0x000000000000000a
+DATA table137<>+56(SB)/8, $0x000000000000000d
+GLOBL table137<>(SB), RODATA|NOPTR, $64
 
-DATA table115<>+0(SB)/8, $0x3830282018100800
-DATA table115<>+8(SB)/8, $0x7870686058504840
-DATA table115<>+16(SB)/8, $0x3931292119110901
-DATA table115<>+24(SB)/8, $0x7971696159514941
-DATA table115<>+32(SB)/8, $0x3a322a221a120a02
-DATA table115<>+40(SB)/8, $0x7a726a625a524a42
-DATA table115<>+48(SB)/8, $0x3b332b231b130b03
-DATA table115<>+56(SB)/8, $0x7b736b635b534b43
-GLOBL table115<>(SB), RODATA|NOPTR, $64
+DATA table138<>+0(SB)/8, $0x3830282018100800
+DATA table138<>+8(SB)/8, $0x7870686058504840
+DATA table138<>+16(SB)/8, $0x3931292119110901
+DATA table138<>+24(SB)/8, $0x7971696159514941
+DATA table138<>+32(SB)/8, $0x3a322a221a120a02
+DATA table138<>+40(SB)/8, $0x7a726a625a524a42
+DATA table138<>+48(SB)/8, $0x3b332b231b130b03
+DATA table138<>+56(SB)/8, $0x7b736b635b534b43
+GLOBL table138<>(SB), RODATA|NOPTR, $64
 
-DATA table116<>+0(SB)/8, $0x3c342c241c140c04
-DATA table116<>+8(SB)/8, $0x7c746c645c544c44
-DATA table116<>+16(SB)/8, $0x3d352d251d150d05
-DATA table116<>+24(SB)/8, $0x7d756d655d554d45
-DATA table116<>+32(SB)/8, $0x3e362e261e160e06
-DATA table116<>+40(SB)/8, $0x7e766e665e564e46
-DATA table116<>+48(SB)/8, $0x3f372f271f170f07
-DATA table116<>+56(SB)/8, $0x7f776f675f574f47
-GLOBL table116<>(SB), RODATA|NOPTR, $64
+DATA table139<>+0(SB)/8, $0x3c342c241c140c04
+DATA table139<>+8(SB)/8, $0x7c746c645c544c44
+DATA table139<>+16(SB)/8, $0x3d352d251d150d05
+DATA table139<>+24(SB)/8, $0x7d756d655d554d45
+DATA table139<>+32(SB)/8, $0x3e362e261e160e06
+DATA table139<>+40(SB)/8, $0x7e766e665e564e46
+DATA table139<>+48(SB)/8, $0x3f372f271f170f07
+DATA table139<>+56(SB)/8, $0x7f776f675f574f47
+GLOBL table139<>(SB), RODATA|NOPTR, $64
 
 // func batch128AVX512(t *Table, keys []uint64, values []uint32, found []bool, reach int)
 // Requires: AVX, AVX2, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI, AVX512VBMI2, AVX512VPOPCNTDQ, BMI2, CMOV, MMX+
@@ -6470,15 +8826,15 @@ hashed:
 	JMP          isSmashDone
 
 isSmash:
-	VPBROADCASTQ table12<>+0(SB), Z2
+	VPBROADCASTQ table35<>+0(SB), Z2
 	VPADDQ       Z2, Z1, Z2
 	VPMULUDQ     Z2, Z0, Z3
 	VPSRLQ       $0x20, Z3, Z3
 	VPSRLQ       $0x20, Z0, Z4
 	VPMULUDQ     Z2, Z4, Z2
 	VPADDQ       Z3, Z2, Z2
-	VPBROADCASTQ table13<>+0(SB), Z3
-	VPBROADCASTQ table11<>+0(SB), Z4
+	VPBROADCASTQ table36<>+0(SB), Z3
+	VPBROADCASTQ table34<>+0(SB), Z4
 	VPSUBQ       Z4, Z1, Z1
 	VPSLLQ       $0x20, Z1, Z1
 	VPMAXUD      Z3, Z2, Z2
@@ -6497,11 +8853,11 @@ isSmashDone:
 	VPMULLD      Y3, Y5, Y3
 	VPMINUD      Y4, Y5, Y4
 	VPSUBD       Y4, Y3, Y3
-	VPBROADCASTD table76<>+0(SB), Y4
+	VPBROADCASTD table98<>+0(SB), Y4
 	VPAND        Y4, Y2, Y2
 	VPSIGND      Y2, Y6, Y2
 	VPADDD       Y2, Y3, Y2
-	VPBROADCASTD table62<>+0(SB), Y4
+	VPBROADCASTD table84<>+0(SB), Y4
 	VPSUBD       Y6, Y4, Y4
 	VPADDD       Y3, Y3, Y3
 	VPADDD       Y2, Y2, Y2
@@ -6567,74 +8923,74 @@ line2:
 firstGroupsDone:
 hot:
 	VPSRLQ       $0x20, Z1, Z1
-	VPBROADCASTQ table76<>+0(SB), Z2
+	VPBROADCASTQ table98<>+0(SB), Z2
 	VPANDQ       Z2, Z1, Z1
-	VPBROADCASTQ table10<>+0(SB), Z2
+	VPBROADCASTQ table33<>+0(SB), Z2
 	VPMULLQ      Z2, Z0, Z2
 	VPSRLQ       $0x20, Z2, Z3
 	VPMOVQD      Z3, Y3
-	VPSHUFB      table14<>+0(SB), Y3, Y3
+	VPSHUFB      table37<>+0(SB), Y3, Y3
 	CMPB         21(AX), $0x02
 	JEQ          isSmash2
-	VPBROADCASTQ table15<>+0(SB), Z0
+	VPBROADCASTQ table38<>+0(SB), Z0
 	VPXORQ       Z0, Z2, Z4
 	JMP          isSmashDone2
 
 isSmash2:
 	VPSRLQ       $0x20, Z0, Z2
-	VPBROADCASTQ table16<>+0(SB), Z4
+	VPBROADCASTQ table39<>+0(SB), Z4
 	VPMULUDQ     Z4, Z2, Z4
-	VPBROADCASTQ table16<>+0(SB), Z5
+	VPBROADCASTQ table39<>+0(SB), Z5
 	VPMULUDQ     Z5, Z0, Z5
 	VPSRLQ       $0x20, Z5, Z5
 	VPADDQ       Z5, Z4, Z4
-	VPBROADCASTQ table17<>+0(SB), Z5
+	VPBROADCASTQ table40<>+0(SB), Z5
 	VPMULUDQ     Z5, Z0, Z5
-	VPBROADCASTQ table18<>+0(SB), Z6
+	VPBROADCASTQ table41<>+0(SB), Z6
 	VPANDQ       Z6, Z4, Z6
 	VPADDQ       Z6, Z5, Z5
-	VPBROADCASTQ table17<>+0(SB), Z6
+	VPBROADCASTQ table40<>+0(SB), Z6
 	VPMULUDQ     Z6, Z2, Z2
 	VPSRLQ       $0x20, Z4, Z4
 	VPADDQ       Z4, Z2, Z2
 	VPSRLQ       $0x20, Z5, Z4
 	VPADDQ       Z4, Z2, Z2
-	VPBROADCASTQ table20<>+0(SB), Z4
+	VPBROADCASTQ table43<>+0(SB), Z4
 	VPMULLQ      Z4, Z0, Z4
 	VPXORQ       Z4, Z2, Z2
 	VMOVDQU64    Z2, Z4
 	VPSRLQ       $0x20, Z0, Z2
-	VPBROADCASTQ table21<>+0(SB), Z5
+	VPBROADCASTQ table44<>+0(SB), Z5
 	VPMULUDQ     Z5, Z2, Z5
-	VPBROADCASTQ table21<>+0(SB), Z6
+	VPBROADCASTQ table44<>+0(SB), Z6
 	VPMULUDQ     Z6, Z0, Z6
 	VPSRLQ       $0x20, Z6, Z6
 	VPADDQ       Z6, Z5, Z5
-	VPBROADCASTQ table22<>+0(SB), Z6
+	VPBROADCASTQ table45<>+0(SB), Z6
 	VPMULUDQ     Z6, Z0, Z6
-	VPBROADCASTQ table18<>+0(SB), Z7
+	VPBROADCASTQ table41<>+0(SB), Z7
 	VPANDQ       Z7, Z5, Z7
 	VPADDQ       Z7, Z6, Z6
-	VPBROADCASTQ table22<>+0(SB), Z7
+	VPBROADCASTQ table45<>+0(SB), Z7
 	VPMULUDQ     Z7, Z2, Z2
 	VPSRLQ       $0x20, Z5, Z5
 	VPADDQ       Z5, Z2, Z2
 	VPSRLQ       $0x20, Z6, Z5
 	VPADDQ       Z5, Z2, Z2
-	VPBROADCASTQ table24<>+0(SB), Z5
+	VPBROADCASTQ table47<>+0(SB), Z5
 	VPMULLQ      Z5, Z0, Z0
 	VPXORQ       Z0, Z2, Z0
 	VMOVDQU64    Z0, Z2
 
 isSmashDone2:
-	VPBROADCASTQ table11<>+0(SB), Z0
+	VPBROADCASTQ table34<>+0(SB), Z0
 	VPORQ        Z0, Z4, Z0
 	VMOVDQU      Y3, 160(SI)
-	VPBROADCASTQ table12<>+0(SB), Z3
+	VPBROADCASTQ table35<>+0(SB), Z3
 	VPSUBQ       Z1, Z3, Z3
-	VPBROADCASTQ table12<>+0(SB), Z4
+	VPBROADCASTQ table35<>+0(SB), Z4
 	VPSUBQ       Z4, Z1, Z4
-	VPBROADCASTQ table77<>+0(SB), Z5
+	VPBROADCASTQ table99<>+0(SB), Z5
 	VPSUBQ       Z1, Z5, Z5
 	VPSLLVQ      Z1, Z0, Z6
 	VPSRLVQ      Z3, Z0, Z7
@@ -6879,9 +9235,9 @@ hot5:
 	VPXORQ          Z2, Z3, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	VMOVDQU64       table117<>+0(SB), Z2
+	VMOVDQU64       table140<>+0(SB), Z2
 	VPERMB          Z1, Z2, Z1
-	VPBROADCASTQ    table71<>+0(SB), Z2
+	VPBROADCASTQ    table93<>+0(SB), Z2
 	VPTESTMB        Z2, Z1, K3
 	KMOVQ           K3, R9
 	VMOVQ           R9, X1
@@ -6921,15 +9277,15 @@ probed:
 	VZEROUPPER
 	RET
 
-DATA table117<>+0(SB)/8, $0x3828180830201000
-DATA table117<>+8(SB)/8, $0x3929190931211101
-DATA table117<>+16(SB)/8, $0x3a2a1a0a32221202
-DATA table117<>+24(SB)/8, $0x3b2b1b0b33231303
-DATA table117<>+32(SB)/8, $0x3c2c1c0c34241404
-DATA table117<>+40(SB)/8, $0x3d2d1d0d35251505
-DATA table117<>+48(SB)/8, $0x3e2e1e0e36261606
-DATA table117<>+56(SB)/8, $0x3f2f1f0f37271707
-GLOBL table117<>(SB), RODATA|NOPTR, $64
+DATA table140<>+0(SB)/8, $0x3828180830201000
+DATA table140<>+8(SB)/8, $0x3929190931211101
+DATA table140<>+16(SB)/8, $0x3a2a1a0a32221202
+DATA table140<>+24(SB)/8, $0x3b2b1b0b33231303
+DATA table140<>+32(SB)/8, $0x3c2c1c0c34241404
+DATA table140<>+40(SB)/8, $0x3d2d1d0d35251505
+DATA table140<>+48(SB)/8, $0x3e2e1e0e36261606
+DATA table140<>+56(SB)/8, $0x3f2f1f0f37271707
+GLOBL table140<>(SB), RODATA|NOPTR, $64
 
 // func probe(t *Table, key uint64) (value uint32, ok bool)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VPOPCNTDQ, BMI, BMI2, CMOV, POPCNT
@@ -6951,7 +9307,7 @@ TEXT ·probe(SB), NOSPLIT, $0-21
 	XORQ         DX, CX
 	MOVQ         8(AX), DX
 	MULXQ        CX, DX, DX
-	IMULQ        table10<>+0(SB), CX
+	IMULQ        table33<>+0(SB), CX
 	ORQ          $+1, CX
 	MOVBLZX      64(AX), BX
 	MOVQ         24(AX), AX
@@ -6963,7 +9319,7 @@ TEXT ·probe(SB), NOSPLIT, $0-21
 	IMULQ        BX, DI
 	SHLXQ        DX, CX, R8
 	SHRQ         $0x01, CX
-	ANDNQ        table61<>+0(SB), DX, DX
+	ANDNQ        table83<>+0(SB), DX, DX
 	SHRXQ        DX, CX, DX
 	VMOVQ        R8, X0
 	VPBROADCASTQ X0, Y0
@@ -6981,10 +9337,10 @@ TEXT ·probe(SB), NOSPLIT, $0-21
 	VPXOR        Y0, Y1, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table68<>+0(SB), Y0, Y0
-	VMOVDQU      table118<>+0(SB), Y1
+	VPAND        table90<>+0(SB), Y0, Y0
+	VMOVDQU      table141<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table119<>+0(SB), Y0, Y0
+	VPMULLD      table142<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, AX
 	TESTL        AX, AX
 	SETEQ        ok+20(FP)
@@ -7008,7 +9364,7 @@ otherRoute:
 	XORQ         DX, CX
 	MOVQ         8(AX), DX
 	MULXQ        CX, DX, DX
-	IMULQ        table10<>+0(SB), CX
+	IMULQ        table33<>+0(SB), CX
 	ORQ          $+1, CX
 	MOVBLZX      64(AX), BX
 	MOVQ         24(AX), AX
@@ -7020,11 +9376,11 @@ otherRoute:
 	IMULQ        BX, DI
 	SHLXQ        DX, CX, R8
 	SHRQ         $0x01, CX
-	ANDNQ        table61<>+0(SB), DX, DX
+	ANDNQ        table83<>+0(SB), DX, DX
 	SHRXQ        DX, CX, DX
 	VPBROADCASTQ R8, Z0
 	VPBROADCASTQ DX, Z1
-	VPBROADCASTQ table11<>+0(SB), Z2
+	VPBROADCASTQ table34<>+0(SB), Z2
 	MOVL         $0x0000ffff, CX
 	BZHIL        BX, CX, CX
 	KMOVW        CX, K1
@@ -7055,7 +9411,7 @@ otherRoute2:
 	XORQ         DX, CX
 	MOVQ         8(AX), DX
 	MULXQ        CX, DX, DX
-	IMULQ        table10<>+0(SB), CX
+	IMULQ        table33<>+0(SB), CX
 	ORQ          $+1, CX
 	MOVBLZX      64(AX), BX
 	MOVL         60(AX), SI
@@ -7075,7 +9431,7 @@ otherRoute2:
 	IMULQ        DI, R9
 	SHLXQ        DX, CX, DI
 	SHRQ         $0x01, CX
-	ANDNQ        table61<>+0(SB), DX, R10
+	ANDNQ        table83<>+0(SB), DX, R10
 	SHRXQ        R10, CX, R10
 	VMOVQ        DI, X0
 	VPBROADCASTQ X0, Y0
@@ -7093,15 +9449,15 @@ otherRoute2:
 	VPXOR        Y0, Y1, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table68<>+0(SB), Y0, Y0
-	VMOVDQU      table118<>+0(SB), Y1
+	VPAND        table90<>+0(SB), Y0, Y0
+	VMOVDQU      table141<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table119<>+0(SB), Y0, Y0
+	VPMULLD      table142<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, AX
-	LEAQ         table120<>+0(SB), CX
+	LEAQ         table143<>+0(SB), CX
 	MOVBLZX      (CX)(BX*1), CX
 	CMPQ         DX, SI
-	CMOVLCC      table121<>+0(SB), CX
+	CMOVLCC      table107<>+0(SB), CX
 	TESTL        CX, AX
 	SETEQ        ok+20(FP)
 	MOVL         $0x00000000, value+16(FP)
@@ -7124,7 +9480,7 @@ otherRoute3:
 	XORQ         DX, CX
 	MOVQ         8(AX), DX
 	MULXQ        CX, DX, DX
-	IMULQ        table10<>+0(SB), CX
+	IMULQ        table33<>+0(SB), CX
 	ORQ          $+1, CX
 	MOVBLZX      64(AX), BX
 	MOVL         60(AX), SI
@@ -7144,14 +9500,14 @@ otherRoute3:
 	IMULQ        DI, R9
 	SHLXQ        DX, CX, DI
 	SHRQ         $0x01, CX
-	ANDNQ        table61<>+0(SB), DX, R10
+	ANDNQ        table83<>+0(SB), DX, R10
 	SHRXQ        R10, CX, R10
 	VPBROADCASTQ DI, Z0
 	VPBROADCASTQ R10, Z1
 	MOVQ         BX, CX
 	CMPQ         DX, SI
 	SBBQ         $+0, CX
-	VPBROADCASTQ table11<>+0(SB), Z2
+	VPBROADCASTQ table34<>+0(SB), Z2
 	MOVL         $0x0000ffff, DX
 	BZHIL        CX, DX, DX
 	KMOVW        DX, K1
@@ -7184,7 +9540,7 @@ otherRoute4:
 	XORQ         DX, CX
 	MOVQ         8(AX), DX
 	MULXQ        CX, DX, DX
-	IMULQ        table10<>+0(SB), CX
+	IMULQ        table33<>+0(SB), CX
 	ORQ          $+1, CX
 	MOVBLZX      64(AX), BX
 	MOVL         60(AX), SI
@@ -7210,7 +9566,7 @@ otherRoute4:
 	ANDL         $+63, AX
 	VMOVQ        AX, X1
 	VPBROADCASTQ X1, Y1
-	VPBROADCASTQ table12<>+0(SB), Y2
+	VPBROADCASTQ table35<>+0(SB), Y2
 	VPSUBQ       Y1, Y2, Y2
 	VPSLLVQ      Y1, Y0, Y1
 	VPSRLVQ      Y2, Y0, Y0
@@ -7221,7 +9577,7 @@ otherRoute4:
 	MOVQ         BX, AX
 	CMPQ         DX, SI
 	SBBQ         $+0, AX
-	LEAQ         table122<>+0(SB), CX
+	LEAQ         table144<>+0(SB), CX
 	IMUL3Q       $+32, BX, DX
 	VMOVDQU      -128(CX)(DX*1), Y2
 	LEAQ         (R9)(BX*8), CX
@@ -7237,10 +9593,10 @@ otherRoute4:
 	VPERMD       Y0, Y2, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table68<>+0(SB), Y0, Y0
-	VMOVDQU      table118<>+0(SB), Y1
+	VPAND        table90<>+0(SB), Y0, Y0
+	VMOVDQU      table141<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table119<>+0(SB), Y0, Y0
+	VPMULLD      table142<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, CX
 	BZHIL        AX, CX, CX
 	SETEQ        ok+20(FP)
@@ -7261,7 +9617,7 @@ octet:
 	CMOVQLT   BX, DX
 	LEAQ      (R9)(DX*8), BX
 	MOVL      $0x00000008, SI
-	LEAQ      table122<>+0(SB), R8
+	LEAQ      table144<>+0(SB), R8
 	IMUL3Q    $+32, SI, R11
 	VMOVDQU   -128(R8)(R11*1), Y2
 	LEAQ      (BX)(SI*8), SI
@@ -7277,10 +9633,10 @@ octet:
 	VPERMD    Y3, Y2, Y2
 	VPSRLW    $0x04, Y2, Y3
 	VPXOR     Y3, Y2, Y2
-	VPAND     table68<>+0(SB), Y2, Y2
-	VMOVDQU   table118<>+0(SB), Y3
+	VPAND     table90<>+0(SB), Y2, Y2
+	VMOVDQU   table141<>+0(SB), Y3
 	VPSHUFB   Y2, Y3, Y2
-	VPMULLD   table119<>+0(SB), Y2, Y2
+	VPMULLD   table142<>+0(SB), Y2, Y2
 	VMOVMSKPS Y2, BX
 	SHLXL     DX, BX, BX
 	ORL       BX, CX
@@ -7324,7 +9680,7 @@ wide:
 	MOVL         DX, AX
 	ANDL         $+63, AX
 	VPBROADCASTQ AX, Z1
-	VPBROADCASTQ table12<>+0(SB), Z2
+	VPBROADCASTQ table35<>+0(SB), Z2
 	VPSUBQ       Z1, Z2, Z2
 	VPSLLVQ      Z1, Z0, Z1
 	VPSRLVQ      Z2, Z0, Z0
@@ -7340,7 +9696,7 @@ wide:
 	VPANDQ.Z     (R9)(R10*8), Z0, K1, Z0
 	VPXORQ       Z0, Z1, Z0
 	VPOPCNTQ     Z0, Z0
-	VPBROADCASTQ table11<>+0(SB), Z1
+	VPBROADCASTQ table34<>+0(SB), Z1
 	VPTESTMQ     Z1, Z0, K1
 	KMOVB        K1, CX
 	BZHIL        AX, CX, CX
@@ -7369,7 +9725,7 @@ octet2:
 	VPANDQ.Z     (BX)(R10*8), Z0, K1, Z3
 	VPXORQ       Z3, Z2, Z2
 	VPOPCNTQ     Z2, Z2
-	VPBROADCASTQ table11<>+0(SB), Z3
+	VPBROADCASTQ table34<>+0(SB), Z3
 	VPTESTMQ     Z3, Z2, K1
 	KMOVB        K1, BX
 	SHLXL        DX, BX, BX
@@ -7404,14 +9760,14 @@ isRocksDB:
 
 isRocksDBDone:
 	MOVQ  CX, BX
-	IMULQ table10<>+0(SB), BX
+	IMULQ table33<>+0(SB), BX
 	CMPB  21(AX), $0x02
 	JEQ   isSmash
 	MOVQ  8(AX), DX
 	MULXQ CX, SI, SI
 	MOVQ  BX, DI
 	MOVQ  BX, CX
-	XORQ  table15<>+0(SB), CX
+	XORQ  table38<>+0(SB), CX
 	JMP   isSmashDone
 
 isSmash:
@@ -7427,8 +9783,8 @@ isSmash:
 	CMPQ    SI, DX
 	CMOVQHI DX, SI
 	MOVQ    CX, DX
-	MULXQ   table24<>+0(SB), DI, CX
-	MULXQ   table20<>+0(SB), DX, R8
+	MULXQ   table47<>+0(SB), DI, CX
+	MULXQ   table43<>+0(SB), DX, R8
 	XORQ    DX, CX
 	XORQ    R8, DI
 
@@ -7462,11 +9818,11 @@ isSmashDone:
 	ANDL         $+127, CX
 	VMOVQ        CX, X2
 	VPBROADCASTQ X2, Y2
-	VPBROADCASTQ table12<>+0(SB), Y3
+	VPBROADCASTQ table35<>+0(SB), Y3
 	VPSUBQ       Y2, Y3, Y3
-	VPBROADCASTQ table12<>+0(SB), Y4
+	VPBROADCASTQ table35<>+0(SB), Y4
 	VPSUBQ       Y4, Y2, Y4
-	VPBROADCASTQ table77<>+0(SB), Y5
+	VPBROADCASTQ table99<>+0(SB), Y5
 	VPSUBQ       Y2, Y5, Y5
 	VPSLLVQ      Y2, Y0, Y6
 	VPSRLVQ      Y3, Y0, Y7
@@ -7489,7 +9845,7 @@ isSmashDone:
 	MOVQ         DX, CX
 	CMPQ         SI, R8
 	SBBQ         $+0, CX
-	LEAQ         table123<>+0(SB), SI
+	LEAQ         table145<>+0(SB), SI
 	IMUL3Q       $+32, DX, DI
 	VMOVDQU      -128(SI)(DI*1), Y1
 	LEAQ         (R11)(DX*8), SI
@@ -7518,10 +9874,10 @@ isSmashDone:
 	VPERMD       Y0, Y1, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table68<>+0(SB), Y0, Y0
-	VMOVDQU      table118<>+0(SB), Y1
+	VPAND        table90<>+0(SB), Y0, Y0
+	VMOVDQU      table141<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table119<>+0(SB), Y0, Y0
+	VPMULLD      table142<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, DX
 	MOVBLZX      20(AX), AX
 	SHLXQ        AX, BX, BX
@@ -7550,7 +9906,7 @@ octet3:
 	LEAQ        (DX)(DX*1), DI
 	LEAQ        (R11)(DI*8), DI
 	MOVL        $0x00000008, R8
-	LEAQ        table123<>+0(SB), R10
+	LEAQ        table145<>+0(SB), R10
 	IMUL3Q      $+32, R8, R13
 	VMOVDQU     -128(R10)(R13*1), Y1
 	LEAQ        (DI)(R8*8), R10
@@ -7579,10 +9935,10 @@ octet3:
 	VPERMD      Y3, Y1, Y1
 	VPSRLW      $0x04, Y1, Y3
 	VPXOR       Y3, Y1, Y1
-	VPAND       table68<>+0(SB), Y1, Y1
-	VMOVDQU     table118<>+0(SB), Y3
+	VPAND       table90<>+0(SB), Y1, Y1
+	VMOVDQU     table141<>+0(SB), Y3
 	VPSHUFB     Y1, Y3, Y1
-	VPMULLD     table119<>+0(SB), Y1, Y1
+	VPMULLD     table142<>+0(SB), Y1, Y1
 	VMOVMSKPS   Y1, DI
 	SHLXL       DX, DI, DI
 	ORL         DI, SI
@@ -7643,11 +9999,11 @@ wide2:
 	MOVL         SI, CX
 	ANDL         $+127, CX
 	VPBROADCASTQ CX, Z2
-	VPBROADCASTQ table12<>+0(SB), Z3
+	VPBROADCASTQ table35<>+0(SB), Z3
 	VPSUBQ       Z2, Z3, Z3
-	VPBROADCASTQ table12<>+0(SB), Z4
+	VPBROADCASTQ table35<>+0(SB), Z4
 	VPSUBQ       Z4, Z2, Z4
-	VPBROADCASTQ table77<>+0(SB), Z5
+	VPBROADCASTQ table99<>+0(SB), Z5
 	VPSUBQ       Z2, Z5, Z5
 	VPSLLVQ      Z2, Z0, Z6
 	VPSRLVQ      Z3, Z0, Z7
@@ -7683,9 +10039,9 @@ wide2:
 	VPUNPCKHQDQ  Z0, Z1, Z0
 	VPXORQ       Z0, Z2, Z0
 	VPOPCNTQ     Z0, Z0
-	VMOVDQU64    table124<>+0(SB), Z1
+	VMOVDQU64    table146<>+0(SB), Z1
 	VPERMQ       Z0, Z1, Z0
-	VPBROADCASTQ table11<>+0(SB), Z1
+	VPBROADCASTQ table34<>+0(SB), Z1
 	VPTESTMQ     Z1, Z0, K1
 	KMOVB        K1, DX
 	MOVBLZX      20(AX), AX
@@ -7730,9 +10086,9 @@ octet4:
 	VPUNPCKHQDQ  Z3, Z1, Z1
 	VPXORQ       Z1, Z4, Z1
 	VPOPCNTQ     Z1, Z1
-	VMOVDQU64    table124<>+0(SB), Z3
+	VMOVDQU64    table146<>+0(SB), Z3
 	VPERMQ       Z1, Z3, Z1
-	VPBROADCASTQ table11<>+0(SB), Z3
+	VPBROADCASTQ table34<>+0(SB), Z3
 	VPTESTMQ     Z3, Z1, K1
 	KMOVB        K1, DI
 	SHLXL        DX, DI, DI
@@ -7756,78 +10112,75 @@ octet4:
 portable:
 	JMP ·probeGeneric+0(SB)
 
-DATA table118<>+0(SB)/8, $0x8000008000808000
-DATA table118<>+8(SB)/8, $0x0080800080000080
-DATA table118<>+16(SB)/8, $0x8000008000808000
-DATA table118<>+24(SB)/8, $0x0080800080000080
-GLOBL table118<>(SB), RODATA|NOPTR, $32
+DATA table141<>+0(SB)/8, $0x8000008000808000
+DATA table141<>+8(SB)/8, $0x0080800080000080
+DATA table141<>+16(SB)/8, $0x8000008000808000
+DATA table141<>+24(SB)/8, $0x0080800080000080
+GLOBL table141<>(SB), RODATA|NOPTR, $32
 
-DATA table119<>+0(SB)/8, $0x0101010101010101
-DATA table119<>+8(SB)/8, $0x0101010101010101
-DATA table119<>+16(SB)/8, $0x0101010101010101
-DATA table119<>+24(SB)/8, $0x0101010101010101
-GLOBL table119<>(SB), RODATA|NOPTR, $32
+DATA table142<>+0(SB)/8, $0x0101010101010101
+DATA table142<>+8(SB)/8, $0x0101010101010101
+DATA table142<>+16(SB)/8, $0x0101010101010101
+DATA table142<>+24(SB)/8, $0x0101010101010101
+GLOBL table142<>(SB), RODATA|NOPTR, $32
 
-DATA table120<>+0(SB)/8, $0x7f7f7f5f6f7d7e7f
-DATA table120<>+8(SB)/8, $0x7f7f7f7f7f7f7f7f
-GLOBL table120<>(SB), RODATA|NOPTR, $16
+DATA table143<>+0(SB)/8, $0x7f7f7f5f6f7d7e7f
+DATA table143<>+8(SB)/8, $0x7f7f7f7f7f7f7f7f
+GLOBL table143<>(SB), RODATA|NOPTR, $16
 
-DATA table121<>+0(SB)/8, $0x00000000000000ff
-GLOBL table121<>(SB), RODATA|NOPTR, $8
+DATA table144<>+0(SB)/8, $0x0000000100000000
+DATA table144<>+8(SB)/8, $0x0000000500000004
+DATA table144<>+16(SB)/8, $0x0000000700000007
+DATA table144<>+24(SB)/8, $0x0000000700000007
+DATA table144<>+32(SB)/8, $0x0000000100000000
+DATA table144<>+40(SB)/8, $0x0000000500000003
+DATA table144<>+48(SB)/8, $0x0000000700000007
+DATA table144<>+56(SB)/8, $0x0000000700000007
+DATA table144<>+64(SB)/8, $0x0000000100000000
+DATA table144<>+72(SB)/8, $0x0000000300000002
+DATA table144<>+80(SB)/8, $0x0000000700000006
+DATA table144<>+88(SB)/8, $0x0000000700000007
+DATA table144<>+96(SB)/8, $0x0000000100000000
+DATA table144<>+104(SB)/8, $0x0000000200000004
+DATA table144<>+112(SB)/8, $0x0000000600000003
+DATA table144<>+120(SB)/8, $0x0000000700000007
+DATA table144<>+128(SB)/8, $0x0000000100000000
+DATA table144<>+136(SB)/8, $0x0000000500000004
+DATA table144<>+144(SB)/8, $0x0000000300000002
+DATA table144<>+152(SB)/8, $0x0000000700000006
+GLOBL table144<>(SB), RODATA|NOPTR, $160
 
-DATA table122<>+0(SB)/8, $0x0000000100000000
-DATA table122<>+8(SB)/8, $0x0000000500000004
-DATA table122<>+16(SB)/8, $0x0000000700000007
-DATA table122<>+24(SB)/8, $0x0000000700000007
-DATA table122<>+32(SB)/8, $0x0000000100000000
-DATA table122<>+40(SB)/8, $0x0000000500000003
-DATA table122<>+48(SB)/8, $0x0000000700000007
-DATA table122<>+56(SB)/8, $0x0000000700000007
-DATA table122<>+64(SB)/8, $0x0000000100000000
-DATA table122<>+72(SB)/8, $0x0000000300000002
-DATA table122<>+80(SB)/8, $0x0000000700000006
-DATA table122<>+88(SB)/8, $0x0000000700000007
-DATA table122<>+96(SB)/8, $0x0000000100000000
-DATA table122<>+104(SB)/8, $0x0000000200000004
-DATA table122<>+112(SB)/8, $0x0000000600000003
-DATA table122<>+120(SB)/8, $0x0000000700000007
-DATA table122<>+128(SB)/8, $0x0000000100000000
-DATA table122<>+136(SB)/8, $0x0000000500000004
-DATA table122<>+144(SB)/8, $0x0000000300000002
-DATA table122<>+152(SB)/8, $0x0000000700000006
-GLOBL table122<>(SB), RODATA|NOPTR, $160
+DATA table145<>+0(SB)/8, $0x0000000400000000
+DATA table145<>+8(SB)/8, $0x0000000500000001
+DATA table145<>+16(SB)/8, $0x0000000700000007
+DATA table145<>+24(SB)/8, $0x0000000700000007
+DATA table145<>+32(SB)/8, $0x0000000200000000
+DATA table145<>+40(SB)/8, $0x0000000300000001
+DATA table145<>+48(SB)/8, $0x0000000700000007
+DATA table145<>+56(SB)/8, $0x0000000700000007
+DATA table145<>+64(SB)/8, $0x0000000400000000
+DATA table145<>+72(SB)/8, $0x0000000500000001
+DATA table145<>+80(SB)/8, $0x0000000700000003
+DATA table145<>+88(SB)/8, $0x0000000700000007
+DATA table145<>+96(SB)/8, $0x0000000400000000
+DATA table145<>+104(SB)/8, $0x0000000200000001
+DATA table145<>+112(SB)/8, $0x0000000300000006
+DATA table145<>+120(SB)/8, $0x0000000700000007
+DATA table145<>+128(SB)/8, $0x0000000400000000
+DATA table145<>+136(SB)/8, $0x0000000500000001
+DATA table145<>+144(SB)/8, $0x0000000600000002
+DATA table145<>+152(SB)/8, $0x0000000700000003
+GLOBL table145<>(SB), RODATA|NOPTR, $160
 
-DATA table123<>+0(SB)/8, $0x0000000400000000
-DATA table123<>+8(SB)/8, $0x0000000500000001
-DATA table123<>+16(SB)/8, $0x0000000700000007
-DATA table123<>+24(SB)/8, $0x0000000700000007
-DATA table123<>+32(SB)/8, $0x0000000200000000
-DATA table123<>+40(SB)/8, $0x0000000300000001
-DATA table123<>+48(SB)/8, $0x0000000700000007
-DATA table123<>+56(SB)/8, $0x0000000700000007
-DATA table123<>+64(SB)/8, $0x0000000400000000
-DATA table123<>+72(SB)/8, $0x0000000500000001
-DATA table123<>+80(SB)/8, $0x0000000700000003
-DATA table123<>+88(SB)/8, $0x0000000700000007
-DATA table123<>+96(SB)/8, $0x0000000400000000
-DATA table123<>+104(SB)/8, $0x0000000200000001
-DATA table123<>+112(SB)/8, $0x0000000300000006
-DATA table123<>+120(SB)/8, $0x0000000700000007
-DATA table123<>+128(SB)/8, $0x0000000400000000
-DATA table123<>+136(SB)/8, $0x0000000500000001
-DATA table123<>+144(SB)/8, $0x0000000600000002
-DATA table123<>+152(SB)/8, $0x0000000700000003
-GLOBL table123<>(SB), RODATA|NOPTR, $160
-
-DATA table124<>+0(SB)/8, $0x0000000000000000
-DATA table124<>+8(SB)/8, $0x0202020202020202
-DATA table124<>+16(SB)/8, $0x0404040404040404
-DATA table124<>+24(SB)/8, $0x0606060606060606
-DATA table124<>+32(SB)/8, $0x0101010101010101
-DATA table124<>+40(SB)/8, $0x0303030303030303
-DATA table124<>+48(SB)/8, $0x0505050505050505
-DATA table124<>+56(SB)/8, $0x0707070707070707
-GLOBL table124<>(SB), RODATA|NOPTR, $64
+DATA table146<>+0(SB)/8, $0x0000000000000000
+DATA table146<>+8(SB)/8, $0x0202020202020202
+DATA table146<>+16(SB)/8, $0x0404040404040404
+DATA table146<>+24(SB)/8, $0x0606060606060606
+DATA table146<>+32(SB)/8, $0x0101010101010101
+DATA table146<>+40(SB)/8, $0x0303030303030303
+DATA table146<>+48(SB)/8, $0x0505050505050505
+DATA table146<>+56(SB)/8, $0x0707070707070707
+GLOBL table146<>(SB), RODATA|NOPTR, $64
 
 // func scatterAVX2(p *Pleats, picks []uint8, values []uint32) int
 // Requires: AVX, AVX2, BMI2, CMOV, MMX+, SSE2
@@ -7845,7 +10198,7 @@ TEXT ·scatterAVX2(SB), $2112-64
 	ORQ          DI, DX
 	JNZ          unusual
 	VPBROADCASTQ 120(AX), Y0
-	VPBROADCASTQ table62<>+0(SB), Y1
+	VPBROADCASTQ table84<>+0(SB), Y1
 	VPADDQ       Y1, Y0, Y0
 	VPBROADCASTQ 112(AX), Y1
 	MOVL         $0x00000000, DX
@@ -7870,7 +10223,7 @@ windows:
 	JMP          isSmashDone
 
 isSmash:
-	VPBROADCASTQ table12<>+0(SB), Y5
+	VPBROADCASTQ table35<>+0(SB), Y5
 	VPADDQ       Y5, Y4, Y5
 	VPMULUDQ     Y5, Y2, Y6
 	VPMULUDQ     Y5, Y3, Y7
@@ -7882,8 +10235,8 @@ isSmash:
 	VPMULUDQ     Y5, Y3, Y3
 	VPADDQ       Y6, Y2, Y2
 	VPADDQ       Y7, Y3, Y3
-	VPBROADCASTQ table13<>+0(SB), Y5
-	VPBROADCASTQ table11<>+0(SB), Y6
+	VPBROADCASTQ table36<>+0(SB), Y5
+	VPBROADCASTQ table34<>+0(SB), Y6
 	VPSUBQ       Y6, Y4, Y4
 	VPSLLQ       $0x20, Y4, Y4
 	VPMAXUD      Y5, Y2, Y2

@@ -19,10 +19,12 @@ import (
 
 // onStack holds the arguments of queries. It stays on its caller's stack unless a query lets a part escape.
 type onStack struct {
-	text     [40]byte
-	integers [many]uint64
-	values   [many]uint32
-	found    [many]bool
+	text      [40]byte
+	integers  [many]uint64
+	offsets32 [many]int32
+	offsets64 [many]int64
+	values    [many]uint32
+	found     [many]bool
 }
 
 const many = 600 // more than a batch hashes at a time
@@ -54,6 +56,10 @@ func TestArgumentsStayOnTheStack(t *testing.T) {
 				pleat.HashBytes(s.text[:])
 				pleat.HashStrings(s.integers[:], stringKeys[:n])
 				pleat.HashByteSlices(s.integers[:], byteKeys[:n])
+				pleat.HashFixed(s.integers[:], s.text[:], 2)
+				pleat.HashOffsets(s.integers[:], s.text[:], s.offsets32[:n])
+				pleat.HashOffsets(s.integers[:], s.text[:], s.offsets64[:n])
+				pleat.IntegerKeys(s.integers[:], s.values[:n])
 
 				f.Contains(1)
 				f.ContainsString(short)

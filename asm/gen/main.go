@@ -21,6 +21,7 @@ func main() {
 	ConstraintExpr("gc,!purego")
 	for _, v := range []isa{avx2, avx512} {
 		hash(v)
+		sums(v)
 		sift(v)
 		equations(v)
 		for _, w := range []width{64, 128} {

@@ -1,0 +1,325 @@
+package main
+
+import (
+	"slices"
+
+	. "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/ir"
+	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/reg"
+)
+
+// The kernels that compute XXH64 for many keys.
+//
+// A hash is one long chain of products, too long for the CPU to overlap with the next. So each step
+// of the chain is a loop of its own over all of a call's keys, whose hashes wait in memory between steps.
+
+func sums(v isa) {
+	sumShort(v)
+	sumFixed(v)
+}
+
+// A shortSummer hashes keys of under 32 bytes, which XXH64 takes as
+// up to three words and then up to one piece each of 4, 2 and 1 bytes.
+//
+// With AVX-512, all keys go through a step, and those that lack its piece keep the hash that they had.
+// AVX2 has neither a 64-bit product nor a masked load of bytes. It does better to find
+// the keys that have the piece, and take only those through the step, in general registers.
+type shortSummer struct {
+	vectors
+	n GPVirtual // the number of keys
+
+	lengthBytes Mem // a byte for each key, and zeros after the last
+
+	// Each of these has a word for each key.
+	starts, hashes Mem
+	lengths, tails Mem    // AVX-512 only; a tail is the bytes after a key's whole words
+	keyWords       [3]Mem // AVX-512 only
+}
+
+func sumShort(v isa) {
+	function("sumShort%s", v)
+	s := shortSummer{vectors: newVectors(v), n: load64(lengthOf("dst"))}
+	keys := int(value("sumKeys"))
+	s.lengthBytes = frame(keys + map[isa]int{avx2: 2, avx512: 7}[v]*8*keys)
+	array := func(i int) Mem { return s.lengthBytes.Offset(keys + i*8*keys) }
+	s.starts, s.hashes, s.lengths, s.tails = array(0), array(1), array(2), array(3)
+	s.keyWords = [3]Mem{array(4), array(5), array(6)}
+
+	s.findKeys()
+	var step func(having GPVirtual, size, word int)
+	if v == avx512 {
+		s.loadKeys()
+		step = s.vectorStep
+	} else {
+		scalar := newScalars()
+		step = func(having GPVirtual, size, word int) { s.scalarStep(scalar, having, size, word) }
+	}
+	// ifAny emits a step for the keys whose length byte the test leaves negative, and skips it if there is none.
+	ifAny := func(size, word int, test func(lengths vec) vec) {
+		signs := test(vec{load(s.lengthBytes, 32)[0], load(s.lengthBytes.Offset(32), 32)[0]})
+		having, upper := GP64(), GP64()
+		VPMOVMSKB(signs[0], having.As32())
+		VPMOVMSKB(signs[1], upper.As32())
+		SHLQ(U8(32), upper)
+		ORQ(upper, having)
+		unless(JEQ, "noKey", func() { step(having, size, word) })
+	}
+	for word := range s.keyWords {
+		ifAny(8, word, func(lengths vec) vec { return apply(VPCMPGTB, lengths, const32(0x01010101*uint32(8*word+7))) })
+	}
+	for bit := 2; bit >= 0; bit-- {
+		ifAny(1<<bit, 0, func(lengths vec) vec { return apply(VPSLLW, lengths, 7-bit) })
+	}
+
+	dst := pointee(argument("dst"))
+	s.eachRegister("avalanche", func(i GPVirtual) {
+		s.store(summer{s}.avalanche(s.load(s.hashes.Idx(i, 8))), dst.Idx(s.firstKey(i), 8))
+	})
+	ret()
+}
+
+func (s shortSummer) eachRegister(name string, body func(i GPVirtual)) {
+	count(name, s.n, s.keys(), body)
+}
+
+// firstKey gives the key in the first lane of the register at i.
+// The last register goes back over some keys, so that it does not run past the end.
+func (s shortSummer) firstKey(i GPVirtual) GPVirtual {
+	first := address(Mem{Base: s.n, Disp: -s.keys()})
+	atMost(first, i)
+	return first
+}
+
+func (s vectors) get(array Mem, i GPVirtual) vec { return load(array.Idx(i, 8), s.size()) }
+
+// A condition is in the sign bits of the lanes. signMask puts those in a mask register.
+func signMask(condition vec) OpmaskVirtual {
+	k := K()
+	VPMOVQ2M(condition[0], k)
+	return k
+}
+
+// choose takes each lane from yes if the condition holds there, and otherwise from no.
+func (s vectors) choose(condition, yes, no vec) vec {
+	if s.isa == avx2 {
+		return apply(quaternary(VBLENDVPD), no, yes, condition)
+	}
+	return masked("VPBLENDMQ", nil, ZMM(), yes[0], no[0], signMask(condition))
+}
+
+// masked emits an instruction that has a mask, and yet overwrites all of its result.
+// Avo's own emitters take that for an input, and keep it alive from the function's entry.
+func masked(opcode string, suffixes []string, result VecVirtual, inputs ...Op) vec {
+	Instruction(&ir.Instruction{Opcode: opcode, Suffixes: suffixes, Operands: append(inputs, result), Inputs: inputs, Outputs: []Op{result}})
+	return vec{result}
+}
+
+// lanesWhere gives a bit for each lane in which the condition holds.
+func (s vectors) lanesWhere(condition vec) GPVirtual {
+	r := GP64()
+	if s.isa == avx2 {
+		VMOVMSKPD(condition[0], r.As32())
+	} else {
+		KMOVB(signMask(condition), r.As32())
+	}
+	return r
+}
+
+// findKeys fills in the keys' starts and lengths, and begins their hashes. It sets the kernel's result
+// to the keys that are long or out of bounds, and gives those a length of 0, so that nothing reads them.
+func (s shortSummer) findKeys() {
+	list, left, none := param("keys", "keyList"), zeroed(), zero(s.size())
+	entries, done := pointee(list.field("entries")), newLabel("found")
+	store(slices.Repeat(none, 64/int(s.size())), s.lengthBytes)
+
+	layout := func(name string, read func(first GPVirtual) (start, length, outside vec)) {
+		CMPB(list.field("layout"), U8(value(name)))
+		unless(JNE, "not_"+name, func() {
+			s.eachRegister(name, func(i GPVirtual) {
+				first := s.firstKey(i)
+				start, length, outside := read(first)
+				refused := apply(VPSUBQ, s.const64(value("stripeLen")-1), length)
+				if outside != nil {
+					refused = or(refused, outside)
+				}
+				bits := s.lanesWhere(refused)
+				SHLXQ(first, bits, bits)
+				ORQ(bits, left)
+
+				length = s.choose(refused, none, length)
+				store(start, s.starts.Idx(i, 8))
+				store(apply(VPADDQ, length, s.constant(prime(5))), s.hashes.Idx(i, 8))
+				s.storeLengths(length, i)
+			})
+			JMP(done)
+		})
+	}
+	inData := func(start, end vec) (_, length, outside vec) {
+		length = apply(VPSUBQ, end, start)
+		beyond := apply(VPSUBQ, s.splat64(list.length("data")), end)
+		return apply(VPADDQ, start, s.splat64(list.field("data"))), length, or(or(start, end), or(length, beyond))
+	}
+	layout("headers", func(first GPVirtual) (start, length, _ vec) {
+		stride := load64(list.field("stride"))
+		offset := load64(first)
+		IMULQ(stride, offset)
+		start, length = s.pairs(strided(entries.Idx(offset, 1), stride, s.keys()))
+		return start, length, nil
+	})
+	layout("spans", func(first GPVirtual) (_, _, _ vec) {
+		both := s.get(entries, first)
+		return inData(and(both, s.constant(0xFFFFFFFF)), apply(VPSRLQ, both, 32))
+	})
+	layout("offsets32", func(first GPVirtual) (_, _, _ vec) {
+		widen := func(m Mem) vec { return broadcast(VPMOVSXDQ, m.Idx(first, 4), s.size()) }
+		return inData(widen(entries), widen(entries.Offset(4)))
+	})
+	layout("offsets64", func(first GPVirtual) (_, _, _ vec) {
+		return inData(s.get(entries, first), s.get(entries.Offset(8), first))
+	})
+	place(done)
+	Store(left, ReturnIndex(0))
+}
+
+func (s shortSummer) storeLengths(length vec, i GPVirtual) {
+	if s.isa == avx512 {
+		store(length, s.lengths.Idx(i, 8))
+		VMOVQ(broadcast(VPMOVQB, length[0], 16)[0], s.lengthBytes.Idx(i, 1))
+		return
+	}
+	dwords := apply(VSHUFPS, low(length), high(length), evenLanes)
+	VMOVD(apply(VPSHUFB, dwords, byteTable(16, func(i int) int { return 4 * i % 16 }))[0], s.lengthBytes.Idx(i, 1))
+}
+
+// pairs reads two words for each lane, and gives the first words and the second.
+func (s vectors) pairs(at func(key int) Mem) (first, second vec) {
+	everyOther := func(key int) vec {
+		a := loadHalves(at(key), at(key+2))
+		if s.isa == avx512 {
+			return concat(a, loadHalves(at(key+4), at(key+6)))
+		}
+		return a
+	}
+	even, odd := everyOther(0), everyOther(1)
+	return apply(VPUNPCKLQDQ, even, odd), apply(VPUNPCKHQDQ, even, odd)
+}
+
+// scalarStep absorbs a piece into the hash of each key that has a bit in having.
+// A piece of 8 bytes is the key's word of that number, and a smaller one follows all larger ones.
+func (s shortSummer) scalarStep(scalar summer, having GPVirtual, size, word int) {
+	loop("step", JNE, func() {
+		i := GP64()
+		TZCNTQ(having, i)
+		at := pointee(s.starts.Idx(i, 8)).Offset(8 * word)
+		if size < 8 {
+			at = at.Idx(update(ANDQ, load8(s.lengthBytes.Idx(i, 1)), I8(-2*size)), 1)
+		}
+		hash := s.hashes.Idx(i, 8)
+		scalar.store(scalar.absorb(scalar.load(hash), scalar.pieceAt(func(int) Mem { return at }), size), hash)
+		BLSRQ(having, having)
+	})
+}
+
+// vectorStep is scalarStep for keys that loadKeys has read.
+func (s shortSummer) vectorStep(having GPVirtual, size, word int) {
+	s.eachRegister("step", func(i GPVirtual) {
+		bytes := s.get(map[bool]Mem{true: s.keyWords[word], false: s.tails}[size == 8], i)
+		if size < 4 {
+			bytes = apply(VPSRLVQ, bytes, apply(VPSLLQ, and(s.get(s.lengths, i), s.constant(uint64(8-2*size))), 3))
+		}
+		mask, h := K(), s.get(s.hashes, i)[0]
+		KMOVB(having.As32(), mask)
+		SHRQ(U8(lanes), having)
+		store(masked("VPBLENDMQ", nil, ZMM(), summer{s}.absorb(h, loadedPiece{s.vectors, bytes}, size), h, mask), s.hashes.Idx(i, 8))
+	})
+}
+
+// loadKeys reads each key in one load, under a mask of its length, and parts it into words and a tail.
+func (s shortSummer) loadKeys() {
+	// A load from an unmapped page is slow even when it is masked, and an empty key's pointer may be nil.
+	masks := s.tails
+	s.eachRegister("masks", func(i GPVirtual) {
+		length, one := s.get(s.lengths, i), s.const64(1)
+		store(s.choose(apply(VPSUBQ, length, one), s.splat64(s.starts.Base), s.get(s.starts, i)), s.starts.Idx(i, 8))
+		store(apply(VPSUBQ, apply(VPSLLVQ, one, length), one), masks.Idx(i, 8))
+	})
+	s.eachRegister("load", func(i GPVirtual) {
+		key := func(k int) vec {
+			mask := K()
+			KMOVD(masks.Idx(i, 8).Offset(8*k), mask)
+			return masked("VMOVDQU8", []string{"Z"}, YMM(), pointee(s.starts.Idx(i, 8).Offset(8*k)), mask)
+		}
+		// Transpose eight keys of four words.
+		even := vec{concat(key(0), key(2))[0], concat(key(4), key(6))[0]}
+		odd := vec{concat(key(1), key(3))[0], concat(key(5), key(7))[0]}
+		halves := []vec{apply(VPUNPCKLQDQ, even, odd), apply(VPUNPCKHQDQ, even, odd)}
+		word := func(j int) vec {
+			return apply(VSHUFI64X2, halves[j%2][:1], halves[j%2][1:], []int{evenLanes, oddLanes}[j/2])
+		}
+		length, tail := s.get(s.lengths, i), word(3)
+		for j := 2; j >= 0; j-- {
+			w := word(j)
+			store(w, s.keyWords[j].Idx(i, 8))
+			tail = s.choose(apply(VPSUBQ, length, s.constant(uint64(8*j+8))), w, tail)
+		}
+		store(tail, s.tails.Idx(i, 8))
+	})
+}
+
+// sumFixed hashes keys of one width. Its branches depend on that width alone.
+//
+// An AVX2 product takes six instructions, so general registers are about as fast there.
+// They take half of the keys, and both kinds of unit work at once.
+func sumFixed(v isa) {
+	function("sumFixed%s", v)
+	summers := []summer{{newVectors(v)}}
+	if v == avx2 {
+		summers = append(summers, slices.Repeat([]summer{newScalars()}, lanes-summers[0].keys())...)
+	}
+	dst, width := pointee(argument("dst")), load64(argument("width"))
+	next := spill(load64(argument("data"))) // the first key's first byte that no step has taken
+
+	// step emits a loop that sets each hash to what the body makes of it, and of its key from next on.
+	step := func(name string, body func(s summer, hashes, keys Mem) Register) {
+		keys := pointee(next)
+		count(name, lengthOf("dst"), lanes, func(i GPVirtual) {
+			hashes := dst.Idx(i, 8)
+			for _, s := range summers {
+				s.store(body(s, hashes, keys), hashes)
+				hashes = hashes.Offset(8 * s.keys())
+				LEAQ(keys.Idx(width, uint8(s.keys())), keys.Base)
+			}
+		})
+	}
+	absorb := func(size int) {
+		step("absorb", func(s summer, hashes, keys Mem) Register {
+			return s.absorb(s.load(hashes), s.pieceAt(strided(keys, width, s.keys())), size)
+		})
+		ADDQ(I8(size), next)
+	}
+
+	striped := spill(update(ANDQ, load64(width), I8(-int(value("stripeLen")))))
+	either(JNE, "long", func() {
+		first := v.splat64(update(ADDQ, load64(width), words(prime(5))))
+		count("begin", lengthOf("dst"), lanes, func(i GPVirtual) { store(slices.Repeat(first, 64/int(v.size())), dst.Idx(i, 8)) })
+	}, func() {
+		step("stripes", func(s summer, _, keys Mem) Register {
+			return s.plus(s.stripes(keys, width, striped), s.splat(argument("width")))
+		})
+		ADDQ(load64(striped), next)
+	})
+	wordBytes := update(ANDQ, load64(width), I8(24))
+	unless(JEQ, "noWords", func() {
+		loop("words", JNE, func() {
+			absorb(8)
+			SUBQ(I8(8), wordBytes)
+		})
+	})
+	for _, size := range []int{4, 2, 1} {
+		TESTQ(U32(size), width)
+		unless(JEQ, "noPiece", func() { absorb(size) })
+	}
+	step("avalanche", func(s summer, hashes, _ Mem) Register { return s.avalanche(s.load(hashes)) })
+	ret()
+}

@@ -1,0 +1,185 @@
+package kernel
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"unsafe"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/pleatfilter/ribbon/internal/testkit"
+)
+
+const longestTestedKey = 300
+
+// guardedCopy gives a copy that lies against an unreadable page.
+func guardedCopy[T any](t *testing.T, from []T, atEnd bool) []T {
+	to := testkit.Guarded[T](t, len(from), atEnd)
+	copy(to, from)
+	return to
+}
+
+func randomText(n int) []byte {
+	text := make([]byte, n)
+	rand.NewChaCha8([32]byte{}).Read(text)
+	return text
+}
+
+// checkSums holds a function's hashes against package xxhash's.
+func checkSums(t *testing.T, name string, keys [][]byte, dst []uint64, sum func()) {
+	t.Helper()
+	clear(dst)
+	sum()
+	for i, key := range keys {
+		if want := xxhash.Sum64(key); dst[i] != want {
+			t.Fatalf("%s: key %d of %d, of %d bytes, gives %#x, want %#x", name, i, len(keys), len(key), dst[i], want)
+		}
+	}
+}
+
+// Every key here begins or ends at an unreadable page.
+func TestSumsOfEveryLength(t *testing.T) {
+	testkit.EachTier(t, func(t *testing.T) {
+		for _, atEnd := range []bool{false, true} {
+			data, dst := guardedCopy(t, randomText(longestTestedKey), atEnd), testkit.Guarded[uint64](t, sumKeys, atEnd)
+			random := rand.New(rand.NewPCG(1, 2))
+			for length := range longestTestedKey + 1 {
+				for _, others := range []int{0, 30, 90} { // the percentage of keys that have another length
+					keys, texts, places := make([][]byte, sumKeys), make([]string, sumKeys), make([]Span, sumKeys)
+					for i := range keys {
+						n := length
+						if random.IntN(100) < others {
+							n = random.IntN(stripeLen)
+						}
+						if places[i] = (Span{0, uint32(n)}); atEnd {
+							places[i] = Span{uint32(len(data) - n), uint32(len(data))}
+						}
+						if n > 0 { // empty keys stay nil
+							keys[i], texts[i] = data[places[i].Start:places[i].End], unsafe.String(&data[places[i].Start], n)
+						}
+					}
+					checkSums(t, "strings", keys, dst, func() { SumStrings(dst, texts) })
+					checkSums(t, "byte slices", keys, dst, func() { SumByteSlices(dst, keys) })
+					checkSums(t, "spans", keys, dst, func() { SumSpans(dst, data, places) })
+				}
+			}
+		}
+	})
+}
+
+// Here the lists of keys and of hashes, and the data, lie against unreadable pages.
+func TestSumsOfEveryCount(t *testing.T) {
+	const most = 2*sumKeys + minSumKeys + 1
+	testkit.EachTier(t, func(t *testing.T) {
+		random := rand.New(rand.NewPCG(3, 4))
+		for _, atEnd := range []bool{false, true} {
+			data, dst := guardedCopy(t, randomText(most*longestTestedKey), atEnd), testkit.Guarded[uint64](t, most, atEnd)
+			keys, texts, places := testkit.Guarded[[]byte](t, most, atEnd), testkit.Guarded[string](t, most, atEnd), testkit.Guarded[Span](t, most, atEnd)
+			narrow, wide := testkit.Guarded[int32](t, most+1, atEnd), testkit.Guarded[int64](t, most+1, atEnd)
+			for n := range most + 1 {
+				ends := make([]int, n+1)
+				for i := range n {
+					ends[i+1] = ends[i] + random.IntN(1+[]int{3, 12, 31, 40, longestTestedKey}[n%5])
+				}
+				data, dst := flush(data, ends[n], atEnd), flush(dst, n, atEnd)
+				keys, texts, places := flush(keys, n, atEnd), flush(texts, n, atEnd), flush(places, n, atEnd)
+				narrow, wide := flush(narrow, n+1, atEnd), flush(wide, n+1, atEnd)
+				for i, end := range ends {
+					narrow[i], wide[i] = int32(end), int64(end)
+				}
+				for i := range n {
+					keys[i], places[i] = data[ends[i]:ends[i+1]], Span{uint32(ends[i]), uint32(ends[i+1])}
+					texts[i] = unsafe.String(unsafe.SliceData(keys[i]), len(keys[i]))
+				}
+				checkSums(t, "strings", keys, dst, func() { SumStrings(dst, texts) })
+				checkSums(t, "byte slices", keys, dst, func() { SumByteSlices(dst, keys) })
+				checkSums(t, "spans", keys, dst, func() { SumSpans(dst, data, places) })
+				checkSums(t, "32-bit offsets", keys, dst, func() { SumOffsets(dst, data, narrow) })
+				checkSums(t, "64-bit offsets", keys, dst, func() { SumOffsets(dst, data, wide) })
+			}
+		}
+	})
+}
+
+// flush gives the first n elements, or the last.
+func flush[T any](all []T, n int, atEnd bool) []T {
+	if atEnd {
+		return all[len(all)-n:]
+	}
+	return all[:n]
+}
+
+func TestSumFixed(t *testing.T) {
+	const most = fixedKeys + minSumKeys + 3
+	testkit.EachTier(t, func(t *testing.T) {
+		for _, atEnd := range []bool{false, true} {
+			data, dst := guardedCopy(t, randomText(most*longestTestedKey), atEnd), testkit.Guarded[uint64](t, most, atEnd)
+			for width := 1; width <= longestTestedKey; width++ {
+				for _, n := range []int{0, 1, minSumKeys, minSumKeys + lanes, most} {
+					data, dst := flush(data, n*width, atEnd), flush(dst, n, atEnd)
+					checkSums(t, "fixed", slices.Collect(slices.Chunk(data, width)), dst, func() { SumFixed(dst, data, width) })
+				}
+			}
+		}
+	})
+}
+
+func panicOf(f func()) (message string) {
+	defer func() { message = fmt.Sprint(recover()) }()
+	f()
+	return ""
+}
+
+func TestSumsRefuseBadBounds(t *testing.T) {
+	const n = sumKeys + minSumKeys + 3
+	good := make([]int64, n+1)
+	for i := range good {
+		good[i] = int64(5*i + i%3 + 1)
+	}
+	testkit.EachTier(t, func(t *testing.T) {
+		data, dst := testkit.Guarded[byte](t, int(good[n]), true), make([]uint64, n)
+		for i := range good {
+			causes := map[int64]string{
+				-1: "negative", math.MinInt32: "negative", math.MinInt64: "negative",
+				good[n] + 1: "past the", math.MaxInt32: "past the", 1<<32 + good[i]: "past the", math.MaxInt64: "past the",
+			}
+			if i > 0 {
+				causes[good[i-1]-1] = "less than"
+			}
+			for bad, cause := range causes {
+				wide, narrow, places := slices.Clone(good), make([]int32, n+1), make([]Span, n)
+				wide[i] = bad
+				for j := range places {
+					narrow[j], narrow[j+1], places[j] = int32(wide[j]), int32(wide[j+1]), Span{uint32(wide[j]), uint32(wide[j+1])}
+				}
+				want := fmt.Sprintf("offsets[%d] is %d, which is %s", i, bad, cause)
+				if got := panicOf(func() { SumOffsets(dst, data, wide) }); !strings.Contains(got, want) {
+					t.Fatalf("64-bit offsets: got %q, want %q", got, want)
+				}
+				if int64(narrow[i]) != bad {
+					continue
+				}
+				if got := panicOf(func() { SumOffsets(dst, data, narrow) }); !strings.Contains(got, want) {
+					t.Fatalf("32-bit offsets: got %q, want %q", got, want)
+				}
+				if got := panicOf(func() { SumSpans(dst, data, places) }); !strings.Contains(got, "out of range") {
+					t.Fatalf("span bound %d is %d: got %q", i, bad, got)
+				}
+			}
+		}
+
+		// These differ by little once they have wrapped around.
+		wrapped := make([]int64, n+1)
+		wrapped[9], wrapped[10] = math.MaxInt64-2, math.MinInt64+20
+		if got := panicOf(func() { SumOffsets(dst, nil, wrapped) }); !strings.Contains(got, "offsets[9]") {
+			t.Errorf("wrapped offsets: got %q", got)
+		}
+		if got := panicOf(func() { SumStrings(dst[:n-1], make([]string, n)) }); !strings.Contains(got, "out of range") {
+			t.Errorf("a short dst: got %q", got)
+		}
+	})
+}
