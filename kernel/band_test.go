@@ -11,23 +11,34 @@ import (
 	"github.com/pleatfilter/ribbon/internal/testkit"
 )
 
+// ruleFor gives a rule that can make the equations of hashes. In a Fitted ribbon they all go into one shard.
+func ruleFor(shape Shape, hashes []uint64) Rule {
+	if shape.Kind != Fitted {
+		return shape.Rule()
+	}
+	fit := new(Fit)
+	fit.Reset(shape)
+	fit.Count(hashes)
+	return fit.Bend(min(shape.Blocks, MaxShardBlocks))
+}
+
 // checkBuild bands and solves hashes between guard pages, and holds the outcome against the plain ribbon.
 func checkBuild(t *testing.T, r *rand.Rand, shape Shape, hashes []uint64) {
 	t.Helper()
-	rule, atEnd, salt := shape.Rule(), r.IntN(2) == 0, r.Uint32()*r.Uint32N(2)
+	rule, atEnd, salt := ruleFor(shape, hashes), r.IntN(2) == 0, r.Uint32()*r.Uint32N(2)
 	values, want := randomValues(shape, hashes), newPlain(shape)
 	for i, h := range hashes {
 		want.add(rule.Equation(h, uint32(valueAt(values, i))))
 	}
 
-	var b Band
+	var b Bander
 	blockWords := shape.Kind.Width() * shape.Kind.RowWords()
 	rows := testkit.Guarded[uint64](t, int(shape.Blocks)*blockWords, atEnd)
-	b.Reset(rule, rows, 0, nil)
+	b.Reset(rule, Rows{shape.Kind, 0, rows})
 	if values != nil {
 		values = append(testkit.Guarded[uint32](t, len(values), atEnd)[:0], values...)
 	}
-	b.Add(append(testkit.Guarded[uint64](t, len(hashes), atEnd)[:0], hashes...), values, nil)
+	b.Add(Page{Hashes: append(testkit.Guarded[uint64](t, len(hashes), atEnd)[:0], hashes...), Values: values})
 	b.Flush()
 	if b.Failed() != want.failed {
 		t.Fatalf("%+v, %d keys: Failed = %v", shape, len(hashes), b.Failed())
@@ -35,8 +46,8 @@ func checkBuild(t *testing.T, r *rand.Rand, shape Shape, hashes []uint64) {
 	if want.failed {
 		return
 	}
-	if b.Redundant() != want.redundant {
-		t.Fatalf("%+v, %d keys: %d redundant, want %d", shape, len(hashes), b.Redundant(), want.redundant)
+	if b.Filled() != int64(len(want.rows)) {
+		t.Fatalf("%+v, %d keys: %d slots filled, want %d", shape, len(hashes), b.Filled(), len(want.rows))
 	}
 
 	var s Solver
@@ -44,7 +55,7 @@ func checkBuild(t *testing.T, r *rand.Rand, shape Shape, hashes []uint64) {
 	s.Reset(shape, salt)
 	for left := int(shape.Blocks); left > 0; {
 		first := r.IntN(left)
-		s.Solve(solution, rows[first*blockWords:left*blockWords])
+		s.Solve(solution, Rows{Kind: shape.Kind, Words: rows[first*blockWords : left*blockWords]})
 		left = first
 	}
 	if !bytes.Equal(solution, plainLayout(shape, want.solve(salt))) {
@@ -55,7 +66,7 @@ func checkBuild(t *testing.T, r *rand.Rand, shape Shape, hashes []uint64) {
 func TestBuildEveryLengthAndColumnCount(t *testing.T) {
 	testkit.EachTier(t, func(t *testing.T) {
 		r := rand.New(rand.NewPCG(2, 2))
-		for n := range 258 {
+		for _, n := range lengths() {
 			for _, kind := range kinds {
 				hashes := splitmix.Keys(r.Uint64(), n)
 				if n >= 2 { // start in the first and the last slot
@@ -105,51 +116,65 @@ func TestBuildHardInputs(t *testing.T) {
 func TestBandSkipsAWholeWord(t *testing.T) {
 	testkit.EachTier(t, func(t *testing.T) {
 		shape := Shape{Blocks: 64, Columns: 8, Kind: Standard}
-		rule, rows := shape.Rule(), make([]uint64, 3*shape.Slots())
+		rule, rows := shape.Rule(), Rows{Standard, 0, make([]uint64, 3*shape.Slots())}
 		var hashes []uint64
 		for i := range uint64(16) {
 			hashes = append(hashes, i<<60|0x123456789)
 			e := rule.Equation(hashes[i], 0)
-			Insert(Standard, rows, 0, Equation{e.Start, e.Lo, e.Hi ^ 5<<i, 0}, false)
+			rows.Insert(Equation{e.Start, e.Lo, e.Hi ^ 5<<i, 0})
 		}
-		var b Band
-		b.Reset(rule, rows, 0, nil)
-		b.Add(hashes, nil, nil)
+		var b Bander
+		b.Reset(rule, rows)
+		b.Add(Page{Hashes: hashes})
 		b.Flush()
 		for i, h := range hashes {
 			e := rule.Equation(h, 0)
 			want := Equation{e.Start + 64 + uint64(i), 5, 0, e.Result}
-			if got := Row(Standard, rows, 0, want.Start); got != want {
+			if got := rows.At(want.Start); got != want {
 				t.Errorf("row %+v, want %+v", got, want)
 			}
 		}
 	})
 }
 
-func TestBandCrowded(t *testing.T) {
+func TestACopyHasItsOwnState(t *testing.T) {
 	testkit.EachTier(t, func(t *testing.T) {
-		shape := Shape{Blocks: 8, Columns: 8, Kind: Standard}
-		for _, n := range []int{31, 32, 256} {
-			var b Band
-			b.Reset(shape.Rule(), make([]uint64, 3*shape.Slots()), 0, make([]uint8, shape.Slots()/CrowdStarts))
-			b.Add(slices.Repeat([]uint64{1 << 63}, n), nil, nil)
-			if b.Crowded() != (n >= 32) {
-				t.Errorf("%d equations on a start: Crowded = %v", n, b.Crowded())
-			}
+		small, large := Shape{Blocks: 2, Columns: 7}, Shape{Blocks: 2000, Columns: 7}
+		hashes := splitmix.Keys(1, 1000)
+		var b Bander
+		b.Reset(large.Rule(), Rows{Words: testkit.Guarded[uint64](t, int(small.Slots()), true)})
+		b.Add(Page{Hashes: hashes[:2]})
+		other := b
+		other.Reset(large.Rule(), Rows{Words: make([]uint64, large.Slots())})
+		other.Add(Page{Hashes: hashes})
+		if b.wave.n != 2 || b.wave.last != uint32(small.Slots()-1) {
+			t.Error("the copy changed the original's wave")
+		}
+
+		var pools [2]Pool
+		var p Pleats
+		pools[0].Reset(make([]byte, PoolSize(0, 1, 1, false)), false)
+		pools[1].Reset(make([]byte, PoolSize(1000, 1, 1, false)), false)
+		p.Reset(EvenWindows(0, 1), &pools[0], 0, 1)
+		second := p
+		second.Reset(EvenWindows(0, 1), &pools[1], 0, 1)
+		second.Add(hashes, nil)
+		for range p.Pages(0) {
+			t.Fatal("the copy changed the original's cursors")
 		}
 	})
 }
 
-// Rows that no Band wrote, and hashes that start elsewhere, may panic but must not fault.
+// Rows that no Bander wrote, and hashes that start elsewhere, may panic but must not fault.
 func TestBandStaysInsideItsRows(t *testing.T) {
 	testkit.EachTier(t, func(t *testing.T) {
 		r := rand.New(rand.NewPCG(4, 4))
-		for round := range 16 {
-			shape := Shape{Blocks: math.MaxUint32 >> (round * 2), Columns: 8, Kind: kinds[round%4]}
+		for round := range 15 {
+			shape := Shape{Blocks: math.MaxUint32 >> (round * 2), Columns: 8, Kind: kinds[round%len(kinds)], Shards: 3, Buckets: MaxFitBuckets}
 			rows := testkit.Guarded[uint64](t, 200*shape.Kind.RowWords(), round < 8)
 			copy(rows, splitmix.Keys(r.Uint64(), len(rows)))
-			var b Band
-			b.Reset(shape.Rule(), rows, r.Uint64N(1000), nil)
+			var b Bander
+			b.Reset(ruleFor(shape, nil), Rows{shape.Kind, r.Uint64N(1000), rows})
 			b.enqueue(splitmix.Keys(r.Uint64(), PageLen), nil)
 			band(shape.Kind, b.wave, rows, 0)
 			if n := b.wave.n; n > 0 && slices.Max(b.wave.slot[:n]) >= 200 {

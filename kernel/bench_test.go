@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -20,9 +21,10 @@ func BenchmarkPleat(b *testing.B) {
 			var pool Pool
 			var p Pleats
 			keys, windows := splitmix.Keys(1, n), n>>15
+			memory := make([]byte, PoolSize(int64(n), windows, 1, false))
 			for b.Loop() {
-				pool.Reset(n/PageLen+windows+SlabPages, false)
-				p.Reset(Shape{Blocks: uint32(n / 64)}.Rule(), &pool, 15, 0, windows)
+				pool.Reset(memory, false)
+				p.Reset(EvenWindows(0, windows), &pool, 0, windows)
 				if !p.Add(keys, nil) {
 					b.Fatal("out of pages")
 				}
@@ -33,30 +35,97 @@ func BenchmarkPleat(b *testing.B) {
 }
 
 func BenchmarkWindow(b *testing.B) {
-	for name, shape := range map[string]Shape{"64": {Blocks: 512, Columns: 7}, "128": {Blocks: 128, Columns: 7, Kind: Standard}} {
-		n := int(shape.Starts()) * map[Kind]int{Homogeneous: 918, Standard: 955}[shape.Kind] / 1000
-		sets := slices.Collect(slices.Chunk(splitmix.Keys(1, 16*n), n)) // the branch predictor would learn one
-		rows, solution := make([]uint64, int(shape.Slots())*shape.Kind.RowWords()), make([]byte, shape.Size())
-		var band Band
-		fill := func(hashes []uint64) {
-			clear(rows)
-			band.Reset(shape.Rule(), rows, 0, nil)
-			band.Add(hashes, nil, nil)
-			band.Flush()
+	for _, c := range []struct {
+		name  string
+		keys  int
+		shape Shape
+	}{
+		{"homogeneous", 30023, Shape{Blocks: 512, Columns: 7}},
+		{"standard", 15525, Shape{Blocks: 128, Columns: 7, Kind: Standard}},
+		{"fitted", 16000, Shape{Blocks: 251, Columns: 7, Kind: Fitted, Shards: 1, Buckets: 56}},
+	} {
+		shape := c.shape
+		sets := slices.Collect(slices.Chunk(splitmix.Keys(1, 16*c.keys), c.keys)) // the branch predictor would learn one
+		rows := Rows{Kind: shape.Kind, Words: make([]uint64, int(shape.Slots())*shape.Kind.RowWords())}
+		var rules []Rule
+		for _, set := range sets {
+			rules = append(rules, ruleFor(shape, set))
 		}
-		b.Run("band"+name, func(b *testing.B) {
-			for i := 0; b.Loop(); i++ {
-				fill(sets[i%len(sets)])
-			}
-			perKey(b, n)
+		var bander Bander
+		fill := func(i int) {
+			clear(rows.Words)
+			bander.Reset(rules[i], rows)
+			bander.Add(Page{Hashes: sets[i]})
+			bander.Flush()
+		}
+		each := func(name string, work func(i int)) {
+			b.Run(c.name+"/"+name, func(b *testing.B) {
+				for i := 0; b.Loop(); i++ {
+					work(i % len(sets))
+				}
+				perKey(b, c.keys)
+			})
+		}
+		if shape.Kind == Fitted {
+			each("fit", func(i int) { ruleFor(shape, sets[i]) })
+		}
+		each("band", fill)
+		solver, solution := new(Solver), make([]byte, shape.Size())
+		fill(0)
+		each("solve", func(int) {
+			solver.Reset(shape, 0)
+			solver.Solve(solution, rows)
 		})
-		b.Run("solve"+name, func(b *testing.B) {
-			fill(sets[0])
-			for solver := new(Solver); b.Loop(); {
-				solver.Reset(shape, 0)
-				solver.Solve(solution, rows)
+	}
+}
+
+func BenchmarkCheck(b *testing.B) {
+	for name, kind := range map[string]Kind{"homogeneous": Homogeneous, "standard": Standard} {
+		for _, columns := range []uint8{7, 12, 16, 20, 24, 28, 32} {
+			b.Run(fmt.Sprint(name, "/", columns), func(b *testing.B) {
+				shape := Shape{Blocks: 1000, Columns: columns, Kind: kind}
+				var table Table
+				var ranks Ranks
+				table.Reset(shape, randomBytes(shape.Size()), Index{})
+				for b.Loop() {
+					table.Check(&ranks, 0, shape.Blocks)
+				}
+				perKey(b, int(shape.Slots()))
+			})
+		}
+	}
+}
+
+func randomBytes(n uint64) []byte {
+	data := make([]byte, n)
+	rand.NewChaCha8([32]byte{}).Read(data)
+	return data
+}
+
+// BenchmarkProbe asks random solutions for absent keys.
+func BenchmarkProbe(b *testing.B) {
+	keys, found := splitmix.Keys(1, 1<<20), make([]bool, 4096)
+	for _, slots := range []uint32{1 << 14, 1 << 20, 10 << 20, 100 << 20} {
+		for _, columns := range []uint8{7, 20} {
+			for i, kind := range []Kind{Homogeneous, Standard, Fitted} {
+				shape := Shape{Blocks: slots / uint32(kind.Width()), Columns: columns, Kind: kind, Shards: slots >> 14, Buckets: 56}
+				var table Table
+				each := func(name string, ask func(keys []uint64)) {
+					b.Run(fmt.Sprint(slots, "/", columns, "/", [...]string{"homogeneous", "standard", "fitted"}[i], "/", name), func(b *testing.B) {
+						table.Reset(shape, randomBytes(shape.Size()), randomIndex(b, rand.New(rand.NewPCG(1, 1)), shape, false))
+						for at := 0; b.Loop(); at = (at + len(found)) % len(keys) {
+							ask(keys[at:][:len(found)])
+						}
+						perKey(b, len(found))
+					})
+				}
+				each("batch", func(keys []uint64) { table.ProbeAll(keys, nil, found) })
+				each("single", func(keys []uint64) {
+					for i, key := range keys {
+						found[i] = table.Contains(key)
+					}
+				})
 			}
-			perKey(b, n)
-		})
+		}
 	}
 }

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"math/bits"
 	"math/rand/v2"
 	"testing"
 
@@ -45,7 +46,7 @@ func TestCheck(t *testing.T) {
 				}
 			}
 			var table Table
-			table.Reset(shape, append(testkit.Guarded[byte](t, int(shape.Size()), round%2 == 0)[:0], plainLayout(shape, z)...))
+			table.Reset(shape, append(testkit.Guarded[byte](t, int(shape.Size()), round%2 == 0)[:0], plainLayout(shape, z)...), Index{})
 			got, cut := shape.Ranks(), r.Uint32N(shape.Blocks+1)
 			table.Check(&got, 0, cut)
 			table.Check(&got, cut, shape.Blocks)
@@ -54,4 +55,79 @@ func TestCheck(t *testing.T) {
 			}
 		}
 	})
+}
+
+// plainStandardRanks counts at each start what the word behind a key's coefficients must satisfy. It finds
+// each column's condition by trying the word's bits one at a time, where Check uses a formula.
+func plainStandardRanks(s Shape, z []uint32) (ranks Ranks) {
+	for start := range s.Starts() {
+		mismatch := func(a uint64) uint32 {
+			sum := wideFingerprint(a) << s.ValueBits
+			for half, coefficients := range [2]uint64{a ^ coeffXor | 1, a} {
+				for ; coefficients != 0; coefficients &= coefficients - 1 {
+					sum ^= z[start+uint64(64*half+bits.TrailingZeros64(coefficients))]
+				}
+			}
+			return sum & uint32(uint64(1)<<plainColumns(s, start)-1) >> s.ValueBits
+		}
+		var basis []uint32
+		reduce := func(word uint32) uint32 {
+			for _, b := range basis {
+				word = min(word, word^b)
+			}
+			return word
+		}
+		constant := mismatch(0)
+		for i := range 64 {
+			if word := reduce(mismatch(1<<i) ^ constant); word != 0 {
+				basis = append(basis, word)
+			}
+		}
+		if reduce(constant) == 0 {
+			ranks[len(basis)]++
+		}
+	}
+	return ranks
+}
+
+func TestCheckStandard(t *testing.T) {
+	r, deficient := rand.New(rand.NewPCG(10, 10)), 0
+	for round := range 2 * MaxColumns {
+		if testing.Short() && round%7 != 3 {
+			continue
+		}
+		shape := randomShape(r, Standard, 2+r.Uint32N(4), uint8(1+round%MaxColumns))
+		if shape.ValueBits == shape.Columns || round >= MaxColumns {
+			shape.ValueBits = 0
+		}
+		z := make([]uint32, shape.Slots())
+		for at := r.IntN(200); at < len(z); at++ {
+			z[at] = r.Uint32()
+		}
+		// At a few starts, make some columns give their fingerprint bit for every key.
+		for range 4 {
+			start, columns := r.Uint64N(shape.Starts()), r.Uint32()&r.Uint32()>>r.IntN(32)|1<<r.IntN(int(shape.Columns))
+			for i := range uint64(64) {
+				want := wideFingerprint(1<<i)<<shape.ValueBits ^ z[start+i]*uint32(min(i, 1))
+				z[start+64+i] ^= (z[start+64+i] ^ want) & columns
+			}
+		}
+		want := plainStandardRanks(shape, z)
+		if want != shape.Ranks() {
+			deficient++
+		}
+		testkit.EachTier(t, func(t *testing.T) {
+			var table Table
+			table.Reset(shape, append(testkit.Guarded[byte](t, int(shape.Size()), round%2 == 0)[:0], plainLayout(shape, z)...), Index{})
+			got, cut := shape.Ranks(), r.Uint32N(shape.Blocks+1)
+			table.Check(&got, 0, cut)
+			table.Check(&got, cut, shape.Blocks)
+			if got != want {
+				t.Fatalf("%+v: ranks\n%v, want\n%v", shape, got, want)
+			}
+		})
+	}
+	if deficient < 5 {
+		t.Errorf("only %d solutions fall short of their shape", deficient)
+	}
 }

@@ -5,8 +5,9 @@
 // in a band of 64 or 128 slots. A [Shape] describes one, and these work on it in turn:
 //
 //	Rule    turns a key into a hash, and a hash into an Equation
-//	Pleats  groups hashes by the window of slots in which their equations start
-//	Band    brings a window's equations into echelon form
+//	Pleats  groups hashes by Windows: runs of slots, or the shards of a Fitted ribbon
+//	Fit     bends the starts of a shard to suit its keys
+//	Bander  brings a window's equations into echelon form, as Rows
 //	Solver  substitutes back, from the last slot to the first
 //	Table   answers queries from the solution, and measures its false-positive rate
 //

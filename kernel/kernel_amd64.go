@@ -4,7 +4,7 @@ package kernel
 
 import "github.com/pleatfilter/ribbon/internal/tier"
 
-// Each function here picks one form of a kernel; kernel_generic.go says what they do. None is
+// Each function here picks one form of a kernel; the *_generic.go files say what they do. None is
 // inlined, and the stack check on entry is where a long loop over assembly can be preempted.
 
 func hash(r *Rule, dst, keys []uint64) {
@@ -35,7 +35,7 @@ func scatter(p *Pleats, picks []uint8, values []uint32) int {
 	return scatterAVX2(p, picks, values)
 }
 
-func equations(b *Band, hashes []uint64, values []uint32) {
+func equations(b *Bander, hashes []uint64, values []uint32) {
 	switch tier.Active {
 	case tier.AVX512:
 		equationsAVX512(b, hashes, values)
@@ -47,29 +47,50 @@ func equations(b *Band, hashes []uint64, values []uint32) {
 }
 
 func band(kind Kind, w *wave, rows []uint64, until int) int {
-	switch narrow := kind == Homogeneous; {
-	case tier.Active == tier.AVX512 && narrow:
-		return band64AVX512(w, rows, until)
-	case tier.Active == tier.AVX512:
-		return band128AVX512(w, rows, until)
-	case tier.Active == tier.AVX2 && narrow:
-		return band64AVX2(w, rows, until)
-	case tier.Active == tier.AVX2:
-		return band128AVX2(w, rows, until)
+	switch tier.Active {
+	case tier.AVX512:
+		switch {
+		case kind.has(wide):
+			return bandStandardAVX512(w, rows, until)
+		case kind.HasResults():
+			return bandFittedAVX512(w, rows, until)
+		default:
+			return bandHomogeneousAVX512(w, rows, until)
+		}
+	case tier.AVX2:
+		switch {
+		case kind.has(wide):
+			return bandStandardAVX2(w, rows, until)
+		case kind.HasResults():
+			return bandFittedAVX2(w, rows, until)
+		default:
+			return bandHomogeneousAVX2(w, rows, until)
+		}
+	default:
+		return bandGeneric(kind, w, rows, until)
 	}
-	return bandGeneric(kind, w, rows, until)
 }
 
 func solve(s *Solver, dst []byte, rows []uint64, columns int) {
-	switch narrow := s.shape.Kind == Homogeneous; {
-	case tier.Active == tier.AVX512 && narrow:
-		solve64AVX512(s, dst, rows, columns)
-	case tier.Active == tier.AVX512:
-		solve128AVX512(s, dst, rows, columns)
-	case tier.Active == tier.AVX2 && narrow:
-		solve64AVX2(s, dst, rows, columns)
-	case tier.Active == tier.AVX2:
-		solve128AVX2(s, dst, rows, columns)
+	switch tier.Active {
+	case tier.AVX512:
+		switch {
+		case s.shape.Kind.has(wide):
+			solveStandardAVX512(s, dst, rows, columns)
+		case s.shape.Kind.HasResults():
+			solveFittedAVX512(s, dst, rows, columns)
+		default:
+			solveHomogeneousAVX512(s, dst, rows, columns)
+		}
+	case tier.AVX2:
+		switch {
+		case s.shape.Kind.has(wide):
+			solveStandardAVX2(s, dst, rows, columns)
+		case s.shape.Kind.HasResults():
+			solveFittedAVX2(s, dst, rows, columns)
+		default:
+			solveHomogeneousAVX2(s, dst, rows, columns)
+		}
 	default:
 		solveGeneric(s, dst, rows, columns)
 	}
@@ -83,17 +104,27 @@ func dependent(flags []uint8, data []byte, columns int) {
 	}
 }
 
-func batch(t *Table, keys []uint64, values []uint32, found []bool, reach int) {
-	switch narrow := t.shape.Kind == Homogeneous; {
-	case t.tier == tier.AVX512 && narrow:
-		batch64AVX512(t, keys, found, reach)
-	case t.tier == tier.AVX512:
-		batch128AVX512(t, keys, values, found, reach)
-	case t.tier == tier.AVX2 && narrow:
-		batch64AVX2(t, keys, found, reach)
-	case t.tier == tier.AVX2:
-		batch128AVX2(t, keys, values, found, reach)
+func batch(t *Table, keys []uint64, values []uint32, found []byte, cold bool) {
+	switch t.tier {
+	case tier.AVX512:
+		switch {
+		case t.shape.Kind.has(wide):
+			batchStandardAVX512(t, keys, values, found, cold)
+		case t.shape.Kind.HasResults():
+			batchFittedAVX512(t, keys, values, found, cold)
+		default:
+			batchHomogeneousAVX512(t, keys, values, found, cold)
+		}
+	case tier.AVX2:
+		switch {
+		case t.shape.Kind.has(wide):
+			batchStandardAVX2(t, keys, values, found, cold)
+		case t.shape.Kind.HasResults():
+			batchFittedAVX2(t, keys, values, found, cold)
+		default:
+			batchHomogeneousAVX2(t, keys, values, found, cold)
+		}
 	default:
-		batchGeneric(t, keys, values, found, reach)
+		batchGeneric(t, keys, values, found, cold)
 	}
 }

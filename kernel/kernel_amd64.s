@@ -19,8 +19,8 @@ keys:
 	VMOVDQU      (DX)(SI*8), Y0
 	VMOVDQU      32(DX)(SI*8), Y1
 	VPBROADCASTQ (AX), Y2
-	CMPB         21(AX), $0x03
-	JEQ          isRocksDB
+	TESTB        $0x04, 21(AX)
+	JNZ          cheapMix
 	VPADDQ       Y2, Y0, Y0
 	VPADDQ       Y2, Y1, Y1
 	VPSRLQ       $0x21, Y0, Y2
@@ -65,9 +65,9 @@ keys:
 	VPSRLQ       $0x21, Y1, Y3
 	VPXOR        Y2, Y0, Y0
 	VPXOR        Y3, Y1, Y1
-	JMP          isRocksDBDone
+	JMP          cheapMixDone
 
-isRocksDB:
+cheapMix:
 	VPXOR        Y2, Y0, Y0
 	VPXOR        Y2, Y1, Y1
 	VPBROADCASTQ table5<>+0(SB), Y2
@@ -88,7 +88,7 @@ isRocksDB:
 	VMOVDQU      Y0, Y0
 	VMOVDQU      Y1, Y1
 
-isRocksDBDone:
+cheapMixDone:
 	VMOVDQU Y0, (CX)(SI*8)
 	VMOVDQU Y1, 32(CX)(SI*8)
 	ADDQ    $+8, SI
@@ -1585,10 +1585,10 @@ GLOBL table29<>(SB), RODATA|NOPTR, $32
 // Requires: AVX, AVX2, MMX+, POPCNT
 TEXT ·siftAVX2(SB), $40-16
 	MOVQ         p+0(FP), AX
-	VPBROADCASTD 152(AX), Y0
-	VPBROADCASTD 156(AX), Y1
-	LEAQ         160(AX), CX
-	MOVQ         2472(AX), DX
+	VPBROADCASTD 176(AX), Y0
+	VPBROADCASTD 180(AX), Y1
+	LEAQ         184(AX), CX
+	MOVQ         2496(AX), DX
 	MOVL         $0x00000000, BX
 	PCALIGN      $0x20
 
@@ -1620,7 +1620,7 @@ list:
 	MOVBLZX 1(SP)(DI*1), SI
 	MOVQ    (CX)(R8*8), R9
 	ADDQ    BX, R9
-	MOVQ    R9, 2208(AX)(DX*1)
+	MOVQ    R9, 2232(AX)(DX*1)
 	ADDQ    table31<>+0(SB), BX
 	POPCNTL R8, R8
 	ADDQ    R8, DX
@@ -1892,18 +1892,20 @@ GLOBL table30<>(SB), RODATA|NOPTR, $2048
 DATA table31<>+0(SB)/8, $0x0808080808080808
 GLOBL table31<>(SB), RODATA|NOPTR, $8
 
-// func equationsAVX2(b *Band, hashes []uint64, values []uint32)
+// func equationsAVX2(b *Bander, hashes []uint64, values []uint32)
 // Requires: AVX, AVX2
-TEXT ·equationsAVX2(SB), $8-56
+TEXT ·equationsAVX2(SB), $40-56
 	MOVQ    b+0(FP), AX
-	MOVQ    56(AX), CX
+	MOVQ    88(AX), CX
 	MOVQ    hashes_base+8(FP), DX
 	MOVQ    values_base+32(FP), BX
 	MOVQ    10888(CX), SI
 	MOVBLZX 20(AX), DI
 	MOVQ    DI, (SP)
-	CMPB    21(AX), $0x00
-	JNE     wide
+	TESTB   $0x01, 21(AX)
+	JNZ     wide
+	TESTB   $0x10, 21(AX)
+	JNZ     bent
 	MOVQ    hashes_len+16(FP), BX
 	MOVL    $0x00000000, DI
 	PCALIGN $0x20
@@ -1924,7 +1926,7 @@ hashes:
 	VPADDQ       Y4, Y2, Y2
 	VSHUFPS      $0xdd, Y2, Y3, Y2
 	VPERMQ       $0xd8, Y2, Y2
-	VPBROADCASTD 48(AX), Y3
+	VPBROADCASTD 56(AX), Y3
 	VPSUBD       Y3, Y2, Y2
 	VPBROADCASTD 10896(CX), Y3
 	VPMINUD      Y3, Y2, Y2
@@ -1953,9 +1955,9 @@ hashes:
 	ADDQ         $+8, DI
 	CMPQ         DI, BX
 	JLT          hashes
-	JMP          wideDone
+	JMP          bentDone
 
-wide:
+bent:
 	MOVQ    hashes_len+16(FP), DI
 	MOVL    $0x00000000, R8
 	PCALIGN $0x20
@@ -1963,9 +1965,7 @@ wide:
 hashes2:
 	VMOVDQU      (DX)(R8*8), Y0
 	VMOVDQU      32(DX)(R8*8), Y1
-	VPBROADCASTQ 8(AX), Y2
-	CMPB         21(AX), $0x02
-	JEQ          isSmash
+	VPBROADCASTQ 32(AX), Y2
 	VPMULUDQ     Y2, Y0, Y3
 	VPMULUDQ     Y2, Y1, Y4
 	VPSRLQ       $0x20, Y3, Y3
@@ -1976,10 +1976,148 @@ hashes2:
 	VPMULUDQ     Y2, Y6, Y2
 	VPADDQ       Y3, Y5, Y3
 	VPADDQ       Y4, Y2, Y2
-	JMP          isSmashDone
+	VSHUFPS      $0x88, Y2, Y3, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VPSRLD       $0x10, Y4, Y4
+	VSHUFPS      $0xdd, Y2, Y3, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VPBROADCASTD 24(AX), Y2
+	VPMULLD      Y2, Y4, Y2
+	MOVQ         40(AX), R9
+	VPSRLD       $0x10, Y2, Y3
+	VMOVDQU      Y3, 8(SP)
+	MOVL         8(SP), R10
+	VPBROADCASTW (R9)(R10*1), Y3
+	MOVL         12(SP), R10
+	VPBROADCASTW (R9)(R10*1), Y5
+	VPBLENDD     $0xaa, Y5, Y3, Y3
+	MOVL         16(SP), R10
+	VPBROADCASTW (R9)(R10*1), Y5
+	MOVL         20(SP), R10
+	VPBROADCASTW (R9)(R10*1), Y6
+	VPBLENDD     $0xaa, Y6, Y5, Y5
+	VPBLENDD     $0xcc, Y5, Y3, Y3
+	MOVL         24(SP), R10
+	VPBROADCASTW (R9)(R10*1), Y5
+	MOVL         28(SP), R10
+	VPBROADCASTW (R9)(R10*1), Y6
+	VPBLENDD     $0xaa, Y6, Y5, Y5
+	MOVL         32(SP), R10
+	VPBROADCASTW (R9)(R10*1), Y6
+	MOVL         36(SP), R10
+	VPBROADCASTW (R9)(R10*1), Y7
+	VPBLENDD     $0xaa, Y7, Y6, Y6
+	VPBLENDD     $0xcc, Y6, Y5, Y5
+	VPBLENDD     $0xf0, Y5, Y3, Y3
+	VPBROADCASTD 8(AX), Y5
+	VPBROADCASTD table34<>+0(SB), Y6
+	VPSUBD       Y6, Y5, Y5
+	VPSLLD       $0x18, Y3, Y6
+	VPSRAD       $0x18, Y6, Y6
+	VPSLLD       $0x10, Y3, Y3
+	VPSRAD       $0x18, Y3, Y3
+	VPSUBD       Y6, Y3, Y3
+	VPBROADCASTD table35<>+0(SB), Y7
+	VPAND        Y7, Y2, Y2
+	VPMULLD      Y2, Y3, Y2
+	VPSLLD       $0x10, Y6, Y3
+	VPADDD       Y2, Y3, Y2
+	VPBROADCASTD table36<>+0(SB), Y3
+	VPADDD       Y3, Y5, Y3
+	VPMULLD      Y3, Y4, Y3
+	VPSRLD       $0x02, Y3, Y3
+	VPADDD       Y2, Y3, Y2
+	VPSRAD       $0x0e, Y2, Y2
+	VPBROADCASTD table37<>+0(SB), Y3
+	VPMAXSD      Y3, Y2, Y2
+	VPBROADCASTD table37<>+0(SB), Y3
+	VPSUBD       Y3, Y2, Y2
+	VPMINUD      Y5, Y2, Y2
+	VPBROADCASTD 56(AX), Y3
+	VPSUBD       Y3, Y2, Y2
+	VPBROADCASTD 10896(CX), Y3
+	VPMINUD      Y3, Y2, Y2
+	VMOVDQU      Y2, 7168(CX)(SI*4)
+	VPBROADCASTQ table32<>+0(SB), Y2
+	VPMULLD      Y2, Y0, Y3
+	VPMULLD      Y2, Y1, Y2
+	VPBROADCASTQ table33<>+0(SB), Y4
+	VPMULUDQ     Y4, Y0, Y5
+	VPMULUDQ     Y4, Y1, Y4
+	VPSLLQ       $0x20, Y3, Y6
+	VPSLLQ       $0x20, Y2, Y7
+	VPADDQ       Y6, Y5, Y5
+	VPADDQ       Y7, Y4, Y4
+	VPBROADCASTQ table2<>+0(SB), Y6
+	VPAND        Y6, Y3, Y3
+	VPAND        Y6, Y2, Y2
+	VPADDQ       Y3, Y5, Y3
+	VPADDQ       Y2, Y4, Y2
+	VPBROADCASTQ table38<>+0(SB), Y4
+	VPMULLD      Y4, Y0, Y5
+	VPMULLD      Y4, Y1, Y4
+	VPBROADCASTQ table39<>+0(SB), Y6
+	VPMULUDQ     Y6, Y0, Y0
+	VPMULUDQ     Y6, Y1, Y1
+	VPSLLQ       $0x20, Y5, Y6
+	VPSLLQ       $0x20, Y4, Y7
+	VPADDQ       Y6, Y0, Y0
+	VPADDQ       Y7, Y1, Y1
+	VPBROADCASTQ table2<>+0(SB), Y6
+	VPAND        Y6, Y5, Y5
+	VPAND        Y6, Y4, Y4
+	VPADDQ       Y5, Y0, Y0
+	VPADDQ       Y4, Y1, Y1
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VPBROADCASTQ table34<>+0(SB), Y1
+	VPOR         Y1, Y3, Y3
+	VPOR         Y1, Y2, Y1
+	VMOVDQU      Y3, (CX)(SI*8)
+	VMOVDQU      Y1, 32(CX)(SI*8)
+	VPBROADCASTD (SP), Y1
+	VPSLLVD      Y1, Y0, Y0
+	VPBROADCASTD 16(AX), Y1
+	VPAND        Y1, Y0, Y0
+	TESTQ        BX, BX
+	JZ           noValues
+	VPOR         (BX)(R8*4), Y0, Y0
 
-isSmash:
-	VPBROADCASTQ table35<>+0(SB), Y3
+noValues:
+	VMOVDQU Y0, 8960(CX)(SI*4)
+	ADDQ    $+8, SI
+	ADDQ    $+8, R8
+	CMPQ    R8, DI
+	JLT     hashes2
+
+bentDone:
+	JMP wideDone
+
+wide:
+	MOVQ    hashes_len+16(FP), DI
+	MOVL    $0x00000000, R8
+	PCALIGN $0x20
+
+hashes3:
+	VMOVDQU      (DX)(R8*8), Y0
+	VMOVDQU      32(DX)(R8*8), Y1
+	VPBROADCASTQ 8(AX), Y2
+	TESTB        $0x08, 21(AX)
+	JNZ          smashed
+	VPMULUDQ     Y2, Y0, Y3
+	VPMULUDQ     Y2, Y1, Y4
+	VPSRLQ       $0x20, Y3, Y3
+	VPSRLQ       $0x20, Y4, Y4
+	VPSRLQ       $0x20, Y0, Y5
+	VPSRLQ       $0x20, Y1, Y6
+	VPMULUDQ     Y2, Y5, Y5
+	VPMULUDQ     Y2, Y6, Y2
+	VPADDQ       Y3, Y5, Y3
+	VPADDQ       Y4, Y2, Y2
+	JMP          smashedDone
+
+smashed:
+	VPBROADCASTQ table40<>+0(SB), Y3
 	VPADDQ       Y3, Y2, Y3
 	VPMULUDQ     Y3, Y0, Y4
 	VPMULUDQ     Y3, Y1, Y5
@@ -1991,7 +2129,7 @@ isSmash:
 	VPMULUDQ     Y3, Y7, Y3
 	VPADDQ       Y4, Y6, Y4
 	VPADDQ       Y5, Y3, Y3
-	VPBROADCASTQ table36<>+0(SB), Y5
+	VPBROADCASTQ table41<>+0(SB), Y5
 	VPBROADCASTQ table34<>+0(SB), Y6
 	VPSUBQ       Y6, Y2, Y2
 	VPSLLQ       $0x20, Y2, Y2
@@ -2004,10 +2142,10 @@ isSmash:
 	VMOVDQU      Y4, Y3
 	VMOVDQU      Y2, Y2
 
-isSmashDone:
+smashedDone:
 	VSHUFPS      $0xdd, Y2, Y3, Y2
 	VPERMQ       $0xd8, Y2, Y2
-	VPBROADCASTD 48(AX), Y3
+	VPBROADCASTD 56(AX), Y3
 	VPSUBD       Y3, Y2, Y2
 	VPBROADCASTD 10896(CX), Y3
 	VPMINUD      Y3, Y2, Y2
@@ -2029,36 +2167,36 @@ isSmashDone:
 	VPADDQ       Y2, Y4, Y2
 	VSHUFPS      $0xdd, Y2, Y3, Y4
 	VPERMQ       $0xd8, Y4, Y4
-	VPSHUFB      table37<>+0(SB), Y4, Y4
-	CMPB         21(AX), $0x02
-	JEQ          isSmash2
-	VPBROADCASTQ table38<>+0(SB), Y0
+	VPSHUFB      table42<>+0(SB), Y4, Y4
+	TESTB        $0x08, 21(AX)
+	JNZ          smashed2
+	VPBROADCASTQ table43<>+0(SB), Y0
 	VPXOR        Y0, Y3, Y5
 	VPXOR        Y0, Y2, Y0
-	JMP          isSmashDone2
+	JMP          smashedDone2
 
-isSmash2:
+smashed2:
 	VPSRLQ       $0x20, Y0, Y2
-	VPBROADCASTQ table39<>+0(SB), Y3
+	VPBROADCASTQ table44<>+0(SB), Y3
 	VPMULUDQ     Y3, Y2, Y3
-	VPBROADCASTQ table39<>+0(SB), Y5
+	VPBROADCASTQ table44<>+0(SB), Y5
 	VPMULUDQ     Y5, Y0, Y5
 	VPSRLQ       $0x20, Y5, Y5
 	VPADDQ       Y5, Y3, Y3
-	VPBROADCASTQ table40<>+0(SB), Y5
+	VPBROADCASTQ table45<>+0(SB), Y5
 	VPMULUDQ     Y5, Y0, Y5
-	VPBROADCASTQ table41<>+0(SB), Y6
+	VPBROADCASTQ table46<>+0(SB), Y6
 	VPAND        Y6, Y3, Y6
 	VPADDQ       Y6, Y5, Y5
-	VPBROADCASTQ table40<>+0(SB), Y6
+	VPBROADCASTQ table45<>+0(SB), Y6
 	VPMULUDQ     Y6, Y2, Y2
 	VPSRLQ       $0x20, Y3, Y3
 	VPADDQ       Y3, Y2, Y2
 	VPSRLQ       $0x20, Y5, Y3
 	VPADDQ       Y3, Y2, Y2
-	VPBROADCASTQ table42<>+0(SB), Y3
+	VPBROADCASTQ table47<>+0(SB), Y3
 	VPMULLD      Y3, Y0, Y3
-	VPBROADCASTQ table43<>+0(SB), Y5
+	VPBROADCASTQ table48<>+0(SB), Y5
 	VPMULUDQ     Y5, Y0, Y5
 	VPSLLQ       $0x20, Y3, Y6
 	VPADDQ       Y6, Y5, Y5
@@ -2068,26 +2206,26 @@ isSmash2:
 	VPXOR        Y3, Y2, Y2
 	VMOVDQU      Y2, Y5
 	VPSRLQ       $0x20, Y0, Y2
-	VPBROADCASTQ table44<>+0(SB), Y3
+	VPBROADCASTQ table49<>+0(SB), Y3
 	VPMULUDQ     Y3, Y2, Y3
-	VPBROADCASTQ table44<>+0(SB), Y6
+	VPBROADCASTQ table49<>+0(SB), Y6
 	VPMULUDQ     Y6, Y0, Y6
 	VPSRLQ       $0x20, Y6, Y6
 	VPADDQ       Y6, Y3, Y3
-	VPBROADCASTQ table45<>+0(SB), Y6
+	VPBROADCASTQ table50<>+0(SB), Y6
 	VPMULUDQ     Y6, Y0, Y6
-	VPBROADCASTQ table41<>+0(SB), Y7
+	VPBROADCASTQ table46<>+0(SB), Y7
 	VPAND        Y7, Y3, Y7
 	VPADDQ       Y7, Y6, Y6
-	VPBROADCASTQ table45<>+0(SB), Y7
+	VPBROADCASTQ table50<>+0(SB), Y7
 	VPMULUDQ     Y7, Y2, Y2
 	VPSRLQ       $0x20, Y3, Y3
 	VPADDQ       Y3, Y2, Y2
 	VPSRLQ       $0x20, Y6, Y3
 	VPADDQ       Y3, Y2, Y2
-	VPBROADCASTQ table46<>+0(SB), Y3
+	VPBROADCASTQ table51<>+0(SB), Y3
 	VPMULLD      Y3, Y0, Y3
-	VPBROADCASTQ table47<>+0(SB), Y6
+	VPBROADCASTQ table52<>+0(SB), Y6
 	VPMULUDQ     Y6, Y0, Y0
 	VPSLLQ       $0x20, Y3, Y6
 	VPADDQ       Y6, Y0, Y0
@@ -2097,26 +2235,26 @@ isSmash2:
 	VPXOR        Y0, Y2, Y0
 	VMOVDQU      Y0, Y3
 	VPSRLQ       $0x20, Y1, Y0
-	VPBROADCASTQ table39<>+0(SB), Y2
+	VPBROADCASTQ table44<>+0(SB), Y2
 	VPMULUDQ     Y2, Y0, Y2
-	VPBROADCASTQ table39<>+0(SB), Y6
+	VPBROADCASTQ table44<>+0(SB), Y6
 	VPMULUDQ     Y6, Y1, Y6
 	VPSRLQ       $0x20, Y6, Y6
 	VPADDQ       Y6, Y2, Y2
-	VPBROADCASTQ table40<>+0(SB), Y6
+	VPBROADCASTQ table45<>+0(SB), Y6
 	VPMULUDQ     Y6, Y1, Y6
-	VPBROADCASTQ table41<>+0(SB), Y7
+	VPBROADCASTQ table46<>+0(SB), Y7
 	VPAND        Y7, Y2, Y7
 	VPADDQ       Y7, Y6, Y6
-	VPBROADCASTQ table40<>+0(SB), Y7
+	VPBROADCASTQ table45<>+0(SB), Y7
 	VPMULUDQ     Y7, Y0, Y0
 	VPSRLQ       $0x20, Y2, Y2
 	VPADDQ       Y2, Y0, Y0
 	VPSRLQ       $0x20, Y6, Y2
 	VPADDQ       Y2, Y0, Y0
-	VPBROADCASTQ table42<>+0(SB), Y2
+	VPBROADCASTQ table47<>+0(SB), Y2
 	VPMULLD      Y2, Y1, Y2
-	VPBROADCASTQ table43<>+0(SB), Y6
+	VPBROADCASTQ table48<>+0(SB), Y6
 	VPMULUDQ     Y6, Y1, Y6
 	VPSLLQ       $0x20, Y2, Y7
 	VPADDQ       Y7, Y6, Y6
@@ -2126,26 +2264,26 @@ isSmash2:
 	VPXOR        Y2, Y0, Y0
 	VMOVDQU      Y0, Y0
 	VPSRLQ       $0x20, Y1, Y2
-	VPBROADCASTQ table44<>+0(SB), Y6
+	VPBROADCASTQ table49<>+0(SB), Y6
 	VPMULUDQ     Y6, Y2, Y6
-	VPBROADCASTQ table44<>+0(SB), Y7
+	VPBROADCASTQ table49<>+0(SB), Y7
 	VPMULUDQ     Y7, Y1, Y7
 	VPSRLQ       $0x20, Y7, Y7
 	VPADDQ       Y7, Y6, Y6
-	VPBROADCASTQ table45<>+0(SB), Y7
+	VPBROADCASTQ table50<>+0(SB), Y7
 	VPMULUDQ     Y7, Y1, Y7
-	VPBROADCASTQ table41<>+0(SB), Y8
+	VPBROADCASTQ table46<>+0(SB), Y8
 	VPAND        Y8, Y6, Y8
 	VPADDQ       Y8, Y7, Y7
-	VPBROADCASTQ table45<>+0(SB), Y8
+	VPBROADCASTQ table50<>+0(SB), Y8
 	VPMULUDQ     Y8, Y2, Y2
 	VPSRLQ       $0x20, Y6, Y6
 	VPADDQ       Y6, Y2, Y2
 	VPSRLQ       $0x20, Y7, Y6
 	VPADDQ       Y6, Y2, Y2
-	VPBROADCASTQ table46<>+0(SB), Y6
+	VPBROADCASTQ table51<>+0(SB), Y6
 	VPMULLD      Y6, Y1, Y6
-	VPBROADCASTQ table47<>+0(SB), Y7
+	VPBROADCASTQ table52<>+0(SB), Y7
 	VPMULUDQ     Y7, Y1, Y1
 	VPSLLQ       $0x20, Y6, Y7
 	VPADDQ       Y7, Y1, Y1
@@ -2155,7 +2293,7 @@ isSmash2:
 	VPXOR        Y1, Y2, Y1
 	VMOVDQU      Y1, Y2
 
-isSmashDone2:
+smashedDone2:
 	VPBROADCASTQ table34<>+0(SB), Y1
 	VPOR         Y1, Y5, Y5
 	VPOR         Y1, Y0, Y0
@@ -2168,15 +2306,15 @@ isSmashDone2:
 	VPBROADCASTD 16(AX), Y1
 	VPAND        Y1, Y0, Y0
 	TESTQ        BX, BX
-	JZ           noValues
+	JZ           noValues2
 	VPOR         (BX)(R8*4), Y0, Y0
 
-noValues:
+noValues2:
 	VMOVDQU Y0, 8960(CX)(SI*4)
 	ADDQ    $+8, SI
 	ADDQ    $+8, R8
 	CMPQ    R8, DI
-	JLT     hashes2
+	JLT     hashes3
 
 wideDone:
 	MOVQ SI, 10888(CX)
@@ -2192,51 +2330,66 @@ GLOBL table33<>(SB), RODATA|NOPTR, $8
 DATA table34<>+0(SB)/8, $0x0000000000000001
 GLOBL table34<>(SB), RODATA|NOPTR, $8
 
-DATA table35<>+0(SB)/8, $0x0000000000000040
+DATA table35<>+0(SB)/8, $0x000000000000ffff
 GLOBL table35<>(SB), RODATA|NOPTR, $8
 
-DATA table36<>+0(SB)/8, $0x0000002000000000
+DATA table36<>+0(SB)/8, $0x0000000000000031
 GLOBL table36<>(SB), RODATA|NOPTR, $8
 
-DATA table37<>+0(SB)/8, $0x0405060700010203
-DATA table37<>+8(SB)/8, $0x0c0d0e0f08090a0b
-DATA table37<>+16(SB)/8, $0x0405060700010203
-DATA table37<>+24(SB)/8, $0x0c0d0e0f08090a0b
-GLOBL table37<>(SB), RODATA|NOPTR, $32
+DATA table37<>+0(SB)/8, $0x0000000000000018
+GLOBL table37<>(SB), RODATA|NOPTR, $8
 
-DATA table38<>+0(SB)/8, $0xc367844a6e52731d
+DATA table38<>+0(SB)/8, $0x7f4a7c159e3779b9
 GLOBL table38<>(SB), RODATA|NOPTR, $8
 
-DATA table39<>+0(SB)/8, $0x00000000e4f1fcb9
+DATA table39<>+0(SB)/8, $0x9e3779b97f4a7c15
 GLOBL table39<>(SB), RODATA|NOPTR, $8
 
-DATA table40<>+0(SB)/8, $0x00000000876f170b
+DATA table40<>+0(SB)/8, $0x0000000000000040
 GLOBL table40<>(SB), RODATA|NOPTR, $8
 
-DATA table41<>+0(SB)/8, $0x00000000ffffffff
+DATA table41<>+0(SB)/8, $0x0000002000000000
 GLOBL table41<>(SB), RODATA|NOPTR, $8
 
-DATA table42<>+0(SB)/8, $0xecda4c5ff0433a4a
-GLOBL table42<>(SB), RODATA|NOPTR, $8
+DATA table42<>+0(SB)/8, $0x0405060700010203
+DATA table42<>+8(SB)/8, $0x0c0d0e0f08090a0b
+DATA table42<>+16(SB)/8, $0x0405060700010203
+DATA table42<>+24(SB)/8, $0x0c0d0e0f08090a0b
+GLOBL table42<>(SB), RODATA|NOPTR, $32
 
-DATA table43<>+0(SB)/8, $0xf0433a4aecda4c5f
+DATA table43<>+0(SB)/8, $0xc367844a6e52731d
 GLOBL table43<>(SB), RODATA|NOPTR, $8
 
-DATA table44<>+0(SB)/8, $0x00000000ecda4c5f
+DATA table44<>+0(SB)/8, $0x00000000e4f1fcb9
 GLOBL table44<>(SB), RODATA|NOPTR, $8
 
-DATA table45<>+0(SB)/8, $0x00000000f0433a4a
+DATA table45<>+0(SB)/8, $0x00000000876f170b
 GLOBL table45<>(SB), RODATA|NOPTR, $8
 
-DATA table46<>+0(SB)/8, $0xe4f1fcb9876f170b
+DATA table46<>+0(SB)/8, $0x00000000ffffffff
 GLOBL table46<>(SB), RODATA|NOPTR, $8
 
-DATA table47<>+0(SB)/8, $0x876f170be4f1fcb9
+DATA table47<>+0(SB)/8, $0xecda4c5ff0433a4a
 GLOBL table47<>(SB), RODATA|NOPTR, $8
 
-// func band64AVX2(w *wave, rows []uint64, until int) int
+DATA table48<>+0(SB)/8, $0xf0433a4aecda4c5f
+GLOBL table48<>(SB), RODATA|NOPTR, $8
+
+DATA table49<>+0(SB)/8, $0x00000000ecda4c5f
+GLOBL table49<>(SB), RODATA|NOPTR, $8
+
+DATA table50<>+0(SB)/8, $0x00000000f0433a4a
+GLOBL table50<>(SB), RODATA|NOPTR, $8
+
+DATA table51<>+0(SB)/8, $0xe4f1fcb9876f170b
+GLOBL table51<>(SB), RODATA|NOPTR, $8
+
+DATA table52<>+0(SB)/8, $0x876f170be4f1fcb9
+GLOBL table52<>(SB), RODATA|NOPTR, $8
+
+// func bandHomogeneousAVX2(w *wave, rows []uint64, until int) int
 // Requires: AVX, AVX2, BMI, BMI2, CMOV, MMX+, POPCNT
-TEXT ·band64AVX2(SB), $32-48
+TEXT ·bandHomogeneousAVX2(SB), $32-48
 	MOVQ         w+0(FP), AX
 	MOVQ         rows_base+8(FP), CX
 	MOVQ         10888(AX), DX
@@ -2315,7 +2468,7 @@ step:
 	VPAND        Y7, Y6, Y6
 	VCVTDQ2PS    Y6, Y6
 	VPSRLD       $0x17, Y6, Y6
-	VPBROADCASTD table48<>+0(SB), Y7
+	VPBROADCASTD table53<>+0(SB), Y7
 	VPSUBUSB     Y7, Y6, Y6
 	VPUNPCKLDQ   Y5, Y6, Y7
 	VPUNPCKHDQ   Y5, Y6, Y5
@@ -2426,12 +2579,12 @@ done:
 	VZEROUPPER
 	RET
 
-DATA table48<>+0(SB)/8, $0x00000000ffffff7f
-GLOBL table48<>(SB), RODATA|NOPTR, $8
+DATA table53<>+0(SB)/8, $0x00000000ffffff7f
+GLOBL table53<>(SB), RODATA|NOPTR, $8
 
-// func solve64AVX2(s *Solver, dst []byte, rows []uint64, columns int)
+// func solveHomogeneousAVX2(s *Solver, dst []byte, rows []uint64, columns int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·solve64AVX2(SB), $1160-64
+TEXT ·solveHomogeneousAVX2(SB), $1160-64
 	MOVQ  s+0(FP), AX
 	MOVQ  columns+56(FP), CX
 	MOVQ  rows_base+32(FP), DX
@@ -2444,7 +2597,7 @@ TEXT ·solve64AVX2(SB), $1160-64
 	MOVL  4124(AX), DI
 	SHLQ  $0x06, DI
 	ADDQ  rows_len+40(FP), DI
-	IMULL table49<>+0(SB), DI
+	IMULL table54<>+0(SB), DI
 	MOVQ  DI, 1152(SP)
 
 block:
@@ -2456,21 +2609,21 @@ group:
 	SUBQ           $+128, DX
 	VBROADCASTI128 (DX), Y0
 	VINSERTI128    $0x01, 64(DX), Y0, Y0
-	VPSLLVQ        table51<>+0(SB), Y0, Y1
-	VPSRLVQ        table50<>+0(SB), Y0, Y0
+	VPSLLVQ        table56<>+0(SB), Y0, Y1
+	VPSRLVQ        table55<>+0(SB), Y0, Y0
 	VBROADCASTI128 16(DX), Y2
 	VINSERTI128    $0x01, 80(DX), Y2, Y2
-	VPSLLVQ        table53<>+0(SB), Y2, Y3
-	VPSRLVQ        table52<>+0(SB), Y2, Y2
+	VPSLLVQ        table58<>+0(SB), Y2, Y3
+	VPSRLVQ        table57<>+0(SB), Y2, Y2
 	VBROADCASTI128 32(DX), Y4
 	VINSERTI128    $0x01, 96(DX), Y4, Y4
-	VPSLLVQ        table55<>+0(SB), Y4, Y5
-	VPSRLVQ        table54<>+0(SB), Y4, Y4
+	VPSLLVQ        table60<>+0(SB), Y4, Y5
+	VPSRLVQ        table59<>+0(SB), Y4, Y4
 	VBROADCASTI128 48(DX), Y6
 	VINSERTI128    $0x01, 112(DX), Y6, Y6
-	VPSLLVQ        table57<>+0(SB), Y6, Y7
-	VPSRLVQ        table56<>+0(SB), Y6, Y6
-	VMOVDQU        table58<>+0(SB), Y8
+	VPSLLVQ        table62<>+0(SB), Y6, Y7
+	VPSRLVQ        table61<>+0(SB), Y6, Y6
+	VMOVDQU        table63<>+0(SB), Y8
 	VPSHUFB        Y8, Y1, Y1
 	VPSHUFB        Y8, Y3, Y3
 	VPSHUFB        Y8, Y5, Y5
@@ -2479,7 +2632,7 @@ group:
 	VPUNPCKLWD     Y7, Y5, Y3
 	VPUNPCKLDQ     Y3, Y1, Y1
 	VPERMQ         $0xd8, Y1, Y1
-	VMOVDQU        table58<>+0(SB), Y3
+	VMOVDQU        table63<>+0(SB), Y3
 	VPSHUFB        Y3, Y0, Y0
 	VPSHUFB        Y3, Y2, Y2
 	VPSHUFB        Y3, Y4, Y4
@@ -2523,42 +2676,42 @@ group:
 
 	// A control is 0x70+j in a row below j that has coefficient j, and has its top bit set in the rest.
 	VPSLLW       $0x04, Y1, Y0
-	VPBROADCASTD table59<>+0(SB), Y2
+	VPBROADCASTD table64<>+0(SB), Y2
 	VPANDN       Y2, Y0, Y2
-	VPADDUSB     table60<>+0(SB), Y2, Y2
+	VPADDUSB     table65<>+0(SB), Y2, Y2
 	VMOVDQU      Y2, 256(SI)
-	VPBROADCASTD table61<>+0(SB), Y2
+	VPBROADCASTD table66<>+0(SB), Y2
 	VPANDN       Y2, Y0, Y2
-	VPADDUSB     table62<>+0(SB), Y2, Y2
+	VPADDUSB     table67<>+0(SB), Y2, Y2
 	VMOVDQU      Y2, 288(SI)
-	VPBROADCASTD table63<>+0(SB), Y2
+	VPBROADCASTD table68<>+0(SB), Y2
 	VPANDN       Y2, Y0, Y2
-	VPADDUSB     table64<>+0(SB), Y2, Y2
+	VPADDUSB     table69<>+0(SB), Y2, Y2
 	VMOVDQU      Y2, 320(SI)
-	VPBROADCASTD table65<>+0(SB), Y2
+	VPBROADCASTD table70<>+0(SB), Y2
 	VPANDN       Y2, Y0, Y0
-	VPADDUSB     table66<>+0(SB), Y0, Y0
+	VPADDUSB     table71<>+0(SB), Y0, Y0
 	VMOVDQU      Y0, 352(SI)
-	VPBROADCASTD table59<>+0(SB), Y0
+	VPBROADCASTD table64<>+0(SB), Y0
 	VPANDN       Y0, Y1, Y0
-	VPADDUSB     table67<>+0(SB), Y0, Y0
+	VPADDUSB     table72<>+0(SB), Y0, Y0
 	VMOVDQU      Y0, 384(SI)
-	VPBROADCASTD table61<>+0(SB), Y0
+	VPBROADCASTD table66<>+0(SB), Y0
 	VPANDN       Y0, Y1, Y0
-	VPADDUSB     table68<>+0(SB), Y0, Y0
+	VPADDUSB     table73<>+0(SB), Y0, Y0
 	VMOVDQU      Y0, 416(SI)
-	VPBROADCASTD table63<>+0(SB), Y0
+	VPBROADCASTD table68<>+0(SB), Y0
 	VPANDN       Y0, Y1, Y0
-	VPADDUSB     table69<>+0(SB), Y0, Y0
+	VPADDUSB     table74<>+0(SB), Y0, Y0
 	VMOVDQU      Y0, 448(SI)
-	VPBROADCASTD table65<>+0(SB), Y0
+	VPBROADCASTD table70<>+0(SB), Y0
 	VPANDN       Y0, Y1, Y0
-	VPADDUSB     table70<>+0(SB), Y0, Y0
+	VPADDUSB     table75<>+0(SB), Y0, Y0
 	VMOVDQU      Y0, 480(SI)
 	SUBL         $0x5ebca870, 1152(SP)
 	VPBROADCASTD 1152(SP), Y0
-	VPADDD       table71<>+0(SB), Y0, Y2
-	VPADDD       table71<>+32(SB), Y0, Y0
+	VPADDD       table76<>+0(SB), Y0, Y2
+	VPADDD       table76<>+32(SB), Y0, Y0
 	CMPL         4120(AX), $+0
 	JEQ          salted
 	VPBROADCASTD 4120(AX), Y3
@@ -2568,14 +2721,14 @@ group:
 	VPSRLD       $0x10, Y0, Y4
 	VPXOR        Y3, Y2, Y2
 	VPXOR        Y4, Y0, Y0
-	VPBROADCASTD table72<>+0(SB), Y3
+	VPBROADCASTD table77<>+0(SB), Y3
 	VPMULLD      Y3, Y2, Y2
 	VPMULLD      Y3, Y0, Y0
 	VPSRLD       $0x0d, Y2, Y3
 	VPSRLD       $0x0d, Y0, Y4
 	VPXOR        Y3, Y2, Y2
 	VPXOR        Y4, Y0, Y0
-	VPBROADCASTD table73<>+0(SB), Y3
+	VPBROADCASTD table78<>+0(SB), Y3
 	VPMULLD      Y3, Y2, Y2
 	VPMULLD      Y3, Y0, Y0
 	VPSRLD       $0x10, Y2, Y3
@@ -2590,7 +2743,7 @@ salted:
 	VPOR       Y3, Y1, Y1
 	VPXOR      X3, X3, X3
 	VPCMPEQB   Y3, Y1, Y1
-	VMOVDQU    table74<>+0(SB), Y3
+	VMOVDQU    table79<>+0(SB), Y3
 	VPSHUFB    Y3, Y2, Y2
 	VPSHUFB    Y3, Y0, Y0
 	VPUNPCKLDQ Y0, Y2, Y3
@@ -2667,20 +2820,20 @@ octet:
 	LEAQ         576(SI)(R10*1), R10
 	VMOVDQU      X0, (R10)(DI*1)
 	VINSERTI128  $0x01, X0, Y0, Y0
-	VPSHUFB      table75<>+0(SB), Y0, Y1
-	VPSHUFB      table76<>+0(SB), Y0, Y2
+	VPSHUFB      table80<>+0(SB), Y0, Y1
+	VPSHUFB      table81<>+0(SB), Y0, Y2
 	VPXOR        Y2, Y1, Y1
-	VPSHUFB      table77<>+0(SB), Y0, Y2
-	VPSHUFB      table78<>+0(SB), Y0, Y3
+	VPSHUFB      table82<>+0(SB), Y0, Y2
+	VPSHUFB      table83<>+0(SB), Y0, Y3
 	VPXOR        Y3, Y2, Y2
 	VPXOR        Y2, Y1, Y1
 	VMOVDQU      Y1, (R9)(DI*4)
 	VMOVDQU      Y1, 256(R9)(DI*4)
-	VPSHUFB      table79<>+0(SB), Y0, Y1
-	VPSHUFB      table80<>+0(SB), Y0, Y2
+	VPSHUFB      table84<>+0(SB), Y0, Y1
+	VPSHUFB      table85<>+0(SB), Y0, Y2
 	VPXOR        Y2, Y1, Y1
-	VPSHUFB      table81<>+0(SB), Y0, Y2
-	VPSHUFB      table82<>+0(SB), Y0, Y0
+	VPSHUFB      table86<>+0(SB), Y0, Y2
+	VPSHUFB      table87<>+0(SB), Y0, Y0
 	VPXOR        Y0, Y2, Y0
 	VPXOR        Y0, Y1, Y0
 	VMOVDQU      Y0, 32(R9)(DI*4)
@@ -2732,206 +2885,208 @@ segment:
 	VZEROUPPER
 	RET
 
-DATA table49<>+0(SB)/8, $0x0000000085ebca87
-GLOBL table49<>(SB), RODATA|NOPTR, $8
+DATA table54<>+0(SB)/8, $0x0000000085ebca87
+GLOBL table54<>(SB), RODATA|NOPTR, $8
 
-DATA table50<>+0(SB)/8, $0x0000000000000010
-DATA table50<>+8(SB)/8, $0x000000000000000f
-DATA table50<>+16(SB)/8, $0x0000000000000008
-DATA table50<>+24(SB)/8, $0x0000000000000007
-GLOBL table50<>(SB), RODATA|NOPTR, $32
-
-DATA table51<>+0(SB)/8, $0x0000000000000000
-DATA table51<>+8(SB)/8, $0x0000000000000001
-DATA table51<>+16(SB)/8, $0x0000000000000008
-DATA table51<>+24(SB)/8, $0x0000000000000009
-GLOBL table51<>(SB), RODATA|NOPTR, $32
-
-DATA table52<>+0(SB)/8, $0x000000000000000e
-DATA table52<>+8(SB)/8, $0x000000000000000d
-DATA table52<>+16(SB)/8, $0x0000000000000006
-DATA table52<>+24(SB)/8, $0x0000000000000005
-GLOBL table52<>(SB), RODATA|NOPTR, $32
-
-DATA table53<>+0(SB)/8, $0x0000000000000002
-DATA table53<>+8(SB)/8, $0x0000000000000003
-DATA table53<>+16(SB)/8, $0x000000000000000a
-DATA table53<>+24(SB)/8, $0x000000000000000b
-GLOBL table53<>(SB), RODATA|NOPTR, $32
-
-DATA table54<>+0(SB)/8, $0x000000000000000c
-DATA table54<>+8(SB)/8, $0x000000000000000b
-DATA table54<>+16(SB)/8, $0x0000000000000004
-DATA table54<>+24(SB)/8, $0x0000000000000003
-GLOBL table54<>(SB), RODATA|NOPTR, $32
-
-DATA table55<>+0(SB)/8, $0x0000000000000004
-DATA table55<>+8(SB)/8, $0x0000000000000005
-DATA table55<>+16(SB)/8, $0x000000000000000c
-DATA table55<>+24(SB)/8, $0x000000000000000d
+DATA table55<>+0(SB)/8, $0x0000000000000010
+DATA table55<>+8(SB)/8, $0x000000000000000f
+DATA table55<>+16(SB)/8, $0x0000000000000008
+DATA table55<>+24(SB)/8, $0x0000000000000007
 GLOBL table55<>(SB), RODATA|NOPTR, $32
 
-DATA table56<>+0(SB)/8, $0x000000000000000a
-DATA table56<>+8(SB)/8, $0x0000000000000009
-DATA table56<>+16(SB)/8, $0x0000000000000002
-DATA table56<>+24(SB)/8, $0x0000000000000001
+DATA table56<>+0(SB)/8, $0x0000000000000000
+DATA table56<>+8(SB)/8, $0x0000000000000001
+DATA table56<>+16(SB)/8, $0x0000000000000008
+DATA table56<>+24(SB)/8, $0x0000000000000009
 GLOBL table56<>(SB), RODATA|NOPTR, $32
 
-DATA table57<>+0(SB)/8, $0x0000000000000006
-DATA table57<>+8(SB)/8, $0x0000000000000007
-DATA table57<>+16(SB)/8, $0x000000000000000e
-DATA table57<>+24(SB)/8, $0x000000000000000f
+DATA table57<>+0(SB)/8, $0x000000000000000e
+DATA table57<>+8(SB)/8, $0x000000000000000d
+DATA table57<>+16(SB)/8, $0x0000000000000006
+DATA table57<>+24(SB)/8, $0x0000000000000005
 GLOBL table57<>(SB), RODATA|NOPTR, $32
 
-DATA table58<>+0(SB)/8, $0x0b030a0209010800
-DATA table58<>+8(SB)/8, $0x0f070e060d050c04
-DATA table58<>+16(SB)/8, $0x0b030a0209010800
-DATA table58<>+24(SB)/8, $0x0f070e060d050c04
+DATA table58<>+0(SB)/8, $0x0000000000000002
+DATA table58<>+8(SB)/8, $0x0000000000000003
+DATA table58<>+16(SB)/8, $0x000000000000000a
+DATA table58<>+24(SB)/8, $0x000000000000000b
 GLOBL table58<>(SB), RODATA|NOPTR, $32
 
-DATA table59<>+0(SB)/8, $0x0000000010101010
-GLOBL table59<>(SB), RODATA|NOPTR, $8
+DATA table59<>+0(SB)/8, $0x000000000000000c
+DATA table59<>+8(SB)/8, $0x000000000000000b
+DATA table59<>+16(SB)/8, $0x0000000000000004
+DATA table59<>+24(SB)/8, $0x0000000000000003
+GLOBL table59<>(SB), RODATA|NOPTR, $32
 
-DATA table60<>+0(SB)/8, $0x8080808080808080
-DATA table60<>+8(SB)/8, $0x8080808080808080
-DATA table60<>+16(SB)/8, $0x7878787878787878
-DATA table60<>+24(SB)/8, $0x8080808080808080
+DATA table60<>+0(SB)/8, $0x0000000000000004
+DATA table60<>+8(SB)/8, $0x0000000000000005
+DATA table60<>+16(SB)/8, $0x000000000000000c
+DATA table60<>+24(SB)/8, $0x000000000000000d
 GLOBL table60<>(SB), RODATA|NOPTR, $32
 
-DATA table61<>+0(SB)/8, $0x0000000020202020
-GLOBL table61<>(SB), RODATA|NOPTR, $8
+DATA table61<>+0(SB)/8, $0x000000000000000a
+DATA table61<>+8(SB)/8, $0x0000000000000009
+DATA table61<>+16(SB)/8, $0x0000000000000002
+DATA table61<>+24(SB)/8, $0x0000000000000001
+GLOBL table61<>(SB), RODATA|NOPTR, $32
 
-DATA table62<>+0(SB)/8, $0x8080808080808071
-DATA table62<>+8(SB)/8, $0x8080808080808080
-DATA table62<>+16(SB)/8, $0x7979797979797979
-DATA table62<>+24(SB)/8, $0x8080808080808079
+DATA table62<>+0(SB)/8, $0x0000000000000006
+DATA table62<>+8(SB)/8, $0x0000000000000007
+DATA table62<>+16(SB)/8, $0x000000000000000e
+DATA table62<>+24(SB)/8, $0x000000000000000f
 GLOBL table62<>(SB), RODATA|NOPTR, $32
 
-DATA table63<>+0(SB)/8, $0x0000000040404040
-GLOBL table63<>(SB), RODATA|NOPTR, $8
+DATA table63<>+0(SB)/8, $0x0b030a0209010800
+DATA table63<>+8(SB)/8, $0x0f070e060d050c04
+DATA table63<>+16(SB)/8, $0x0b030a0209010800
+DATA table63<>+24(SB)/8, $0x0f070e060d050c04
+GLOBL table63<>(SB), RODATA|NOPTR, $32
 
-DATA table64<>+0(SB)/8, $0x8080808080807272
-DATA table64<>+8(SB)/8, $0x8080808080808080
-DATA table64<>+16(SB)/8, $0x7a7a7a7a7a7a7a7a
-DATA table64<>+24(SB)/8, $0x8080808080807a7a
-GLOBL table64<>(SB), RODATA|NOPTR, $32
+DATA table64<>+0(SB)/8, $0x0000000010101010
+GLOBL table64<>(SB), RODATA|NOPTR, $8
 
-DATA table65<>+0(SB)/8, $0x0000000080808080
-GLOBL table65<>(SB), RODATA|NOPTR, $8
+DATA table65<>+0(SB)/8, $0x8080808080808080
+DATA table65<>+8(SB)/8, $0x8080808080808080
+DATA table65<>+16(SB)/8, $0x7878787878787878
+DATA table65<>+24(SB)/8, $0x8080808080808080
+GLOBL table65<>(SB), RODATA|NOPTR, $32
 
-DATA table66<>+0(SB)/8, $0x8080808080737373
-DATA table66<>+8(SB)/8, $0x8080808080808080
-DATA table66<>+16(SB)/8, $0x7b7b7b7b7b7b7b7b
-DATA table66<>+24(SB)/8, $0x80808080807b7b7b
-GLOBL table66<>(SB), RODATA|NOPTR, $32
+DATA table66<>+0(SB)/8, $0x0000000020202020
+GLOBL table66<>(SB), RODATA|NOPTR, $8
 
-DATA table67<>+0(SB)/8, $0x8080808074747474
+DATA table67<>+0(SB)/8, $0x8080808080808071
 DATA table67<>+8(SB)/8, $0x8080808080808080
-DATA table67<>+16(SB)/8, $0x7c7c7c7c7c7c7c7c
-DATA table67<>+24(SB)/8, $0x808080807c7c7c7c
+DATA table67<>+16(SB)/8, $0x7979797979797979
+DATA table67<>+24(SB)/8, $0x8080808080808079
 GLOBL table67<>(SB), RODATA|NOPTR, $32
 
-DATA table68<>+0(SB)/8, $0x8080807575757575
-DATA table68<>+8(SB)/8, $0x8080808080808080
-DATA table68<>+16(SB)/8, $0x7d7d7d7d7d7d7d7d
-DATA table68<>+24(SB)/8, $0x8080807d7d7d7d7d
-GLOBL table68<>(SB), RODATA|NOPTR, $32
+DATA table68<>+0(SB)/8, $0x0000000040404040
+GLOBL table68<>(SB), RODATA|NOPTR, $8
 
-DATA table69<>+0(SB)/8, $0x8080767676767676
+DATA table69<>+0(SB)/8, $0x8080808080807272
 DATA table69<>+8(SB)/8, $0x8080808080808080
-DATA table69<>+16(SB)/8, $0x7e7e7e7e7e7e7e7e
-DATA table69<>+24(SB)/8, $0x80807e7e7e7e7e7e
+DATA table69<>+16(SB)/8, $0x7a7a7a7a7a7a7a7a
+DATA table69<>+24(SB)/8, $0x8080808080807a7a
 GLOBL table69<>(SB), RODATA|NOPTR, $32
 
-DATA table70<>+0(SB)/8, $0x8077777777777777
-DATA table70<>+8(SB)/8, $0x8080808080808080
-DATA table70<>+16(SB)/8, $0x7f7f7f7f7f7f7f7f
-DATA table70<>+24(SB)/8, $0x807f7f7f7f7f7f7f
-GLOBL table70<>(SB), RODATA|NOPTR, $32
+DATA table70<>+0(SB)/8, $0x0000000080808080
+GLOBL table70<>(SB), RODATA|NOPTR, $8
 
-DATA table71<>+0(SB)/8, $0x85ebca8700000000
-DATA table71<>+8(SB)/8, $0x91c35f950bd7950e
-DATA table71<>+16(SB)/8, $0xb54a1ebf2f5e5438
-DATA table71<>+24(SB)/8, $0xc121b3cd3b35e946
-DATA table71<>+32(SB)/8, $0x9d9af4a317af2a1c
-DATA table71<>+40(SB)/8, $0xa97289b12386bf2a
-DATA table71<>+48(SB)/8, $0xccf948db470d7e54
-DATA table71<>+56(SB)/8, $0xd8d0dde952e51362
-GLOBL table71<>(SB), RODATA|NOPTR, $64
+DATA table71<>+0(SB)/8, $0x8080808080737373
+DATA table71<>+8(SB)/8, $0x8080808080808080
+DATA table71<>+16(SB)/8, $0x7b7b7b7b7b7b7b7b
+DATA table71<>+24(SB)/8, $0x80808080807b7b7b
+GLOBL table71<>(SB), RODATA|NOPTR, $32
 
-DATA table72<>+0(SB)/8, $0x0000000085ebca6b
-GLOBL table72<>(SB), RODATA|NOPTR, $8
+DATA table72<>+0(SB)/8, $0x8080808074747474
+DATA table72<>+8(SB)/8, $0x8080808080808080
+DATA table72<>+16(SB)/8, $0x7c7c7c7c7c7c7c7c
+DATA table72<>+24(SB)/8, $0x808080807c7c7c7c
+GLOBL table72<>(SB), RODATA|NOPTR, $32
 
-DATA table73<>+0(SB)/8, $0x00000000c2b2ae35
-GLOBL table73<>(SB), RODATA|NOPTR, $8
+DATA table73<>+0(SB)/8, $0x8080807575757575
+DATA table73<>+8(SB)/8, $0x8080808080808080
+DATA table73<>+16(SB)/8, $0x7d7d7d7d7d7d7d7d
+DATA table73<>+24(SB)/8, $0x8080807d7d7d7d7d
+GLOBL table73<>(SB), RODATA|NOPTR, $32
 
-DATA table74<>+0(SB)/8, $0x0d0905010c080400
-DATA table74<>+8(SB)/8, $0x0f0b07030e0a0602
-DATA table74<>+16(SB)/8, $0x0d0905010c080400
-DATA table74<>+24(SB)/8, $0x0f0b07030e0a0602
+DATA table74<>+0(SB)/8, $0x8080767676767676
+DATA table74<>+8(SB)/8, $0x8080808080808080
+DATA table74<>+16(SB)/8, $0x7e7e7e7e7e7e7e7e
+DATA table74<>+24(SB)/8, $0x80807e7e7e7e7e7e
 GLOBL table74<>(SB), RODATA|NOPTR, $32
 
-DATA table75<>+0(SB)/8, $0x0080008000800080
-DATA table75<>+8(SB)/8, $0x0080008000800080
-DATA table75<>+16(SB)/8, $0x0880088008800880
-DATA table75<>+24(SB)/8, $0x0880088008800880
+DATA table75<>+0(SB)/8, $0x8077777777777777
+DATA table75<>+8(SB)/8, $0x8080808080808080
+DATA table75<>+16(SB)/8, $0x7f7f7f7f7f7f7f7f
+DATA table75<>+24(SB)/8, $0x807f7f7f7f7f7f7f
 GLOBL table75<>(SB), RODATA|NOPTR, $32
 
-DATA table76<>+0(SB)/8, $0x0101808001018080
-DATA table76<>+8(SB)/8, $0x0101808001018080
-DATA table76<>+16(SB)/8, $0x0909808009098080
-DATA table76<>+24(SB)/8, $0x0909808009098080
-GLOBL table76<>(SB), RODATA|NOPTR, $32
+DATA table76<>+0(SB)/8, $0x85ebca8700000000
+DATA table76<>+8(SB)/8, $0x91c35f950bd7950e
+DATA table76<>+16(SB)/8, $0xb54a1ebf2f5e5438
+DATA table76<>+24(SB)/8, $0xc121b3cd3b35e946
+DATA table76<>+32(SB)/8, $0x9d9af4a317af2a1c
+DATA table76<>+40(SB)/8, $0xa97289b12386bf2a
+DATA table76<>+48(SB)/8, $0xccf948db470d7e54
+DATA table76<>+56(SB)/8, $0xd8d0dde952e51362
+GLOBL table76<>(SB), RODATA|NOPTR, $64
 
-DATA table77<>+0(SB)/8, $0x0202020280808080
-DATA table77<>+8(SB)/8, $0x0202020280808080
-DATA table77<>+16(SB)/8, $0x0a0a0a0a80808080
-DATA table77<>+24(SB)/8, $0x0a0a0a0a80808080
-GLOBL table77<>(SB), RODATA|NOPTR, $32
+DATA table77<>+0(SB)/8, $0x0000000085ebca6b
+GLOBL table77<>(SB), RODATA|NOPTR, $8
 
-DATA table78<>+0(SB)/8, $0x8080808080808080
-DATA table78<>+8(SB)/8, $0x0303030303030303
-DATA table78<>+16(SB)/8, $0x8080808080808080
-DATA table78<>+24(SB)/8, $0x0b0b0b0b0b0b0b0b
-GLOBL table78<>(SB), RODATA|NOPTR, $32
+DATA table78<>+0(SB)/8, $0x00000000c2b2ae35
+GLOBL table78<>(SB), RODATA|NOPTR, $8
 
-DATA table79<>+0(SB)/8, $0x0480048004800480
-DATA table79<>+8(SB)/8, $0x0480048004800480
-DATA table79<>+16(SB)/8, $0x0c800c800c800c80
-DATA table79<>+24(SB)/8, $0x0c800c800c800c80
+DATA table79<>+0(SB)/8, $0x0d0905010c080400
+DATA table79<>+8(SB)/8, $0x0f0b07030e0a0602
+DATA table79<>+16(SB)/8, $0x0d0905010c080400
+DATA table79<>+24(SB)/8, $0x0f0b07030e0a0602
 GLOBL table79<>(SB), RODATA|NOPTR, $32
 
-DATA table80<>+0(SB)/8, $0x0505808005058080
-DATA table80<>+8(SB)/8, $0x0505808005058080
-DATA table80<>+16(SB)/8, $0x0d0d80800d0d8080
-DATA table80<>+24(SB)/8, $0x0d0d80800d0d8080
+DATA table80<>+0(SB)/8, $0x0080008000800080
+DATA table80<>+8(SB)/8, $0x0080008000800080
+DATA table80<>+16(SB)/8, $0x0880088008800880
+DATA table80<>+24(SB)/8, $0x0880088008800880
 GLOBL table80<>(SB), RODATA|NOPTR, $32
 
-DATA table81<>+0(SB)/8, $0x0606060680808080
-DATA table81<>+8(SB)/8, $0x0606060680808080
-DATA table81<>+16(SB)/8, $0x0e0e0e0e80808080
-DATA table81<>+24(SB)/8, $0x0e0e0e0e80808080
+DATA table81<>+0(SB)/8, $0x0101808001018080
+DATA table81<>+8(SB)/8, $0x0101808001018080
+DATA table81<>+16(SB)/8, $0x0909808009098080
+DATA table81<>+24(SB)/8, $0x0909808009098080
 GLOBL table81<>(SB), RODATA|NOPTR, $32
 
-DATA table82<>+0(SB)/8, $0x8080808080808080
-DATA table82<>+8(SB)/8, $0x0707070707070707
-DATA table82<>+16(SB)/8, $0x8080808080808080
-DATA table82<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table82<>+0(SB)/8, $0x0202020280808080
+DATA table82<>+8(SB)/8, $0x0202020280808080
+DATA table82<>+16(SB)/8, $0x0a0a0a0a80808080
+DATA table82<>+24(SB)/8, $0x0a0a0a0a80808080
 GLOBL table82<>(SB), RODATA|NOPTR, $32
 
-// func batch64AVX2(t *Table, keys []uint64, found []bool, reach int)
+DATA table83<>+0(SB)/8, $0x8080808080808080
+DATA table83<>+8(SB)/8, $0x0303030303030303
+DATA table83<>+16(SB)/8, $0x8080808080808080
+DATA table83<>+24(SB)/8, $0x0b0b0b0b0b0b0b0b
+GLOBL table83<>(SB), RODATA|NOPTR, $32
+
+DATA table84<>+0(SB)/8, $0x0480048004800480
+DATA table84<>+8(SB)/8, $0x0480048004800480
+DATA table84<>+16(SB)/8, $0x0c800c800c800c80
+DATA table84<>+24(SB)/8, $0x0c800c800c800c80
+GLOBL table84<>(SB), RODATA|NOPTR, $32
+
+DATA table85<>+0(SB)/8, $0x0505808005058080
+DATA table85<>+8(SB)/8, $0x0505808005058080
+DATA table85<>+16(SB)/8, $0x0d0d80800d0d8080
+DATA table85<>+24(SB)/8, $0x0d0d80800d0d8080
+GLOBL table85<>(SB), RODATA|NOPTR, $32
+
+DATA table86<>+0(SB)/8, $0x0606060680808080
+DATA table86<>+8(SB)/8, $0x0606060680808080
+DATA table86<>+16(SB)/8, $0x0e0e0e0e80808080
+DATA table86<>+24(SB)/8, $0x0e0e0e0e80808080
+GLOBL table86<>(SB), RODATA|NOPTR, $32
+
+DATA table87<>+0(SB)/8, $0x8080808080808080
+DATA table87<>+8(SB)/8, $0x0707070707070707
+DATA table87<>+16(SB)/8, $0x8080808080808080
+DATA table87<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
+GLOBL table87<>(SB), RODATA|NOPTR, $32
+
+// func batchHomogeneousAVX2(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
 // Requires: AVX, AVX2, BMI, BMI2, CMOV, MMX+, POPCNT
-TEXT ·batch64AVX2(SB), $2688-64
+TEXT ·batchHomogeneousAVX2(SB), $2696-81
 	MOVQ    t+0(FP), AX
 	LEAQ    63(SP), CX
 	ANDQ    $-64, CX
-	MOVBLZX 64(AX), DX
+	MOVBLZX 146(AX), DX
 	MOVQ    DX, 2624(SP)
-	MOVBLZX 20(AX), DX
+	MOVBLZX 141(AX), DX
 	MOVQ    DX, 2632(SP)
+	MOVBLZX 20(AX), DX
+	MOVQ    DX, 2640(SP)
 	MOVQ    keys_len+16(FP), DX
 	LEAQ    40(DX), DX
-	MOVQ    DX, 2640(SP)
+	MOVQ    DX, 2648(SP)
 	MOVL    $0x00000000, DX
 	PCALIGN $0x20
 
@@ -3017,26 +3172,35 @@ hashed:
 	VPADDQ       Y4, Y2, Y2
 	VSHUFPS      $0xdd, Y2, Y3, Y4
 	VPERMQ       $0xd8, Y4, Y4
-	VPBROADCASTD 2624(SP), Y5
-	VPBROADCASTD 60(AX), Y6
+	VPSRLQ       $0x20, Y3, Y3
+	VPSRLQ       $0x20, Y2, Y2
+	VPBROADCASTQ table88<>+0(SB), Y5
+	VPAND        Y5, Y3, Y3
+	VPAND        Y5, Y2, Y2
+	VPBROADCASTD 2632(SP), Y5
+	VPBROADCASTD 132(AX), Y6
 	VPSRLD       $0x06, Y4, Y7
 	VPCMPGTD     Y7, Y6, Y8
-	VPADDD       Y8, Y5, Y9
-	VMOVMSKPS    Y8, DI
+	VPADDD       Y8, Y5, Y8
+	VPBROADCASTD 2624(SP), Y9
+	VPSUBD       Y9, Y8, Y9
+	VMOVMSKPS    Y9, DI
 	MOVQ         DI, 160(SI)
 	VPMULLD      Y5, Y7, Y5
 	VPMINUD      Y6, Y7, Y6
 	VPSUBD       Y6, Y5, Y5
-	VPBROADCASTD table83<>+0(SB), Y6
+	VPBROADCASTD table88<>+0(SB), Y6
 	VPAND        Y6, Y4, Y4
-	VPSIGND      Y4, Y9, Y4
+	VPSIGND      Y4, Y8, Y4
 	VPADDD       Y4, Y5, Y4
-	VPBROADCASTD table84<>+0(SB), Y6
-	VPSUBD       Y9, Y6, Y6
+	VPBROADCASTD table89<>+0(SB), Y6
+	VPBROADCASTD 2624(SP), Y7
+	VPMINUD      Y7, Y8, Y7
+	VPSUBD       Y7, Y6, Y6
 	VMOVDQU      Y5, (SI)
 	VMOVDQU      Y4, 32(SI)
 	VMOVDQU      Y6, 128(SI)
-	CMPQ         reach+56(FP), $+0
+	CMPB         cold+80(FP), $0x00
 	JEQ          hot
 	CMPQ         BX, $+24
 	JCS          firstGroups
@@ -3049,54 +3213,28 @@ hashed:
 	JMP          firstGroupsDone
 
 firstGroups:
-	MOVL (SI), BX
-	MOVL 4(SI), DI
-	MOVL 8(SI), R8
-	MOVL 12(SI), R9
-	MOVQ 24(AX), R10
-	MOVQ reach+56(FP), R11
-	ADDQ R10, R11
+	IMUL3Q  $+8, 2624(SP), BX
+	MOVL    $0x00000000, DI
+	PCALIGN $0x20
+
+offsets:
+	MOVQ 48(AX), R8
+	MOVL (SI)(DI*4), R9
+	LEAQ (R8)(R9*8), R8
+	LEAQ -1(R8)(BX*1), R9
 
 line:
-	PREFETCHT0 (R10)(BX*8)
-	PREFETCHT0 (R10)(DI*8)
-	PREFETCHT0 (R10)(R8*8)
-	PREFETCHT0 (R10)(R9*8)
-	ADDQ       $+64, R10
-	CMPQ       R10, R11
+	PREFETCHT0 (R8)
+	ADDQ       $+64, R8
+	CMPQ       R8, R9
 	JCS        line
-	PREFETCHT0 -1(R11)(BX*8)
-	PREFETCHT0 -1(R11)(DI*8)
-	PREFETCHT0 -1(R11)(R8*8)
-	PREFETCHT0 -1(R11)(R9*8)
-	MOVL       16(SI), BX
-	MOVL       20(SI), DI
-	MOVL       24(SI), R8
-	MOVL       28(SI), R9
-	MOVQ       24(AX), R10
-	MOVQ       reach+56(FP), R11
-	ADDQ       R10, R11
-
-line2:
-	PREFETCHT0 (R10)(BX*8)
-	PREFETCHT0 (R10)(DI*8)
-	PREFETCHT0 (R10)(R8*8)
-	PREFETCHT0 (R10)(R9*8)
-	ADDQ       $+64, R10
-	CMPQ       R10, R11
-	JCS        line2
-	PREFETCHT0 -1(R11)(BX*8)
-	PREFETCHT0 -1(R11)(DI*8)
-	PREFETCHT0 -1(R11)(R8*8)
-	PREFETCHT0 -1(R11)(R9*8)
+	PREFETCHT0 (R9)
+	ADDQ       $+1, DI
+	CMPQ       DI, $+16
+	JLT        offsets
 
 firstGroupsDone:
 hot:
-	VPSRLQ       $0x20, Y3, Y3
-	VPSRLQ       $0x20, Y2, Y2
-	VPBROADCASTQ table83<>+0(SB), Y4
-	VPAND        Y4, Y3, Y3
-	VPAND        Y4, Y2, Y2
 	VPBROADCASTQ table32<>+0(SB), Y4
 	VPMULLD      Y4, Y0, Y5
 	VPMULLD      Y4, Y1, Y4
@@ -3115,13 +3253,13 @@ hot:
 	VPBROADCASTQ table34<>+0(SB), Y4
 	VPOR         Y4, Y0, Y0
 	VPOR         Y4, Y1, Y1
-	VPBROADCASTQ table35<>+0(SB), Y4
+	VPBROADCASTQ table40<>+0(SB), Y4
 	VPSUBQ       Y3, Y4, Y4
 	VPSLLVQ      Y3, Y0, Y3
 	VPSRLVQ      Y4, Y0, Y0
 	VMOVDQU      Y3, 192(SI)
 	VMOVDQU      Y0, 256(SI)
-	VPBROADCASTQ table35<>+0(SB), Y0
+	VPBROADCASTQ table40<>+0(SB), Y0
 	VPSUBQ       Y2, Y0, Y0
 	VPSLLVQ      Y2, Y1, Y2
 	VPSRLVQ      Y0, Y1, Y0
@@ -3145,34 +3283,44 @@ located:
 	CMOVQHI R8, DI
 	MOVL    $0x00000000, R8
 	MOVQ    160(SI), R9
-	IMULQ   table85<>+0(SB), R9
-	ANDQ    table86<>+0(SB), R9
-	LEAQ    table87<>+0(SB), R10
+	IMULQ   table90<>+0(SB), R9
+	ANDQ    table91<>+0(SB), R9
+	LEAQ    table92<>+0(SB), R10
 	MOVL    (R10)(DI*4), R10
 	IMULQ   R10, R9
-	MOVQ    R9, 2648(SP)
+	MOVQ    R9, 2656(SP)
 	MOVQ    2624(SP), R9
 
 octet:
 	MOVL       $0x00000000, R10
 	SUBQ       $+8, R9
 	CMOVQLT    R10, R9
-	MOVQ       24(AX), R10
+	MOVQ       48(AX), R10
 	LEAQ       (R10)(R9*8), R10
 	LEAQ       (R10)(DI*8), R11
-	CMPQ       reach+56(FP), $+0
+	CMPB       cold+80(FP), $0x00
 	JEQ        hot2
 	MOVL       64(SI), R12
+	MOVL       96(SI), R13
 	PREFETCHT0 (R10)(R12*8)
-	MOVL       96(SI), R12
+	PREFETCHT0 (R10)(R13*8)
+	PREFETCHT0 -1(R11)(R13*8)
+	MOVL       72(SI), R12
+	MOVL       104(SI), R13
 	PREFETCHT0 (R10)(R12*8)
+	PREFETCHT0 (R10)(R13*8)
+	PREFETCHT0 -1(R11)(R13*8)
+
+	// With every column probed, the first block ends where the next begins.
+	MOVQ       2624(SP), R12
+	CMPQ       R12, 2632(SP)
+	JEQ        whole
+	MOVL       64(SI), R12
 	PREFETCHT0 -1(R11)(R12*8)
 	MOVL       72(SI), R12
-	PREFETCHT0 (R10)(R12*8)
-	MOVL       104(SI), R12
-	PREFETCHT0 (R10)(R12*8)
 	PREFETCHT0 -1(R11)(R12*8)
 
+whole:
 hot2:
 	MOVL         (SI), R12
 	VPBROADCASTQ 192(SI), Y0
@@ -3202,21 +3350,31 @@ hot2:
 	VPXOR        Y1, Y2, Y1
 	VPBLENDW     $0xaa, Y0, Y1, Y2
 	VPBLENDW     $0xaa, Y1, Y0, Y0
-	VPSHUFB      table88<>+0(SB), Y2, Y1
+	VPSHUFB      table93<>+0(SB), Y2, Y1
 	VPXOR        Y1, Y0, Y0
-	CMPQ         reach+56(FP), $+0
+	CMPB         cold+80(FP), $0x00
 	JEQ          hot3
 	MOVL         68(SI), R12
+	MOVL         100(SI), R13
 	PREFETCHT0   (R10)(R12*8)
-	MOVL         100(SI), R12
-	PREFETCHT0   (R10)(R12*8)
-	PREFETCHT0   -1(R11)(R12*8)
+	PREFETCHT0   (R10)(R13*8)
+	PREFETCHT0   -1(R11)(R13*8)
 	MOVL         76(SI), R12
+	MOVL         108(SI), R13
 	PREFETCHT0   (R10)(R12*8)
-	MOVL         108(SI), R12
-	PREFETCHT0   (R10)(R12*8)
-	PREFETCHT0   -1(R11)(R12*8)
+	PREFETCHT0   (R10)(R13*8)
+	PREFETCHT0   -1(R11)(R13*8)
 
+	// With every column probed, the first block ends where the next begins.
+	MOVQ       2624(SP), R12
+	CMPQ       R12, 2632(SP)
+	JEQ        whole2
+	MOVL       68(SI), R12
+	PREFETCHT0 -1(R11)(R12*8)
+	MOVL       76(SI), R12
+	PREFETCHT0 -1(R11)(R12*8)
+
+whole2:
 hot3:
 	MOVL         4(SI), R12
 	VPBROADCASTQ 200(SI), Y1
@@ -3246,32 +3404,42 @@ hot3:
 	VPXOR        Y2, Y3, Y2
 	VPBLENDW     $0xaa, Y1, Y2, Y3
 	VPBLENDW     $0xaa, Y2, Y1, Y1
-	VPSHUFB      table88<>+0(SB), Y3, Y2
+	VPSHUFB      table93<>+0(SB), Y3, Y2
 	VPXOR        Y2, Y1, Y1
 	VPSRLW       $0x08, Y0, Y2
 	VPXOR        Y2, Y0, Y0
 	VPSLLW       $0x08, Y1, Y2
 	VPXOR        Y2, Y1, Y1
-	VPBROADCASTD table89<>+0(SB), Y2
+	VPBROADCASTD table94<>+0(SB), Y2
 	VPBLENDVB    Y2, Y1, Y0, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table90<>+0(SB), Y0, Y0
-	VMOVDQU      table91<>+0(SB), Y1
+	VPAND        table95<>+0(SB), Y0, Y0
+	VMOVDQU      table96<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
-	CMPQ         reach+56(FP), $+0
+	CMPB         cold+80(FP), $0x00
 	JEQ          hot4
 	MOVL         80(SI), R12
+	MOVL         112(SI), R13
 	PREFETCHT0   (R10)(R12*8)
-	MOVL         112(SI), R12
-	PREFETCHT0   (R10)(R12*8)
-	PREFETCHT0   -1(R11)(R12*8)
+	PREFETCHT0   (R10)(R13*8)
+	PREFETCHT0   -1(R11)(R13*8)
 	MOVL         88(SI), R12
+	MOVL         120(SI), R13
 	PREFETCHT0   (R10)(R12*8)
-	MOVL         120(SI), R12
-	PREFETCHT0   (R10)(R12*8)
-	PREFETCHT0   -1(R11)(R12*8)
+	PREFETCHT0   (R10)(R13*8)
+	PREFETCHT0   -1(R11)(R13*8)
 
+	// With every column probed, the first block ends where the next begins.
+	MOVQ       2624(SP), R12
+	CMPQ       R12, 2632(SP)
+	JEQ        whole3
+	MOVL       80(SI), R12
+	PREFETCHT0 -1(R11)(R12*8)
+	MOVL       88(SI), R12
+	PREFETCHT0 -1(R11)(R12*8)
+
+whole3:
 hot4:
 	MOVL         16(SI), R12
 	VPBROADCASTQ 224(SI), Y1
@@ -3301,21 +3469,31 @@ hot4:
 	VPXOR        Y2, Y3, Y2
 	VPBLENDW     $0xaa, Y1, Y2, Y3
 	VPBLENDW     $0xaa, Y2, Y1, Y1
-	VPSHUFB      table88<>+0(SB), Y3, Y2
+	VPSHUFB      table93<>+0(SB), Y3, Y2
 	VPXOR        Y2, Y1, Y1
-	CMPQ         reach+56(FP), $+0
+	CMPB         cold+80(FP), $0x00
 	JEQ          hot5
 	MOVL         84(SI), R12
+	MOVL         116(SI), R13
 	PREFETCHT0   (R10)(R12*8)
-	MOVL         116(SI), R12
-	PREFETCHT0   (R10)(R12*8)
-	PREFETCHT0   -1(R11)(R12*8)
+	PREFETCHT0   (R10)(R13*8)
+	PREFETCHT0   -1(R11)(R13*8)
 	MOVL         92(SI), R12
+	MOVL         124(SI), R13
 	PREFETCHT0   (R10)(R12*8)
-	MOVL         124(SI), R12
-	PREFETCHT0   (R10)(R12*8)
-	PREFETCHT0   -1(R11)(R12*8)
+	PREFETCHT0   (R10)(R13*8)
+	PREFETCHT0   -1(R11)(R13*8)
 
+	// With every column probed, the first block ends where the next begins.
+	MOVQ       2624(SP), R12
+	CMPQ       R12, 2632(SP)
+	JEQ        whole4
+	MOVL       84(SI), R12
+	PREFETCHT0 -1(R11)(R12*8)
+	MOVL       92(SI), R12
+	PREFETCHT0 -1(R11)(R12*8)
+
+whole4:
 hot5:
 	MOVL         20(SI), R12
 	VPBROADCASTQ 232(SI), Y2
@@ -3345,27 +3523,27 @@ hot5:
 	VPXOR        Y3, Y4, Y3
 	VPBLENDW     $0xaa, Y2, Y3, Y4
 	VPBLENDW     $0xaa, Y3, Y2, Y2
-	VPSHUFB      table88<>+0(SB), Y4, Y3
+	VPSHUFB      table93<>+0(SB), Y4, Y3
 	VPXOR        Y3, Y2, Y2
 	VPSRLW       $0x08, Y1, Y3
 	VPXOR        Y3, Y1, Y1
 	VPSLLW       $0x08, Y2, Y3
 	VPXOR        Y3, Y2, Y2
-	VPBROADCASTD table89<>+0(SB), Y3
+	VPBROADCASTD table94<>+0(SB), Y3
 	VPBLENDVB    Y3, Y2, Y1, Y1
 	VPSRLW       $0x04, Y1, Y2
 	VPXOR        Y2, Y1, Y1
-	VPAND        table90<>+0(SB), Y1, Y1
-	VMOVDQU      table91<>+0(SB), Y2
+	VPAND        table95<>+0(SB), Y1, Y1
+	VMOVDQU      table96<>+0(SB), Y2
 	VPSHUFB      Y1, Y2, Y1
 	VPMOVMSKB    Y0, R10
 	VPMOVMSKB    Y1, R11
 	SHLQ         $0x20, R11
 	ORQ          R11, R10
-	MOVQ         2648(SP), R11
+	MOVQ         2656(SP), R11
 	ANDNQ        R10, R11, R10
 	ORQ          R10, R8
-	MOVQ         $+0, 2648(SP)
+	MOVQ         $+0, 2656(SP)
 	TESTQ        R9, R9
 	JNZ          octet
 	RORXQ        $0x10, R8, SI
@@ -3374,60 +3552,83 @@ hot5:
 	ORQ          SI, R8
 	RORXQ        $0x04, R8, SI
 	ORQ          SI, R8
-	ANDNQ        table86<>+0(SB), R8, R8
-	IMULQ        table92<>+0(SB), R8
-	ANDQ         table93<>+0(SB), R8
-	MOVQ         found_base+32(FP), SI
-	MOVQ         R8, (SI)(BX*1)
+	ANDNQ        table91<>+0(SB), R8, R8
+	RORXQ        $0x1c, R8, SI
+	ORL          SI, R8
+	SHRQ         $0x03, BX
+	MOVQ         found_base+56(FP), SI
+	MOVB         R8, (SI)(BX*1)
 	JMP          fewDone
 
 few:
-	MOVQ       24(AX), DI
+	MOVQ       48(AX), DI
 	MOVQ       2624(SP), R8
 	LEAQ       (DI)(R8*8), R9
-	CMPQ       reach+56(FP), $+0
+	CMPB       cold+80(FP), $0x00
 	JEQ        hot6
 	MOVL       64(SI), R10
+	MOVL       96(SI), R11
 	PREFETCHT0 (DI)(R10*8)
-	MOVL       96(SI), R10
+	PREFETCHT0 (DI)(R11*8)
+	PREFETCHT0 -1(R9)(R11*8)
+	MOVL       68(SI), R10
+	MOVL       100(SI), R11
 	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 (DI)(R11*8)
+	PREFETCHT0 -1(R9)(R11*8)
+	MOVL       72(SI), R10
+	MOVL       104(SI), R11
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 (DI)(R11*8)
+	PREFETCHT0 -1(R9)(R11*8)
+	MOVL       76(SI), R10
+	MOVL       108(SI), R11
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 (DI)(R11*8)
+	PREFETCHT0 -1(R9)(R11*8)
+	MOVL       80(SI), R10
+	MOVL       112(SI), R11
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 (DI)(R11*8)
+	PREFETCHT0 -1(R9)(R11*8)
+	MOVL       84(SI), R10
+	MOVL       116(SI), R11
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 (DI)(R11*8)
+	PREFETCHT0 -1(R9)(R11*8)
+	MOVL       88(SI), R10
+	MOVL       120(SI), R11
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 (DI)(R11*8)
+	PREFETCHT0 -1(R9)(R11*8)
+	MOVL       92(SI), R10
+	MOVL       124(SI), R11
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 (DI)(R11*8)
+	PREFETCHT0 -1(R9)(R11*8)
+
+	// With every column probed, the first block ends where the next begins.
+	MOVQ       2624(SP), R10
+	CMPQ       R10, 2632(SP)
+	JEQ        whole5
+	MOVL       64(SI), R10
 	PREFETCHT0 -1(R9)(R10*8)
 	MOVL       68(SI), R10
-	PREFETCHT0 (DI)(R10*8)
-	MOVL       100(SI), R10
-	PREFETCHT0 (DI)(R10*8)
 	PREFETCHT0 -1(R9)(R10*8)
 	MOVL       72(SI), R10
-	PREFETCHT0 (DI)(R10*8)
-	MOVL       104(SI), R10
-	PREFETCHT0 (DI)(R10*8)
 	PREFETCHT0 -1(R9)(R10*8)
 	MOVL       76(SI), R10
-	PREFETCHT0 (DI)(R10*8)
-	MOVL       108(SI), R10
-	PREFETCHT0 (DI)(R10*8)
 	PREFETCHT0 -1(R9)(R10*8)
 	MOVL       80(SI), R10
-	PREFETCHT0 (DI)(R10*8)
-	MOVL       112(SI), R10
-	PREFETCHT0 (DI)(R10*8)
 	PREFETCHT0 -1(R9)(R10*8)
 	MOVL       84(SI), R10
-	PREFETCHT0 (DI)(R10*8)
-	MOVL       116(SI), R10
-	PREFETCHT0 (DI)(R10*8)
 	PREFETCHT0 -1(R9)(R10*8)
 	MOVL       88(SI), R10
-	PREFETCHT0 (DI)(R10*8)
-	MOVL       120(SI), R10
-	PREFETCHT0 (DI)(R10*8)
 	PREFETCHT0 -1(R9)(R10*8)
 	MOVL       92(SI), R10
-	PREFETCHT0 (DI)(R10*8)
-	MOVL       124(SI), R10
-	PREFETCHT0 (DI)(R10*8)
 	PREFETCHT0 -1(R9)(R10*8)
 
+whole5:
 hot6:
 	MOVL         (SI), R9
 	VPBROADCASTQ 192(SI), Y0
@@ -3450,7 +3651,7 @@ column:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column
-	MOVL         R11, 2656(SP)
+	MOVL         R11, 2664(SP)
 	MOVL         4(SI), R9
 	VPBROADCASTQ 200(SI), Y0
 	MOVL         36(SI), R10
@@ -3472,7 +3673,7 @@ column2:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column2
-	MOVL         R11, 2660(SP)
+	MOVL         R11, 2668(SP)
 	MOVL         8(SI), R9
 	VPBROADCASTQ 208(SI), Y0
 	MOVL         40(SI), R10
@@ -3494,7 +3695,7 @@ column3:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column3
-	MOVL         R11, 2664(SP)
+	MOVL         R11, 2672(SP)
 	MOVL         12(SI), R9
 	VPBROADCASTQ 216(SI), Y0
 	MOVL         44(SI), R10
@@ -3516,7 +3717,7 @@ column4:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column4
-	MOVL         R11, 2668(SP)
+	MOVL         R11, 2676(SP)
 	MOVL         16(SI), R9
 	VPBROADCASTQ 224(SI), Y0
 	MOVL         48(SI), R10
@@ -3538,7 +3739,7 @@ column5:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column5
-	MOVL         R11, 2672(SP)
+	MOVL         R11, 2680(SP)
 	MOVL         20(SI), R9
 	VPBROADCASTQ 232(SI), Y0
 	MOVL         52(SI), R10
@@ -3560,7 +3761,7 @@ column6:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column6
-	MOVL         R11, 2676(SP)
+	MOVL         R11, 2684(SP)
 	MOVL         24(SI), R9
 	VPBROADCASTQ 240(SI), Y0
 	MOVL         56(SI), R10
@@ -3582,7 +3783,1450 @@ column7:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column7
-	MOVL         R11, 2680(SP)
+	MOVL         R11, 2688(SP)
+	MOVL         28(SI), R9
+	VPBROADCASTQ 248(SI), Y0
+	MOVL         60(SI), R10
+	VPBROADCASTQ 312(SI), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R8, R8
+	LEAQ         (DI)(R9*8), R9
+	LEAQ         (DI)(R10*8), DI
+
+column8:
+	VMOVQ     -8(R9)(R8*1), X2
+	VPAND     X2, X0, X2
+	VMOVQ     -8(DI)(R8*1), X3
+	VPAND     X3, X1, X3
+	VPXOR     X3, X2, X2
+	VMOVQ     X2, R10
+	POPCNTQ   R10, R10
+	SHRL      $0x01, R10
+	ADCL      R11, R11
+	SUBQ      $+8, R8
+	JNZ       column8
+	MOVL      R11, 2692(SP)
+	VMOVDQU   2664(SP), Y0
+	VPSLLVD   128(SI), Y0, Y0
+	VPXOR     X1, X1, X1
+	VPCMPEQD  Y1, Y0, Y0
+	VMOVMSKPS Y0, SI
+	SHRQ      $0x03, BX
+	MOVQ      found_base+56(FP), DI
+	MOVB      SI, (DI)(BX*1)
+
+fewDone:
+probed:
+	ADDQ $+8, DX
+	CMPQ DX, 2648(SP)
+	JLT  turn
+	VZEROUPPER
+	RET
+
+DATA table88<>+0(SB)/8, $0x000000000000003f
+GLOBL table88<>(SB), RODATA|NOPTR, $8
+
+DATA table89<>+0(SB)/8, $0x0000000000000020
+GLOBL table89<>(SB), RODATA|NOPTR, $8
+
+DATA table90<>+0(SB)/8, $0x0000000010000001
+GLOBL table90<>(SB), RODATA|NOPTR, $8
+
+DATA table91<>+0(SB)/8, $0x0000000f0000000f
+GLOBL table91<>(SB), RODATA|NOPTR, $8
+
+DATA table92<>+0(SB)/8, $0x1000000110000000
+DATA table92<>+8(SB)/8, $0x1001000010000010
+DATA table92<>+16(SB)/8, $0x1000000010100000
+DATA table92<>+24(SB)/8, $0x1000000010000000
+DATA table92<>+32(SB)/8, $0x1000000010000000
+GLOBL table92<>(SB), RODATA|NOPTR, $40
+
+DATA table93<>+0(SB)/8, $0x0504070601000302
+DATA table93<>+8(SB)/8, $0x0d0c0f0e09080b0a
+DATA table93<>+16(SB)/8, $0x0504070601000302
+DATA table93<>+24(SB)/8, $0x0d0c0f0e09080b0a
+GLOBL table93<>(SB), RODATA|NOPTR, $32
+
+DATA table94<>+0(SB)/8, $0x00000000ff00ff00
+GLOBL table94<>(SB), RODATA|NOPTR, $8
+
+DATA table95<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table95<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table95<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table95<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
+GLOBL table95<>(SB), RODATA|NOPTR, $32
+
+DATA table96<>+0(SB)/8, $0xff0000ff00ffff00
+DATA table96<>+8(SB)/8, $0x00ffff00ff0000ff
+DATA table96<>+16(SB)/8, $0xff0000ff00ffff00
+DATA table96<>+24(SB)/8, $0x00ffff00ff0000ff
+GLOBL table96<>(SB), RODATA|NOPTR, $32
+
+// func bandFittedAVX2(w *wave, rows []uint64, until int) int
+// Requires: AVX, AVX2, BMI, BMI2, CMOV, MMX+, POPCNT
+TEXT ·bandFittedAVX2(SB), $32-48
+	MOVQ         w+0(FP), AX
+	MOVQ         rows_base+8(FP), CX
+	MOVQ         10888(AX), DX
+	MOVL         $0x00000000, BX
+	MOVQ         BX, 24(SP)
+	VPBROADCASTD 10896(AX), Y0
+
+round:
+	CMPQ           DX, until+32(FP)
+	JLE            done
+	MOVQ           DX, BX
+	MOVQ           $+128, SI
+	CMPQ           BX, SI
+	CMOVQHI        SI, BX
+	ADDQ           BX, 24(SP)
+	MOVL           $0x00000000, SI
+	MOVQ           10912(AX), DI
+	MOVL           $0x00000000, R8
+	MOVL           7168(AX)(R8*4), R9
+	LEAQ           (R9)(R9*1), R9
+	MOVL           7176(AX)(R8*4), R10
+	LEAQ           (R10)(R10*1), R10
+	VBROADCASTI128 (CX)(R9*8), Y1
+	VINSERTI128    $0x01, (CX)(R10*8), Y1, Y1
+	MOVL           7184(AX)(R8*4), R9
+	LEAQ           (R9)(R9*1), R9
+	MOVL           7192(AX)(R8*4), R10
+	LEAQ           (R10)(R10*1), R10
+	VBROADCASTI128 (CX)(R9*8), Y2
+	VINSERTI128    $0x01, (CX)(R10*8), Y2, Y2
+	MOVL           7172(AX)(R8*4), R9
+	LEAQ           (R9)(R9*1), R9
+	MOVL           7180(AX)(R8*4), R10
+	LEAQ           (R10)(R10*1), R10
+	VBROADCASTI128 (CX)(R9*8), Y3
+	VINSERTI128    $0x01, (CX)(R10*8), Y3, Y3
+	MOVL           7188(AX)(R8*4), R9
+	LEAQ           (R9)(R9*1), R9
+	MOVL           7196(AX)(R8*4), R8
+	LEAQ           (R8)(R8*1), R8
+	VBROADCASTI128 (CX)(R9*8), Y4
+	VINSERTI128    $0x01, (CX)(R8*8), Y4, Y4
+	VPUNPCKLQDQ    Y3, Y1, Y5
+	VPUNPCKLQDQ    Y4, Y2, Y6
+	VPUNPCKHQDQ    Y3, Y1, Y1
+	VPUNPCKHQDQ    Y4, Y2, Y2
+	VSHUFPS        $0x88, Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	MOVL           $0x00000000, R8
+	PCALIGN        $0x20
+
+step:
+	VPXOR (AX)(R8*8), Y5, Y2
+	VPXOR 32(AX)(R8*8), Y6, Y3
+	VPXOR 8960(AX)(R8*4), Y1, Y4
+
+	// Read for the next eight lanes now, so that this step's chain does not wait behind the cache.
+	MOVL           7200(AX)(R8*4), R9
+	LEAQ           (R9)(R9*1), R9
+	MOVL           7208(AX)(R8*4), R10
+	LEAQ           (R10)(R10*1), R10
+	VBROADCASTI128 (CX)(R9*8), Y1
+	VINSERTI128    $0x01, (CX)(R10*8), Y1, Y1
+	MOVL           7216(AX)(R8*4), R9
+	LEAQ           (R9)(R9*1), R9
+	MOVL           7224(AX)(R8*4), R10
+	LEAQ           (R10)(R10*1), R10
+	VBROADCASTI128 (CX)(R9*8), Y7
+	VINSERTI128    $0x01, (CX)(R10*8), Y7, Y7
+	MOVL           7204(AX)(R8*4), R9
+	LEAQ           (R9)(R9*1), R9
+	MOVL           7212(AX)(R8*4), R10
+	LEAQ           (R10)(R10*1), R10
+	VBROADCASTI128 (CX)(R9*8), Y8
+	VINSERTI128    $0x01, (CX)(R10*8), Y8, Y8
+	MOVL           7220(AX)(R8*4), R9
+	LEAQ           (R9)(R9*1), R9
+	MOVL           7228(AX)(R8*4), R10
+	LEAQ           (R10)(R10*1), R10
+	VBROADCASTI128 (CX)(R9*8), Y9
+	VINSERTI128    $0x01, (CX)(R10*8), Y9, Y9
+	VPUNPCKLQDQ    Y8, Y1, Y5
+	VPUNPCKLQDQ    Y9, Y7, Y6
+	VPUNPCKHQDQ    Y8, Y1, Y1
+	VPUNPCKHQDQ    Y9, Y7, Y7
+	VSHUFPS        $0x88, Y7, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VMOVDQU        Y5, Y5
+	VMOVDQU        Y6, Y6
+	VMOVDQU        Y1, Y1
+	VMOVDQU        Y4, 8960(AX)(R8*4)
+	VPXOR          X4, X4, X4
+	VSHUFPS        $0x88, Y3, Y2, Y7
+	VPSUBD         Y7, Y4, Y8
+	VPAND          Y8, Y7, Y7
+	VCVTDQ2PS      Y7, Y7
+	VPSRLD         $0x17, Y7, Y7
+	VPBROADCASTD   table53<>+0(SB), Y8
+	VPSUBUSB       Y8, Y7, Y7
+	VPUNPCKLDQ     Y4, Y7, Y8
+	VPUNPCKHDQ     Y4, Y7, Y4
+	VPERMQ         $0xd8, Y7, Y7
+	VPSRLVQ        Y8, Y2, Y2
+	VPSRLVQ        Y4, Y3, Y3
+	VMOVDQU        Y2, (AX)(R8*8)
+	VMOVDQU        Y3, 32(AX)(R8*8)
+	VPADDD         7168(AX)(R8*4), Y7, Y2
+	VPMINUD        Y0, Y2, Y2
+	VMOVDQU        Y2, 7168(AX)(R8*4)
+	VPXOR          X2, X2, X2
+	VPCMPEQD       Y2, Y7, Y2
+	VMOVMSKPS      Y2, R9
+	MOVB           R9, (SP)(SI*1)
+	INCQ           SI
+	PREFETCHT0     (DI)
+	ADDQ           $+16, DI
+	ADDQ           $+8, R8
+	CMPQ           R8, BX
+	JLT            step
+	MOVQ           DI, 10912(AX)
+
+	// The last group's idle lanes must not be listed.
+	DECL    BX
+	ANDL    $+7, BX
+	INCL    BX
+	MOVBLZX -1(SP)(SI*1), DI
+	BZHIL   BX, DI, DI
+	MOVB    DI, -1(SP)(SI*1)
+	LEAQ    table30<>+0(SB), BX
+	MOVL    $0x00000000, DI
+	MOVL    $0x00000000, R8
+	MOVBLZX (SP), R9
+	MOVL    $0x00000000, R10
+	PCALIGN $0x20
+
+list:
+	MOVQ    R9, R11
+	MOVBLZX 1(SP)(R10*1), R9
+	MOVQ    (BX)(R11*8), R12
+	ADDQ    R8, R12
+	MOVQ    R12, 10752(AX)(DI*1)
+	ADDQ    table31<>+0(SB), R8
+	POPCNTL R11, R11
+	ADDQ    R11, DI
+	ADDQ    $+1, R10
+	CMPQ    R10, SI
+	JLT     list
+	TESTQ   DI, DI
+	JZ      settled
+	MOVBLZX 10751(AX)(DI*1), R8
+	MOVBLZX 10750(AX)(DI*1), R9
+	MOVL    7168(AX)(R8*4), R10
+
+settle:
+	MOVQ    R8, BX
+	MOVQ    R10, R11
+	LEAQ    (R11)(R11*1), R11
+	MOVQ    R9, R8
+	MOVL    7168(AX)(R8*4), R10
+	MOVBLZX 10749(AX)(DI*1), R9
+	MOVQ    (AX)(BX*8), SI
+	MOVL    (CX)(R11*8), R12
+	ANDNL   SI, R12, R12
+	TESTB   $0x01, R12
+	JZ      rare
+	MOVQ    SI, (CX)(R11*8)
+	MOVL    8960(AX)(BX*4), SI
+	MOVQ    SI, 8(CX)(R11*8)
+
+free:
+	DECQ DX
+	MOVQ (AX)(DX*8), SI
+	MOVQ SI, (AX)(BX*8)
+	MOVL 7168(AX)(DX*4), SI
+	MOVL SI, 7168(AX)(BX*4)
+	MOVL 8960(AX)(DX*4), SI
+	MOVL SI, 8960(AX)(BX*4)
+
+next:
+	DECQ DI
+	JNZ  settle
+	JMP  settled
+
+rare:
+	TESTB   $0x01, SI
+	JNZ     next
+	MOVL    7168(AX)(BX*4), R12
+	TZCNTQ  SI, R11
+	JCS     vanished
+	SHRXQ   R11, SI, SI
+	MOVQ    SI, (AX)(BX*8)
+	ADDQ    R11, R12
+	MOVL    10896(AX), SI
+	CMPQ    R12, SI
+	CMOVQHI SI, R12
+	MOVL    R12, 7168(AX)(BX*4)
+	JMP     next
+
+vanished:
+	INCQ 10904(AX)
+	CMPL 8960(AX)(BX*4), $+0
+	JEQ  free
+	MOVB $0x01, 10900(AX)
+	JMP  free
+
+settled:
+	CMPQ 24(SP), $+16384
+	JLT  round
+
+done:
+	MOVQ DX, 10888(AX)
+	MOVQ 24(SP), AX
+	MOVQ AX, ret+40(FP)
+	VZEROUPPER
+	RET
+
+// func solveFittedAVX2(s *Solver, dst []byte, rows []uint64, columns int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·solveFittedAVX2(SB), $1152-64
+	MOVQ s+0(FP), AX
+	MOVQ columns+56(FP), CX
+	MOVQ rows_base+32(FP), DX
+	MOVQ rows_len+40(FP), BX
+	LEAQ (DX)(BX*8), DX
+	MOVQ dst_base+8(FP), BX
+	ADDQ dst_len+16(FP), BX
+	LEAQ 63(SP), SI
+	ANDQ $-64, SI
+
+block:
+	IMUL3Q $+8, CX, DI
+	SUBQ   DI, BX
+	MOVL   $0x00000030, DI
+
+group:
+	SUBQ           $+256, DX
+	VBROADCASTI128 (DX), Y0
+	VINSERTI128    $0x01, 128(DX), Y0, Y0
+	VBROADCASTI128 16(DX), Y1
+	VINSERTI128    $0x01, 144(DX), Y1, Y1
+	VPUNPCKLQDQ    Y1, Y0, Y0
+	VPSLLVQ        table56<>+0(SB), Y0, Y1
+	VPSRLVQ        table55<>+0(SB), Y0, Y0
+	VBROADCASTI128 32(DX), Y2
+	VINSERTI128    $0x01, 160(DX), Y2, Y2
+	VBROADCASTI128 48(DX), Y3
+	VINSERTI128    $0x01, 176(DX), Y3, Y3
+	VPUNPCKLQDQ    Y3, Y2, Y2
+	VPSLLVQ        table58<>+0(SB), Y2, Y3
+	VPSRLVQ        table57<>+0(SB), Y2, Y2
+	VBROADCASTI128 64(DX), Y4
+	VINSERTI128    $0x01, 192(DX), Y4, Y4
+	VBROADCASTI128 80(DX), Y5
+	VINSERTI128    $0x01, 208(DX), Y5, Y5
+	VPUNPCKLQDQ    Y5, Y4, Y4
+	VPSLLVQ        table60<>+0(SB), Y4, Y5
+	VPSRLVQ        table59<>+0(SB), Y4, Y4
+	VBROADCASTI128 96(DX), Y6
+	VINSERTI128    $0x01, 224(DX), Y6, Y6
+	VBROADCASTI128 112(DX), Y7
+	VINSERTI128    $0x01, 240(DX), Y7, Y7
+	VPUNPCKLQDQ    Y7, Y6, Y6
+	VPSLLVQ        table62<>+0(SB), Y6, Y7
+	VPSRLVQ        table61<>+0(SB), Y6, Y6
+	VMOVDQU        table63<>+0(SB), Y8
+	VPSHUFB        Y8, Y1, Y1
+	VPSHUFB        Y8, Y3, Y3
+	VPSHUFB        Y8, Y5, Y5
+	VPSHUFB        Y8, Y7, Y7
+	VPUNPCKLWD     Y3, Y1, Y1
+	VPUNPCKLWD     Y7, Y5, Y3
+	VPUNPCKLDQ     Y3, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VMOVDQU        table63<>+0(SB), Y3
+	VPSHUFB        Y3, Y0, Y0
+	VPSHUFB        Y3, Y2, Y2
+	VPSHUFB        Y3, Y4, Y4
+	VPSHUFB        Y3, Y6, Y3
+	VPUNPCKLWD     Y2, Y0, Y5
+	VPUNPCKLWD     Y3, Y4, Y6
+	VPUNPCKLDQ     Y6, Y5, Y7
+	VPERMQ         $0xd8, Y7, Y7
+	VPUNPCKHDQ     Y6, Y5, Y5
+	VPERMQ         $0xd8, Y5, Y5
+	VPUNPCKHWD     Y2, Y0, Y0
+	VPUNPCKHWD     Y3, Y4, Y2
+	VPUNPCKLDQ     Y2, Y0, Y3
+	VPERMQ         $0xd8, Y3, Y3
+	VPUNPCKHDQ     Y2, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VPBROADCASTD   table17<>+0(SB), Y2
+	VPAND          Y2, Y7, Y4
+	VMOVDQU        Y4, (SI)
+	VPSRLW         $0x04, Y7, Y4
+	VPAND          Y2, Y4, Y2
+	VMOVDQU        Y2, 32(SI)
+	VPBROADCASTD   table17<>+0(SB), Y2
+	VPAND          Y2, Y5, Y4
+	VMOVDQU        Y4, 64(SI)
+	VPSRLW         $0x04, Y5, Y4
+	VPAND          Y2, Y4, Y2
+	VMOVDQU        Y2, 96(SI)
+	VPBROADCASTD   table17<>+0(SB), Y2
+	VPAND          Y2, Y3, Y4
+	VMOVDQU        Y4, 128(SI)
+	VPSRLW         $0x04, Y3, Y3
+	VPAND          Y2, Y3, Y2
+	VMOVDQU        Y2, 160(SI)
+	VPBROADCASTD   table17<>+0(SB), Y2
+	VPAND          Y2, Y0, Y3
+	VMOVDQU        Y3, 192(SI)
+	VPSRLW         $0x04, Y0, Y0
+	VPAND          Y2, Y0, Y0
+	VMOVDQU        Y0, 224(SI)
+
+	// A control is 0x70+j in a row below j that has coefficient j, and has its top bit set in the rest.
+	VPSLLW         $0x04, Y1, Y0
+	VPBROADCASTD   table64<>+0(SB), Y2
+	VPANDN         Y2, Y0, Y2
+	VPADDUSB       table65<>+0(SB), Y2, Y2
+	VMOVDQU        Y2, 256(SI)
+	VPBROADCASTD   table66<>+0(SB), Y2
+	VPANDN         Y2, Y0, Y2
+	VPADDUSB       table67<>+0(SB), Y2, Y2
+	VMOVDQU        Y2, 288(SI)
+	VPBROADCASTD   table68<>+0(SB), Y2
+	VPANDN         Y2, Y0, Y2
+	VPADDUSB       table69<>+0(SB), Y2, Y2
+	VMOVDQU        Y2, 320(SI)
+	VPBROADCASTD   table70<>+0(SB), Y2
+	VPANDN         Y2, Y0, Y0
+	VPADDUSB       table71<>+0(SB), Y0, Y0
+	VMOVDQU        Y0, 352(SI)
+	VPBROADCASTD   table64<>+0(SB), Y0
+	VPANDN         Y0, Y1, Y0
+	VPADDUSB       table72<>+0(SB), Y0, Y0
+	VMOVDQU        Y0, 384(SI)
+	VPBROADCASTD   table66<>+0(SB), Y0
+	VPANDN         Y0, Y1, Y0
+	VPADDUSB       table73<>+0(SB), Y0, Y0
+	VMOVDQU        Y0, 416(SI)
+	VPBROADCASTD   table68<>+0(SB), Y0
+	VPANDN         Y0, Y1, Y0
+	VPADDUSB       table74<>+0(SB), Y0, Y0
+	VMOVDQU        Y0, 448(SI)
+	VPBROADCASTD   table70<>+0(SB), Y0
+	VPANDN         Y0, Y1, Y0
+	VPADDUSB       table75<>+0(SB), Y0, Y0
+	VMOVDQU        Y0, 480(SI)
+	VBROADCASTI128 (DX), Y0
+	VINSERTI128    $0x01, 128(DX), Y0, Y0
+	VBROADCASTI128 16(DX), Y1
+	VINSERTI128    $0x01, 144(DX), Y1, Y1
+	VPUNPCKHDQ     Y1, Y0, Y0
+	VBROADCASTI128 32(DX), Y1
+	VINSERTI128    $0x01, 160(DX), Y1, Y1
+	VBROADCASTI128 48(DX), Y2
+	VINSERTI128    $0x01, 176(DX), Y2, Y2
+	VPUNPCKHDQ     Y2, Y1, Y1
+	VPUNPCKLQDQ    Y1, Y0, Y0
+	VBROADCASTI128 64(DX), Y1
+	VINSERTI128    $0x01, 192(DX), Y1, Y1
+	VBROADCASTI128 80(DX), Y2
+	VINSERTI128    $0x01, 208(DX), Y2, Y2
+	VPUNPCKHDQ     Y2, Y1, Y1
+	VBROADCASTI128 96(DX), Y2
+	VINSERTI128    $0x01, 224(DX), Y2, Y2
+	VBROADCASTI128 112(DX), Y3
+	VINSERTI128    $0x01, 240(DX), Y3, Y3
+	VPUNPCKHDQ     Y3, Y2, Y2
+	VPUNPCKLQDQ    Y2, Y1, Y1
+	VMOVDQU        table79<>+0(SB), Y2
+	VPSHUFB        Y2, Y0, Y0
+	VPSHUFB        Y2, Y1, Y1
+	VPUNPCKLDQ     Y1, Y0, Y2
+	VPERMQ         $0xd8, Y2, Y2
+	VPUNPCKHDQ     Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VMOVDQU        Y2, 512(SI)
+	VMOVDQU        Y0, 544(SI)
+	MOVL           $0x00000000, R8
+	LEAQ           (AX), R9
+
+octet:
+	VMOVDQU      256(R9)(DI*4), Y0
+	VPSHUFB      192(SI), Y0, Y0
+	VMOVDQU      288(R9)(DI*4), Y1
+	VPSHUFB      224(SI), Y1, Y1
+	VPXOR        Y1, Y0, Y0
+	VMOVDQU      192(R9)(DI*4), Y1
+	VPSHUFB      128(SI), Y1, Y1
+	VMOVDQU      224(R9)(DI*4), Y2
+	VPSHUFB      160(SI), Y2, Y2
+	VPXOR        Y2, Y1, Y1
+	VPXOR        Y1, Y0, Y0
+	VMOVDQU      128(R9)(DI*4), Y1
+	VPSHUFB      64(SI), Y1, Y1
+	VMOVDQU      160(R9)(DI*4), Y2
+	VPSHUFB      96(SI), Y2, Y2
+	VPXOR        Y2, Y1, Y1
+	VPXOR        Y1, Y0, Y0
+	VMOVDQU      64(R9)(DI*4), Y1
+	VPSHUFB      (SI), Y1, Y1
+	VMOVDQU      96(R9)(DI*4), Y2
+	VPSHUFB      32(SI), Y2, Y2
+	VPXOR        Y2, Y1, Y1
+	VPXOR        Y1, Y0, Y0
+	VMOVDQA      X0, X1
+	VPXOR        512(SI)(R8*2), X1, X1
+	VEXTRACTI128 $0x01, Y0, X0
+	VPXOR        X0, X1, X0
+	VPSHUFB      496(SI), X0, X1
+	VPXOR        X1, X0, X0
+	VPSHUFB      464(SI), X0, X1
+	VPXOR        X1, X0, X0
+	VPSHUFB      432(SI), X0, X1
+	VPXOR        X1, X0, X0
+	VPSHUFB      400(SI), X0, X1
+	VPXOR        X1, X0, X0
+	VPSHUFB      368(SI), X0, X1
+	VPXOR        X1, X0, X0
+	VPSHUFB      336(SI), X0, X1
+	VPXOR        X1, X0, X0
+	VPSHUFB      304(SI), X0, X1
+	VPXOR        X1, X0, X0
+	VPSHUFB      272(SI), X0, X1
+	VPXOR        X1, X0, X0
+	VPSHUFB      480(SI), X0, X1
+	VPXOR        X1, X0, X0
+	VPSHUFB      448(SI), X0, X1
+	VPXOR        X1, X0, X0
+	VPSHUFB      416(SI), X0, X1
+	VPXOR        X1, X0, X0
+	VPSHUFB      384(SI), X0, X1
+	VPXOR        X1, X0, X0
+	VPSHUFB      352(SI), X0, X1
+	VPXOR        X1, X0, X0
+	VPSHUFB      320(SI), X0, X1
+	VPXOR        X1, X0, X0
+	VPSHUFB      288(SI), X0, X1
+	VPXOR        X1, X0, X0
+	MOVQ         R8, R10
+	SHLQ         $0x04, R10
+	LEAQ         576(SI)(R10*1), R10
+	VMOVDQU      X0, (R10)(DI*1)
+	VINSERTI128  $0x01, X0, Y0, Y0
+	VPSHUFB      table80<>+0(SB), Y0, Y1
+	VPSHUFB      table81<>+0(SB), Y0, Y2
+	VPXOR        Y2, Y1, Y1
+	VPSHUFB      table82<>+0(SB), Y0, Y2
+	VPSHUFB      table83<>+0(SB), Y0, Y3
+	VPXOR        Y3, Y2, Y2
+	VPXOR        Y2, Y1, Y1
+	VMOVDQU      Y1, (R9)(DI*4)
+	VMOVDQU      Y1, 256(R9)(DI*4)
+	VPSHUFB      table84<>+0(SB), Y0, Y1
+	VPSHUFB      table85<>+0(SB), Y0, Y2
+	VPXOR        Y2, Y1, Y1
+	VPSHUFB      table86<>+0(SB), Y0, Y2
+	VPSHUFB      table87<>+0(SB), Y0, Y0
+	VPXOR        Y0, Y2, Y0
+	VPXOR        Y0, Y1, Y0
+	VMOVDQU      Y0, 32(R9)(DI*4)
+	VMOVDQU      Y0, 288(R9)(DI*4)
+	ADDQ         $+1024, R9
+	ADDQ         $+8, R8
+	CMPQ         R8, CX
+	JLT          octet
+	SUBQ         $+16, DI
+	JGE          group
+	MOVL         $0x00000000, DI
+	LEAQ         (AX), R8
+
+octet2:
+	MOVQ    CX, R9
+	SUBQ    DI, R9
+	MOVQ    $+8, R10
+	CMPQ    R9, R10
+	CMOVQHI R10, R9
+	MOVL    $0x00000008, R10
+	SUBQ    R9, R10
+	VMOVQ   R10, X0
+	MOVQ    DI, R10
+	SHLQ    $0x04, R10
+	LEAQ    576(SI)(R10*1), R10
+	VMOVDQU (R10), Y1
+	VMOVDQU 32(R10), Y2
+	VPSLLW  X0, Y1, Y1
+	VPSLLW  X0, Y2, Y0
+	LEAQ    (R9)(DI*1), R10
+	IMUL3Q  $+8, R10, R10
+
+segment:
+	SUBQ      $+8, R10
+	VPMOVMSKB Y1, R11
+	MOVL      R11, (BX)(R10*1)
+	VPADDB    Y1, Y1, Y1
+	VPMOVMSKB Y0, R11
+	MOVL      R11, 4(BX)(R10*1)
+	VPADDB    Y0, Y0, Y0
+	DECQ      R9
+	JNZ       segment
+	ADDQ      $+1024, R8
+	ADDQ      $+8, DI
+	CMPQ      DI, CX
+	JLT       octet2
+	CMPQ      BX, dst_base+8(FP)
+	JHI       block
+	VZEROUPPER
+	RET
+
+// func batchFittedAVX2(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
+// Requires: AVX, AVX2, CMOV, MMX+, POPCNT
+TEXT ·batchFittedAVX2(SB), $4224-81
+	MOVQ    t+0(FP), AX
+	LEAQ    63(SP), CX
+	ANDQ    $-64, CX
+	MOVBLZX 146(AX), DX
+	MOVQ    DX, 4160(SP)
+	MOVBLZX 141(AX), DX
+	MOVQ    DX, 4168(SP)
+	MOVBLZX 20(AX), DX
+	MOVQ    DX, 4176(SP)
+	MOVQ    keys_len+16(FP), DX
+	LEAQ    48(DX), DX
+	MOVQ    DX, 4184(SP)
+	MOVL    $0x00000000, DX
+	PCALIGN $0x20
+
+turn:
+	LEAQ         (DX), BX
+	CMPQ         BX, keys_len+16(FP)
+	JCC          hashed
+	LEAQ         (BX), SI
+	ANDL         $+56, SI
+	IMUL3Q       $+64, SI, SI
+	ADDQ         CX, SI
+	MOVQ         keys_base+8(FP), DI
+	VMOVDQU      (DI)(BX*8), Y0
+	VMOVDQU      32(DI)(BX*8), Y1
+	VPBROADCASTQ (AX), Y2
+	VPADDQ       Y2, Y0, Y0
+	VPADDQ       Y2, Y1, Y1
+	VPSRLQ       $0x21, Y0, Y2
+	VPSRLQ       $0x21, Y1, Y3
+	VPXOR        Y2, Y0, Y0
+	VPXOR        Y3, Y1, Y1
+	VPBROADCASTQ table0<>+0(SB), Y2
+	VPMULLD      Y2, Y0, Y3
+	VPMULLD      Y2, Y1, Y2
+	VPBROADCASTQ table1<>+0(SB), Y4
+	VPMULUDQ     Y4, Y0, Y0
+	VPMULUDQ     Y4, Y1, Y1
+	VPSLLQ       $0x20, Y3, Y4
+	VPSLLQ       $0x20, Y2, Y5
+	VPADDQ       Y4, Y0, Y0
+	VPADDQ       Y5, Y1, Y1
+	VPBROADCASTQ table2<>+0(SB), Y4
+	VPAND        Y4, Y3, Y3
+	VPAND        Y4, Y2, Y2
+	VPADDQ       Y3, Y0, Y0
+	VPADDQ       Y2, Y1, Y1
+	VPSRLQ       $0x21, Y0, Y2
+	VPSRLQ       $0x21, Y1, Y3
+	VPXOR        Y2, Y0, Y0
+	VPXOR        Y3, Y1, Y1
+	VPBROADCASTQ table3<>+0(SB), Y2
+	VPMULLD      Y2, Y0, Y3
+	VPMULLD      Y2, Y1, Y2
+	VPBROADCASTQ table4<>+0(SB), Y4
+	VPMULUDQ     Y4, Y0, Y0
+	VPMULUDQ     Y4, Y1, Y1
+	VPSLLQ       $0x20, Y3, Y4
+	VPSLLQ       $0x20, Y2, Y5
+	VPADDQ       Y4, Y0, Y0
+	VPADDQ       Y5, Y1, Y1
+	VPBROADCASTQ table2<>+0(SB), Y4
+	VPAND        Y4, Y3, Y3
+	VPAND        Y4, Y2, Y2
+	VPADDQ       Y3, Y0, Y0
+	VPADDQ       Y2, Y1, Y1
+	VPSRLQ       $0x21, Y0, Y2
+	VPSRLQ       $0x21, Y1, Y3
+	VPXOR        Y2, Y0, Y0
+	VPXOR        Y3, Y1, Y1
+	VMOVDQU      Y0, 192(SI)
+	VMOVDQU      Y1, 224(SI)
+	VPBROADCASTQ 32(AX), Y2
+	VPMULUDQ     Y2, Y0, Y3
+	VPMULUDQ     Y2, Y1, Y4
+	VPSRLQ       $0x20, Y3, Y3
+	VPSRLQ       $0x20, Y4, Y4
+	VPSRLQ       $0x20, Y0, Y0
+	VPSRLQ       $0x20, Y1, Y1
+	VPMULUDQ     Y2, Y0, Y0
+	VPMULUDQ     Y2, Y1, Y1
+	VPADDQ       Y3, Y0, Y0
+	VPADDQ       Y4, Y1, Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VPSRLD       $0x10, Y2, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VPBROADCASTD 24(AX), Y1
+	VPMULLD      Y1, Y2, Y1
+	VMOVDQU      Y0, 320(SI)
+	VPBROADCASTD 24(AX), Y3
+	VPMULLD      Y3, Y0, Y0
+	VPSRLD       $0x10, Y1, Y3
+	VPADDD       Y3, Y0, Y0
+	VMOVDQU      Y0, 352(SI)
+	VMOVDQU      Y2, 384(SI)
+	VMOVDQU      Y1, 416(SI)
+
+hashed:
+	LEAQ    -8(DX), BX
+	CMPQ    BX, keys_len+16(FP)
+	JCC     indexed
+	LEAQ    (BX), BX
+	ANDL    $+56, BX
+	IMUL3Q  $+64, BX, BX
+	ADDQ    CX, BX
+	MOVQ    72(AX), SI
+	MOVQ    96(AX), DI
+	MOVL    320(BX), R8
+	MOVQ    (SI)(R8*4), R8
+	MOVQ    R8, 448(BX)
+	MOVL    352(BX), R8
+	MOVWLZX (DI)(R8*1), R8
+	MOVL    R8, 352(BX)
+	MOVL    324(BX), R8
+	MOVQ    (SI)(R8*4), R8
+	MOVQ    R8, 456(BX)
+	MOVL    356(BX), R8
+	MOVWLZX (DI)(R8*1), R8
+	MOVL    R8, 356(BX)
+	MOVL    328(BX), R8
+	MOVQ    (SI)(R8*4), R8
+	MOVQ    R8, 464(BX)
+	MOVL    360(BX), R8
+	MOVWLZX (DI)(R8*1), R8
+	MOVL    R8, 360(BX)
+	MOVL    332(BX), R8
+	MOVQ    (SI)(R8*4), R8
+	MOVQ    R8, 472(BX)
+	MOVL    364(BX), R8
+	MOVWLZX (DI)(R8*1), R8
+	MOVL    R8, 364(BX)
+	MOVL    336(BX), R8
+	MOVQ    (SI)(R8*4), R8
+	MOVQ    R8, 480(BX)
+	MOVL    368(BX), R8
+	MOVWLZX (DI)(R8*1), R8
+	MOVL    R8, 368(BX)
+	MOVL    340(BX), R8
+	MOVQ    (SI)(R8*4), R8
+	MOVQ    R8, 488(BX)
+	MOVL    372(BX), R8
+	MOVWLZX (DI)(R8*1), R8
+	MOVL    R8, 372(BX)
+	MOVL    344(BX), R8
+	MOVQ    (SI)(R8*4), R8
+	MOVQ    R8, 496(BX)
+	MOVL    376(BX), R8
+	MOVWLZX (DI)(R8*1), R8
+	MOVL    R8, 376(BX)
+	MOVL    348(BX), R8
+	MOVQ    (SI)(R8*4), SI
+	MOVQ    SI, 504(BX)
+	MOVL    380(BX), SI
+	MOVWLZX (DI)(SI*1), SI
+	MOVL    SI, 380(BX)
+
+indexed:
+	LEAQ         -16(DX), BX
+	CMPQ         BX, keys_len+16(FP)
+	JCC          located
+	LEAQ         (BX), SI
+	ANDL         $+56, SI
+	IMUL3Q       $+64, SI, SI
+	ADDQ         CX, SI
+	VMOVDQU      192(SI), Y0
+	VMOVDQU      224(SI), Y1
+	VMOVDQU      448(SI), Y2
+	VMOVDQU      480(SI), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VPSLLD       $0x06, Y4, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VPSLLD       $0x06, Y2, Y2
+	VPBROADCASTD table40<>+0(SB), Y3
+	VPADDD       Y3, Y4, Y3
+	VPSUBD       Y3, Y2, Y2
+	VMOVDQU      384(SI), Y3
+	VMOVDQU      416(SI), Y5
+	VMOVDQU      352(SI), Y6
+	VPSLLD       $0x18, Y6, Y7
+	VPSRAD       $0x18, Y7, Y7
+	VPSLLD       $0x10, Y6, Y6
+	VPSRAD       $0x18, Y6, Y6
+	VPSUBD       Y7, Y6, Y6
+	VPBROADCASTD table35<>+0(SB), Y8
+	VPAND        Y8, Y5, Y5
+	VPMULLD      Y5, Y6, Y5
+	VPSLLD       $0x10, Y7, Y6
+	VPADDD       Y5, Y6, Y5
+	VPBROADCASTD table36<>+0(SB), Y6
+	VPADDD       Y6, Y2, Y6
+	VPMULLD      Y6, Y3, Y3
+	VPSRLD       $0x02, Y3, Y3
+	VPADDD       Y5, Y3, Y3
+	VPSRAD       $0x0e, Y3, Y3
+	VPBROADCASTD table37<>+0(SB), Y5
+	VPMAXSD      Y5, Y3, Y3
+	VPBROADCASTD table37<>+0(SB), Y5
+	VPSUBD       Y5, Y3, Y3
+	VPMINUD      Y2, Y3, Y2
+	VPADDD       Y2, Y4, Y2
+	VPBROADCASTD 8(AX), Y3
+	VPBROADCASTD table34<>+0(SB), Y4
+	VPSUBD       Y4, Y3, Y3
+	VPMINUD      Y3, Y2, Y2
+	VPMOVZXDQ    X2, Y3
+	VEXTRACTI128 $0x01, Y2, X4
+	VPMOVZXDQ    X4, Y4
+	VPBROADCASTQ table88<>+0(SB), Y5
+	VPAND        Y5, Y3, Y3
+	VPAND        Y5, Y4, Y4
+	VPBROADCASTD 4168(SP), Y5
+	VPBROADCASTD 132(AX), Y6
+	VPSRLD       $0x06, Y2, Y7
+	VPCMPGTD     Y7, Y6, Y8
+	VPADDD       Y8, Y5, Y8
+	VPMULLD      Y5, Y7, Y5
+	VPMINUD      Y6, Y7, Y6
+	VPSUBD       Y6, Y5, Y5
+	VPBROADCASTD table88<>+0(SB), Y6
+	VPAND        Y6, Y2, Y2
+	VPSIGND      Y2, Y8, Y2
+	VPADDD       Y2, Y5, Y2
+	VPBROADCASTD table89<>+0(SB), Y6
+	VPBROADCASTD 4160(SP), Y7
+	VPMINUD      Y7, Y8, Y7
+	VPSUBD       Y7, Y6, Y6
+	VPBROADCASTD 4176(SP), Y7
+	VPADDD       Y7, Y6, Y6
+	VMOVDQU      Y5, (SI)
+	VMOVDQU      Y2, 32(SI)
+	VMOVDQU      Y6, 128(SI)
+	CMPB         cold+80(FP), $0x00
+	JEQ          hot
+	CMPQ         BX, $+24
+	JCS          firstGroups
+	LEAQ         -24(BX), BX
+	ANDL         $+56, BX
+	IMUL3Q       $+64, BX, BX
+	ADDQ         CX, BX
+	VMOVDQU      Y5, 64(BX)
+	VMOVDQU      Y2, 96(BX)
+	JMP          firstGroupsDone
+
+firstGroups:
+	IMUL3Q  $+8, 4160(SP), BX
+	MOVL    $0x00000000, DI
+	PCALIGN $0x20
+
+offsets:
+	MOVQ 48(AX), R8
+	MOVL (SI)(DI*4), R9
+	LEAQ (R8)(R9*8), R8
+	LEAQ -1(R8)(BX*1), R9
+
+line:
+	PREFETCHT0 (R8)
+	ADDQ       $+64, R8
+	CMPQ       R8, R9
+	JCS        line
+	PREFETCHT0 (R9)
+	ADDQ       $+1, DI
+	CMPQ       DI, $+16
+	JLT        offsets
+
+firstGroupsDone:
+hot:
+	VPBROADCASTQ table32<>+0(SB), Y2
+	VPMULLD      Y2, Y0, Y5
+	VPMULLD      Y2, Y1, Y2
+	VPBROADCASTQ table33<>+0(SB), Y6
+	VPMULUDQ     Y6, Y0, Y7
+	VPMULUDQ     Y6, Y1, Y6
+	VPSLLQ       $0x20, Y5, Y8
+	VPSLLQ       $0x20, Y2, Y9
+	VPADDQ       Y8, Y7, Y7
+	VPADDQ       Y9, Y6, Y6
+	VPBROADCASTQ table2<>+0(SB), Y8
+	VPAND        Y8, Y5, Y5
+	VPAND        Y8, Y2, Y2
+	VPADDQ       Y5, Y7, Y5
+	VPADDQ       Y2, Y6, Y2
+	VPBROADCASTQ table38<>+0(SB), Y6
+	VPMULLD      Y6, Y0, Y7
+	VPMULLD      Y6, Y1, Y6
+	VPBROADCASTQ table39<>+0(SB), Y8
+	VPMULUDQ     Y8, Y0, Y0
+	VPMULUDQ     Y8, Y1, Y1
+	VPSLLQ       $0x20, Y7, Y8
+	VPSLLQ       $0x20, Y6, Y9
+	VPADDQ       Y8, Y0, Y0
+	VPADDQ       Y9, Y1, Y1
+	VPBROADCASTQ table2<>+0(SB), Y8
+	VPAND        Y8, Y7, Y7
+	VPAND        Y8, Y6, Y6
+	VPADDQ       Y7, Y0, Y0
+	VPADDQ       Y6, Y1, Y1
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VPBROADCASTQ table34<>+0(SB), Y1
+	VPOR         Y1, Y5, Y5
+	VPOR         Y1, Y2, Y1
+	VMOVDQU      Y0, 160(SI)
+	VPBROADCASTQ table40<>+0(SB), Y0
+	VPSUBQ       Y3, Y0, Y0
+	VPSLLVQ      Y3, Y5, Y2
+	VPSRLVQ      Y0, Y5, Y0
+	VMOVDQU      Y2, 192(SI)
+	VMOVDQU      Y0, 256(SI)
+	VPBROADCASTQ table40<>+0(SB), Y0
+	VPSUBQ       Y4, Y0, Y0
+	VPSLLVQ      Y4, Y1, Y2
+	VPSRLVQ      Y0, Y1, Y0
+	VMOVDQU      Y2, 224(SI)
+	VMOVDQU      Y0, 288(SI)
+
+located:
+	LEAQ    -48(DX), BX
+	CMPQ    BX, keys_len+16(FP)
+	JCC     probed
+	LEAQ    (BX), SI
+	ANDL    $+56, SI
+	IMUL3Q  $+64, SI, SI
+	ADDQ    CX, SI
+	VPXOR   X0, X0, X0
+	CMPQ    4160(SP), $+4
+	JCS     few
+	MOVQ    4160(SP), DI
+	MOVQ    $+8, R8
+	CMPQ    DI, R8
+	CMOVQHI R8, DI
+	LEAQ    table97<>+0(SB), R8
+	IMUL3Q  $+32, DI, R9
+	VMOVDQU -128(R8)(R9*1), Y1
+	MOVQ    4160(SP), R8
+
+octet:
+	MOVL       $0x00000000, R9
+	SUBQ       $+8, R8
+	CMOVQLT    R9, R8
+	MOVQ       48(AX), R9
+	LEAQ       (R9)(R8*8), R9
+	LEAQ       (R9)(DI*8), R10
+	CMPB       cold+80(FP), $0x00
+	JEQ        hot2
+	MOVL       64(SI), R11
+	MOVL       96(SI), R12
+	PREFETCHT0 (R9)(R11*8)
+	PREFETCHT0 (R9)(R12*8)
+	PREFETCHT0 -1(R10)(R12*8)
+	MOVL       72(SI), R11
+	MOVL       104(SI), R12
+	PREFETCHT0 (R9)(R11*8)
+	PREFETCHT0 (R9)(R12*8)
+	PREFETCHT0 -1(R10)(R12*8)
+
+	// With every column probed, the first block ends where the next begins.
+	MOVQ       4160(SP), R11
+	CMPQ       R11, 4168(SP)
+	JEQ        whole
+	MOVL       64(SI), R11
+	PREFETCHT0 -1(R10)(R11*8)
+	MOVL       72(SI), R11
+	PREFETCHT0 -1(R10)(R11*8)
+
+whole:
+hot2:
+	MOVL         (SI), R11
+	VPBROADCASTQ 192(SI), Y2
+	MOVL         32(SI), R12
+	VPBROADCASTQ 256(SI), Y3
+	VPAND        (R9)(R11*8), Y2, Y4
+	VPAND        (R9)(R12*8), Y3, Y5
+	VPXOR        Y5, Y4, Y4
+	VPAND        -32(R10)(R11*8), Y2, Y2
+	VPAND        -32(R10)(R12*8), Y3, Y3
+	VPXOR        Y3, Y2, Y2
+	VSHUFPS      $0x88, Y2, Y4, Y3
+	VSHUFPS      $0xdd, Y2, Y4, Y2
+	VPXOR        Y2, Y3, Y2
+	MOVL         8(SI), R11
+	VPBROADCASTQ 208(SI), Y3
+	MOVL         40(SI), R12
+	VPBROADCASTQ 272(SI), Y4
+	VPAND        (R9)(R11*8), Y3, Y5
+	VPAND        (R9)(R12*8), Y4, Y6
+	VPXOR        Y6, Y5, Y5
+	VPAND        -32(R10)(R11*8), Y3, Y3
+	VPAND        -32(R10)(R12*8), Y4, Y4
+	VPXOR        Y4, Y3, Y3
+	VSHUFPS      $0x88, Y3, Y5, Y4
+	VSHUFPS      $0xdd, Y3, Y5, Y3
+	VPXOR        Y3, Y4, Y3
+	VPBLENDW     $0xaa, Y2, Y3, Y4
+	VPBLENDW     $0xaa, Y3, Y2, Y2
+	VPSHUFB      table93<>+0(SB), Y4, Y3
+	VPXOR        Y3, Y2, Y2
+	CMPB         cold+80(FP), $0x00
+	JEQ          hot3
+	MOVL         68(SI), R11
+	MOVL         100(SI), R12
+	PREFETCHT0   (R9)(R11*8)
+	PREFETCHT0   (R9)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+	MOVL         76(SI), R11
+	MOVL         108(SI), R12
+	PREFETCHT0   (R9)(R11*8)
+	PREFETCHT0   (R9)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+
+	// With every column probed, the first block ends where the next begins.
+	MOVQ       4160(SP), R11
+	CMPQ       R11, 4168(SP)
+	JEQ        whole2
+	MOVL       68(SI), R11
+	PREFETCHT0 -1(R10)(R11*8)
+	MOVL       76(SI), R11
+	PREFETCHT0 -1(R10)(R11*8)
+
+whole2:
+hot3:
+	MOVL         4(SI), R11
+	VPBROADCASTQ 200(SI), Y3
+	MOVL         36(SI), R12
+	VPBROADCASTQ 264(SI), Y4
+	VPAND        (R9)(R11*8), Y3, Y5
+	VPAND        (R9)(R12*8), Y4, Y6
+	VPXOR        Y6, Y5, Y5
+	VPAND        -32(R10)(R11*8), Y3, Y3
+	VPAND        -32(R10)(R12*8), Y4, Y4
+	VPXOR        Y4, Y3, Y3
+	VSHUFPS      $0x88, Y3, Y5, Y4
+	VSHUFPS      $0xdd, Y3, Y5, Y3
+	VPXOR        Y3, Y4, Y3
+	MOVL         12(SI), R11
+	VPBROADCASTQ 216(SI), Y4
+	MOVL         44(SI), R12
+	VPBROADCASTQ 280(SI), Y5
+	VPAND        (R9)(R11*8), Y4, Y6
+	VPAND        (R9)(R12*8), Y5, Y7
+	VPXOR        Y7, Y6, Y6
+	VPAND        -32(R10)(R11*8), Y4, Y4
+	VPAND        -32(R10)(R12*8), Y5, Y5
+	VPXOR        Y5, Y4, Y4
+	VSHUFPS      $0x88, Y4, Y6, Y5
+	VSHUFPS      $0xdd, Y4, Y6, Y4
+	VPXOR        Y4, Y5, Y4
+	VPBLENDW     $0xaa, Y3, Y4, Y5
+	VPBLENDW     $0xaa, Y4, Y3, Y3
+	VPSHUFB      table93<>+0(SB), Y5, Y4
+	VPXOR        Y4, Y3, Y3
+	VPSRLW       $0x08, Y2, Y4
+	VPXOR        Y4, Y2, Y2
+	VPSLLW       $0x08, Y3, Y4
+	VPXOR        Y4, Y3, Y3
+	VPBROADCASTD table94<>+0(SB), Y4
+	VPBLENDVB    Y4, Y3, Y2, Y2
+	VPSRLW       $0x04, Y2, Y3
+	VPXOR        Y3, Y2, Y2
+	VPAND        table95<>+0(SB), Y2, Y2
+	VMOVDQU      table96<>+0(SB), Y3
+	VPSHUFB      Y2, Y3, Y2
+	CMPB         cold+80(FP), $0x00
+	JEQ          hot4
+	MOVL         80(SI), R11
+	MOVL         112(SI), R12
+	PREFETCHT0   (R9)(R11*8)
+	PREFETCHT0   (R9)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+	MOVL         88(SI), R11
+	MOVL         120(SI), R12
+	PREFETCHT0   (R9)(R11*8)
+	PREFETCHT0   (R9)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+
+	// With every column probed, the first block ends where the next begins.
+	MOVQ       4160(SP), R11
+	CMPQ       R11, 4168(SP)
+	JEQ        whole3
+	MOVL       80(SI), R11
+	PREFETCHT0 -1(R10)(R11*8)
+	MOVL       88(SI), R11
+	PREFETCHT0 -1(R10)(R11*8)
+
+whole3:
+hot4:
+	MOVL         16(SI), R11
+	VPBROADCASTQ 224(SI), Y3
+	MOVL         48(SI), R12
+	VPBROADCASTQ 288(SI), Y4
+	VPAND        (R9)(R11*8), Y3, Y5
+	VPAND        (R9)(R12*8), Y4, Y6
+	VPXOR        Y6, Y5, Y5
+	VPAND        -32(R10)(R11*8), Y3, Y3
+	VPAND        -32(R10)(R12*8), Y4, Y4
+	VPXOR        Y4, Y3, Y3
+	VSHUFPS      $0x88, Y3, Y5, Y4
+	VSHUFPS      $0xdd, Y3, Y5, Y3
+	VPXOR        Y3, Y4, Y3
+	MOVL         24(SI), R11
+	VPBROADCASTQ 240(SI), Y4
+	MOVL         56(SI), R12
+	VPBROADCASTQ 304(SI), Y5
+	VPAND        (R9)(R11*8), Y4, Y6
+	VPAND        (R9)(R12*8), Y5, Y7
+	VPXOR        Y7, Y6, Y6
+	VPAND        -32(R10)(R11*8), Y4, Y4
+	VPAND        -32(R10)(R12*8), Y5, Y5
+	VPXOR        Y5, Y4, Y4
+	VSHUFPS      $0x88, Y4, Y6, Y5
+	VSHUFPS      $0xdd, Y4, Y6, Y4
+	VPXOR        Y4, Y5, Y4
+	VPBLENDW     $0xaa, Y3, Y4, Y5
+	VPBLENDW     $0xaa, Y4, Y3, Y3
+	VPSHUFB      table93<>+0(SB), Y5, Y4
+	VPXOR        Y4, Y3, Y3
+	CMPB         cold+80(FP), $0x00
+	JEQ          hot5
+	MOVL         84(SI), R11
+	MOVL         116(SI), R12
+	PREFETCHT0   (R9)(R11*8)
+	PREFETCHT0   (R9)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+	MOVL         92(SI), R11
+	MOVL         124(SI), R12
+	PREFETCHT0   (R9)(R11*8)
+	PREFETCHT0   (R9)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+
+	// With every column probed, the first block ends where the next begins.
+	MOVQ       4160(SP), R11
+	CMPQ       R11, 4168(SP)
+	JEQ        whole4
+	MOVL       84(SI), R11
+	PREFETCHT0 -1(R10)(R11*8)
+	MOVL       92(SI), R11
+	PREFETCHT0 -1(R10)(R11*8)
+
+whole4:
+hot5:
+	MOVL         20(SI), R11
+	VPBROADCASTQ 232(SI), Y4
+	MOVL         52(SI), R12
+	VPBROADCASTQ 296(SI), Y5
+	VPAND        (R9)(R11*8), Y4, Y6
+	VPAND        (R9)(R12*8), Y5, Y7
+	VPXOR        Y7, Y6, Y6
+	VPAND        -32(R10)(R11*8), Y4, Y4
+	VPAND        -32(R10)(R12*8), Y5, Y5
+	VPXOR        Y5, Y4, Y4
+	VSHUFPS      $0x88, Y4, Y6, Y5
+	VSHUFPS      $0xdd, Y4, Y6, Y4
+	VPXOR        Y4, Y5, Y4
+	MOVL         28(SI), R11
+	VPBROADCASTQ 248(SI), Y5
+	MOVL         60(SI), R12
+	VPBROADCASTQ 312(SI), Y6
+	VPAND        (R9)(R11*8), Y5, Y7
+	VPAND        (R9)(R12*8), Y6, Y8
+	VPXOR        Y8, Y7, Y7
+	VPAND        -32(R10)(R11*8), Y5, Y5
+	VPAND        -32(R10)(R12*8), Y6, Y6
+	VPXOR        Y6, Y5, Y5
+	VSHUFPS      $0x88, Y5, Y7, Y6
+	VSHUFPS      $0xdd, Y5, Y7, Y5
+	VPXOR        Y5, Y6, Y5
+	VPBLENDW     $0xaa, Y4, Y5, Y6
+	VPBLENDW     $0xaa, Y5, Y4, Y4
+	VPSHUFB      table93<>+0(SB), Y6, Y5
+	VPXOR        Y5, Y4, Y4
+	VPSRLW       $0x08, Y3, Y5
+	VPXOR        Y5, Y3, Y3
+	VPSLLW       $0x08, Y4, Y5
+	VPXOR        Y5, Y4, Y4
+	VPBROADCASTD table94<>+0(SB), Y5
+	VPBLENDVB    Y5, Y4, Y3, Y3
+	VPSRLW       $0x04, Y3, Y4
+	VPXOR        Y4, Y3, Y3
+	VPAND        table95<>+0(SB), Y3, Y3
+	VMOVDQU      table96<>+0(SB), Y4
+	VPSHUFB      Y3, Y4, Y3
+	VPAND        Y1, Y2, Y2
+	VPAND        Y1, Y3, Y3
+	VPBLENDD     $0xf0, Y3, Y2, Y4
+	VPERM2I128   $0x21, Y3, Y2, Y2
+	VPOR         Y2, Y4, Y2
+	VPSHUFD      $0x4e, Y2, Y3
+	VPOR         Y3, Y2, Y2
+	VPSRLQ       $0x20, Y2, Y3
+	VPOR         Y3, Y2, Y2
+	VPSHUFB      table98<>+0(SB), Y2, Y2
+	VMOVQ        R8, X3
+	VPSLLD       X3, Y2, Y2
+	VPOR         Y2, Y0, Y0
+	TESTQ        R8, R8
+	JNZ          octet
+	VPBROADCASTD 4176(SP), Y1
+	VPSRLVD      Y1, Y0, Y1
+	VPXOR        160(SI), Y1, Y1
+	VPSLLVD      128(SI), Y1, Y1
+	VPXOR        X2, X2, X2
+	VPCMPEQD     Y2, Y1, Y1
+	VMOVMSKPS    Y1, SI
+	MOVQ         BX, DI
+	SHRQ         $0x03, DI
+	MOVQ         found_base+56(FP), R8
+	MOVB         SI, (R8)(DI*1)
+	MOVQ         values_base+32(FP), SI
+	TESTQ        SI, SI
+	JZ           noValues
+	VPBROADCASTD 4176(SP), Y2
+	VPSLLVD      Y2, Y1, Y2
+	VPAND        Y1, Y0, Y0
+	VPANDN       Y0, Y2, Y0
+	VMOVDQU      Y0, (SI)(BX*4)
+
+noValues:
+	JMP fewDone
+
+few:
+	MOVQ       48(AX), DI
+	MOVQ       4160(SP), R8
+	LEAQ       (DI)(R8*8), R9
+	CMPB       cold+80(FP), $0x00
+	JEQ        hot6
+	MOVL       64(SI), R10
+	MOVL       96(SI), R11
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 (DI)(R11*8)
+	PREFETCHT0 -1(R9)(R11*8)
+	MOVL       68(SI), R10
+	MOVL       100(SI), R11
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 (DI)(R11*8)
+	PREFETCHT0 -1(R9)(R11*8)
+	MOVL       72(SI), R10
+	MOVL       104(SI), R11
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 (DI)(R11*8)
+	PREFETCHT0 -1(R9)(R11*8)
+	MOVL       76(SI), R10
+	MOVL       108(SI), R11
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 (DI)(R11*8)
+	PREFETCHT0 -1(R9)(R11*8)
+	MOVL       80(SI), R10
+	MOVL       112(SI), R11
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 (DI)(R11*8)
+	PREFETCHT0 -1(R9)(R11*8)
+	MOVL       84(SI), R10
+	MOVL       116(SI), R11
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 (DI)(R11*8)
+	PREFETCHT0 -1(R9)(R11*8)
+	MOVL       88(SI), R10
+	MOVL       120(SI), R11
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 (DI)(R11*8)
+	PREFETCHT0 -1(R9)(R11*8)
+	MOVL       92(SI), R10
+	MOVL       124(SI), R11
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 (DI)(R11*8)
+	PREFETCHT0 -1(R9)(R11*8)
+
+	// With every column probed, the first block ends where the next begins.
+	MOVQ       4160(SP), R10
+	CMPQ       R10, 4168(SP)
+	JEQ        whole5
+	MOVL       64(SI), R10
+	PREFETCHT0 -1(R9)(R10*8)
+	MOVL       68(SI), R10
+	PREFETCHT0 -1(R9)(R10*8)
+	MOVL       72(SI), R10
+	PREFETCHT0 -1(R9)(R10*8)
+	MOVL       76(SI), R10
+	PREFETCHT0 -1(R9)(R10*8)
+	MOVL       80(SI), R10
+	PREFETCHT0 -1(R9)(R10*8)
+	MOVL       84(SI), R10
+	PREFETCHT0 -1(R9)(R10*8)
+	MOVL       88(SI), R10
+	PREFETCHT0 -1(R9)(R10*8)
+	MOVL       92(SI), R10
+	PREFETCHT0 -1(R9)(R10*8)
+
+whole5:
+hot6:
+	MOVL         (SI), R9
+	VPBROADCASTQ 192(SI), Y0
+	MOVL         32(SI), R10
+	VPBROADCASTQ 256(SI), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R8, R12
+	LEAQ         (DI)(R9*8), R9
+	LEAQ         (DI)(R10*8), R10
+
+column:
+	VMOVQ        -8(R9)(R12*1), X2
+	VPAND        X2, X0, X2
+	VMOVQ        -8(R10)(R12*1), X3
+	VPAND        X3, X1, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R13
+	POPCNTQ      R13, R13
+	SHRL         $0x01, R13
+	ADCL         R11, R11
+	SUBQ         $+8, R12
+	JNZ          column
+	MOVL         R11, 4192(SP)
+	MOVL         4(SI), R9
+	VPBROADCASTQ 200(SI), Y0
+	MOVL         36(SI), R10
+	VPBROADCASTQ 264(SI), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R8, R12
+	LEAQ         (DI)(R9*8), R9
+	LEAQ         (DI)(R10*8), R10
+
+column2:
+	VMOVQ        -8(R9)(R12*1), X2
+	VPAND        X2, X0, X2
+	VMOVQ        -8(R10)(R12*1), X3
+	VPAND        X3, X1, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R13
+	POPCNTQ      R13, R13
+	SHRL         $0x01, R13
+	ADCL         R11, R11
+	SUBQ         $+8, R12
+	JNZ          column2
+	MOVL         R11, 4196(SP)
+	MOVL         8(SI), R9
+	VPBROADCASTQ 208(SI), Y0
+	MOVL         40(SI), R10
+	VPBROADCASTQ 272(SI), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R8, R12
+	LEAQ         (DI)(R9*8), R9
+	LEAQ         (DI)(R10*8), R10
+
+column3:
+	VMOVQ        -8(R9)(R12*1), X2
+	VPAND        X2, X0, X2
+	VMOVQ        -8(R10)(R12*1), X3
+	VPAND        X3, X1, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R13
+	POPCNTQ      R13, R13
+	SHRL         $0x01, R13
+	ADCL         R11, R11
+	SUBQ         $+8, R12
+	JNZ          column3
+	MOVL         R11, 4200(SP)
+	MOVL         12(SI), R9
+	VPBROADCASTQ 216(SI), Y0
+	MOVL         44(SI), R10
+	VPBROADCASTQ 280(SI), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R8, R12
+	LEAQ         (DI)(R9*8), R9
+	LEAQ         (DI)(R10*8), R10
+
+column4:
+	VMOVQ        -8(R9)(R12*1), X2
+	VPAND        X2, X0, X2
+	VMOVQ        -8(R10)(R12*1), X3
+	VPAND        X3, X1, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R13
+	POPCNTQ      R13, R13
+	SHRL         $0x01, R13
+	ADCL         R11, R11
+	SUBQ         $+8, R12
+	JNZ          column4
+	MOVL         R11, 4204(SP)
+	MOVL         16(SI), R9
+	VPBROADCASTQ 224(SI), Y0
+	MOVL         48(SI), R10
+	VPBROADCASTQ 288(SI), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R8, R12
+	LEAQ         (DI)(R9*8), R9
+	LEAQ         (DI)(R10*8), R10
+
+column5:
+	VMOVQ        -8(R9)(R12*1), X2
+	VPAND        X2, X0, X2
+	VMOVQ        -8(R10)(R12*1), X3
+	VPAND        X3, X1, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R13
+	POPCNTQ      R13, R13
+	SHRL         $0x01, R13
+	ADCL         R11, R11
+	SUBQ         $+8, R12
+	JNZ          column5
+	MOVL         R11, 4208(SP)
+	MOVL         20(SI), R9
+	VPBROADCASTQ 232(SI), Y0
+	MOVL         52(SI), R10
+	VPBROADCASTQ 296(SI), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R8, R12
+	LEAQ         (DI)(R9*8), R9
+	LEAQ         (DI)(R10*8), R10
+
+column6:
+	VMOVQ        -8(R9)(R12*1), X2
+	VPAND        X2, X0, X2
+	VMOVQ        -8(R10)(R12*1), X3
+	VPAND        X3, X1, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R13
+	POPCNTQ      R13, R13
+	SHRL         $0x01, R13
+	ADCL         R11, R11
+	SUBQ         $+8, R12
+	JNZ          column6
+	MOVL         R11, 4212(SP)
+	MOVL         24(SI), R9
+	VPBROADCASTQ 240(SI), Y0
+	MOVL         56(SI), R10
+	VPBROADCASTQ 304(SI), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R8, R12
+	LEAQ         (DI)(R9*8), R9
+	LEAQ         (DI)(R10*8), R10
+
+column7:
+	VMOVQ        -8(R9)(R12*1), X2
+	VPAND        X2, X0, X2
+	VMOVQ        -8(R10)(R12*1), X3
+	VPAND        X3, X1, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R13
+	POPCNTQ      R13, R13
+	SHRL         $0x01, R13
+	ADCL         R11, R11
+	SUBQ         $+8, R12
+	JNZ          column7
+	MOVL         R11, 4216(SP)
 	MOVL         28(SI), R9
 	VPBROADCASTQ 248(SI), Y0
 	MOVL         60(SI), R10
@@ -3604,76 +5248,68 @@ column8:
 	ADCL         R11, R11
 	SUBQ         $+8, R8
 	JNZ          column8
-	MOVL         R11, 2684(SP)
-	VMOVDQU      2656(SP), Y0
-	VPSLLVD      128(SI), Y0, Y0
-	VPXOR        X1, X1, X1
-	VPCMPEQD     Y1, Y0, Y0
-	VPSRLD       $0x1f, Y0, Y0
-	VMOVDQA      X0, X1
-	VEXTRACTI128 $0x01, Y0, X0
-	VPACKSSDW    X0, X1, X0
-	VPACKSSWB    X0, X0, X0
-	MOVQ         found_base+32(FP), SI
-	VMOVQ        X0, (SI)(BX*1)
+	MOVL         R11, 4220(SP)
+	VMOVDQU      4192(SP), Y0
+	VPBROADCASTD 4176(SP), Y1
+	VPSRLVD      Y1, Y0, Y1
+	VPXOR        160(SI), Y1, Y1
+	VPSLLVD      128(SI), Y1, Y1
+	VPXOR        X2, X2, X2
+	VPCMPEQD     Y2, Y1, Y1
+	VMOVMSKPS    Y1, SI
+	MOVQ         BX, DI
+	SHRQ         $0x03, DI
+	MOVQ         found_base+56(FP), R8
+	MOVB         SI, (R8)(DI*1)
+	MOVQ         values_base+32(FP), SI
+	TESTQ        SI, SI
+	JZ           noValues2
+	VPBROADCASTD 4176(SP), Y2
+	VPSLLVD      Y2, Y1, Y2
+	VPAND        Y1, Y0, Y0
+	VPANDN       Y0, Y2, Y0
+	VMOVDQU      Y0, (SI)(BX*4)
 
+noValues2:
 fewDone:
 probed:
 	ADDQ $+8, DX
-	CMPQ DX, 2640(SP)
+	CMPQ DX, 4184(SP)
 	JLT  turn
 	VZEROUPPER
 	RET
 
-DATA table83<>+0(SB)/8, $0x000000000000003f
-GLOBL table83<>(SB), RODATA|NOPTR, $8
+DATA table97<>+0(SB)/8, $0x0202020201010101
+DATA table97<>+8(SB)/8, $0x0202020201010101
+DATA table97<>+16(SB)/8, $0x0808080804040404
+DATA table97<>+24(SB)/8, $0x0808080804040404
+DATA table97<>+32(SB)/8, $0x0202020201010101
+DATA table97<>+40(SB)/8, $0x0404040402020202
+DATA table97<>+48(SB)/8, $0x0808080804040404
+DATA table97<>+56(SB)/8, $0x1010101008080808
+DATA table97<>+64(SB)/8, $0x0202020201010101
+DATA table97<>+72(SB)/8, $0x0808080804040404
+DATA table97<>+80(SB)/8, $0x0808080804040404
+DATA table97<>+88(SB)/8, $0x2020202010101010
+DATA table97<>+96(SB)/8, $0x0202020201010101
+DATA table97<>+104(SB)/8, $0x1010101008080808
+DATA table97<>+112(SB)/8, $0x0808080804040404
+DATA table97<>+120(SB)/8, $0x4040404020202020
+DATA table97<>+128(SB)/8, $0x0202020201010101
+DATA table97<>+136(SB)/8, $0x2020202010101010
+DATA table97<>+144(SB)/8, $0x0808080804040404
+DATA table97<>+152(SB)/8, $0x8080808040404040
+GLOBL table97<>(SB), RODATA|NOPTR, $160
 
-DATA table84<>+0(SB)/8, $0x0000000000000020
-GLOBL table84<>(SB), RODATA|NOPTR, $8
+DATA table98<>+0(SB)/8, $0x8080800180808000
+DATA table98<>+8(SB)/8, $0x8080800380808002
+DATA table98<>+16(SB)/8, $0x8080800180808000
+DATA table98<>+24(SB)/8, $0x8080800380808002
+GLOBL table98<>(SB), RODATA|NOPTR, $32
 
-DATA table85<>+0(SB)/8, $0x0000000010000001
-GLOBL table85<>(SB), RODATA|NOPTR, $8
-
-DATA table86<>+0(SB)/8, $0x0000000f0000000f
-GLOBL table86<>(SB), RODATA|NOPTR, $8
-
-DATA table87<>+0(SB)/8, $0x1000000110000000
-DATA table87<>+8(SB)/8, $0x1001000010000010
-DATA table87<>+16(SB)/8, $0x1000000010100000
-DATA table87<>+24(SB)/8, $0x1000000010000000
-DATA table87<>+32(SB)/8, $0x1000000010000000
-GLOBL table87<>(SB), RODATA|NOPTR, $40
-
-DATA table88<>+0(SB)/8, $0x0504070601000302
-DATA table88<>+8(SB)/8, $0x0d0c0f0e09080b0a
-DATA table88<>+16(SB)/8, $0x0504070601000302
-DATA table88<>+24(SB)/8, $0x0d0c0f0e09080b0a
-GLOBL table88<>(SB), RODATA|NOPTR, $32
-
-DATA table89<>+0(SB)/8, $0x00000000ff00ff00
-GLOBL table89<>(SB), RODATA|NOPTR, $8
-
-DATA table90<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table90<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table90<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table90<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
-GLOBL table90<>(SB), RODATA|NOPTR, $32
-
-DATA table91<>+0(SB)/8, $0xff0000ff00ffff00
-DATA table91<>+8(SB)/8, $0x00ffff00ff0000ff
-DATA table91<>+16(SB)/8, $0xff0000ff00ffff00
-DATA table91<>+24(SB)/8, $0x00ffff00ff0000ff
-GLOBL table91<>(SB), RODATA|NOPTR, $32
-
-DATA table92<>+0(SB)/8, $0x0000000000204081
-GLOBL table92<>(SB), RODATA|NOPTR, $8
-
-DATA table93<>+0(SB)/8, $0x0101010101010101
-GLOBL table93<>(SB), RODATA|NOPTR, $8
-
-// func band128AVX2(w *wave, rows []uint64, until int) int
+// func bandStandardAVX2(w *wave, rows []uint64, until int) int
 // Requires: AVX, AVX2, BMI, BMI2, CMOV, MMX+, POPCNT
-TEXT ·band128AVX2(SB), $32-48
+TEXT ·bandStandardAVX2(SB), $32-48
 	MOVQ         w+0(FP), AX
 	MOVQ         rows_base+8(FP), DX
 	MOVQ         10888(AX), BX
@@ -3801,14 +5437,14 @@ step:
 	VPAND          Y12, Y11, Y11
 	VCVTDQ2PS      Y11, Y11
 	VPSRLD         $0x17, Y11, Y11
-	VPBROADCASTD   table48<>+0(SB), Y12
+	VPBROADCASTD   table53<>+0(SB), Y12
 	VPSUBUSB       Y12, Y11, Y11
 	VPUNPCKLDQ     Y10, Y11, Y12
 	VPUNPCKHDQ     Y10, Y11, Y10
 	VPERMQ         $0xd8, Y11, Y11
 	VPSRLVQ        Y12, Y5, Y5
 	VPSRLVQ        Y10, Y7, Y7
-	VPBROADCASTQ   table35<>+0(SB), Y13
+	VPBROADCASTQ   table40<>+0(SB), Y13
 	VPSUBQ         Y12, Y13, Y14
 	VPSUBQ         Y10, Y13, Y13
 	VPSLLVQ        Y14, Y8, Y14
@@ -3945,9 +5581,9 @@ done:
 	VZEROUPPER
 	RET
 
-// func solve128AVX2(s *Solver, dst []byte, rows []uint64, columns int)
+// func solveStandardAVX2(s *Solver, dst []byte, rows []uint64, columns int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·solve128AVX2(SB), $1408-64
+TEXT ·solveStandardAVX2(SB), $1408-64
 	MOVQ s+0(FP), AX
 	MOVQ columns+56(FP), CX
 	MOVQ rows_base+32(FP), DX
@@ -3971,10 +5607,10 @@ group:
 	VINSERTI128    $0x01, 216(DX), Y1, Y1
 	VPUNPCKHQDQ    Y1, Y0, Y2
 	VPUNPCKLQDQ    Y1, Y0, Y0
-	VPSLLVQ        table94<>+0(SB), Y2, Y1
-	VPSRLVQ        table50<>+0(SB), Y2, Y2
-	VPSLLVQ        table51<>+0(SB), Y0, Y3
-	VPSRLVQ        table50<>+0(SB), Y0, Y0
+	VPSLLVQ        table99<>+0(SB), Y2, Y1
+	VPSRLVQ        table55<>+0(SB), Y2, Y2
+	VPSLLVQ        table56<>+0(SB), Y0, Y3
+	VPSRLVQ        table55<>+0(SB), Y0, Y0
 	VPOR           Y1, Y0, Y0
 	VBROADCASTI128 48(DX), Y1
 	VINSERTI128    $0x01, 240(DX), Y1, Y1
@@ -3982,10 +5618,10 @@ group:
 	VINSERTI128    $0x01, 264(DX), Y4, Y4
 	VPUNPCKHQDQ    Y4, Y1, Y5
 	VPUNPCKLQDQ    Y4, Y1, Y1
-	VPSLLVQ        table95<>+0(SB), Y5, Y4
-	VPSRLVQ        table52<>+0(SB), Y5, Y5
-	VPSLLVQ        table53<>+0(SB), Y1, Y6
-	VPSRLVQ        table52<>+0(SB), Y1, Y1
+	VPSLLVQ        table100<>+0(SB), Y5, Y4
+	VPSRLVQ        table57<>+0(SB), Y5, Y5
+	VPSLLVQ        table58<>+0(SB), Y1, Y6
+	VPSRLVQ        table57<>+0(SB), Y1, Y1
 	VPOR           Y4, Y1, Y1
 	VBROADCASTI128 96(DX), Y4
 	VINSERTI128    $0x01, 288(DX), Y4, Y4
@@ -3993,10 +5629,10 @@ group:
 	VINSERTI128    $0x01, 312(DX), Y7, Y7
 	VPUNPCKHQDQ    Y7, Y4, Y8
 	VPUNPCKLQDQ    Y7, Y4, Y4
-	VPSLLVQ        table96<>+0(SB), Y8, Y7
-	VPSRLVQ        table54<>+0(SB), Y8, Y8
-	VPSLLVQ        table55<>+0(SB), Y4, Y9
-	VPSRLVQ        table54<>+0(SB), Y4, Y4
+	VPSLLVQ        table101<>+0(SB), Y8, Y7
+	VPSRLVQ        table59<>+0(SB), Y8, Y8
+	VPSLLVQ        table60<>+0(SB), Y4, Y9
+	VPSRLVQ        table59<>+0(SB), Y4, Y4
 	VPOR           Y7, Y4, Y4
 	VBROADCASTI128 144(DX), Y7
 	VINSERTI128    $0x01, 336(DX), Y7, Y7
@@ -4004,12 +5640,12 @@ group:
 	VINSERTI128    $0x01, 360(DX), Y10, Y10
 	VPUNPCKHQDQ    Y10, Y7, Y11
 	VPUNPCKLQDQ    Y10, Y7, Y7
-	VPSLLVQ        table97<>+0(SB), Y11, Y10
-	VPSRLVQ        table56<>+0(SB), Y11, Y11
-	VPSLLVQ        table57<>+0(SB), Y7, Y12
-	VPSRLVQ        table56<>+0(SB), Y7, Y7
+	VPSLLVQ        table102<>+0(SB), Y11, Y10
+	VPSRLVQ        table61<>+0(SB), Y11, Y11
+	VPSLLVQ        table62<>+0(SB), Y7, Y12
+	VPSRLVQ        table61<>+0(SB), Y7, Y7
 	VPOR           Y10, Y7, Y7
-	VMOVDQU        table58<>+0(SB), Y10
+	VMOVDQU        table63<>+0(SB), Y10
 	VPSHUFB        Y10, Y3, Y3
 	VPSHUFB        Y10, Y6, Y6
 	VPSHUFB        Y10, Y9, Y9
@@ -4018,7 +5654,7 @@ group:
 	VPUNPCKLWD     Y10, Y9, Y6
 	VPUNPCKLDQ     Y6, Y3, Y3
 	VPERMQ         $0xd8, Y3, Y3
-	VMOVDQU        table58<>+0(SB), Y6
+	VMOVDQU        table63<>+0(SB), Y6
 	VPSHUFB        Y6, Y0, Y0
 	VPSHUFB        Y6, Y1, Y1
 	VPSHUFB        Y6, Y4, Y4
@@ -4059,7 +5695,7 @@ group:
 	VPSRLW         $0x04, Y0, Y0
 	VPAND          Y1, Y0, Y0
 	VMOVDQU        Y0, 224(SI)
-	VMOVDQU        table58<>+0(SB), Y0
+	VMOVDQU        table63<>+0(SB), Y0
 	VPSHUFB        Y0, Y2, Y1
 	VPSHUFB        Y0, Y5, Y2
 	VPSHUFB        Y0, Y8, Y4
@@ -4103,37 +5739,37 @@ group:
 
 	// A control is 0x70+j in a row below j that has coefficient j, and has its top bit set in the rest.
 	VPSLLW         $0x04, Y3, Y0
-	VPBROADCASTD   table59<>+0(SB), Y1
+	VPBROADCASTD   table64<>+0(SB), Y1
 	VPANDN         Y1, Y0, Y1
-	VPADDUSB       table60<>+0(SB), Y1, Y1
+	VPADDUSB       table65<>+0(SB), Y1, Y1
 	VMOVDQU        Y1, 512(SI)
-	VPBROADCASTD   table61<>+0(SB), Y1
+	VPBROADCASTD   table66<>+0(SB), Y1
 	VPANDN         Y1, Y0, Y1
-	VPADDUSB       table62<>+0(SB), Y1, Y1
+	VPADDUSB       table67<>+0(SB), Y1, Y1
 	VMOVDQU        Y1, 544(SI)
-	VPBROADCASTD   table63<>+0(SB), Y1
+	VPBROADCASTD   table68<>+0(SB), Y1
 	VPANDN         Y1, Y0, Y1
-	VPADDUSB       table64<>+0(SB), Y1, Y1
+	VPADDUSB       table69<>+0(SB), Y1, Y1
 	VMOVDQU        Y1, 576(SI)
-	VPBROADCASTD   table65<>+0(SB), Y1
+	VPBROADCASTD   table70<>+0(SB), Y1
 	VPANDN         Y1, Y0, Y0
-	VPADDUSB       table66<>+0(SB), Y0, Y0
+	VPADDUSB       table71<>+0(SB), Y0, Y0
 	VMOVDQU        Y0, 608(SI)
-	VPBROADCASTD   table59<>+0(SB), Y0
+	VPBROADCASTD   table64<>+0(SB), Y0
 	VPANDN         Y0, Y3, Y0
-	VPADDUSB       table67<>+0(SB), Y0, Y0
+	VPADDUSB       table72<>+0(SB), Y0, Y0
 	VMOVDQU        Y0, 640(SI)
-	VPBROADCASTD   table61<>+0(SB), Y0
+	VPBROADCASTD   table66<>+0(SB), Y0
 	VPANDN         Y0, Y3, Y0
-	VPADDUSB       table68<>+0(SB), Y0, Y0
+	VPADDUSB       table73<>+0(SB), Y0, Y0
 	VMOVDQU        Y0, 672(SI)
-	VPBROADCASTD   table63<>+0(SB), Y0
+	VPBROADCASTD   table68<>+0(SB), Y0
 	VPANDN         Y0, Y3, Y0
-	VPADDUSB       table69<>+0(SB), Y0, Y0
+	VPADDUSB       table74<>+0(SB), Y0, Y0
 	VMOVDQU        Y0, 704(SI)
-	VPBROADCASTD   table65<>+0(SB), Y0
+	VPBROADCASTD   table70<>+0(SB), Y0
 	VPANDN         Y0, Y3, Y0
-	VPADDUSB       table70<>+0(SB), Y0, Y0
+	VPADDUSB       table75<>+0(SB), Y0, Y0
 	VMOVDQU        Y0, 736(SI)
 	VBROADCASTI128 8(DX), Y0
 	VINSERTI128    $0x01, 200(DX), Y0, Y0
@@ -4157,7 +5793,7 @@ group:
 	VINSERTI128    $0x01, 368(DX), Y3, Y3
 	VPUNPCKHDQ     Y3, Y2, Y2
 	VPUNPCKLQDQ    Y2, Y1, Y1
-	VMOVDQU        table74<>+0(SB), Y2
+	VMOVDQU        table79<>+0(SB), Y2
 	VPSHUFB        Y2, Y0, Y0
 	VPSHUFB        Y2, Y1, Y1
 	VPUNPCKLDQ     Y1, Y0, Y2
@@ -4256,20 +5892,20 @@ octet:
 	LEAQ         832(SI)(R10*1), R10
 	VMOVDQU      X0, (R10)(DI*1)
 	VINSERTI128  $0x01, X0, Y0, Y0
-	VPSHUFB      table75<>+0(SB), Y0, Y1
-	VPSHUFB      table76<>+0(SB), Y0, Y2
+	VPSHUFB      table80<>+0(SB), Y0, Y1
+	VPSHUFB      table81<>+0(SB), Y0, Y2
 	VPXOR        Y2, Y1, Y1
-	VPSHUFB      table77<>+0(SB), Y0, Y2
-	VPSHUFB      table78<>+0(SB), Y0, Y3
+	VPSHUFB      table82<>+0(SB), Y0, Y2
+	VPSHUFB      table83<>+0(SB), Y0, Y3
 	VPXOR        Y3, Y2, Y2
 	VPXOR        Y2, Y1, Y1
 	VMOVDQU      Y1, (R9)(DI*4)
 	VMOVDQU      Y1, 512(R9)(DI*4)
-	VPSHUFB      table79<>+0(SB), Y0, Y1
-	VPSHUFB      table80<>+0(SB), Y0, Y2
+	VPSHUFB      table84<>+0(SB), Y0, Y1
+	VPSHUFB      table85<>+0(SB), Y0, Y2
 	VPXOR        Y2, Y1, Y1
-	VPSHUFB      table81<>+0(SB), Y0, Y2
-	VPSHUFB      table82<>+0(SB), Y0, Y0
+	VPSHUFB      table86<>+0(SB), Y0, Y2
+	VPSHUFB      table87<>+0(SB), Y0, Y0
 	VPXOR        Y0, Y2, Y0
 	VPXOR        Y0, Y1, Y0
 	VMOVDQU      Y0, 32(R9)(DI*4)
@@ -4331,43 +5967,45 @@ segment:
 	VZEROUPPER
 	RET
 
-DATA table94<>+0(SB)/8, $0x0000000000000030
-DATA table94<>+8(SB)/8, $0x0000000000000031
-DATA table94<>+16(SB)/8, $0x0000000000000038
-DATA table94<>+24(SB)/8, $0x0000000000000039
-GLOBL table94<>(SB), RODATA|NOPTR, $32
+DATA table99<>+0(SB)/8, $0x0000000000000030
+DATA table99<>+8(SB)/8, $0x0000000000000031
+DATA table99<>+16(SB)/8, $0x0000000000000038
+DATA table99<>+24(SB)/8, $0x0000000000000039
+GLOBL table99<>(SB), RODATA|NOPTR, $32
 
-DATA table95<>+0(SB)/8, $0x0000000000000032
-DATA table95<>+8(SB)/8, $0x0000000000000033
-DATA table95<>+16(SB)/8, $0x000000000000003a
-DATA table95<>+24(SB)/8, $0x000000000000003b
-GLOBL table95<>(SB), RODATA|NOPTR, $32
+DATA table100<>+0(SB)/8, $0x0000000000000032
+DATA table100<>+8(SB)/8, $0x0000000000000033
+DATA table100<>+16(SB)/8, $0x000000000000003a
+DATA table100<>+24(SB)/8, $0x000000000000003b
+GLOBL table100<>(SB), RODATA|NOPTR, $32
 
-DATA table96<>+0(SB)/8, $0x0000000000000034
-DATA table96<>+8(SB)/8, $0x0000000000000035
-DATA table96<>+16(SB)/8, $0x000000000000003c
-DATA table96<>+24(SB)/8, $0x000000000000003d
-GLOBL table96<>(SB), RODATA|NOPTR, $32
+DATA table101<>+0(SB)/8, $0x0000000000000034
+DATA table101<>+8(SB)/8, $0x0000000000000035
+DATA table101<>+16(SB)/8, $0x000000000000003c
+DATA table101<>+24(SB)/8, $0x000000000000003d
+GLOBL table101<>(SB), RODATA|NOPTR, $32
 
-DATA table97<>+0(SB)/8, $0x0000000000000036
-DATA table97<>+8(SB)/8, $0x0000000000000037
-DATA table97<>+16(SB)/8, $0x000000000000003e
-DATA table97<>+24(SB)/8, $0x000000000000003f
-GLOBL table97<>(SB), RODATA|NOPTR, $32
+DATA table102<>+0(SB)/8, $0x0000000000000036
+DATA table102<>+8(SB)/8, $0x0000000000000037
+DATA table102<>+16(SB)/8, $0x000000000000003e
+DATA table102<>+24(SB)/8, $0x000000000000003f
+GLOBL table102<>(SB), RODATA|NOPTR, $32
 
-// func batch128AVX2(t *Table, keys []uint64, values []uint32, found []bool, reach int)
+// func batchStandardAVX2(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
 // Requires: AVX, AVX2, CMOV, MMX+, POPCNT
-TEXT ·batch128AVX2(SB), $3704-88
+TEXT ·batchStandardAVX2(SB), $3712-81
 	MOVQ    t+0(FP), AX
 	LEAQ    63(SP), CX
 	ANDQ    $-64, CX
-	MOVBLZX 64(AX), DX
+	MOVBLZX 146(AX), DX
 	MOVQ    DX, 3648(SP)
-	MOVBLZX 20(AX), DX
+	MOVBLZX 141(AX), DX
 	MOVQ    DX, 3656(SP)
+	MOVBLZX 20(AX), DX
+	MOVQ    DX, 3664(SP)
 	MOVQ    keys_len+16(FP), DX
 	LEAQ    40(DX), DX
-	MOVQ    DX, 3664(SP)
+	MOVQ    DX, 3672(SP)
 	MOVL    $0x00000000, DX
 	PCALIGN $0x20
 
@@ -4383,8 +6021,8 @@ turn:
 	VMOVDQU      (DI)(BX*8), Y0
 	VMOVDQU      32(DI)(BX*8), Y1
 	VPBROADCASTQ (AX), Y2
-	CMPB         21(AX), $0x03
-	JEQ          isRocksDB
+	TESTB        $0x04, 21(AX)
+	JNZ          cheapMix
 	VPADDQ       Y2, Y0, Y0
 	VPADDQ       Y2, Y1, Y1
 	VPSRLQ       $0x21, Y0, Y2
@@ -4429,9 +6067,9 @@ turn:
 	VPSRLQ       $0x21, Y1, Y3
 	VPXOR        Y2, Y0, Y0
 	VPXOR        Y3, Y1, Y1
-	JMP          isRocksDBDone
+	JMP          cheapMixDone
 
-isRocksDB:
+cheapMix:
 	VPXOR        Y2, Y0, Y0
 	VPXOR        Y2, Y1, Y1
 	VPBROADCASTQ table5<>+0(SB), Y2
@@ -4452,7 +6090,7 @@ isRocksDB:
 	VMOVDQU      Y0, Y0
 	VMOVDQU      Y1, Y1
 
-isRocksDBDone:
+cheapMixDone:
 	VMOVDQU Y0, 192(SI)
 	VMOVDQU Y1, 224(SI)
 
@@ -4467,8 +6105,8 @@ hashed:
 	VMOVDQU      192(SI), Y0
 	VMOVDQU      224(SI), Y1
 	VPBROADCASTQ 8(AX), Y2
-	CMPB         21(AX), $0x02
-	JEQ          isSmash
+	TESTB        $0x08, 21(AX)
+	JNZ          smashed
 	VPMULUDQ     Y2, Y0, Y3
 	VPMULUDQ     Y2, Y1, Y4
 	VPSRLQ       $0x20, Y3, Y3
@@ -4479,10 +6117,10 @@ hashed:
 	VPMULUDQ     Y2, Y6, Y2
 	VPADDQ       Y3, Y5, Y3
 	VPADDQ       Y4, Y2, Y2
-	JMP          isSmashDone
+	JMP          smashedDone
 
-isSmash:
-	VPBROADCASTQ table35<>+0(SB), Y3
+smashed:
+	VPBROADCASTQ table40<>+0(SB), Y3
 	VPADDQ       Y3, Y2, Y3
 	VPMULUDQ     Y3, Y0, Y4
 	VPMULUDQ     Y3, Y1, Y5
@@ -4494,7 +6132,7 @@ isSmash:
 	VPMULUDQ     Y3, Y7, Y3
 	VPADDQ       Y4, Y6, Y4
 	VPADDQ       Y5, Y3, Y3
-	VPBROADCASTQ table36<>+0(SB), Y5
+	VPBROADCASTQ table41<>+0(SB), Y5
 	VPBROADCASTQ table34<>+0(SB), Y6
 	VPSUBQ       Y6, Y2, Y2
 	VPSLLQ       $0x20, Y2, Y2
@@ -4507,31 +6145,38 @@ isSmash:
 	VMOVDQU      Y4, Y3
 	VMOVDQU      Y2, Y2
 
-isSmashDone:
+smashedDone:
 	VSHUFPS      $0xdd, Y2, Y3, Y4
 	VPERMQ       $0xd8, Y4, Y4
-	VPBROADCASTD 3648(SP), Y5
-	VPBROADCASTD 60(AX), Y6
+	VPSRLQ       $0x20, Y3, Y3
+	VPSRLQ       $0x20, Y2, Y2
+	VPBROADCASTQ table103<>+0(SB), Y5
+	VPAND        Y5, Y3, Y3
+	VPAND        Y5, Y2, Y2
+	VPBROADCASTD 3656(SP), Y5
+	VPBROADCASTD 132(AX), Y6
 	VPSRLD       $0x07, Y4, Y7
 	VPCMPGTD     Y7, Y6, Y8
 	VPADDD       Y8, Y5, Y8
 	VPMULLD      Y5, Y7, Y5
 	VPMINUD      Y6, Y7, Y6
 	VPSUBD       Y6, Y5, Y5
-	VPBROADCASTD table98<>+0(SB), Y6
+	VPBROADCASTD table103<>+0(SB), Y6
 	VPAND        Y6, Y4, Y4
 	VPSIGND      Y4, Y8, Y4
 	VPADDD       Y4, Y5, Y4
-	VPBROADCASTD table84<>+0(SB), Y6
-	VPSUBD       Y8, Y6, Y6
+	VPBROADCASTD table89<>+0(SB), Y6
+	VPBROADCASTD 3648(SP), Y7
+	VPMINUD      Y7, Y8, Y7
+	VPSUBD       Y7, Y6, Y6
 	VPADDD       Y5, Y5, Y5
 	VPADDD       Y4, Y4, Y4
-	VPBROADCASTD 3656(SP), Y7
+	VPBROADCASTD 3664(SP), Y7
 	VPADDD       Y7, Y6, Y6
 	VMOVDQU      Y5, (SI)
 	VMOVDQU      Y4, 32(SI)
 	VMOVDQU      Y6, 128(SI)
-	CMPQ         reach+80(FP), $+0
+	CMPB         cold+80(FP), $0x00
 	JEQ          hot
 	CMPQ         BX, $+24
 	JCS          firstGroups
@@ -4544,54 +6189,28 @@ isSmashDone:
 	JMP          firstGroupsDone
 
 firstGroups:
-	MOVL (SI), BX
-	MOVL 4(SI), DI
-	MOVL 8(SI), R8
-	MOVL 12(SI), R9
-	MOVQ 24(AX), R10
-	MOVQ reach+80(FP), R11
-	ADDQ R10, R11
+	IMUL3Q  $+16, 3648(SP), BX
+	MOVL    $0x00000000, DI
+	PCALIGN $0x20
+
+offsets:
+	MOVQ 48(AX), R8
+	MOVL (SI)(DI*4), R9
+	LEAQ (R8)(R9*8), R8
+	LEAQ -1(R8)(BX*1), R9
 
 line:
-	PREFETCHT0 (R10)(BX*8)
-	PREFETCHT0 (R10)(DI*8)
-	PREFETCHT0 (R10)(R8*8)
-	PREFETCHT0 (R10)(R9*8)
-	ADDQ       $+64, R10
-	CMPQ       R10, R11
+	PREFETCHT0 (R8)
+	ADDQ       $+64, R8
+	CMPQ       R8, R9
 	JCS        line
-	PREFETCHT0 -1(R11)(BX*8)
-	PREFETCHT0 -1(R11)(DI*8)
-	PREFETCHT0 -1(R11)(R8*8)
-	PREFETCHT0 -1(R11)(R9*8)
-	MOVL       16(SI), BX
-	MOVL       20(SI), DI
-	MOVL       24(SI), R8
-	MOVL       28(SI), R9
-	MOVQ       24(AX), R10
-	MOVQ       reach+80(FP), R11
-	ADDQ       R10, R11
-
-line2:
-	PREFETCHT0 (R10)(BX*8)
-	PREFETCHT0 (R10)(DI*8)
-	PREFETCHT0 (R10)(R8*8)
-	PREFETCHT0 (R10)(R9*8)
-	ADDQ       $+64, R10
-	CMPQ       R10, R11
-	JCS        line2
-	PREFETCHT0 -1(R11)(BX*8)
-	PREFETCHT0 -1(R11)(DI*8)
-	PREFETCHT0 -1(R11)(R8*8)
-	PREFETCHT0 -1(R11)(R9*8)
+	PREFETCHT0 (R9)
+	ADDQ       $+1, DI
+	CMPQ       DI, $+16
+	JLT        offsets
 
 firstGroupsDone:
 hot:
-	VPSRLQ       $0x20, Y3, Y3
-	VPSRLQ       $0x20, Y2, Y2
-	VPBROADCASTQ table98<>+0(SB), Y4
-	VPAND        Y4, Y3, Y3
-	VPAND        Y4, Y2, Y2
 	VPBROADCASTQ table32<>+0(SB), Y4
 	VPMULLD      Y4, Y0, Y5
 	VPMULLD      Y4, Y1, Y4
@@ -4609,36 +6228,36 @@ hot:
 	VPADDQ       Y4, Y6, Y4
 	VSHUFPS      $0xdd, Y4, Y5, Y6
 	VPERMQ       $0xd8, Y6, Y6
-	VPSHUFB      table37<>+0(SB), Y6, Y6
-	CMPB         21(AX), $0x02
-	JEQ          isSmash2
-	VPBROADCASTQ table38<>+0(SB), Y0
+	VPSHUFB      table42<>+0(SB), Y6, Y6
+	TESTB        $0x08, 21(AX)
+	JNZ          smashed2
+	VPBROADCASTQ table43<>+0(SB), Y0
 	VPXOR        Y0, Y5, Y7
 	VPXOR        Y0, Y4, Y0
-	JMP          isSmashDone2
+	JMP          smashedDone2
 
-isSmash2:
+smashed2:
 	VPSRLQ       $0x20, Y0, Y4
-	VPBROADCASTQ table39<>+0(SB), Y5
+	VPBROADCASTQ table44<>+0(SB), Y5
 	VPMULUDQ     Y5, Y4, Y5
-	VPBROADCASTQ table39<>+0(SB), Y7
+	VPBROADCASTQ table44<>+0(SB), Y7
 	VPMULUDQ     Y7, Y0, Y7
 	VPSRLQ       $0x20, Y7, Y7
 	VPADDQ       Y7, Y5, Y5
-	VPBROADCASTQ table40<>+0(SB), Y7
+	VPBROADCASTQ table45<>+0(SB), Y7
 	VPMULUDQ     Y7, Y0, Y7
-	VPBROADCASTQ table41<>+0(SB), Y8
+	VPBROADCASTQ table46<>+0(SB), Y8
 	VPAND        Y8, Y5, Y8
 	VPADDQ       Y8, Y7, Y7
-	VPBROADCASTQ table40<>+0(SB), Y8
+	VPBROADCASTQ table45<>+0(SB), Y8
 	VPMULUDQ     Y8, Y4, Y4
 	VPSRLQ       $0x20, Y5, Y5
 	VPADDQ       Y5, Y4, Y4
 	VPSRLQ       $0x20, Y7, Y5
 	VPADDQ       Y5, Y4, Y4
-	VPBROADCASTQ table42<>+0(SB), Y5
+	VPBROADCASTQ table47<>+0(SB), Y5
 	VPMULLD      Y5, Y0, Y5
-	VPBROADCASTQ table43<>+0(SB), Y7
+	VPBROADCASTQ table48<>+0(SB), Y7
 	VPMULUDQ     Y7, Y0, Y7
 	VPSLLQ       $0x20, Y5, Y8
 	VPADDQ       Y8, Y7, Y7
@@ -4648,26 +6267,26 @@ isSmash2:
 	VPXOR        Y5, Y4, Y4
 	VMOVDQU      Y4, Y7
 	VPSRLQ       $0x20, Y0, Y4
-	VPBROADCASTQ table44<>+0(SB), Y5
+	VPBROADCASTQ table49<>+0(SB), Y5
 	VPMULUDQ     Y5, Y4, Y5
-	VPBROADCASTQ table44<>+0(SB), Y8
+	VPBROADCASTQ table49<>+0(SB), Y8
 	VPMULUDQ     Y8, Y0, Y8
 	VPSRLQ       $0x20, Y8, Y8
 	VPADDQ       Y8, Y5, Y5
-	VPBROADCASTQ table45<>+0(SB), Y8
+	VPBROADCASTQ table50<>+0(SB), Y8
 	VPMULUDQ     Y8, Y0, Y8
-	VPBROADCASTQ table41<>+0(SB), Y9
+	VPBROADCASTQ table46<>+0(SB), Y9
 	VPAND        Y9, Y5, Y9
 	VPADDQ       Y9, Y8, Y8
-	VPBROADCASTQ table45<>+0(SB), Y9
+	VPBROADCASTQ table50<>+0(SB), Y9
 	VPMULUDQ     Y9, Y4, Y4
 	VPSRLQ       $0x20, Y5, Y5
 	VPADDQ       Y5, Y4, Y4
 	VPSRLQ       $0x20, Y8, Y5
 	VPADDQ       Y5, Y4, Y4
-	VPBROADCASTQ table46<>+0(SB), Y5
+	VPBROADCASTQ table51<>+0(SB), Y5
 	VPMULLD      Y5, Y0, Y5
-	VPBROADCASTQ table47<>+0(SB), Y8
+	VPBROADCASTQ table52<>+0(SB), Y8
 	VPMULUDQ     Y8, Y0, Y0
 	VPSLLQ       $0x20, Y5, Y8
 	VPADDQ       Y8, Y0, Y0
@@ -4677,26 +6296,26 @@ isSmash2:
 	VPXOR        Y0, Y4, Y0
 	VMOVDQU      Y0, Y5
 	VPSRLQ       $0x20, Y1, Y0
-	VPBROADCASTQ table39<>+0(SB), Y4
+	VPBROADCASTQ table44<>+0(SB), Y4
 	VPMULUDQ     Y4, Y0, Y4
-	VPBROADCASTQ table39<>+0(SB), Y8
+	VPBROADCASTQ table44<>+0(SB), Y8
 	VPMULUDQ     Y8, Y1, Y8
 	VPSRLQ       $0x20, Y8, Y8
 	VPADDQ       Y8, Y4, Y4
-	VPBROADCASTQ table40<>+0(SB), Y8
+	VPBROADCASTQ table45<>+0(SB), Y8
 	VPMULUDQ     Y8, Y1, Y8
-	VPBROADCASTQ table41<>+0(SB), Y9
+	VPBROADCASTQ table46<>+0(SB), Y9
 	VPAND        Y9, Y4, Y9
 	VPADDQ       Y9, Y8, Y8
-	VPBROADCASTQ table40<>+0(SB), Y9
+	VPBROADCASTQ table45<>+0(SB), Y9
 	VPMULUDQ     Y9, Y0, Y0
 	VPSRLQ       $0x20, Y4, Y4
 	VPADDQ       Y4, Y0, Y0
 	VPSRLQ       $0x20, Y8, Y4
 	VPADDQ       Y4, Y0, Y0
-	VPBROADCASTQ table42<>+0(SB), Y4
+	VPBROADCASTQ table47<>+0(SB), Y4
 	VPMULLD      Y4, Y1, Y4
-	VPBROADCASTQ table43<>+0(SB), Y8
+	VPBROADCASTQ table48<>+0(SB), Y8
 	VPMULUDQ     Y8, Y1, Y8
 	VPSLLQ       $0x20, Y4, Y9
 	VPADDQ       Y9, Y8, Y8
@@ -4706,26 +6325,26 @@ isSmash2:
 	VPXOR        Y4, Y0, Y0
 	VMOVDQU      Y0, Y0
 	VPSRLQ       $0x20, Y1, Y4
-	VPBROADCASTQ table44<>+0(SB), Y8
+	VPBROADCASTQ table49<>+0(SB), Y8
 	VPMULUDQ     Y8, Y4, Y8
-	VPBROADCASTQ table44<>+0(SB), Y9
+	VPBROADCASTQ table49<>+0(SB), Y9
 	VPMULUDQ     Y9, Y1, Y9
 	VPSRLQ       $0x20, Y9, Y9
 	VPADDQ       Y9, Y8, Y8
-	VPBROADCASTQ table45<>+0(SB), Y9
+	VPBROADCASTQ table50<>+0(SB), Y9
 	VPMULUDQ     Y9, Y1, Y9
-	VPBROADCASTQ table41<>+0(SB), Y10
+	VPBROADCASTQ table46<>+0(SB), Y10
 	VPAND        Y10, Y8, Y10
 	VPADDQ       Y10, Y9, Y9
-	VPBROADCASTQ table45<>+0(SB), Y10
+	VPBROADCASTQ table50<>+0(SB), Y10
 	VPMULUDQ     Y10, Y4, Y4
 	VPSRLQ       $0x20, Y8, Y8
 	VPADDQ       Y8, Y4, Y4
 	VPSRLQ       $0x20, Y9, Y8
 	VPADDQ       Y8, Y4, Y4
-	VPBROADCASTQ table46<>+0(SB), Y8
+	VPBROADCASTQ table51<>+0(SB), Y8
 	VPMULLD      Y8, Y1, Y8
-	VPBROADCASTQ table47<>+0(SB), Y9
+	VPBROADCASTQ table52<>+0(SB), Y9
 	VPMULUDQ     Y9, Y1, Y1
 	VPSLLQ       $0x20, Y8, Y9
 	VPADDQ       Y9, Y1, Y1
@@ -4735,16 +6354,16 @@ isSmash2:
 	VPXOR        Y1, Y4, Y1
 	VMOVDQU      Y1, Y4
 
-isSmashDone2:
+smashedDone2:
 	VPBROADCASTQ table34<>+0(SB), Y1
 	VPOR         Y1, Y7, Y7
 	VPOR         Y1, Y0, Y0
 	VMOVDQU      Y6, 160(SI)
-	VPBROADCASTQ table35<>+0(SB), Y1
+	VPBROADCASTQ table40<>+0(SB), Y1
 	VPSUBQ       Y3, Y1, Y1
-	VPBROADCASTQ table35<>+0(SB), Y6
+	VPBROADCASTQ table40<>+0(SB), Y6
 	VPSUBQ       Y6, Y3, Y6
-	VPBROADCASTQ table99<>+0(SB), Y8
+	VPBROADCASTQ table104<>+0(SB), Y8
 	VPSUBQ       Y3, Y8, Y8
 	VPSLLVQ      Y3, Y7, Y9
 	VPSRLVQ      Y1, Y7, Y10
@@ -4766,11 +6385,11 @@ isSmashDone2:
 	VMOVDQU      Y3, 256(SI)
 	VMOVDQU      Y7, 320(SI)
 	VMOVDQU      Y1, 384(SI)
-	VPBROADCASTQ table35<>+0(SB), Y1
+	VPBROADCASTQ table40<>+0(SB), Y1
 	VPSUBQ       Y2, Y1, Y1
-	VPBROADCASTQ table35<>+0(SB), Y3
+	VPBROADCASTQ table40<>+0(SB), Y3
 	VPSUBQ       Y3, Y2, Y3
-	VPBROADCASTQ table99<>+0(SB), Y5
+	VPBROADCASTQ table104<>+0(SB), Y5
 	VPSUBQ       Y2, Y5, Y5
 	VPSLLVQ      Y2, Y0, Y6
 	VPSRLVQ      Y1, Y0, Y7
@@ -4808,7 +6427,7 @@ located:
 	MOVQ    $+8, R8
 	CMPQ    DI, R8
 	CMOVQHI R8, DI
-	LEAQ    table100<>+0(SB), R8
+	LEAQ    table105<>+0(SB), R8
 	IMUL3Q  $+32, DI, R9
 	VMOVDQU -128(R8)(R9*1), Y1
 	MOVQ    3648(SP), R8
@@ -4818,27 +6437,37 @@ octet:
 	SUBQ       $+8, R8
 	CMOVQLT    R9, R8
 	LEAQ       (R8)(R8*1), R9
-	MOVQ       24(AX), R10
+	MOVQ       48(AX), R10
 	LEAQ       (R10)(R9*8), R9
 	LEAQ       (R9)(DI*8), R10
 	LEAQ       (R10)(DI*8), R10
-	CMPQ       reach+80(FP), $+0
+	CMPB       cold+80(FP), $0x00
 	JEQ        hot2
 	MOVL       64(SI), R11
+	MOVL       96(SI), R12
 	PREFETCHT0 (R9)(R11*8)
 	PREFETCHT0 -64(R10)(R11*8)
-	MOVL       96(SI), R11
+	PREFETCHT0 (R9)(R12*8)
+	PREFETCHT0 -64(R10)(R12*8)
+	PREFETCHT0 -1(R10)(R12*8)
+	MOVL       72(SI), R11
+	MOVL       104(SI), R12
 	PREFETCHT0 (R9)(R11*8)
 	PREFETCHT0 -64(R10)(R11*8)
+	PREFETCHT0 (R9)(R12*8)
+	PREFETCHT0 -64(R10)(R12*8)
+	PREFETCHT0 -1(R10)(R12*8)
+
+	// With every column probed, the first block ends where the next begins.
+	MOVQ       3648(SP), R11
+	CMPQ       R11, 3656(SP)
+	JEQ        whole
+	MOVL       64(SI), R11
 	PREFETCHT0 -1(R10)(R11*8)
 	MOVL       72(SI), R11
-	PREFETCHT0 (R9)(R11*8)
-	PREFETCHT0 -64(R10)(R11*8)
-	MOVL       104(SI), R11
-	PREFETCHT0 (R9)(R11*8)
-	PREFETCHT0 -64(R10)(R11*8)
 	PREFETCHT0 -1(R10)(R11*8)
 
+whole:
 hot2:
 	MOVL           (SI), R11
 	VBROADCASTI128 192(SI), Y2
@@ -4892,25 +6521,35 @@ hot2:
 	VPXOR          Y3, Y4, Y3
 	VPBLENDW       $0xaa, Y2, Y3, Y4
 	VPBLENDW       $0xaa, Y3, Y2, Y2
-	VPSHUFB        table88<>+0(SB), Y4, Y3
+	VPSHUFB        table93<>+0(SB), Y4, Y3
 	VPXOR          Y3, Y2, Y2
-	CMPQ           reach+80(FP), $+0
+	CMPB           cold+80(FP), $0x00
 	JEQ            hot3
 	MOVL           68(SI), R11
+	MOVL           100(SI), R12
 	PREFETCHT0     (R9)(R11*8)
 	PREFETCHT0     -64(R10)(R11*8)
-	MOVL           100(SI), R11
-	PREFETCHT0     (R9)(R11*8)
-	PREFETCHT0     -64(R10)(R11*8)
-	PREFETCHT0     -1(R10)(R11*8)
+	PREFETCHT0     (R9)(R12*8)
+	PREFETCHT0     -64(R10)(R12*8)
+	PREFETCHT0     -1(R10)(R12*8)
 	MOVL           76(SI), R11
+	MOVL           108(SI), R12
 	PREFETCHT0     (R9)(R11*8)
 	PREFETCHT0     -64(R10)(R11*8)
-	MOVL           108(SI), R11
-	PREFETCHT0     (R9)(R11*8)
-	PREFETCHT0     -64(R10)(R11*8)
-	PREFETCHT0     -1(R10)(R11*8)
+	PREFETCHT0     (R9)(R12*8)
+	PREFETCHT0     -64(R10)(R12*8)
+	PREFETCHT0     -1(R10)(R12*8)
 
+	// With every column probed, the first block ends where the next begins.
+	MOVQ       3648(SP), R11
+	CMPQ       R11, 3656(SP)
+	JEQ        whole2
+	MOVL       68(SI), R11
+	PREFETCHT0 -1(R10)(R11*8)
+	MOVL       76(SI), R11
+	PREFETCHT0 -1(R10)(R11*8)
+
+whole2:
 hot3:
 	MOVL           4(SI), R11
 	VBROADCASTI128 256(SI), Y3
@@ -4964,36 +6603,46 @@ hot3:
 	VPXOR          Y4, Y5, Y4
 	VPBLENDW       $0xaa, Y3, Y4, Y5
 	VPBLENDW       $0xaa, Y4, Y3, Y3
-	VPSHUFB        table88<>+0(SB), Y5, Y4
+	VPSHUFB        table93<>+0(SB), Y5, Y4
 	VPXOR          Y4, Y3, Y3
 	VPSRLW         $0x08, Y2, Y4
 	VPXOR          Y4, Y2, Y2
 	VPSLLW         $0x08, Y3, Y4
 	VPXOR          Y4, Y3, Y3
-	VPBROADCASTD   table89<>+0(SB), Y4
+	VPBROADCASTD   table94<>+0(SB), Y4
 	VPBLENDVB      Y4, Y3, Y2, Y2
 	VPSRLW         $0x04, Y2, Y3
 	VPXOR          Y3, Y2, Y2
-	VPAND          table90<>+0(SB), Y2, Y2
-	VMOVDQU        table91<>+0(SB), Y3
+	VPAND          table95<>+0(SB), Y2, Y2
+	VMOVDQU        table96<>+0(SB), Y3
 	VPSHUFB        Y2, Y3, Y2
-	CMPQ           reach+80(FP), $+0
+	CMPB           cold+80(FP), $0x00
 	JEQ            hot4
 	MOVL           80(SI), R11
+	MOVL           112(SI), R12
 	PREFETCHT0     (R9)(R11*8)
 	PREFETCHT0     -64(R10)(R11*8)
-	MOVL           112(SI), R11
-	PREFETCHT0     (R9)(R11*8)
-	PREFETCHT0     -64(R10)(R11*8)
-	PREFETCHT0     -1(R10)(R11*8)
+	PREFETCHT0     (R9)(R12*8)
+	PREFETCHT0     -64(R10)(R12*8)
+	PREFETCHT0     -1(R10)(R12*8)
 	MOVL           88(SI), R11
+	MOVL           120(SI), R12
 	PREFETCHT0     (R9)(R11*8)
 	PREFETCHT0     -64(R10)(R11*8)
-	MOVL           120(SI), R11
-	PREFETCHT0     (R9)(R11*8)
-	PREFETCHT0     -64(R10)(R11*8)
-	PREFETCHT0     -1(R10)(R11*8)
+	PREFETCHT0     (R9)(R12*8)
+	PREFETCHT0     -64(R10)(R12*8)
+	PREFETCHT0     -1(R10)(R12*8)
 
+	// With every column probed, the first block ends where the next begins.
+	MOVQ       3648(SP), R11
+	CMPQ       R11, 3656(SP)
+	JEQ        whole3
+	MOVL       80(SI), R11
+	PREFETCHT0 -1(R10)(R11*8)
+	MOVL       88(SI), R11
+	PREFETCHT0 -1(R10)(R11*8)
+
+whole3:
 hot4:
 	MOVL           16(SI), R11
 	VBROADCASTI128 224(SI), Y3
@@ -5047,25 +6696,35 @@ hot4:
 	VPXOR          Y4, Y5, Y4
 	VPBLENDW       $0xaa, Y3, Y4, Y5
 	VPBLENDW       $0xaa, Y4, Y3, Y3
-	VPSHUFB        table88<>+0(SB), Y5, Y4
+	VPSHUFB        table93<>+0(SB), Y5, Y4
 	VPXOR          Y4, Y3, Y3
-	CMPQ           reach+80(FP), $+0
+	CMPB           cold+80(FP), $0x00
 	JEQ            hot5
 	MOVL           84(SI), R11
+	MOVL           116(SI), R12
 	PREFETCHT0     (R9)(R11*8)
 	PREFETCHT0     -64(R10)(R11*8)
-	MOVL           116(SI), R11
-	PREFETCHT0     (R9)(R11*8)
-	PREFETCHT0     -64(R10)(R11*8)
-	PREFETCHT0     -1(R10)(R11*8)
+	PREFETCHT0     (R9)(R12*8)
+	PREFETCHT0     -64(R10)(R12*8)
+	PREFETCHT0     -1(R10)(R12*8)
 	MOVL           92(SI), R11
+	MOVL           124(SI), R12
 	PREFETCHT0     (R9)(R11*8)
 	PREFETCHT0     -64(R10)(R11*8)
-	MOVL           124(SI), R11
-	PREFETCHT0     (R9)(R11*8)
-	PREFETCHT0     -64(R10)(R11*8)
-	PREFETCHT0     -1(R10)(R11*8)
+	PREFETCHT0     (R9)(R12*8)
+	PREFETCHT0     -64(R10)(R12*8)
+	PREFETCHT0     -1(R10)(R12*8)
 
+	// With every column probed, the first block ends where the next begins.
+	MOVQ       3648(SP), R11
+	CMPQ       R11, 3656(SP)
+	JEQ        whole4
+	MOVL       84(SI), R11
+	PREFETCHT0 -1(R10)(R11*8)
+	MOVL       92(SI), R11
+	PREFETCHT0 -1(R10)(R11*8)
+
+whole4:
 hot5:
 	MOVL           20(SI), R11
 	VBROADCASTI128 288(SI), Y4
@@ -5119,18 +6778,18 @@ hot5:
 	VPXOR          Y5, Y6, Y5
 	VPBLENDW       $0xaa, Y4, Y5, Y6
 	VPBLENDW       $0xaa, Y5, Y4, Y4
-	VPSHUFB        table88<>+0(SB), Y6, Y5
+	VPSHUFB        table93<>+0(SB), Y6, Y5
 	VPXOR          Y5, Y4, Y4
 	VPSRLW         $0x08, Y3, Y5
 	VPXOR          Y5, Y3, Y3
 	VPSLLW         $0x08, Y4, Y5
 	VPXOR          Y5, Y4, Y4
-	VPBROADCASTD   table89<>+0(SB), Y5
+	VPBROADCASTD   table94<>+0(SB), Y5
 	VPBLENDVB      Y5, Y4, Y3, Y3
 	VPSRLW         $0x04, Y3, Y4
 	VPXOR          Y4, Y3, Y3
-	VPAND          table90<>+0(SB), Y3, Y3
-	VMOVDQU        table91<>+0(SB), Y4
+	VPAND          table95<>+0(SB), Y3, Y3
+	VMOVDQU        table96<>+0(SB), Y4
 	VPSHUFB        Y3, Y4, Y3
 	VPAND          Y1, Y2, Y2
 	VPAND          Y1, Y3, Y3
@@ -5141,29 +6800,27 @@ hot5:
 	VPOR           Y3, Y2, Y2
 	VPSRLQ         $0x20, Y2, Y3
 	VPOR           Y3, Y2, Y2
-	VPSHUFB        table101<>+0(SB), Y2, Y2
+	VPSHUFB        table98<>+0(SB), Y2, Y2
 	VMOVQ          R8, X3
 	VPSLLD         X3, Y2, Y2
 	VPOR           Y2, Y0, Y0
 	TESTQ          R8, R8
 	JNZ            octet
-	VPBROADCASTD   3656(SP), Y1
+	VPBROADCASTD   3664(SP), Y1
 	VPSRLVD        Y1, Y0, Y1
 	VPXOR          160(SI), Y1, Y1
 	VPSLLVD        128(SI), Y1, Y1
 	VPXOR          X2, X2, X2
 	VPCMPEQD       Y2, Y1, Y1
-	VPSRLD         $0x1f, Y1, Y2
-	VMOVDQA        X2, X3
-	VEXTRACTI128   $0x01, Y2, X2
-	VPACKSSDW      X2, X3, X2
-	VPACKSSWB      X2, X2, X2
-	MOVQ           found_base+56(FP), SI
-	VMOVQ          X2, (SI)(BX*1)
+	VMOVMSKPS      Y1, SI
+	MOVQ           BX, DI
+	SHRQ           $0x03, DI
+	MOVQ           found_base+56(FP), R8
+	MOVB           SI, (R8)(DI*1)
 	MOVQ           values_base+32(FP), SI
 	TESTQ          SI, SI
 	JZ             noValues
-	VPBROADCASTD   3656(SP), Y2
+	VPBROADCASTD   3664(SP), Y2
 	VPSLLVD        Y2, Y1, Y2
 	VPAND          Y1, Y0, Y0
 	VPANDN         Y0, Y2, Y0
@@ -5173,69 +6830,91 @@ noValues:
 	JMP fewDone
 
 few:
-	MOVQ       24(AX), DI
+	MOVQ       48(AX), DI
 	MOVQ       3648(SP), R8
 	LEAQ       (DI)(R8*8), R9
 	LEAQ       (R9)(R8*8), R9
-	CMPQ       reach+80(FP), $+0
+	CMPB       cold+80(FP), $0x00
 	JEQ        hot6
 	MOVL       64(SI), R10
+	MOVL       96(SI), R11
 	PREFETCHT0 (DI)(R10*8)
 	PREFETCHT0 -64(R9)(R10*8)
-	MOVL       96(SI), R10
+	PREFETCHT0 (DI)(R11*8)
+	PREFETCHT0 -64(R9)(R11*8)
+	PREFETCHT0 -1(R9)(R11*8)
+	MOVL       68(SI), R10
+	MOVL       100(SI), R11
 	PREFETCHT0 (DI)(R10*8)
 	PREFETCHT0 -64(R9)(R10*8)
+	PREFETCHT0 (DI)(R11*8)
+	PREFETCHT0 -64(R9)(R11*8)
+	PREFETCHT0 -1(R9)(R11*8)
+	MOVL       72(SI), R10
+	MOVL       104(SI), R11
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 -64(R9)(R10*8)
+	PREFETCHT0 (DI)(R11*8)
+	PREFETCHT0 -64(R9)(R11*8)
+	PREFETCHT0 -1(R9)(R11*8)
+	MOVL       76(SI), R10
+	MOVL       108(SI), R11
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 -64(R9)(R10*8)
+	PREFETCHT0 (DI)(R11*8)
+	PREFETCHT0 -64(R9)(R11*8)
+	PREFETCHT0 -1(R9)(R11*8)
+	MOVL       80(SI), R10
+	MOVL       112(SI), R11
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 -64(R9)(R10*8)
+	PREFETCHT0 (DI)(R11*8)
+	PREFETCHT0 -64(R9)(R11*8)
+	PREFETCHT0 -1(R9)(R11*8)
+	MOVL       84(SI), R10
+	MOVL       116(SI), R11
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 -64(R9)(R10*8)
+	PREFETCHT0 (DI)(R11*8)
+	PREFETCHT0 -64(R9)(R11*8)
+	PREFETCHT0 -1(R9)(R11*8)
+	MOVL       88(SI), R10
+	MOVL       120(SI), R11
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 -64(R9)(R10*8)
+	PREFETCHT0 (DI)(R11*8)
+	PREFETCHT0 -64(R9)(R11*8)
+	PREFETCHT0 -1(R9)(R11*8)
+	MOVL       92(SI), R10
+	MOVL       124(SI), R11
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 -64(R9)(R10*8)
+	PREFETCHT0 (DI)(R11*8)
+	PREFETCHT0 -64(R9)(R11*8)
+	PREFETCHT0 -1(R9)(R11*8)
+
+	// With every column probed, the first block ends where the next begins.
+	MOVQ       3648(SP), R10
+	CMPQ       R10, 3656(SP)
+	JEQ        whole5
+	MOVL       64(SI), R10
 	PREFETCHT0 -1(R9)(R10*8)
 	MOVL       68(SI), R10
-	PREFETCHT0 (DI)(R10*8)
-	PREFETCHT0 -64(R9)(R10*8)
-	MOVL       100(SI), R10
-	PREFETCHT0 (DI)(R10*8)
-	PREFETCHT0 -64(R9)(R10*8)
 	PREFETCHT0 -1(R9)(R10*8)
 	MOVL       72(SI), R10
-	PREFETCHT0 (DI)(R10*8)
-	PREFETCHT0 -64(R9)(R10*8)
-	MOVL       104(SI), R10
-	PREFETCHT0 (DI)(R10*8)
-	PREFETCHT0 -64(R9)(R10*8)
 	PREFETCHT0 -1(R9)(R10*8)
 	MOVL       76(SI), R10
-	PREFETCHT0 (DI)(R10*8)
-	PREFETCHT0 -64(R9)(R10*8)
-	MOVL       108(SI), R10
-	PREFETCHT0 (DI)(R10*8)
-	PREFETCHT0 -64(R9)(R10*8)
 	PREFETCHT0 -1(R9)(R10*8)
 	MOVL       80(SI), R10
-	PREFETCHT0 (DI)(R10*8)
-	PREFETCHT0 -64(R9)(R10*8)
-	MOVL       112(SI), R10
-	PREFETCHT0 (DI)(R10*8)
-	PREFETCHT0 -64(R9)(R10*8)
 	PREFETCHT0 -1(R9)(R10*8)
 	MOVL       84(SI), R10
-	PREFETCHT0 (DI)(R10*8)
-	PREFETCHT0 -64(R9)(R10*8)
-	MOVL       116(SI), R10
-	PREFETCHT0 (DI)(R10*8)
-	PREFETCHT0 -64(R9)(R10*8)
 	PREFETCHT0 -1(R9)(R10*8)
 	MOVL       88(SI), R10
-	PREFETCHT0 (DI)(R10*8)
-	PREFETCHT0 -64(R9)(R10*8)
-	MOVL       120(SI), R10
-	PREFETCHT0 (DI)(R10*8)
-	PREFETCHT0 -64(R9)(R10*8)
 	PREFETCHT0 -1(R9)(R10*8)
 	MOVL       92(SI), R10
-	PREFETCHT0 (DI)(R10*8)
-	PREFETCHT0 -64(R9)(R10*8)
-	MOVL       124(SI), R10
-	PREFETCHT0 (DI)(R10*8)
-	PREFETCHT0 -64(R9)(R10*8)
 	PREFETCHT0 -1(R9)(R10*8)
 
+whole5:
 hot6:
 	MOVL           (SI), R9
 	VBROADCASTI128 192(SI), Y0
@@ -5258,7 +6937,7 @@ column:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column
-	MOVL           R11, 3672(SP)
+	MOVL           R11, 3680(SP)
 	MOVL           4(SI), R9
 	VBROADCASTI128 256(SI), Y0
 	MOVL           36(SI), R10
@@ -5280,7 +6959,7 @@ column2:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column2
-	MOVL           R11, 3676(SP)
+	MOVL           R11, 3684(SP)
 	MOVL           8(SI), R9
 	VBROADCASTI128 208(SI), Y0
 	MOVL           40(SI), R10
@@ -5302,7 +6981,7 @@ column3:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column3
-	MOVL           R11, 3680(SP)
+	MOVL           R11, 3688(SP)
 	MOVL           12(SI), R9
 	VBROADCASTI128 272(SI), Y0
 	MOVL           44(SI), R10
@@ -5324,7 +7003,7 @@ column4:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column4
-	MOVL           R11, 3684(SP)
+	MOVL           R11, 3692(SP)
 	MOVL           16(SI), R9
 	VBROADCASTI128 224(SI), Y0
 	MOVL           48(SI), R10
@@ -5346,7 +7025,7 @@ column5:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column5
-	MOVL           R11, 3688(SP)
+	MOVL           R11, 3696(SP)
 	MOVL           20(SI), R9
 	VBROADCASTI128 288(SI), Y0
 	MOVL           52(SI), R10
@@ -5368,7 +7047,7 @@ column6:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column6
-	MOVL           R11, 3692(SP)
+	MOVL           R11, 3700(SP)
 	MOVL           24(SI), R9
 	VBROADCASTI128 240(SI), Y0
 	MOVL           56(SI), R10
@@ -5390,7 +7069,7 @@ column7:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column7
-	MOVL           R11, 3696(SP)
+	MOVL           R11, 3704(SP)
 	MOVL           28(SI), R9
 	VBROADCASTI128 304(SI), Y0
 	MOVL           60(SI), R10
@@ -5412,25 +7091,23 @@ column8:
 	ADCL         R11, R11
 	SUBQ         $+16, R8
 	JNZ          column8
-	MOVL         R11, 3700(SP)
-	VMOVDQU      3672(SP), Y0
-	VPBROADCASTD 3656(SP), Y1
+	MOVL         R11, 3708(SP)
+	VMOVDQU      3680(SP), Y0
+	VPBROADCASTD 3664(SP), Y1
 	VPSRLVD      Y1, Y0, Y1
 	VPXOR        160(SI), Y1, Y1
 	VPSLLVD      128(SI), Y1, Y1
 	VPXOR        X2, X2, X2
 	VPCMPEQD     Y2, Y1, Y1
-	VPSRLD       $0x1f, Y1, Y2
-	VMOVDQA      X2, X3
-	VEXTRACTI128 $0x01, Y2, X2
-	VPACKSSDW    X2, X3, X2
-	VPACKSSWB    X2, X2, X2
-	MOVQ         found_base+56(FP), SI
-	VMOVQ        X2, (SI)(BX*1)
+	VMOVMSKPS    Y1, SI
+	MOVQ         BX, DI
+	SHRQ         $0x03, DI
+	MOVQ         found_base+56(FP), R8
+	MOVB         SI, (R8)(DI*1)
 	MOVQ         values_base+32(FP), SI
 	TESTQ        SI, SI
 	JZ           noValues2
-	VPBROADCASTD 3656(SP), Y2
+	VPBROADCASTD 3664(SP), Y2
 	VPSLLVD      Y2, Y1, Y2
 	VPAND        Y1, Y0, Y0
 	VPANDN       Y0, Y2, Y0
@@ -5440,44 +7117,38 @@ noValues2:
 fewDone:
 probed:
 	ADDQ $+8, DX
-	CMPQ DX, 3664(SP)
+	CMPQ DX, 3672(SP)
 	JLT  turn
 	VZEROUPPER
 	RET
 
-DATA table98<>+0(SB)/8, $0x000000000000007f
-GLOBL table98<>(SB), RODATA|NOPTR, $8
+DATA table103<>+0(SB)/8, $0x000000000000007f
+GLOBL table103<>(SB), RODATA|NOPTR, $8
 
-DATA table99<>+0(SB)/8, $0x0000000000000080
-GLOBL table99<>(SB), RODATA|NOPTR, $8
+DATA table104<>+0(SB)/8, $0x0000000000000080
+GLOBL table104<>(SB), RODATA|NOPTR, $8
 
-DATA table100<>+0(SB)/8, $0x0404040401010101
-DATA table100<>+8(SB)/8, $0x0404040401010101
-DATA table100<>+16(SB)/8, $0x0808080802020202
-DATA table100<>+24(SB)/8, $0x0808080802020202
-DATA table100<>+32(SB)/8, $0x0404040401010101
-DATA table100<>+40(SB)/8, $0x0808080802020202
-DATA table100<>+48(SB)/8, $0x0808080802020202
-DATA table100<>+56(SB)/8, $0x1010101004040404
-DATA table100<>+64(SB)/8, $0x0404040401010101
-DATA table100<>+72(SB)/8, $0x1010101004040404
-DATA table100<>+80(SB)/8, $0x0808080802020202
-DATA table100<>+88(SB)/8, $0x2020202008080808
-DATA table100<>+96(SB)/8, $0x0404040401010101
-DATA table100<>+104(SB)/8, $0x2020202008080808
-DATA table100<>+112(SB)/8, $0x0808080802020202
-DATA table100<>+120(SB)/8, $0x4040404010101010
-DATA table100<>+128(SB)/8, $0x0404040401010101
-DATA table100<>+136(SB)/8, $0x4040404010101010
-DATA table100<>+144(SB)/8, $0x0808080802020202
-DATA table100<>+152(SB)/8, $0x8080808020202020
-GLOBL table100<>(SB), RODATA|NOPTR, $160
-
-DATA table101<>+0(SB)/8, $0x8080800180808000
-DATA table101<>+8(SB)/8, $0x8080800380808002
-DATA table101<>+16(SB)/8, $0x8080800180808000
-DATA table101<>+24(SB)/8, $0x8080800380808002
-GLOBL table101<>(SB), RODATA|NOPTR, $32
+DATA table105<>+0(SB)/8, $0x0404040401010101
+DATA table105<>+8(SB)/8, $0x0404040401010101
+DATA table105<>+16(SB)/8, $0x0808080802020202
+DATA table105<>+24(SB)/8, $0x0808080802020202
+DATA table105<>+32(SB)/8, $0x0404040401010101
+DATA table105<>+40(SB)/8, $0x0808080802020202
+DATA table105<>+48(SB)/8, $0x0808080802020202
+DATA table105<>+56(SB)/8, $0x1010101004040404
+DATA table105<>+64(SB)/8, $0x0404040401010101
+DATA table105<>+72(SB)/8, $0x1010101004040404
+DATA table105<>+80(SB)/8, $0x0808080802020202
+DATA table105<>+88(SB)/8, $0x2020202008080808
+DATA table105<>+96(SB)/8, $0x0404040401010101
+DATA table105<>+104(SB)/8, $0x2020202008080808
+DATA table105<>+112(SB)/8, $0x0808080802020202
+DATA table105<>+120(SB)/8, $0x4040404010101010
+DATA table105<>+128(SB)/8, $0x0404040401010101
+DATA table105<>+136(SB)/8, $0x4040404010101010
+DATA table105<>+144(SB)/8, $0x0808080802020202
+DATA table105<>+152(SB)/8, $0x8080808020202020
+GLOBL table105<>(SB), RODATA|NOPTR, $160
 
 // func hashAVX512(r *Rule, dst []uint64, keys []uint64)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
@@ -5493,8 +7164,8 @@ keys:
 	PREFETCHT0   2048(DX)(SI*8)
 	VMOVDQU64    (DX)(SI*8), Z0
 	VPBROADCASTQ (AX), Z1
-	CMPB         21(AX), $0x03
-	JEQ          isRocksDB
+	TESTB        $0x04, 21(AX)
+	JNZ          cheapMix
 	VPADDQ       Z1, Z0, Z0
 	VPSRLQ       $0x21, Z0, Z1
 	VPXORQ       Z1, Z0, Z0
@@ -5506,15 +7177,15 @@ keys:
 	VPMULLQ      Z1, Z0, Z0
 	VPSRLQ       $0x21, Z0, Z1
 	VPXORQ       Z1, Z0, Z0
-	JMP          isRocksDBDone
+	JMP          cheapMixDone
 
-isRocksDB:
+cheapMix:
 	VPXORQ       Z1, Z0, Z0
 	VPBROADCASTQ table6<>+0(SB), Z1
 	VPMULLQ      Z1, Z0, Z0
 	VMOVDQU64    Z0, Z0
 
-isRocksDBDone:
+cheapMixDone:
 	VMOVDQU64 Z0, (CX)(SI*8)
 	ADDQ      $+8, SI
 	CMPQ      SI, BX
@@ -5593,7 +7264,7 @@ spans:
 	CMPQ         R8, DI
 	CMOVQHI      DI, R8
 	VMOVDQU64    (SI)(R8*8), Z3
-	VPBROADCASTQ table41<>+0(SB), Z4
+	VPBROADCASTQ table46<>+0(SB), Z4
 	VPANDQ       Z4, Z3, Z4
 	VPSRLQ       $0x20, Z3, Z3
 	VPSUBQ       Z4, Z3, Z5
@@ -5768,19 +7439,19 @@ load:
 	VSHUFI64X2   $0xdd, Z3, Z2, Z5
 	VSHUFI64X2   $0xdd, Z7, Z6, Z8
 	VMOVDQU64    Z8, 3136(CX)(DX*8)
-	VPBROADCASTQ table102<>+0(SB), Z9
+	VPBROADCASTQ table37<>+0(SB), Z9
 	VPSUBQ       Z9, Z4, Z9
 	VPMOVQ2M     Z9, K1
 	VPBLENDMQ    Z8, Z5, K1, Z5
 	VSHUFI64X2   $0x88, Z3, Z2, Z2
 	VMOVDQU64    Z2, 2624(CX)(DX*8)
-	VPBROADCASTQ table103<>+0(SB), Z3
+	VPBROADCASTQ table106<>+0(SB), Z3
 	VPSUBQ       Z3, Z4, Z3
 	VPMOVQ2M     Z3, K1
 	VPBLENDMQ    Z2, Z5, K1, Z2
 	VSHUFI64X2   $0x88, Z7, Z6, Z3
 	VMOVDQU64    Z3, 2112(CX)(DX*8)
-	VPBROADCASTQ table104<>+0(SB), Z5
+	VPBROADCASTQ table107<>+0(SB), Z5
 	VPSUBQ       Z5, Z4, Z4
 	VPMOVQ2M     Z4, K1
 	VPBLENDMQ    Z3, Z2, K1, Z2
@@ -5906,7 +7577,7 @@ step4:
 	SHRQ         $0x08, DX
 	VPSHUFD      $0xa0, Z2, Z2
 	VPMULUDQ     Z0, Z2, Z4
-	VPBROADCASTQ table105<>+0(SB), Z5
+	VPBROADCASTQ table108<>+0(SB), Z5
 	VPMULLD      Z5, Z2, Z2
 	VPADDQ       Z2, Z4, Z2
 	VPXORQ       Z3, Z2, Z2
@@ -5936,14 +7607,14 @@ noKey4:
 step5:
 	VMOVDQU64    1600(CX)(BX*8), Z2
 	VMOVDQU64    1088(CX)(BX*8), Z3
-	VPBROADCASTQ table106<>+0(SB), Z4
+	VPBROADCASTQ table109<>+0(SB), Z4
 	VPANDQ       Z4, Z3, Z3
 	VPSLLQ       $0x03, Z3, Z3
 	VPSRLVQ      Z3, Z2, Z2
 	VMOVDQU64    576(CX)(BX*8), Z3
 	KMOVB        DX, K1
 	SHRQ         $0x08, DX
-	VPBROADCASTQ table107<>+0(SB), Z4
+	VPBROADCASTQ table110<>+0(SB), Z4
 	VPANDQ       Z4, Z2, Z4
 	VPBROADCASTQ table20<>+0(SB), Z5
 	VPMULLQ      Z5, Z4, Z4
@@ -5951,7 +7622,7 @@ step5:
 	VPROLQ       $0x0b, Z4, Z4
 	VPMULLQ      Z0, Z4, Z4
 	VPSRLQ       $0x08, Z2, Z2
-	VPBROADCASTQ table107<>+0(SB), Z5
+	VPBROADCASTQ table110<>+0(SB), Z5
 	VPANDQ       Z5, Z2, Z2
 	VPBROADCASTQ table20<>+0(SB), Z5
 	VPMULLQ      Z5, Z2, Z2
@@ -5980,14 +7651,14 @@ noKey5:
 step6:
 	VMOVDQU64    1600(CX)(BX*8), Z2
 	VMOVDQU64    1088(CX)(BX*8), Z3
-	VPBROADCASTQ table108<>+0(SB), Z4
+	VPBROADCASTQ table111<>+0(SB), Z4
 	VPANDQ       Z4, Z3, Z3
 	VPSLLQ       $0x03, Z3, Z3
 	VPSRLVQ      Z3, Z2, Z2
 	VMOVDQU64    576(CX)(BX*8), Z3
 	KMOVB        DX, K1
 	SHRQ         $0x08, DX
-	VPBROADCASTQ table107<>+0(SB), Z4
+	VPBROADCASTQ table110<>+0(SB), Z4
 	VPANDQ       Z4, Z2, Z2
 	VPBROADCASTQ table20<>+0(SB), Z4
 	VPMULLQ      Z4, Z2, Z2
@@ -6026,26 +7697,23 @@ avalanche:
 	VZEROUPPER
 	RET
 
-DATA table102<>+0(SB)/8, $0x0000000000000018
-GLOBL table102<>(SB), RODATA|NOPTR, $8
-
-DATA table103<>+0(SB)/8, $0x0000000000000010
-GLOBL table103<>(SB), RODATA|NOPTR, $8
-
-DATA table104<>+0(SB)/8, $0x0000000000000008
-GLOBL table104<>(SB), RODATA|NOPTR, $8
-
-DATA table105<>+0(SB)/8, $0x9e3779b100000000
-GLOBL table105<>(SB), RODATA|NOPTR, $8
-
-DATA table106<>+0(SB)/8, $0x0000000000000004
+DATA table106<>+0(SB)/8, $0x0000000000000010
 GLOBL table106<>(SB), RODATA|NOPTR, $8
 
-DATA table107<>+0(SB)/8, $0x00000000000000ff
+DATA table107<>+0(SB)/8, $0x0000000000000008
 GLOBL table107<>(SB), RODATA|NOPTR, $8
 
-DATA table108<>+0(SB)/8, $0x0000000000000006
+DATA table108<>+0(SB)/8, $0x9e3779b100000000
 GLOBL table108<>(SB), RODATA|NOPTR, $8
+
+DATA table109<>+0(SB)/8, $0x0000000000000004
+GLOBL table109<>(SB), RODATA|NOPTR, $8
+
+DATA table110<>+0(SB)/8, $0x00000000000000ff
+GLOBL table110<>(SB), RODATA|NOPTR, $8
+
+DATA table111<>+0(SB)/8, $0x0000000000000006
+GLOBL table111<>(SB), RODATA|NOPTR, $8
 
 // func sumFixedAVX512(dst []uint64, data []byte, width int)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F
@@ -6293,7 +7961,7 @@ absorb2:
 	VPBLENDD     $0xf0, Y5, Y4, Y4
 	VINSERTI64X4 $0x01, Y4, Z3, Z3
 	VPMULUDQ     Z0, Z3, Z4
-	VPBROADCASTQ table105<>+0(SB), Z5
+	VPBROADCASTQ table108<>+0(SB), Z5
 	VPMULLD      Z5, Z3, Z3
 	VPADDQ       Z3, Z4, Z3
 	VPXORQ       Z2, Z3, Z2
@@ -6335,7 +8003,7 @@ absorb3:
 	VPBLENDD     $0xc0, Y6, Y5, Y5
 	VPBLENDD     $0xf0, Y5, Y4, Y4
 	VINSERTI64X4 $0x01, Y4, Z3, Z3
-	VPBROADCASTQ table107<>+0(SB), Z4
+	VPBROADCASTQ table110<>+0(SB), Z4
 	VPANDQ       Z4, Z3, Z3
 	VPBROADCASTQ table20<>+0(SB), Z4
 	VPMULLQ      Z4, Z3, Z3
@@ -6357,7 +8025,7 @@ absorb3:
 	VPBLENDD     $0xc0, Y6, Y5, Y5
 	VPBLENDD     $0xf0, Y5, Y4, Y4
 	VINSERTI64X4 $0x01, Y4, Z3, Z3
-	VPBROADCASTQ table107<>+0(SB), Z4
+	VPBROADCASTQ table110<>+0(SB), Z4
 	VPANDQ       Z4, Z3, Z3
 	VPBROADCASTQ table20<>+0(SB), Z4
 	VPMULLQ      Z4, Z3, Z3
@@ -6398,7 +8066,7 @@ absorb4:
 	VPBLENDD     $0xc0, Y6, Y5, Y5
 	VPBLENDD     $0xf0, Y5, Y4, Y4
 	VINSERTI64X4 $0x01, Y4, Z3, Z3
-	VPBROADCASTQ table107<>+0(SB), Z4
+	VPBROADCASTQ table110<>+0(SB), Z4
 	VPANDQ       Z4, Z3, Z3
 	VPBROADCASTQ table20<>+0(SB), Z4
 	VPMULLQ      Z4, Z3, Z3
@@ -6440,10 +8108,10 @@ avalanche:
 // Requires: AVX, AVX2, AVX512F, MMX+, POPCNT
 TEXT ·siftAVX512(SB), $40-16
 	MOVQ         p+0(FP), AX
-	VPBROADCASTD 152(AX), Y0
-	VPBROADCASTD 156(AX), Y1
-	LEAQ         160(AX), CX
-	MOVQ         2472(AX), DX
+	VPBROADCASTD 176(AX), Y0
+	VPBROADCASTD 180(AX), Y1
+	LEAQ         184(AX), CX
+	MOVQ         2496(AX), DX
 	MOVL         $0x00000000, BX
 	PCALIGN      $0x20
 
@@ -6474,7 +8142,7 @@ list:
 	MOVBLZX 1(SP)(DI*1), SI
 	MOVQ    (CX)(R8*8), R9
 	ADDQ    BX, R9
-	MOVQ    R9, 2208(AX)(DX*1)
+	MOVQ    R9, 2232(AX)(DX*1)
 	ADDQ    table31<>+0(SB), BX
 	POPCNTL R8, R8
 	ADDQ    R8, DX
@@ -6485,18 +8153,20 @@ list:
 	VZEROUPPER
 	RET
 
-// func equationsAVX512(b *Band, hashes []uint64, values []uint32)
-// Requires: AVX, AVX2, AVX512DQ, AVX512F
+// func equationsAVX512(b *Bander, hashes []uint64, values []uint32)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VBMI
 TEXT ·equationsAVX512(SB), $8-56
 	MOVQ    b+0(FP), AX
-	MOVQ    56(AX), CX
+	MOVQ    88(AX), CX
 	MOVQ    hashes_base+8(FP), DX
 	MOVQ    values_base+32(FP), BX
 	MOVQ    10888(CX), SI
 	MOVBLZX 20(AX), DI
 	MOVQ    DI, (SP)
-	CMPB    21(AX), $0x00
-	JNE     wide
+	TESTB   $0x01, 21(AX)
+	JNZ     wide
+	TESTB   $0x10, 21(AX)
+	JNZ     bent
 	MOVQ    hashes_len+16(FP), BX
 	MOVL    $0x00000000, DI
 	PCALIGN $0x20
@@ -6511,7 +8181,7 @@ hashes:
 	VPADDQ       Z2, Z1, Z1
 	VPSRLQ       $0x20, Z1, Z1
 	VPMOVQD      Z1, Y1
-	VPBROADCASTD 48(AX), Y2
+	VPBROADCASTD 56(AX), Y2
 	VPSUBD       Y2, Y1, Y1
 	VPBROADCASTD 10896(CX), Y2
 	VPMINUD      Y2, Y1, Y1
@@ -6525,114 +8195,76 @@ hashes:
 	ADDQ         $+8, DI
 	CMPQ         DI, BX
 	JLT          hashes
-	JMP          wideDone
+	JMP          bentDone
 
-wide:
+bent:
 	MOVQ    hashes_len+16(FP), DI
 	MOVL    $0x00000000, R8
 	PCALIGN $0x20
 
 hashes2:
 	VMOVDQU64    (DX)(R8*8), Z0
-	VPBROADCASTQ 8(AX), Z1
-	CMPB         21(AX), $0x02
-	JEQ          isSmash
+	VPBROADCASTQ 32(AX), Z1
 	VPMULUDQ     Z1, Z0, Z2
 	VPSRLQ       $0x20, Z2, Z2
 	VPSRLQ       $0x20, Z0, Z3
 	VPMULUDQ     Z1, Z3, Z1
 	VPADDQ       Z2, Z1, Z1
-	JMP          isSmashDone
-
-isSmash:
-	VPBROADCASTQ table35<>+0(SB), Z2
-	VPADDQ       Z2, Z1, Z2
-	VPMULUDQ     Z2, Z0, Z3
-	VPSRLQ       $0x20, Z3, Z3
-	VPSRLQ       $0x20, Z0, Z4
-	VPMULUDQ     Z2, Z4, Z2
-	VPADDQ       Z3, Z2, Z2
-	VPBROADCASTQ table36<>+0(SB), Z3
-	VPBROADCASTQ table34<>+0(SB), Z4
-	VPSUBQ       Z4, Z1, Z1
-	VPSLLQ       $0x20, Z1, Z1
-	VPMAXUD      Z3, Z2, Z2
-	VPSUBD       Z3, Z2, Z2
-	VPMINUD      Z1, Z2, Z1
-	VMOVDQU64    Z1, Z1
-
-isSmashDone:
+	VPMOVQD      Z1, Y2
+	VPSRLD       $0x10, Y2, Y2
 	VPSRLQ       $0x20, Z1, Z1
 	VPMOVQD      Z1, Y1
-	VPBROADCASTD 48(AX), Y2
+	VPBROADCASTD 24(AX), Y1
+	VPMULLD      Y1, Y2, Y1
+	MOVQ         40(AX), R9
+	VPSRLD       $0x10, Y1, Y3
+	VPSLLD       $0x08, Y3, Y4
+	VPOR         Y4, Y3, Y3
+	VPBROADCASTD table112<>+0(SB), Y4
+	VPADDD       Y4, Y3, Y3
+	VINSERTI64X4 $0x01, Y3, Z3, Z3
+	VPERMB       (R9), Z3, Z3
+	VMOVDQA      Y3, Y3
+	VPBROADCASTD 8(AX), Y4
+	VPBROADCASTD table34<>+0(SB), Y5
+	VPSUBD       Y5, Y4, Y4
+	VPSLLD       $0x18, Y3, Y5
+	VPSRAD       $0x18, Y5, Y5
+	VPSLLD       $0x10, Y3, Y3
+	VPSRAD       $0x18, Y3, Y3
+	VPSUBD       Y5, Y3, Y3
+	VPBROADCASTD table35<>+0(SB), Y6
+	VPAND        Y6, Y1, Y1
+	VPMULLD      Y1, Y3, Y1
+	VPSLLD       $0x10, Y5, Y3
+	VPADDD       Y1, Y3, Y1
+	VPBROADCASTD table36<>+0(SB), Y3
+	VPADDD       Y3, Y4, Y3
+	VPMULLD      Y3, Y2, Y2
+	VPSRLD       $0x02, Y2, Y2
+	VPADDD       Y1, Y2, Y1
+	VPSRAD       $0x0e, Y1, Y1
+	VPBROADCASTD table37<>+0(SB), Y2
+	VPMAXSD      Y2, Y1, Y1
+	VPBROADCASTD table37<>+0(SB), Y2
+	VPSUBD       Y2, Y1, Y1
+	VPMINUD      Y4, Y1, Y1
+	VPBROADCASTD 56(AX), Y2
 	VPSUBD       Y2, Y1, Y1
 	VPBROADCASTD 10896(CX), Y2
 	VPMINUD      Y2, Y1, Y1
 	VMOVDQU      Y1, 7168(CX)(SI*4)
 	VPBROADCASTQ table33<>+0(SB), Z1
 	VPMULLQ      Z1, Z0, Z1
-	VPSRLQ       $0x20, Z1, Z2
-	VPMOVQD      Z2, Y2
-	VPSHUFB      table37<>+0(SB), Y2, Y2
-	CMPB         21(AX), $0x02
-	JEQ          isSmash2
-	VPBROADCASTQ table38<>+0(SB), Z0
-	VPXORQ       Z0, Z1, Z3
-	JMP          isSmashDone2
-
-isSmash2:
-	VPSRLQ       $0x20, Z0, Z1
-	VPBROADCASTQ table39<>+0(SB), Z3
-	VPMULUDQ     Z3, Z1, Z3
-	VPBROADCASTQ table39<>+0(SB), Z4
-	VPMULUDQ     Z4, Z0, Z4
-	VPSRLQ       $0x20, Z4, Z4
-	VPADDQ       Z4, Z3, Z3
-	VPBROADCASTQ table40<>+0(SB), Z4
-	VPMULUDQ     Z4, Z0, Z4
-	VPBROADCASTQ table41<>+0(SB), Z5
-	VPANDQ       Z5, Z3, Z5
-	VPADDQ       Z5, Z4, Z4
-	VPBROADCASTQ table40<>+0(SB), Z5
-	VPMULUDQ     Z5, Z1, Z1
-	VPSRLQ       $0x20, Z3, Z3
-	VPADDQ       Z3, Z1, Z1
-	VPSRLQ       $0x20, Z4, Z3
-	VPADDQ       Z3, Z1, Z1
-	VPBROADCASTQ table43<>+0(SB), Z3
-	VPMULLQ      Z3, Z0, Z3
-	VPXORQ       Z3, Z1, Z1
-	VMOVDQU64    Z1, Z3
-	VPSRLQ       $0x20, Z0, Z1
-	VPBROADCASTQ table44<>+0(SB), Z4
-	VPMULUDQ     Z4, Z1, Z4
-	VPBROADCASTQ table44<>+0(SB), Z5
-	VPMULUDQ     Z5, Z0, Z5
-	VPSRLQ       $0x20, Z5, Z5
-	VPADDQ       Z5, Z4, Z4
-	VPBROADCASTQ table45<>+0(SB), Z5
-	VPMULUDQ     Z5, Z0, Z5
-	VPBROADCASTQ table41<>+0(SB), Z6
-	VPANDQ       Z6, Z4, Z6
-	VPADDQ       Z6, Z5, Z5
-	VPBROADCASTQ table45<>+0(SB), Z6
-	VPMULUDQ     Z6, Z1, Z1
-	VPSRLQ       $0x20, Z4, Z4
-	VPADDQ       Z4, Z1, Z1
-	VPSRLQ       $0x20, Z5, Z4
-	VPADDQ       Z4, Z1, Z1
-	VPBROADCASTQ table47<>+0(SB), Z4
-	VPMULLQ      Z4, Z0, Z0
-	VPXORQ       Z0, Z1, Z0
-	VMOVDQU64    Z0, Z1
-
-isSmashDone2:
-	VPBROADCASTQ table34<>+0(SB), Z0
-	VPORQ        Z0, Z3, Z0
-	VMOVDQU64    Z0, (CX)(SI*8)
-	VMOVDQU64    Z1, 3584(CX)(SI*8)
-	VPBROADCASTD (SP), Y0
-	VPSLLVD      Y0, Y2, Y0
+	VPBROADCASTQ table39<>+0(SB), Z2
+	VPMULLQ      Z2, Z0, Z0
+	VPSRLQ       $0x20, Z0, Z0
+	VPMOVQD      Z0, Y0
+	VPBROADCASTQ table34<>+0(SB), Z2
+	VPORQ        Z2, Z1, Z1
+	VMOVDQU64    Z1, (CX)(SI*8)
+	VPBROADCASTD (SP), Y1
+	VPSLLVD      Y1, Y0, Y0
 	VPBROADCASTD 16(AX), Y1
 	VPAND        Y1, Y0, Y0
 	TESTQ        BX, BX
@@ -6646,14 +8278,139 @@ noValues:
 	CMPQ    R8, DI
 	JLT     hashes2
 
+bentDone:
+	JMP wideDone
+
+wide:
+	MOVQ    hashes_len+16(FP), DI
+	MOVL    $0x00000000, R8
+	PCALIGN $0x20
+
+hashes3:
+	VMOVDQU64    (DX)(R8*8), Z0
+	VPBROADCASTQ 8(AX), Z1
+	TESTB        $0x08, 21(AX)
+	JNZ          smashed
+	VPMULUDQ     Z1, Z0, Z2
+	VPSRLQ       $0x20, Z2, Z2
+	VPSRLQ       $0x20, Z0, Z3
+	VPMULUDQ     Z1, Z3, Z1
+	VPADDQ       Z2, Z1, Z1
+	JMP          smashedDone
+
+smashed:
+	VPBROADCASTQ table40<>+0(SB), Z2
+	VPADDQ       Z2, Z1, Z2
+	VPMULUDQ     Z2, Z0, Z3
+	VPSRLQ       $0x20, Z3, Z3
+	VPSRLQ       $0x20, Z0, Z4
+	VPMULUDQ     Z2, Z4, Z2
+	VPADDQ       Z3, Z2, Z2
+	VPBROADCASTQ table41<>+0(SB), Z3
+	VPBROADCASTQ table34<>+0(SB), Z4
+	VPSUBQ       Z4, Z1, Z1
+	VPSLLQ       $0x20, Z1, Z1
+	VPMAXUD      Z3, Z2, Z2
+	VPSUBD       Z3, Z2, Z2
+	VPMINUD      Z1, Z2, Z1
+	VMOVDQU64    Z1, Z1
+
+smashedDone:
+	VPSRLQ       $0x20, Z1, Z1
+	VPMOVQD      Z1, Y1
+	VPBROADCASTD 56(AX), Y2
+	VPSUBD       Y2, Y1, Y1
+	VPBROADCASTD 10896(CX), Y2
+	VPMINUD      Y2, Y1, Y1
+	VMOVDQU      Y1, 7168(CX)(SI*4)
+	VPBROADCASTQ table33<>+0(SB), Z1
+	VPMULLQ      Z1, Z0, Z1
+	VPSRLQ       $0x20, Z1, Z2
+	VPMOVQD      Z2, Y2
+	VPSHUFB      table42<>+0(SB), Y2, Y2
+	TESTB        $0x08, 21(AX)
+	JNZ          smashed2
+	VPBROADCASTQ table43<>+0(SB), Z0
+	VPXORQ       Z0, Z1, Z3
+	JMP          smashedDone2
+
+smashed2:
+	VPSRLQ       $0x20, Z0, Z1
+	VPBROADCASTQ table44<>+0(SB), Z3
+	VPMULUDQ     Z3, Z1, Z3
+	VPBROADCASTQ table44<>+0(SB), Z4
+	VPMULUDQ     Z4, Z0, Z4
+	VPSRLQ       $0x20, Z4, Z4
+	VPADDQ       Z4, Z3, Z3
+	VPBROADCASTQ table45<>+0(SB), Z4
+	VPMULUDQ     Z4, Z0, Z4
+	VPBROADCASTQ table46<>+0(SB), Z5
+	VPANDQ       Z5, Z3, Z5
+	VPADDQ       Z5, Z4, Z4
+	VPBROADCASTQ table45<>+0(SB), Z5
+	VPMULUDQ     Z5, Z1, Z1
+	VPSRLQ       $0x20, Z3, Z3
+	VPADDQ       Z3, Z1, Z1
+	VPSRLQ       $0x20, Z4, Z3
+	VPADDQ       Z3, Z1, Z1
+	VPBROADCASTQ table48<>+0(SB), Z3
+	VPMULLQ      Z3, Z0, Z3
+	VPXORQ       Z3, Z1, Z1
+	VMOVDQU64    Z1, Z3
+	VPSRLQ       $0x20, Z0, Z1
+	VPBROADCASTQ table49<>+0(SB), Z4
+	VPMULUDQ     Z4, Z1, Z4
+	VPBROADCASTQ table49<>+0(SB), Z5
+	VPMULUDQ     Z5, Z0, Z5
+	VPSRLQ       $0x20, Z5, Z5
+	VPADDQ       Z5, Z4, Z4
+	VPBROADCASTQ table50<>+0(SB), Z5
+	VPMULUDQ     Z5, Z0, Z5
+	VPBROADCASTQ table46<>+0(SB), Z6
+	VPANDQ       Z6, Z4, Z6
+	VPADDQ       Z6, Z5, Z5
+	VPBROADCASTQ table50<>+0(SB), Z6
+	VPMULUDQ     Z6, Z1, Z1
+	VPSRLQ       $0x20, Z4, Z4
+	VPADDQ       Z4, Z1, Z1
+	VPSRLQ       $0x20, Z5, Z4
+	VPADDQ       Z4, Z1, Z1
+	VPBROADCASTQ table52<>+0(SB), Z4
+	VPMULLQ      Z4, Z0, Z0
+	VPXORQ       Z0, Z1, Z0
+	VMOVDQU64    Z0, Z1
+
+smashedDone2:
+	VPBROADCASTQ table34<>+0(SB), Z0
+	VPORQ        Z0, Z3, Z0
+	VMOVDQU64    Z0, (CX)(SI*8)
+	VMOVDQU64    Z1, 3584(CX)(SI*8)
+	VPBROADCASTD (SP), Y0
+	VPSLLVD      Y0, Y2, Y0
+	VPBROADCASTD 16(AX), Y1
+	VPAND        Y1, Y0, Y0
+	TESTQ        BX, BX
+	JZ           noValues2
+	VPOR         (BX)(R8*4), Y0, Y0
+
+noValues2:
+	VMOVDQU Y0, 8960(CX)(SI*4)
+	ADDQ    $+8, SI
+	ADDQ    $+8, R8
+	CMPQ    R8, DI
+	JLT     hashes3
+
 wideDone:
 	MOVQ SI, 10888(CX)
 	VZEROUPPER
 	RET
 
-// func band64AVX512(w *wave, rows []uint64, until int) int
+DATA table112<>+0(SB)/8, $0x0000000000000100
+GLOBL table112<>(SB), RODATA|NOPTR, $8
+
+// func bandHomogeneousAVX512(w *wave, rows []uint64, until int) int
 // Requires: AVX, AVX2, AVX512F, AVX512VPOPCNTDQ, BMI, BMI2, CMOV, MMX+, POPCNT
-TEXT ·band64AVX512(SB), $32-48
+TEXT ·bandHomogeneousAVX512(SB), $32-48
 	MOVQ         w+0(FP), AX
 	MOVQ         rows_base+8(FP), CX
 	MOVQ         10888(AX), DX
@@ -6836,9 +8593,9 @@ done:
 	VZEROUPPER
 	RET
 
-// func solve64AVX512(s *Solver, dst []byte, rows []uint64, columns int)
+// func solveHomogeneousAVX512(s *Solver, dst []byte, rows []uint64, columns int)
 // Requires: AVX, AVX512F, AVX512VBMI, BMI2, CMOV, GFNI
-TEXT ·solve64AVX512(SB), $1864-64
+TEXT ·solveHomogeneousAVX512(SB), $1864-64
 	MOVQ  s+0(FP), AX
 	MOVQ  columns+56(FP), CX
 	MOVQ  rows_base+32(FP), DX
@@ -6851,7 +8608,7 @@ TEXT ·solve64AVX512(SB), $1864-64
 	MOVL  4124(AX), DI
 	SHLQ  $0x06, DI
 	ADDQ  rows_len+40(FP), DI
-	IMULL table49<>+0(SB), DI
+	IMULL table54<>+0(SB), DI
 	MOVQ  DI, 1856(SP)
 
 block:
@@ -6862,20 +8619,20 @@ block:
 slots:
 	SUBQ         $+512, DX
 	SUBL         $0x7af2a1c0, 1856(SP)
-	VMOVDQU64    table109<>+0(SB), Z0
+	VMOVDQU64    table113<>+0(SB), Z0
 	VPBROADCASTD 1856(SP), Z1
-	VPADDD       table110<>+0(SB), Z1, Z1
+	VPADDD       table114<>+0(SB), Z1, Z1
 	CMPL         4120(AX), $+0
 	JEQ          salted
 	VPBROADCASTD 4120(AX), Z2
 	VPXORQ       Z2, Z1, Z1
 	VPSRLD       $0x10, Z1, Z2
 	VPXORQ       Z2, Z1, Z1
-	VPBROADCASTD table72<>+0(SB), Z2
+	VPBROADCASTD table77<>+0(SB), Z2
 	VPMULLD      Z2, Z1, Z1
 	VPSRLD       $0x0d, Z1, Z2
 	VPXORQ       Z2, Z1, Z1
-	VPBROADCASTD table73<>+0(SB), Z2
+	VPBROADCASTD table78<>+0(SB), Z2
 	VPMULLD      Z2, Z1, Z1
 	VPSRLD       $0x10, Z1, Z2
 	VPXORQ       Z2, Z1, Z1
@@ -6886,20 +8643,20 @@ salted:
 	VPTESTNMQ    Z2, Z2, K1
 	VMOVDQU64.Z  Z1, K1, Z1
 	VPERMB       Z1, Z0, Z0
-	VMOVDQU64    table109<>+0(SB), Z1
+	VMOVDQU64    table113<>+0(SB), Z1
 	VPBROADCASTD 1856(SP), Z2
-	VPADDD       table111<>+0(SB), Z2, Z2
+	VPADDD       table115<>+0(SB), Z2, Z2
 	CMPL         4120(AX), $+0
 	JEQ          salted2
 	VPBROADCASTD 4120(AX), Z3
 	VPXORQ       Z3, Z2, Z2
 	VPSRLD       $0x10, Z2, Z3
 	VPXORQ       Z3, Z2, Z2
-	VPBROADCASTD table72<>+0(SB), Z3
+	VPBROADCASTD table77<>+0(SB), Z3
 	VPMULLD      Z3, Z2, Z2
 	VPSRLD       $0x0d, Z2, Z3
 	VPXORQ       Z3, Z2, Z2
-	VPBROADCASTD table73<>+0(SB), Z3
+	VPBROADCASTD table78<>+0(SB), Z3
 	VPMULLD      Z3, Z2, Z2
 	VPSRLD       $0x10, Z2, Z3
 	VPXORQ       Z3, Z2, Z2
@@ -6912,20 +8669,20 @@ salted2:
 	VPERMB       Z2, Z1, Z1
 	VPUNPCKLQDQ  Z1, Z0, Z2
 	VPUNPCKHQDQ  Z1, Z0, Z0
-	VMOVDQU64    table109<>+0(SB), Z1
+	VMOVDQU64    table113<>+0(SB), Z1
 	VPBROADCASTD 1856(SP), Z3
-	VPADDD       table112<>+0(SB), Z3, Z3
+	VPADDD       table116<>+0(SB), Z3, Z3
 	CMPL         4120(AX), $+0
 	JEQ          salted3
 	VPBROADCASTD 4120(AX), Z4
 	VPXORQ       Z4, Z3, Z3
 	VPSRLD       $0x10, Z3, Z4
 	VPXORQ       Z4, Z3, Z3
-	VPBROADCASTD table72<>+0(SB), Z4
+	VPBROADCASTD table77<>+0(SB), Z4
 	VPMULLD      Z4, Z3, Z3
 	VPSRLD       $0x0d, Z3, Z4
 	VPXORQ       Z4, Z3, Z3
-	VPBROADCASTD table73<>+0(SB), Z4
+	VPBROADCASTD table78<>+0(SB), Z4
 	VPMULLD      Z4, Z3, Z3
 	VPSRLD       $0x10, Z3, Z4
 	VPXORQ       Z4, Z3, Z3
@@ -6936,20 +8693,20 @@ salted3:
 	VPTESTNMQ    Z4, Z4, K1
 	VMOVDQU64.Z  Z3, K1, Z3
 	VPERMB       Z3, Z1, Z1
-	VMOVDQU64    table109<>+0(SB), Z3
+	VMOVDQU64    table113<>+0(SB), Z3
 	VPBROADCASTD 1856(SP), Z4
-	VPADDD       table113<>+0(SB), Z4, Z4
+	VPADDD       table117<>+0(SB), Z4, Z4
 	CMPL         4120(AX), $+0
 	JEQ          salted4
 	VPBROADCASTD 4120(AX), Z5
 	VPXORQ       Z5, Z4, Z4
 	VPSRLD       $0x10, Z4, Z5
 	VPXORQ       Z5, Z4, Z4
-	VPBROADCASTD table72<>+0(SB), Z5
+	VPBROADCASTD table77<>+0(SB), Z5
 	VPMULLD      Z5, Z4, Z4
 	VPSRLD       $0x0d, Z4, Z5
 	VPXORQ       Z5, Z4, Z4
-	VPBROADCASTD table73<>+0(SB), Z5
+	VPBROADCASTD table78<>+0(SB), Z5
 	VPMULLD      Z5, Z4, Z4
 	VPSRLD       $0x10, Z4, Z5
 	VPXORQ       Z5, Z4, Z4
@@ -6962,20 +8719,20 @@ salted4:
 	VPERMB       Z4, Z3, Z3
 	VPUNPCKLQDQ  Z3, Z1, Z4
 	VPUNPCKHQDQ  Z3, Z1, Z1
-	VMOVDQU64    table109<>+0(SB), Z3
+	VMOVDQU64    table113<>+0(SB), Z3
 	VPBROADCASTD 1856(SP), Z5
-	VPADDD       table114<>+0(SB), Z5, Z5
+	VPADDD       table118<>+0(SB), Z5, Z5
 	CMPL         4120(AX), $+0
 	JEQ          salted5
 	VPBROADCASTD 4120(AX), Z6
 	VPXORQ       Z6, Z5, Z5
 	VPSRLD       $0x10, Z5, Z6
 	VPXORQ       Z6, Z5, Z5
-	VPBROADCASTD table72<>+0(SB), Z6
+	VPBROADCASTD table77<>+0(SB), Z6
 	VPMULLD      Z6, Z5, Z5
 	VPSRLD       $0x0d, Z5, Z6
 	VPXORQ       Z6, Z5, Z5
-	VPBROADCASTD table73<>+0(SB), Z6
+	VPBROADCASTD table78<>+0(SB), Z6
 	VPMULLD      Z6, Z5, Z5
 	VPSRLD       $0x10, Z5, Z6
 	VPXORQ       Z6, Z5, Z5
@@ -6986,20 +8743,20 @@ salted5:
 	VPTESTNMQ    Z6, Z6, K1
 	VMOVDQU64.Z  Z5, K1, Z5
 	VPERMB       Z5, Z3, Z3
-	VMOVDQU64    table109<>+0(SB), Z5
+	VMOVDQU64    table113<>+0(SB), Z5
 	VPBROADCASTD 1856(SP), Z6
-	VPADDD       table115<>+0(SB), Z6, Z6
+	VPADDD       table119<>+0(SB), Z6, Z6
 	CMPL         4120(AX), $+0
 	JEQ          salted6
 	VPBROADCASTD 4120(AX), Z7
 	VPXORQ       Z7, Z6, Z6
 	VPSRLD       $0x10, Z6, Z7
 	VPXORQ       Z7, Z6, Z6
-	VPBROADCASTD table72<>+0(SB), Z7
+	VPBROADCASTD table77<>+0(SB), Z7
 	VPMULLD      Z7, Z6, Z6
 	VPSRLD       $0x0d, Z6, Z7
 	VPXORQ       Z7, Z6, Z6
-	VPBROADCASTD table73<>+0(SB), Z7
+	VPBROADCASTD table78<>+0(SB), Z7
 	VPMULLD      Z7, Z6, Z6
 	VPSRLD       $0x10, Z6, Z7
 	VPXORQ       Z7, Z6, Z6
@@ -7012,20 +8769,20 @@ salted6:
 	VPERMB       Z6, Z5, Z5
 	VPUNPCKLQDQ  Z5, Z3, Z6
 	VPUNPCKHQDQ  Z5, Z3, Z3
-	VMOVDQU64    table109<>+0(SB), Z5
+	VMOVDQU64    table113<>+0(SB), Z5
 	VPBROADCASTD 1856(SP), Z7
-	VPADDD       table116<>+0(SB), Z7, Z7
+	VPADDD       table120<>+0(SB), Z7, Z7
 	CMPL         4120(AX), $+0
 	JEQ          salted7
 	VPBROADCASTD 4120(AX), Z8
 	VPXORQ       Z8, Z7, Z7
 	VPSRLD       $0x10, Z7, Z8
 	VPXORQ       Z8, Z7, Z7
-	VPBROADCASTD table72<>+0(SB), Z8
+	VPBROADCASTD table77<>+0(SB), Z8
 	VPMULLD      Z8, Z7, Z7
 	VPSRLD       $0x0d, Z7, Z8
 	VPXORQ       Z8, Z7, Z7
-	VPBROADCASTD table73<>+0(SB), Z8
+	VPBROADCASTD table78<>+0(SB), Z8
 	VPMULLD      Z8, Z7, Z7
 	VPSRLD       $0x10, Z7, Z8
 	VPXORQ       Z8, Z7, Z7
@@ -7036,20 +8793,20 @@ salted7:
 	VPTESTNMQ    Z8, Z8, K1
 	VMOVDQU64.Z  Z7, K1, Z7
 	VPERMB       Z7, Z5, Z5
-	VMOVDQU64    table109<>+0(SB), Z7
+	VMOVDQU64    table113<>+0(SB), Z7
 	VPBROADCASTD 1856(SP), Z8
-	VPADDD       table117<>+0(SB), Z8, Z8
+	VPADDD       table121<>+0(SB), Z8, Z8
 	CMPL         4120(AX), $+0
 	JEQ          salted8
 	VPBROADCASTD 4120(AX), Z9
 	VPXORQ       Z9, Z8, Z8
 	VPSRLD       $0x10, Z8, Z9
 	VPXORQ       Z9, Z8, Z8
-	VPBROADCASTD table72<>+0(SB), Z9
+	VPBROADCASTD table77<>+0(SB), Z9
 	VPMULLD      Z9, Z8, Z8
 	VPSRLD       $0x0d, Z8, Z9
 	VPXORQ       Z9, Z8, Z8
-	VPBROADCASTD table73<>+0(SB), Z9
+	VPBROADCASTD table78<>+0(SB), Z9
 	VPMULLD      Z9, Z8, Z8
 	VPSRLD       $0x10, Z8, Z9
 	VPXORQ       Z9, Z8, Z8
@@ -7079,57 +8836,57 @@ salted8:
 	VSHUFI64X2   $0x88, Z1, Z0, Z0
 	VMOVDQU64    Z0, 1728(SI)
 	VPXOR        X0, X0, X0
-	VMOVDQU64    table109<>+0(SB), Z1
+	VMOVDQU64    table113<>+0(SB), Z1
 	VPBROADCASTQ table24<>+0(SB), Z2
-	VPADDQ       table118<>+0(SB), Z2, Z2
+	VPADDQ       table122<>+0(SB), Z2, Z2
 	VMOVDQU64    (DX), Z3
 	VPROLVQ      Z2, Z3, Z2
 	VPERMB       Z2, Z1, Z1
-	VMOVDQU64    table109<>+0(SB), Z2
-	VPBROADCASTQ table104<>+0(SB), Z3
-	VPADDQ       table118<>+0(SB), Z3, Z3
+	VMOVDQU64    table113<>+0(SB), Z2
+	VPBROADCASTQ table107<>+0(SB), Z3
+	VPADDQ       table122<>+0(SB), Z3, Z3
 	VMOVDQU64    64(DX), Z4
 	VPROLVQ      Z3, Z4, Z3
 	VPERMB       Z3, Z2, Z2
 	VPUNPCKLQDQ  Z2, Z1, Z3
 	VPUNPCKHQDQ  Z2, Z1, Z1
-	VMOVDQU64    table109<>+0(SB), Z2
-	VPBROADCASTQ table103<>+0(SB), Z4
-	VPADDQ       table118<>+0(SB), Z4, Z4
+	VMOVDQU64    table113<>+0(SB), Z2
+	VPBROADCASTQ table106<>+0(SB), Z4
+	VPADDQ       table122<>+0(SB), Z4, Z4
 	VMOVDQU64    128(DX), Z5
 	VPROLVQ      Z4, Z5, Z4
 	VPERMB       Z4, Z2, Z2
-	VMOVDQU64    table109<>+0(SB), Z4
-	VPBROADCASTQ table102<>+0(SB), Z5
-	VPADDQ       table118<>+0(SB), Z5, Z5
+	VMOVDQU64    table113<>+0(SB), Z4
+	VPBROADCASTQ table37<>+0(SB), Z5
+	VPADDQ       table122<>+0(SB), Z5, Z5
 	VMOVDQU64    192(DX), Z6
 	VPROLVQ      Z5, Z6, Z5
 	VPERMB       Z5, Z4, Z4
 	VPUNPCKLQDQ  Z4, Z2, Z5
 	VPUNPCKHQDQ  Z4, Z2, Z2
-	VMOVDQU64    table109<>+0(SB), Z4
-	VPBROADCASTQ table84<>+0(SB), Z6
-	VPADDQ       table118<>+0(SB), Z6, Z6
+	VMOVDQU64    table113<>+0(SB), Z4
+	VPBROADCASTQ table89<>+0(SB), Z6
+	VPADDQ       table122<>+0(SB), Z6, Z6
 	VMOVDQU64    256(DX), Z7
 	VPROLVQ      Z6, Z7, Z6
 	VPERMB       Z6, Z4, Z4
-	VMOVDQU64    table109<>+0(SB), Z6
-	VPBROADCASTQ table119<>+0(SB), Z7
-	VPADDQ       table118<>+0(SB), Z7, Z7
+	VMOVDQU64    table113<>+0(SB), Z6
+	VPBROADCASTQ table123<>+0(SB), Z7
+	VPADDQ       table122<>+0(SB), Z7, Z7
 	VMOVDQU64    320(DX), Z8
 	VPROLVQ      Z7, Z8, Z7
 	VPERMB       Z7, Z6, Z6
 	VPUNPCKLQDQ  Z6, Z4, Z7
 	VPUNPCKHQDQ  Z6, Z4, Z4
-	VMOVDQU64    table109<>+0(SB), Z6
-	VPBROADCASTQ table120<>+0(SB), Z8
-	VPADDQ       table118<>+0(SB), Z8, Z8
+	VMOVDQU64    table113<>+0(SB), Z6
+	VPBROADCASTQ table124<>+0(SB), Z8
+	VPADDQ       table122<>+0(SB), Z8, Z8
 	VMOVDQU64    384(DX), Z9
 	VPROLVQ      Z8, Z9, Z8
 	VPERMB       Z8, Z6, Z6
-	VMOVDQU64    table109<>+0(SB), Z8
-	VPBROADCASTQ table121<>+0(SB), Z9
-	VPADDQ       table118<>+0(SB), Z9, Z9
+	VMOVDQU64    table113<>+0(SB), Z8
+	VPBROADCASTQ table125<>+0(SB), Z9
+	VPADDQ       table122<>+0(SB), Z9, Z9
 	VMOVDQU64    448(DX), Z10
 	VPROLVQ      Z9, Z10, Z9
 	VPERMB       Z9, Z8, Z8
@@ -7138,90 +8895,90 @@ salted8:
 	VSHUFI64X2   $0x88, Z5, Z3, Z8
 	VSHUFI64X2   $0x88, Z9, Z7, Z10
 	VSHUFI64X2   $0x88, Z10, Z8, Z11
-	VPANDQ       table122<>+56(SB), Z11, Z12
+	VPANDQ       table126<>+56(SB), Z11, Z12
 	VMOVDQU64    Z12, (SI)
-	VPANDQ       table123<>+56(SB), Z11, Z12
+	VPANDQ       table127<>+56(SB), Z11, Z12
 	VMOVDQU64    Z12, 512(SI)
-	VPANDQ       table124<>+56(SB), Z11, Z11
+	VPANDQ       table128<>+56(SB), Z11, Z11
 	VPORQ        Z11, Z0, Z0
 	VSHUFI64X2   $0xdd, Z10, Z8, Z8
-	VPANDQ       table122<>+24(SB), Z8, Z10
+	VPANDQ       table126<>+24(SB), Z8, Z10
 	VMOVDQU64    Z10, 256(SI)
-	VPANDQ       table123<>+24(SB), Z8, Z10
+	VPANDQ       table127<>+24(SB), Z8, Z10
 	VMOVDQU64    Z10, 768(SI)
-	VPANDQ       table124<>+24(SB), Z8, Z8
+	VPANDQ       table128<>+24(SB), Z8, Z8
 	VPORQ        Z8, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
 	VSHUFI64X2   $0xdd, Z9, Z7, Z5
 	VSHUFI64X2   $0x88, Z5, Z3, Z7
-	VPANDQ       table122<>+40(SB), Z7, Z8
+	VPANDQ       table126<>+40(SB), Z7, Z8
 	VMOVDQU64    Z8, 128(SI)
-	VPANDQ       table123<>+40(SB), Z7, Z8
+	VPANDQ       table127<>+40(SB), Z7, Z8
 	VMOVDQU64    Z8, 640(SI)
-	VPANDQ       table124<>+40(SB), Z7, Z7
+	VPANDQ       table128<>+40(SB), Z7, Z7
 	VPORQ        Z7, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
-	VPANDQ       table122<>+8(SB), Z3, Z5
+	VPANDQ       table126<>+8(SB), Z3, Z5
 	VMOVDQU64    Z5, 384(SI)
-	VPANDQ       table123<>+8(SB), Z3, Z5
+	VPANDQ       table127<>+8(SB), Z3, Z5
 	VMOVDQU64    Z5, 896(SI)
-	VPANDQ       table124<>+8(SB), Z3, Z3
+	VPANDQ       table128<>+8(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0x88, Z2, Z1, Z3
 	VSHUFI64X2   $0x88, Z6, Z4, Z5
 	VSHUFI64X2   $0x88, Z5, Z3, Z7
-	VPANDQ       table122<>+48(SB), Z7, Z8
+	VPANDQ       table126<>+48(SB), Z7, Z8
 	VMOVDQU64    Z8, 64(SI)
-	VPANDQ       table123<>+48(SB), Z7, Z8
+	VPANDQ       table127<>+48(SB), Z7, Z8
 	VMOVDQU64    Z8, 576(SI)
-	VPANDQ       table124<>+48(SB), Z7, Z7
+	VPANDQ       table128<>+48(SB), Z7, Z7
 	VPORQ        Z7, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
-	VPANDQ       table122<>+16(SB), Z3, Z5
+	VPANDQ       table126<>+16(SB), Z3, Z5
 	VMOVDQU64    Z5, 320(SI)
-	VPANDQ       table123<>+16(SB), Z3, Z5
+	VPANDQ       table127<>+16(SB), Z3, Z5
 	VMOVDQU64    Z5, 832(SI)
-	VPANDQ       table124<>+16(SB), Z3, Z3
+	VPANDQ       table128<>+16(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0xdd, Z2, Z1, Z1
 	VSHUFI64X2   $0xdd, Z6, Z4, Z2
 	VSHUFI64X2   $0x88, Z2, Z1, Z3
-	VPANDQ       table122<>+32(SB), Z3, Z4
+	VPANDQ       table126<>+32(SB), Z3, Z4
 	VMOVDQU64    Z4, 192(SI)
-	VPANDQ       table123<>+32(SB), Z3, Z4
+	VPANDQ       table127<>+32(SB), Z3, Z4
 	VMOVDQU64    Z4, 704(SI)
-	VPANDQ       table124<>+32(SB), Z3, Z3
+	VPANDQ       table128<>+32(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0xdd, Z2, Z1, Z1
-	VPANDQ       table122<>+0(SB), Z1, Z2
+	VPANDQ       table126<>+0(SB), Z1, Z2
 	VMOVDQU64    Z2, 448(SI)
-	VPANDQ       table123<>+0(SB), Z1, Z2
+	VPANDQ       table127<>+0(SB), Z1, Z2
 	VMOVDQU64    Z2, 960(SI)
-	VPANDQ       table124<>+0(SB), Z1, Z1
+	VPANDQ       table128<>+0(SB), Z1, Z1
 	VPORQ        Z1, Z0, Z0
 
 	// The triangle is I+N, and N^8 is 0, so the inverse is (I+N)(I+N^2)(I+N^4).
-	VPBROADCASTQ   table125<>+0(SB), Z1
-	VPBROADCASTQ   table125<>+0(SB), Z2
+	VPBROADCASTQ   table129<>+0(SB), Z1
+	VPBROADCASTQ   table129<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z2, Z2
 	VGF2P8AFFINEQB $0x00, Z2, Z0, Z2
 	VPXORQ         Z1, Z0, Z0
 	VPXORQ         Z1, Z2, Z3
-	VPBROADCASTQ   table125<>+0(SB), Z4
+	VPBROADCASTQ   table129<>+0(SB), Z4
 	VGF2P8AFFINEQB $0x00, Z3, Z4, Z3
 	VGF2P8AFFINEQB $0x00, Z3, Z0, Z0
-	VPBROADCASTQ   table125<>+0(SB), Z3
+	VPBROADCASTQ   table129<>+0(SB), Z3
 	VGF2P8AFFINEQB $0x00, Z2, Z3, Z3
 	VGF2P8AFFINEQB $0x00, Z3, Z2, Z2
 	VPXORQ         Z1, Z2, Z1
-	VPBROADCASTQ   table125<>+0(SB), Z2
+	VPBROADCASTQ   table129<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z1, Z2, Z1
 	VGF2P8AFFINEQB $0x00, Z1, Z0, Z0
 	MOVL           $0x00000000, R8
 	LEAQ           (AX), R9
 
 octet:
-	VPBROADCASTQ   table126<>+0(SB), Z1
+	VPBROADCASTQ   table130<>+0(SB), Z1
 	VGF2P8AFFINEQB $0x00, 1536(SI)(R8*8), Z1, Z1
 	VPBROADCASTQ   (R9), Z2
 	VGF2P8AFFINEQB $0x00, 512(SI), Z2, Z2
@@ -7243,32 +9000,32 @@ octet:
 	VPBROADCASTQ   56(R9), Z3
 	VGF2P8AFFINEQB $0x00, 960(SI), Z3, Z3
 	VPTERNLOGQ     $0x96, Z2, Z3, Z1
-	VPBROADCASTQ   table127<>+0(SB), Z2
+	VPBROADCASTQ   table131<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 448(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table108<>+0(SB), Z2
+	VPBROADCASTQ   table111<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 384(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table128<>+0(SB), Z2
+	VPBROADCASTQ   table132<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 320(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table106<>+0(SB), Z2
+	VPBROADCASTQ   table109<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 256(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table129<>+0(SB), Z2
+	VPBROADCASTQ   table133<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 192(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table130<>+0(SB), Z2
+	VPBROADCASTQ   table134<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 128(SI), Z2, Z2
@@ -7299,7 +9056,7 @@ octet2:
 	MOVL      $0x0000ffff, R11
 	BZHIL     R10, R11, R11
 	KMOVW     R11, K1
-	VMOVDQU64 table131<>+0(SB), Z0
+	VMOVDQU64 table135<>+0(SB), Z0
 	VPERMB    (R8), Z0, Z0
 	VMOVDQU64 Z0, K1, (BX)(R9*1)
 	ADDQ      $+1024, R8
@@ -7311,207 +9068,209 @@ octet2:
 	VZEROUPPER
 	RET
 
-DATA table109<>+0(SB)/8, $0x0008101820283038
-DATA table109<>+8(SB)/8, $0x0109111921293139
-DATA table109<>+16(SB)/8, $0x020a121a222a323a
-DATA table109<>+24(SB)/8, $0x030b131b232b333b
-DATA table109<>+32(SB)/8, $0x040c141c242c343c
-DATA table109<>+40(SB)/8, $0x050d151d252d353d
-DATA table109<>+48(SB)/8, $0x060e161e262e363e
-DATA table109<>+56(SB)/8, $0x070f171f272f373f
-GLOBL table109<>(SB), RODATA|NOPTR, $64
-
-DATA table110<>+0(SB)/8, $0x0000000000000000
-DATA table110<>+8(SB)/8, $0x85ebca8785ebca87
-DATA table110<>+16(SB)/8, $0x0bd7950e0bd7950e
-DATA table110<>+24(SB)/8, $0x91c35f9591c35f95
-DATA table110<>+32(SB)/8, $0x17af2a1c17af2a1c
-DATA table110<>+40(SB)/8, $0x9d9af4a39d9af4a3
-DATA table110<>+48(SB)/8, $0x2386bf2a2386bf2a
-DATA table110<>+56(SB)/8, $0xa97289b1a97289b1
-GLOBL table110<>(SB), RODATA|NOPTR, $64
-
-DATA table111<>+0(SB)/8, $0x2f5e54382f5e5438
-DATA table111<>+8(SB)/8, $0xb54a1ebfb54a1ebf
-DATA table111<>+16(SB)/8, $0x3b35e9463b35e946
-DATA table111<>+24(SB)/8, $0xc121b3cdc121b3cd
-DATA table111<>+32(SB)/8, $0x470d7e54470d7e54
-DATA table111<>+40(SB)/8, $0xccf948dbccf948db
-DATA table111<>+48(SB)/8, $0x52e5136252e51362
-DATA table111<>+56(SB)/8, $0xd8d0dde9d8d0dde9
-GLOBL table111<>(SB), RODATA|NOPTR, $64
-
-DATA table112<>+0(SB)/8, $0x5ebca8705ebca870
-DATA table112<>+8(SB)/8, $0xe4a872f7e4a872f7
-DATA table112<>+16(SB)/8, $0x6a943d7e6a943d7e
-DATA table112<>+24(SB)/8, $0xf0800805f0800805
-DATA table112<>+32(SB)/8, $0x766bd28c766bd28c
-DATA table112<>+40(SB)/8, $0xfc579d13fc579d13
-DATA table112<>+48(SB)/8, $0x8243679a8243679a
-DATA table112<>+56(SB)/8, $0x082f3221082f3221
-GLOBL table112<>(SB), RODATA|NOPTR, $64
-
-DATA table113<>+0(SB)/8, $0x8e1afca88e1afca8
-DATA table113<>+8(SB)/8, $0x1406c72f1406c72f
-DATA table113<>+16(SB)/8, $0x99f291b699f291b6
-DATA table113<>+24(SB)/8, $0x1fde5c3d1fde5c3d
-DATA table113<>+32(SB)/8, $0xa5ca26c4a5ca26c4
-DATA table113<>+40(SB)/8, $0x2bb5f14b2bb5f14b
-DATA table113<>+48(SB)/8, $0xb1a1bbd2b1a1bbd2
-DATA table113<>+56(SB)/8, $0x378d8659378d8659
+DATA table113<>+0(SB)/8, $0x0008101820283038
+DATA table113<>+8(SB)/8, $0x0109111921293139
+DATA table113<>+16(SB)/8, $0x020a121a222a323a
+DATA table113<>+24(SB)/8, $0x030b131b232b333b
+DATA table113<>+32(SB)/8, $0x040c141c242c343c
+DATA table113<>+40(SB)/8, $0x050d151d252d353d
+DATA table113<>+48(SB)/8, $0x060e161e262e363e
+DATA table113<>+56(SB)/8, $0x070f171f272f373f
 GLOBL table113<>(SB), RODATA|NOPTR, $64
 
-DATA table114<>+0(SB)/8, $0xbd7950e0bd7950e0
-DATA table114<>+8(SB)/8, $0x43651b6743651b67
-DATA table114<>+16(SB)/8, $0xc950e5eec950e5ee
-DATA table114<>+24(SB)/8, $0x4f3cb0754f3cb075
-DATA table114<>+32(SB)/8, $0xd5287afcd5287afc
-DATA table114<>+40(SB)/8, $0x5b1445835b144583
-DATA table114<>+48(SB)/8, $0xe100100ae100100a
-DATA table114<>+56(SB)/8, $0x66ebda9166ebda91
+DATA table114<>+0(SB)/8, $0x0000000000000000
+DATA table114<>+8(SB)/8, $0x85ebca8785ebca87
+DATA table114<>+16(SB)/8, $0x0bd7950e0bd7950e
+DATA table114<>+24(SB)/8, $0x91c35f9591c35f95
+DATA table114<>+32(SB)/8, $0x17af2a1c17af2a1c
+DATA table114<>+40(SB)/8, $0x9d9af4a39d9af4a3
+DATA table114<>+48(SB)/8, $0x2386bf2a2386bf2a
+DATA table114<>+56(SB)/8, $0xa97289b1a97289b1
 GLOBL table114<>(SB), RODATA|NOPTR, $64
 
-DATA table115<>+0(SB)/8, $0xecd7a518ecd7a518
-DATA table115<>+8(SB)/8, $0x72c36f9f72c36f9f
-DATA table115<>+16(SB)/8, $0xf8af3a26f8af3a26
-DATA table115<>+24(SB)/8, $0x7e9b04ad7e9b04ad
-DATA table115<>+32(SB)/8, $0x0486cf340486cf34
-DATA table115<>+40(SB)/8, $0x8a7299bb8a7299bb
-DATA table115<>+48(SB)/8, $0x105e6442105e6442
-DATA table115<>+56(SB)/8, $0x964a2ec9964a2ec9
+DATA table115<>+0(SB)/8, $0x2f5e54382f5e5438
+DATA table115<>+8(SB)/8, $0xb54a1ebfb54a1ebf
+DATA table115<>+16(SB)/8, $0x3b35e9463b35e946
+DATA table115<>+24(SB)/8, $0xc121b3cdc121b3cd
+DATA table115<>+32(SB)/8, $0x470d7e54470d7e54
+DATA table115<>+40(SB)/8, $0xccf948dbccf948db
+DATA table115<>+48(SB)/8, $0x52e5136252e51362
+DATA table115<>+56(SB)/8, $0xd8d0dde9d8d0dde9
 GLOBL table115<>(SB), RODATA|NOPTR, $64
 
-DATA table116<>+0(SB)/8, $0x1c35f9501c35f950
-DATA table116<>+8(SB)/8, $0xa221c3d7a221c3d7
-DATA table116<>+16(SB)/8, $0x280d8e5e280d8e5e
-DATA table116<>+24(SB)/8, $0xadf958e5adf958e5
-DATA table116<>+32(SB)/8, $0x33e5236c33e5236c
-DATA table116<>+40(SB)/8, $0xb9d0edf3b9d0edf3
-DATA table116<>+48(SB)/8, $0x3fbcb87a3fbcb87a
-DATA table116<>+56(SB)/8, $0xc5a88301c5a88301
+DATA table116<>+0(SB)/8, $0x5ebca8705ebca870
+DATA table116<>+8(SB)/8, $0xe4a872f7e4a872f7
+DATA table116<>+16(SB)/8, $0x6a943d7e6a943d7e
+DATA table116<>+24(SB)/8, $0xf0800805f0800805
+DATA table116<>+32(SB)/8, $0x766bd28c766bd28c
+DATA table116<>+40(SB)/8, $0xfc579d13fc579d13
+DATA table116<>+48(SB)/8, $0x8243679a8243679a
+DATA table116<>+56(SB)/8, $0x082f3221082f3221
 GLOBL table116<>(SB), RODATA|NOPTR, $64
 
-DATA table117<>+0(SB)/8, $0x4b944d884b944d88
-DATA table117<>+8(SB)/8, $0xd180180fd180180f
-DATA table117<>+16(SB)/8, $0x576be296576be296
-DATA table117<>+24(SB)/8, $0xdd57ad1ddd57ad1d
-DATA table117<>+32(SB)/8, $0x634377a4634377a4
-DATA table117<>+40(SB)/8, $0xe92f422be92f422b
-DATA table117<>+48(SB)/8, $0x6f1b0cb26f1b0cb2
-DATA table117<>+56(SB)/8, $0xf506d739f506d739
+DATA table117<>+0(SB)/8, $0x8e1afca88e1afca8
+DATA table117<>+8(SB)/8, $0x1406c72f1406c72f
+DATA table117<>+16(SB)/8, $0x99f291b699f291b6
+DATA table117<>+24(SB)/8, $0x1fde5c3d1fde5c3d
+DATA table117<>+32(SB)/8, $0xa5ca26c4a5ca26c4
+DATA table117<>+40(SB)/8, $0x2bb5f14b2bb5f14b
+DATA table117<>+48(SB)/8, $0xb1a1bbd2b1a1bbd2
+DATA table117<>+56(SB)/8, $0x378d8659378d8659
 GLOBL table117<>(SB), RODATA|NOPTR, $64
 
-DATA table118<>+0(SB)/8, $0x0000000000000000
-DATA table118<>+8(SB)/8, $0x0000000000000001
-DATA table118<>+16(SB)/8, $0x0000000000000002
-DATA table118<>+24(SB)/8, $0x0000000000000003
-DATA table118<>+32(SB)/8, $0x0000000000000004
-DATA table118<>+40(SB)/8, $0x0000000000000005
-DATA table118<>+48(SB)/8, $0x0000000000000006
-DATA table118<>+56(SB)/8, $0x0000000000000007
+DATA table118<>+0(SB)/8, $0xbd7950e0bd7950e0
+DATA table118<>+8(SB)/8, $0x43651b6743651b67
+DATA table118<>+16(SB)/8, $0xc950e5eec950e5ee
+DATA table118<>+24(SB)/8, $0x4f3cb0754f3cb075
+DATA table118<>+32(SB)/8, $0xd5287afcd5287afc
+DATA table118<>+40(SB)/8, $0x5b1445835b144583
+DATA table118<>+48(SB)/8, $0xe100100ae100100a
+DATA table118<>+56(SB)/8, $0x66ebda9166ebda91
 GLOBL table118<>(SB), RODATA|NOPTR, $64
 
-DATA table119<>+0(SB)/8, $0x0000000000000028
-GLOBL table119<>(SB), RODATA|NOPTR, $8
+DATA table119<>+0(SB)/8, $0xecd7a518ecd7a518
+DATA table119<>+8(SB)/8, $0x72c36f9f72c36f9f
+DATA table119<>+16(SB)/8, $0xf8af3a26f8af3a26
+DATA table119<>+24(SB)/8, $0x7e9b04ad7e9b04ad
+DATA table119<>+32(SB)/8, $0x0486cf340486cf34
+DATA table119<>+40(SB)/8, $0x8a7299bb8a7299bb
+DATA table119<>+48(SB)/8, $0x105e6442105e6442
+DATA table119<>+56(SB)/8, $0x964a2ec9964a2ec9
+GLOBL table119<>(SB), RODATA|NOPTR, $64
 
-DATA table120<>+0(SB)/8, $0x0000000000000030
-GLOBL table120<>(SB), RODATA|NOPTR, $8
+DATA table120<>+0(SB)/8, $0x1c35f9501c35f950
+DATA table120<>+8(SB)/8, $0xa221c3d7a221c3d7
+DATA table120<>+16(SB)/8, $0x280d8e5e280d8e5e
+DATA table120<>+24(SB)/8, $0xadf958e5adf958e5
+DATA table120<>+32(SB)/8, $0x33e5236c33e5236c
+DATA table120<>+40(SB)/8, $0xb9d0edf3b9d0edf3
+DATA table120<>+48(SB)/8, $0x3fbcb87a3fbcb87a
+DATA table120<>+56(SB)/8, $0xc5a88301c5a88301
+GLOBL table120<>(SB), RODATA|NOPTR, $64
 
-DATA table121<>+0(SB)/8, $0x0000000000000038
-GLOBL table121<>(SB), RODATA|NOPTR, $8
+DATA table121<>+0(SB)/8, $0x4b944d884b944d88
+DATA table121<>+8(SB)/8, $0xd180180fd180180f
+DATA table121<>+16(SB)/8, $0x576be296576be296
+DATA table121<>+24(SB)/8, $0xdd57ad1ddd57ad1d
+DATA table121<>+32(SB)/8, $0x634377a4634377a4
+DATA table121<>+40(SB)/8, $0xe92f422be92f422b
+DATA table121<>+48(SB)/8, $0x6f1b0cb26f1b0cb2
+DATA table121<>+56(SB)/8, $0xf506d739f506d739
+GLOBL table121<>(SB), RODATA|NOPTR, $64
 
-DATA table122<>+0(SB)/8, $0xffffffffffffffff
-DATA table122<>+8(SB)/8, $0xffffffffffffffff
-DATA table122<>+16(SB)/8, $0xffffffffffffffff
-DATA table122<>+24(SB)/8, $0xffffffffffffffff
-DATA table122<>+32(SB)/8, $0xffffffffffffffff
-DATA table122<>+40(SB)/8, $0xffffffffffffffff
-DATA table122<>+48(SB)/8, $0xffffffffffffffff
-DATA table122<>+56(SB)/8, $0x0000000000000000
-DATA table122<>+64(SB)/8, $0x0000000000000000
-DATA table122<>+72(SB)/8, $0x0000000000000000
-DATA table122<>+80(SB)/8, $0x0000000000000000
-DATA table122<>+88(SB)/8, $0x0000000000000000
-DATA table122<>+96(SB)/8, $0x0000000000000000
-DATA table122<>+104(SB)/8, $0x0000000000000000
-DATA table122<>+112(SB)/8, $0x0000000000000000
-GLOBL table122<>(SB), RODATA|NOPTR, $120
+DATA table122<>+0(SB)/8, $0x0000000000000000
+DATA table122<>+8(SB)/8, $0x0000000000000001
+DATA table122<>+16(SB)/8, $0x0000000000000002
+DATA table122<>+24(SB)/8, $0x0000000000000003
+DATA table122<>+32(SB)/8, $0x0000000000000004
+DATA table122<>+40(SB)/8, $0x0000000000000005
+DATA table122<>+48(SB)/8, $0x0000000000000006
+DATA table122<>+56(SB)/8, $0x0000000000000007
+GLOBL table122<>(SB), RODATA|NOPTR, $64
 
-DATA table123<>+0(SB)/8, $0x0000000000000000
-DATA table123<>+8(SB)/8, $0x0000000000000000
-DATA table123<>+16(SB)/8, $0x0000000000000000
-DATA table123<>+24(SB)/8, $0x0000000000000000
-DATA table123<>+32(SB)/8, $0x0000000000000000
-DATA table123<>+40(SB)/8, $0x0000000000000000
-DATA table123<>+48(SB)/8, $0x0000000000000000
-DATA table123<>+56(SB)/8, $0x000103070f1f3f7f
-DATA table123<>+64(SB)/8, $0xffffffffffffffff
-DATA table123<>+72(SB)/8, $0xffffffffffffffff
-DATA table123<>+80(SB)/8, $0xffffffffffffffff
-DATA table123<>+88(SB)/8, $0xffffffffffffffff
-DATA table123<>+96(SB)/8, $0xffffffffffffffff
-DATA table123<>+104(SB)/8, $0xffffffffffffffff
-DATA table123<>+112(SB)/8, $0xffffffffffffffff
-GLOBL table123<>(SB), RODATA|NOPTR, $120
+DATA table123<>+0(SB)/8, $0x0000000000000028
+GLOBL table123<>(SB), RODATA|NOPTR, $8
 
-DATA table124<>+0(SB)/8, $0x0000000000000000
-DATA table124<>+8(SB)/8, $0x0000000000000000
-DATA table124<>+16(SB)/8, $0x0000000000000000
-DATA table124<>+24(SB)/8, $0x0000000000000000
-DATA table124<>+32(SB)/8, $0x0000000000000000
-DATA table124<>+40(SB)/8, $0x0000000000000000
-DATA table124<>+48(SB)/8, $0x0000000000000000
-DATA table124<>+56(SB)/8, $0xfefcf8f0e0c08000
-DATA table124<>+64(SB)/8, $0x0000000000000000
-DATA table124<>+72(SB)/8, $0x0000000000000000
-DATA table124<>+80(SB)/8, $0x0000000000000000
-DATA table124<>+88(SB)/8, $0x0000000000000000
-DATA table124<>+96(SB)/8, $0x0000000000000000
-DATA table124<>+104(SB)/8, $0x0000000000000000
-DATA table124<>+112(SB)/8, $0x0000000000000000
-GLOBL table124<>(SB), RODATA|NOPTR, $120
+DATA table124<>+0(SB)/8, $0x0000000000000030
+GLOBL table124<>(SB), RODATA|NOPTR, $8
 
-DATA table125<>+0(SB)/8, $0x0102040810204080
+DATA table125<>+0(SB)/8, $0x0000000000000038
 GLOBL table125<>(SB), RODATA|NOPTR, $8
 
-DATA table126<>+0(SB)/8, $0x8040201008040201
-GLOBL table126<>(SB), RODATA|NOPTR, $8
+DATA table126<>+0(SB)/8, $0xffffffffffffffff
+DATA table126<>+8(SB)/8, $0xffffffffffffffff
+DATA table126<>+16(SB)/8, $0xffffffffffffffff
+DATA table126<>+24(SB)/8, $0xffffffffffffffff
+DATA table126<>+32(SB)/8, $0xffffffffffffffff
+DATA table126<>+40(SB)/8, $0xffffffffffffffff
+DATA table126<>+48(SB)/8, $0xffffffffffffffff
+DATA table126<>+56(SB)/8, $0x0000000000000000
+DATA table126<>+64(SB)/8, $0x0000000000000000
+DATA table126<>+72(SB)/8, $0x0000000000000000
+DATA table126<>+80(SB)/8, $0x0000000000000000
+DATA table126<>+88(SB)/8, $0x0000000000000000
+DATA table126<>+96(SB)/8, $0x0000000000000000
+DATA table126<>+104(SB)/8, $0x0000000000000000
+DATA table126<>+112(SB)/8, $0x0000000000000000
+GLOBL table126<>(SB), RODATA|NOPTR, $120
 
-DATA table127<>+0(SB)/8, $0x0000000000000007
-GLOBL table127<>(SB), RODATA|NOPTR, $8
+DATA table127<>+0(SB)/8, $0x0000000000000000
+DATA table127<>+8(SB)/8, $0x0000000000000000
+DATA table127<>+16(SB)/8, $0x0000000000000000
+DATA table127<>+24(SB)/8, $0x0000000000000000
+DATA table127<>+32(SB)/8, $0x0000000000000000
+DATA table127<>+40(SB)/8, $0x0000000000000000
+DATA table127<>+48(SB)/8, $0x0000000000000000
+DATA table127<>+56(SB)/8, $0x000103070f1f3f7f
+DATA table127<>+64(SB)/8, $0xffffffffffffffff
+DATA table127<>+72(SB)/8, $0xffffffffffffffff
+DATA table127<>+80(SB)/8, $0xffffffffffffffff
+DATA table127<>+88(SB)/8, $0xffffffffffffffff
+DATA table127<>+96(SB)/8, $0xffffffffffffffff
+DATA table127<>+104(SB)/8, $0xffffffffffffffff
+DATA table127<>+112(SB)/8, $0xffffffffffffffff
+GLOBL table127<>(SB), RODATA|NOPTR, $120
 
-DATA table128<>+0(SB)/8, $0x0000000000000005
-GLOBL table128<>(SB), RODATA|NOPTR, $8
+DATA table128<>+0(SB)/8, $0x0000000000000000
+DATA table128<>+8(SB)/8, $0x0000000000000000
+DATA table128<>+16(SB)/8, $0x0000000000000000
+DATA table128<>+24(SB)/8, $0x0000000000000000
+DATA table128<>+32(SB)/8, $0x0000000000000000
+DATA table128<>+40(SB)/8, $0x0000000000000000
+DATA table128<>+48(SB)/8, $0x0000000000000000
+DATA table128<>+56(SB)/8, $0xfefcf8f0e0c08000
+DATA table128<>+64(SB)/8, $0x0000000000000000
+DATA table128<>+72(SB)/8, $0x0000000000000000
+DATA table128<>+80(SB)/8, $0x0000000000000000
+DATA table128<>+88(SB)/8, $0x0000000000000000
+DATA table128<>+96(SB)/8, $0x0000000000000000
+DATA table128<>+104(SB)/8, $0x0000000000000000
+DATA table128<>+112(SB)/8, $0x0000000000000000
+GLOBL table128<>(SB), RODATA|NOPTR, $120
 
-DATA table129<>+0(SB)/8, $0x0000000000000003
+DATA table129<>+0(SB)/8, $0x0102040810204080
 GLOBL table129<>(SB), RODATA|NOPTR, $8
 
-DATA table130<>+0(SB)/8, $0x0000000000000002
+DATA table130<>+0(SB)/8, $0x8040201008040201
 GLOBL table130<>(SB), RODATA|NOPTR, $8
 
-DATA table131<>+0(SB)/8, $0x3830282018100800
-DATA table131<>+8(SB)/8, $0x3931292119110901
-DATA table131<>+16(SB)/8, $0x3a322a221a120a02
-DATA table131<>+24(SB)/8, $0x3b332b231b130b03
-DATA table131<>+32(SB)/8, $0x3c342c241c140c04
-DATA table131<>+40(SB)/8, $0x3d352d251d150d05
-DATA table131<>+48(SB)/8, $0x3e362e261e160e06
-DATA table131<>+56(SB)/8, $0x3f372f271f170f07
-GLOBL table131<>(SB), RODATA|NOPTR, $64
+DATA table131<>+0(SB)/8, $0x0000000000000007
+GLOBL table131<>(SB), RODATA|NOPTR, $8
 
-// func batch64AVX512(t *Table, keys []uint64, found []bool, reach int)
+DATA table132<>+0(SB)/8, $0x0000000000000005
+GLOBL table132<>(SB), RODATA|NOPTR, $8
+
+DATA table133<>+0(SB)/8, $0x0000000000000003
+GLOBL table133<>(SB), RODATA|NOPTR, $8
+
+DATA table134<>+0(SB)/8, $0x0000000000000002
+GLOBL table134<>(SB), RODATA|NOPTR, $8
+
+DATA table135<>+0(SB)/8, $0x3830282018100800
+DATA table135<>+8(SB)/8, $0x3931292119110901
+DATA table135<>+16(SB)/8, $0x3a322a221a120a02
+DATA table135<>+24(SB)/8, $0x3b332b231b130b03
+DATA table135<>+32(SB)/8, $0x3c342c241c140c04
+DATA table135<>+40(SB)/8, $0x3d352d251d150d05
+DATA table135<>+48(SB)/8, $0x3e362e261e160e06
+DATA table135<>+56(SB)/8, $0x3f372f271f170f07
+GLOBL table135<>(SB), RODATA|NOPTR, $64
+
+// func batchHomogeneousAVX512(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
 // Requires: AVX, AVX2, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI, AVX512VBMI2, AVX512VPOPCNTDQ, BMI2, CMOV, MMX+
-TEXT ·batch64AVX512(SB), $2648-64
+TEXT ·batchHomogeneousAVX512(SB), $2656-81
 	MOVQ    t+0(FP), AX
 	LEAQ    63(SP), CX
 	ANDQ    $-64, CX
-	MOVBLZX 64(AX), DX
+	MOVBLZX 146(AX), DX
 	MOVQ    DX, 2624(SP)
-	MOVBLZX 20(AX), DX
+	MOVBLZX 141(AX), DX
 	MOVQ    DX, 2632(SP)
+	MOVBLZX 20(AX), DX
+	MOVQ    DX, 2640(SP)
 	MOVQ    keys_len+16(FP), DX
 	LEAQ    40(DX), DX
-	MOVQ    DX, 2640(SP)
+	MOVQ    DX, 2648(SP)
 	MOVL    $0x00000000, DX
 	PCALIGN $0x20
 
@@ -7556,24 +9315,29 @@ hashed:
 	VPADDQ       Z2, Z1, Z1
 	VPSRLQ       $0x20, Z1, Z2
 	VPMOVQD      Z2, Y2
-	VPBROADCASTD 2624(SP), Y3
-	VPBROADCASTD 60(AX), Y4
+	VPSRLQ       $0x20, Z1, Z1
+	VPBROADCASTQ table88<>+0(SB), Z3
+	VPANDQ       Z3, Z1, Z1
+	VPBROADCASTD 2632(SP), Y3
+	VPBROADCASTD 132(AX), Y4
 	VPSRLD       $0x06, Y2, Y5
 	VPCMPGTD     Y5, Y4, Y6
 	VPADDD       Y6, Y3, Y6
 	VPMULLD      Y3, Y5, Y3
 	VPMINUD      Y4, Y5, Y4
 	VPSUBD       Y4, Y3, Y3
-	VPBROADCASTD table83<>+0(SB), Y4
+	VPBROADCASTD table88<>+0(SB), Y4
 	VPAND        Y4, Y2, Y2
 	VPSIGND      Y2, Y6, Y2
 	VPADDD       Y2, Y3, Y2
-	VPBROADCASTD table84<>+0(SB), Y4
-	VPSUBD       Y6, Y4, Y4
+	VPBROADCASTD table89<>+0(SB), Y4
+	VPBROADCASTD 2624(SP), Y5
+	VPMINUD      Y5, Y6, Y5
+	VPSUBD       Y5, Y4, Y4
 	VMOVDQU      Y3, (SI)
 	VMOVDQU      Y2, 32(SI)
 	VMOVDQU      Y4, 128(SI)
-	CMPQ         reach+56(FP), $+0
+	CMPB         cold+80(FP), $0x00
 	JEQ          hot
 	CMPQ         BX, $+24
 	JCS          firstGroups
@@ -7586,57 +9350,33 @@ hashed:
 	JMP          firstGroupsDone
 
 firstGroups:
-	MOVL (SI), BX
-	MOVL 4(SI), DI
-	MOVL 8(SI), R8
-	MOVL 12(SI), R9
-	MOVQ 24(AX), R10
-	MOVQ reach+56(FP), R11
-	ADDQ R10, R11
+	IMUL3Q  $+8, 2624(SP), BX
+	MOVL    $0x00000000, DI
+	PCALIGN $0x20
+
+offsets:
+	MOVQ 48(AX), R8
+	MOVL (SI)(DI*4), R9
+	LEAQ (R8)(R9*8), R8
+	LEAQ -1(R8)(BX*1), R9
 
 line:
-	PREFETCHT0 (R10)(BX*8)
-	PREFETCHT0 (R10)(DI*8)
-	PREFETCHT0 (R10)(R8*8)
-	PREFETCHT0 (R10)(R9*8)
-	ADDQ       $+64, R10
-	CMPQ       R10, R11
+	PREFETCHT0 (R8)
+	ADDQ       $+64, R8
+	CMPQ       R8, R9
 	JCS        line
-	PREFETCHT0 -1(R11)(BX*8)
-	PREFETCHT0 -1(R11)(DI*8)
-	PREFETCHT0 -1(R11)(R8*8)
-	PREFETCHT0 -1(R11)(R9*8)
-	MOVL       16(SI), BX
-	MOVL       20(SI), DI
-	MOVL       24(SI), R8
-	MOVL       28(SI), R9
-	MOVQ       24(AX), R10
-	MOVQ       reach+56(FP), R11
-	ADDQ       R10, R11
-
-line2:
-	PREFETCHT0 (R10)(BX*8)
-	PREFETCHT0 (R10)(DI*8)
-	PREFETCHT0 (R10)(R8*8)
-	PREFETCHT0 (R10)(R9*8)
-	ADDQ       $+64, R10
-	CMPQ       R10, R11
-	JCS        line2
-	PREFETCHT0 -1(R11)(BX*8)
-	PREFETCHT0 -1(R11)(DI*8)
-	PREFETCHT0 -1(R11)(R8*8)
-	PREFETCHT0 -1(R11)(R9*8)
+	PREFETCHT0 (R9)
+	ADDQ       $+1, DI
+	CMPQ       DI, $+16
+	JLT        offsets
 
 firstGroupsDone:
 hot:
-	VPSRLQ       $0x20, Z1, Z1
-	VPBROADCASTQ table83<>+0(SB), Z2
-	VPANDQ       Z2, Z1, Z1
 	VPBROADCASTQ table33<>+0(SB), Z2
 	VPMULLQ      Z2, Z0, Z0
 	VPBROADCASTQ table34<>+0(SB), Z2
 	VPORQ        Z2, Z0, Z0
-	VPBROADCASTQ table35<>+0(SB), Z2
+	VPBROADCASTQ table40<>+0(SB), Z2
 	VPSUBQ       Z1, Z2, Z2
 	VPSLLVQ      Z1, Z0, Z1
 	VPSRLVQ      Z2, Z0, Z0
@@ -7665,31 +9405,40 @@ octet:
 	MOVL       $0x00000000, R9
 	SUBQ       $+8, R8
 	CMOVQLT    R9, R8
-	MOVQ       24(AX), R9
+	MOVQ       48(AX), R9
 	LEAQ       (R9)(R8*8), R9
 	VPXOR      X1, X1, X1
 	LEAQ       (R9)(DI*8), R10
-	CMPQ       reach+56(FP), $+0
+	CMPB       cold+80(FP), $0x00
 	JEQ        hot2
 	MOVL       64(SI), R11
+	MOVL       96(SI), R12
 	PREFETCHT0 (R9)(R11*8)
-	MOVL       96(SI), R11
+	PREFETCHT0 (R9)(R12*8)
+	PREFETCHT0 -1(R10)(R12*8)
+	MOVL       68(SI), R11
+	MOVL       100(SI), R12
 	PREFETCHT0 (R9)(R11*8)
+	PREFETCHT0 (R9)(R12*8)
+	PREFETCHT0 -1(R10)(R12*8)
+
+	// With every column probed, the first block ends where the next begins.
+	MOVQ       2624(SP), R11
+	CMPQ       R11, 2632(SP)
+	JEQ        whole
+	MOVL       64(SI), R11
 	PREFETCHT0 -1(R10)(R11*8)
 	MOVL       68(SI), R11
-	PREFETCHT0 (R9)(R11*8)
-	MOVL       100(SI), R11
-	PREFETCHT0 (R9)(R11*8)
 	PREFETCHT0 -1(R10)(R11*8)
 
+whole:
 hot2:
 	MOVL         (SI), R11
 	VPBROADCASTQ 192(SI), Z2
 	MOVL         32(SI), R12
 	VPBROADCASTQ 256(SI), Z3
 	VPANDQ.Z     (R9)(R11*8), Z2, K1, Z2
-	VPANDQ.Z     (R9)(R12*8), Z3, K1, Z3
-	VPXORQ       Z3, Z2, Z2
+	VPTERNLOGQ   $0x78, (R9)(R12*8), Z3, K1, Z2
 	VPOPCNTQ     Z2, Z2
 	VPSHRDQ      $0x08, Z2, Z1, Z1
 	MOVL         4(SI), R11
@@ -7697,31 +9446,39 @@ hot2:
 	MOVL         36(SI), R12
 	VPBROADCASTQ 264(SI), Z3
 	VPANDQ.Z     (R9)(R11*8), Z2, K1, Z2
-	VPANDQ.Z     (R9)(R12*8), Z3, K1, Z3
-	VPXORQ       Z3, Z2, Z2
+	VPTERNLOGQ   $0x78, (R9)(R12*8), Z3, K1, Z2
 	VPOPCNTQ     Z2, Z2
 	VPSHRDQ      $0x08, Z2, Z1, Z1
-	CMPQ         reach+56(FP), $+0
+	CMPB         cold+80(FP), $0x00
 	JEQ          hot3
 	MOVL         72(SI), R11
+	MOVL         104(SI), R12
 	PREFETCHT0   (R9)(R11*8)
-	MOVL         104(SI), R11
-	PREFETCHT0   (R9)(R11*8)
-	PREFETCHT0   -1(R10)(R11*8)
+	PREFETCHT0   (R9)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
 	MOVL         76(SI), R11
+	MOVL         108(SI), R12
 	PREFETCHT0   (R9)(R11*8)
-	MOVL         108(SI), R11
-	PREFETCHT0   (R9)(R11*8)
-	PREFETCHT0   -1(R10)(R11*8)
+	PREFETCHT0   (R9)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
 
+	// With every column probed, the first block ends where the next begins.
+	MOVQ       2624(SP), R11
+	CMPQ       R11, 2632(SP)
+	JEQ        whole2
+	MOVL       72(SI), R11
+	PREFETCHT0 -1(R10)(R11*8)
+	MOVL       76(SI), R11
+	PREFETCHT0 -1(R10)(R11*8)
+
+whole2:
 hot3:
 	MOVL         8(SI), R11
 	VPBROADCASTQ 208(SI), Z2
 	MOVL         40(SI), R12
 	VPBROADCASTQ 272(SI), Z3
 	VPANDQ.Z     (R9)(R11*8), Z2, K1, Z2
-	VPANDQ.Z     (R9)(R12*8), Z3, K1, Z3
-	VPXORQ       Z3, Z2, Z2
+	VPTERNLOGQ   $0x78, (R9)(R12*8), Z3, K1, Z2
 	VPOPCNTQ     Z2, Z2
 	VPSHRDQ      $0x08, Z2, Z1, Z1
 	MOVL         12(SI), R11
@@ -7729,31 +9486,39 @@ hot3:
 	MOVL         44(SI), R12
 	VPBROADCASTQ 280(SI), Z3
 	VPANDQ.Z     (R9)(R11*8), Z2, K1, Z2
-	VPANDQ.Z     (R9)(R12*8), Z3, K1, Z3
-	VPXORQ       Z3, Z2, Z2
+	VPTERNLOGQ   $0x78, (R9)(R12*8), Z3, K1, Z2
 	VPOPCNTQ     Z2, Z2
 	VPSHRDQ      $0x08, Z2, Z1, Z1
-	CMPQ         reach+56(FP), $+0
+	CMPB         cold+80(FP), $0x00
 	JEQ          hot4
 	MOVL         80(SI), R11
+	MOVL         112(SI), R12
 	PREFETCHT0   (R9)(R11*8)
-	MOVL         112(SI), R11
-	PREFETCHT0   (R9)(R11*8)
-	PREFETCHT0   -1(R10)(R11*8)
+	PREFETCHT0   (R9)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
 	MOVL         84(SI), R11
+	MOVL         116(SI), R12
 	PREFETCHT0   (R9)(R11*8)
-	MOVL         116(SI), R11
-	PREFETCHT0   (R9)(R11*8)
-	PREFETCHT0   -1(R10)(R11*8)
+	PREFETCHT0   (R9)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
 
+	// With every column probed, the first block ends where the next begins.
+	MOVQ       2624(SP), R11
+	CMPQ       R11, 2632(SP)
+	JEQ        whole3
+	MOVL       80(SI), R11
+	PREFETCHT0 -1(R10)(R11*8)
+	MOVL       84(SI), R11
+	PREFETCHT0 -1(R10)(R11*8)
+
+whole3:
 hot4:
 	MOVL         16(SI), R11
 	VPBROADCASTQ 224(SI), Z2
 	MOVL         48(SI), R12
 	VPBROADCASTQ 288(SI), Z3
 	VPANDQ.Z     (R9)(R11*8), Z2, K1, Z2
-	VPANDQ.Z     (R9)(R12*8), Z3, K1, Z3
-	VPXORQ       Z3, Z2, Z2
+	VPTERNLOGQ   $0x78, (R9)(R12*8), Z3, K1, Z2
 	VPOPCNTQ     Z2, Z2
 	VPSHRDQ      $0x08, Z2, Z1, Z1
 	MOVL         20(SI), R11
@@ -7761,31 +9526,39 @@ hot4:
 	MOVL         52(SI), R12
 	VPBROADCASTQ 296(SI), Z3
 	VPANDQ.Z     (R9)(R11*8), Z2, K1, Z2
-	VPANDQ.Z     (R9)(R12*8), Z3, K1, Z3
-	VPXORQ       Z3, Z2, Z2
+	VPTERNLOGQ   $0x78, (R9)(R12*8), Z3, K1, Z2
 	VPOPCNTQ     Z2, Z2
 	VPSHRDQ      $0x08, Z2, Z1, Z1
-	CMPQ         reach+56(FP), $+0
+	CMPB         cold+80(FP), $0x00
 	JEQ          hot5
 	MOVL         88(SI), R11
+	MOVL         120(SI), R12
 	PREFETCHT0   (R9)(R11*8)
-	MOVL         120(SI), R11
-	PREFETCHT0   (R9)(R11*8)
-	PREFETCHT0   -1(R10)(R11*8)
+	PREFETCHT0   (R9)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
 	MOVL         92(SI), R11
+	MOVL         124(SI), R12
 	PREFETCHT0   (R9)(R11*8)
-	MOVL         124(SI), R11
-	PREFETCHT0   (R9)(R11*8)
-	PREFETCHT0   -1(R10)(R11*8)
+	PREFETCHT0   (R9)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
 
+	// With every column probed, the first block ends where the next begins.
+	MOVQ       2624(SP), R11
+	CMPQ       R11, 2632(SP)
+	JEQ        whole4
+	MOVL       88(SI), R11
+	PREFETCHT0 -1(R10)(R11*8)
+	MOVL       92(SI), R11
+	PREFETCHT0 -1(R10)(R11*8)
+
+whole4:
 hot5:
 	MOVL         24(SI), R10
 	VPBROADCASTQ 240(SI), Z2
 	MOVL         56(SI), R11
 	VPBROADCASTQ 304(SI), Z3
 	VPANDQ.Z     (R9)(R10*8), Z2, K1, Z2
-	VPANDQ.Z     (R9)(R11*8), Z3, K1, Z3
-	VPXORQ       Z3, Z2, Z2
+	VPTERNLOGQ   $0x78, (R9)(R11*8), Z3, K1, Z2
 	VPOPCNTQ     Z2, Z2
 	VPSHRDQ      $0x08, Z2, Z1, Z1
 	MOVL         28(SI), R10
@@ -7793,13 +9566,12 @@ hot5:
 	MOVL         60(SI), R11
 	VPBROADCASTQ 312(SI), Z3
 	VPANDQ.Z     (R9)(R10*8), Z2, K1, Z2
-	VPANDQ.Z     (R9)(R11*8), Z3, K1, Z3
-	VPXORQ       Z3, Z2, Z2
+	VPTERNLOGQ   $0x78, (R9)(R11*8), Z3, K1, Z2
 	VPOPCNTQ     Z2, Z2
 	VPSHRDQ      $0x08, Z2, Z1, Z1
-	VMOVDQU64    table131<>+0(SB), Z2
+	VMOVDQU64    table135<>+0(SB), Z2
 	VPERMB       Z1, Z2, Z1
-	VPBROADCASTQ table93<>+0(SB), Z2
+	VPBROADCASTQ table136<>+0(SB), Z2
 	VPTESTMB     Z2, Z1, K2
 	KMOVQ        K2, R9
 	VMOVQ        R9, X1
@@ -7812,24 +9584,1066 @@ hot5:
 	VPSLLVD      128(SI), Y0, Y0
 	VPXOR        X1, X1, X1
 	VPCMPEQD     Y1, Y0, Y0
-	VPSRLD       $0x1f, Y0, Y0
-	VMOVDQA      X0, X1
-	VEXTRACTI128 $0x01, Y0, X0
-	VPACKSSDW    X0, X1, X0
-	VPACKSSWB    X0, X0, X0
-	MOVQ         found_base+32(FP), SI
-	VMOVQ        X0, (SI)(BX*1)
+	VMOVMSKPS    Y0, SI
+	SHRQ         $0x03, BX
+	MOVQ         found_base+56(FP), DI
+	MOVB         SI, (DI)(BX*1)
 
 probed:
 	ADDQ $+8, DX
-	CMPQ DX, 2640(SP)
+	CMPQ DX, 2648(SP)
 	JLT  turn
 	VZEROUPPER
 	RET
 
-// func band128AVX512(w *wave, rows []uint64, until int) int
+DATA table136<>+0(SB)/8, $0x0101010101010101
+GLOBL table136<>(SB), RODATA|NOPTR, $8
+
+// func bandFittedAVX512(w *wave, rows []uint64, until int) int
 // Requires: AVX, AVX2, AVX512F, AVX512VPOPCNTDQ, BMI, BMI2, CMOV, MMX+, POPCNT
-TEXT ·band128AVX512(SB), $32-48
+TEXT ·bandFittedAVX512(SB), $32-48
+	MOVQ         w+0(FP), AX
+	MOVQ         rows_base+8(FP), CX
+	MOVQ         10888(AX), DX
+	MOVL         $0x00000000, BX
+	MOVQ         BX, 24(SP)
+	VPBROADCASTD 10896(AX), Y0
+
+round:
+	CMPQ           DX, until+32(FP)
+	JLE            done
+	MOVQ           DX, BX
+	MOVQ           $+128, SI
+	CMPQ           BX, SI
+	CMOVQHI        SI, BX
+	ADDQ           BX, 24(SP)
+	MOVL           $0x00000000, SI
+	MOVQ           10912(AX), DI
+	MOVL           $0x00000000, R8
+	MOVL           7168(AX)(R8*4), R9
+	LEAQ           (R9)(R9*1), R9
+	MOVL           7176(AX)(R8*4), R10
+	LEAQ           (R10)(R10*1), R10
+	VBROADCASTI128 (CX)(R9*8), Y1
+	VINSERTI128    $0x01, (CX)(R10*8), Y1, Y1
+	MOVL           7184(AX)(R8*4), R9
+	LEAQ           (R9)(R9*1), R9
+	MOVL           7192(AX)(R8*4), R10
+	LEAQ           (R10)(R10*1), R10
+	VBROADCASTI128 (CX)(R9*8), Y2
+	VINSERTI128    $0x01, (CX)(R10*8), Y2, Y2
+	VINSERTI64X4   $0x01, Y2, Z1, Z1
+	MOVL           7172(AX)(R8*4), R9
+	LEAQ           (R9)(R9*1), R9
+	MOVL           7180(AX)(R8*4), R10
+	LEAQ           (R10)(R10*1), R10
+	VBROADCASTI128 (CX)(R9*8), Y2
+	VINSERTI128    $0x01, (CX)(R10*8), Y2, Y2
+	MOVL           7188(AX)(R8*4), R9
+	LEAQ           (R9)(R9*1), R9
+	MOVL           7196(AX)(R8*4), R8
+	LEAQ           (R8)(R8*1), R8
+	VBROADCASTI128 (CX)(R9*8), Y3
+	VINSERTI128    $0x01, (CX)(R8*8), Y3, Y3
+	VINSERTI64X4   $0x01, Y3, Z2, Z2
+	VMOVDQU64      table137<>+0(SB), Z3
+	VPERMI2D       Z2, Z1, Z3
+	VPUNPCKLQDQ    Z2, Z1, Z1
+	VMOVDQA        Y3, Y2
+	MOVL           $0x00000000, R8
+	PCALIGN        $0x20
+
+step:
+	VPXORQ (AX)(R8*8), Z1, Z3
+	VPXOR  8960(AX)(R8*4), Y2, Y4
+
+	// Read for the next eight lanes now, so that this step's chain does not wait behind the cache.
+	MOVL           7200(AX)(R8*4), R9
+	LEAQ           (R9)(R9*1), R9
+	MOVL           7208(AX)(R8*4), R10
+	LEAQ           (R10)(R10*1), R10
+	VBROADCASTI128 (CX)(R9*8), Y1
+	VINSERTI128    $0x01, (CX)(R10*8), Y1, Y1
+	MOVL           7216(AX)(R8*4), R9
+	LEAQ           (R9)(R9*1), R9
+	MOVL           7224(AX)(R8*4), R10
+	LEAQ           (R10)(R10*1), R10
+	VBROADCASTI128 (CX)(R9*8), Y2
+	VINSERTI128    $0x01, (CX)(R10*8), Y2, Y2
+	VINSERTI64X4   $0x01, Y2, Z1, Z1
+	MOVL           7204(AX)(R8*4), R9
+	LEAQ           (R9)(R9*1), R9
+	MOVL           7212(AX)(R8*4), R10
+	LEAQ           (R10)(R10*1), R10
+	VBROADCASTI128 (CX)(R9*8), Y2
+	VINSERTI128    $0x01, (CX)(R10*8), Y2, Y2
+	MOVL           7220(AX)(R8*4), R9
+	LEAQ           (R9)(R9*1), R9
+	MOVL           7228(AX)(R8*4), R10
+	LEAQ           (R10)(R10*1), R10
+	VBROADCASTI128 (CX)(R9*8), Y5
+	VINSERTI128    $0x01, (CX)(R10*8), Y5, Y5
+	VINSERTI64X4   $0x01, Y5, Z2, Z5
+	VMOVDQU64      table137<>+0(SB), Z2
+	VPERMI2D       Z5, Z1, Z2
+	VPUNPCKLQDQ    Z5, Z1, Z1
+	VMOVDQA        Y2, Y2
+	VMOVDQU64      Z1, Z1
+	VMOVDQU        Y2, Y2
+	VMOVDQU        Y4, 8960(AX)(R8*4)
+	VPTESTMQ       Z3, Z3, K1
+	VPBROADCASTQ   table34<>+0(SB), Z4
+	VPSUBQ         Z4, Z3, Z4
+	VPANDNQ        Z4, Z3, Z4
+	VPOPCNTQ.Z     Z4, K1, Z4
+	VPMOVQD        Z4, Y5
+	VPSRLVQ        Z4, Z3, Z3
+	VMOVDQU64      Z3, (AX)(R8*8)
+	VPADDD         7168(AX)(R8*4), Y5, Y3
+	VPMINUD        Y0, Y3, Y3
+	VMOVDQU        Y3, 7168(AX)(R8*4)
+	VPXOR          X3, X3, X3
+	VPCMPEQD       Y3, Y5, Y3
+	VMOVMSKPS      Y3, R9
+	MOVB           R9, (SP)(SI*1)
+	INCQ           SI
+	PREFETCHT0     (DI)
+	ADDQ           $+16, DI
+	ADDQ           $+8, R8
+	CMPQ           R8, BX
+	JLT            step
+	MOVQ           DI, 10912(AX)
+
+	// The last group's idle lanes must not be listed.
+	DECL    BX
+	ANDL    $+7, BX
+	INCL    BX
+	MOVBLZX -1(SP)(SI*1), DI
+	BZHIL   BX, DI, DI
+	MOVB    DI, -1(SP)(SI*1)
+	LEAQ    table30<>+0(SB), BX
+	MOVL    $0x00000000, DI
+	MOVL    $0x00000000, R8
+	MOVBLZX (SP), R9
+	MOVL    $0x00000000, R10
+	PCALIGN $0x20
+
+list:
+	MOVQ    R9, R11
+	MOVBLZX 1(SP)(R10*1), R9
+	MOVQ    (BX)(R11*8), R12
+	ADDQ    R8, R12
+	MOVQ    R12, 10752(AX)(DI*1)
+	ADDQ    table31<>+0(SB), R8
+	POPCNTL R11, R11
+	ADDQ    R11, DI
+	ADDQ    $+1, R10
+	CMPQ    R10, SI
+	JLT     list
+	TESTQ   DI, DI
+	JZ      settled
+	MOVBLZX 10751(AX)(DI*1), R8
+	MOVBLZX 10750(AX)(DI*1), R9
+	MOVL    7168(AX)(R8*4), R10
+
+settle:
+	MOVQ    R8, BX
+	MOVQ    R10, R11
+	LEAQ    (R11)(R11*1), R11
+	MOVQ    R9, R8
+	MOVL    7168(AX)(R8*4), R10
+	MOVBLZX 10749(AX)(DI*1), R9
+	MOVQ    (AX)(BX*8), SI
+	MOVL    (CX)(R11*8), R12
+	ANDNL   SI, R12, R12
+	TESTB   $0x01, R12
+	JZ      rare
+	MOVQ    SI, (CX)(R11*8)
+	MOVL    8960(AX)(BX*4), SI
+	MOVQ    SI, 8(CX)(R11*8)
+
+free:
+	DECQ DX
+	MOVQ (AX)(DX*8), SI
+	MOVQ SI, (AX)(BX*8)
+	MOVL 7168(AX)(DX*4), SI
+	MOVL SI, 7168(AX)(BX*4)
+	MOVL 8960(AX)(DX*4), SI
+	MOVL SI, 8960(AX)(BX*4)
+
+next:
+	DECQ DI
+	JNZ  settle
+	JMP  settled
+
+rare:
+	TESTB   $0x01, SI
+	JNZ     next
+	MOVL    7168(AX)(BX*4), R12
+	TZCNTQ  SI, R11
+	JCS     vanished
+	SHRXQ   R11, SI, SI
+	MOVQ    SI, (AX)(BX*8)
+	ADDQ    R11, R12
+	MOVL    10896(AX), SI
+	CMPQ    R12, SI
+	CMOVQHI SI, R12
+	MOVL    R12, 7168(AX)(BX*4)
+	JMP     next
+
+vanished:
+	INCQ 10904(AX)
+	CMPL 8960(AX)(BX*4), $+0
+	JEQ  free
+	MOVB $0x01, 10900(AX)
+	JMP  free
+
+settled:
+	CMPQ 24(SP), $+16384
+	JLT  round
+
+done:
+	MOVQ DX, 10888(AX)
+	MOVQ 24(SP), AX
+	MOVQ AX, ret+40(FP)
+	VZEROUPPER
+	RET
+
+DATA table137<>+0(SB)/8, $0x0000001200000002
+DATA table137<>+8(SB)/8, $0x0000001600000006
+DATA table137<>+16(SB)/8, $0x0000001a0000000a
+DATA table137<>+24(SB)/8, $0x0000001e0000000e
+DATA table137<>+32(SB)/8, $0x0000001200000002
+DATA table137<>+40(SB)/8, $0x0000001600000006
+DATA table137<>+48(SB)/8, $0x0000001a0000000a
+DATA table137<>+56(SB)/8, $0x0000001e0000000e
+GLOBL table137<>(SB), RODATA|NOPTR, $64
+
+// func solveFittedAVX512(s *Solver, dst []byte, rows []uint64, columns int)
+// Requires: AVX, AVX512F, AVX512VBMI, BMI2, CMOV, GFNI
+TEXT ·solveFittedAVX512(SB), $1856-64
+	MOVQ s+0(FP), AX
+	MOVQ columns+56(FP), CX
+	MOVQ rows_base+32(FP), DX
+	MOVQ rows_len+40(FP), BX
+	LEAQ (DX)(BX*8), DX
+	MOVQ dst_base+8(FP), BX
+	ADDQ dst_len+16(FP), BX
+	LEAQ 63(SP), SI
+	ANDQ $-64, SI
+
+block:
+	IMUL3Q $+8, CX, DI
+	SUBQ   DI, BX
+	MOVL   $0x00000001, DI
+
+slots:
+	SUBQ         $+1024, DX
+	VMOVDQU64    table113<>+0(SB), Z0
+	VMOVDQU64    table138<>+0(SB), Z1
+	VMOVDQU64    (DX), Z2
+	VPERMI2Q     64(DX), Z2, Z1
+	VPERMB       Z1, Z0, Z0
+	VMOVDQU64    table113<>+0(SB), Z1
+	VMOVDQU64    table138<>+0(SB), Z2
+	VMOVDQU64    128(DX), Z3
+	VPERMI2Q     192(DX), Z3, Z2
+	VPERMB       Z2, Z1, Z1
+	VPUNPCKLQDQ  Z1, Z0, Z2
+	VPUNPCKHQDQ  Z1, Z0, Z0
+	VMOVDQU64    table113<>+0(SB), Z1
+	VMOVDQU64    table138<>+0(SB), Z3
+	VMOVDQU64    256(DX), Z4
+	VPERMI2Q     320(DX), Z4, Z3
+	VPERMB       Z3, Z1, Z1
+	VMOVDQU64    table113<>+0(SB), Z3
+	VMOVDQU64    table138<>+0(SB), Z4
+	VMOVDQU64    384(DX), Z5
+	VPERMI2Q     448(DX), Z5, Z4
+	VPERMB       Z4, Z3, Z3
+	VPUNPCKLQDQ  Z3, Z1, Z4
+	VPUNPCKHQDQ  Z3, Z1, Z1
+	VMOVDQU64    table113<>+0(SB), Z3
+	VMOVDQU64    table138<>+0(SB), Z5
+	VMOVDQU64    512(DX), Z6
+	VPERMI2Q     576(DX), Z6, Z5
+	VPERMB       Z5, Z3, Z3
+	VMOVDQU64    table113<>+0(SB), Z5
+	VMOVDQU64    table138<>+0(SB), Z6
+	VMOVDQU64    640(DX), Z7
+	VPERMI2Q     704(DX), Z7, Z6
+	VPERMB       Z6, Z5, Z5
+	VPUNPCKLQDQ  Z5, Z3, Z6
+	VPUNPCKHQDQ  Z5, Z3, Z3
+	VMOVDQU64    table113<>+0(SB), Z5
+	VMOVDQU64    table138<>+0(SB), Z7
+	VMOVDQU64    768(DX), Z8
+	VPERMI2Q     832(DX), Z8, Z7
+	VPERMB       Z7, Z5, Z5
+	VMOVDQU64    table113<>+0(SB), Z7
+	VMOVDQU64    table138<>+0(SB), Z8
+	VMOVDQU64    896(DX), Z9
+	VPERMI2Q     960(DX), Z9, Z8
+	VPERMB       Z8, Z7, Z7
+	VPUNPCKLQDQ  Z7, Z5, Z8
+	VPUNPCKHQDQ  Z7, Z5, Z5
+	VSHUFI64X2   $0x88, Z4, Z2, Z7
+	VSHUFI64X2   $0x88, Z8, Z6, Z9
+	VSHUFI64X2   $0x88, Z9, Z7, Z7
+	VMOVDQU64    Z7, 1536(SI)
+	VSHUFI64X2   $0xdd, Z4, Z2, Z2
+	VSHUFI64X2   $0xdd, Z8, Z6, Z4
+	VSHUFI64X2   $0x88, Z4, Z2, Z2
+	VMOVDQU64    Z2, 1664(SI)
+	VSHUFI64X2   $0x88, Z1, Z0, Z2
+	VSHUFI64X2   $0x88, Z5, Z3, Z4
+	VSHUFI64X2   $0x88, Z4, Z2, Z2
+	VMOVDQU64    Z2, 1600(SI)
+	VSHUFI64X2   $0xdd, Z1, Z0, Z0
+	VSHUFI64X2   $0xdd, Z5, Z3, Z1
+	VSHUFI64X2   $0x88, Z1, Z0, Z0
+	VMOVDQU64    Z0, 1728(SI)
+	VPXOR        X0, X0, X0
+	VMOVDQU64    table113<>+0(SB), Z1
+	VPBROADCASTQ table24<>+0(SB), Z2
+	VPADDQ       table122<>+0(SB), Z2, Z2
+	VMOVDQU64    table139<>+0(SB), Z3
+	VMOVDQU64    (DX), Z4
+	VPERMI2Q     64(DX), Z4, Z3
+	VPROLVQ      Z2, Z3, Z2
+	VPERMB       Z2, Z1, Z1
+	VMOVDQU64    table113<>+0(SB), Z2
+	VPBROADCASTQ table107<>+0(SB), Z3
+	VPADDQ       table122<>+0(SB), Z3, Z3
+	VMOVDQU64    table139<>+0(SB), Z4
+	VMOVDQU64    128(DX), Z5
+	VPERMI2Q     192(DX), Z5, Z4
+	VPROLVQ      Z3, Z4, Z3
+	VPERMB       Z3, Z2, Z2
+	VPUNPCKLQDQ  Z2, Z1, Z3
+	VPUNPCKHQDQ  Z2, Z1, Z1
+	VMOVDQU64    table113<>+0(SB), Z2
+	VPBROADCASTQ table106<>+0(SB), Z4
+	VPADDQ       table122<>+0(SB), Z4, Z4
+	VMOVDQU64    table139<>+0(SB), Z5
+	VMOVDQU64    256(DX), Z6
+	VPERMI2Q     320(DX), Z6, Z5
+	VPROLVQ      Z4, Z5, Z4
+	VPERMB       Z4, Z2, Z2
+	VMOVDQU64    table113<>+0(SB), Z4
+	VPBROADCASTQ table37<>+0(SB), Z5
+	VPADDQ       table122<>+0(SB), Z5, Z5
+	VMOVDQU64    table139<>+0(SB), Z6
+	VMOVDQU64    384(DX), Z7
+	VPERMI2Q     448(DX), Z7, Z6
+	VPROLVQ      Z5, Z6, Z5
+	VPERMB       Z5, Z4, Z4
+	VPUNPCKLQDQ  Z4, Z2, Z5
+	VPUNPCKHQDQ  Z4, Z2, Z2
+	VMOVDQU64    table113<>+0(SB), Z4
+	VPBROADCASTQ table89<>+0(SB), Z6
+	VPADDQ       table122<>+0(SB), Z6, Z6
+	VMOVDQU64    table139<>+0(SB), Z7
+	VMOVDQU64    512(DX), Z8
+	VPERMI2Q     576(DX), Z8, Z7
+	VPROLVQ      Z6, Z7, Z6
+	VPERMB       Z6, Z4, Z4
+	VMOVDQU64    table113<>+0(SB), Z6
+	VPBROADCASTQ table123<>+0(SB), Z7
+	VPADDQ       table122<>+0(SB), Z7, Z7
+	VMOVDQU64    table139<>+0(SB), Z8
+	VMOVDQU64    640(DX), Z9
+	VPERMI2Q     704(DX), Z9, Z8
+	VPROLVQ      Z7, Z8, Z7
+	VPERMB       Z7, Z6, Z6
+	VPUNPCKLQDQ  Z6, Z4, Z7
+	VPUNPCKHQDQ  Z6, Z4, Z4
+	VMOVDQU64    table113<>+0(SB), Z6
+	VPBROADCASTQ table124<>+0(SB), Z8
+	VPADDQ       table122<>+0(SB), Z8, Z8
+	VMOVDQU64    table139<>+0(SB), Z9
+	VMOVDQU64    768(DX), Z10
+	VPERMI2Q     832(DX), Z10, Z9
+	VPROLVQ      Z8, Z9, Z8
+	VPERMB       Z8, Z6, Z6
+	VMOVDQU64    table113<>+0(SB), Z8
+	VPBROADCASTQ table125<>+0(SB), Z9
+	VPADDQ       table122<>+0(SB), Z9, Z9
+	VMOVDQU64    table139<>+0(SB), Z10
+	VMOVDQU64    896(DX), Z11
+	VPERMI2Q     960(DX), Z11, Z10
+	VPROLVQ      Z9, Z10, Z9
+	VPERMB       Z9, Z8, Z8
+	VPUNPCKLQDQ  Z8, Z6, Z9
+	VPUNPCKHQDQ  Z8, Z6, Z6
+	VSHUFI64X2   $0x88, Z5, Z3, Z8
+	VSHUFI64X2   $0x88, Z9, Z7, Z10
+	VSHUFI64X2   $0x88, Z10, Z8, Z11
+	VPANDQ       table126<>+56(SB), Z11, Z12
+	VMOVDQU64    Z12, (SI)
+	VPANDQ       table127<>+56(SB), Z11, Z12
+	VMOVDQU64    Z12, 512(SI)
+	VPANDQ       table128<>+56(SB), Z11, Z11
+	VPORQ        Z11, Z0, Z0
+	VSHUFI64X2   $0xdd, Z10, Z8, Z8
+	VPANDQ       table126<>+24(SB), Z8, Z10
+	VMOVDQU64    Z10, 256(SI)
+	VPANDQ       table127<>+24(SB), Z8, Z10
+	VMOVDQU64    Z10, 768(SI)
+	VPANDQ       table128<>+24(SB), Z8, Z8
+	VPORQ        Z8, Z0, Z0
+	VSHUFI64X2   $0xdd, Z5, Z3, Z3
+	VSHUFI64X2   $0xdd, Z9, Z7, Z5
+	VSHUFI64X2   $0x88, Z5, Z3, Z7
+	VPANDQ       table126<>+40(SB), Z7, Z8
+	VMOVDQU64    Z8, 128(SI)
+	VPANDQ       table127<>+40(SB), Z7, Z8
+	VMOVDQU64    Z8, 640(SI)
+	VPANDQ       table128<>+40(SB), Z7, Z7
+	VPORQ        Z7, Z0, Z0
+	VSHUFI64X2   $0xdd, Z5, Z3, Z3
+	VPANDQ       table126<>+8(SB), Z3, Z5
+	VMOVDQU64    Z5, 384(SI)
+	VPANDQ       table127<>+8(SB), Z3, Z5
+	VMOVDQU64    Z5, 896(SI)
+	VPANDQ       table128<>+8(SB), Z3, Z3
+	VPORQ        Z3, Z0, Z0
+	VSHUFI64X2   $0x88, Z2, Z1, Z3
+	VSHUFI64X2   $0x88, Z6, Z4, Z5
+	VSHUFI64X2   $0x88, Z5, Z3, Z7
+	VPANDQ       table126<>+48(SB), Z7, Z8
+	VMOVDQU64    Z8, 64(SI)
+	VPANDQ       table127<>+48(SB), Z7, Z8
+	VMOVDQU64    Z8, 576(SI)
+	VPANDQ       table128<>+48(SB), Z7, Z7
+	VPORQ        Z7, Z0, Z0
+	VSHUFI64X2   $0xdd, Z5, Z3, Z3
+	VPANDQ       table126<>+16(SB), Z3, Z5
+	VMOVDQU64    Z5, 320(SI)
+	VPANDQ       table127<>+16(SB), Z3, Z5
+	VMOVDQU64    Z5, 832(SI)
+	VPANDQ       table128<>+16(SB), Z3, Z3
+	VPORQ        Z3, Z0, Z0
+	VSHUFI64X2   $0xdd, Z2, Z1, Z1
+	VSHUFI64X2   $0xdd, Z6, Z4, Z2
+	VSHUFI64X2   $0x88, Z2, Z1, Z3
+	VPANDQ       table126<>+32(SB), Z3, Z4
+	VMOVDQU64    Z4, 192(SI)
+	VPANDQ       table127<>+32(SB), Z3, Z4
+	VMOVDQU64    Z4, 704(SI)
+	VPANDQ       table128<>+32(SB), Z3, Z3
+	VPORQ        Z3, Z0, Z0
+	VSHUFI64X2   $0xdd, Z2, Z1, Z1
+	VPANDQ       table126<>+0(SB), Z1, Z2
+	VMOVDQU64    Z2, 448(SI)
+	VPANDQ       table127<>+0(SB), Z1, Z2
+	VMOVDQU64    Z2, 960(SI)
+	VPANDQ       table128<>+0(SB), Z1, Z1
+	VPORQ        Z1, Z0, Z0
+
+	// The triangle is I+N, and N^8 is 0, so the inverse is (I+N)(I+N^2)(I+N^4).
+	VPBROADCASTQ   table129<>+0(SB), Z1
+	VPBROADCASTQ   table129<>+0(SB), Z2
+	VGF2P8AFFINEQB $0x00, Z0, Z2, Z2
+	VGF2P8AFFINEQB $0x00, Z2, Z0, Z2
+	VPXORQ         Z1, Z0, Z0
+	VPXORQ         Z1, Z2, Z3
+	VPBROADCASTQ   table129<>+0(SB), Z4
+	VGF2P8AFFINEQB $0x00, Z3, Z4, Z3
+	VGF2P8AFFINEQB $0x00, Z3, Z0, Z0
+	VPBROADCASTQ   table129<>+0(SB), Z3
+	VGF2P8AFFINEQB $0x00, Z2, Z3, Z3
+	VGF2P8AFFINEQB $0x00, Z3, Z2, Z2
+	VPXORQ         Z1, Z2, Z1
+	VPBROADCASTQ   table129<>+0(SB), Z2
+	VGF2P8AFFINEQB $0x00, Z1, Z2, Z1
+	VGF2P8AFFINEQB $0x00, Z1, Z0, Z0
+	MOVL           $0x00000000, R8
+	LEAQ           (AX), R9
+
+octet:
+	VPBROADCASTQ   table130<>+0(SB), Z1
+	VGF2P8AFFINEQB $0x00, 1536(SI)(R8*8), Z1, Z1
+	VPBROADCASTQ   (R9), Z2
+	VGF2P8AFFINEQB $0x00, 512(SI), Z2, Z2
+	VPBROADCASTQ   8(R9), Z3
+	VGF2P8AFFINEQB $0x00, 576(SI), Z3, Z3
+	VPTERNLOGQ     $0x96, Z2, Z3, Z1
+	VPBROADCASTQ   16(R9), Z2
+	VGF2P8AFFINEQB $0x00, 640(SI), Z2, Z2
+	VPBROADCASTQ   24(R9), Z3
+	VGF2P8AFFINEQB $0x00, 704(SI), Z3, Z3
+	VPTERNLOGQ     $0x96, Z2, Z3, Z1
+	VPBROADCASTQ   32(R9), Z2
+	VGF2P8AFFINEQB $0x00, 768(SI), Z2, Z2
+	VPBROADCASTQ   40(R9), Z3
+	VGF2P8AFFINEQB $0x00, 832(SI), Z3, Z3
+	VPTERNLOGQ     $0x96, Z2, Z3, Z1
+	VPBROADCASTQ   48(R9), Z2
+	VGF2P8AFFINEQB $0x00, 896(SI), Z2, Z2
+	VPBROADCASTQ   56(R9), Z3
+	VGF2P8AFFINEQB $0x00, 960(SI), Z3, Z3
+	VPTERNLOGQ     $0x96, Z2, Z3, Z1
+	VPBROADCASTQ   table131<>+0(SB), Z2
+	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
+	VPERMQ         Z3, Z2, Z2
+	VGF2P8AFFINEQB $0x00, 448(SI), Z2, Z2
+	VPXORQ         Z2, Z1, Z1
+	VPBROADCASTQ   table111<>+0(SB), Z2
+	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
+	VPERMQ         Z3, Z2, Z2
+	VGF2P8AFFINEQB $0x00, 384(SI), Z2, Z2
+	VPXORQ         Z2, Z1, Z1
+	VPBROADCASTQ   table132<>+0(SB), Z2
+	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
+	VPERMQ         Z3, Z2, Z2
+	VGF2P8AFFINEQB $0x00, 320(SI), Z2, Z2
+	VPXORQ         Z2, Z1, Z1
+	VPBROADCASTQ   table109<>+0(SB), Z2
+	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
+	VPERMQ         Z3, Z2, Z2
+	VGF2P8AFFINEQB $0x00, 256(SI), Z2, Z2
+	VPXORQ         Z2, Z1, Z1
+	VPBROADCASTQ   table133<>+0(SB), Z2
+	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
+	VPERMQ         Z3, Z2, Z2
+	VGF2P8AFFINEQB $0x00, 192(SI), Z2, Z2
+	VPXORQ         Z2, Z1, Z1
+	VPBROADCASTQ   table134<>+0(SB), Z2
+	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
+	VPERMQ         Z3, Z2, Z2
+	VGF2P8AFFINEQB $0x00, 128(SI), Z2, Z2
+	VPXORQ         Z2, Z1, Z1
+	VPBROADCASTQ   table34<>+0(SB), Z2
+	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
+	VPERMQ         Z3, Z2, Z2
+	VGF2P8AFFINEQB $0x00, 64(SI), Z2, Z2
+	VPXORQ         Z2, Z1, Z1
+	VGF2P8AFFINEQB $0x00, Z0, Z1, Z1
+	VMOVDQU64      Z1, (R9)
+	ADDQ           $+1024, R9
+	ADDQ           $+8, R8
+	CMPQ           R8, CX
+	JLT            octet
+	DECQ           DI
+	JNZ            slots
+	MOVL           $0x00000000, DI
+	LEAQ           (AX), R8
+
+octet2:
+	IMUL3Q    $+8, DI, R9
+	MOVQ      CX, R10
+	SUBQ      DI, R10
+	MOVQ      $+8, R11
+	CMPQ      R10, R11
+	CMOVQHI   R11, R10
+	MOVL      $0x0000ffff, R11
+	BZHIL     R10, R11, R11
+	KMOVW     R11, K1
+	VMOVDQU64 table135<>+0(SB), Z0
+	VPERMB    (R8), Z0, Z0
+	VMOVDQU64 Z0, K1, (BX)(R9*1)
+	ADDQ      $+1024, R8
+	ADDQ      $+8, DI
+	CMPQ      DI, CX
+	JLT       octet2
+	CMPQ      BX, dst_base+8(FP)
+	JHI       block
+	VZEROUPPER
+	RET
+
+DATA table138<>+0(SB)/8, $0x0000000200000001
+DATA table138<>+8(SB)/8, $0x0000000400000003
+DATA table138<>+16(SB)/8, $0x0000000600000005
+DATA table138<>+24(SB)/8, $0x0000000800000007
+DATA table138<>+32(SB)/8, $0x0000000a00000009
+DATA table138<>+40(SB)/8, $0x0000000c0000000b
+DATA table138<>+48(SB)/8, $0x0000000e0000000d
+DATA table138<>+56(SB)/8, $0x000000100000000f
+GLOBL table138<>(SB), RODATA|NOPTR, $64
+
+DATA table139<>+0(SB)/8, $0x0000000100000000
+DATA table139<>+8(SB)/8, $0x0000000300000002
+DATA table139<>+16(SB)/8, $0x0000000500000004
+DATA table139<>+24(SB)/8, $0x0000000700000006
+DATA table139<>+32(SB)/8, $0x0000000900000008
+DATA table139<>+40(SB)/8, $0x0000000b0000000a
+DATA table139<>+48(SB)/8, $0x0000000d0000000c
+DATA table139<>+56(SB)/8, $0x0000000f0000000e
+GLOBL table139<>(SB), RODATA|NOPTR, $64
+
+// func batchFittedAVX512(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
+// Requires: AVX, AVX2, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI, AVX512VBMI2, AVX512VPOPCNTDQ, BMI2, CMOV, MMX+
+TEXT ·batchFittedAVX512(SB), $4192-81
+	MOVQ    t+0(FP), AX
+	LEAQ    63(SP), CX
+	ANDQ    $-64, CX
+	MOVBLZX 146(AX), DX
+	MOVQ    DX, 4160(SP)
+	MOVBLZX 141(AX), DX
+	MOVQ    DX, 4168(SP)
+	MOVBLZX 20(AX), DX
+	MOVQ    DX, 4176(SP)
+	MOVQ    keys_len+16(FP), DX
+	LEAQ    48(DX), DX
+	MOVQ    DX, 4184(SP)
+	MOVL    $0x00000000, DX
+	PCALIGN $0x20
+
+turn:
+	LEAQ         (DX), BX
+	CMPQ         BX, keys_len+16(FP)
+	JCC          hashed
+	LEAQ         (BX), SI
+	ANDL         $+56, SI
+	IMUL3Q       $+64, SI, SI
+	ADDQ         CX, SI
+	MOVQ         keys_base+8(FP), DI
+	VMOVDQU64    (DI)(BX*8), Z0
+	VPBROADCASTQ (AX), Z1
+	VPADDQ       Z1, Z0, Z0
+	VPSRLQ       $0x21, Z0, Z1
+	VPXORQ       Z1, Z0, Z0
+	VPBROADCASTQ table1<>+0(SB), Z1
+	VPMULLQ      Z1, Z0, Z0
+	VPSRLQ       $0x21, Z0, Z1
+	VPXORQ       Z1, Z0, Z0
+	VPBROADCASTQ table4<>+0(SB), Z1
+	VPMULLQ      Z1, Z0, Z0
+	VPSRLQ       $0x21, Z0, Z1
+	VPXORQ       Z1, Z0, Z0
+	VMOVDQU64    Z0, 192(SI)
+	VPBROADCASTQ 32(AX), Z1
+	VPMULUDQ     Z1, Z0, Z2
+	VPSRLQ       $0x20, Z2, Z2
+	VPSRLQ       $0x20, Z0, Z0
+	VPMULUDQ     Z1, Z0, Z0
+	VPADDQ       Z2, Z0, Z0
+	VPMOVQD      Z0, Y1
+	VPSRLD       $0x10, Y1, Y1
+	VPSRLQ       $0x20, Z0, Z0
+	VPMOVQD      Z0, Y0
+	VPBROADCASTD 24(AX), Y2
+	VPMULLD      Y2, Y1, Y2
+	VMOVDQU      Y0, 320(SI)
+	VPBROADCASTD 24(AX), Y3
+	VPMULLD      Y3, Y0, Y0
+	VPSRLD       $0x10, Y2, Y3
+	VPADDD       Y3, Y0, Y0
+	VMOVDQU      Y0, 352(SI)
+	VMOVDQU      Y1, 384(SI)
+	VMOVDQU      Y2, 416(SI)
+
+hashed:
+	LEAQ    -8(DX), BX
+	CMPQ    BX, keys_len+16(FP)
+	JCC     indexed
+	LEAQ    (BX), BX
+	ANDL    $+56, BX
+	IMUL3Q  $+64, BX, BX
+	ADDQ    CX, BX
+	MOVQ    72(AX), SI
+	MOVQ    96(AX), DI
+	MOVL    320(BX), R8
+	MOVQ    (SI)(R8*4), R8
+	MOVQ    R8, 448(BX)
+	MOVL    352(BX), R8
+	MOVWLZX (DI)(R8*1), R8
+	MOVL    R8, 352(BX)
+	MOVL    324(BX), R8
+	MOVQ    (SI)(R8*4), R8
+	MOVQ    R8, 456(BX)
+	MOVL    356(BX), R8
+	MOVWLZX (DI)(R8*1), R8
+	MOVL    R8, 356(BX)
+	MOVL    328(BX), R8
+	MOVQ    (SI)(R8*4), R8
+	MOVQ    R8, 464(BX)
+	MOVL    360(BX), R8
+	MOVWLZX (DI)(R8*1), R8
+	MOVL    R8, 360(BX)
+	MOVL    332(BX), R8
+	MOVQ    (SI)(R8*4), R8
+	MOVQ    R8, 472(BX)
+	MOVL    364(BX), R8
+	MOVWLZX (DI)(R8*1), R8
+	MOVL    R8, 364(BX)
+	MOVL    336(BX), R8
+	MOVQ    (SI)(R8*4), R8
+	MOVQ    R8, 480(BX)
+	MOVL    368(BX), R8
+	MOVWLZX (DI)(R8*1), R8
+	MOVL    R8, 368(BX)
+	MOVL    340(BX), R8
+	MOVQ    (SI)(R8*4), R8
+	MOVQ    R8, 488(BX)
+	MOVL    372(BX), R8
+	MOVWLZX (DI)(R8*1), R8
+	MOVL    R8, 372(BX)
+	MOVL    344(BX), R8
+	MOVQ    (SI)(R8*4), R8
+	MOVQ    R8, 496(BX)
+	MOVL    376(BX), R8
+	MOVWLZX (DI)(R8*1), R8
+	MOVL    R8, 376(BX)
+	MOVL    348(BX), R8
+	MOVQ    (SI)(R8*4), SI
+	MOVQ    SI, 504(BX)
+	MOVL    380(BX), SI
+	MOVWLZX (DI)(SI*1), SI
+	MOVL    SI, 380(BX)
+
+indexed:
+	LEAQ         -16(DX), BX
+	CMPQ         BX, keys_len+16(FP)
+	JCC          located
+	LEAQ         (BX), SI
+	ANDL         $+56, SI
+	IMUL3Q       $+64, SI, SI
+	ADDQ         CX, SI
+	VMOVDQU64    192(SI), Z0
+	VMOVDQU64    448(SI), Z1
+	VPMOVQD      Z1, Y2
+	VPSLLD       $0x06, Y2, Y2
+	VPSRLQ       $0x20, Z1, Z1
+	VPMOVQD      Z1, Y1
+	VPSLLD       $0x06, Y1, Y1
+	VPBROADCASTD table40<>+0(SB), Y3
+	VPADDD       Y3, Y2, Y3
+	VPSUBD       Y3, Y1, Y1
+	VMOVDQU      384(SI), Y3
+	VMOVDQU      416(SI), Y4
+	VMOVDQU      352(SI), Y5
+	VPSLLD       $0x18, Y5, Y6
+	VPSRAD       $0x18, Y6, Y6
+	VPSLLD       $0x10, Y5, Y5
+	VPSRAD       $0x18, Y5, Y5
+	VPSUBD       Y6, Y5, Y5
+	VPBROADCASTD table35<>+0(SB), Y7
+	VPAND        Y7, Y4, Y4
+	VPMULLD      Y4, Y5, Y4
+	VPSLLD       $0x10, Y6, Y5
+	VPADDD       Y4, Y5, Y4
+	VPBROADCASTD table36<>+0(SB), Y5
+	VPADDD       Y5, Y1, Y5
+	VPMULLD      Y5, Y3, Y3
+	VPSRLD       $0x02, Y3, Y3
+	VPADDD       Y4, Y3, Y3
+	VPSRAD       $0x0e, Y3, Y3
+	VPBROADCASTD table37<>+0(SB), Y4
+	VPMAXSD      Y4, Y3, Y3
+	VPBROADCASTD table37<>+0(SB), Y4
+	VPSUBD       Y4, Y3, Y3
+	VPMINUD      Y1, Y3, Y1
+	VPADDD       Y1, Y2, Y1
+	VPBROADCASTD 8(AX), Y2
+	VPBROADCASTD table34<>+0(SB), Y3
+	VPSUBD       Y3, Y2, Y2
+	VPMINUD      Y2, Y1, Y1
+	VPMOVZXDQ    Y1, Z2
+	VPBROADCASTQ table88<>+0(SB), Z3
+	VPANDQ       Z3, Z2, Z2
+	VPBROADCASTD 4168(SP), Y3
+	VPBROADCASTD 132(AX), Y4
+	VPSRLD       $0x06, Y1, Y5
+	VPCMPGTD     Y5, Y4, Y6
+	VPADDD       Y6, Y3, Y6
+	VPMULLD      Y3, Y5, Y3
+	VPMINUD      Y4, Y5, Y4
+	VPSUBD       Y4, Y3, Y3
+	VPBROADCASTD table88<>+0(SB), Y4
+	VPAND        Y4, Y1, Y1
+	VPSIGND      Y1, Y6, Y1
+	VPADDD       Y1, Y3, Y1
+	VPBROADCASTD table89<>+0(SB), Y4
+	VPBROADCASTD 4160(SP), Y5
+	VPMINUD      Y5, Y6, Y5
+	VPSUBD       Y5, Y4, Y4
+	VPBROADCASTD 4176(SP), Y5
+	VPADDD       Y5, Y4, Y4
+	VMOVDQU      Y3, (SI)
+	VMOVDQU      Y1, 32(SI)
+	VMOVDQU      Y4, 128(SI)
+	CMPB         cold+80(FP), $0x00
+	JEQ          hot
+	CMPQ         BX, $+24
+	JCS          firstGroups
+	LEAQ         -24(BX), BX
+	ANDL         $+56, BX
+	IMUL3Q       $+64, BX, BX
+	ADDQ         CX, BX
+	VMOVDQU      Y3, 64(BX)
+	VMOVDQU      Y1, 96(BX)
+	JMP          firstGroupsDone
+
+firstGroups:
+	IMUL3Q  $+8, 4160(SP), BX
+	MOVL    $0x00000000, DI
+	PCALIGN $0x20
+
+offsets:
+	MOVQ 48(AX), R8
+	MOVL (SI)(DI*4), R9
+	LEAQ (R8)(R9*8), R8
+	LEAQ -1(R8)(BX*1), R9
+
+line:
+	PREFETCHT0 (R8)
+	ADDQ       $+64, R8
+	CMPQ       R8, R9
+	JCS        line
+	PREFETCHT0 (R9)
+	ADDQ       $+1, DI
+	CMPQ       DI, $+16
+	JLT        offsets
+
+firstGroupsDone:
+hot:
+	VPBROADCASTQ table33<>+0(SB), Z1
+	VPMULLQ      Z1, Z0, Z1
+	VPBROADCASTQ table39<>+0(SB), Z3
+	VPMULLQ      Z3, Z0, Z0
+	VPSRLQ       $0x20, Z0, Z0
+	VPMOVQD      Z0, Y0
+	VPBROADCASTQ table34<>+0(SB), Z3
+	VPORQ        Z3, Z1, Z1
+	VMOVDQU      Y0, 160(SI)
+	VPBROADCASTQ table40<>+0(SB), Z0
+	VPSUBQ       Z2, Z0, Z0
+	VPSLLVQ      Z2, Z1, Z2
+	VPSRLVQ      Z0, Z1, Z0
+	VMOVDQU64    Z2, 192(SI)
+	VMOVDQU64    Z0, 256(SI)
+
+located:
+	LEAQ    -48(DX), BX
+	CMPQ    BX, keys_len+16(FP)
+	JCC     probed
+	LEAQ    (BX), SI
+	ANDL    $+56, SI
+	IMUL3Q  $+64, SI, SI
+	ADDQ    CX, SI
+	VPXOR   X0, X0, X0
+	MOVQ    4160(SP), DI
+	MOVQ    $+8, R8
+	CMPQ    DI, R8
+	CMOVQHI R8, DI
+	MOVL    $0x0000ffff, R8
+	BZHIL   DI, R8, R8
+	KMOVW   R8, K1
+	MOVQ    4160(SP), R8
+
+octet:
+	MOVL       $0x00000000, R9
+	SUBQ       $+8, R8
+	CMOVQLT    R9, R8
+	MOVQ       48(AX), R9
+	LEAQ       (R9)(R8*8), R9
+	VPXOR      X1, X1, X1
+	LEAQ       (R9)(DI*8), R10
+	CMPB       cold+80(FP), $0x00
+	JEQ        hot2
+	MOVL       64(SI), R11
+	MOVL       96(SI), R12
+	PREFETCHT0 (R9)(R11*8)
+	PREFETCHT0 (R9)(R12*8)
+	PREFETCHT0 -1(R10)(R12*8)
+	MOVL       68(SI), R11
+	MOVL       100(SI), R12
+	PREFETCHT0 (R9)(R11*8)
+	PREFETCHT0 (R9)(R12*8)
+	PREFETCHT0 -1(R10)(R12*8)
+
+	// With every column probed, the first block ends where the next begins.
+	MOVQ       4160(SP), R11
+	CMPQ       R11, 4168(SP)
+	JEQ        whole
+	MOVL       64(SI), R11
+	PREFETCHT0 -1(R10)(R11*8)
+	MOVL       68(SI), R11
+	PREFETCHT0 -1(R10)(R11*8)
+
+whole:
+hot2:
+	MOVL         (SI), R11
+	VPBROADCASTQ 192(SI), Z2
+	MOVL         32(SI), R12
+	VPBROADCASTQ 256(SI), Z3
+	VPANDQ.Z     (R9)(R11*8), Z2, K1, Z2
+	VPTERNLOGQ   $0x78, (R9)(R12*8), Z3, K1, Z2
+	VPOPCNTQ     Z2, Z2
+	VPSHRDQ      $0x08, Z2, Z1, Z1
+	MOVL         4(SI), R11
+	VPBROADCASTQ 200(SI), Z2
+	MOVL         36(SI), R12
+	VPBROADCASTQ 264(SI), Z3
+	VPANDQ.Z     (R9)(R11*8), Z2, K1, Z2
+	VPTERNLOGQ   $0x78, (R9)(R12*8), Z3, K1, Z2
+	VPOPCNTQ     Z2, Z2
+	VPSHRDQ      $0x08, Z2, Z1, Z1
+	CMPB         cold+80(FP), $0x00
+	JEQ          hot3
+	MOVL         72(SI), R11
+	MOVL         104(SI), R12
+	PREFETCHT0   (R9)(R11*8)
+	PREFETCHT0   (R9)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+	MOVL         76(SI), R11
+	MOVL         108(SI), R12
+	PREFETCHT0   (R9)(R11*8)
+	PREFETCHT0   (R9)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+
+	// With every column probed, the first block ends where the next begins.
+	MOVQ       4160(SP), R11
+	CMPQ       R11, 4168(SP)
+	JEQ        whole2
+	MOVL       72(SI), R11
+	PREFETCHT0 -1(R10)(R11*8)
+	MOVL       76(SI), R11
+	PREFETCHT0 -1(R10)(R11*8)
+
+whole2:
+hot3:
+	MOVL         8(SI), R11
+	VPBROADCASTQ 208(SI), Z2
+	MOVL         40(SI), R12
+	VPBROADCASTQ 272(SI), Z3
+	VPANDQ.Z     (R9)(R11*8), Z2, K1, Z2
+	VPTERNLOGQ   $0x78, (R9)(R12*8), Z3, K1, Z2
+	VPOPCNTQ     Z2, Z2
+	VPSHRDQ      $0x08, Z2, Z1, Z1
+	MOVL         12(SI), R11
+	VPBROADCASTQ 216(SI), Z2
+	MOVL         44(SI), R12
+	VPBROADCASTQ 280(SI), Z3
+	VPANDQ.Z     (R9)(R11*8), Z2, K1, Z2
+	VPTERNLOGQ   $0x78, (R9)(R12*8), Z3, K1, Z2
+	VPOPCNTQ     Z2, Z2
+	VPSHRDQ      $0x08, Z2, Z1, Z1
+	CMPB         cold+80(FP), $0x00
+	JEQ          hot4
+	MOVL         80(SI), R11
+	MOVL         112(SI), R12
+	PREFETCHT0   (R9)(R11*8)
+	PREFETCHT0   (R9)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+	MOVL         84(SI), R11
+	MOVL         116(SI), R12
+	PREFETCHT0   (R9)(R11*8)
+	PREFETCHT0   (R9)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+
+	// With every column probed, the first block ends where the next begins.
+	MOVQ       4160(SP), R11
+	CMPQ       R11, 4168(SP)
+	JEQ        whole3
+	MOVL       80(SI), R11
+	PREFETCHT0 -1(R10)(R11*8)
+	MOVL       84(SI), R11
+	PREFETCHT0 -1(R10)(R11*8)
+
+whole3:
+hot4:
+	MOVL         16(SI), R11
+	VPBROADCASTQ 224(SI), Z2
+	MOVL         48(SI), R12
+	VPBROADCASTQ 288(SI), Z3
+	VPANDQ.Z     (R9)(R11*8), Z2, K1, Z2
+	VPTERNLOGQ   $0x78, (R9)(R12*8), Z3, K1, Z2
+	VPOPCNTQ     Z2, Z2
+	VPSHRDQ      $0x08, Z2, Z1, Z1
+	MOVL         20(SI), R11
+	VPBROADCASTQ 232(SI), Z2
+	MOVL         52(SI), R12
+	VPBROADCASTQ 296(SI), Z3
+	VPANDQ.Z     (R9)(R11*8), Z2, K1, Z2
+	VPTERNLOGQ   $0x78, (R9)(R12*8), Z3, K1, Z2
+	VPOPCNTQ     Z2, Z2
+	VPSHRDQ      $0x08, Z2, Z1, Z1
+	CMPB         cold+80(FP), $0x00
+	JEQ          hot5
+	MOVL         88(SI), R11
+	MOVL         120(SI), R12
+	PREFETCHT0   (R9)(R11*8)
+	PREFETCHT0   (R9)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+	MOVL         92(SI), R11
+	MOVL         124(SI), R12
+	PREFETCHT0   (R9)(R11*8)
+	PREFETCHT0   (R9)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+
+	// With every column probed, the first block ends where the next begins.
+	MOVQ       4160(SP), R11
+	CMPQ       R11, 4168(SP)
+	JEQ        whole4
+	MOVL       88(SI), R11
+	PREFETCHT0 -1(R10)(R11*8)
+	MOVL       92(SI), R11
+	PREFETCHT0 -1(R10)(R11*8)
+
+whole4:
+hot5:
+	MOVL         24(SI), R10
+	VPBROADCASTQ 240(SI), Z2
+	MOVL         56(SI), R11
+	VPBROADCASTQ 304(SI), Z3
+	VPANDQ.Z     (R9)(R10*8), Z2, K1, Z2
+	VPTERNLOGQ   $0x78, (R9)(R11*8), Z3, K1, Z2
+	VPOPCNTQ     Z2, Z2
+	VPSHRDQ      $0x08, Z2, Z1, Z1
+	MOVL         28(SI), R10
+	VPBROADCASTQ 248(SI), Z2
+	MOVL         60(SI), R11
+	VPBROADCASTQ 312(SI), Z3
+	VPANDQ.Z     (R9)(R10*8), Z2, K1, Z2
+	VPTERNLOGQ   $0x78, (R9)(R11*8), Z3, K1, Z2
+	VPOPCNTQ     Z2, Z2
+	VPSHRDQ      $0x08, Z2, Z1, Z1
+	VMOVDQU64    table135<>+0(SB), Z2
+	VPERMB       Z1, Z2, Z1
+	VPBROADCASTQ table136<>+0(SB), Z2
+	VPTESTMB     Z2, Z1, K2
+	KMOVQ        K2, R9
+	VMOVQ        R9, X1
+	VPMOVZXBD    X1, Y1
+	VMOVQ        R8, X2
+	VPSLLD       X2, Y1, Y1
+	VPOR         Y1, Y0, Y0
+	TESTQ        R8, R8
+	JNZ          octet
+	VPBROADCASTD 4176(SP), Y1
+	VPSRLVD      Y1, Y0, Y1
+	VPXOR        160(SI), Y1, Y1
+	VPSLLVD      128(SI), Y1, Y1
+	VPXOR        X2, X2, X2
+	VPCMPEQD     Y2, Y1, Y1
+	VMOVMSKPS    Y1, SI
+	MOVQ         BX, DI
+	SHRQ         $0x03, DI
+	MOVQ         found_base+56(FP), R8
+	MOVB         SI, (R8)(DI*1)
+	MOVQ         values_base+32(FP), SI
+	TESTQ        SI, SI
+	JZ           noValues
+	VPBROADCASTD 4176(SP), Y2
+	VPSLLVD      Y2, Y1, Y2
+	VPAND        Y1, Y0, Y0
+	VPANDN       Y0, Y2, Y0
+	VMOVDQU      Y0, (SI)(BX*4)
+
+noValues:
+probed:
+	ADDQ $+8, DX
+	CMPQ DX, 4184(SP)
+	JLT  turn
+	VZEROUPPER
+	RET
+
+// func bandStandardAVX512(w *wave, rows []uint64, until int) int
+// Requires: AVX, AVX2, AVX512F, AVX512VPOPCNTDQ, BMI, BMI2, CMOV, MMX+, POPCNT
+TEXT ·bandStandardAVX512(SB), $32-48
 	MOVQ         w+0(FP), AX
 	MOVQ         rows_base+8(FP), DX
 	MOVQ         10888(AX), BX
@@ -7958,7 +10772,7 @@ step:
 	VPOPCNTQ.Z     Z6, K1, Z6
 	VPMOVQD        Z6, Y7
 	VPSRLVQ        Z6, Z4, Z4
-	VPBROADCASTQ   table35<>+0(SB), Z8
+	VPBROADCASTQ   table40<>+0(SB), Z8
 	VPSUBQ         Z6, Z8, Z8
 	VPSLLVQ        Z8, Z5, Z8
 	VPORQ          Z8, Z4, Z4
@@ -8089,9 +10903,9 @@ done:
 	VZEROUPPER
 	RET
 
-// func solve128AVX512(s *Solver, dst []byte, rows []uint64, columns int)
+// func solveStandardAVX512(s *Solver, dst []byte, rows []uint64, columns int)
 // Requires: AVX, AVX512F, AVX512VBMI, AVX512VBMI2, BMI2, CMOV, GFNI
-TEXT ·solve128AVX512(SB), $1856-64
+TEXT ·solveStandardAVX512(SB), $1856-64
 	MOVQ s+0(FP), AX
 	MOVQ columns+56(FP), CX
 	MOVQ rows_base+32(FP), DX
@@ -8109,66 +10923,66 @@ block:
 
 slots:
 	SUBQ         $+1536, DX
-	VMOVDQU64    table109<>+0(SB), Z0
+	VMOVDQU64    table113<>+0(SB), Z0
 	VMOVDQU64    (DX), Z1
-	VMOVDQU64    table132<>+0(SB), Z2
+	VMOVDQU64    table140<>+0(SB), Z2
 	VPERMT2Q     64(DX), Z2, Z1
-	VMOVDQU64    table133<>+0(SB), Z2
+	VMOVDQU64    table141<>+0(SB), Z2
 	VPERMT2Q     128(DX), Z2, Z1
 	VPERMB       Z1, Z0, Z0
-	VMOVDQU64    table109<>+0(SB), Z1
+	VMOVDQU64    table113<>+0(SB), Z1
 	VMOVDQU64    192(DX), Z2
-	VMOVDQU64    table132<>+0(SB), Z3
+	VMOVDQU64    table140<>+0(SB), Z3
 	VPERMT2Q     256(DX), Z3, Z2
-	VMOVDQU64    table133<>+0(SB), Z3
+	VMOVDQU64    table141<>+0(SB), Z3
 	VPERMT2Q     320(DX), Z3, Z2
 	VPERMB       Z2, Z1, Z1
 	VPUNPCKLQDQ  Z1, Z0, Z2
 	VPUNPCKHQDQ  Z1, Z0, Z0
-	VMOVDQU64    table109<>+0(SB), Z1
+	VMOVDQU64    table113<>+0(SB), Z1
 	VMOVDQU64    384(DX), Z3
-	VMOVDQU64    table132<>+0(SB), Z4
+	VMOVDQU64    table140<>+0(SB), Z4
 	VPERMT2Q     448(DX), Z4, Z3
-	VMOVDQU64    table133<>+0(SB), Z4
+	VMOVDQU64    table141<>+0(SB), Z4
 	VPERMT2Q     512(DX), Z4, Z3
 	VPERMB       Z3, Z1, Z1
-	VMOVDQU64    table109<>+0(SB), Z3
+	VMOVDQU64    table113<>+0(SB), Z3
 	VMOVDQU64    576(DX), Z4
-	VMOVDQU64    table132<>+0(SB), Z5
+	VMOVDQU64    table140<>+0(SB), Z5
 	VPERMT2Q     640(DX), Z5, Z4
-	VMOVDQU64    table133<>+0(SB), Z5
+	VMOVDQU64    table141<>+0(SB), Z5
 	VPERMT2Q     704(DX), Z5, Z4
 	VPERMB       Z4, Z3, Z3
 	VPUNPCKLQDQ  Z3, Z1, Z4
 	VPUNPCKHQDQ  Z3, Z1, Z1
-	VMOVDQU64    table109<>+0(SB), Z3
+	VMOVDQU64    table113<>+0(SB), Z3
 	VMOVDQU64    768(DX), Z5
-	VMOVDQU64    table132<>+0(SB), Z6
+	VMOVDQU64    table140<>+0(SB), Z6
 	VPERMT2Q     832(DX), Z6, Z5
-	VMOVDQU64    table133<>+0(SB), Z6
+	VMOVDQU64    table141<>+0(SB), Z6
 	VPERMT2Q     896(DX), Z6, Z5
 	VPERMB       Z5, Z3, Z3
-	VMOVDQU64    table109<>+0(SB), Z5
+	VMOVDQU64    table113<>+0(SB), Z5
 	VMOVDQU64    960(DX), Z6
-	VMOVDQU64    table132<>+0(SB), Z7
+	VMOVDQU64    table140<>+0(SB), Z7
 	VPERMT2Q     1024(DX), Z7, Z6
-	VMOVDQU64    table133<>+0(SB), Z7
+	VMOVDQU64    table141<>+0(SB), Z7
 	VPERMT2Q     1088(DX), Z7, Z6
 	VPERMB       Z6, Z5, Z5
 	VPUNPCKLQDQ  Z5, Z3, Z6
 	VPUNPCKHQDQ  Z5, Z3, Z3
-	VMOVDQU64    table109<>+0(SB), Z5
+	VMOVDQU64    table113<>+0(SB), Z5
 	VMOVDQU64    1152(DX), Z7
-	VMOVDQU64    table132<>+0(SB), Z8
+	VMOVDQU64    table140<>+0(SB), Z8
 	VPERMT2Q     1216(DX), Z8, Z7
-	VMOVDQU64    table133<>+0(SB), Z8
+	VMOVDQU64    table141<>+0(SB), Z8
 	VPERMT2Q     1280(DX), Z8, Z7
 	VPERMB       Z7, Z5, Z5
-	VMOVDQU64    table109<>+0(SB), Z7
+	VMOVDQU64    table113<>+0(SB), Z7
 	VMOVDQU64    1344(DX), Z8
-	VMOVDQU64    table132<>+0(SB), Z9
+	VMOVDQU64    table140<>+0(SB), Z9
 	VPERMT2Q     1408(DX), Z9, Z8
-	VMOVDQU64    table133<>+0(SB), Z9
+	VMOVDQU64    table141<>+0(SB), Z9
 	VPERMT2Q     1472(DX), Z9, Z8
 	VPERMB       Z8, Z7, Z7
 	VPUNPCKLQDQ  Z7, Z5, Z8
@@ -8189,129 +11003,129 @@ slots:
 	VSHUFI64X2   $0xdd, Z5, Z3, Z1
 	VSHUFI64X2   $0x88, Z1, Z0, Z0
 	VMOVDQU64    Z0, 1728(SI)
-	VMOVDQU64    table109<>+0(SB), Z0
+	VMOVDQU64    table113<>+0(SB), Z0
 	VPBROADCASTQ table24<>+0(SB), Z1
-	VPADDQ       table118<>+0(SB), Z1, Z1
+	VPADDQ       table122<>+0(SB), Z1, Z1
 	VMOVDQU64    (DX), Z2
-	VMOVDQU64    table134<>+0(SB), Z3
+	VMOVDQU64    table142<>+0(SB), Z3
 	VPERMT2Q     64(DX), Z3, Z2
-	VMOVDQU64    table135<>+0(SB), Z3
+	VMOVDQU64    table143<>+0(SB), Z3
 	VPERMT2Q     128(DX), Z3, Z2
 	VMOVDQU64    (DX), Z3
-	VMOVDQU64    table136<>+0(SB), Z4
+	VMOVDQU64    table144<>+0(SB), Z4
 	VPERMT2Q     64(DX), Z4, Z3
-	VMOVDQU64    table137<>+0(SB), Z4
+	VMOVDQU64    table145<>+0(SB), Z4
 	VPERMT2Q     128(DX), Z4, Z3
 	VPSHLDVQ     Z1, Z3, Z2
 	VPERMB       Z2, Z0, Z0
-	VMOVDQU64    table109<>+0(SB), Z1
-	VPBROADCASTQ table104<>+0(SB), Z2
-	VPADDQ       table118<>+0(SB), Z2, Z2
+	VMOVDQU64    table113<>+0(SB), Z1
+	VPBROADCASTQ table107<>+0(SB), Z2
+	VPADDQ       table122<>+0(SB), Z2, Z2
 	VMOVDQU64    192(DX), Z3
-	VMOVDQU64    table134<>+0(SB), Z4
+	VMOVDQU64    table142<>+0(SB), Z4
 	VPERMT2Q     256(DX), Z4, Z3
-	VMOVDQU64    table135<>+0(SB), Z4
+	VMOVDQU64    table143<>+0(SB), Z4
 	VPERMT2Q     320(DX), Z4, Z3
 	VMOVDQU64    192(DX), Z4
-	VMOVDQU64    table136<>+0(SB), Z5
+	VMOVDQU64    table144<>+0(SB), Z5
 	VPERMT2Q     256(DX), Z5, Z4
-	VMOVDQU64    table137<>+0(SB), Z5
+	VMOVDQU64    table145<>+0(SB), Z5
 	VPERMT2Q     320(DX), Z5, Z4
 	VPSHLDVQ     Z2, Z4, Z3
 	VPERMB       Z3, Z1, Z1
 	VPUNPCKLQDQ  Z1, Z0, Z2
 	VPUNPCKHQDQ  Z1, Z0, Z0
-	VMOVDQU64    table109<>+0(SB), Z1
-	VPBROADCASTQ table103<>+0(SB), Z3
-	VPADDQ       table118<>+0(SB), Z3, Z3
+	VMOVDQU64    table113<>+0(SB), Z1
+	VPBROADCASTQ table106<>+0(SB), Z3
+	VPADDQ       table122<>+0(SB), Z3, Z3
 	VMOVDQU64    384(DX), Z4
-	VMOVDQU64    table134<>+0(SB), Z5
+	VMOVDQU64    table142<>+0(SB), Z5
 	VPERMT2Q     448(DX), Z5, Z4
-	VMOVDQU64    table135<>+0(SB), Z5
+	VMOVDQU64    table143<>+0(SB), Z5
 	VPERMT2Q     512(DX), Z5, Z4
 	VMOVDQU64    384(DX), Z5
-	VMOVDQU64    table136<>+0(SB), Z6
+	VMOVDQU64    table144<>+0(SB), Z6
 	VPERMT2Q     448(DX), Z6, Z5
-	VMOVDQU64    table137<>+0(SB), Z6
+	VMOVDQU64    table145<>+0(SB), Z6
 	VPERMT2Q     512(DX), Z6, Z5
 	VPSHLDVQ     Z3, Z5, Z4
 	VPERMB       Z4, Z1, Z1
-	VMOVDQU64    table109<>+0(SB), Z3
-	VPBROADCASTQ table102<>+0(SB), Z4
-	VPADDQ       table118<>+0(SB), Z4, Z4
+	VMOVDQU64    table113<>+0(SB), Z3
+	VPBROADCASTQ table37<>+0(SB), Z4
+	VPADDQ       table122<>+0(SB), Z4, Z4
 	VMOVDQU64    576(DX), Z5
-	VMOVDQU64    table134<>+0(SB), Z6
+	VMOVDQU64    table142<>+0(SB), Z6
 	VPERMT2Q     640(DX), Z6, Z5
-	VMOVDQU64    table135<>+0(SB), Z6
+	VMOVDQU64    table143<>+0(SB), Z6
 	VPERMT2Q     704(DX), Z6, Z5
 	VMOVDQU64    576(DX), Z6
-	VMOVDQU64    table136<>+0(SB), Z7
+	VMOVDQU64    table144<>+0(SB), Z7
 	VPERMT2Q     640(DX), Z7, Z6
-	VMOVDQU64    table137<>+0(SB), Z7
+	VMOVDQU64    table145<>+0(SB), Z7
 	VPERMT2Q     704(DX), Z7, Z6
 	VPSHLDVQ     Z4, Z6, Z5
 	VPERMB       Z5, Z3, Z3
 	VPUNPCKLQDQ  Z3, Z1, Z4
 	VPUNPCKHQDQ  Z3, Z1, Z1
-	VMOVDQU64    table109<>+0(SB), Z3
-	VPBROADCASTQ table84<>+0(SB), Z5
-	VPADDQ       table118<>+0(SB), Z5, Z5
+	VMOVDQU64    table113<>+0(SB), Z3
+	VPBROADCASTQ table89<>+0(SB), Z5
+	VPADDQ       table122<>+0(SB), Z5, Z5
 	VMOVDQU64    768(DX), Z6
-	VMOVDQU64    table134<>+0(SB), Z7
+	VMOVDQU64    table142<>+0(SB), Z7
 	VPERMT2Q     832(DX), Z7, Z6
-	VMOVDQU64    table135<>+0(SB), Z7
+	VMOVDQU64    table143<>+0(SB), Z7
 	VPERMT2Q     896(DX), Z7, Z6
 	VMOVDQU64    768(DX), Z7
-	VMOVDQU64    table136<>+0(SB), Z8
+	VMOVDQU64    table144<>+0(SB), Z8
 	VPERMT2Q     832(DX), Z8, Z7
-	VMOVDQU64    table137<>+0(SB), Z8
+	VMOVDQU64    table145<>+0(SB), Z8
 	VPERMT2Q     896(DX), Z8, Z7
 	VPSHLDVQ     Z5, Z7, Z6
 	VPERMB       Z6, Z3, Z3
-	VMOVDQU64    table109<>+0(SB), Z5
-	VPBROADCASTQ table119<>+0(SB), Z6
-	VPADDQ       table118<>+0(SB), Z6, Z6
+	VMOVDQU64    table113<>+0(SB), Z5
+	VPBROADCASTQ table123<>+0(SB), Z6
+	VPADDQ       table122<>+0(SB), Z6, Z6
 	VMOVDQU64    960(DX), Z7
-	VMOVDQU64    table134<>+0(SB), Z8
+	VMOVDQU64    table142<>+0(SB), Z8
 	VPERMT2Q     1024(DX), Z8, Z7
-	VMOVDQU64    table135<>+0(SB), Z8
+	VMOVDQU64    table143<>+0(SB), Z8
 	VPERMT2Q     1088(DX), Z8, Z7
 	VMOVDQU64    960(DX), Z8
-	VMOVDQU64    table136<>+0(SB), Z9
+	VMOVDQU64    table144<>+0(SB), Z9
 	VPERMT2Q     1024(DX), Z9, Z8
-	VMOVDQU64    table137<>+0(SB), Z9
+	VMOVDQU64    table145<>+0(SB), Z9
 	VPERMT2Q     1088(DX), Z9, Z8
 	VPSHLDVQ     Z6, Z8, Z7
 	VPERMB       Z7, Z5, Z5
 	VPUNPCKLQDQ  Z5, Z3, Z6
 	VPUNPCKHQDQ  Z5, Z3, Z3
-	VMOVDQU64    table109<>+0(SB), Z5
-	VPBROADCASTQ table120<>+0(SB), Z7
-	VPADDQ       table118<>+0(SB), Z7, Z7
+	VMOVDQU64    table113<>+0(SB), Z5
+	VPBROADCASTQ table124<>+0(SB), Z7
+	VPADDQ       table122<>+0(SB), Z7, Z7
 	VMOVDQU64    1152(DX), Z8
-	VMOVDQU64    table134<>+0(SB), Z9
+	VMOVDQU64    table142<>+0(SB), Z9
 	VPERMT2Q     1216(DX), Z9, Z8
-	VMOVDQU64    table135<>+0(SB), Z9
+	VMOVDQU64    table143<>+0(SB), Z9
 	VPERMT2Q     1280(DX), Z9, Z8
 	VMOVDQU64    1152(DX), Z9
-	VMOVDQU64    table136<>+0(SB), Z10
+	VMOVDQU64    table144<>+0(SB), Z10
 	VPERMT2Q     1216(DX), Z10, Z9
-	VMOVDQU64    table137<>+0(SB), Z10
+	VMOVDQU64    table145<>+0(SB), Z10
 	VPERMT2Q     1280(DX), Z10, Z9
 	VPSHLDVQ     Z7, Z9, Z8
 	VPERMB       Z8, Z5, Z5
-	VMOVDQU64    table109<>+0(SB), Z7
-	VPBROADCASTQ table121<>+0(SB), Z8
-	VPADDQ       table118<>+0(SB), Z8, Z8
+	VMOVDQU64    table113<>+0(SB), Z7
+	VPBROADCASTQ table125<>+0(SB), Z8
+	VPADDQ       table122<>+0(SB), Z8, Z8
 	VMOVDQU64    1344(DX), Z9
-	VMOVDQU64    table134<>+0(SB), Z10
+	VMOVDQU64    table142<>+0(SB), Z10
 	VPERMT2Q     1408(DX), Z10, Z9
-	VMOVDQU64    table135<>+0(SB), Z10
+	VMOVDQU64    table143<>+0(SB), Z10
 	VPERMT2Q     1472(DX), Z10, Z9
 	VMOVDQU64    1344(DX), Z10
-	VMOVDQU64    table136<>+0(SB), Z11
+	VMOVDQU64    table144<>+0(SB), Z11
 	VPERMT2Q     1408(DX), Z11, Z10
-	VMOVDQU64    table137<>+0(SB), Z11
+	VMOVDQU64    table145<>+0(SB), Z11
 	VPERMT2Q     1472(DX), Z11, Z10
 	VPSHLDVQ     Z8, Z10, Z9
 	VPERMB       Z9, Z7, Z7
@@ -8342,129 +11156,129 @@ slots:
 	VSHUFI64X2   $0xdd, Z1, Z0, Z0
 	VMOVDQU64    Z0, 1472(SI)
 	VPXOR        X0, X0, X0
-	VMOVDQU64    table109<>+0(SB), Z1
+	VMOVDQU64    table113<>+0(SB), Z1
 	VPBROADCASTQ table24<>+0(SB), Z2
-	VPADDQ       table118<>+0(SB), Z2, Z2
+	VPADDQ       table122<>+0(SB), Z2, Z2
 	VMOVDQU64    (DX), Z3
-	VMOVDQU64    table136<>+0(SB), Z4
+	VMOVDQU64    table144<>+0(SB), Z4
 	VPERMT2Q     64(DX), Z4, Z3
-	VMOVDQU64    table137<>+0(SB), Z4
+	VMOVDQU64    table145<>+0(SB), Z4
 	VPERMT2Q     128(DX), Z4, Z3
 	VMOVDQU64    (DX), Z4
-	VMOVDQU64    table134<>+0(SB), Z5
+	VMOVDQU64    table142<>+0(SB), Z5
 	VPERMT2Q     64(DX), Z5, Z4
-	VMOVDQU64    table135<>+0(SB), Z5
+	VMOVDQU64    table143<>+0(SB), Z5
 	VPERMT2Q     128(DX), Z5, Z4
 	VPSHLDVQ     Z2, Z4, Z3
 	VPERMB       Z3, Z1, Z1
-	VMOVDQU64    table109<>+0(SB), Z2
-	VPBROADCASTQ table104<>+0(SB), Z3
-	VPADDQ       table118<>+0(SB), Z3, Z3
+	VMOVDQU64    table113<>+0(SB), Z2
+	VPBROADCASTQ table107<>+0(SB), Z3
+	VPADDQ       table122<>+0(SB), Z3, Z3
 	VMOVDQU64    192(DX), Z4
-	VMOVDQU64    table136<>+0(SB), Z5
+	VMOVDQU64    table144<>+0(SB), Z5
 	VPERMT2Q     256(DX), Z5, Z4
-	VMOVDQU64    table137<>+0(SB), Z5
+	VMOVDQU64    table145<>+0(SB), Z5
 	VPERMT2Q     320(DX), Z5, Z4
 	VMOVDQU64    192(DX), Z5
-	VMOVDQU64    table134<>+0(SB), Z6
+	VMOVDQU64    table142<>+0(SB), Z6
 	VPERMT2Q     256(DX), Z6, Z5
-	VMOVDQU64    table135<>+0(SB), Z6
+	VMOVDQU64    table143<>+0(SB), Z6
 	VPERMT2Q     320(DX), Z6, Z5
 	VPSHLDVQ     Z3, Z5, Z4
 	VPERMB       Z4, Z2, Z2
 	VPUNPCKLQDQ  Z2, Z1, Z3
 	VPUNPCKHQDQ  Z2, Z1, Z1
-	VMOVDQU64    table109<>+0(SB), Z2
-	VPBROADCASTQ table103<>+0(SB), Z4
-	VPADDQ       table118<>+0(SB), Z4, Z4
+	VMOVDQU64    table113<>+0(SB), Z2
+	VPBROADCASTQ table106<>+0(SB), Z4
+	VPADDQ       table122<>+0(SB), Z4, Z4
 	VMOVDQU64    384(DX), Z5
-	VMOVDQU64    table136<>+0(SB), Z6
+	VMOVDQU64    table144<>+0(SB), Z6
 	VPERMT2Q     448(DX), Z6, Z5
-	VMOVDQU64    table137<>+0(SB), Z6
+	VMOVDQU64    table145<>+0(SB), Z6
 	VPERMT2Q     512(DX), Z6, Z5
 	VMOVDQU64    384(DX), Z6
-	VMOVDQU64    table134<>+0(SB), Z7
+	VMOVDQU64    table142<>+0(SB), Z7
 	VPERMT2Q     448(DX), Z7, Z6
-	VMOVDQU64    table135<>+0(SB), Z7
+	VMOVDQU64    table143<>+0(SB), Z7
 	VPERMT2Q     512(DX), Z7, Z6
 	VPSHLDVQ     Z4, Z6, Z5
 	VPERMB       Z5, Z2, Z2
-	VMOVDQU64    table109<>+0(SB), Z4
-	VPBROADCASTQ table102<>+0(SB), Z5
-	VPADDQ       table118<>+0(SB), Z5, Z5
+	VMOVDQU64    table113<>+0(SB), Z4
+	VPBROADCASTQ table37<>+0(SB), Z5
+	VPADDQ       table122<>+0(SB), Z5, Z5
 	VMOVDQU64    576(DX), Z6
-	VMOVDQU64    table136<>+0(SB), Z7
+	VMOVDQU64    table144<>+0(SB), Z7
 	VPERMT2Q     640(DX), Z7, Z6
-	VMOVDQU64    table137<>+0(SB), Z7
+	VMOVDQU64    table145<>+0(SB), Z7
 	VPERMT2Q     704(DX), Z7, Z6
 	VMOVDQU64    576(DX), Z7
-	VMOVDQU64    table134<>+0(SB), Z8
+	VMOVDQU64    table142<>+0(SB), Z8
 	VPERMT2Q     640(DX), Z8, Z7
-	VMOVDQU64    table135<>+0(SB), Z8
+	VMOVDQU64    table143<>+0(SB), Z8
 	VPERMT2Q     704(DX), Z8, Z7
 	VPSHLDVQ     Z5, Z7, Z6
 	VPERMB       Z6, Z4, Z4
 	VPUNPCKLQDQ  Z4, Z2, Z5
 	VPUNPCKHQDQ  Z4, Z2, Z2
-	VMOVDQU64    table109<>+0(SB), Z4
-	VPBROADCASTQ table84<>+0(SB), Z6
-	VPADDQ       table118<>+0(SB), Z6, Z6
+	VMOVDQU64    table113<>+0(SB), Z4
+	VPBROADCASTQ table89<>+0(SB), Z6
+	VPADDQ       table122<>+0(SB), Z6, Z6
 	VMOVDQU64    768(DX), Z7
-	VMOVDQU64    table136<>+0(SB), Z8
+	VMOVDQU64    table144<>+0(SB), Z8
 	VPERMT2Q     832(DX), Z8, Z7
-	VMOVDQU64    table137<>+0(SB), Z8
+	VMOVDQU64    table145<>+0(SB), Z8
 	VPERMT2Q     896(DX), Z8, Z7
 	VMOVDQU64    768(DX), Z8
-	VMOVDQU64    table134<>+0(SB), Z9
+	VMOVDQU64    table142<>+0(SB), Z9
 	VPERMT2Q     832(DX), Z9, Z8
-	VMOVDQU64    table135<>+0(SB), Z9
+	VMOVDQU64    table143<>+0(SB), Z9
 	VPERMT2Q     896(DX), Z9, Z8
 	VPSHLDVQ     Z6, Z8, Z7
 	VPERMB       Z7, Z4, Z4
-	VMOVDQU64    table109<>+0(SB), Z6
-	VPBROADCASTQ table119<>+0(SB), Z7
-	VPADDQ       table118<>+0(SB), Z7, Z7
+	VMOVDQU64    table113<>+0(SB), Z6
+	VPBROADCASTQ table123<>+0(SB), Z7
+	VPADDQ       table122<>+0(SB), Z7, Z7
 	VMOVDQU64    960(DX), Z8
-	VMOVDQU64    table136<>+0(SB), Z9
+	VMOVDQU64    table144<>+0(SB), Z9
 	VPERMT2Q     1024(DX), Z9, Z8
-	VMOVDQU64    table137<>+0(SB), Z9
+	VMOVDQU64    table145<>+0(SB), Z9
 	VPERMT2Q     1088(DX), Z9, Z8
 	VMOVDQU64    960(DX), Z9
-	VMOVDQU64    table134<>+0(SB), Z10
+	VMOVDQU64    table142<>+0(SB), Z10
 	VPERMT2Q     1024(DX), Z10, Z9
-	VMOVDQU64    table135<>+0(SB), Z10
+	VMOVDQU64    table143<>+0(SB), Z10
 	VPERMT2Q     1088(DX), Z10, Z9
 	VPSHLDVQ     Z7, Z9, Z8
 	VPERMB       Z8, Z6, Z6
 	VPUNPCKLQDQ  Z6, Z4, Z7
 	VPUNPCKHQDQ  Z6, Z4, Z4
-	VMOVDQU64    table109<>+0(SB), Z6
-	VPBROADCASTQ table120<>+0(SB), Z8
-	VPADDQ       table118<>+0(SB), Z8, Z8
+	VMOVDQU64    table113<>+0(SB), Z6
+	VPBROADCASTQ table124<>+0(SB), Z8
+	VPADDQ       table122<>+0(SB), Z8, Z8
 	VMOVDQU64    1152(DX), Z9
-	VMOVDQU64    table136<>+0(SB), Z10
+	VMOVDQU64    table144<>+0(SB), Z10
 	VPERMT2Q     1216(DX), Z10, Z9
-	VMOVDQU64    table137<>+0(SB), Z10
+	VMOVDQU64    table145<>+0(SB), Z10
 	VPERMT2Q     1280(DX), Z10, Z9
 	VMOVDQU64    1152(DX), Z10
-	VMOVDQU64    table134<>+0(SB), Z11
+	VMOVDQU64    table142<>+0(SB), Z11
 	VPERMT2Q     1216(DX), Z11, Z10
-	VMOVDQU64    table135<>+0(SB), Z11
+	VMOVDQU64    table143<>+0(SB), Z11
 	VPERMT2Q     1280(DX), Z11, Z10
 	VPSHLDVQ     Z8, Z10, Z9
 	VPERMB       Z9, Z6, Z6
-	VMOVDQU64    table109<>+0(SB), Z8
-	VPBROADCASTQ table121<>+0(SB), Z9
-	VPADDQ       table118<>+0(SB), Z9, Z9
+	VMOVDQU64    table113<>+0(SB), Z8
+	VPBROADCASTQ table125<>+0(SB), Z9
+	VPADDQ       table122<>+0(SB), Z9, Z9
 	VMOVDQU64    1344(DX), Z10
-	VMOVDQU64    table136<>+0(SB), Z11
+	VMOVDQU64    table144<>+0(SB), Z11
 	VPERMT2Q     1408(DX), Z11, Z10
-	VMOVDQU64    table137<>+0(SB), Z11
+	VMOVDQU64    table145<>+0(SB), Z11
 	VPERMT2Q     1472(DX), Z11, Z10
 	VMOVDQU64    1344(DX), Z11
-	VMOVDQU64    table134<>+0(SB), Z12
+	VMOVDQU64    table142<>+0(SB), Z12
 	VPERMT2Q     1408(DX), Z12, Z11
-	VMOVDQU64    table135<>+0(SB), Z12
+	VMOVDQU64    table143<>+0(SB), Z12
 	VPERMT2Q     1472(DX), Z12, Z11
 	VPSHLDVQ     Z9, Z11, Z10
 	VPERMB       Z10, Z8, Z8
@@ -8473,90 +11287,90 @@ slots:
 	VSHUFI64X2   $0x88, Z5, Z3, Z8
 	VSHUFI64X2   $0x88, Z9, Z7, Z10
 	VSHUFI64X2   $0x88, Z10, Z8, Z11
-	VPANDQ       table122<>+56(SB), Z11, Z12
+	VPANDQ       table126<>+56(SB), Z11, Z12
 	VMOVDQU64    Z12, (SI)
-	VPANDQ       table123<>+56(SB), Z11, Z12
+	VPANDQ       table127<>+56(SB), Z11, Z12
 	VMOVDQU64    Z12, 512(SI)
-	VPANDQ       table124<>+56(SB), Z11, Z11
+	VPANDQ       table128<>+56(SB), Z11, Z11
 	VPORQ        Z11, Z0, Z0
 	VSHUFI64X2   $0xdd, Z10, Z8, Z8
-	VPANDQ       table122<>+24(SB), Z8, Z10
+	VPANDQ       table126<>+24(SB), Z8, Z10
 	VMOVDQU64    Z10, 256(SI)
-	VPANDQ       table123<>+24(SB), Z8, Z10
+	VPANDQ       table127<>+24(SB), Z8, Z10
 	VMOVDQU64    Z10, 768(SI)
-	VPANDQ       table124<>+24(SB), Z8, Z8
+	VPANDQ       table128<>+24(SB), Z8, Z8
 	VPORQ        Z8, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
 	VSHUFI64X2   $0xdd, Z9, Z7, Z5
 	VSHUFI64X2   $0x88, Z5, Z3, Z7
-	VPANDQ       table122<>+40(SB), Z7, Z8
+	VPANDQ       table126<>+40(SB), Z7, Z8
 	VMOVDQU64    Z8, 128(SI)
-	VPANDQ       table123<>+40(SB), Z7, Z8
+	VPANDQ       table127<>+40(SB), Z7, Z8
 	VMOVDQU64    Z8, 640(SI)
-	VPANDQ       table124<>+40(SB), Z7, Z7
+	VPANDQ       table128<>+40(SB), Z7, Z7
 	VPORQ        Z7, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
-	VPANDQ       table122<>+8(SB), Z3, Z5
+	VPANDQ       table126<>+8(SB), Z3, Z5
 	VMOVDQU64    Z5, 384(SI)
-	VPANDQ       table123<>+8(SB), Z3, Z5
+	VPANDQ       table127<>+8(SB), Z3, Z5
 	VMOVDQU64    Z5, 896(SI)
-	VPANDQ       table124<>+8(SB), Z3, Z3
+	VPANDQ       table128<>+8(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0x88, Z2, Z1, Z3
 	VSHUFI64X2   $0x88, Z6, Z4, Z5
 	VSHUFI64X2   $0x88, Z5, Z3, Z7
-	VPANDQ       table122<>+48(SB), Z7, Z8
+	VPANDQ       table126<>+48(SB), Z7, Z8
 	VMOVDQU64    Z8, 64(SI)
-	VPANDQ       table123<>+48(SB), Z7, Z8
+	VPANDQ       table127<>+48(SB), Z7, Z8
 	VMOVDQU64    Z8, 576(SI)
-	VPANDQ       table124<>+48(SB), Z7, Z7
+	VPANDQ       table128<>+48(SB), Z7, Z7
 	VPORQ        Z7, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
-	VPANDQ       table122<>+16(SB), Z3, Z5
+	VPANDQ       table126<>+16(SB), Z3, Z5
 	VMOVDQU64    Z5, 320(SI)
-	VPANDQ       table123<>+16(SB), Z3, Z5
+	VPANDQ       table127<>+16(SB), Z3, Z5
 	VMOVDQU64    Z5, 832(SI)
-	VPANDQ       table124<>+16(SB), Z3, Z3
+	VPANDQ       table128<>+16(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0xdd, Z2, Z1, Z1
 	VSHUFI64X2   $0xdd, Z6, Z4, Z2
 	VSHUFI64X2   $0x88, Z2, Z1, Z3
-	VPANDQ       table122<>+32(SB), Z3, Z4
+	VPANDQ       table126<>+32(SB), Z3, Z4
 	VMOVDQU64    Z4, 192(SI)
-	VPANDQ       table123<>+32(SB), Z3, Z4
+	VPANDQ       table127<>+32(SB), Z3, Z4
 	VMOVDQU64    Z4, 704(SI)
-	VPANDQ       table124<>+32(SB), Z3, Z3
+	VPANDQ       table128<>+32(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0xdd, Z2, Z1, Z1
-	VPANDQ       table122<>+0(SB), Z1, Z2
+	VPANDQ       table126<>+0(SB), Z1, Z2
 	VMOVDQU64    Z2, 448(SI)
-	VPANDQ       table123<>+0(SB), Z1, Z2
+	VPANDQ       table127<>+0(SB), Z1, Z2
 	VMOVDQU64    Z2, 960(SI)
-	VPANDQ       table124<>+0(SB), Z1, Z1
+	VPANDQ       table128<>+0(SB), Z1, Z1
 	VPORQ        Z1, Z0, Z0
 
 	// The triangle is I+N, and N^8 is 0, so the inverse is (I+N)(I+N^2)(I+N^4).
-	VPBROADCASTQ   table125<>+0(SB), Z1
-	VPBROADCASTQ   table125<>+0(SB), Z2
+	VPBROADCASTQ   table129<>+0(SB), Z1
+	VPBROADCASTQ   table129<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z2, Z2
 	VGF2P8AFFINEQB $0x00, Z2, Z0, Z2
 	VPXORQ         Z1, Z0, Z0
 	VPXORQ         Z1, Z2, Z3
-	VPBROADCASTQ   table125<>+0(SB), Z4
+	VPBROADCASTQ   table129<>+0(SB), Z4
 	VGF2P8AFFINEQB $0x00, Z3, Z4, Z3
 	VGF2P8AFFINEQB $0x00, Z3, Z0, Z0
-	VPBROADCASTQ   table125<>+0(SB), Z3
+	VPBROADCASTQ   table129<>+0(SB), Z3
 	VGF2P8AFFINEQB $0x00, Z2, Z3, Z3
 	VGF2P8AFFINEQB $0x00, Z3, Z2, Z2
 	VPXORQ         Z1, Z2, Z1
-	VPBROADCASTQ   table125<>+0(SB), Z2
+	VPBROADCASTQ   table129<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z1, Z2, Z1
 	VGF2P8AFFINEQB $0x00, Z1, Z0, Z0
 	MOVL           $0x00000000, R8
 	LEAQ           (AX), R9
 
 octet:
-	VPBROADCASTQ   table126<>+0(SB), Z1
+	VPBROADCASTQ   table130<>+0(SB), Z1
 	VGF2P8AFFINEQB $0x00, 1536(SI)(R8*8), Z1, Z1
 	VPBROADCASTQ   64(R9), Z2
 	VGF2P8AFFINEQB $0x00, 512(SI), Z2, Z2
@@ -8600,32 +11414,32 @@ octet:
 	VPTERNLOGQ     $0x96, Z2, Z3, Z1
 	VMOVDQU64      (R9), Z2
 	VMOVDQU64      Z2, 64(R9)
-	VPBROADCASTQ   table127<>+0(SB), Z2
+	VPBROADCASTQ   table131<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 448(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table108<>+0(SB), Z2
+	VPBROADCASTQ   table111<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 384(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table128<>+0(SB), Z2
+	VPBROADCASTQ   table132<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 320(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table106<>+0(SB), Z2
+	VPBROADCASTQ   table109<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 256(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table129<>+0(SB), Z2
+	VPBROADCASTQ   table133<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 192(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table130<>+0(SB), Z2
+	VPBROADCASTQ   table134<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 128(SI), Z2, Z2
@@ -8658,11 +11472,11 @@ octet2:
 	BZHIL     R10, R11, R11
 	KMOVW     R11, K1
 	KSHIFTRW  $0x08, K1, K2
-	VMOVDQU64 table138<>+0(SB), Z0
+	VMOVDQU64 table146<>+0(SB), Z0
 	VMOVDQU64 (R8), Z1
 	VPERMI2B  64(R8), Z1, Z0
 	VMOVDQU64 Z0, K1, (BX)(R9*1)
-	VMOVDQU64 table139<>+0(SB), Z0
+	VMOVDQU64 table147<>+0(SB), Z0
 	VMOVDQU64 (R8), Z1
 	VPERMI2B  64(R8), Z1, Z0
 	VMOVDQU64 Z0, K2, 64(BX)(R9*1)
@@ -8675,99 +11489,101 @@ octet2:
 	VZEROUPPER
 	RET
 
-DATA table132<>+0(SB)/8, $0x0000000000000002
-DATA table132<>+8(SB)/8, $0x0000000000000005
-DATA table132<>+16(SB)/8, $0x0000000000000008
-DATA table132<>+24(SB)/8, $0x000000000000000b
-DATA table132<>+32(SB)/8, $0x000000000000000e
-DATA table132<>+40(SB)/8, $0x0000000000000000
-DATA table132<>+48(SB)/8, $0x0000000000000000
-DATA table132<>+56(SB)/8, $0x0000000000000000
-GLOBL table132<>(SB), RODATA|NOPTR, $64
+DATA table140<>+0(SB)/8, $0x0000000000000002
+DATA table140<>+8(SB)/8, $0x0000000000000005
+DATA table140<>+16(SB)/8, $0x0000000000000008
+DATA table140<>+24(SB)/8, $0x000000000000000b
+DATA table140<>+32(SB)/8, $0x000000000000000e
+DATA table140<>+40(SB)/8, $0x0000000000000000
+DATA table140<>+48(SB)/8, $0x0000000000000000
+DATA table140<>+56(SB)/8, $0x0000000000000000
+GLOBL table140<>(SB), RODATA|NOPTR, $64
 
-DATA table133<>+0(SB)/8, $0x0000000000000000
-DATA table133<>+8(SB)/8, $0x0000000000000001
-DATA table133<>+16(SB)/8, $0x0000000000000002
-DATA table133<>+24(SB)/8, $0x0000000000000003
-DATA table133<>+32(SB)/8, $0x0000000000000004
-DATA table133<>+40(SB)/8, $0x0000000000000009
-DATA table133<>+48(SB)/8, $0x000000000000000c
-DATA table133<>+56(SB)/8, $0x000000000000000f
-GLOBL table133<>(SB), RODATA|NOPTR, $64
+DATA table141<>+0(SB)/8, $0x0000000000000000
+DATA table141<>+8(SB)/8, $0x0000000000000001
+DATA table141<>+16(SB)/8, $0x0000000000000002
+DATA table141<>+24(SB)/8, $0x0000000000000003
+DATA table141<>+32(SB)/8, $0x0000000000000004
+DATA table141<>+40(SB)/8, $0x0000000000000009
+DATA table141<>+48(SB)/8, $0x000000000000000c
+DATA table141<>+56(SB)/8, $0x000000000000000f
+GLOBL table141<>(SB), RODATA|NOPTR, $64
 
-DATA table134<>+0(SB)/8, $0x0000000000000001
-DATA table134<>+8(SB)/8, $0x0000000000000004
-DATA table134<>+16(SB)/8, $0x0000000000000007
-DATA table134<>+24(SB)/8, $0x000000000000000a
-DATA table134<>+32(SB)/8, $0x000000000000000d
-DATA table134<>+40(SB)/8, $0x0000000000000000
-DATA table134<>+48(SB)/8, $0x0000000000000000
-DATA table134<>+56(SB)/8, $0x0000000000000000
-GLOBL table134<>(SB), RODATA|NOPTR, $64
+DATA table142<>+0(SB)/8, $0x0000000000000001
+DATA table142<>+8(SB)/8, $0x0000000000000004
+DATA table142<>+16(SB)/8, $0x0000000000000007
+DATA table142<>+24(SB)/8, $0x000000000000000a
+DATA table142<>+32(SB)/8, $0x000000000000000d
+DATA table142<>+40(SB)/8, $0x0000000000000000
+DATA table142<>+48(SB)/8, $0x0000000000000000
+DATA table142<>+56(SB)/8, $0x0000000000000000
+GLOBL table142<>(SB), RODATA|NOPTR, $64
 
-DATA table135<>+0(SB)/8, $0x0000000000000000
-DATA table135<>+8(SB)/8, $0x0000000000000001
-DATA table135<>+16(SB)/8, $0x0000000000000002
-DATA table135<>+24(SB)/8, $0x0000000000000003
-DATA table135<>+32(SB)/8, $0x0000000000000004
-DATA table135<>+40(SB)/8, $0x0000000000000008
-DATA table135<>+48(SB)/8, $0x000000000000000b
-DATA table135<>+56(SB)/8, $0x000000000000000e
-GLOBL table135<>(SB), RODATA|NOPTR, $64
+DATA table143<>+0(SB)/8, $0x0000000000000000
+DATA table143<>+8(SB)/8, $0x0000000000000001
+DATA table143<>+16(SB)/8, $0x0000000000000002
+DATA table143<>+24(SB)/8, $0x0000000000000003
+DATA table143<>+32(SB)/8, $0x0000000000000004
+DATA table143<>+40(SB)/8, $0x0000000000000008
+DATA table143<>+48(SB)/8, $0x000000000000000b
+DATA table143<>+56(SB)/8, $0x000000000000000e
+GLOBL table143<>(SB), RODATA|NOPTR, $64
 
-DATA table136<>+0(SB)/8, $0x0000000000000000
-DATA table136<>+8(SB)/8, $0x0000000000000003
-DATA table136<>+16(SB)/8, $0x0000000000000006
-DATA table136<>+24(SB)/8, $0x0000000000000009
-DATA table136<>+32(SB)/8, $0x000000000000000c
-DATA table136<>+40(SB)/8, $0x000000000000000f
-DATA table136<>+48(SB)/8, $0x0000000000000000
-DATA table136<>+56(SB)/8, $0x0000000000000000
-GLOBL table136<>(SB), RODATA|NOPTR, $64
+DATA table144<>+0(SB)/8, $0x0000000000000000
+DATA table144<>+8(SB)/8, $0x0000000000000003
+DATA table144<>+16(SB)/8, $0x0000000000000006
+DATA table144<>+24(SB)/8, $0x0000000000000009
+DATA table144<>+32(SB)/8, $0x000000000000000c
+DATA table144<>+40(SB)/8, $0x000000000000000f
+DATA table144<>+48(SB)/8, $0x0000000000000000
+DATA table144<>+56(SB)/8, $0x0000000000000000
+GLOBL table144<>(SB), RODATA|NOPTR, $64
 
-DATA table137<>+0(SB)/8, $0x0000000000000000
-DATA table137<>+8(SB)/8, $0x0000000000000001
-DATA table137<>+16(SB)/8, $0x0000000000000002
-DATA table137<>+24(SB)/8, $0x0000000000000003
-DATA table137<>+32(SB)/8, $0x0000000000000004
-DATA table137<>+40(SB)/8, $0x0000000000000005
-DATA table137<>+48(SB)/8, $0x000000000000000a
-DATA table137<>+56(SB)/8, $0x000000000000000d
-GLOBL table137<>(SB), RODATA|NOPTR, $64
+DATA table145<>+0(SB)/8, $0x0000000000000000
+DATA table145<>+8(SB)/8, $0x0000000000000001
+DATA table145<>+16(SB)/8, $0x0000000000000002
+DATA table145<>+24(SB)/8, $0x0000000000000003
+DATA table145<>+32(SB)/8, $0x0000000000000004
+DATA table145<>+40(SB)/8, $0x0000000000000005
+DATA table145<>+48(SB)/8, $0x000000000000000a
+DATA table145<>+56(SB)/8, $0x000000000000000d
+GLOBL table145<>(SB), RODATA|NOPTR, $64
 
-DATA table138<>+0(SB)/8, $0x3830282018100800
-DATA table138<>+8(SB)/8, $0x7870686058504840
-DATA table138<>+16(SB)/8, $0x3931292119110901
-DATA table138<>+24(SB)/8, $0x7971696159514941
-DATA table138<>+32(SB)/8, $0x3a322a221a120a02
-DATA table138<>+40(SB)/8, $0x7a726a625a524a42
-DATA table138<>+48(SB)/8, $0x3b332b231b130b03
-DATA table138<>+56(SB)/8, $0x7b736b635b534b43
-GLOBL table138<>(SB), RODATA|NOPTR, $64
+DATA table146<>+0(SB)/8, $0x3830282018100800
+DATA table146<>+8(SB)/8, $0x7870686058504840
+DATA table146<>+16(SB)/8, $0x3931292119110901
+DATA table146<>+24(SB)/8, $0x7971696159514941
+DATA table146<>+32(SB)/8, $0x3a322a221a120a02
+DATA table146<>+40(SB)/8, $0x7a726a625a524a42
+DATA table146<>+48(SB)/8, $0x3b332b231b130b03
+DATA table146<>+56(SB)/8, $0x7b736b635b534b43
+GLOBL table146<>(SB), RODATA|NOPTR, $64
 
-DATA table139<>+0(SB)/8, $0x3c342c241c140c04
-DATA table139<>+8(SB)/8, $0x7c746c645c544c44
-DATA table139<>+16(SB)/8, $0x3d352d251d150d05
-DATA table139<>+24(SB)/8, $0x7d756d655d554d45
-DATA table139<>+32(SB)/8, $0x3e362e261e160e06
-DATA table139<>+40(SB)/8, $0x7e766e665e564e46
-DATA table139<>+48(SB)/8, $0x3f372f271f170f07
-DATA table139<>+56(SB)/8, $0x7f776f675f574f47
-GLOBL table139<>(SB), RODATA|NOPTR, $64
+DATA table147<>+0(SB)/8, $0x3c342c241c140c04
+DATA table147<>+8(SB)/8, $0x7c746c645c544c44
+DATA table147<>+16(SB)/8, $0x3d352d251d150d05
+DATA table147<>+24(SB)/8, $0x7d756d655d554d45
+DATA table147<>+32(SB)/8, $0x3e362e261e160e06
+DATA table147<>+40(SB)/8, $0x7e766e665e564e46
+DATA table147<>+48(SB)/8, $0x3f372f271f170f07
+DATA table147<>+56(SB)/8, $0x7f776f675f574f47
+GLOBL table147<>(SB), RODATA|NOPTR, $64
 
-// func batch128AVX512(t *Table, keys []uint64, values []uint32, found []bool, reach int)
+// func batchStandardAVX512(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
 // Requires: AVX, AVX2, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI, AVX512VBMI2, AVX512VPOPCNTDQ, BMI2, CMOV, MMX+
-TEXT ·batch128AVX512(SB), $3672-88
+TEXT ·batchStandardAVX512(SB), $3680-81
 	MOVQ    t+0(FP), AX
 	LEAQ    63(SP), CX
 	ANDQ    $-64, CX
-	MOVBLZX 64(AX), DX
+	MOVBLZX 146(AX), DX
 	MOVQ    DX, 3648(SP)
-	MOVBLZX 20(AX), DX
+	MOVBLZX 141(AX), DX
 	MOVQ    DX, 3656(SP)
+	MOVBLZX 20(AX), DX
+	MOVQ    DX, 3664(SP)
 	MOVQ    keys_len+16(FP), DX
 	LEAQ    40(DX), DX
-	MOVQ    DX, 3664(SP)
+	MOVQ    DX, 3672(SP)
 	MOVL    $0x00000000, DX
 	PCALIGN $0x20
 
@@ -8782,8 +11598,8 @@ turn:
 	MOVQ         keys_base+8(FP), DI
 	VMOVDQU64    (DI)(BX*8), Z0
 	VPBROADCASTQ (AX), Z1
-	CMPB         21(AX), $0x03
-	JEQ          isRocksDB
+	TESTB        $0x04, 21(AX)
+	JNZ          cheapMix
 	VPADDQ       Z1, Z0, Z0
 	VPSRLQ       $0x21, Z0, Z1
 	VPXORQ       Z1, Z0, Z0
@@ -8795,15 +11611,15 @@ turn:
 	VPMULLQ      Z1, Z0, Z0
 	VPSRLQ       $0x21, Z0, Z1
 	VPXORQ       Z1, Z0, Z0
-	JMP          isRocksDBDone
+	JMP          cheapMixDone
 
-isRocksDB:
+cheapMix:
 	VPXORQ       Z1, Z0, Z0
 	VPBROADCASTQ table6<>+0(SB), Z1
 	VPMULLQ      Z1, Z0, Z0
 	VMOVDQU64    Z0, Z0
 
-isRocksDBDone:
+cheapMixDone:
 	VMOVDQU64 Z0, 192(SI)
 
 hashed:
@@ -8816,24 +11632,24 @@ hashed:
 	ADDQ         CX, SI
 	VMOVDQU64    192(SI), Z0
 	VPBROADCASTQ 8(AX), Z1
-	CMPB         21(AX), $0x02
-	JEQ          isSmash
+	TESTB        $0x08, 21(AX)
+	JNZ          smashed
 	VPMULUDQ     Z1, Z0, Z2
 	VPSRLQ       $0x20, Z2, Z2
 	VPSRLQ       $0x20, Z0, Z3
 	VPMULUDQ     Z1, Z3, Z1
 	VPADDQ       Z2, Z1, Z1
-	JMP          isSmashDone
+	JMP          smashedDone
 
-isSmash:
-	VPBROADCASTQ table35<>+0(SB), Z2
+smashed:
+	VPBROADCASTQ table40<>+0(SB), Z2
 	VPADDQ       Z2, Z1, Z2
 	VPMULUDQ     Z2, Z0, Z3
 	VPSRLQ       $0x20, Z3, Z3
 	VPSRLQ       $0x20, Z0, Z4
 	VPMULUDQ     Z2, Z4, Z2
 	VPADDQ       Z3, Z2, Z2
-	VPBROADCASTQ table36<>+0(SB), Z3
+	VPBROADCASTQ table41<>+0(SB), Z3
 	VPBROADCASTQ table34<>+0(SB), Z4
 	VPSUBQ       Z4, Z1, Z1
 	VPSLLQ       $0x20, Z1, Z1
@@ -8842,31 +11658,36 @@ isSmash:
 	VPMINUD      Z1, Z2, Z1
 	VMOVDQU64    Z1, Z1
 
-isSmashDone:
+smashedDone:
 	VPSRLQ       $0x20, Z1, Z2
 	VPMOVQD      Z2, Y2
-	VPBROADCASTD 3648(SP), Y3
-	VPBROADCASTD 60(AX), Y4
+	VPSRLQ       $0x20, Z1, Z1
+	VPBROADCASTQ table103<>+0(SB), Z3
+	VPANDQ       Z3, Z1, Z1
+	VPBROADCASTD 3656(SP), Y3
+	VPBROADCASTD 132(AX), Y4
 	VPSRLD       $0x07, Y2, Y5
 	VPCMPGTD     Y5, Y4, Y6
 	VPADDD       Y6, Y3, Y6
 	VPMULLD      Y3, Y5, Y3
 	VPMINUD      Y4, Y5, Y4
 	VPSUBD       Y4, Y3, Y3
-	VPBROADCASTD table98<>+0(SB), Y4
+	VPBROADCASTD table103<>+0(SB), Y4
 	VPAND        Y4, Y2, Y2
 	VPSIGND      Y2, Y6, Y2
 	VPADDD       Y2, Y3, Y2
-	VPBROADCASTD table84<>+0(SB), Y4
-	VPSUBD       Y6, Y4, Y4
+	VPBROADCASTD table89<>+0(SB), Y4
+	VPBROADCASTD 3648(SP), Y5
+	VPMINUD      Y5, Y6, Y5
+	VPSUBD       Y5, Y4, Y4
 	VPADDD       Y3, Y3, Y3
 	VPADDD       Y2, Y2, Y2
-	VPBROADCASTD 3656(SP), Y5
+	VPBROADCASTD 3664(SP), Y5
 	VPADDD       Y5, Y4, Y4
 	VMOVDQU      Y3, (SI)
 	VMOVDQU      Y2, 32(SI)
 	VMOVDQU      Y4, 128(SI)
-	CMPQ         reach+80(FP), $+0
+	CMPB         cold+80(FP), $0x00
 	JEQ          hot
 	CMPQ         BX, $+24
 	JCS          firstGroups
@@ -8879,118 +11700,94 @@ isSmashDone:
 	JMP          firstGroupsDone
 
 firstGroups:
-	MOVL (SI), BX
-	MOVL 4(SI), DI
-	MOVL 8(SI), R8
-	MOVL 12(SI), R9
-	MOVQ 24(AX), R10
-	MOVQ reach+80(FP), R11
-	ADDQ R10, R11
+	IMUL3Q  $+16, 3648(SP), BX
+	MOVL    $0x00000000, DI
+	PCALIGN $0x20
+
+offsets:
+	MOVQ 48(AX), R8
+	MOVL (SI)(DI*4), R9
+	LEAQ (R8)(R9*8), R8
+	LEAQ -1(R8)(BX*1), R9
 
 line:
-	PREFETCHT0 (R10)(BX*8)
-	PREFETCHT0 (R10)(DI*8)
-	PREFETCHT0 (R10)(R8*8)
-	PREFETCHT0 (R10)(R9*8)
-	ADDQ       $+64, R10
-	CMPQ       R10, R11
+	PREFETCHT0 (R8)
+	ADDQ       $+64, R8
+	CMPQ       R8, R9
 	JCS        line
-	PREFETCHT0 -1(R11)(BX*8)
-	PREFETCHT0 -1(R11)(DI*8)
-	PREFETCHT0 -1(R11)(R8*8)
-	PREFETCHT0 -1(R11)(R9*8)
-	MOVL       16(SI), BX
-	MOVL       20(SI), DI
-	MOVL       24(SI), R8
-	MOVL       28(SI), R9
-	MOVQ       24(AX), R10
-	MOVQ       reach+80(FP), R11
-	ADDQ       R10, R11
-
-line2:
-	PREFETCHT0 (R10)(BX*8)
-	PREFETCHT0 (R10)(DI*8)
-	PREFETCHT0 (R10)(R8*8)
-	PREFETCHT0 (R10)(R9*8)
-	ADDQ       $+64, R10
-	CMPQ       R10, R11
-	JCS        line2
-	PREFETCHT0 -1(R11)(BX*8)
-	PREFETCHT0 -1(R11)(DI*8)
-	PREFETCHT0 -1(R11)(R8*8)
-	PREFETCHT0 -1(R11)(R9*8)
+	PREFETCHT0 (R9)
+	ADDQ       $+1, DI
+	CMPQ       DI, $+16
+	JLT        offsets
 
 firstGroupsDone:
 hot:
-	VPSRLQ       $0x20, Z1, Z1
-	VPBROADCASTQ table98<>+0(SB), Z2
-	VPANDQ       Z2, Z1, Z1
 	VPBROADCASTQ table33<>+0(SB), Z2
 	VPMULLQ      Z2, Z0, Z2
 	VPSRLQ       $0x20, Z2, Z3
 	VPMOVQD      Z3, Y3
-	VPSHUFB      table37<>+0(SB), Y3, Y3
-	CMPB         21(AX), $0x02
-	JEQ          isSmash2
-	VPBROADCASTQ table38<>+0(SB), Z0
+	VPSHUFB      table42<>+0(SB), Y3, Y3
+	TESTB        $0x08, 21(AX)
+	JNZ          smashed2
+	VPBROADCASTQ table43<>+0(SB), Z0
 	VPXORQ       Z0, Z2, Z4
-	JMP          isSmashDone2
+	JMP          smashedDone2
 
-isSmash2:
+smashed2:
 	VPSRLQ       $0x20, Z0, Z2
-	VPBROADCASTQ table39<>+0(SB), Z4
+	VPBROADCASTQ table44<>+0(SB), Z4
 	VPMULUDQ     Z4, Z2, Z4
-	VPBROADCASTQ table39<>+0(SB), Z5
+	VPBROADCASTQ table44<>+0(SB), Z5
 	VPMULUDQ     Z5, Z0, Z5
 	VPSRLQ       $0x20, Z5, Z5
 	VPADDQ       Z5, Z4, Z4
-	VPBROADCASTQ table40<>+0(SB), Z5
+	VPBROADCASTQ table45<>+0(SB), Z5
 	VPMULUDQ     Z5, Z0, Z5
-	VPBROADCASTQ table41<>+0(SB), Z6
+	VPBROADCASTQ table46<>+0(SB), Z6
 	VPANDQ       Z6, Z4, Z6
 	VPADDQ       Z6, Z5, Z5
-	VPBROADCASTQ table40<>+0(SB), Z6
+	VPBROADCASTQ table45<>+0(SB), Z6
 	VPMULUDQ     Z6, Z2, Z2
 	VPSRLQ       $0x20, Z4, Z4
 	VPADDQ       Z4, Z2, Z2
 	VPSRLQ       $0x20, Z5, Z4
 	VPADDQ       Z4, Z2, Z2
-	VPBROADCASTQ table43<>+0(SB), Z4
+	VPBROADCASTQ table48<>+0(SB), Z4
 	VPMULLQ      Z4, Z0, Z4
 	VPXORQ       Z4, Z2, Z2
 	VMOVDQU64    Z2, Z4
 	VPSRLQ       $0x20, Z0, Z2
-	VPBROADCASTQ table44<>+0(SB), Z5
+	VPBROADCASTQ table49<>+0(SB), Z5
 	VPMULUDQ     Z5, Z2, Z5
-	VPBROADCASTQ table44<>+0(SB), Z6
+	VPBROADCASTQ table49<>+0(SB), Z6
 	VPMULUDQ     Z6, Z0, Z6
 	VPSRLQ       $0x20, Z6, Z6
 	VPADDQ       Z6, Z5, Z5
-	VPBROADCASTQ table45<>+0(SB), Z6
+	VPBROADCASTQ table50<>+0(SB), Z6
 	VPMULUDQ     Z6, Z0, Z6
-	VPBROADCASTQ table41<>+0(SB), Z7
+	VPBROADCASTQ table46<>+0(SB), Z7
 	VPANDQ       Z7, Z5, Z7
 	VPADDQ       Z7, Z6, Z6
-	VPBROADCASTQ table45<>+0(SB), Z7
+	VPBROADCASTQ table50<>+0(SB), Z7
 	VPMULUDQ     Z7, Z2, Z2
 	VPSRLQ       $0x20, Z5, Z5
 	VPADDQ       Z5, Z2, Z2
 	VPSRLQ       $0x20, Z6, Z5
 	VPADDQ       Z5, Z2, Z2
-	VPBROADCASTQ table47<>+0(SB), Z5
+	VPBROADCASTQ table52<>+0(SB), Z5
 	VPMULLQ      Z5, Z0, Z0
 	VPXORQ       Z0, Z2, Z0
 	VMOVDQU64    Z0, Z2
 
-isSmashDone2:
+smashedDone2:
 	VPBROADCASTQ table34<>+0(SB), Z0
 	VPORQ        Z0, Z4, Z0
 	VMOVDQU      Y3, 160(SI)
-	VPBROADCASTQ table35<>+0(SB), Z3
+	VPBROADCASTQ table40<>+0(SB), Z3
 	VPSUBQ       Z1, Z3, Z3
-	VPBROADCASTQ table35<>+0(SB), Z4
+	VPBROADCASTQ table40<>+0(SB), Z4
 	VPSUBQ       Z4, Z1, Z4
-	VPBROADCASTQ table99<>+0(SB), Z5
+	VPBROADCASTQ table104<>+0(SB), Z5
 	VPSUBQ       Z1, Z5, Z5
 	VPSLLVQ      Z1, Z0, Z6
 	VPSRLVQ      Z3, Z0, Z7
@@ -9038,39 +11835,47 @@ octet:
 	SUBQ       $+8, R8
 	CMOVQLT    R9, R8
 	LEAQ       (R8)(R8*1), R9
-	MOVQ       24(AX), R10
+	MOVQ       48(AX), R10
 	LEAQ       (R10)(R9*8), R9
 	VPXOR      X1, X1, X1
 	LEAQ       (R9)(DI*8), R10
 	LEAQ       (R10)(DI*8), R10
-	CMPQ       reach+80(FP), $+0
+	CMPB       cold+80(FP), $0x00
 	JEQ        hot2
 	MOVL       64(SI), R11
+	MOVL       96(SI), R12
 	PREFETCHT0 (R9)(R11*8)
 	PREFETCHT0 -64(R10)(R11*8)
-	MOVL       96(SI), R11
+	PREFETCHT0 (R9)(R12*8)
+	PREFETCHT0 -64(R10)(R12*8)
+	PREFETCHT0 -1(R10)(R12*8)
+	MOVL       68(SI), R11
+	MOVL       100(SI), R12
 	PREFETCHT0 (R9)(R11*8)
 	PREFETCHT0 -64(R10)(R11*8)
+	PREFETCHT0 (R9)(R12*8)
+	PREFETCHT0 -64(R10)(R12*8)
+	PREFETCHT0 -1(R10)(R12*8)
+
+	// With every column probed, the first block ends where the next begins.
+	MOVQ       3648(SP), R11
+	CMPQ       R11, 3656(SP)
+	JEQ        whole
+	MOVL       64(SI), R11
 	PREFETCHT0 -1(R10)(R11*8)
 	MOVL       68(SI), R11
-	PREFETCHT0 (R9)(R11*8)
-	PREFETCHT0 -64(R10)(R11*8)
-	MOVL       100(SI), R11
-	PREFETCHT0 (R9)(R11*8)
-	PREFETCHT0 -64(R10)(R11*8)
 	PREFETCHT0 -1(R10)(R11*8)
 
+whole:
 hot2:
 	MOVL            (SI), R11
 	VBROADCASTI64X2 192(SI), Z2
 	MOVL            32(SI), R12
 	VBROADCASTI64X2 320(SI), Z3
 	VPANDQ.Z        (R9)(R11*8), Z2, K1, Z4
-	VPANDQ.Z        (R9)(R12*8), Z3, K1, Z5
-	VPXORQ          Z5, Z4, Z4
+	VPTERNLOGQ      $0x78, (R9)(R12*8), Z3, K1, Z4
 	VPANDQ.Z        64(R9)(R11*8), Z2, K2, Z2
-	VPANDQ.Z        64(R9)(R12*8), Z3, K2, Z3
-	VPXORQ          Z3, Z2, Z2
+	VPTERNLOGQ      $0x78, 64(R9)(R12*8), Z3, K2, Z2
 	VPUNPCKLQDQ     Z2, Z4, Z3
 	VPUNPCKHQDQ     Z2, Z4, Z2
 	VPXORQ          Z2, Z3, Z2
@@ -9081,44 +11886,50 @@ hot2:
 	MOVL            36(SI), R12
 	VBROADCASTI64X2 384(SI), Z3
 	VPANDQ.Z        (R9)(R11*8), Z2, K1, Z4
-	VPANDQ.Z        (R9)(R12*8), Z3, K1, Z5
-	VPXORQ          Z5, Z4, Z4
+	VPTERNLOGQ      $0x78, (R9)(R12*8), Z3, K1, Z4
 	VPANDQ.Z        64(R9)(R11*8), Z2, K2, Z2
-	VPANDQ.Z        64(R9)(R12*8), Z3, K2, Z3
-	VPXORQ          Z3, Z2, Z2
+	VPTERNLOGQ      $0x78, 64(R9)(R12*8), Z3, K2, Z2
 	VPUNPCKLQDQ     Z2, Z4, Z3
 	VPUNPCKHQDQ     Z2, Z4, Z2
 	VPXORQ          Z2, Z3, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	CMPQ            reach+80(FP), $+0
+	CMPB            cold+80(FP), $0x00
 	JEQ             hot3
 	MOVL            72(SI), R11
+	MOVL            104(SI), R12
 	PREFETCHT0      (R9)(R11*8)
 	PREFETCHT0      -64(R10)(R11*8)
-	MOVL            104(SI), R11
-	PREFETCHT0      (R9)(R11*8)
-	PREFETCHT0      -64(R10)(R11*8)
-	PREFETCHT0      -1(R10)(R11*8)
+	PREFETCHT0      (R9)(R12*8)
+	PREFETCHT0      -64(R10)(R12*8)
+	PREFETCHT0      -1(R10)(R12*8)
 	MOVL            76(SI), R11
+	MOVL            108(SI), R12
 	PREFETCHT0      (R9)(R11*8)
 	PREFETCHT0      -64(R10)(R11*8)
-	MOVL            108(SI), R11
-	PREFETCHT0      (R9)(R11*8)
-	PREFETCHT0      -64(R10)(R11*8)
-	PREFETCHT0      -1(R10)(R11*8)
+	PREFETCHT0      (R9)(R12*8)
+	PREFETCHT0      -64(R10)(R12*8)
+	PREFETCHT0      -1(R10)(R12*8)
 
+	// With every column probed, the first block ends where the next begins.
+	MOVQ       3648(SP), R11
+	CMPQ       R11, 3656(SP)
+	JEQ        whole2
+	MOVL       72(SI), R11
+	PREFETCHT0 -1(R10)(R11*8)
+	MOVL       76(SI), R11
+	PREFETCHT0 -1(R10)(R11*8)
+
+whole2:
 hot3:
 	MOVL            8(SI), R11
 	VBROADCASTI64X2 208(SI), Z2
 	MOVL            40(SI), R12
 	VBROADCASTI64X2 336(SI), Z3
 	VPANDQ.Z        (R9)(R11*8), Z2, K1, Z4
-	VPANDQ.Z        (R9)(R12*8), Z3, K1, Z5
-	VPXORQ          Z5, Z4, Z4
+	VPTERNLOGQ      $0x78, (R9)(R12*8), Z3, K1, Z4
 	VPANDQ.Z        64(R9)(R11*8), Z2, K2, Z2
-	VPANDQ.Z        64(R9)(R12*8), Z3, K2, Z3
-	VPXORQ          Z3, Z2, Z2
+	VPTERNLOGQ      $0x78, 64(R9)(R12*8), Z3, K2, Z2
 	VPUNPCKLQDQ     Z2, Z4, Z3
 	VPUNPCKHQDQ     Z2, Z4, Z2
 	VPXORQ          Z2, Z3, Z2
@@ -9129,44 +11940,50 @@ hot3:
 	MOVL            44(SI), R12
 	VBROADCASTI64X2 400(SI), Z3
 	VPANDQ.Z        (R9)(R11*8), Z2, K1, Z4
-	VPANDQ.Z        (R9)(R12*8), Z3, K1, Z5
-	VPXORQ          Z5, Z4, Z4
+	VPTERNLOGQ      $0x78, (R9)(R12*8), Z3, K1, Z4
 	VPANDQ.Z        64(R9)(R11*8), Z2, K2, Z2
-	VPANDQ.Z        64(R9)(R12*8), Z3, K2, Z3
-	VPXORQ          Z3, Z2, Z2
+	VPTERNLOGQ      $0x78, 64(R9)(R12*8), Z3, K2, Z2
 	VPUNPCKLQDQ     Z2, Z4, Z3
 	VPUNPCKHQDQ     Z2, Z4, Z2
 	VPXORQ          Z2, Z3, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	CMPQ            reach+80(FP), $+0
+	CMPB            cold+80(FP), $0x00
 	JEQ             hot4
 	MOVL            80(SI), R11
+	MOVL            112(SI), R12
 	PREFETCHT0      (R9)(R11*8)
 	PREFETCHT0      -64(R10)(R11*8)
-	MOVL            112(SI), R11
-	PREFETCHT0      (R9)(R11*8)
-	PREFETCHT0      -64(R10)(R11*8)
-	PREFETCHT0      -1(R10)(R11*8)
+	PREFETCHT0      (R9)(R12*8)
+	PREFETCHT0      -64(R10)(R12*8)
+	PREFETCHT0      -1(R10)(R12*8)
 	MOVL            84(SI), R11
+	MOVL            116(SI), R12
 	PREFETCHT0      (R9)(R11*8)
 	PREFETCHT0      -64(R10)(R11*8)
-	MOVL            116(SI), R11
-	PREFETCHT0      (R9)(R11*8)
-	PREFETCHT0      -64(R10)(R11*8)
-	PREFETCHT0      -1(R10)(R11*8)
+	PREFETCHT0      (R9)(R12*8)
+	PREFETCHT0      -64(R10)(R12*8)
+	PREFETCHT0      -1(R10)(R12*8)
 
+	// With every column probed, the first block ends where the next begins.
+	MOVQ       3648(SP), R11
+	CMPQ       R11, 3656(SP)
+	JEQ        whole3
+	MOVL       80(SI), R11
+	PREFETCHT0 -1(R10)(R11*8)
+	MOVL       84(SI), R11
+	PREFETCHT0 -1(R10)(R11*8)
+
+whole3:
 hot4:
 	MOVL            16(SI), R11
 	VBROADCASTI64X2 224(SI), Z2
 	MOVL            48(SI), R12
 	VBROADCASTI64X2 352(SI), Z3
 	VPANDQ.Z        (R9)(R11*8), Z2, K1, Z4
-	VPANDQ.Z        (R9)(R12*8), Z3, K1, Z5
-	VPXORQ          Z5, Z4, Z4
+	VPTERNLOGQ      $0x78, (R9)(R12*8), Z3, K1, Z4
 	VPANDQ.Z        64(R9)(R11*8), Z2, K2, Z2
-	VPANDQ.Z        64(R9)(R12*8), Z3, K2, Z3
-	VPXORQ          Z3, Z2, Z2
+	VPTERNLOGQ      $0x78, 64(R9)(R12*8), Z3, K2, Z2
 	VPUNPCKLQDQ     Z2, Z4, Z3
 	VPUNPCKHQDQ     Z2, Z4, Z2
 	VPXORQ          Z2, Z3, Z2
@@ -9177,44 +11994,50 @@ hot4:
 	MOVL            52(SI), R12
 	VBROADCASTI64X2 416(SI), Z3
 	VPANDQ.Z        (R9)(R11*8), Z2, K1, Z4
-	VPANDQ.Z        (R9)(R12*8), Z3, K1, Z5
-	VPXORQ          Z5, Z4, Z4
+	VPTERNLOGQ      $0x78, (R9)(R12*8), Z3, K1, Z4
 	VPANDQ.Z        64(R9)(R11*8), Z2, K2, Z2
-	VPANDQ.Z        64(R9)(R12*8), Z3, K2, Z3
-	VPXORQ          Z3, Z2, Z2
+	VPTERNLOGQ      $0x78, 64(R9)(R12*8), Z3, K2, Z2
 	VPUNPCKLQDQ     Z2, Z4, Z3
 	VPUNPCKHQDQ     Z2, Z4, Z2
 	VPXORQ          Z2, Z3, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	CMPQ            reach+80(FP), $+0
+	CMPB            cold+80(FP), $0x00
 	JEQ             hot5
 	MOVL            88(SI), R11
+	MOVL            120(SI), R12
 	PREFETCHT0      (R9)(R11*8)
 	PREFETCHT0      -64(R10)(R11*8)
-	MOVL            120(SI), R11
-	PREFETCHT0      (R9)(R11*8)
-	PREFETCHT0      -64(R10)(R11*8)
-	PREFETCHT0      -1(R10)(R11*8)
+	PREFETCHT0      (R9)(R12*8)
+	PREFETCHT0      -64(R10)(R12*8)
+	PREFETCHT0      -1(R10)(R12*8)
 	MOVL            92(SI), R11
+	MOVL            124(SI), R12
 	PREFETCHT0      (R9)(R11*8)
 	PREFETCHT0      -64(R10)(R11*8)
-	MOVL            124(SI), R11
-	PREFETCHT0      (R9)(R11*8)
-	PREFETCHT0      -64(R10)(R11*8)
-	PREFETCHT0      -1(R10)(R11*8)
+	PREFETCHT0      (R9)(R12*8)
+	PREFETCHT0      -64(R10)(R12*8)
+	PREFETCHT0      -1(R10)(R12*8)
 
+	// With every column probed, the first block ends where the next begins.
+	MOVQ       3648(SP), R11
+	CMPQ       R11, 3656(SP)
+	JEQ        whole4
+	MOVL       88(SI), R11
+	PREFETCHT0 -1(R10)(R11*8)
+	MOVL       92(SI), R11
+	PREFETCHT0 -1(R10)(R11*8)
+
+whole4:
 hot5:
 	MOVL            24(SI), R10
 	VBROADCASTI64X2 240(SI), Z2
 	MOVL            56(SI), R11
 	VBROADCASTI64X2 368(SI), Z3
 	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z4
-	VPANDQ.Z        (R9)(R11*8), Z3, K1, Z5
-	VPXORQ          Z5, Z4, Z4
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z4
 	VPANDQ.Z        64(R9)(R10*8), Z2, K2, Z2
-	VPANDQ.Z        64(R9)(R11*8), Z3, K2, Z3
-	VPXORQ          Z3, Z2, Z2
+	VPTERNLOGQ      $0x78, 64(R9)(R11*8), Z3, K2, Z2
 	VPUNPCKLQDQ     Z2, Z4, Z3
 	VPUNPCKHQDQ     Z2, Z4, Z2
 	VPXORQ          Z2, Z3, Z2
@@ -9225,19 +12048,17 @@ hot5:
 	MOVL            60(SI), R11
 	VBROADCASTI64X2 432(SI), Z3
 	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z4
-	VPANDQ.Z        (R9)(R11*8), Z3, K1, Z5
-	VPXORQ          Z5, Z4, Z4
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z4
 	VPANDQ.Z        64(R9)(R10*8), Z2, K2, Z2
-	VPANDQ.Z        64(R9)(R11*8), Z3, K2, Z3
-	VPXORQ          Z3, Z2, Z2
+	VPTERNLOGQ      $0x78, 64(R9)(R11*8), Z3, K2, Z2
 	VPUNPCKLQDQ     Z2, Z4, Z3
 	VPUNPCKHQDQ     Z2, Z4, Z2
 	VPXORQ          Z2, Z3, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	VMOVDQU64       table140<>+0(SB), Z2
+	VMOVDQU64       table148<>+0(SB), Z2
 	VPERMB          Z1, Z2, Z1
-	VPBROADCASTQ    table93<>+0(SB), Z2
+	VPBROADCASTQ    table136<>+0(SB), Z2
 	VPTESTMB        Z2, Z1, K3
 	KMOVQ           K3, R9
 	VMOVQ           R9, X1
@@ -9247,23 +12068,21 @@ hot5:
 	VPOR            Y1, Y0, Y0
 	TESTQ           R8, R8
 	JNZ             octet
-	VPBROADCASTD    3656(SP), Y1
+	VPBROADCASTD    3664(SP), Y1
 	VPSRLVD         Y1, Y0, Y1
 	VPXOR           160(SI), Y1, Y1
 	VPSLLVD         128(SI), Y1, Y1
 	VPXOR           X2, X2, X2
 	VPCMPEQD        Y2, Y1, Y1
-	VPSRLD          $0x1f, Y1, Y2
-	VMOVDQA         X2, X3
-	VEXTRACTI128    $0x01, Y2, X2
-	VPACKSSDW       X2, X3, X2
-	VPACKSSWB       X2, X2, X2
-	MOVQ            found_base+56(FP), SI
-	VMOVQ           X2, (SI)(BX*1)
+	VMOVMSKPS       Y1, SI
+	MOVQ            BX, DI
+	SHRQ            $0x03, DI
+	MOVQ            found_base+56(FP), R8
+	MOVB            SI, (R8)(DI*1)
 	MOVQ            values_base+32(FP), SI
 	TESTQ           SI, SI
 	JZ              noValues
-	VPBROADCASTD    3656(SP), Y2
+	VPBROADCASTD    3664(SP), Y2
 	VPSLLVD         Y2, Y1, Y2
 	VPAND           Y1, Y0, Y0
 	VPANDN          Y0, Y2, Y0
@@ -9272,26 +12091,26 @@ hot5:
 noValues:
 probed:
 	ADDQ $+8, DX
-	CMPQ DX, 3664(SP)
+	CMPQ DX, 3672(SP)
 	JLT  turn
 	VZEROUPPER
 	RET
 
-DATA table140<>+0(SB)/8, $0x3828180830201000
-DATA table140<>+8(SB)/8, $0x3929190931211101
-DATA table140<>+16(SB)/8, $0x3a2a1a0a32221202
-DATA table140<>+24(SB)/8, $0x3b2b1b0b33231303
-DATA table140<>+32(SB)/8, $0x3c2c1c0c34241404
-DATA table140<>+40(SB)/8, $0x3d2d1d0d35251505
-DATA table140<>+48(SB)/8, $0x3e2e1e0e36261606
-DATA table140<>+56(SB)/8, $0x3f2f1f0f37271707
-GLOBL table140<>(SB), RODATA|NOPTR, $64
+DATA table148<>+0(SB)/8, $0x3828180830201000
+DATA table148<>+8(SB)/8, $0x3929190931211101
+DATA table148<>+16(SB)/8, $0x3a2a1a0a32221202
+DATA table148<>+24(SB)/8, $0x3b2b1b0b33231303
+DATA table148<>+32(SB)/8, $0x3c2c1c0c34241404
+DATA table148<>+40(SB)/8, $0x3d2d1d0d35251505
+DATA table148<>+48(SB)/8, $0x3e2e1e0e36261606
+DATA table148<>+56(SB)/8, $0x3f2f1f0f37271707
+GLOBL table148<>(SB), RODATA|NOPTR, $64
 
 // func probe(t *Table, key uint64) (value uint32, ok bool)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VPOPCNTDQ, BMI, BMI2, CMOV, POPCNT
 TEXT ·probe(SB), NOSPLIT, $0-21
 	MOVQ         t+0(FP), AX
-	MOVBLZX      73(AX), CX
+	MOVBLZX      145(AX), CX
 	CMPB         CL, $0x12
 	JNE          otherRoute
 	MOVQ         key+8(FP), CX
@@ -9309,8 +12128,8 @@ TEXT ·probe(SB), NOSPLIT, $0-21
 	MULXQ        CX, DX, DX
 	IMULQ        table33<>+0(SB), CX
 	ORQ          $+1, CX
-	MOVBLZX      64(AX), BX
-	MOVQ         24(AX), AX
+	MOVBLZX      141(AX), BX
+	MOVQ         48(AX), AX
 	MOVQ         DX, SI
 	LEAQ         63(DX), DI
 	SHRQ         $0x06, SI
@@ -9319,7 +12138,7 @@ TEXT ·probe(SB), NOSPLIT, $0-21
 	IMULQ        BX, DI
 	SHLXQ        DX, CX, R8
 	SHRQ         $0x01, CX
-	ANDNQ        table83<>+0(SB), DX, DX
+	ANDNQ        table88<>+0(SB), DX, DX
 	SHRXQ        DX, CX, DX
 	VMOVQ        R8, X0
 	VPBROADCASTQ X0, Y0
@@ -9337,10 +12156,10 @@ TEXT ·probe(SB), NOSPLIT, $0-21
 	VPXOR        Y0, Y1, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table90<>+0(SB), Y0, Y0
-	VMOVDQU      table141<>+0(SB), Y1
+	VPAND        table95<>+0(SB), Y0, Y0
+	VMOVDQU      table149<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table142<>+0(SB), Y0, Y0
+	VPMULLD      table150<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, AX
 	TESTL        AX, AX
 	SETEQ        ok+20(FP)
@@ -9366,8 +12185,8 @@ otherRoute:
 	MULXQ        CX, DX, DX
 	IMULQ        table33<>+0(SB), CX
 	ORQ          $+1, CX
-	MOVBLZX      64(AX), BX
-	MOVQ         24(AX), AX
+	MOVBLZX      141(AX), BX
+	MOVQ         48(AX), AX
 	MOVQ         DX, SI
 	LEAQ         63(DX), DI
 	SHRQ         $0x06, SI
@@ -9376,7 +12195,7 @@ otherRoute:
 	IMULQ        BX, DI
 	SHLXQ        DX, CX, R8
 	SHRQ         $0x01, CX
-	ANDNQ        table83<>+0(SB), DX, DX
+	ANDNQ        table88<>+0(SB), DX, DX
 	SHRXQ        DX, CX, DX
 	VPBROADCASTQ R8, Z0
 	VPBROADCASTQ DX, Z1
@@ -9385,8 +12204,7 @@ otherRoute:
 	BZHIL        BX, CX, CX
 	KMOVW        CX, K1
 	VPANDQ.Z     (AX)(SI*8), Z0, K1, Z0
-	VPANDQ.Z     (AX)(DI*8), Z1, K1, Z1
-	VPXORQ       Z1, Z0, Z0
+	VPTERNLOGQ   $0x78, (AX)(DI*8), Z1, K1, Z0
 	VPOPCNTQ     Z0, Z0
 	VPTESTMQ     Z2, Z0, K1
 	KORTESTB     K1, K1
@@ -9413,9 +12231,9 @@ otherRoute2:
 	MULXQ        CX, DX, DX
 	IMULQ        table33<>+0(SB), CX
 	ORQ          $+1, CX
-	MOVBLZX      64(AX), BX
-	MOVL         60(AX), SI
-	MOVQ         24(AX), AX
+	MOVBLZX      141(AX), BX
+	MOVL         132(AX), SI
+	MOVQ         48(AX), AX
 	IMUL3Q       $-8, SI, DI
 	LEAQ         (AX)(DI*1), R8
 	SHLQ         $0x06, SI
@@ -9431,7 +12249,7 @@ otherRoute2:
 	IMULQ        DI, R9
 	SHLXQ        DX, CX, DI
 	SHRQ         $0x01, CX
-	ANDNQ        table83<>+0(SB), DX, R10
+	ANDNQ        table88<>+0(SB), DX, R10
 	SHRXQ        R10, CX, R10
 	VMOVQ        DI, X0
 	VPBROADCASTQ X0, Y0
@@ -9449,15 +12267,15 @@ otherRoute2:
 	VPXOR        Y0, Y1, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table90<>+0(SB), Y0, Y0
-	VMOVDQU      table141<>+0(SB), Y1
+	VPAND        table95<>+0(SB), Y0, Y0
+	VMOVDQU      table149<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table142<>+0(SB), Y0, Y0
+	VPMULLD      table150<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, AX
-	LEAQ         table143<>+0(SB), CX
+	LEAQ         table151<>+0(SB), CX
 	MOVBLZX      (CX)(BX*1), CX
 	CMPQ         DX, SI
-	CMOVLCC      table107<>+0(SB), CX
+	CMOVLCC      table110<>+0(SB), CX
 	TESTL        CX, AX
 	SETEQ        ok+20(FP)
 	MOVL         $0x00000000, value+16(FP)
@@ -9482,9 +12300,9 @@ otherRoute3:
 	MULXQ        CX, DX, DX
 	IMULQ        table33<>+0(SB), CX
 	ORQ          $+1, CX
-	MOVBLZX      64(AX), BX
-	MOVL         60(AX), SI
-	MOVQ         24(AX), AX
+	MOVBLZX      141(AX), BX
+	MOVL         132(AX), SI
+	MOVQ         48(AX), AX
 	IMUL3Q       $-8, SI, DI
 	LEAQ         (AX)(DI*1), R8
 	SHLQ         $0x06, SI
@@ -9500,7 +12318,7 @@ otherRoute3:
 	IMULQ        DI, R9
 	SHLXQ        DX, CX, DI
 	SHRQ         $0x01, CX
-	ANDNQ        table83<>+0(SB), DX, R10
+	ANDNQ        table88<>+0(SB), DX, R10
 	SHRXQ        R10, CX, R10
 	VPBROADCASTQ DI, Z0
 	VPBROADCASTQ R10, Z1
@@ -9512,8 +12330,7 @@ otherRoute3:
 	BZHIL        CX, DX, DX
 	KMOVW        DX, K1
 	VPANDQ.Z     (R8)(AX*8), Z0, K1, Z0
-	VPANDQ.Z     (R8)(R9*8), Z1, K1, Z1
-	VPXORQ       Z1, Z0, Z0
+	VPTERNLOGQ   $0x78, (R8)(R9*8), Z1, K1, Z0
 	VPOPCNTQ     Z0, Z0
 	VPTESTMQ     Z2, Z0, K1
 	KORTESTB     K1, K1
@@ -9523,10 +12340,12 @@ otherRoute3:
 	RET
 
 otherRoute4:
-	CMPB         72(AX), $0x00
+	CMPB         144(AX), $0x00
 	JEQ          portable
-	CMPB         21(AX), $0x00
-	JNE          standard
+	TESTB        $0x01, 21(AX)
+	JNZ          wide
+	TESTB        $0x10, 21(AX)
+	JNZ          bent
 	MOVQ         key+8(FP), CX
 	MOVL         $0x00000021, DX
 	ADDQ         (AX), CX
@@ -9542,9 +12361,9 @@ otherRoute4:
 	MULXQ        CX, DX, DX
 	IMULQ        table33<>+0(SB), CX
 	ORQ          $+1, CX
-	MOVBLZX      64(AX), BX
-	MOVL         60(AX), SI
-	MOVQ         24(AX), DI
+	MOVBLZX      141(AX), BX
+	MOVL         132(AX), SI
+	MOVQ         48(AX), DI
 	IMUL3Q       $-8, SI, R8
 	LEAQ         (DI)(R8*1), R9
 	SHLQ         $0x06, SI
@@ -9558,18 +12377,16 @@ otherRoute4:
 	IMULQ        R8, DI
 	SHRQ         $0x06, R10
 	IMULQ        R8, R10
-	CMPB         72(AX), $0x02
-	JNE          wide
-	VMOVQ        CX, X0
+	CMPB         144(AX), $0x02
+	JNE          avx512
+	SHLXQ        DX, CX, AX
+	SHRQ         $0x01, CX
+	ANDNQ        table88<>+0(SB), DX, R8
+	SHRXQ        R8, CX, R8
+	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
-	MOVL         DX, AX
-	ANDL         $+63, AX
-	VMOVQ        AX, X1
+	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	VPBROADCASTQ table35<>+0(SB), Y2
-	VPSUBQ       Y1, Y2, Y2
-	VPSLLVQ      Y1, Y0, Y1
-	VPSRLVQ      Y2, Y0, Y0
 	CMPQ         BX, $+8
 	JHI          many
 	CMPQ         BX, $+4
@@ -9577,26 +12394,26 @@ otherRoute4:
 	MOVQ         BX, AX
 	CMPQ         DX, SI
 	SBBQ         $+0, AX
-	LEAQ         table144<>+0(SB), CX
+	LEAQ         table152<>+0(SB), CX
 	IMUL3Q       $+32, BX, DX
 	VMOVDQU      -128(CX)(DX*1), Y2
 	LEAQ         (R9)(BX*8), CX
-	VPAND        (R9)(DI*8), Y1, Y3
-	VPAND        (R9)(R10*8), Y0, Y4
+	VPAND        (R9)(DI*8), Y0, Y3
+	VPAND        (R9)(R10*8), Y1, Y4
 	VPXOR        Y4, Y3, Y3
-	VPAND        -32(CX)(DI*8), Y1, Y1
-	VPAND        -32(CX)(R10*8), Y0, Y0
-	VPXOR        Y0, Y1, Y0
+	VPAND        -32(CX)(DI*8), Y0, Y0
+	VPAND        -32(CX)(R10*8), Y1, Y1
+	VPXOR        Y1, Y0, Y0
 	VSHUFPS      $0x88, Y0, Y3, Y1
 	VSHUFPS      $0xdd, Y0, Y3, Y0
 	VPXOR        Y0, Y1, Y0
 	VPERMD       Y0, Y2, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table90<>+0(SB), Y0, Y0
-	VMOVDQU      table141<>+0(SB), Y1
+	VPAND        table95<>+0(SB), Y0, Y0
+	VMOVDQU      table149<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table142<>+0(SB), Y0, Y0
+	VPMULLD      table150<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, CX
 	BZHIL        AX, CX, CX
 	SETEQ        ok+20(FP)
@@ -9617,15 +12434,15 @@ octet:
 	CMOVQLT   BX, DX
 	LEAQ      (R9)(DX*8), BX
 	MOVL      $0x00000008, SI
-	LEAQ      table144<>+0(SB), R8
+	LEAQ      table152<>+0(SB), R8
 	IMUL3Q    $+32, SI, R11
 	VMOVDQU   -128(R8)(R11*1), Y2
 	LEAQ      (BX)(SI*8), SI
-	VPAND     (BX)(DI*8), Y1, Y3
-	VPAND     (BX)(R10*8), Y0, Y4
+	VPAND     (BX)(DI*8), Y0, Y3
+	VPAND     (BX)(R10*8), Y1, Y4
 	VPXOR     Y4, Y3, Y3
-	VPAND     -32(SI)(DI*8), Y1, Y4
-	VPAND     -32(SI)(R10*8), Y0, Y5
+	VPAND     -32(SI)(DI*8), Y0, Y4
+	VPAND     -32(SI)(R10*8), Y1, Y5
 	VPXOR     Y5, Y4, Y4
 	VSHUFPS   $0x88, Y4, Y3, Y5
 	VSHUFPS   $0xdd, Y4, Y3, Y3
@@ -9633,10 +12450,10 @@ octet:
 	VPERMD    Y3, Y2, Y2
 	VPSRLW    $0x04, Y2, Y3
 	VPXOR     Y3, Y2, Y2
-	VPAND     table90<>+0(SB), Y2, Y2
-	VMOVDQU   table141<>+0(SB), Y3
+	VPAND     table95<>+0(SB), Y2, Y2
+	VMOVDQU   table149<>+0(SB), Y3
 	VPSHUFB   Y2, Y3, Y2
-	VPMULLD   table142<>+0(SB), Y2, Y2
+	VPMULLD   table150<>+0(SB), Y2, Y2
 	VMOVMSKPS Y2, BX
 	SHLXL     DX, BX, BX
 	ORL       BX, CX
@@ -9659,9 +12476,9 @@ few:
 
 column:
 	VMOVQ   -8(BX)(DX*1), X2
-	VPAND   X2, X1, X2
+	VPAND   X2, X0, X2
 	VMOVQ   -8(SI)(DX*1), X3
-	VPAND   X3, X0, X3
+	VPAND   X3, X1, X3
 	VPXOR   X3, X2, X2
 	VMOVQ   X2, DI
 	POPCNTQ DI, DI
@@ -9675,15 +12492,13 @@ column:
 	VZEROUPPER
 	RET
 
-wide:
-	VPBROADCASTQ CX, Z0
-	MOVL         DX, AX
-	ANDL         $+63, AX
-	VPBROADCASTQ AX, Z1
-	VPBROADCASTQ table35<>+0(SB), Z2
-	VPSUBQ       Z1, Z2, Z2
-	VPSLLVQ      Z1, Z0, Z1
-	VPSRLVQ      Z2, Z0, Z0
+avx512:
+	SHLXQ        DX, CX, AX
+	SHRQ         $0x01, CX
+	ANDNQ        table88<>+0(SB), DX, R8
+	SHRXQ        R8, CX, R8
+	VPBROADCASTQ AX, Z0
+	VPBROADCASTQ R8, Z1
 	CMPQ         BX, $+8
 	JHI          many2
 	MOVQ         BX, AX
@@ -9692,9 +12507,8 @@ wide:
 	MOVL         $0x0000ffff, CX
 	BZHIL        BX, CX, CX
 	KMOVW        CX, K1
-	VPANDQ.Z     (R9)(DI*8), Z1, K1, Z1
-	VPANDQ.Z     (R9)(R10*8), Z0, K1, Z0
-	VPXORQ       Z0, Z1, Z0
+	VPANDQ.Z     (R9)(DI*8), Z0, K1, Z0
+	VPTERNLOGQ   $0x78, (R9)(R10*8), Z1, K1, Z0
 	VPOPCNTQ     Z0, Z0
 	VPBROADCASTQ table34<>+0(SB), Z1
 	VPTESTMQ     Z1, Z0, K1
@@ -9721,9 +12535,8 @@ octet2:
 	MOVL         $0x0000ffff, R8
 	BZHIL        SI, R8, R8
 	KMOVW        R8, K1
-	VPANDQ.Z     (BX)(DI*8), Z1, K1, Z2
-	VPANDQ.Z     (BX)(R10*8), Z0, K1, Z3
-	VPXORQ       Z3, Z2, Z2
+	VPANDQ.Z     (BX)(DI*8), Z0, K1, Z2
+	VPTERNLOGQ   $0x78, (BX)(R10*8), Z1, K1, Z2
 	VPOPCNTQ     Z2, Z2
 	VPBROADCASTQ table34<>+0(SB), Z3
 	VPTESTMQ     Z3, Z2, K1
@@ -9737,12 +12550,299 @@ octet2:
 	MOVL         $0x00000000, value+16(FP)
 	VZEROUPPER
 	RET
+	JMP bentDone
 
-standard:
+bent:
+	MOVQ         key+8(FP), CX
+	MOVL         $0x00000021, DX
+	ADDQ         (AX), CX
+	SHRXQ        DX, CX, BX
+	XORQ         BX, CX
+	IMULQ        table1<>+0(SB), CX
+	SHRXQ        DX, CX, BX
+	XORQ         BX, CX
+	IMULQ        table4<>+0(SB), CX
+	SHRXQ        DX, CX, DX
+	XORQ         DX, CX
+	MOVQ         CX, DX
+	MULXQ        32(AX), BX, DX
+	SHRQ         $0x30, BX
+	MOVQ         72(AX), SI
+	MOVL         (SI)(DX*4), DI
+	MOVL         4(SI)(DX*4), SI
+	MOVL         24(AX), R8
+	IMULQ        R8, DX
+	IMULL        BX, R8
+	ADDQ         96(AX), DX
+	MOVL         R8, R9
+	SHRL         $0x10, R9
+	MOVBLSX      (DX)(R9*1), R10
+	MOVBLSX      1(DX)(R9*1), DX
+	MOVWLZX      R8, R8
+	SUBL         R10, DX
+	IMULL        R8, DX
+	SHLL         $0x10, R10
+	ADDL         R10, DX
+	SUBL         DI, SI
+	SHLL         $0x06, SI
+	LEAQ         -15(SI), R8
+	SUBL         $+64, SI
+	IMULL        BX, R8
+	SHRL         $0x02, R8
+	ADDL         DX, R8
+	SARL         $0x0e, R8
+	MOVL         $0x00000000, DX
+	SUBL         $+24, R8
+	CMOVLLT      DX, R8
+	CMPQ         R8, SI
+	CMOVQHI      SI, R8
+	SHLQ         $0x06, DI
+	ADDQ         DI, R8
+	MOVQ         8(AX), DX
+	DECQ         DX
+	CMPQ         R8, DX
+	CMOVQHI      DX, R8
+	MOVQ         CX, DX
+	IMULQ        table39<>+0(SB), DX
+	SHRQ         $0x20, DX
+	IMULQ        table33<>+0(SB), CX
+	ORQ          $+1, CX
+	MOVBLZX      141(AX), BX
+	MOVL         132(AX), SI
+	MOVQ         48(AX), DI
+	IMUL3Q       $-8, SI, R9
+	LEAQ         (DI)(R9*1), R10
+	SHLQ         $0x06, SI
+	MOVQ         BX, R9
+	CMPQ         R8, SI
+	CMOVQCS      DI, R10
+	SBBQ         $+0, R9
+	MOVQ         R8, DI
+	LEAQ         63(R8), R11
+	SHRQ         $0x06, DI
+	IMULQ        R9, DI
+	SHRQ         $0x06, R11
+	IMULQ        R9, R11
+	CMPB         144(AX), $0x02
+	JNE          avx5122
+	SHLXQ        R8, CX, R9
+	SHRQ         $0x01, CX
+	ANDNQ        table88<>+0(SB), R8, R12
+	SHRXQ        R12, CX, R12
+	VMOVQ        R9, X0
+	VPBROADCASTQ X0, Y0
+	VMOVQ        R12, X1
+	VPBROADCASTQ X1, Y1
+	CMPQ         BX, $+8
+	JHI          many3
+	CMPQ         BX, $+4
+	JCS          few3
+	MOVQ         BX, CX
+	CMPQ         R8, SI
+	SBBQ         $+0, CX
+	LEAQ         table152<>+0(SB), SI
+	IMUL3Q       $+32, BX, R8
+	VMOVDQU      -128(SI)(R8*1), Y2
+	LEAQ         (R10)(BX*8), BX
+	VPAND        (R10)(DI*8), Y0, Y3
+	VPAND        (R10)(R11*8), Y1, Y4
+	VPXOR        Y4, Y3, Y3
+	VPAND        -32(BX)(DI*8), Y0, Y0
+	VPAND        -32(BX)(R11*8), Y1, Y1
+	VPXOR        Y1, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y3, Y1
+	VSHUFPS      $0xdd, Y0, Y3, Y0
+	VPXOR        Y0, Y1, Y0
+	VPERMD       Y0, Y2, Y0
+	VPSRLW       $0x04, Y0, Y1
+	VPXOR        Y1, Y0, Y0
+	VPAND        table95<>+0(SB), Y0, Y0
+	VMOVDQU      table149<>+0(SB), Y1
+	VPSHUFB      Y0, Y1, Y0
+	VPMULLD      table150<>+0(SB), Y0, Y0
+	VMOVMSKPS    Y0, BX
+	MOVBLZX      20(AX), AX
+	SHLXQ        AX, DX, DX
+	XORQ         BX, DX
+	BZHIQ        CX, DX, DX
+	SHRXQ        AX, DX, DX
+	BZHIQ        AX, BX, BX
+	TESTQ        DX, DX
+	MOVL         $0x00000000, AX
+	CMOVQNE      AX, BX
+	SETEQ        ok+20(FP)
+	MOVL         BX, value+16(FP)
+	VZEROUPPER
+	RET
+
+many3:
+	MOVQ BX, CX
+	CMPQ R8, SI
+	SBBQ $+0, CX
+	MOVL $0x00000000, SI
+
+octet3:
+	MOVL      $0x00000000, R8
+	SUBQ      $+8, BX
+	CMOVQLT   R8, BX
+	LEAQ      (R10)(BX*8), R8
+	MOVL      $0x00000008, R9
+	LEAQ      table152<>+0(SB), R12
+	IMUL3Q    $+32, R9, R13
+	VMOVDQU   -128(R12)(R13*1), Y2
+	LEAQ      (R8)(R9*8), R9
+	VPAND     (R8)(DI*8), Y0, Y3
+	VPAND     (R8)(R11*8), Y1, Y4
+	VPXOR     Y4, Y3, Y3
+	VPAND     -32(R9)(DI*8), Y0, Y4
+	VPAND     -32(R9)(R11*8), Y1, Y5
+	VPXOR     Y5, Y4, Y4
+	VSHUFPS   $0x88, Y4, Y3, Y5
+	VSHUFPS   $0xdd, Y4, Y3, Y3
+	VPXOR     Y3, Y5, Y3
+	VPERMD    Y3, Y2, Y2
+	VPSRLW    $0x04, Y2, Y3
+	VPXOR     Y3, Y2, Y2
+	VPAND     table95<>+0(SB), Y2, Y2
+	VMOVDQU   table149<>+0(SB), Y3
+	VPSHUFB   Y2, Y3, Y2
+	VPMULLD   table150<>+0(SB), Y2, Y2
+	VMOVMSKPS Y2, R8
+	SHLXL     BX, R8, R8
+	ORL       R8, SI
+	TESTQ     BX, BX
+	JNZ       octet3
+	MOVBLZX   20(AX), AX
+	SHLXQ     AX, DX, DX
+	XORQ      SI, DX
+	BZHIQ     CX, DX, DX
+	SHRXQ     AX, DX, DX
+	BZHIQ     AX, SI, SI
+	TESTQ     DX, DX
+	MOVL      $0x00000000, AX
+	CMOVQNE   AX, SI
+	SETEQ     ok+20(FP)
+	MOVL      SI, value+16(FP)
+	VZEROUPPER
+	RET
+
+few3:
+	MOVQ   BX, CX
+	CMPQ   R8, SI
+	SBBQ   $+0, CX
+	MOVL   $0x00000000, SI
+	IMUL3Q $+8, BX, BX
+	LEAQ   (R10)(DI*8), DI
+	LEAQ   (R10)(R11*8), R8
+
+column2:
+	VMOVQ   -8(DI)(BX*1), X2
+	VPAND   X2, X0, X2
+	VMOVQ   -8(R8)(BX*1), X3
+	VPAND   X3, X1, X3
+	VPXOR   X3, X2, X2
+	VMOVQ   X2, R9
+	POPCNTQ R9, R9
+	SHRL    $0x01, R9
+	ADCL    SI, SI
+	SUBQ    $+8, BX
+	JNZ     column2
+	MOVBLZX 20(AX), AX
+	SHLXQ   AX, DX, DX
+	XORQ    SI, DX
+	BZHIQ   CX, DX, DX
+	SHRXQ   AX, DX, DX
+	BZHIQ   AX, SI, SI
+	TESTQ   DX, DX
+	MOVL    $0x00000000, AX
+	CMOVQNE AX, SI
+	SETEQ   ok+20(FP)
+	MOVL    SI, value+16(FP)
+	VZEROUPPER
+	RET
+
+avx5122:
+	SHLXQ        R8, CX, R9
+	SHRQ         $0x01, CX
+	ANDNQ        table88<>+0(SB), R8, R12
+	SHRXQ        R12, CX, R12
+	VPBROADCASTQ R9, Z0
+	VPBROADCASTQ R12, Z1
+	CMPQ         BX, $+8
+	JHI          many4
+	MOVQ         BX, CX
+	CMPQ         R8, SI
+	SBBQ         $+0, CX
+	MOVL         $0x0000ffff, SI
+	BZHIL        BX, SI, SI
+	KMOVW        SI, K1
+	VPANDQ.Z     (R10)(DI*8), Z0, K1, Z0
+	VPTERNLOGQ   $0x78, (R10)(R11*8), Z1, K1, Z0
+	VPOPCNTQ     Z0, Z0
+	VPBROADCASTQ table34<>+0(SB), Z1
+	VPTESTMQ     Z1, Z0, K1
+	KMOVB        K1, BX
+	MOVBLZX      20(AX), AX
+	SHLXQ        AX, DX, DX
+	XORQ         BX, DX
+	BZHIQ        CX, DX, DX
+	SHRXQ        AX, DX, DX
+	BZHIQ        AX, BX, BX
+	TESTQ        DX, DX
+	MOVL         $0x00000000, AX
+	CMOVQNE      AX, BX
+	SETEQ        ok+20(FP)
+	MOVL         BX, value+16(FP)
+	VZEROUPPER
+	RET
+
+many4:
+	MOVQ BX, CX
+	CMPQ R8, SI
+	SBBQ $+0, CX
+	MOVL $0x00000000, SI
+
+octet4:
+	MOVL         $0x00000000, R8
+	SUBQ         $+8, BX
+	CMOVQLT      R8, BX
+	LEAQ         (R10)(BX*8), R8
+	MOVL         $0x00000008, R9
+	MOVL         $0x0000ffff, R12
+	BZHIL        R9, R12, R12
+	KMOVW        R12, K1
+	VPANDQ.Z     (R8)(DI*8), Z0, K1, Z2
+	VPTERNLOGQ   $0x78, (R8)(R11*8), Z1, K1, Z2
+	VPOPCNTQ     Z2, Z2
+	VPBROADCASTQ table34<>+0(SB), Z3
+	VPTESTMQ     Z3, Z2, K1
+	KMOVB        K1, R8
+	SHLXL        BX, R8, R8
+	ORL          R8, SI
+	TESTQ        BX, BX
+	JNZ          octet4
+	MOVBLZX      20(AX), AX
+	SHLXQ        AX, DX, DX
+	XORQ         SI, DX
+	BZHIQ        CX, DX, DX
+	SHRXQ        AX, DX, DX
+	BZHIQ        AX, SI, SI
+	TESTQ        DX, DX
+	MOVL         $0x00000000, AX
+	CMOVQNE      AX, SI
+	SETEQ        ok+20(FP)
+	MOVL         SI, value+16(FP)
+	VZEROUPPER
+	RET
+
+bentDone:
+	JMP wideDone
+
+wide:
 	MOVQ  key+8(FP), CX
 	MOVL  $0x00000021, DX
-	CMPB  21(AX), $0x03
-	JEQ   isRocksDB
+	TESTB $0x04, 21(AX)
+	JNZ   cheapMix
 	ADDQ  (AX), CX
 	SHRXQ DX, CX, BX
 	XORQ  BX, CX
@@ -9752,25 +12852,25 @@ standard:
 	IMULQ table4<>+0(SB), CX
 	SHRXQ DX, CX, DX
 	XORQ  DX, CX
-	JMP   isRocksDBDone
+	JMP   cheapMixDone
 
-isRocksDB:
+cheapMix:
 	XORQ  (AX), CX
 	IMULQ table6<>+0(SB), CX
 
-isRocksDBDone:
+cheapMixDone:
 	MOVQ  CX, BX
 	IMULQ table33<>+0(SB), BX
-	CMPB  21(AX), $0x02
-	JEQ   isSmash
+	TESTB $0x08, 21(AX)
+	JNZ   smashed
 	MOVQ  8(AX), DX
 	MULXQ CX, SI, SI
 	MOVQ  BX, DI
 	MOVQ  BX, CX
-	XORQ  table38<>+0(SB), CX
-	JMP   isSmashDone
+	XORQ  table43<>+0(SB), CX
+	JMP   smashedDone
 
-isSmash:
+smashed:
 	MOVQ    8(AX), DI
 	LEAQ    64(DI), SI
 	MOVQ    CX, DX
@@ -9783,17 +12883,17 @@ isSmash:
 	CMPQ    SI, DX
 	CMOVQHI DX, SI
 	MOVQ    CX, DX
-	MULXQ   table47<>+0(SB), DI, CX
-	MULXQ   table43<>+0(SB), DX, R8
+	MULXQ   table52<>+0(SB), DI, CX
+	MULXQ   table48<>+0(SB), DX, R8
 	XORQ    DX, CX
 	XORQ    R8, DI
 
-isSmashDone:
+smashedDone:
 	ORQ          $+1, CX
 	BSWAPQ       BX
-	MOVBLZX      64(AX), DX
-	MOVL         60(AX), R8
-	MOVQ         24(AX), R9
+	MOVBLZX      141(AX), DX
+	MOVL         132(AX), R8
+	MOVQ         48(AX), R9
 	IMUL3Q       $-16, R8, R10
 	LEAQ         (R9)(R10*1), R11
 	SHLQ         $0x07, R8
@@ -9808,21 +12908,21 @@ isSmashDone:
 	IMULQ        R10, R9
 	SHRQ         $0x07, R12
 	IMULQ        R10, R12
-	CMPB         72(AX), $0x02
-	JNE          wide2
+	CMPB         144(AX), $0x02
+	JNE          avx5123
+	MOVL         SI, R10
+	ANDL         $+127, R10
 	VMOVQ        CX, X0
 	VPBROADCASTQ X0, Y0
 	VMOVQ        DI, X1
 	VPBROADCASTQ X1, Y1
-	MOVL         SI, CX
-	ANDL         $+127, CX
-	VMOVQ        CX, X2
+	VMOVQ        R10, X2
 	VPBROADCASTQ X2, Y2
-	VPBROADCASTQ table35<>+0(SB), Y3
+	VPBROADCASTQ table40<>+0(SB), Y3
 	VPSUBQ       Y2, Y3, Y3
-	VPBROADCASTQ table35<>+0(SB), Y4
+	VPBROADCASTQ table40<>+0(SB), Y4
 	VPSUBQ       Y4, Y2, Y4
-	VPBROADCASTQ table99<>+0(SB), Y5
+	VPBROADCASTQ table104<>+0(SB), Y5
 	VPSUBQ       Y2, Y5, Y5
 	VPSLLVQ      Y2, Y0, Y6
 	VPSRLVQ      Y3, Y0, Y7
@@ -9839,13 +12939,13 @@ isSmashDone:
 	VPUNPCKLQDQ  Y2, Y6, Y2
 	VPUNPCKLQDQ  Y1, Y0, Y0
 	CMPQ         DX, $+8
-	JHI          many3
+	JHI          many5
 	CMPQ         DX, $+4
-	JCS          few3
+	JCS          few5
 	MOVQ         DX, CX
 	CMPQ         SI, R8
 	SBBQ         $+0, CX
-	LEAQ         table145<>+0(SB), SI
+	LEAQ         table153<>+0(SB), SI
 	IMUL3Q       $+32, DX, DI
 	VMOVDQU      -128(SI)(DI*1), Y1
 	LEAQ         (R11)(DX*8), SI
@@ -9874,10 +12974,10 @@ isSmashDone:
 	VPERMD       Y0, Y1, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table90<>+0(SB), Y0, Y0
-	VMOVDQU      table141<>+0(SB), Y1
+	VPAND        table95<>+0(SB), Y0, Y0
+	VMOVDQU      table149<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table142<>+0(SB), Y0, Y0
+	VPMULLD      table150<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, DX
 	MOVBLZX      20(AX), AX
 	SHLXQ        AX, BX, BX
@@ -9893,20 +12993,20 @@ isSmashDone:
 	VZEROUPPER
 	RET
 
-many3:
+many5:
 	MOVQ DX, CX
 	CMPQ SI, R8
 	SBBQ $+0, CX
 	MOVL $0x00000000, SI
 
-octet3:
+octet5:
 	MOVL        $0x00000000, DI
 	SUBQ        $+8, DX
 	CMOVQLT     DI, DX
 	LEAQ        (DX)(DX*1), DI
 	LEAQ        (R11)(DI*8), DI
 	MOVL        $0x00000008, R8
-	LEAQ        table145<>+0(SB), R10
+	LEAQ        table153<>+0(SB), R10
 	IMUL3Q      $+32, R8, R13
 	VMOVDQU     -128(R10)(R13*1), Y1
 	LEAQ        (DI)(R8*8), R10
@@ -9935,15 +13035,15 @@ octet3:
 	VPERMD      Y3, Y1, Y1
 	VPSRLW      $0x04, Y1, Y3
 	VPXOR       Y3, Y1, Y1
-	VPAND       table90<>+0(SB), Y1, Y1
-	VMOVDQU     table141<>+0(SB), Y3
+	VPAND       table95<>+0(SB), Y1, Y1
+	VMOVDQU     table149<>+0(SB), Y3
 	VPSHUFB     Y1, Y3, Y1
-	VPMULLD     table142<>+0(SB), Y1, Y1
+	VPMULLD     table150<>+0(SB), Y1, Y1
 	VMOVMSKPS   Y1, DI
 	SHLXL       DX, DI, DI
 	ORL         DI, SI
 	TESTQ       DX, DX
-	JNZ         octet3
+	JNZ         octet5
 	MOVBLZX     20(AX), AX
 	SHLXQ       AX, BX, DX
 	XORQ        SI, DX
@@ -9958,7 +13058,7 @@ octet3:
 	VZEROUPPER
 	RET
 
-few3:
+few5:
 	MOVQ   DX, CX
 	CMPQ   SI, R8
 	SBBQ   $+0, CX
@@ -9967,7 +13067,7 @@ few3:
 	LEAQ   (R11)(R9*8), DI
 	LEAQ   (R11)(R12*8), R8
 
-column2:
+column3:
 	VPAND       -16(DI)(DX*1), X2, X1
 	VPAND       -16(R8)(DX*1), X0, X3
 	VPXOR       X3, X1, X1
@@ -9978,7 +13078,7 @@ column2:
 	SHRL        $0x01, R9
 	ADCL        SI, SI
 	SUBQ        $+16, DX
-	JNZ         column2
+	JNZ         column3
 	MOVBLZX     20(AX), AX
 	SHLXQ       AX, BX, DX
 	XORQ        SI, DX
@@ -9993,17 +13093,17 @@ column2:
 	VZEROUPPER
 	RET
 
-wide2:
+avx5123:
+	MOVL         SI, R10
+	ANDL         $+127, R10
 	VPBROADCASTQ CX, Z0
 	VPBROADCASTQ DI, Z1
-	MOVL         SI, CX
-	ANDL         $+127, CX
-	VPBROADCASTQ CX, Z2
-	VPBROADCASTQ table35<>+0(SB), Z3
+	VPBROADCASTQ R10, Z2
+	VPBROADCASTQ table40<>+0(SB), Z3
 	VPSUBQ       Z2, Z3, Z3
-	VPBROADCASTQ table35<>+0(SB), Z4
+	VPBROADCASTQ table40<>+0(SB), Z4
 	VPSUBQ       Z4, Z2, Z4
-	VPBROADCASTQ table99<>+0(SB), Z5
+	VPBROADCASTQ table104<>+0(SB), Z5
 	VPSUBQ       Z2, Z5, Z5
 	VPSLLVQ      Z2, Z0, Z6
 	VPSRLVQ      Z3, Z0, Z7
@@ -10020,7 +13120,7 @@ wide2:
 	VPUNPCKLQDQ  Z2, Z6, Z2
 	VPUNPCKLQDQ  Z1, Z0, Z0
 	CMPQ         DX, $+8
-	JHI          many4
+	JHI          many6
 	MOVQ         DX, CX
 	CMPQ         SI, R8
 	SBBQ         $+0, CX
@@ -10030,16 +13130,14 @@ wide2:
 	KMOVW        SI, K1
 	KSHIFTRW     $0x08, K1, K2
 	VPANDQ.Z     (R11)(R9*8), Z2, K1, Z1
-	VPANDQ.Z     (R11)(R12*8), Z0, K1, Z3
-	VPXORQ       Z3, Z1, Z1
+	VPTERNLOGQ   $0x78, (R11)(R12*8), Z0, K1, Z1
 	VPANDQ.Z     64(R11)(R9*8), Z2, K2, Z2
-	VPANDQ.Z     64(R11)(R12*8), Z0, K2, Z0
-	VPXORQ       Z0, Z2, Z0
-	VPUNPCKLQDQ  Z0, Z1, Z2
-	VPUNPCKHQDQ  Z0, Z1, Z0
-	VPXORQ       Z0, Z2, Z0
+	VPTERNLOGQ   $0x78, 64(R11)(R12*8), Z0, K2, Z2
+	VPUNPCKLQDQ  Z2, Z1, Z0
+	VPUNPCKHQDQ  Z2, Z1, Z1
+	VPXORQ       Z1, Z0, Z0
 	VPOPCNTQ     Z0, Z0
-	VMOVDQU64    table146<>+0(SB), Z1
+	VMOVDQU64    table154<>+0(SB), Z1
 	VPERMQ       Z0, Z1, Z0
 	VPBROADCASTQ table34<>+0(SB), Z1
 	VPTESTMQ     Z1, Z0, K1
@@ -10058,13 +13156,13 @@ wide2:
 	VZEROUPPER
 	RET
 
-many4:
+many6:
 	MOVQ DX, CX
 	CMPQ SI, R8
 	SBBQ $+0, CX
 	MOVL $0x00000000, SI
 
-octet4:
+octet6:
 	MOVL         $0x00000000, DI
 	SUBQ         $+8, DX
 	CMOVQLT      DI, DX
@@ -10077,16 +13175,14 @@ octet4:
 	KMOVW        R10, K1
 	KSHIFTRW     $0x08, K1, K2
 	VPANDQ.Z     (DI)(R9*8), Z2, K1, Z1
-	VPANDQ.Z     (DI)(R12*8), Z0, K1, Z3
-	VPXORQ       Z3, Z1, Z1
+	VPTERNLOGQ   $0x78, (DI)(R12*8), Z0, K1, Z1
 	VPANDQ.Z     64(DI)(R9*8), Z2, K2, Z3
-	VPANDQ.Z     64(DI)(R12*8), Z0, K2, Z4
-	VPXORQ       Z4, Z3, Z3
+	VPTERNLOGQ   $0x78, 64(DI)(R12*8), Z0, K2, Z3
 	VPUNPCKLQDQ  Z3, Z1, Z4
 	VPUNPCKHQDQ  Z3, Z1, Z1
 	VPXORQ       Z1, Z4, Z1
 	VPOPCNTQ     Z1, Z1
-	VMOVDQU64    table146<>+0(SB), Z3
+	VMOVDQU64    table154<>+0(SB), Z3
 	VPERMQ       Z1, Z3, Z1
 	VPBROADCASTQ table34<>+0(SB), Z3
 	VPTESTMQ     Z3, Z1, K1
@@ -10094,7 +13190,7 @@ octet4:
 	SHLXL        DX, DI, DI
 	ORL          DI, SI
 	TESTQ        DX, DX
-	JNZ          octet4
+	JNZ          octet6
 	MOVBLZX      20(AX), AX
 	SHLXQ        AX, BX, DX
 	XORQ         SI, DX
@@ -10109,78 +13205,79 @@ octet4:
 	VZEROUPPER
 	RET
 
+wideDone:
 portable:
 	JMP ·probeGeneric+0(SB)
 
-DATA table141<>+0(SB)/8, $0x8000008000808000
-DATA table141<>+8(SB)/8, $0x0080800080000080
-DATA table141<>+16(SB)/8, $0x8000008000808000
-DATA table141<>+24(SB)/8, $0x0080800080000080
-GLOBL table141<>(SB), RODATA|NOPTR, $32
+DATA table149<>+0(SB)/8, $0x8000008000808000
+DATA table149<>+8(SB)/8, $0x0080800080000080
+DATA table149<>+16(SB)/8, $0x8000008000808000
+DATA table149<>+24(SB)/8, $0x0080800080000080
+GLOBL table149<>(SB), RODATA|NOPTR, $32
 
-DATA table142<>+0(SB)/8, $0x0101010101010101
-DATA table142<>+8(SB)/8, $0x0101010101010101
-DATA table142<>+16(SB)/8, $0x0101010101010101
-DATA table142<>+24(SB)/8, $0x0101010101010101
-GLOBL table142<>(SB), RODATA|NOPTR, $32
+DATA table150<>+0(SB)/8, $0x0101010101010101
+DATA table150<>+8(SB)/8, $0x0101010101010101
+DATA table150<>+16(SB)/8, $0x0101010101010101
+DATA table150<>+24(SB)/8, $0x0101010101010101
+GLOBL table150<>(SB), RODATA|NOPTR, $32
 
-DATA table143<>+0(SB)/8, $0x7f7f7f5f6f7d7e7f
-DATA table143<>+8(SB)/8, $0x7f7f7f7f7f7f7f7f
-GLOBL table143<>(SB), RODATA|NOPTR, $16
+DATA table151<>+0(SB)/8, $0x7f7f7f5f6f7d7e7f
+DATA table151<>+8(SB)/8, $0x7f7f7f7f7f7f7f7f
+GLOBL table151<>(SB), RODATA|NOPTR, $16
 
-DATA table144<>+0(SB)/8, $0x0000000100000000
-DATA table144<>+8(SB)/8, $0x0000000500000004
-DATA table144<>+16(SB)/8, $0x0000000700000007
-DATA table144<>+24(SB)/8, $0x0000000700000007
-DATA table144<>+32(SB)/8, $0x0000000100000000
-DATA table144<>+40(SB)/8, $0x0000000500000003
-DATA table144<>+48(SB)/8, $0x0000000700000007
-DATA table144<>+56(SB)/8, $0x0000000700000007
-DATA table144<>+64(SB)/8, $0x0000000100000000
-DATA table144<>+72(SB)/8, $0x0000000300000002
-DATA table144<>+80(SB)/8, $0x0000000700000006
-DATA table144<>+88(SB)/8, $0x0000000700000007
-DATA table144<>+96(SB)/8, $0x0000000100000000
-DATA table144<>+104(SB)/8, $0x0000000200000004
-DATA table144<>+112(SB)/8, $0x0000000600000003
-DATA table144<>+120(SB)/8, $0x0000000700000007
-DATA table144<>+128(SB)/8, $0x0000000100000000
-DATA table144<>+136(SB)/8, $0x0000000500000004
-DATA table144<>+144(SB)/8, $0x0000000300000002
-DATA table144<>+152(SB)/8, $0x0000000700000006
-GLOBL table144<>(SB), RODATA|NOPTR, $160
+DATA table152<>+0(SB)/8, $0x0000000100000000
+DATA table152<>+8(SB)/8, $0x0000000500000004
+DATA table152<>+16(SB)/8, $0x0000000700000007
+DATA table152<>+24(SB)/8, $0x0000000700000007
+DATA table152<>+32(SB)/8, $0x0000000100000000
+DATA table152<>+40(SB)/8, $0x0000000500000003
+DATA table152<>+48(SB)/8, $0x0000000700000007
+DATA table152<>+56(SB)/8, $0x0000000700000007
+DATA table152<>+64(SB)/8, $0x0000000100000000
+DATA table152<>+72(SB)/8, $0x0000000300000002
+DATA table152<>+80(SB)/8, $0x0000000700000006
+DATA table152<>+88(SB)/8, $0x0000000700000007
+DATA table152<>+96(SB)/8, $0x0000000100000000
+DATA table152<>+104(SB)/8, $0x0000000200000004
+DATA table152<>+112(SB)/8, $0x0000000600000003
+DATA table152<>+120(SB)/8, $0x0000000700000007
+DATA table152<>+128(SB)/8, $0x0000000100000000
+DATA table152<>+136(SB)/8, $0x0000000500000004
+DATA table152<>+144(SB)/8, $0x0000000300000002
+DATA table152<>+152(SB)/8, $0x0000000700000006
+GLOBL table152<>(SB), RODATA|NOPTR, $160
 
-DATA table145<>+0(SB)/8, $0x0000000400000000
-DATA table145<>+8(SB)/8, $0x0000000500000001
-DATA table145<>+16(SB)/8, $0x0000000700000007
-DATA table145<>+24(SB)/8, $0x0000000700000007
-DATA table145<>+32(SB)/8, $0x0000000200000000
-DATA table145<>+40(SB)/8, $0x0000000300000001
-DATA table145<>+48(SB)/8, $0x0000000700000007
-DATA table145<>+56(SB)/8, $0x0000000700000007
-DATA table145<>+64(SB)/8, $0x0000000400000000
-DATA table145<>+72(SB)/8, $0x0000000500000001
-DATA table145<>+80(SB)/8, $0x0000000700000003
-DATA table145<>+88(SB)/8, $0x0000000700000007
-DATA table145<>+96(SB)/8, $0x0000000400000000
-DATA table145<>+104(SB)/8, $0x0000000200000001
-DATA table145<>+112(SB)/8, $0x0000000300000006
-DATA table145<>+120(SB)/8, $0x0000000700000007
-DATA table145<>+128(SB)/8, $0x0000000400000000
-DATA table145<>+136(SB)/8, $0x0000000500000001
-DATA table145<>+144(SB)/8, $0x0000000600000002
-DATA table145<>+152(SB)/8, $0x0000000700000003
-GLOBL table145<>(SB), RODATA|NOPTR, $160
+DATA table153<>+0(SB)/8, $0x0000000400000000
+DATA table153<>+8(SB)/8, $0x0000000500000001
+DATA table153<>+16(SB)/8, $0x0000000700000007
+DATA table153<>+24(SB)/8, $0x0000000700000007
+DATA table153<>+32(SB)/8, $0x0000000200000000
+DATA table153<>+40(SB)/8, $0x0000000300000001
+DATA table153<>+48(SB)/8, $0x0000000700000007
+DATA table153<>+56(SB)/8, $0x0000000700000007
+DATA table153<>+64(SB)/8, $0x0000000400000000
+DATA table153<>+72(SB)/8, $0x0000000500000001
+DATA table153<>+80(SB)/8, $0x0000000700000003
+DATA table153<>+88(SB)/8, $0x0000000700000007
+DATA table153<>+96(SB)/8, $0x0000000400000000
+DATA table153<>+104(SB)/8, $0x0000000200000001
+DATA table153<>+112(SB)/8, $0x0000000300000006
+DATA table153<>+120(SB)/8, $0x0000000700000007
+DATA table153<>+128(SB)/8, $0x0000000400000000
+DATA table153<>+136(SB)/8, $0x0000000500000001
+DATA table153<>+144(SB)/8, $0x0000000600000002
+DATA table153<>+152(SB)/8, $0x0000000700000003
+GLOBL table153<>(SB), RODATA|NOPTR, $160
 
-DATA table146<>+0(SB)/8, $0x0000000000000000
-DATA table146<>+8(SB)/8, $0x0202020202020202
-DATA table146<>+16(SB)/8, $0x0404040404040404
-DATA table146<>+24(SB)/8, $0x0606060606060606
-DATA table146<>+32(SB)/8, $0x0101010101010101
-DATA table146<>+40(SB)/8, $0x0303030303030303
-DATA table146<>+48(SB)/8, $0x0505050505050505
-DATA table146<>+56(SB)/8, $0x0707070707070707
-GLOBL table146<>(SB), RODATA|NOPTR, $64
+DATA table154<>+0(SB)/8, $0x0000000000000000
+DATA table154<>+8(SB)/8, $0x0202020202020202
+DATA table154<>+16(SB)/8, $0x0404040404040404
+DATA table154<>+24(SB)/8, $0x0606060606060606
+DATA table154<>+32(SB)/8, $0x0101010101010101
+DATA table154<>+40(SB)/8, $0x0303030303030303
+DATA table154<>+48(SB)/8, $0x0505050505050505
+DATA table154<>+56(SB)/8, $0x0707070707070707
+GLOBL table154<>(SB), RODATA|NOPTR, $64
 
 // func scatterAVX2(p *Pleats, picks []uint8, values []uint32) int
 // Requires: AVX, AVX2, BMI2, CMOV, MMX+, SSE2
@@ -10192,24 +13289,24 @@ TEXT ·scatterAVX2(SB), $2112-64
 	ANDQ $-64, SI
 
 	// A whole page has its picks in order, and most rules can take them eight at a time.
-	MOVQ         128(AX), DX
+	MOVQ         152(AX), DX
 	SHRQ         $0x20, DX
 	LEAQ         -256(BX), DI
 	ORQ          DI, DX
 	JNZ          unusual
-	VPBROADCASTQ 120(AX), Y0
-	VPBROADCASTQ table84<>+0(SB), Y1
+	VPBROADCASTQ 144(AX), Y0
+	VPBROADCASTQ table89<>+0(SB), Y1
 	VPADDQ       Y1, Y0, Y0
-	VPBROADCASTQ 112(AX), Y1
+	VPBROADCASTQ 136(AX), Y1
 	MOVL         $0x00000000, DX
 	PCALIGN      $0x20
 
 windows:
-	VMOVDQU      160(AX)(DX*8), Y2
-	VMOVDQU      192(AX)(DX*8), Y3
+	VMOVDQU      184(AX)(DX*8), Y2
+	VMOVDQU      216(AX)(DX*8), Y3
 	VPBROADCASTQ 8(AX), Y4
-	CMPB         21(AX), $0x02
-	JEQ          isSmash
+	TESTB        $0x08, 21(AX)
+	JNZ          smashed
 	VPMULUDQ     Y4, Y2, Y5
 	VPMULUDQ     Y4, Y3, Y6
 	VPSRLQ       $0x20, Y5, Y5
@@ -10220,10 +13317,10 @@ windows:
 	VPMULUDQ     Y4, Y3, Y3
 	VPADDQ       Y5, Y2, Y2
 	VPADDQ       Y6, Y3, Y3
-	JMP          isSmashDone
+	JMP          smashedDone
 
-isSmash:
-	VPBROADCASTQ table35<>+0(SB), Y5
+smashed:
+	VPBROADCASTQ table40<>+0(SB), Y5
 	VPADDQ       Y5, Y4, Y5
 	VPMULUDQ     Y5, Y2, Y6
 	VPMULUDQ     Y5, Y3, Y7
@@ -10235,7 +13332,7 @@ isSmash:
 	VPMULUDQ     Y5, Y3, Y3
 	VPADDQ       Y6, Y2, Y2
 	VPADDQ       Y7, Y3, Y3
-	VPBROADCASTQ table36<>+0(SB), Y5
+	VPBROADCASTQ table41<>+0(SB), Y5
 	VPBROADCASTQ table34<>+0(SB), Y6
 	VPSUBQ       Y6, Y4, Y4
 	VPSLLQ       $0x20, Y4, Y4
@@ -10248,7 +13345,7 @@ isSmash:
 	VMOVDQU      Y2, Y2
 	VMOVDQU      Y3, Y3
 
-isSmashDone:
+smashedDone:
 	VPSRLVQ Y0, Y2, Y2
 	VPSRLVQ Y0, Y3, Y3
 	VPSUBQ  Y1, Y2, Y2
@@ -10262,18 +13359,18 @@ isSmashDone:
 	JMP     unusualDone
 
 unusual:
-	MOVQ    120(AX), DI
-	MOVQ    112(AX), R8
-	MOVQ    128(AX), DX
+	MOVQ    144(AX), DI
+	MOVQ    136(AX), R8
+	MOVQ    152(AX), DX
 	MOVL    $0x00000000, R9
 	PCALIGN $0x20
 
 window:
 	MOVBLZX (CX)(R9*1), R10
-	MULXQ   160(AX)(R10*8), R10, R10
-	CMPQ    R10, 136(AX)
-	CMOVQCS 136(AX), R10
-	SUBQ    136(AX), R10
+	MULXQ   184(AX)(R10*8), R10, R10
+	CMPQ    R10, 160(AX)
+	CMOVQCS 160(AX), R10
+	SUBQ    160(AX), R10
 	SHRXQ   DI, R10, R10
 	SUBQ    R8, R10
 	MOVQ    R10, (SI)(R9*8)
@@ -10282,8 +13379,8 @@ window:
 	JLT     window
 
 unusualDone:
-	MOVQ    88(AX), DX
-	MOVQ    96(AX), DI
+	MOVQ    112(AX), DX
+	MOVQ    120(AX), DI
 	MOVL    $0x00000000, R9
 	PCALIGN $0x20
 
@@ -10311,15 +13408,15 @@ unwanted:
 	JMP  claimed
 
 needPage:
-	MOVL       144(AX), R11
-	CMPL       R11, 148(AX)
+	MOVL       168(AX), R11
+	CMPL       R11, 172(AX)
 	JEQ        finish
-	INCL       144(AX)
-	MOVQ       48(AX), R12
+	INCL       168(AX)
+	MOVQ       72(AX), R12
 	MOVL       R8, (R12)(R11*4)
 	IMUL3Q     $+256, R11, R8
-	IMULQ      72(AX), R11
-	MOVQ       24(AX), R12
+	IMULQ      96(AX), R11
+	MOVQ       48(AX), R12
 	PREFETCHT0 (R12)(R11*8)
 	JMP        havePage
 
@@ -10333,8 +13430,8 @@ finish:
 	MOVQ    values_base+32(FP), DX
 	TESTQ   DX, DX
 	JNZ     values
-	MOVQ    24(AX), DX
-	MOVQ    72(AX), BX
+	MOVQ    48(AX), DX
+	MOVQ    96(AX), BX
 	SHLQ    $0x03, BX
 	MOVL    $0x00000000, DI
 	PCALIGN $0x20
@@ -10348,7 +13445,7 @@ write:
 	SHRL       $0x08, R8
 	IMULQ      BX, R8
 	ADDQ       DX, R8
-	MOVQ       160(AX)(R10*8), R10
+	MOVQ       184(AX)(R10*8), R10
 	MOVQ       R10, (R8)(R11*8)
 	PREFETCHT0 64(R8)(R11*8)
 
@@ -10359,8 +13456,8 @@ unwanted2:
 	JMP  valuesDone
 
 values:
-	MOVQ    24(AX), BX
-	MOVQ    72(AX), DI
+	MOVQ    48(AX), BX
+	MOVQ    96(AX), DI
 	SHLQ    $0x03, DI
 	MOVL    $0x00000000, R8
 	PCALIGN $0x20
@@ -10374,7 +13471,7 @@ write2:
 	SHRL       $0x08, R10
 	IMULQ      DI, R10
 	ADDQ       BX, R10
-	MOVQ       160(AX)(R11*8), R13
+	MOVQ       184(AX)(R11*8), R13
 	MOVQ       R13, (R10)(R12*8)
 	PREFETCHT0 64(R10)(R12*8)
 	MOVL       (DX)(R11*4), R11
@@ -10429,22 +13526,18 @@ pivot:
 	VMOVDQU  (R9), Y2
 	VPCMPEQD Y0, Y2, Y3
 	VPOR     Y3, Y1, Y1
-	VPSUBD   Y2, Y0, Y3
-	VPAND    Y3, Y2, Y3
 	LEAQ     32(R9), R10
 	CMPQ     R10, DI
 	JEQ      lastColumn
 
 eliminate:
-	VMOVDQU  (R10), Y4
-	VPAND    Y3, Y4, Y5
-	VPCMPEQD Y3, Y5, Y5
-	VPAND    Y5, Y2, Y5
-	VPXOR    Y5, Y4, Y4
-	VMOVDQU  Y4, (R10)
-	ADDQ     $+32, R10
-	CMPQ     R10, DI
-	JCS      eliminate
+	VMOVDQU (R10), Y3
+	VPXOR   Y2, Y3, Y4
+	VPMINUD Y3, Y4, Y3
+	VMOVDQU Y3, (R10)
+	ADDQ    $+32, R10
+	CMPQ    R10, DI
+	JCS     eliminate
 
 lastColumn:
 	ADDQ      $+32, R9

@@ -8,7 +8,7 @@ import (
 	"github.com/pleatfilter/ribbon/internal/tier"
 )
 
-// Each function here picks one form of a kernel; kernel_generic.go says what they do. None is
+// Each function here picks one form of a kernel; the *_generic.go files say what they do. None is
 // inlined, and the stack check on entry is where a long loop over assembly can be preempted.
 
 func hash(r *Rule, dst, keys []uint64) {
@@ -33,7 +33,7 @@ func scatter(p *Pleats, picks []uint8, values []uint32) int {
 	return scatterGeneric(p, picks, values)
 }
 
-func equations(b *Band, hashes []uint64, values []uint32) {
+func equations(b *Bander, hashes []uint64, values []uint32) {
 	if tier.Active == tier.ARM64 {
 		equationsARM64(b, hashes, values)
 	} else {
@@ -64,14 +64,14 @@ func dependent(flags []uint8, data []byte, columns int) {
 	}
 }
 
-func batch(t *Table, keys []uint64, values []uint32, found []bool, reach int) {
+func batch(t *Table, keys []uint64, values []uint32, found []byte, cold bool) {
 	switch {
 	case t.tier != tier.ARM64:
-		batchGeneric(t, keys, values, found, reach)
+		batchGeneric(t, keys, values, found, cold)
 	case t.shape.Kind == Homogeneous:
-		batch64ARM64(t, keys, found, reach)
+		batch64ARM64(t, keys, found, cold)
 	default:
-		batch128ARM64(t, keys, values, found, reach)
+		batch128ARM64(t, keys, values, found, cold)
 	}
 }
 
@@ -85,7 +85,7 @@ func siftARM64(p *Pleats) int
 func scatterARM64(p *Pleats, picks []uint8, values []uint32) int
 
 //go:noescape
-func equationsARM64(b *Band, hashes []uint64, values []uint32)
+func equationsARM64(b *Bander, hashes []uint64, values []uint32)
 
 //go:noescape
 func bandARM64(kind Kind, w *wave, rows []uint64, until int) int
@@ -102,10 +102,10 @@ func dependentARM64(flags []uint8, data []byte, columns int)
 func probe(t *Table, key uint64) (value uint32, ok bool)
 
 //go:noescape
-func batch64ARM64(t *Table, keys []uint64, found []bool, reach int)
+func batch64ARM64(t *Table, keys []uint64, found []byte, cold bool)
 
 //go:noescape
-func batch128ARM64(t *Table, keys []uint64, values []uint32, found []bool, reach int)
+func batch128ARM64(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
 
 // The assembly's frames and unrolled loops rest on these, so a change must not compile.
 const (

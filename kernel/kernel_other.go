@@ -8,7 +8,7 @@ func sift(p *Pleats) int { return siftGeneric(p) }
 
 func scatter(p *Pleats, picks []uint8, values []uint32) int { return scatterGeneric(p, picks, values) }
 
-func equations(b *Band, hashes []uint64, values []uint32) { equationsGeneric(b, hashes, values) }
+func equations(b *Bander, hashes []uint64, values []uint32) { equationsGeneric(b, hashes, values) }
 
 func band(kind Kind, w *wave, rows []uint64, until int) int { return bandGeneric(kind, w, rows, until) }
 
@@ -18,6 +18,6 @@ func dependent(flags []uint8, data []byte, columns int) { dependentGeneric(flags
 
 func probe(t *Table, key uint64) (uint32, bool) { return probeGeneric(t, key) }
 
-func batch(t *Table, keys []uint64, values []uint32, found []bool, reach int) {
-	batchGeneric(t, keys, values, found, reach)
+func batch(t *Table, keys []uint64, values []uint32, found []byte, cold bool) {
+	batchGeneric(t, keys, values, found, cold)
 }

@@ -1,16 +1,20 @@
 package kernel
 
 import (
+	"encoding/binary"
 	"math/big"
+	"math/bits"
 	"math/rand/v2"
+	"testing"
+
+	"github.com/pleatfilter/ribbon/internal/testkit"
 )
 
 // A plain ribbon is the yardstick: one row and one bit at a time, a word to a slot.
 type plain struct {
-	shape     Shape
-	rows      map[uint64]plainRow
-	failed    bool
-	redundant uint64
+	shape  Shape
+	rows   map[uint64]plainRow
+	failed bool
 }
 
 type plainRow struct {
@@ -39,7 +43,6 @@ func (p *plain) add(e Equation) {
 		}
 		row.coefficients.Rsh(row.coefficients, 1)
 	}
-	p.redundant++
 	p.failed = p.failed || row.result != 0
 }
 
@@ -86,9 +89,50 @@ func plainLayout(s Shape, z []uint32) []byte {
 	return solution
 }
 
-func plainProbe(s Shape, solution []byte, key uint64) (value uint32, ok bool) {
+// plainEquation gives a key's equation, with no value. In a Fitted ribbon it follows the file format's text.
+func plainEquation(s Shape, index Index, key uint64) Equation {
 	rule := s.Rule()
-	e := rule.Equation(rule.Hash(key), 0)
+	h := rule.Hash(key)
+	if s.Kind != Fitted {
+		return rule.Equation(h, 0)
+	}
+	shard, fraction := bits.Mul64(h, uint64(s.Shards))
+	place, buckets := int64(fraction>>48), int64(s.Buckets)
+	first, end := int64(binary.LittleEndian.Uint32(index.Directory[4*shard:])), int64(binary.LittleEndian.Uint32(index.Directory[4*shard+4:]))
+	bends := index.Bends[int64(shard)*buckets+place*buckets/65536:]
+	starts, into := 64*(end-first)-63, place*buckets%65536
+	bend := int64(int8(bends[0]))*(65536-into) + int64(int8(bends[1]))*into
+	start := (place*(starts+48)/4+bend)>>14 - 24
+	return Equation{
+		Start:  uint64(64*first + min(max(start, 0), starts-1)),
+		Lo:     h*0xC28F82822B650BED | 1,
+		Result: uint32(h*0x9E3779B97F4A7C15>>32<<s.ValueBits) & rule.checkMask,
+	}
+}
+
+// guardedIndex gives an index of zeros between guard pages.
+func guardedIndex(t testing.TB, s Shape, atEnd bool) Index {
+	if s.Kind != Fitted {
+		return Index{}
+	}
+	directory, bends := s.IndexSizes()
+	return Index{testkit.Guarded[byte](t, int(directory), atEnd), testkit.Guarded[byte](t, int(bends), atEnd)}
+}
+
+// randomIndex gives an index with any bends, and shards of about equal length.
+func randomIndex(t testing.TB, r *rand.Rand, s Shape, atEnd bool) Index {
+	index := guardedIndex(t, s, atEnd)
+	for i := range index.Bends {
+		index.Bends[i] = byte(int8(r.Uint32()) >> r.IntN(8))
+	}
+	for shard := range uint64(len(index.Directory) / 4) {
+		binary.LittleEndian.PutUint32(index.Directory[4*shard:], uint32(shard*uint64(s.Blocks)/uint64(s.Shards)))
+	}
+	return index
+}
+
+func plainProbe(s Shape, solution []byte, index Index, key uint64) (value uint32, ok bool) {
+	e := plainEquation(s, index, key)
 	for j := range plainColumns(s, e.Start) {
 		var bit uint32
 		for k := range uint64(s.Kind.Width()) {
@@ -106,11 +150,25 @@ func plainProbe(s Shape, solution []byte, key uint64) (value uint32, ok bool) {
 	return value, true
 }
 
-var kinds = []Kind{Homogeneous, Standard, Smash, RocksDB}
+var kinds = []Kind{Homogeneous, Standard, Smash, RocksDB, Fitted}
+
+// lengths are numbers of keys that give each count of columns, each remainder
+// of a vector's lanes, and each side of a block, a wave and a page.
+func lengths() (all []int) {
+	for n := range 258 {
+		if n <= 2*MaxColumns+2 || n%64 <= 1 || n%64 == 63 || n%17 == 0 {
+			all = append(all, n)
+		}
+	}
+	return all
+}
 
 // randomShape gives a filter with whole or fractional columns, or a map.
 func randomShape(r *rand.Rand, kind Kind, blocks uint32, columns uint8) Shape {
 	s := Shape{Seed: r.Uint64(), Blocks: blocks, Columns: columns, Kind: kind}
+	if kind == Fitted {
+		s.Shards, s.Buckets = 1+r.Uint32N(min(blocks, 5)), uint8(1+r.IntN(MaxFitBuckets))
+	}
 	switch choice := r.IntN(3); {
 	case columns == 0:
 	case choice == 0:

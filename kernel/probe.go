@@ -2,19 +2,15 @@ package kernel
 
 import "github.com/pleatfilter/ribbon/internal/tier"
 
-const (
-	batchBytes = 256 << 10 // of the solution, that one call of a kernel may have to fetch
-	hotSize    = 256 << 10 // a solution this small stays in the second-level cache
-)
-
 // A Table answers queries from a solution, in place. The zero Table has no keys.
-// A probe keeps its Table reachable until it has read the solution, which may be a mapped file.
 type Table struct {
-	rule  Rule
-	data  []byte
-	shape Shape
-	tier  tier.Tier // Portable unless there are columns to read
-	route uint8     // the tier and the flags below, so that one comparison picks a single probe's shortest path
+	rule   Rule
+	data   []byte
+	index  Index
+	shape  Shape
+	tier   tier.Tier // Portable unless there are columns to read
+	route  uint8     // the tier and the flags below, so that one comparison picks a single probe's shortest path
+	probed uint8     // the columns that a batch reads: all, unless it is screening keys
 }
 
 const (
@@ -22,46 +18,52 @@ const (
 	routeShort                   // and some blocks are short
 )
 
-// Reset points t at a solution of any alignment, which must not change while t is in use.
-// It reports false, and leaves t as it was, unless the shape is valid and has the solution's size.
-func (t *Table) Reset(shape Shape, solution []byte) bool {
-	if !shape.Valid() || shape.Size() != uint64(len(solution)) {
+// Reset points t at a solution and its index, of any alignment, which must not change while t is in use.
+// It reports false, and leaves t as it was, unless the shape is valid and has their sizes.
+func (t *Table) Reset(shape Shape, solution []byte, index Index) bool {
+	if !shape.Valid() || !shape.fits(solution, &index) {
 		return false
 	}
-	*t = Table{rule: shape.Rule(), data: solution, shape: shape}
+	*t = Table{rule: shape.Rule(), data: solution, index: index, shape: shape, probed: shape.Columns}
 	if shape.Columns > 0 {
-		t.tier, t.route = tier.Active, routeOf(shape.Kind, shape.Columns, shape.Short)
+		t.tier, t.route = tier.Active, shape.route()
 	}
 	return true
 }
 
-func routeOf(kind Kind, columns uint8, short uint32) uint8 {
+func (s *Shape) route() uint8 {
 	switch {
-	case kind != Homogeneous || columns-4 > 4:
+	case s.Kind != Homogeneous || s.Columns-4 > 4:
 		return uint8(tier.Active)
-	case short == 0:
+	case s.Short == 0:
 		return uint8(tier.Active) | routeOctet
 	}
 	return uint8(tier.Active) | routeOctet | routeShort
 }
 
-// MayContain is one probe of a filter's solution, for callers that keep no Table. It answers true
-// if the fields are no valid shape of the solution's size. Storage engines call it for every key, so
-// it takes the fields in registers and sets only what a probe reads; Reset would cost as much again.
-func MayContain(kind Kind, columns uint8, blocks, short uint32, seed uint64, solution []byte, key uint64) bool {
-	width, segments := uint64(kind.Width()), uint64(blocks)*uint64(columns)-uint64(short)
-	if kind > RocksDB || columns-1 >= MaxColumns || short >= blocks || segments*width != 8*uint64(len(solution)) {
+// MayContain is one probe of a filter's solution, for callers that keep no Table. It answers true unless
+// the shape is a valid filter's, with the sizes of the solution and the index. Storage engines call
+// it for every key, so it sets only what a single probe reads; Reset would cost as much again.
+func (s *Shape) MayContain(solution []byte, index *Index, key uint64) bool {
+	if !s.Valid() || s.Columns == 0 || s.ValueBits > 0 || !s.fits(solution, index) {
 		return true
 	}
 	var t Table
-	t.rule.seed, t.rule.starts, t.rule.kind = seed, uint64(blocks-1)*width+1, kind
-	t.shape.Blocks, t.shape.Short, t.shape.Columns, t.shape.Kind = blocks, short, columns, kind
-	t.data, t.tier, t.route = solution, tier.Active, routeOf(kind, columns, short)
+	t.rule.seed, t.rule.starts, t.rule.kind, t.rule.checkMask = s.Seed, s.Starts(), s.Kind, 1<<32-1
+	if s.Kind.has(bent) {
+		t.rule.shards, t.rule.buckets = uint64(s.Shards), uint32(s.Buckets)
+		t.index.Directory, t.index.Bends = index.Directory, index.Bends
+	}
+	t.shape.Blocks, t.shape.Short, t.shape.Columns, t.shape.Kind = s.Blocks, s.Short, s.Columns, s.Kind
+	t.data, t.tier, t.route = solution, tier.Active, s.route()
 	return t.Contains(key)
 }
 
 // Solution gives t's solution.
 func (t *Table) Solution() []byte { return t.data }
+
+// Index gives t's index, which is empty unless the ribbon is Fitted.
+func (t *Table) Index() Index { return t.index }
 
 // Probe evaluates a key's equation. The key is a possible member if the columns above
 // the value match its fingerprint; otherwise the value is 0.
@@ -74,35 +76,4 @@ func (t *Table) Probe(key uint64) (value uint32, ok bool) {
 func (t *Table) Contains(key uint64) (ok bool) {
 	_, ok = probe(t, key)
 	return
-}
-
-// ProbeAll probes each keys[i] into found[i] and, unless values is nil, values[i].
-func (t *Table) ProbeAll(keys []uint64, values []uint32, found []bool) {
-	if len(found) < len(keys) || values != nil && len(values) < len(keys) {
-		panic("kernel: output is shorter than keys")
-	}
-	if t.shape.ValueBits == 0 && values != nil {
-		clear(values[:len(keys)])
-		values = nil
-	}
-	if len(keys) >= lanes && t.shape.Columns > 0 && t.rule.vectorized() {
-		// A short batch may find even a small solution cold. A long one soon has it all in cache.
-		reach := 2 * int(t.shape.Columns) * t.shape.Kind.Width() / 8
-		if len(t.data) <= hotSize && len(keys) >= len(t.data)/64 {
-			reach = 0
-		}
-		for len(keys) >= lanes {
-			n := min(len(keys), batchBytes/max(reach, 128)) &^ (lanes - 1)
-			batch(t, keys[:n], values, found, reach)
-			if keys, found = keys[n:], found[n:]; values != nil {
-				values = values[n:]
-			}
-		}
-	}
-	for i, key := range keys {
-		value, ok := probe(t, key)
-		if found[i] = ok; values != nil {
-			values[i] = value
-		}
-	}
 }

@@ -3,20 +3,10 @@ package kernel
 import (
 	"encoding/binary"
 	"math/bits"
-	"runtime"
 	"unsafe"
 )
 
 // The pure-Go probes. Table.Reset has checked the solution's size, so they index through unsafe.
-
-// locate gives the segments at which the blocks of a start and of its last slot begin,
-// and the columns that the first keeps. Shift is the log of the width.
-func (s *Shape) locate(start uint64, shift uint) (here, next, columns uint64) {
-	short := uint64(int64(start>>shift-uint64(s.Short)) >> 63) // all ones or zero, with no branch
-	// Short blocks and long ones each lie at even steps, and the first long block is in step with both.
-	columns, origin := uint64(s.Columns)+short, uint64(s.Short)&^short
-	return start>>shift*columns - origin, (start+1<<shift-1)>>shift*columns - origin, columns
-}
 
 func word(p unsafe.Pointer, i int) uint64 {
 	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(p, 8*i))[:])
@@ -36,12 +26,20 @@ type query struct {
 // queries64 sets a query for each hash, and overwrites the hashes.
 func (t *Table) queries64(queries []query, hashes []uint64) {
 	data, starts, columns := unsafe.Pointer(unsafe.SliceData(t.data)), t.rule.starts, uint64(t.shape.Columns)
-	hashes, checked := hashes[:len(queries)], uint32(uint64(1)<<(columns&63)-1)
-	for i, h := range hashes {
-		q, a := &queries[i], h*coeffFactor
-		start, _ := bits.Mul64(h, starts)
-		q.coefficients[0], q.coefficients[1] = (a|1)<<(start&63), a>>1>>(^start&63)
-		hashes[i], q.checked, q.bits = start, checked, 0
+	hashes, checked := hashes[:len(queries)], uint32(uint64(1)<<(columns&63)-1<<(t.rule.valueBits&63))
+	if t.shape.Kind.has(bent) {
+		for i, h := range hashes {
+			q, start := &queries[i], t.fittedStart(h)
+			q.coefficients[0], q.coefficients[1] = spread64(h, start)
+			hashes[i], q.checked, q.bits = start, checked, t.rule.checkBits(fittedFingerprint(h))
+		}
+	} else {
+		for i, h := range hashes {
+			q := &queries[i]
+			start, _ := bits.Mul64(h, starts)
+			q.coefficients[0], q.coefficients[1] = spread64(h, start)
+			hashes[i], q.checked, q.bits = start, checked, 0
+		}
 	}
 	if t.shape.Short == 0 {
 		for i, start := range hashes {
@@ -56,10 +54,16 @@ func (t *Table) queries64(queries []query, hashes []uint64) {
 	}
 }
 
+// spread64 gives a hash's coefficients at width 64, as they fall in its start's block and the next.
+func spread64(h, start uint64) (here, next uint64) {
+	a := h * coeffFactor
+	return (a | 1) << (start & 63), a >> 1 >> (^start & 63)
+}
+
 func (t *Table) query128(q *query, h uint64) {
-	start, a := t.rule.Start(h), h*coeffFactor
+	start, a := t.rule.straightStart(h), h*coeffFactor
 	lo, hi := a^coeffXor|1, a
-	if t.shape.Kind == Smash {
+	if t.shape.Kind.has(smashed) {
 		lo, hi = smashCoefficients(h)
 	}
 	left, right := start&63, ^start&63
@@ -68,7 +72,7 @@ func (t *Table) query128(q *query, h uint64) {
 	data, upper, valueBits := unsafe.Pointer(unsafe.SliceData(t.data)), start>>6&1, t.rule.valueBits&63
 	q.words[0], q.words[2] = unsafe.Add(data, 16*here+8*upper), unsafe.Add(data, 16*next+8*upper)
 	q.words[1] = unsafe.Add(data, 16*here+8+(16*(next-here)-8)&-upper)
-	q.checked, q.bits = uint32(uint64(1)<<(columns&63)-1<<valueBits), uint32(uint64(fingerprint(a))<<valueBits)
+	q.checked, q.bits = uint32(uint64(1)<<(columns&63)-1<<valueBits), t.rule.checkBits(wideFingerprint(a))
 }
 
 // column64 and column128 give a word whose parity is a column's bit. The last column of a short
@@ -84,7 +88,7 @@ func (q *query) column128(j int) uint64 {
 // read reads a query's columns from one on.
 func (t *Table) read(q *query, from int) {
 	var got uint32
-	if j := int(t.shape.Columns) - 1; t.shape.Kind == Homogeneous {
+	if j := int(t.shape.Columns) - 1; !t.shape.Kind.has(wide) {
 		for ; j >= from; j-- {
 			got = 2*got + parity(q.column64(j))
 		}
@@ -94,7 +98,6 @@ func (t *Table) read(q *query, from int) {
 		}
 	}
 	q.bits ^= got << (from & 31)
-	runtime.KeepAlive(t)
 }
 
 func (q *query) answer(valueBits uint8) (value uint32, ok bool) {
@@ -103,20 +106,23 @@ func (q *query) answer(valueBits uint8) (value uint32, ok bool) {
 }
 
 func probeGeneric(t *Table, key uint64) (value uint32, ok bool) {
-	if len(t.data) == 0 {
+	switch kind := t.shape.Kind; {
+	case len(t.data) == 0:
 		return 0, t.shape.Blocks > 0
-	}
-	h := t.rule.Hash(key)
-	if t.shape.Kind != Homogeneous {
+	case kind.has(wide):
 		var q query
-		t.query128(&q, h)
+		t.query128(&q, t.rule.Hash(key))
 		t.read(&q, 0)
 		return q.answer(t.rule.valueBits)
+	case kind.has(bent):
+		return t.probeFitted(mix(key + t.rule.seed))
 	}
+	h := mix(key + t.rule.seed)
 	start, _ := bits.Mul64(h, t.rule.starts)
 	here, next, columns := t.shape.locate(start, 6)
-	data, a := unsafe.Pointer(unsafe.SliceData(t.data)), h*coeffFactor
-	p0, p1, c0, c1 := unsafe.Add(data, 8*here), unsafe.Add(data, 8*next), (a|1)<<(start&63), a>>1>>(^start&63)
+	data := unsafe.Pointer(unsafe.SliceData(t.data))
+	p0, p1 := unsafe.Add(data, 8*here), unsafe.Add(data, 8*next)
+	c0, c1 := spread64(h, start)
 	odd, j := 0, 0
 	if columns >= 4 { // these turn away all but one absent key in 16, so the exit is well predicted
 		odd, j = bits.OnesCount64(word(p0, 0)&c0^word(p1, 0)&c1)|bits.OnesCount64(word(p0, 1)&c0^word(p1, 1)&c1)|
@@ -128,18 +134,29 @@ func probeGeneric(t *Table, key uint64) (value uint32, ok bool) {
 	for ; j < int(columns); j++ {
 		odd |= bits.OnesCount64(word(p0, j)&c0 ^ word(p1, j)&c1)
 	}
-	runtime.KeepAlive(t)
 	return 0, odd&1 == 0
+}
+
+func (t *Table) probeFitted(h uint64) (value uint32, ok bool) {
+	start, data := t.fittedStart(h), unsafe.Pointer(unsafe.SliceData(t.data))
+	here, next, columns := t.shape.locate(start, 6)
+	var q query
+	q.words[0], q.words[1] = unsafe.Add(data, 8*here), unsafe.Add(data, 8*next)
+	q.coefficients[0], q.coefficients[1] = spread64(h, start)
+	q.checked, q.bits = uint32(uint64(1)<<(columns&63)-1<<(t.rule.valueBits&63)), t.rule.checkBits(fittedFingerprint(h))
+	t.read(&q, 0)
+	return q.answer(t.rule.valueBits)
 }
 
 const groupKeys = 32
 
-// batchGeneric probes keys. Values is nil unless t is a map and the caller wants them. Unless reach
-// is 0, assembly prefetches for each key, whose segments end within that many bytes of its block's head.
+// batchGeneric probes a multiple of eight keys, and sets a bit of found for each that passes.
+// Values is nil unless t is a map and the caller wants them. Assembly prefetches if the solution
+// is cold, and reads only the first t.probed columns.
 //
 // Go has no prefetch. This reads the first columns one at a time for many keys, in loops so short
 // that their misses overlap, and the rest only for the keys that have matched so far.
-func batchGeneric(t *Table, keys []uint64, values []uint32, found []bool, _ int) {
+func batchGeneric(t *Table, keys []uint64, values []uint32, found []byte, _ bool) {
 	var hashes [groupKeys]uint64
 	var group [groupKeys]query
 	var matching [groupKeys]uint8
@@ -147,7 +164,7 @@ func batchGeneric(t *Table, keys []uint64, values []uint32, found []bool, _ int)
 	for at := 0; at < len(keys); at += groupKeys {
 		queries := group[:min(groupKeys, len(keys)-at)]
 		hashGeneric(&t.rule, hashes[:], keys[at:][:len(queries)])
-		if t.shape.Kind == Homogeneous {
+		if !t.shape.Kind.has(wide) {
 			t.queries64(queries, hashes[:])
 			for j := range first {
 				readColumn64(queries, j)
@@ -161,7 +178,7 @@ func batchGeneric(t *Table, keys []uint64, values []uint32, found []bool, _ int)
 			}
 		}
 
-		out, n := found[at:][:len(queries)], uint64(0)
+		out, n := found[at/8:][:len(queries)/8], uint64(0)
 		clear(out)
 		if values != nil {
 			clear(values[at:][:len(queries)])
@@ -173,7 +190,7 @@ func batchGeneric(t *Table, keys []uint64, values []uint32, found []bool, _ int)
 		for _, i := range matching[:n] {
 			t.read(&queries[i], first)
 			value, ok := queries[i].answer(t.rule.valueBits)
-			if out[i] = ok; values != nil {
+			if out[i/8] |= bit(ok) << (i % 8); values != nil {
 				values[at+int(i)] = value
 			}
 		}

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -10,10 +11,10 @@ import (
 	"github.com/pleatfilter/ribbon/internal/testkit"
 )
 
-// keyStartingAt gives a key whose equation has a start.
+// keyStartingAt gives a key whose equation has a start, or in a Fitted ribbon would if that were not bent.
 func keyStartingAt(r *rand.Rand, shape Shape, start uint64) uint64 {
 	rule := shape.Rule()
-	lo, hi := rule.HashRange(start, start+1)
+	lo, hi := rule.hashAt(start), rule.hashAt(start+1)
 	h := lo + 1 + r.Uint64N(hi-lo-1)
 	if shape.Kind != RocksDB {
 		return testkit.KeyWithHash(h) - shape.Seed
@@ -26,9 +27,7 @@ func keyStartingAt(r *rand.Rand, shape Shape, start uint64) uint64 {
 }
 
 // makeMember changes the solution at a key's start so that its equation holds.
-func makeMember(r *rand.Rand, shape Shape, solution []byte, key uint64) {
-	rule := shape.Rule()
-	e := rule.Equation(rule.Hash(key), 0)
+func makeMember(r *rand.Rand, shape Shape, solution []byte, e Equation) {
 	row := plainRowOf(e).coefficients
 	for j := int(shape.ValueBits); j < plainColumns(shape, e.Start); j++ {
 		wrong := byte(e.Result >> j & 1)
@@ -46,42 +45,62 @@ func makeMember(r *rand.Rand, shape Shape, solution []byte, key uint64) {
 }
 
 // checkProbes holds single and batched probes of keys at some starts against the plain ribbon.
-func checkProbes(t *testing.T, r *rand.Rand, shape Shape, solution []byte, starts []uint64, atEnd bool) {
+// One in some number of the keys is made a member.
+func checkProbes(t *testing.T, r *rand.Rand, shape Shape, solution []byte, starts []uint64, oneIn int, atEnd bool) {
 	t.Helper()
 	n := len(starts)
 	keys := testkit.Guarded[uint64](t, n, atEnd)
-	slices.Sort(starts)
-	for i := n - 1; i >= 0; i-- { // a change does not reach the keys that start later
-		keys[i] = keyStartingAt(r, shape, starts[i])
-		makeMember(r, shape, solution, keys[i])
+	index := randomIndex(t, r, shape, atEnd)
+	var equations []Equation
+	for i, start := range starts {
+		keys[i] = keyStartingAt(r, shape, start)
+		equations = append(equations, plainEquation(shape, index, keys[i]))
+	}
+	slices.SortFunc(equations, func(a, b Equation) int { return cmp.Compare(b.Start, a.Start) })
+	for _, e := range equations { // a change does not reach the keys that start later
+		if r.IntN(oneIn) == 0 {
+			makeMember(r, shape, solution, e)
+		}
 	}
 	r.Shuffle(n, func(i, j int) { keys[i], keys[j] = keys[j], keys[i] })
 
 	var table Table
-	if !table.Reset(shape, solution) {
+	if !table.Reset(shape, solution, index) {
 		t.Fatalf("%+v is refused", shape)
 	}
 	values, found, foundAlone := testkit.Guarded[uint32](t, n, atEnd), testkit.Guarded[bool](t, n, atEnd), make([]bool, n)
 	table.ProbeAll(keys, values, found)
 	table.ProbeAll(keys, nil, foundAlone)
+	set, wantSelected := testkit.Guarded[byte](t, (n+7)/8, atEnd), []uint32{7}
+	table.ProbeBits(keys, nil, set)
 	for i, key := range keys {
-		want, wantOK := plainProbe(shape, solution, key)
+		want, wantOK := plainProbe(shape, solution, index, key)
 		if got, ok := table.Probe(key); got != want || ok != wantOK {
 			t.Fatalf("%+v: Probe(%x) = %d, %v; want %d, %v", shape, key, got, ok, want, wantOK)
 		}
 		if values[i] != want || found[i] != wantOK || foundAlone[i] != wantOK {
 			t.Fatalf("%+v: key %d of %d = %d, %v, %v; want %d, %v", shape, i, n, values[i], found[i], foundAlone[i], want, wantOK)
 		}
+		if set[i/8]>>(i%8)&1 != bit(wantOK) || shape.ValueBits == 0 && shape.MayContain(solution, &index, key) != wantOK {
+			t.Fatalf("%+v: the bit of key %d of %d, or MayContain, is not %v", shape, i, n, wantOK)
+		}
+		if wantOK {
+			wantSelected = append(wantSelected, uint32(i))
+		}
+	}
+	room := append(testkit.Guarded[uint32](t, len(wantSelected), true)[:0], 7) // exactly enough
+	if got := table.Select(room, keys); !slices.Equal(got, wantSelected) || &got[0] != &room[0] || !slices.Equal(table.Select(nil, keys), wantSelected[1:]) {
+		t.Fatalf("%+v: Select gives %v, want %v", shape, got, wantSelected)
 	}
 }
 
 func TestProbeEveryLengthAndColumnCount(t *testing.T) {
 	testkit.EachTier(t, func(t *testing.T) {
 		r := rand.New(rand.NewPCG(5, 5))
-		for n := range 258 {
+		for _, n := range lengths() {
 			for _, kind := range kinds {
 				shape := randomShape(r, kind, 1+r.Uint32N(12), uint8(n%(MaxColumns+1)))
-				if testing.Short() && n > 2*MaxColumns && kind != kinds[n%4] {
+				if testing.Short() && n > 2*MaxColumns && kind != kinds[n%len(kinds)] {
 					continue
 				}
 				// The slice is flush at one end, and at any alignment at the other.
@@ -95,25 +114,62 @@ func TestProbeEveryLengthAndColumnCount(t *testing.T) {
 					starts[i] = r.Uint64N(shape.Starts())
 				}
 				copy(starts, []uint64{0, shape.Starts() - 1, max(shape.Starts(), 2) - 2})
-				checkProbes(t, r, shape, solution, starts, atEnd)
+				checkProbes(t, r, shape, solution, starts, 1, atEnd)
 			}
 		}
 	})
 }
 
+// Long batches come in pieces. With many columns and few members, they are screened.
 func TestProbeLongBatch(t *testing.T) {
 	testkit.EachTier(t, func(t *testing.T) {
-		for _, shape := range []Shape{{Blocks: 40000, Columns: 1}, {Blocks: 4000, Columns: 6, ValueBits: 5, Kind: Standard}} {
-			solution, keys := make([]byte, shape.Size()), splitmix.Keys(6, batchBytes/64+77)
+		r := rand.New(rand.NewPCG(6, 6))
+		for i, shape := range []Shape{
+			{Blocks: 40000, Columns: 1},
+			{Blocks: 4000, Columns: 6, ValueBits: 5, Kind: Standard},
+			{Blocks: 200, Columns: 9, Short: 90},
+			{Blocks: 2000, Columns: 20, Short: 700, Kind: Fitted, Shards: 9, Buckets: 50},
+			{Blocks: 200, Columns: 13, ValueBits: 3, Kind: Fitted, Shards: 1, Buckets: 9},
+			{Blocks: 100, Columns: 32, ValueBits: 20, Kind: Smash},
+			{Blocks: 100, Columns: 11, Short: 50, Kind: Standard},
+		} {
+			solution, starts := testkit.Guarded[byte](t, int(shape.Size()), true), make([]uint64, chunkKeys+77)
+			if testing.Short() {
+				starts = starts[:333]
+			}
 			rand.NewChaCha8([32]byte{6}).Read(solution)
-			var table Table
-			table.Reset(shape, solution)
-			values, found := make([]uint32, len(keys)), make([]bool, len(keys))
-			table.ProbeAll(keys, values, found)
-			for i, key := range keys {
-				if want, ok := plainProbe(shape, solution, key); values[i] != want || found[i] != ok {
-					t.Fatalf("%+v: key %d = %d, %v; want %d, %v", shape, i, values[i], found[i], want, ok)
+			for i := range starts {
+				starts[i] = r.Uint64N(shape.Starts())
+			}
+			starts[0] = shape.Starts() - 1
+			checkProbes(t, r, shape, solution, starts, 4+i, true)
+		}
+	})
+}
+
+// MayContain does not verify an index, so no bytes there may lead a probe outside the solution.
+func TestAnyIndexStaysInBounds(t *testing.T) {
+	testkit.EachTier(t, func(t *testing.T) {
+		r := rand.New(rand.NewPCG(9, 9))
+		keys, found := splitmix.Keys(1, 200), make([]bool, 200)
+		for round := range 100 {
+			shape := randomShape(r, Fitted, 1+r.Uint32N(9), uint8(1+round%MaxColumns))
+			shape.Buckets = uint8(1 + r.IntN(255))
+			solution := testkit.Guarded[byte](t, int(shape.Size()), round%2 == 0)
+			index := guardedIndex(t, shape, round%4 < 2)
+			for _, part := range [][]byte{index.Directory, index.Bends} {
+				for i := range part {
+					part[i] = []byte{0, 0xFF, 0x80, byte(r.Uint32())}[r.IntN(4)]
 				}
+			}
+			var table Table
+			if !table.Reset(shape, solution, index) || table.ValidIndex() {
+				t.Fatalf("%+v: the table refuses the index, or ValidIndex takes it", shape)
+			}
+			table.ProbeAll(keys, nil, found)
+			for _, key := range keys {
+				table.Probe(key)
+				shape.MayContain(solution, &index, key)
 			}
 		}
 	})
@@ -129,6 +185,9 @@ func TestHugeTables(t *testing.T) {
 			// Just inside what the vector loops take, at 16 GiB; and well beyond.
 			for slots, columns := range map[uint64]uint8{1<<32 - 256: 32, 5 << 32: 7} {
 				shape := Shape{Blocks: uint32(slots / uint64(kind.Width())), Short: 12345, Columns: columns, Kind: kind}
+				if kind == Fitted {
+					shape.Shards, shape.Buckets = shape.Blocks/1000, 3
+				}
 				starts := []uint64{0, shape.Starts() - 1}
 				for range 62 {
 					starts = append(starts, r.Uint64N(shape.Starts()))
@@ -138,8 +197,10 @@ func TestHugeTables(t *testing.T) {
 					at := plainBit(shape, start, 0) / 8
 					rand.NewChaCha8([32]byte{byte(start)}).Read(solution[at:min(at+1024, shape.Size())])
 				}
-				checkProbes(t, r, shape, solution, starts, true)
-				checkLastWindow(t, r, shape, solution)
+				checkProbes(t, r, shape, solution, starts, 1, true)
+				if kind != Fitted {
+					checkLastWindow(t, r, shape, solution)
+				}
 			}
 		}
 	})
@@ -154,16 +215,16 @@ func checkLastWindow(t *testing.T, r *rand.Rand, shape Shape, solution []byte) {
 		keys[i] = keyStartingAt(r, shape, base+r.Uint64N(shape.Starts()-base))
 	}
 	rule.HashAll(hashes, keys)
-	var b Band
+	var b Bander
 	var s Solver
 	var table Table
-	rows := make([]uint64, slots*shape.Kind.RowWords())
-	b.Reset(rule, rows, base, nil)
-	b.Add(hashes, nil, nil)
+	rows := Rows{shape.Kind, base, make([]uint64, slots*shape.Kind.RowWords())}
+	b.Reset(rule, rows)
+	b.Add(Page{Hashes: hashes})
 	b.Flush()
 	s.Reset(shape, 0)
 	s.Solve(solution, rows)
-	table.Reset(shape, solution)
+	table.Reset(shape, solution, Index{})
 	found := make([]bool, len(keys))
 	if table.ProbeAll(keys, nil, found); slices.Contains(found, false) {
 		t.Fatalf("%+v: a key of the last window is missing", shape)
@@ -173,7 +234,7 @@ func checkLastWindow(t *testing.T, r *rand.Rand, shape Shape, solution []byte) {
 func TestBadArguments(t *testing.T) {
 	shape := Shape{Blocks: 2, Columns: 7}
 	var table Table
-	if table.Reset(shape, make([]byte, shape.Size()-1)) || table.Reset(Shape{Blocks: 1, Columns: 33}, make([]byte, 8*33)) {
+	if table.Reset(shape, make([]byte, shape.Size()-1), Index{}) || table.Reset(Shape{Blocks: 1, Columns: 33}, make([]byte, 8*33), Index{}) {
 		t.Error("Reset takes a wrong size or an invalid shape")
 	}
 	if _, ok := table.Probe(0); ok {
@@ -184,13 +245,13 @@ func TestBadArguments(t *testing.T) {
 	for name, call := range map[string]func(){
 		"short hashes":   func() { rule.HashAll(make([]uint64, 15, 16), keys) },
 		"short output":   func() { table.ProbeAll(keys, nil, make([]bool, 15, 16)) },
-		"short solution": func() { solver.Solve(make([]byte, shape.Size()-1), make([]uint64, 128)) },
-		"too many rows":  func() { solver.Solve(make([]byte, shape.Size()), make([]uint64, 192)) },
-		"no rows":        func() { new(Band).Reset(rule, nil, 0, nil) },
+		"short solution": func() { solver.Solve(make([]byte, shape.Size()-1), Rows{Words: make([]uint64, 128)}) },
+		"too many rows":  func() { solver.Solve(make([]byte, shape.Size()), Rows{Words: make([]uint64, 192)}) },
+		"no rows":        func() { new(Bander).Reset(rule, Rows{}) },
 		"short values": func() {
-			var b Band
-			b.Reset(rule, make([]uint64, 128), 0, nil)
-			b.Add(keys, make([]uint32, 15, 16), nil)
+			var b Bander
+			b.Reset(rule, Rows{Words: make([]uint64, 128)})
+			b.Add(Page{Hashes: keys, Values: make([]uint32, 15, 16)})
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

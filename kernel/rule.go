@@ -17,6 +17,8 @@ const (
 	smashPad      = 32 // Smash draws this many more starts at each end, and clamps them
 )
 
+const fingerprintFactor = 0x9E3779B97F4A7C15 // of a Fitted ribbon
+
 // lanes is the number of keys that a vector loop takes at a time. Go does what is left over.
 const lanes = 8
 
@@ -33,11 +35,17 @@ type Rule struct {
 	checkMask uint32 // result bits taken from the fingerprint
 	valueBits uint8
 	kind      Kind
+
+	// Of a Fitted ribbon.
+	buckets uint32
+	shards  uint64
+	bends   *[MaxFitBuckets + 1]int8 // only in the rule of one shard, which can make equations
 }
 
-// Rule gives the rule of a valid shape.
+// Rule gives the rule of a valid shape. That of a Fitted one only hashes keys; see [Fit.Bend].
 func (s Shape) Rule() Rule {
 	r := Rule{seed: s.Seed, starts: s.Starts(), checkMask: math.MaxUint32, valueBits: s.ValueBits, kind: s.Kind}
+	r.shards, r.buckets = uint64(s.Shards), uint32(s.Buckets)
 	if s.ValueBits > 0 {
 		r.checkMask = uint32(uint64(1)<<s.Columns - uint64(1)<<s.ValueBits)
 	}
@@ -54,7 +62,7 @@ type Equation struct {
 
 // Hash mixes a key with the seed. No two keys have the same hash.
 func (r *Rule) Hash(key uint64) uint64 {
-	if r.kind == RocksDB {
+	if r.kind.has(cheapMix) {
 		return (key ^ r.seed) * rocksDBFactor
 	}
 	return mix(key + r.seed)
@@ -64,6 +72,14 @@ func mix(h uint64) uint64 {
 	h = (h ^ h>>33) * mixFactor1
 	h = (h ^ h>>33) * mixFactor2
 	return h ^ h>>33
+}
+
+// Key gives the key that has a hash. The rule's kind is not RocksDB.
+func (r *Rule) Key(hash uint64) uint64 {
+	const inverse1, inverse2 = 0x4F74430C22A54005, 0x9CB4B2F8129337DB // of the mix factors
+	hash = (hash ^ hash>>33) * inverse2
+	hash = (hash ^ hash>>33) * inverse1
+	return hash ^ hash>>33 - r.seed
 }
 
 // HashAll sets each dst[i] to the hash of keys[i].
@@ -80,7 +96,15 @@ func (r *Rule) HashAll(dst, keys []uint64) {
 
 // Start is the first slot of a hash's equation. It never falls as the hash rises.
 func (r *Rule) Start(hash uint64) uint64 {
-	if r.kind == Smash {
+	if r.kind.has(bent) {
+		_, place := r.place(hash)
+		return uint64(r.shardStart(place))
+	}
+	return r.straightStart(hash)
+}
+
+func (r *Rule) straightStart(hash uint64) uint64 {
+	if r.kind.has(smashed) {
 		start, _ := bits.Mul64(hash, r.starts+2*smashPad)
 		return min(max(start, smashPad)-smashPad, r.starts-1)
 	}
@@ -88,43 +112,32 @@ func (r *Rule) Start(hash uint64) uint64 {
 	return start
 }
 
-// pad is the number of starts that the rule draws beyond each end of the table.
+// pad is the number of starts that the rule draws beyond each end of the ribbon.
 func (r *Rule) pad() uint64 {
-	if r.kind == Smash {
+	if r.kind.has(smashed) {
 		return smashPad
 	}
 	return 0
 }
 
-// HashRange gives bounds, both included, on the hashes whose start is in [first, end).
-func (r *Rule) HashRange(first, end uint64) (lo, hi uint64) {
-	boundary := func(start uint64) uint64 {
-		switch {
-		case start == 0:
-			return 0
-		case start >= r.starts:
-			return math.MaxUint64
-		}
-		hash, _ := bits.Div64(start+r.pad(), 0, r.starts+2*r.pad())
-		return hash
-	}
-	return boundary(first), boundary(end)
-}
-
 // Equation gives the equation of a hash. The value is 0 in a filter.
 func (r *Rule) Equation(hash uint64, value uint32) Equation {
-	a := hash * coeffFactor
-	e := Equation{Start: r.Start(hash), Lo: a | 1}
-	switch r.kind {
-	case Homogeneous:
-		return e
-	case Smash:
-		e.Lo, e.Hi = smashCoefficients(hash)
-	default:
-		e.Lo, e.Hi = a^coeffXor|1, a
+	e := Equation{Start: r.Start(hash)}
+	if e.Lo, e.Hi = r.coefficients(hash); r.kind.HasResults() {
+		e.Result = value | r.checkBits(r.fingerprint(hash))
 	}
-	e.Result = value | uint32(uint64(fingerprint(a))<<(r.valueBits&63))&r.checkMask
 	return e
+}
+
+func (r *Rule) coefficients(hash uint64) (lo, hi uint64) {
+	switch a := hash * coeffFactor; {
+	case r.kind.has(smashed):
+		return smashCoefficients(hash)
+	case r.kind.has(wide):
+		return a ^ coeffXor | 1, a
+	default:
+		return a | 1, 0
+	}
 }
 
 func smashCoefficients(hash uint64) (lo, hi uint64) {
@@ -133,7 +146,23 @@ func smashCoefficients(hash uint64) (lo, hi uint64) {
 	return qLo ^ pHi | 1, qHi ^ pLo
 }
 
-func fingerprint(a uint64) uint32 { return uint32(bits.ReverseBytes64(a)) }
+// fingerprint gives the bits that tell a key from others. The reference's are linear in its
+// coefficients, so a solution can favour absent keys. A Fitted ribbon's are not, so none can.
+func (r *Rule) fingerprint(hash uint64) uint32 {
+	if r.kind.has(wide) {
+		return wideFingerprint(hash * coeffFactor)
+	}
+	return fittedFingerprint(hash)
+}
+
+func wideFingerprint(a uint64) uint32 { return bits.ReverseBytes32(uint32(a >> 32)) }
+
+func fittedFingerprint(hash uint64) uint32 { return uint32(hash * fingerprintFactor >> 32) }
+
+// checkBits puts a fingerprint in its place in a result, above the value.
+func (r *Rule) checkBits(fingerprint uint32) uint32 {
+	return uint32(uint64(fingerprint)<<(r.valueBits&63)) & r.checkMask
+}
 
 // vectorized reports whether vector loops, which keep a start in 32 bits, can make this rule's equations.
-func (r *Rule) vectorized() bool { return r.starts < 1<<32-128 }
+func (r *Rule) vectorized() bool { return r.starts < 1<<32-128 && r.shards < 1<<24 }

@@ -27,13 +27,14 @@ func TestEquationVectors(t *testing.T) {
 				if hashes[0] != uint64(v.Hash) {
 					t.Fatalf("hash of %x = %x, want %x", v.Key, hashes[0], v.Hash)
 				}
-				// In an empty band, an equation stays as it is.
-				var b Band
-				e, rows := rule.Equation(hashes[0], 0), make([]uint64, kind.Width()*kind.RowWords())
-				b.Reset(rule, rows, e.Start, nil)
-				b.Add(hashes, nil, nil)
+				// In empty rows, an equation stays as it is.
+				var b Bander
+				e := rule.Equation(hashes[0], 0)
+				rows := Rows{kind, e.Start, make([]uint64, kind.Width()*kind.RowWords())}
+				b.Reset(rule, rows)
+				b.Add(Page{Hashes: hashes})
 				b.Flush()
-				for _, e := range []Equation{e, Row(kind, rows, e.Start, e.Start)} {
+				for _, e := range []Equation{e, rows.At(e.Start)} {
 					if got := fmt.Sprintf("%d %016x%016x %d", e.Start, e.Hi, e.Lo, e.Result); got != want {
 						t.Fatalf("kind %d, key %x: equation %s, want %s", kind, v.Key, got, want)
 					}
@@ -45,10 +46,10 @@ func TestEquationVectors(t *testing.T) {
 
 func TestHashAll(t *testing.T) {
 	testkit.EachTier(t, func(t *testing.T) {
-		for n := range 258 {
+		for _, n := range lengths() {
 			for _, kind := range kinds {
 				rule := Shape{Seed: uint64(n) << 40, Blocks: 2, Kind: kind}.Rule()
-				atEnd := kind%2 == 0
+				atEnd := n%2 == 0
 				keys, hashes := testkit.Guarded[uint64](t, n, atEnd), testkit.Guarded[uint64](t, n, atEnd)
 				copy(keys, splitmix.Keys(1, n))
 				rule.HashAll(hashes, keys)
@@ -76,7 +77,12 @@ func TestPleats(t *testing.T) {
 				blocks, shift = blocks<<22, shift+22
 			}
 			shape := randomShape(r, kinds[round%4], blocks, 9)
-			rule, windows := shape.Rule(), int((shape.Slots()-1)>>shift)+1
+			windows := int((shape.Slots()-1)>>shift) + 1
+			cut := shape.Windows(shift)
+			if round%7 == 0 {
+				cut = EvenWindows(shape.Seed, windows)
+			}
+			rule := cut.Rule()
 			first, count := 0, windows
 			if round%3 != 0 {
 				first = r.IntN(windows)
@@ -86,31 +92,29 @@ func TestPleats(t *testing.T) {
 			copy(keys, splitmix.Keys(r.Uint64(), n))
 			values := randomValues(shape, keys)
 
-			pages := (n/PageLen + count + SlabPages) / SlabPages * SlabPages
-			pool.words = testkit.Guarded[uint64](t, pages*pageWords(values != nil), round%2 == 0)
-			pool.Reset(pages, values != nil)
-			p.Reset(rule, &pool, shift, first, count)
+			pages := (n/PageLen + count + slabPages) / slabPages * slabPages
+			pool.Reset(make([]byte, PoolSize(int64(n), count, 1, values != nil)), values != nil)
+			pool.words, pool.links = testkit.Guarded[uint64](t, pages*pageWords(values != nil), round%2 == 0), pool.links[:pages]
+			p.Reset(cut, &pool, first, count)
 			if !p.Add(keys, values) || !p.Flush() {
 				t.Fatalf("%d keys in %d windows do not fit %d pages", n, count, pages)
 			}
 
 			want := map[[2]uint64]int{}
 			for i, key := range keys {
-				if w := int(rule.Start(rule.Hash(key)) >> shift); w >= first && w < first+count {
+				if w := cut.Of(rule.Hash(key)); w >= first && w < first+count {
 					want[[2]uint64{rule.Hash(key), valueAt(values, i)}] = w
 				}
 			}
 			for w := first; w < first+count; w++ {
-				for at := p.Window(w); at != 0; {
-					hashes, values, next := p.Page(at)
-					for i, h := range hashes {
-						entry := [2]uint64{h, valueAt(values, i)}
+				for page := range p.Pages(w) {
+					for i, h := range page.Hashes {
+						entry := [2]uint64{h, valueAt(page.Values, i)}
 						if in, ok := want[entry]; !ok || in != w {
 							t.Fatalf("%+v: window %d holds %x, which it should not", shape, w, entry)
 						}
 						delete(want, entry)
 					}
-					at = next
 				}
 			}
 			if len(want) > 0 {
@@ -118,9 +122,9 @@ func TestPleats(t *testing.T) {
 			}
 		}
 
-		pool.Reset(SlabPages, false)
-		p.Reset(Shape{Blocks: 2}.Rule(), &pool, 7, 0, 1)
-		if !p.Add(make([]uint64, SlabPages*PageLen), nil) || p.Add([]uint64{0}, nil) {
+		pool.Reset(make([]byte, PoolSize(0, 0, 1, false)), false)
+		p.Reset(EvenWindows(0, 1), &pool, 0, 1)
+		if !p.Add(make([]uint64, slabPages*PageLen), nil) || p.Add([]uint64{0}, nil) {
 			t.Error("the pool does not run out exactly when its pages are full")
 		}
 	})

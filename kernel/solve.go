@@ -9,7 +9,7 @@ const (
 )
 
 // A Solver substitutes back through banded rows, from the ribbon's last block to its first.
-// It needs only the rows that it is working on, so the whole table never has to exist.
+// It needs only the rows that it is working on, so those of the whole ribbon never have to exist at once.
 //
 // It has no pointers and its array comes first, so that the allocator aligns it.
 type Solver struct {
@@ -34,8 +34,8 @@ func (s *Solver) Reset(shape Shape, salt uint32) {
 }
 
 // Solve takes the rows of the last blocks not yet solved, and writes their part of the solution.
-func (s *Solver) Solve(solution []byte, rows []uint64) {
-	width := s.shape.Kind.Width()
+func (s *Solver) Solve(solution []byte, banded Rows) {
+	rows, width := banded.Words, s.shape.Kind.Width()
 	blockWords := width * s.shape.Kind.RowWords()
 	if uint64(len(solution)) != s.shape.Size() || len(rows)%blockWords != 0 || uint64(len(rows)/blockWords) > uint64(s.left) {
 		panic("kernel: solution or rows do not fit the shape")

@@ -17,46 +17,64 @@ func siftAVX2(p *Pleats) int
 func siftAVX512(p *Pleats) int
 
 //go:noescape
-func equationsAVX2(b *Band, hashes []uint64, values []uint32)
+func equationsAVX2(b *Bander, hashes []uint64, values []uint32)
 
 //go:noescape
-func equationsAVX512(b *Band, hashes []uint64, values []uint32)
+func equationsAVX512(b *Bander, hashes []uint64, values []uint32)
 
 //go:noescape
-func band64AVX2(w *wave, rows []uint64, until int) int
+func bandHomogeneousAVX2(w *wave, rows []uint64, until int) int
 
 //go:noescape
-func band64AVX512(w *wave, rows []uint64, until int) int
+func bandHomogeneousAVX512(w *wave, rows []uint64, until int) int
 
 //go:noescape
-func band128AVX2(w *wave, rows []uint64, until int) int
+func bandFittedAVX2(w *wave, rows []uint64, until int) int
 
 //go:noescape
-func band128AVX512(w *wave, rows []uint64, until int) int
+func bandFittedAVX512(w *wave, rows []uint64, until int) int
 
 //go:noescape
-func solve64AVX2(s *Solver, dst []byte, rows []uint64, columns int)
+func bandStandardAVX2(w *wave, rows []uint64, until int) int
 
 //go:noescape
-func solve64AVX512(s *Solver, dst []byte, rows []uint64, columns int)
+func bandStandardAVX512(w *wave, rows []uint64, until int) int
 
 //go:noescape
-func solve128AVX2(s *Solver, dst []byte, rows []uint64, columns int)
+func solveHomogeneousAVX2(s *Solver, dst []byte, rows []uint64, columns int)
 
 //go:noescape
-func solve128AVX512(s *Solver, dst []byte, rows []uint64, columns int)
+func solveHomogeneousAVX512(s *Solver, dst []byte, rows []uint64, columns int)
 
 //go:noescape
-func batch64AVX2(t *Table, keys []uint64, found []bool, reach int)
+func solveFittedAVX2(s *Solver, dst []byte, rows []uint64, columns int)
 
 //go:noescape
-func batch64AVX512(t *Table, keys []uint64, found []bool, reach int)
+func solveFittedAVX512(s *Solver, dst []byte, rows []uint64, columns int)
 
 //go:noescape
-func batch128AVX2(t *Table, keys []uint64, values []uint32, found []bool, reach int)
+func solveStandardAVX2(s *Solver, dst []byte, rows []uint64, columns int)
 
 //go:noescape
-func batch128AVX512(t *Table, keys []uint64, values []uint32, found []bool, reach int)
+func solveStandardAVX512(s *Solver, dst []byte, rows []uint64, columns int)
+
+//go:noescape
+func batchHomogeneousAVX2(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
+
+//go:noescape
+func batchHomogeneousAVX512(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
+
+//go:noescape
+func batchFittedAVX2(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
+
+//go:noescape
+func batchFittedAVX512(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
+
+//go:noescape
+func batchStandardAVX2(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
+
+//go:noescape
+func batchStandardAVX512(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
 
 //go:noescape
 func scatterAVX2(p *Pleats, picks []uint8, values []uint32) int

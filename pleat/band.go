@@ -1,8 +1,10 @@
 package pleat
 
 import (
+	"cmp"
 	"math"
 
+	"github.com/pleatfilter/ribbon/internal/pipeline"
 	"github.com/pleatfilter/ribbon/kernel"
 )
 
@@ -12,40 +14,43 @@ import (
 //
 // It takes 24 bytes a slot, and twice that once it has had a large batch. It has no retries to
 // fall back on, so give it a secret Seed if keys come from strangers. It is for one goroutine at a time.
-type Band struct{ band }
+type Band struct{ filling }
 
 // A MapBand is a [Band] that is solved into a [Map].
-type MapBand struct{ band }
+type MapBand struct{ filling }
 
-type band struct {
-	shape    kernel.Shape
-	rule     kernel.Rule
-	keyKind  KeyKind
-	rows     []uint64
-	occupied int
+// A filling is what a Band and a MapBand both are: the rows of a ribbon that is not yet solved.
+type filling struct {
+	shape     kernel.Shape
+	rule      kernel.Rule
+	keyKind   KeyKind
+	rows      kernel.Rows
+	reference bool // Slots was given, so the bytes are the reference ribbon's
+	occupied  int
 
 	// A row, once placed, never changes, so a small batch is undone by emptying the slots that it filled.
 	filled []uint64
 	// The kernels are faster but keep no such list, so a large batch goes into a copy of the rows.
-	wave  kernel.Band
-	draft []uint64
+	bander kernel.Bander
+	draft  kernel.Rows
 }
 
 // NewBand gives an empty band. It needs Slots or MaxBytes; with MaxBytes alone or with a rate,
-// it has as many slots as fit in that saved size at that rate. Family must not be Homogeneous.
+// it has as many slots as fit in that saved size at that rate.
 // For string keys, add their [HashString] and set KeyKind to Text.
+//
+// A band is always Standard, and bands its keys as they come, in memory and on the caller's goroutine.
+// So another Family, several Workers, Order, MaxMemory, TempDir and Progress are each an [ErrOption].
 func NewBand(opts Options) (*Band, error) {
-	if opts.Family == Homogeneous {
-		return nil, because(ErrOption, "Family is Homogeneous, but a Band is always Standard")
-	}
-	if opts.Family == 0 {
-		opts.Family = Standard
-	}
+	opts.Family = cmp.Or(opts.Family, Standard)
 	pageSize := 0
 	if opts.Slots == 0 && opts.MaxBytes > 0 {
 		pageSize, opts.MaxBytes = opts.MaxBytes, 0
 	}
 	r, err := opts.recipe()
+	if err == nil {
+		err = r.checkForBand()
+	}
 	if err == nil && pageSize > 0 {
 		err = r.fillPage(pageSize)
 	}
@@ -56,13 +61,18 @@ func NewBand(opts Options) (*Band, error) {
 	if err != nil {
 		return nil, err
 	}
+	b.reference = pageSize == 0
 	return b, nil
 }
 
-// NewMapBand gives an empty band for a map. It needs Slots.
+// NewMapBand gives an empty band for a map. It needs Slots, and refuses the options that [NewBand] does.
 func NewMapBand(opts MapOptions) (*MapBand, error) {
+	opts.Family = cmp.Or(opts.Family, Standard)
 	r, err := opts.recipe()
-	b := new(MapBand)
+	if err == nil {
+		err = r.checkForBand()
+	}
+	b := &MapBand{filling{reference: true}}
 	if err == nil {
 		err = b.init(&r)
 	}
@@ -72,36 +82,56 @@ func NewMapBand(opts MapOptions) (*MapBand, error) {
 	return b, nil
 }
 
+// checkForBand refuses the options that a band could only ignore.
+func (r *recipe) checkForBand() error {
+	var unused string
+	switch {
+	case r.Family != Standard:
+		return because(ErrOption, "Family is %v, but a band is always standard", r.Family)
+	case r.Order != 0:
+		unused = "Order"
+	case r.Workers > 1:
+		unused = "Workers"
+	case r.MaxMemory != 0:
+		unused = "MaxMemory"
+	case r.TempDir != "":
+		unused = "TempDir"
+	case r.Progress != nil:
+		unused = "Progress"
+	default:
+		return nil
+	}
+	return because(ErrOption, "%s is set, but a band has no use for it", unused)
+}
+
 // fillPage sets Slots to the most whose saved form fits in size bytes.
 func (r *recipe) fillPage(size int) error {
 	const width = 128
 	least := minBlocks(r.kind(r.columns))
 	// The estimate is high by a few blocks at most.
 	estimate := float64(max(size-overhead, 0)/(width/8))/(float64(r.columns)-r.shortShare) + 1
-	for blocks := int(min(estimate, kernel.MaxBandSlots/width)); blocks >= least; blocks-- {
+	for blocks := int(min(estimate, kernel.MaxRows/width)); blocks >= least; blocks-- {
 		r.Slots = blocks * width
-		if shape, err := r.shape(0, 0); err != nil || overhead+shape.Size() <= uint64(size) {
+		if shape, err := r.shape(0, 0); err != nil || r.savedSize(shape) <= uint64(size) {
 			return err
 		}
 	}
 	return because(ErrOption, "MaxBytes is %d, too few for the smallest band at this FalsePositiveRate", size)
 }
 
-func (b *band) init(r *recipe) (err error) {
+func (b *filling) init(r *recipe) (err error) {
 	if r.Slots == 0 {
 		return because(ErrOption, "Slots is 0, but a band has a fixed size")
 	}
-	if r.Slots > min(kernel.MaxBandSlots, math.MaxInt/24) {
+	if r.Slots > min(kernel.MaxRows, math.MaxInt/24) {
 		return because(ErrTooLarge, "Slots is %d, and a band has fewer than 2^31", r.Slots)
 	}
-	if b.shape, err = r.shape(0, 0); err == nil && b.shape.Columns == 0 {
-		err = r.tooFewBytes(b.shape)
-	}
-	if err == nil {
+	if b.shape, err = r.usableShape(0, 0); err == nil {
 		err = r.keyedBy(false)
 	}
 	if err == nil {
-		b.rule, b.keyKind, b.rows = b.shape.Rule(), r.KeyKind, make([]uint64, r.Slots*b.shape.Kind.RowWords())
+		b.rule, b.keyKind = b.shape.Rule(), r.KeyKind
+		b.rows = kernel.Rows{Kind: b.shape.Kind, Words: make([]uint64, r.Slots*b.shape.Kind.RowWords())}
 	}
 	return err
 }
@@ -113,6 +143,7 @@ func (b *Band) Add(key uint64) bool { return b.add([]uint64{key}, nil) }
 func (b *Band) AddBatch(keys []uint64) bool { return b.add(keys, nil) }
 
 // Filter gives the filter of the keys taken so far. The band can go on taking keys.
+// The filter's FalsePositiveRate is its true one, which keys crafted against the Seed can raise.
 func (b *Band) Filter() *Filter { return &Filter{b.solve()} }
 
 // Add adds a key with its value, and reports whether it fits. A key that the band holds with
@@ -133,35 +164,34 @@ func (b *MapBand) AddBatch(keys []uint64, values []uint32) (bool, error) {
 func (b *MapBand) Map() *Map { return &Map{b.solve()} }
 
 // Slots is the band's size, and a bound on the keys that it can hold.
-func (b *band) Slots() int { return int(b.shape.Slots()) }
+func (b *filling) Slots() int { return int(b.shape.Slots()) }
 
 // Occupied counts the slots that keys have filled: one for each key that did not follow from the others.
-func (b *band) Occupied() int { return b.occupied }
+func (b *filling) Occupied() int { return b.occupied }
 
 // Reset empties the band and gives it a seed, without allocating.
-func (b *band) Reset(seed uint64) {
+func (b *filling) Reset(seed uint64) {
 	b.shape.Seed = seed
 	b.rule, b.occupied = b.shape.Rule(), 0
-	clear(b.rows)
+	clear(b.rows.Words)
 }
 
-func (b *band) add(keys []uint64, values []uint32) bool {
+func (b *filling) add(keys []uint64, values []uint32) bool {
 	if len(keys) >= max(64, b.Slots()/16) {
 		return b.addToDraft(keys, values)
 	}
-	kind := b.shape.Kind
 	b.filled = b.filled[:0]
 	for i, key := range keys {
 		var value uint32
 		if values != nil {
 			value = values[i]
 		}
-		switch slot, outcome := kernel.Insert(kind, b.rows, 0, b.rule.Equation(b.rule.Hash(key), value), false); outcome {
+		switch slot, outcome := b.rows.Insert(b.rule.Equation(b.rule.Hash(key), value)); outcome {
 		case kernel.Placed:
 			b.filled = append(b.filled, slot)
 		case kernel.Inconsistent:
 			for _, slot := range b.filled {
-				clear(b.rows[int(slot)*kind.RowWords():][:kind.RowWords()])
+				b.rows.Set(kernel.Equation{Start: slot})
 			}
 			return false
 		}
@@ -170,32 +200,30 @@ func (b *band) add(keys []uint64, values []uint32) bool {
 	return true
 }
 
-func (b *band) addToDraft(keys []uint64, values []uint32) bool {
-	b.draft = append(b.draft[:0], b.rows...)
-	b.wave.Reset(b.rule, b.draft, 0, nil)
+func (b *filling) addToDraft(keys []uint64, values []uint32) bool {
+	b.draft = kernel.Rows{Kind: b.rows.Kind, Words: append(b.draft.Words[:0], b.rows.Words...)}
+	b.bander.Reset(b.rule, b.draft)
 	var hashes [kernel.PageLen]uint64
-	for rest := keys; len(rest) > 0 && !b.wave.Failed(); {
+	for rest := keys; len(rest) > 0 && !b.bander.Failed(); {
 		n := min(len(rest), len(hashes))
 		b.rule.HashAll(hashes[:], rest[:n])
-		b.wave.Add(hashes[:n], values, nil)
+		b.bander.Add(kernel.Page{Hashes: hashes[:n], Values: values})
 		if rest = rest[n:]; values != nil {
 			values = values[n:]
 		}
 	}
-	if b.wave.Flush(); b.wave.Failed() {
+	if b.bander.Flush(); b.bander.Failed() {
 		return false
 	}
 	b.rows, b.draft = b.draft, b.rows
-	b.occupied += len(keys) - int(b.wave.Redundant())
+	b.occupied += int(b.bander.Filled())
 	return true
 }
 
-func (b *band) solve() ribbon {
-	var solver kernel.Solver
-	solution := make([]byte, b.shape.Size())
-	solver.Reset(b.shape, 0)
-	solver.Solve(solution, b.rows)
-	r := newRibbon(b.shape, solution, int64(b.occupied), nominalRate(b.shape))
+func (b *filling) solve() ribbon {
+	runner := pipeline.Get()
+	defer pipeline.Put(runner)
+	r := ribbonOf(runner.Solve(pipeline.Trial{Shape: b.shape, Reference: b.reference}, b.rows, int64(b.occupied)))
 	r.keyKind = b.keyKind
 	return r
 }

@@ -21,10 +21,10 @@ func TestBandTakesBatchesWholeOrNotAtAll(t *testing.T) {
 			var taken []uint64
 			refusals := 0
 			for batch := range slices.Chunk(splitmix.Keys(uint64(size), 2800), size) {
-				before, occupied := slices.Clone(b.rows), b.Occupied()
+				before, occupied := slices.Clone(b.rows.Words), b.Occupied()
 				if b.AddBatch(batch) {
 					taken = append(taken, batch...)
-				} else if refusals++; !slices.Equal(b.rows, before) || b.Occupied() != occupied {
+				} else if refusals++; !slices.Equal(b.rows.Words, before) || b.Occupied() != occupied {
 					t.Fatalf("a refused batch of %d changed the band", size)
 				}
 			}

@@ -3,9 +3,9 @@ package pleat
 import (
 	"context"
 	"fmt"
+	"io"
 
-	"github.com/pleatfilter/ribbon/internal/build"
-	"github.com/pleatfilter/ribbon/kernel"
+	"github.com/pleatfilter/ribbon/internal/pipeline"
 )
 
 // A Builder collects keys, with no count known ahead, and builds the filter that [Build] would.
@@ -16,22 +16,28 @@ import (
 //
 // It keeps its memory between builds, so that one reused for many filters allocates only those.
 // It is for one goroutine at a time. The zero Builder has the zero Options.
-type Builder struct {
-	recipe    recipe
-	err       error // of the options
-	hashed    bool  // some key was a string or bytes
-	keys      build.Store
-	workspace build.Workspace
+type Builder struct{ collector }
+
+// A collector is what a Builder and a MapBuilder both are.
+type collector struct {
+	recipe recipe
+	err    error // of the options
+	hashed bool  // some key was a string or bytes
+	keys   pipeline.Store
+	runner pipeline.Runner
 }
 
 // NewBuilder gives an empty builder. A bad option is reported by Build.
 func NewBuilder(opts Options) *Builder {
 	b := new(Builder)
-	if b.recipe, b.err = opts.recipe(); b.err == nil {
-		b.keys.Configure(opts.MaxMemory, opts.TempDir, kernel.Shape{Seed: opts.Seed, Blocks: 1}.Rule())
-		b.recipe.MaxMemory = b.keys.BuildMemory()
-	}
+	b.configure(opts.recipe())
 	return b
+}
+
+func (c *collector) configure(r recipe, err error) {
+	if c.recipe, c.err = r, err; err == nil {
+		c.keys.Configure(r.valueBits > 0, r.MaxMemory, r.TempDir, r.Seed)
+	}
 }
 
 // Add adds a key. If spilling fails, keys are dropped from then on, and Build returns the error.
@@ -52,14 +58,15 @@ func (b *Builder) AddBytes(key []byte) {
 // AddBatch adds each of keys. It does not keep the slice.
 func (b *Builder) AddBatch(keys []uint64) {
 	for len(keys) > 0 {
-		keys = keys[copy(b.keys.Extend(len(keys)), keys):]
+		room, _ := b.keys.Extend(len(keys))
+		keys = keys[copy(room, keys):]
 	}
 }
 
 // AddStringBatch is [Builder.AddBatch] for strings.
 func (b *Builder) AddStringBatch(keys []string) {
 	for b.hashed = true; len(keys) > 0; {
-		room := b.keys.Extend(len(keys))
+		room, _ := b.keys.Extend(len(keys))
 		HashStrings(room, keys[:len(room)])
 		keys = keys[len(room):]
 	}
@@ -68,41 +75,45 @@ func (b *Builder) AddStringBatch(keys []string) {
 // AddBytesBatch is [Builder.AddBatch] for byte slices.
 func (b *Builder) AddBytesBatch(keys [][]byte) {
 	for b.hashed = true; len(keys) > 0; {
-		room := b.keys.Extend(len(keys))
+		room, _ := b.keys.Extend(len(keys))
 		HashByteSlices(room, keys[:len(room)])
 		keys = keys[len(room):]
 	}
 }
 
-// Len counts the keys added since the last Reset, repeats included.
-func (b *Builder) Len() int { return int(b.keys.Len()) }
+// Len counts the keys added since the last Reset, repeats included, up to the largest int.
+func (c *collector) Len() int { return saturate(c.keys.Len()) }
 
 // Err gives the error of a bad option or a failed spill, so that a caller can stop adding early.
-func (b *Builder) Err() error {
-	if err := b.keys.Err(); err != nil {
+func (c *collector) Err() error {
+	if err := c.keys.Err(); err != nil {
 		return fmt.Errorf("pleat: %w", err)
 	}
-	return b.err
+	return c.err
 }
 
 // Build makes a filter of the keys added so far, and keeps them until Reset. It stops with the
 // context's error soon after the context is done. Filters that it gave earlier stay valid.
-func (b *Builder) Build(ctx context.Context) (*Filter, error) {
-	r, err := b.recipe, b.Err()
+func (b *Builder) Build(ctx context.Context) (*Filter, error) { return newFilter(b.build(ctx, nil)) }
+
+// build is as [recipe.build].
+func (c *collector) build(ctx context.Context, spool io.WriterAt) (ribbon, error) {
+	r, err := c.recipe, c.Err()
 	if err == nil && r.columns == 0 && r.MaxBytes == 0 {
 		r.columns = defaultColumns // the zero Builder
 	}
 	if err == nil {
-		err = r.keyedBy(b.hashed)
+		err = r.keyedBy(c.hashed)
 	}
 	if err != nil {
-		return nil, err
+		return ribbon{}, err
 	}
-	return newFilter(r.build(ctx, &b.workspace, &b.keys))
+	built, err := r.build(ctx, &c.runner, &c.keys, spool)
+	return built, nameConflict(err, func(key uint64) any { return key })
 }
 
 // Reset drops the keys, their temporary file and any error from it.
-func (b *Builder) Reset() {
-	b.hashed = false
-	b.keys.Reset()
+func (c *collector) Reset() {
+	c.hashed = false
+	c.keys.Reset()
 }

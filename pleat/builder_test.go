@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/pleatfilter/ribbon/internal/splitmix"
@@ -33,7 +35,7 @@ func checkEmptyDir(t *testing.T, dir string) {
 func TestBuilderGivesWhatBuildDoes(t *testing.T) {
 	withProcs(t)
 	inputs := hardInputs(150_000)
-	for _, opts := range []Options{{}, {MaxMemory: 1 << 20}, {MaxMemory: 2 << 20, Family: Standard, Workers: 2}, {MaxMemory: 1 << 20, Smash: true}} {
+	for _, opts := range []Options{{}, {MaxMemory: 1 << 20}, {MaxMemory: 2 << 20, Family: Standard, Workers: 2}, {MaxMemory: 1 << 20, Smash: true}, {MaxMemory: 1 << 20, Family: Fitted}} {
 		opts.TempDir = t.TempDir()
 		b := NewBuilder(opts)
 		var filters, wants []*Filter
@@ -107,8 +109,8 @@ func TestFailedSpillSticksUntilReset(t *testing.T) {
 func TestProgressAndCancellation(t *testing.T) {
 	withProcs(t)
 	keys := append(splitmix.Keys(1, 600_000), crowd(30_000, 58)...) // needs a second attempt
-	want := mustBuild(t, keys, Options{})
-	for _, opts := range []Options{{}, {Workers: 3}, {MaxMemory: 2 << 20}} {
+	for _, opts := range []Options{{}, {Workers: 3}, {MaxMemory: 2 << 20}, {Family: Fitted, Workers: 2}} {
+		want := mustBuild(t, keys, Options{Family: opts.Family})
 		var reports []int64
 		ctx, cancel := context.WithCancel(t.Context())
 		opts.TempDir = t.TempDir()
@@ -166,6 +168,8 @@ func TestScratchMemory(t *testing.T) {
 	}{
 		{random, Options{Workers: 2}, 10 * n},
 		{random, Options{Family: Standard}, 10 * n},
+		{random, Options{Family: Fitted, Workers: 2}, 10 * n},
+		{random[:n/4], Options{MaxMemory: 1 << 20, Family: Fitted}, 1 << 20},
 		{random, Options{MaxMemory: 4 << 20, Workers: 2}, 4 << 20},
 		{random[:n/8], Options{MaxMemory: 1 << 20, Family: Standard}, 1 << 20},
 		{make([]uint64, n), Options{MaxMemory: 2 << 20, Family: Standard}, 2 << 20},
@@ -205,4 +209,47 @@ func TestIdleScratchIsCollected(t *testing.T) {
 		t.Errorf("%d bytes are still held", kept)
 	}
 	runtime.KeepAlive(keys)
+}
+
+func TestBuilderTakesArrivalWhereBuildDoes(t *testing.T) {
+	opts := Options{Order: Arrival, MaxMemory: 1 << 20, TempDir: t.TempDir()}
+	b := NewBuilder(opts)
+	b.AddBatch(strangers)
+	checkBuilder(t, b, mustBuild(t, strangers, opts))
+}
+
+func TestPanicsReachTheCaller(t *testing.T) {
+	withProcs(t)
+	keys := splitmix.Keys(1, 600_000)
+	recovered := func(work func()) (value any) {
+		defer func() { value = recover() }()
+		work()
+		return nil
+	}
+	for _, family := range families {
+		fuse := 3
+		b := NewBuilder(Options{Family: family, Workers: 4, Progress: func(int64, int64) {
+			if fuse--; fuse == 0 {
+				panic("in Progress")
+			}
+		}})
+		b.AddBatch(keys)
+		var value any
+		for value == nil { // the other workers may leave the caller too few turns
+			value = recovered(func() { b.Build(t.Context()) })
+		}
+		if value != "in Progress" {
+			t.Errorf("recovered %v", value)
+		}
+		checkBuilder(t, b, mustBuild(t, keys, Options{Family: family}))
+	}
+
+	// Whichever worker hashes first, each piece of these has a key that cannot be hashed.
+	unhashable := make([]any, len(keys))
+	for i := 30_000; i < len(keys); i += 30_000 {
+		unhashable[i] = []int{}
+	}
+	if value := recovered(func() { BuildSet(unhashable, Options{Workers: 4}) }); !strings.Contains(fmt.Sprint(value), "unhashable") {
+		t.Errorf("recovered %v", value)
+	}
 }

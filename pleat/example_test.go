@@ -53,7 +53,7 @@ func ExampleOptions() {
 	}
 	// Output:
 	// homogeneous ribbon filter: 100000 keys, 91600 bytes, 1% false positives
-	// standard ribbon filter: 100000 keys, 152424 bytes, 0.0299% false positives
+	// fitted ribbon filter: 100000 keys, 148176 bytes, 0.0299% false positives
 	// homogeneous ribbon filter: 100000 keys, 65536 bytes, 3.63% false positives
 }
 

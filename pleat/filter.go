@@ -1,10 +1,6 @@
 package pleat
 
-import (
-	"fmt"
-
-	"github.com/pleatfilter/ribbon/kernel"
-)
+import "fmt"
 
 // A Filter is a static set that never misses a member, and takes a small share of other keys for members.
 //
@@ -51,12 +47,22 @@ func (f *Filter) ContainsBytesBatch(keys [][]byte, out []bool) {
 	f.probeBytes(keys, nil, out)
 }
 
-// Family is Homogeneous or Standard.
-func (f *Filter) Family() Family {
-	if f.shape.Kind == kernel.Homogeneous {
-		return Homogeneous
+// ContainsBits is [Filter.ContainsBatch] with a bit for each answer, as in an Arrow bitmap: key i has
+// bit i%8 of bits[i/8], counted from the lowest. It clears the rest of the last byte that it writes,
+// and panics if bits is too short.
+func (f *Filter) ContainsBits(keys []uint64, bits []byte) {
+	needRoom((len(keys)+7)/8, len(bits))
+	f.table.ProbeBits(keys, nil, bits)
+}
+
+// Select appends to dst the index of each key that may be in the set, in order, and gives the result.
+// It allocates only if dst lacks the capacity, and may overwrite any capacity that is left over.
+// It panics if there are more than 2^32 keys.
+func (f *Filter) Select(dst []uint32, keys []uint64) []uint32 {
+	if uint64(len(keys)) > 1<<32 {
+		panic("pleat: more keys than a uint32 can index")
 	}
-	return Standard
+	return f.table.Select(dst, keys)
 }
 
 // WithKeyKind gives a filter that shares f's memory, and differs only in the KeyKind that it saves.

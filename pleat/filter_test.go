@@ -120,10 +120,10 @@ func TestBadOptions(t *testing.T) {
 			{FalsePositiveRate: 0x1p-33}, {FalsePositiveRate: math.Inf(1)}, {FalsePositiveRate: 0.1, MaxBytes: 1000},
 		},
 		"MaxBytes":  {{MaxBytes: -1}, {MaxBytes: 39}, {MaxBytes: 50, Slots: 1024}},
-		"Family":    {{Family: 3}},
-		"Smash":     {{Smash: true, Family: Homogeneous}},
+		"Family":    {{Family: 4}, {Family: Fitted, Slots: 256}},
+		"Smash":     {{Smash: true, Family: Homogeneous}, {Smash: true, Family: Fitted}},
 		"Slots":     {{Slots: -128}, {Slots: 64}, {Slots: 200}, {Slots: 128, Family: Standard}, {Slots: 320, FalsePositiveRate: 1e-5}, {Slots: 64, Smash: true}},
-		"KeyKind":   {{KeyKind: 4}},
+		"KeyKind":   {{KeyKind: 9}},
 		"Order":     {{Order: 3}},
 		"Workers":   {{Workers: -1}},
 		"MaxMemory": {{MaxMemory: -1}, {MaxMemory: 1000}},
@@ -145,14 +145,20 @@ func TestBadOptions(t *testing.T) {
 	check("KeyKind", err)
 	_, err = Build(strangers, Options{Order: Arrival, Family: Standard, MaxMemory: 1 << 20})
 	check("Order", err)
-	for field, opts := range map[string]MapOptions{"ValueBits": {}, "CheckBits": {ValueBits: 30, CheckBits: 3}, "Slots": {ValueBits: 1, Slots: 192}} {
+	for field, opts := range map[string]MapOptions{"ValueBits": {}, "CheckBits": {ValueBits: 30, CheckBits: 3}, "Slots": {ValueBits: 1, Slots: 192}, "Family": {ValueBits: 1, Family: Homogeneous}} {
 		_, err = BuildMap(nil, nil, opts)
 		check(field, err)
 	}
-	for field, opts := range map[string]Options{"Slots": {}, "Family": {Slots: 256, Family: Homogeneous}, "MaxBytes": {MaxBytes: 100}} {
+	for field, opts := range map[string]Options{
+		"Slots": {}, "Family": {Slots: 256, Family: Homogeneous}, "MaxBytes": {MaxBytes: 100},
+		"Order": {Slots: 256, Order: Pleated}, "Workers": {Slots: 256, Workers: 2}, "MaxMemory": {MaxBytes: 4096, MaxMemory: 1 << 20},
+		"TempDir": {Slots: 256, TempDir: "."}, "Progress": {Slots: 256, Progress: func(int64, int64) {}},
+	} {
 		_, err = NewBand(opts)
 		check(field, err)
 	}
+	_, err = NewMapBand(MapOptions{ValueBits: 1, Slots: 256, Workers: 2})
+	check("Workers", err)
 }
 
 func TestTooLarge(t *testing.T) {

@@ -3,6 +3,7 @@ package pleat
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -13,7 +14,7 @@ import (
 //
 //	 0  4  "PLEA"
 //	 4  1  version
-//	 5  1  kind of ribbon, plus 16 times the KeyKind
+//	 5  1  number of the ribbon's kind, plus 16 times that of the KeyKind
 //	 6  1  columns
 //	 7  1  value bits; 0 in a filter
 //	 8  8  seed
@@ -21,16 +22,35 @@ import (
 //	20  4  blocks that keep one column fewer
 //	24  6  distinct keys
 //	30  2  false-positive rate; see packedRate
-//	32     the segments
+//
+// Version 1 goes on with the segments, and ends with the XXH64 of all before that.
+// Version 2 is written only for what version 1 cannot hold, and goes on:
+//
+//	32  3  shards
+//	35  1  buckets in a shard
+//	36  4  zero
+//	40 24  the directory and then the bends, as far as each fits here whole, and then zeros
+//	64     the segments
+//	       the directory and the bends that did not fit
 //	    8  XXH64 of all before it
 const (
-	magic   = "PLEA"
-	version = 1
+	magic         = "PLEA"
+	newestVersion = 2
 
-	headerLen   = 32 // also in PLT1
-	checksumLen = 8  // also in PLT1
+	headerLen   = 32 // in version 1, and in PLT1
+	fieldsLen   = 40 // says how long a saved form of any version is, and none is shorter
+	header2Len  = 64
+	checksumLen = 8 // also in PLT1
 	overhead    = headerLen + checksumLen
 )
+
+// savedKinds has the kinds of ribbon by their numbers in a file. Version 1 has the first three.
+var savedKinds = [...]kernel.Kind{0: kernel.Homogeneous, 1: kernel.Standard, 2: kernel.Smash, 3: kernel.Fitted}
+
+// savedKeyKinds is the same for the kinds of key. Version 1 has the first four.
+var savedKeyKinds = [...]KeyKind{0: 0, 1: Integers, 2: Text, 3: Hex}
+
+const version1Kinds, version1KeyKinds = 3, 4
 
 type header struct {
 	shape   kernel.Shape
@@ -48,132 +68,173 @@ func packRate(rate float64) packedRate {
 
 func (p packedRate) rate() float64 { return float64(math.Float32frombits(uint32(p) << 15)) }
 
-func (h *header) appendTo(b []byte) []byte {
+// kindNumbers gives the numbers that a file has for the kinds of ribbon and of key.
+func (h *header) kindNumbers() (kind, keyKind byte) {
+	return byte(slices.Index(savedKinds[:], h.shape.Kind)), byte(slices.Index(savedKeyKinds[:], h.keyKind))
+}
+
+// version is the oldest that can hold h.
+func (h *header) version() byte {
+	if kind, keyKind := h.kindNumbers(); kind < version1Kinds && keyKind < version1KeyKinds {
+		return 1
+	}
+	return 2
+}
+
+// A section is a part of a saved form.
+type section struct{ at, size uint64 }
+
+func (s section) of(data []byte) []byte { return data[s.at:][:s.size] }
+
+// leads reports whether the section is in the header.
+func (s section) leads() bool { return s.at < header2Len }
+
+// sections says where the parts of a saved form are.
+type sections struct {
+	solution, directory, bends section
+	size                       uint64 // of the whole
+}
+
+func (h *header) sections(version byte) sections { return sectionsOf(&h.shape, version) }
+
+func sectionsOf(shape *kernel.Shape, version byte) (s sections) {
+	if s.solution = (section{headerLen, shape.Size()}); version == 1 {
+		s.size = overhead + s.solution.size
+		return s
+	}
+	if s.solution.at = header2Len; shape.Blocks > 0 {
+		s.directory.size, s.bends.size = shape.IndexSizes()
+	}
+	// Small filters would otherwise waste the room that aligns the segments.
+	s.directory.at, s.bends.at, s.size = fieldsLen, fieldsLen+s.directory.size, header2Len+s.solution.size
+	if s.bends.at > header2Len {
+		s.directory.at, s.size = s.size, s.size+s.directory.size
+	}
+	if s.bends.at+s.bends.size > header2Len {
+		s.bends.at, s.size = s.size, s.size+s.bends.size
+	}
+	s.size += checksumLen
+	return s
+}
+
+// savedSize is the length of what this release writes for h.
+func (h *header) savedSize() uint64 { return h.sections(h.version()).size }
+
+// appendTo appends all that comes before the solution. It needs only those parts of the index that lead.
+func (h *header) appendTo(b []byte, index kernel.Index) []byte {
+	kind, keyKind := h.kindNumbers()
 	b = append(b, magic...)
-	b = append(b, version, byte(h.shape.Kind)|byte(h.keyKind)<<4, h.shape.Columns, h.shape.ValueBits)
+	b = append(b, h.version(), kind|keyKind<<4, h.shape.Columns, h.shape.ValueBits)
 	b = binary.LittleEndian.AppendUint64(b, h.shape.Seed)
 	b = binary.LittleEndian.AppendUint32(b, h.shape.Blocks)
 	b = binary.LittleEndian.AppendUint32(b, h.shape.Short)
-	return binary.LittleEndian.AppendUint64(b, uint64(h.keys)|uint64(h.rate)<<48)
+	b = binary.LittleEndian.AppendUint64(b, uint64(h.keys)|uint64(h.rate)<<48)
+	if h.version() == 1 {
+		return b
+	}
+	var rest [header2Len - headerLen]byte
+	binary.LittleEndian.PutUint32(rest[:], h.shape.Shards|uint32(h.shape.Buckets)<<24)
+	s := h.sections(2)
+	if s.directory.leads() {
+		copy(rest[s.directory.at-headerLen:], index.Directory)
+	}
+	if s.bends.leads() {
+		copy(rest[s.bends.at-headerLen:], index.Bends)
+	}
+	return append(b, rest[:]...)
 }
 
-// decode reads a header of either format. It reports whether the fields are in range, short of kernel's own check.
-func (h *header) decode(b *[headerLen]byte) bool {
-	if string(b[:4]) != magic || b[4] != version {
-		return string(b[:4]) == plt1Magic && h.decodePLT1(b)
-	}
-	s := &h.shape
-	s.Kind, h.keyKind, s.Columns, s.ValueBits = kernel.Kind(b[5]&15), KeyKind(b[5]>>4), b[6], b[7]
+// A verdict is what decoding makes of a header.
+type verdict uint8
+
+const (
+	readable verdict = iota
+	outOfRange
+	unknownKind // or some other field that a later release may give a meaning
+)
+
+// isKnown reports whether this release knows all that a header of version 2 has.
+func isKnown(b *[fieldsLen]byte) bool {
+	return int(b[5]&15) < len(savedKinds) && int(b[5]>>4) < len(savedKeyKinds) && binary.LittleEndian.Uint32(b[36:]) == 0
+}
+
+// decodeShape reads the shape from a header of version 1 or 2, whose kind is known.
+func decodeShape(s *kernel.Shape, b *[fieldsLen]byte) {
+	s.Kind, s.Columns, s.ValueBits = savedKinds[b[5]&15], b[6], b[7]
 	s.Seed = binary.LittleEndian.Uint64(b[8:])
 	s.Blocks, s.Short = binary.LittleEndian.Uint32(b[16:]), binary.LittleEndian.Uint32(b[20:])
-	last := binary.LittleEndian.Uint64(b[24:])
-	h.keys, h.rate = int64(last&(1<<48-1)), packedRate(last>>48)
+	if b[4] > 1 {
+		s.Shards, s.Buckets = binary.LittleEndian.Uint32(b[32:])&(1<<24-1), b[35]
+	}
+}
 
-	const rateOne = 127 << 8
-	if s.Kind > kernel.Smash || h.keyKind > Hex || h.rate > rateOne {
+// decode reads a header of version 1 or 2, or of PLT1, and gives that version, or 1.
+func (h *header) decode(b *[fieldsLen]byte) (version byte, _ verdict) {
+	if string(b[:4]) == plt1Magic && h.decodePLT1(b) {
+		return 1, readable
+	}
+	kind, keyKind := int(b[5]&15), int(b[5]>>4)
+	switch version = b[4]; {
+	case string(b[:4]) != magic || version == 0 || version > newestVersion:
+		return version, outOfRange
+	case version == 1 && (kind >= version1Kinds || keyKind >= version1KeyKinds):
+		return version, outOfRange
+	case version > 1 && !isKnown(b):
+		return version, unknownKind
+	}
+	decodeShape(&h.shape, b)
+	last := binary.LittleEndian.Uint64(b[24:])
+	h.keys, h.rate, h.keyKind = int64(last&(1<<48-1)), packedRate(last>>48), savedKeyKinds[keyKind]
+	if !h.inRange() {
+		return version, outOfRange
+	}
+	return version, readable
+}
+
+func (h *header) inRange() bool {
+	s := &h.shape
+	if s.Blocks == 0 {
+		empty := header{shape: kernel.Shape{Seed: s.Seed, Columns: s.Columns, ValueBits: s.ValueBits, Kind: s.Kind}, keyKind: h.keyKind}
+		return *h == empty && s.ValueBits <= s.Columns && s.Columns <= kernel.MaxColumns
+	}
+	if s.Kind != kernel.Fitted && (s.Shards != 0 || s.Buckets != 0) {
 		return false
 	}
-	if s.Blocks == 0 {
-		return s.Short == 0 && last == 0 && s.ValueBits <= s.Columns && s.Columns <= kernel.MaxColumns
-	}
-	return s.Columns > 0 && s.Blocks >= uint32(minBlocks(s.Kind))
+	return s.Valid() && s.Columns > 0 && s.Blocks >= max(uint32(minBlocks(s.Kind)), s.Shards) && h.rate <= packRate(1)
 }
 
-// parseHeader reads the header of either format.
-func parseHeader(data []byte) (h header, err error) {
+// parseHeader reads the header at the start of data, of which it needs fieldsLen bytes.
+func parseHeader(data []byte) (h header, s sections, err error) {
 	switch head := string(data[:min(len(data), len(magic))]); {
 	case head != magic[:len(head)] && head != plt1Magic[:len(head)]:
-		return h, because(ErrCorrupt, "not a pleat file: it begins with %q", data[:len(head)])
-	case head == magic && len(data) > 4 && data[4] > version:
-		return h, because(ErrVersion, "the data has version %d, and this release reads up to %d", data[4], version)
-	case len(data) < headerLen:
-		return h, because(ErrCorrupt, "cut short at %d bytes, inside the header", len(data))
+		return h, s, because(ErrCorrupt, "not a pleat file: it begins with %q", data[:len(head)])
+	case head == magic && len(data) > 4 && data[4] > newestVersion:
+		return h, s, because(ErrVersion, "the data has version %d, and this release reads up to %d", data[4], newestVersion)
+	case len(data) < fieldsLen:
+		return h, s, because(ErrCorrupt, "cut short at %d bytes, and every file has at least %d", len(data), fieldsLen)
 	}
-	if !h.decode((*[headerLen]byte)(data)) || h.shape.Blocks > 0 && !h.shape.Valid() {
-		return h, because(ErrCorrupt, "the header's fields are out of range")
+	switch version, verdict := h.decode((*[fieldsLen]byte)(data)); verdict {
+	case unknownKind:
+		return h, s, because(ErrVersion, "the data is of a kind that this release does not know (%#02x in version %d)", data[5], version)
+	case outOfRange:
+		return h, s, because(ErrCorrupt, "the header's fields are out of range")
+	default:
+		return h, h.sections(version), nil
 	}
-	return h, nil
 }
 
-// checksum gives the XXH64 of some parts. It feeds them in pieces, since assembly cannot be preempted.
+// hashPiece is the most bytes to hash at once, since assembly cannot be preempted.
+const hashPiece = 256 << 10
+
+// checksum gives the XXH64 of some parts.
 func checksum(parts ...[]byte) uint64 {
-	const piece = 256 << 10
 	var digest xxhash.Digest
 	digest.Reset()
 	for _, part := range parts {
-		for ; len(part) > piece; part = part[piece:] {
-			digest.Write(part[:piece])
+		for ; len(part) > hashPiece; part = part[hashPiece:] {
+			digest.Write(part[:hashPiece])
 		}
 		digest.Write(part)
 	}
 	return digest.Sum64()
-}
-
-// A content says what a loader expects.
-type content bool
-
-const (
-	aFilter content = false
-	aMap    content = true
-)
-
-// checkLength compares the length of a saved form with what its header says.
-func (h *header) checkLength(length int64) error {
-	switch size := overhead + h.shape.Size(); {
-	case uint64(length) < size:
-		return because(ErrCorrupt, "cut short at %d of %d bytes", length, size)
-	case uint64(length) > size:
-		return because(ErrCorrupt, "%d bytes, where the header says %d", length, size)
-	}
-	return nil
-}
-
-// view checks a whole saved form, and gives a ribbon that reads it in place.
-func view(data []byte, want content) (r ribbon, err error) {
-	if r.header, err = parseHeader(data); err != nil {
-		return r, err
-	}
-	if err := r.checkLength(int64(len(data))); err != nil {
-		return r, err
-	}
-	body, isPLT1 := data[:len(data)-checksumLen], string(data[:4]) == plt1Magic
-	saved := binary.LittleEndian.Uint64(data[len(body):])
-	switch isMap := r.shape.ValueBits > 0; {
-	case isPLT1 && saved != fnv1a(body), !isPLT1 && saved != checksum(body):
-		return r, because(ErrCorrupt, "the checksum does not match")
-	case isMap && want == aFilter:
-		return r, because(ErrType, "it holds a map, not a filter")
-	case !isMap && want == aMap && r.header != (header{}): // the zero Map saves as the zero Filter does
-		return r, because(ErrType, "it holds a filter, not a map")
-	}
-	r.table.Reset(r.shape, body[headerLen:])
-	if isPLT1 {
-		r.rate = packRate(measureRate(&r.table, r.shape))
-	}
-	return r, nil
-}
-
-// MayContain is Contains on a filter's saved form, for storage engines that checksum their own blocks.
-// It takes constant time, checks no checksum and does not allocate. Bytes that are not a filter
-// answer true. Damaged bytes may give a wrong answer, but are never read out of bounds.
-func MayContain(saved []byte, key uint64) bool {
-	if len(saved) < overhead {
-		return true
-	}
-	solution := saved[headerLen : len(saved)-checksumLen]
-	if kind := kernel.Kind(saved[5] & 15); string(saved[:4]) == magic && saved[4] == version &&
-		kind <= kernel.Smash && saved[7] == 0 && len(solution) > 0 {
-		// Read straight from the bytes, since a header in between would double the time.
-		return kernel.MayContain(kind, saved[6], binary.LittleEndian.Uint32(saved[16:]),
-			binary.LittleEndian.Uint32(saved[20:]), binary.LittleEndian.Uint64(saved[8:]), solution, key)
-	}
-	var h header // of PLT1, the empty set, a map or nothing
-	s := &h.shape
-	switch {
-	case !h.decode((*[headerLen]byte)(saved)) || s.ValueBits > 0:
-		return true
-	case s.Blocks == 0:
-		return len(solution) > 0
-	}
-	return kernel.MayContain(s.Kind, s.Columns, s.Blocks, s.Short, s.Seed, solution, key)
 }

@@ -16,6 +16,21 @@ func View(data []byte) (*Filter, error) { return newFilter(view(data, aFilter)) 
 // ViewMap is [View] for a map.
 func ViewMap(data []byte) (*Map, error) { return newMap(view(data, aMap)) }
 
+// ViewNext is [View] for the first of some filters that are saved one after another. It also gives the
+// bytes after that one, or after an error all of data. With no bytes at all, the error is [io.EOF] as well as [ErrCorrupt].
+func ViewNext(data []byte) (f *Filter, rest []byte, err error) {
+	r, rest, err := viewNext(data, aFilter)
+	f, err = newFilter(r, err)
+	return f, rest, err
+}
+
+// ViewNextMap is [ViewNext] for a map.
+func ViewNextMap(data []byte) (m *Map, rest []byte, err error) {
+	r, rest, err := viewNext(data, aMap)
+	m, err = newMap(r, err)
+	return m, rest, err
+}
+
 // Open reads a file into memory and verifies it, so nothing that is done to the file later matters.
 // To swap filters under live queries, open the new one and store it in a [sync/atomic.Pointer].
 // For a file that is too large for memory, or that many processes share, see [Mmap].
@@ -40,7 +55,9 @@ func (m *Map) ReadFrom(r io.Reader) (int64, error) { return m.readFrom(r, aMap) 
 func (r *ribbon) unmarshal(data []byte, want content) error {
 	loaded, err := view(data, want)
 	if err == nil {
-		loaded.table.Reset(loaded.shape, bytes.Clone(loaded.table.Solution()))
+		index := loaded.table.Index()
+		index.Directory, index.Bends = bytes.Clone(index.Directory), bytes.Clone(index.Bends)
+		loaded.table.Reset(loaded.shape, bytes.Clone(loaded.table.Solution()), index)
 		*r = loaded
 	}
 	return err
@@ -57,24 +74,30 @@ func (r *ribbon) readFrom(from io.Reader, want content) (int64, error) {
 		*r = loaded
 	case err != nil && len(data) > 0:
 		viewErr = fmt.Errorf("%w: %w", viewErr, io.ErrUnexpectedEOF)
-	case err != nil:
-		viewErr = fmt.Errorf("%w: %w", viewErr, io.EOF)
 	}
-	return int64(len(data)), viewErr
+	return int64(len(data)), endOfInput(viewErr, len(data))
+}
+
+// endOfInput makes the error about some bytes an io.EOF as well, if there were none.
+func endOfInput(err error, length int) error {
+	if length == 0 {
+		return fmt.Errorf("%w: %w", err, io.EOF)
+	}
+	return err
 }
 
 // readOne reads a header and as many bytes as it claims, and gives all that it read. The buffer grows
 // fourfold, from a size chosen to end exactly, so a false claim costs at most four times the bytes sent.
 func readOne(from io.Reader) ([]byte, error) {
-	data := make([]byte, headerLen)
+	data := make([]byte, fieldsLen)
 	if n, err := io.ReadFull(from, data); err != nil {
 		return data[:n], err
 	}
-	h, err := parseHeader(data)
+	_, s, err := parseHeader(data)
 	if err != nil {
 		return data, err
 	}
-	size, shift := overhead+h.shape.Size(), 0
+	size, shift := s.size, 0
 	for size>>shift > 64<<10 {
 		shift += 2
 	}
@@ -117,14 +140,14 @@ func load(file *os.File, want content) (r ribbon, err error) {
 	}
 
 	// The header comes first, so that a large file of another kind costs no memory.
-	head := make([]byte, headerLen)
+	head := make([]byte, fieldsLen)
 	n, err := file.ReadAt(head, 0)
 	if err != nil && err != io.EOF {
 		return r, err
 	}
-	h, err := parseHeader(head[:n])
+	_, s, err := parseHeader(head[:n])
 	if err == nil {
-		err = h.checkLength(info.Size())
+		err = s.checkLength(info.Size())
 	}
 	if err != nil {
 		return r, err

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/pleatfilter/ribbon/internal/build"
+	"github.com/pleatfilter/ribbon/internal/pipeline"
 )
 
 // A Map is a static function from keys to values of 1 to 32 bits. It stores no keys,
-// and takes about 5% more space than the values and their check bits alone.
+// and takes about 1% more space than the values and their check bits alone, or 3% for a single bit.
 //
 // Without CheckBits it cannot tell its keys from others: a stranger gets an arbitrary value,
 // and ok is true. It is immutable and safe for many goroutines, as a [Filter] is. The zero Map is empty.
@@ -25,20 +25,20 @@ func newMap(r ribbon, err error) (*Map, error) {
 // BuildMap makes a map from each keys[i] to values[i]. A key may come many times with one value.
 // A key with two values, a value wider than ValueBits, or slices of unequal length are an [ErrValue].
 func BuildMap(keys []uint64, values []uint32, opts MapOptions) (*Map, error) {
-	return buildMap(&build.Slice[uint64]{Keys: keys, Values: values, Hash: build.Integers}, false, opts)
+	return buildMap(&pipeline.Slice[uint64]{Keys: keys, Values: values, Hash: pipeline.Integers}, false, opts)
 }
 
 // BuildMapStrings is [BuildMap] for the keys' [HashString].
 func BuildMapStrings(keys []string, values []uint32, opts MapOptions) (*Map, error) {
-	return buildMap(&build.Slice[string]{Keys: keys, Values: values, Hash: HashStrings}, true, opts)
+	return buildMap(&pipeline.Slice[string]{Keys: keys, Values: values, Hash: HashStrings}, true, opts)
 }
 
 // BuildMapBytes is [BuildMap] for the keys' [HashBytes].
 func BuildMapBytes(keys [][]byte, values []uint32, opts MapOptions) (*Map, error) {
-	return buildMap(&build.Slice[[]byte]{Keys: keys, Values: values, Hash: HashByteSlices}, true, opts)
+	return buildMap(&pipeline.Slice[[]byte]{Keys: keys, Values: values, Hash: HashByteSlices}, true, opts)
 }
 
-func buildMap[K uint64 | string | []byte](pairs *build.Slice[K], hashed bool, opts MapOptions) (*Map, error) {
+func buildMap[K uint64 | string | []byte](pairs *pipeline.Slice[K], hashed bool, opts MapOptions) (*Map, error) {
 	r, err := opts.recipe()
 	if err == nil {
 		err = r.keyedBy(hashed)
@@ -50,15 +50,42 @@ func buildMap[K uint64 | string | []byte](pairs *build.Slice[K], hashed bool, op
 		return nil, err
 	}
 	built, err := r.buildPooled(context.Background(), pairs)
-	if conflict := new(*build.ConflictError); errors.As(err, conflict) {
+	return newMap(built, nameConflict(err, func(key uint64) any {
 		hash := make([]uint64, 1)
-		for i, key := range pairs.Keys {
-			if (*conflict).IsKey(pairs.Hash(hash, pairs.Keys[i:i+1])[0]) {
-				return nil, because(ErrValue, "key %s has two values, %d and %d", quoteKey(key), (*conflict).Values[0], (*conflict).Values[1])
+		for i := range pairs.Keys {
+			if pairs.Hash(hash, pairs.Keys[i:i+1])[0] == key {
+				return pairs.Keys[i]
 			}
 		}
+		return key
+	}))
+}
+
+// A ConflictError is the [ErrValue] of a key that has two values.
+type ConflictError struct {
+	Key    uint64    // for a string or bytes, their hash
+	Values [2]uint32 // in ascending order
+
+	name string
+}
+
+func (e *ConflictError) Error() string {
+	return fmt.Sprintf("%v: key %s has two values, %d and %d", ErrValue, e.name, e.Values[0], e.Values[1])
+}
+
+// Unwrap gives [ErrValue].
+func (e *ConflictError) Unwrap() error { return ErrValue }
+
+// nameConflict turns the pipeline's error about a key with two values into ours, given a way to find what the caller knows that key as.
+func nameConflict(err error, original func(key uint64) any) error {
+	if err == nil {
+		return nil
 	}
-	return newMap(built, err)
+	var conflict *pipeline.ConflictError
+	if errors.As(err, &conflict) {
+		return &ConflictError{conflict.Key, conflict.Values, quoteKey(original(conflict.Key))}
+	}
+	return err
 }
 
 func checkValues[K uint64 | string | []byte](keys []K, values []uint32, valueBits uint8) error {
@@ -120,5 +147,5 @@ func (m *Map) CheckBits() int { return int(m.shape.Columns - m.shape.ValueBits) 
 
 // String describes the map in a line.
 func (m *Map) String() string {
-	return fmt.Sprintf("ribbon map: %d keys, %d bytes, %d value bits, %d check bits", m.keys, m.Size(), m.ValueBits(), m.CheckBits())
+	return fmt.Sprintf("%v ribbon map: %d keys, %d bytes, %d value bits, %d check bits", m.Family(), m.keys, m.Size(), m.ValueBits(), m.CheckBits())
 }

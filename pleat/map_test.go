@@ -39,7 +39,7 @@ func TestMap(t *testing.T) {
 		for bits := 1; bits <= 32; bits++ {
 			keys := splitmix.Keys(uint64(bits), bits*bits*5)
 			values, checkBits := valuesFor(keys, bits), min(bits%6, 32-bits)
-			m, err := BuildMap(keys, values, MapOptions{ValueBits: bits, CheckBits: checkBits, Smash: bits%4 == 0})
+			m, err := BuildMap(keys, values, MapOptions{ValueBits: bits, CheckBits: checkBits, Smash: bits%4 == 0, Family: []Family{0, Standard, 0}[bits%3]})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -68,8 +68,8 @@ func TestLargeMap(t *testing.T) {
 	keys := splitmix.Keys(1, n)
 	values := valuesFor(keys, 8)
 	m, err := BuildMap(keys, values, MapOptions{ValueBits: 8})
-	if err != nil || m.Size() > n+n*6/100 {
-		t.Fatalf("BuildMap = %v, %v; want within 6%% of the values", m, err)
+	if err != nil || m.Size() > n+n/100 {
+		t.Fatalf("BuildMap = %v, %v; want within 1%% of the values", m, err)
 	}
 	checkMap(t, m, keys, values)
 
@@ -94,7 +94,7 @@ func TestMapErrors(t *testing.T) {
 		keys := splitmix.Keys(2, n)
 		values := valuesFor(keys, 4)
 		values[n/2] = 3
-		for _, opts := range []MapOptions{{}, {Smash: true}, {Workers: 2, MaxMemory: 1 << 20}} {
+		for _, opts := range []MapOptions{{}, {Smash: true}, {Family: Standard, Slots: 256 << 10}, {Workers: 2, MaxMemory: 1 << 20}} {
 			opts.ValueBits = 4
 			_, err := BuildMap(append(keys, keys[n/2]), append(values, 12), opts)
 			check(err, fmt.Sprint(keys[n/2]), "3 and 12")

@@ -3,25 +3,28 @@ package pleat
 import (
 	"fmt"
 
-	"github.com/pleatfilter/ribbon/internal/build"
+	"github.com/pleatfilter/ribbon/internal/pipeline"
 )
 
 // Options shape a filter and its build. The zero Options is a good choice.
 // A bad field is an [ErrOption] that names it; none is ever adjusted.
 type Options struct {
 	// FalsePositiveRate is any rate from 2^-32 to 1/2; 0 means 2^-7, about 0.8%.
-	// Each filter is checked as it is built, and its true rate is at most 1.25 times this.
+	// A Fitted filter's true rate is never above this. The others are checked
+	// as they are built, and their true rate is at most 1.25 times this.
 	FalsePositiveRate float64
 	// MaxBytes, instead of a rate, asks for the best filter whose saved form fits.
 	// It is an error if that would pass more than half of all absent keys.
 	MaxBytes int
-	// Family is by default Homogeneous for rates down to 2^-10, and Standard below that.
+	// Family is by default Homogeneous for rates down to 2^-10, and Fitted below that.
+	// With Slots or Smash, which Fitted does not have, Standard takes its place.
 	Family Family
 	// Seed picks one of many filters for the same keys. Keep it secret if keys come from strangers.
 	Seed uint64
 	// Slots is 0 to size the filter from its keys. Otherwise it has exactly this many slots, a
 	// multiple of 64 (Homogeneous) or 128 (Standard) and at least twice that, or 128 with Smash. The
 	// rate is then whatever results, and a filter of no keys passes absent keys like any other.
+	// The bytes are exactly the reference ribbon's, so a few keys, such as -Seed, pass more often than the rest.
 	Slots int
 	// Smash fills the ends of a Standard filter better, which halves the size for up to 123 keys,
 	// and saves about 1% up to a few thousand. It implies Standard, and its hashing is slower.
@@ -31,13 +34,13 @@ type Options struct {
 
 	// The fields below never change the filter's bytes.
 
-	// Order is by default whichever is faster.
+	// Order is by default whichever is faster. It has no effect on a Fitted filter.
 	Order Order
 	// Workers is the most goroutines that a build uses. With 0 or 1 it uses only the caller's.
 	Workers int
 	// MaxMemory bounds scratch memory in bytes, whatever the number of keys: 0 for no bound, or at
 	// least 1 MiB. A build from a slice makes more passes over it, and a [Builder] spills to a file.
-	// The filter itself is not scratch.
+	// The filter itself is not scratch, but [Builder.BuildTo] never holds a Fitted one.
 	MaxMemory int64
 	// TempDir is where a [Builder] spills; by default [os.TempDir].
 	TempDir string
@@ -55,9 +58,14 @@ const (
 	Homogeneous Family = 1 + iota
 	// Standard filters take 3% to 7% more than the least possible space at any rate.
 	Standard
+	// Fitted filters take under 1% more than the least possible space, from 100,000 keys up and at 2^-7 or
+	// below. Their bytes follow from the set of keys alone. They are saved in format version 2.
+	Fitted
 )
 
-func (f Family) String() string { return nameOf(uint8(f), "Family", "homogeneous", "standard") }
+func (f Family) String() string {
+	return nameOf(uint8(f), "Family", "homogeneous", "standard", "fitted")
+}
 
 // A KeyKind says how a tool should turn a line of text into a key. Its zero value is unknown.
 type KeyKind uint8
@@ -77,11 +85,12 @@ func (k KeyKind) String() string { return nameOf(uint8(k), "KeyKind", "integers"
 type Order uint8
 
 const (
-	// Arrival takes keys as they come. It needs the whole table in memory, 9 bytes a key for
+	// Arrival takes keys as they come. It needs the whole ribbon unsolved in memory, 9 bytes a key for
 	// Homogeneous and 25 for Standard, uses one worker, and is slower once that outgrows the cache.
-	Arrival = Order(build.Arrival)
-	// Pleated first groups keys by the part of the table that they fall in.
-	Pleated = Order(build.Pleated)
+	// A [Builder] pleats after all if that would fit MaxMemory only without the keys that it holds.
+	Arrival = Order(pipeline.Arrival)
+	// Pleated first groups keys by the part of the ribbon that they fall in.
+	Pleated = Order(pipeline.Pleated)
 )
 
 func (o Order) String() string { return nameOf(uint8(o), "Order", "arrival", "pleated") }
@@ -104,6 +113,8 @@ type MapOptions struct {
 	// at a rate of 2^-CheckBits. With ValueBits it may come to 32.
 	CheckBits int
 
+	// Family is by default Fitted, or Standard with Slots or Smash. It cannot be Homogeneous.
+	Family  Family
 	Seed    uint64
 	Slots   int
 	Smash   bool
@@ -112,93 +123,6 @@ type MapOptions struct {
 	Order     Order
 	Workers   int
 	MaxMemory int64
+	TempDir   string
 	Progress  func(done, total int64)
-}
-
-// A recipe is options that have been checked, for a filter or a map.
-type recipe struct {
-	Options
-	valueBits uint8 // 0 for a filter
-
-	// A block keeps columns, except for shortShare of the starts, where it keeps one fewer.
-	// With MaxBytes, columns is 0.
-	columns    uint8
-	shortShare float64
-}
-
-func (o Options) recipe() (recipe, error) {
-	r := recipe{Options: o}
-	rate := o.FalsePositiveRate
-	switch {
-	case rate != 0 && !(rate >= 0x1p-32 && rate <= 0.5):
-		return r, because(ErrOption, "FalsePositiveRate is %v, not from 2^-32 to 1/2", rate)
-	case o.MaxBytes < 0 || o.MaxBytes > 0 && o.MaxBytes < overhead:
-		return r, because(ErrOption, "MaxBytes is %d, and even an empty filter takes %d", o.MaxBytes, overhead)
-	case o.MaxBytes > 0 && rate != 0:
-		return r, because(ErrOption, "MaxBytes and FalsePositiveRate are both set")
-	case o.Family > Standard:
-		return r, because(ErrOption, "Family is %d, not Homogeneous or Standard", o.Family)
-	case o.Smash && o.Family == Homogeneous:
-		return r, because(ErrOption, "Smash is set, but Family is Homogeneous")
-	case o.Smash:
-		r.Family = Standard
-	}
-	if o.MaxBytes == 0 {
-		r.columns, r.shortShare = columnsFor(rate)
-	}
-	return r, r.checkShared()
-}
-
-func (o MapOptions) recipe() (recipe, error) {
-	r := recipe{Options: Options{
-		Family: Standard, Seed: o.Seed, Slots: o.Slots, Smash: o.Smash, KeyKind: o.KeyKind,
-		Order: o.Order, Workers: o.Workers, MaxMemory: o.MaxMemory, Progress: o.Progress,
-	}}
-	switch {
-	case o.ValueBits < 1 || o.ValueBits > 32:
-		return r, because(ErrOption, "ValueBits is %d, not from 1 to 32", o.ValueBits)
-	case o.CheckBits < 0 || o.CheckBits > 32-o.ValueBits:
-		return r, because(ErrOption, "CheckBits is %d, and with %d ValueBits can be 0 to %d", o.CheckBits, o.ValueBits, 32-o.ValueBits)
-	}
-	r.valueBits, r.columns = uint8(o.ValueBits), uint8(o.ValueBits+o.CheckBits)
-	return r, r.checkShared()
-}
-
-// checkShared checks the fields that filters and maps have in common.
-func (r *recipe) checkShared() error {
-	kind := r.kind(r.columns)
-	switch least := minBlocks(kind) * kind.Width(); {
-	case r.Slots != 0 && (r.Slots < least || r.Slots%kind.Width() != 0):
-		return because(ErrOption, "Slots is %d, not a multiple of %d from %d up", r.Slots, kind.Width(), least)
-	case int64(r.Slots) > maxSlots:
-		return fmt.Errorf("%w: %w", ErrOption, because(ErrTooLarge, "Slots is %d, and the limit is 2^37", r.Slots))
-	case r.KeyKind > Hex:
-		return badKeyKind(r.KeyKind)
-	case r.Order > Pleated:
-		return because(ErrOption, "Order is %d, not Arrival or Pleated", r.Order)
-	case r.Workers < 0:
-		return because(ErrOption, "Workers is %d", r.Workers)
-	case r.MaxMemory != 0 && r.MaxMemory < build.MinMemory:
-		return because(ErrOption, "MaxMemory is %d, not 0 or at least %d (1 MiB)", r.MaxMemory, build.MinMemory)
-	}
-	return nil
-}
-
-func badKeyKind(kind KeyKind) error {
-	return because(ErrOption, "KeyKind is %d, not Integers, Text or Hex", kind)
-}
-
-// keyedBy settles KeyKind, given whether the keys are hashed from strings or bytes.
-// Integers may be the caller's own hashes of such keys, so they go with any kind.
-func (r *recipe) keyedBy(hashed bool) error {
-	switch {
-	case hashed && r.KeyKind == Integers:
-		return because(ErrOption, "KeyKind is Integers, but the keys are strings or bytes")
-	case r.KeyKind != 0:
-	case hashed:
-		r.KeyKind = Text
-	default:
-		r.KeyKind = Integers
-	}
-	return nil
 }

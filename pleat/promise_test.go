@@ -15,7 +15,7 @@ import (
 	"github.com/pleatfilter/ribbon/kernel"
 )
 
-var families = []Family{Homogeneous, Standard}
+var families = []Family{Homogeneous, Standard, Fitted}
 
 func mustBuild(t testing.TB, keys []uint64, opts Options) *Filter {
 	t.Helper()
@@ -37,7 +37,7 @@ func checkPromise(t testing.TB, f *Filter, keys []uint64, rate float64, stranger
 	if found := hits(f, keys); found != len(keys) {
 		t.Fatalf("%v finds %d of %d members", f, found, len(keys))
 	}
-	if f.FalsePositiveRate() > 1.25*rate {
+	if f.FalsePositiveRate() > 1.25*rate || f.Family() == Fitted && f.FalsePositiveRate() > rate {
 		t.Fatalf("%v is over the rate %v", f, rate)
 	}
 	expected := f.FalsePositiveRate() * float64(len(strangers))
@@ -46,25 +46,40 @@ func checkPromise(t testing.TB, f *Filter, keys []uint64, rate float64, stranger
 	}
 }
 
-func TestEveryKeyCountKeepsItsRate(t *testing.T) {
-	counts := []int{7999, 8000, 8001, 15966, 15967, 31828, 31829, 63447, 63448, 126505, 126506, 240_533, 240_534}
-	for n := range 2001 {
-		if !testing.Short() || n%41 == 0 {
-			counts = append(counts, n)
+// countsAtBlockEnds gives the first few counts of keys, and those on both sides of each step in size up to some count.
+func countsAtBlockEnds(opts Options, most int) []int {
+	counts, last := []int{0, 1, 2, 3, 50}, 0
+	for n := 1; n <= most; n++ {
+		size, _ := SizeFor(n, opts)
+		if size != last && n > 1 {
+			counts = append(counts, n-1, n)
 		}
+		last = size
 	}
+	return counts
+}
+
+func TestEveryKeyCountKeepsItsRate(t *testing.T) {
 	for _, rate := range []float64{0.5, 0.3, 0.01, 0x1p-7, 0x1p-10, 0.0003, 0x1p-24, 0x1p-32} {
 		for _, family := range families {
+			opts := Options{FalsePositiveRate: rate, Family: family}
+			counts := append(countsAtBlockEnds(opts, 200), 15966, 16385)
+			if !testing.Short() {
+				counts = append(countsAtBlockEnds(opts, 2000), 8000, 8001, 15966, 15967, 16384, 16385, 31828, 31829, 63448, 126506, 240_533, 240_534)
+			}
 			for _, n := range counts {
 				keys := splitmix.Keys(uint64(n)<<32, n)
-				f := mustBuild(t, keys, Options{FalsePositiveRate: rate, Family: family})
-				checkPromise(t, f, keys, rate, strangers[:4000])
+				f := mustBuild(t, keys, opts)
+				checkPromise(t, f, keys, rate, strangers[:2000])
 				if f.Family() != family || f.Len() > n || f.Len() < n-n/500 {
 					t.Fatalf("%d keys in family %v gave %v", n, family, f)
 				}
-				// A retry may add a block, or a sixty-fourth, a few times.
-				size, _ := SizeFor(n, Options{FalsePositiveRate: rate, Family: family})
-				if f.Size() < size || f.Size() > size+size/16+2*8*kernel.MaxColumns {
+				size, _ := SizeFor(n, opts)
+				least, most := size, size+size/16 // several failures may add a sixty-fourth a few times
+				if family == Fitted {
+					least, most = size-size/50-8, size+size/1000
+				}
+				if f.Size() < least || f.Size() > most {
 					t.Fatalf("%v, where SizeFor gives %d", f, size)
 				}
 			}
@@ -93,7 +108,8 @@ func TestDefaultBuildIsTheReferencesWhereThatIsGood(t *testing.T) {
 		keys := splitmix.Keys(uint64(n), n)
 		slots := max(128, (int((1+(4+10.0/4)/64)*float64(n))+63)/64*64)
 		reference := mustBuild(t, keys, Options{FalsePositiveRate: 0x1p-10, Slots: slots})
-		same := bytes.Equal(mustBuild(t, keys, Options{FalsePositiveRate: 0x1p-10}).table.Solution(), reference.table.Solution())
+		ours, theirs := mustBuild(t, keys, Options{FalsePositiveRate: 0x1p-10}).table.Solution(), reference.table.Solution()
+		same := bytes.Equal(ours[1:], theirs[1:]) && (ours[0] == theirs[0] || reference.Contains(0) && ours[0] == theirs[0]|1)
 		if same != (reference.FalsePositiveRate() <= 1.25*0x1p-10) {
 			t.Errorf("the reference is %v, and the default build's being the same is %v", reference, same)
 		}
@@ -168,7 +184,8 @@ func TestHardInputs(t *testing.T) {
 			t.Run(fmt.Sprintf("%s,%v", name, family), func(t *testing.T) {
 				f := mustBuild(t, keys, Options{Family: family})
 				checkPromise(t, f, keys, 0x1p-7, strangers)
-				if least := mustBuild(t, distinct, Options{Family: family}); f.Size() > least.Size()+least.Size()/10 {
+				if least := mustBuild(t, distinct, Options{Family: family}); f.Size() > least.Size()+least.Size()/100 ||
+					family == Fitted && (f.Len() != len(distinct) || !bytes.Equal(saved(f), saved(least))) {
 					t.Errorf("%v, but the distinct keys give %v", f, least)
 				}
 				if d := len(distinct); f.Len() > d+d/1000 || f.Len() < d-d/1000 {
@@ -176,14 +193,12 @@ func TestHardInputs(t *testing.T) {
 				}
 				shuffled, r, turn := slices.Clone(keys), rand.New(rand.NewPCG(1, 2)), len(name)
 				testkit.EachTier(t, func(t *testing.T) {
-					for range 2 {
-						turn += 3
-						opts := schedules[turn%len(schedules)]
-						opts.Family = family
-						r.Shuffle(n, func(i, j int) { shuffled[i], shuffled[j] = shuffled[j], shuffled[i] })
-						if !bytes.Equal(saved(mustBuild(t, shuffled, opts)), saved(f)) {
-							t.Errorf("%+v changes the bytes", opts)
-						}
+					turn += 3
+					opts := schedules[turn%len(schedules)]
+					opts.Family = family
+					r.Shuffle(n, func(i, j int) { shuffled[i], shuffled[j] = shuffled[j], shuffled[i] })
+					if !bytes.Equal(saved(mustBuild(t, shuffled, opts)), saved(f)) {
+						t.Errorf("%+v changes the bytes", opts)
 					}
 				})
 			})
@@ -210,40 +225,40 @@ func TestOverfullTable(t *testing.T) {
 	}
 }
 
+// 65 keys on one start of a standard filter make that start pass everything.
 func TestCrowdOnOneStart(t *testing.T) {
-	for n, refused := range map[int]bool{32: false, 33: true, 70: true} {
-		keys := crowd(n, 40)
-		f := mustBuild(t, slices.Repeat(keys, 3), Options{Family: Standard})
-		if (f.shape.Seed != 0) != refused {
+	for n, refused := range map[int]bool{40: false, 70: true} {
+		keys := append(crowd(n, 40), splitmix.Keys(1, 200)...)
+		f := mustBuild(t, slices.Repeat(keys, 3), Options{Family: Standard, FalsePositiveRate: 0x1p-12})
+		if checkPromise(t, f, keys, 0x1p-12, strangers); (f.shape.Seed != 0) != refused {
 			t.Errorf("%d keys on a start: seed %x", n, f.shape.Seed)
 		}
-		// Taken as they are, 65 such keys make their start pass everything, and the rate says so.
-		checkPromise(t, mustBuild(t, keys, Options{Family: Standard, Slots: 256}), keys, 1, strangers)
+		checkPromise(t, mustBuild(t, keys, Options{Family: Standard, Slots: 384}), keys, 1, strangers)
 	}
 }
 
 func TestKeysCraftedAgainstEveryAttempt(t *testing.T) {
 	var keys []uint64
 	for attempt := range uint8(attempts) {
-		for _, key := range append(crowd(400, 56), crowd(40, 40)...) {
+		for _, key := range append(crowd(400, 56), crowd(70, 40)...) {
 			keys = append(keys, key-kernel.RawSeed(attempt))
 		}
 	}
 	for _, family := range families {
-		opts := Options{Family: family, FalsePositiveRate: 0x1p-10}
+		opts := Options{Family: family, FalsePositiveRate: 0x1p-16}
 		if f, err := Build(keys, opts); f != nil || !errors.Is(err, ErrUnsolvable) {
 			t.Errorf("Build = %v, %v; want ErrUnsolvable", f, err)
 		}
 		opts.Seed = 0x5EC2E75EC2E7
-		checkPromise(t, mustBuild(t, keys, opts), keys, 0x1p-10, strangers)
+		checkPromise(t, mustBuild(t, keys, opts), keys, 0x1p-16, strangers)
 	}
 }
 
 func TestMaxBytes(t *testing.T) {
 	keys := splitmix.Keys(5, 5000)
-	for _, family := range []Family{0, Homogeneous, Standard} {
+	for _, family := range []Family{0, Homogeneous, Standard, Fitted} {
 		previous := 0.5
-		for budget := 750; budget < 26_000; budget += budget/9 + 1 {
+		for budget := 760; budget < 26_000; budget += budget/9 + 1 {
 			opts := Options{MaxBytes: budget, Family: family}
 			f := mustBuild(t, keys, opts)
 			checkPromise(t, f, keys, previous, strangers)

@@ -1,6 +1,8 @@
 package pleat
 
 import (
+	"math"
+
 	"github.com/pleatfilter/ribbon/internal/hashed"
 	"github.com/pleatfilter/ribbon/kernel"
 )
@@ -11,19 +13,27 @@ type ribbon struct {
 	header
 }
 
-func newRibbon(shape kernel.Shape, solution []byte, keys int64, rate float64) ribbon {
-	r := ribbon{header: header{shape: shape, keys: keys, rate: packRate(rate)}}
-	r.table.Reset(shape, solution)
-	return r
+// Len is the number of distinct keys, or the largest int if there are more. It is exact in a fitted
+// filter or map. In the others it is nearly so: a homogeneous filter may count a few repeats, or miss keys that crowd it.
+// It is 0 for a filter from a PLT1 file, which does not record it.
+func (r *ribbon) Len() int { return saturate(r.keys) }
+
+// saturate gives a count as an int, which may have only 32 bits.
+func saturate(count int64) int { return int(min(count, math.MaxInt)) }
+
+// Family is the kind of ribbon. A map is never Homogeneous, unless it is the zero Map.
+func (h *header) Family() Family {
+	switch h.shape.Kind {
+	case kernel.Homogeneous:
+		return Homogeneous
+	case kernel.Fitted:
+		return Fitted
+	}
+	return Standard
 }
 
-// Len is the number of distinct keys, as near as the build can tell: nearly always exact, but
-// a homogeneous filter may count a few repeats, or miss keys that crowd it.
-// It is 0 for a filter from a PLT1 file, which does not record it.
-func (r *ribbon) Len() int { return int(r.keys) }
-
 // Size is the length of the saved form in bytes. The form in memory is about the same.
-func (r *ribbon) Size() int { return overhead + len(r.table.Solution()) }
+func (r *ribbon) Size() int { return int(r.savedSize()) }
 
 // KeyKind says how the keys were given. It is unset for a filter from a PLT1 file.
 func (r *ribbon) KeyKind() KeyKind { return r.keyKind }

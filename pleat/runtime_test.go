@@ -26,13 +26,13 @@ func TestUnderTracerAndProfiler(t *testing.T) {
 		t.Skip("the test binary is already being traced or profiled")
 	}
 	testkit.EachTier(t, func(t *testing.T) {
-		for round := range 12 {
-			f := mustBuild(t, strangers, Options{Family: families[round%2], Order: Pleated, FalsePositiveRate: math.Ldexp(1, -2-round)})
+		for round := range 6 {
+			f := mustBuild(t, strangers, Options{Family: families[round%3], Order: Pleated, FalsePositiveRate: math.Ldexp(1, -2-3*round)})
 			runtime.GC()
 			if hits(f, strangers) != len(strangers) || slices.ContainsFunc(strangers, func(key uint64) bool { return !f.Contains(key) }) {
 				t.Error("a member is missing")
 			}
-			if testing.Short() && round > 0 {
+			if testing.Short() && round > 1 {
 				break
 			}
 		}

@@ -9,10 +9,23 @@ import (
 	"github.com/pleatfilter/ribbon/internal/atomicfile"
 )
 
-// parts gives the saved form as its header, its solution and its checksum.
+// body gives the parts of the saved form between the header and the checksum. Any may be empty.
+func (r *ribbon) body() (parts [3][]byte) {
+	s, index := r.sections(r.version()), r.table.Index()
+	if parts[0] = r.table.Solution(); !s.directory.leads() {
+		parts[1] = index.Directory
+	}
+	if !s.bends.leads() {
+		parts[2] = index.Bends
+	}
+	return parts
+}
+
+// parts gives the saved form in pieces.
 func (r *ribbon) parts() [][]byte {
-	head, solution := r.appendTo(make([]byte, 0, overhead)), r.table.Solution()
-	return [][]byte{head, solution, binary.LittleEndian.AppendUint64(head[headerLen:], checksum(head, solution))}
+	head, body := r.appendTo(make([]byte, 0, header2Len+checksumLen), r.table.Index()), r.body()
+	parts := append(append(make([][]byte, 0, len(body)+2), head), body[:]...)
+	return append(parts, binary.LittleEndian.AppendUint64(head[len(head):], checksum(parts...)))
 }
 
 // MarshalBinary gives the saved form, of Size bytes. It never fails.
@@ -23,13 +36,19 @@ func (r ribbon) MarshalBinary() ([]byte, error) {
 // AppendBinary appends the saved form to b. It never fails.
 func (r *ribbon) AppendBinary(b []byte) ([]byte, error) {
 	first := len(b)
-	b = append(r.appendTo(slices.Grow(b, r.Size())), r.table.Solution()...)
+	b = r.appendTo(slices.Grow(b, r.Size()), r.table.Index())
+	for _, part := range r.body() {
+		b = append(b, part...)
+	}
 	return binary.LittleEndian.AppendUint64(b, checksum(b[first:])), nil
 }
 
 // WriteTo writes the saved form to w, without making a copy of it.
 func (r *ribbon) WriteTo(w io.Writer) (written int64, err error) {
 	for _, part := range r.parts() {
+		if len(part) == 0 {
+			continue
+		}
 		n, err := w.Write(part)
 		if written += int64(n); err != nil {
 			return written, err

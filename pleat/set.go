@@ -6,8 +6,8 @@ import (
 	"math/bits"
 	"unsafe"
 
-	"github.com/pleatfilter/ribbon/internal/build"
 	"github.com/pleatfilter/ribbon/internal/hashed"
+	"github.com/pleatfilter/ribbon/internal/pipeline"
 )
 
 // A Set is a [Filter] of any comparable type. It hashes keys with [maphash.Comparable], whose
@@ -29,7 +29,7 @@ var setSeed = maphash.MakeSeed()
 
 // BuildSet is [Build] for keys of any comparable type.
 func BuildSet[K comparable](keys []K, opts Options) (*Set[K], error) {
-	f, err := buildFilter(context.Background(), &build.Slice[K]{Keys: keys, Hash: hashComparables[K]}, false, opts)
+	f, err := buildFilter(context.Background(), &pipeline.Slice[K]{Keys: keys, Hash: hashComparables[K]}, false, opts)
 	if err != nil {
 		return nil, err
 	}

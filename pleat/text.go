@@ -58,10 +58,10 @@ func (Set[K]) MarshalText() ([]byte, error) { return nil, errSetUnsaved }
 func (*Set[K]) UnmarshalText([]byte) error { return errSetUnsaved }
 
 // MarshalText gives an [errors.ErrUnsupported], so that no encoder silently drops the keys.
-func (band) MarshalText() ([]byte, error) { return nil, errBandUnsaved }
+func (filling) MarshalText() ([]byte, error) { return nil, errBandUnsaved }
 
 // UnmarshalText gives an [errors.ErrUnsupported].
-func (*band) UnmarshalText([]byte) error { return errBandUnsaved }
+func (*filling) UnmarshalText([]byte) error { return errBandUnsaved }
 
 // MarshalText gives an [errors.ErrUnsupported], so that no encoder silently drops the keys.
 func (*Builder) MarshalText() ([]byte, error) { return nil, errBuilderUnsaved }

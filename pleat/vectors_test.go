@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pleatfilter/ribbon/internal/build"
+	"github.com/pleatfilter/ribbon/internal/pipeline"
 	"github.com/pleatfilter/ribbon/internal/splitmix"
 	"github.com/pleatfilter/ribbon/internal/testkit"
 	"github.com/pleatfilter/ribbon/kernel"
@@ -58,20 +58,26 @@ func checkSolution(t *testing.T, v testkit.Vector, r *ribbon) {
 
 func TestBuildVectors(t *testing.T) {
 	withProcs(t)
+	turn := 0
 	testkit.EachTier(t, func(t *testing.T) {
-		for _, v := range testkit.LoadVectors(t).Builds {
+		turn++
+		for i, v := range testkit.LoadVectors(t).Builds {
 			t.Run(fmt.Sprintf("%s,%d,%d,%d,%d", v.Kind, v.Keys, v.Stream, v.Slots, v.Segments), func(t *testing.T) {
 				if testing.Short() && v.Keys > 300_000 {
 					t.Skip("large")
 				}
+				t.Parallel()
 				keys := splitmix.Keys(v.Stream, v.Keys)
-				for _, opts := range schedules {
-					if v.Keys >= 1_000_000 && opts.Order == 0 || testing.Short() && v.Keys > 1000 && opts.Workers != 7 {
-						continue
-					}
+				ways := schedules
+				if v.Keys >= 1_000_000 { // each tier has one, and none with a bound so tight that it is slow
+					ways = schedules[2+(i+turn)%3:][:1]
+				} else if v.Keys > 10_000 || testing.Short() && v.Keys > 1000 {
+					ways = schedules[(i+turn)%len(schedules):][:1]
+				}
+				for _, opts := range ways {
 					opts.Seed, opts.Slots, opts.Smash = v.Seed, v.Slots, v.Smash
 					t.Run(fmt.Sprintf("%v,%d,%d", opts.Order, opts.Workers, opts.MaxMemory), func(t *testing.T) {
-						if t.Parallel(); v.Kind == "map" {
+						if v.Kind == "map" {
 							checkMapVector(t, v, keys, opts)
 						} else {
 							checkFilterVector(t, v, keys, opts)
@@ -95,15 +101,15 @@ func checkFilterVector(t *testing.T, v testkit.Vector, keys []uint64, opts Optio
 	case v.Segments > blocks:
 		opts.MaxBytes = overhead + v.Segments*width/8
 	default: // some blocks have no column, which no option asks for
-		var w build.Workspace
+		var w pipeline.Runner
 		shape := kernel.Shape{Blocks: uint32(blocks), Kind: kind}
 		shape.Columns, shape.Short = kernel.Spread(uint64(v.Segments), shape.Blocks)
-		w.Begin(build.Job{Keys: &build.Slice[uint64]{Keys: keys, Hash: build.Integers}, Order: build.Order(opts.Order)})
-		outcome, err := w.Attempt(context.Background(), build.Trial{Shape: shape})
+		w.Begin(pipeline.Job{Keys: &pipeline.Slice[uint64]{Keys: keys, Hash: pipeline.Integers}, Order: pipeline.Order(opts.Order)})
+		outcome, err := w.Attempt(context.Background(), pipeline.Trial{Shape: shape, Reference: true})
 		if err != nil {
 			t.Fatal(err)
 		}
-		r := newRibbon(shape, outcome.Solution, outcome.Rank, outcome.Rate)
+		r := ribbonOf(outcome)
 		checkSolution(t, v, &r)
 		return
 	}
@@ -125,7 +131,7 @@ func checkFilterVector(t *testing.T, v testkit.Vector, keys []uint64, opts Optio
 	if expected := f.FalsePositiveRate() * testkit.StrangerCount; math.Abs(expected-float64(v.FalsePositives)) > 5*math.Sqrt(expected)+2 {
 		t.Errorf("FalsePositiveRate expects %.1f false positives, and there are %d", expected, v.FalsePositives)
 	}
-	if opts.Workers == 7 && hits(f, keys) != len(keys) {
+	if hits(f, keys) != len(keys) {
 		t.Error("a member is missing")
 	}
 	if v.PLT1SHA256 != "" {

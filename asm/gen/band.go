@@ -12,15 +12,15 @@ import (
 // in each round instead costs unaligned stores, which are half as fast as aligned ones.
 type bander struct {
 	isa
-	width
-	wave  record
-	table Mem
-	n     GPVirtual // rows in the wave
+	form
+	wave record
+	rows Mem
+	n    GPVirtual // rows in the wave
 }
 
-func band(v isa, w width) {
-	function("band%d%s", w, v)
-	b := bander{isa: v, width: w, wave: param("w", "wave"), table: pointee(argument("rows"))}
+func band(v isa, f form) {
+	function("band%s%s", f.name, v)
+	b := bander{isa: v, form: f, wave: param("w", "wave"), rows: pointee(argument("rows"))}
 	b.n = load64(b.wave.field("n"))
 	waveLanes := int(value("waveLanes"))
 	masks, steps := AllocLocal(waveLanes/lanes+8), spill(zeroed())
@@ -38,8 +38,8 @@ func band(v isa, w width) {
 		met := b.meet(zeroed(), 0)
 		count("step", active, lanes, func(i GPVirtual) {
 			var rows []vec
-			for k, word := range met {
-				rows = append(rows, xor(word, b.laneWords(i)[k]))
+			for k, at := range b.laneWords(i) {
+				rows = append(rows, xor(met[k], at))
 			}
 			Comment("Read for the next eight lanes now, so that this step's chain does not wait behind the cache.")
 			for k, word := range b.meet(i, lanes) {
@@ -69,49 +69,65 @@ func band(v isa, w width) {
 	ret()
 }
 
-// row is the table's row for a slot, whose register it takes over.
+// row is the row in a slot, whose register it takes over.
 func (b bander) row(slot GPVirtual) Mem {
-	if b.width == 128 {
-		LEAQ(Mem{Base: slot, Index: slot, Scale: 2}, slot)
+	if words := uint8(b.rowSize() / 8); words > 1 {
+		LEAQ(Mem{Base: slot, Index: slot, Scale: words - 1}, slot)
 	}
-	return b.table.Idx(slot, 8)
+	return b.rows.Idx(slot, 8)
 }
 
-// meetFour reads the rows in the slots of four lanes, from lane i+first on.
-func (b bander) meetFour(i Register, first int) (coefficients []vec, results vec) {
-	var rows [4]Mem
-	for k := range rows {
-		rows[k] = b.row(load32(b.wave.field("slot").Idx(i, 4).Offset(4 * (first + k))))
+// laneWords is where a lane keeps its row: the words of the coefficients, and then any result.
+func (b bander) laneWords(i Register) []Mem {
+	words := []Mem{b.wave.field("lo").Idx(i, 8), b.wave.field("hi").Idx(i, 8)}[:b.words()]
+	if b.results {
+		words = append(words, b.wave.field("result").Idx(i, 4))
 	}
-	if b.width == 64 {
-		return []vec{gather(rows)}, nil
-	}
-	even, odd := loadHalves(rows[0], rows[2]), loadHalves(rows[1], rows[3])
-	result := func(k int) vec { return splat32(rows[k].Offset(16)) }
-	return []vec{apply(VPUNPCKLQDQ, even, odd), apply(VPUNPCKHQDQ, even, odd)},
-		blend(blend(result(0), result(1), 0x22), blend(result(2), result(3), 0x88), 0xCC)
+	return words
 }
 
-// laneWords is where a lane keeps its row: the coefficients' low and high word, and the result.
-func (b bander) laneWords(i Register) [3]Mem {
-	return [3]Mem{b.wave.field("lo").Idx(i, 8), b.wave.field("hi").Idx(i, 8), b.wave.field("result").Idx(i, 4)}
-}
-
-// meet is meetFour for eight lanes, in the order of laneWords.
+// meet reads the rows in the slots of eight lanes from lane i+first on, in the order of laneWords.
 func (b bander) meet(i Register, first int) []vec {
-	x, xResults := b.meetFour(i, first)
-	y, yResults := b.meetFour(i, first+4)
-	if b.width == 64 {
-		return []vec{b.join(x[0], y[0])}
+	row := func(k int) Mem { return b.row(load32(b.wave.field("slot").Idx(i, 4).Offset(4 * (first + k)))) }
+	four := func(k int) [4]Mem { return [4]Mem{row(k), row(k + 1), row(k + 2), row(k + 3)} }
+	switch {
+	case !b.results:
+		return []vec{b.join(gather(four(0)), gather(four(4)))}
+	case b.width == 64:
+		return b.meetPairs(row)
 	}
-	return []vec{b.join(x[0], y[0]), b.join(x[1], y[1]), blend(xResults, yResults, 0xF0)}
+	var halves [2][3]vec
+	for half := range halves {
+		rows := four(4 * half)
+		even, odd := loadHalves(rows[0], rows[2]), loadHalves(rows[1], rows[3])
+		result := func(k int) vec { return splat32(rows[k].Offset(b.resultAt())) }
+		halves[half] = [3]vec{
+			apply(VPUNPCKLQDQ, even, odd), apply(VPUNPCKHQDQ, even, odd),
+			blend(blend(result(0), result(1), 0x22), blend(result(2), result(3), 0x88), 0xCC),
+		}
+	}
+	x, y := halves[0], halves[1]
+	return []vec{b.join(x[0], y[0]), b.join(x[1], y[1]), blend(x[2], y[2], 0xF0)}
+}
+
+// meetPairs is meet for rows of one word and a result, which take one load each.
+func (b bander) meetPairs(row func(k int) Mem) []vec {
+	pair := func(k, other int) vec { return loadHalves(row(k), row(other)) }
+	if b.isa == avx512 {
+		even, odd := concat(pair(0, 2), pair(4, 6)), concat(pair(1, 3), pair(5, 7))
+		results := load(dwordTable(16, func(k int) uint32 { return uint32(k%2*16 + k/2%4*4 + 2) }), 64)
+		VPERMI2D(odd[0], even[0], results[0])
+		return []vec{apply(VPUNPCKLQDQ, even, odd), lowHalf(results)}
+	}
+	even, odd := append(pair(0, 2), pair(4, 6)...), append(pair(1, 3), pair(5, 7)...)
+	return []vec{apply(VPUNPCKLQDQ, even, odd), avx2.lowHalves(apply(VPUNPCKHQDQ, even, odd))}
 }
 
 // step shifts and stores the new rows of eight lanes from lane i on, and gives a bit for each that stopped.
 func (b bander) step(i Register, row []vec, last vec) (stopped GPVirtual) {
 	words := b.laneWords(i)
-	if b.width == 128 {
-		store(row[2], words[2])
+	if b.results {
+		store(row[b.words()], words[b.words()])
 	}
 	zeros, zeros32 := b.trailingZeros(row[0])
 	lo := apply(VPSRLVQ, row[0], zeros)
@@ -146,8 +162,8 @@ func (v isa) trailingZeros(a vec) (zeros, zeros32 vec) {
 // settle places, drops or keeps the rows of the listed lanes, as kernel's settle64 and keep do.
 func (b bander) settle(stopped GPVirtual) {
 	lane, lo := GP64(), GP64()
-	words, slotAt := b.laneWords(lane), b.wave.field("slot").Idx(lane, 4)
-	loAt, hiAt, resultAt := words[0], words[1], words[2]
+	at := func(array string, size uint8) Mem { return b.wave.field(array).Idx(lane, size) }
+	loAt, hiAt, resultAt, slotAt := at("lo", 8), at("hi", 8), at("result", 4), at("slot", 4)
 	rare, free, next, end := newLabel("rare"), newLabel("free"), newLabel("next"), newLabel("settled")
 
 	TESTQ(stopped, stopped)
@@ -171,7 +187,9 @@ func (b bander) settle(stopped GPVirtual) {
 		MOVQ(lo, row)
 		if b.width == 128 {
 			MOVQ(load64(hiAt), row.Offset(8))
-			MOVQ(load32(resultAt), row.Offset(16))
+		}
+		if b.results {
+			MOVQ(load32(resultAt), row.Offset(b.resultAt()))
 		}
 
 		place(free)
@@ -180,6 +198,8 @@ func (b bander) settle(stopped GPVirtual) {
 		MOVL(load32(slotAt.Idx(b.n, 4)).As32(), slotAt)
 		if b.width == 128 {
 			MOVQ(load64(hiAt.Idx(b.n, 8)), hiAt)
+		}
+		if b.results {
 			MOVL(load32(resultAt.Idx(b.n, 4)).As32(), resultAt)
 		}
 		place(next)
@@ -217,7 +237,7 @@ func (b bander) settle(stopped GPVirtual) {
 
 	place(vanished)
 	INCQ(b.wave.field("redundant"))
-	if b.width == 128 {
+	if b.results {
 		CMPL(resultAt, I8(0))
 		JEQ(free)
 		MOVB(U8(1), b.wave.field("failed"))

@@ -7,21 +7,24 @@ import (
 )
 
 // A batcher probes eight keys at a time in a pipeline: hash a group, locate its segments a turn later,
-// and probe them probeLag turns from the start. No stage is so long a chain that it fills the scheduler.
+// and probe them when they have had time to arrive. A Fitted ribbon's index is read in a turn between the
+// first two. No stage is so long a chain that it fills the scheduler.
 //
 // Each key's probe prefetches for the key fetchLead groups on. In one burst, prefetches would
 // fill the CPU's miss buffers and stop it; spread out, they overlap with the arithmetic.
 type batcher struct {
 	prober
 	table record
-	ring  Mem // ringGroups located groups
+	ring  Mem // ringGroups groups
 
-	columns, valueBits Mem // the table's, widened
+	// The table's fields, widened.
+	columns   Mem // that are probed
+	stride    Mem // the columns of a block that is not short
+	valueBits Mem
 }
 
 const (
 	fetchLead  = 3
-	probeLag   = fetchLead + 2
 	ringGroups = 8
 )
 
@@ -32,20 +35,42 @@ const (
 	aheadHereAt             // the same two for the group fetchLead on
 	aheadNextAt
 	unusedAt       // how many of 32 bits are not check columns
-	fingerprintsAt // at width 128
+	fingerprintsAt // if there are results
 	coefficientsAt // see coefficientAt
 
-	shortAt = fingerprintsAt // at width 64: a bit for each key whose block is short
+	shortAt = fingerprintsAt // if not: a bit for each key whose block lacks the last column probed
 )
 
-func (b batcher) groupSize() int { return coefficientsAt + 2*lanes*int(b.width)/8 }
+// Before a group is located, its hashes wait at coefficientsAt. In a Fitted ribbon these follow them.
+const (
+	shardsAt    = coefficientsAt + 128 + 32*iota
+	bendIndexAt // where in the bends each key's bucket is; then that bend and the next
+	placesAt
+	inBucketsAt
+	blocksAt // for each key, two entries of the directory
 
-func batch(v isa, w width) {
-	function("batch%d%s", w, v)
-	b := batcher{prober: prober{v, w}, table: param("t", "Table")}
+	fittedGroupSize = blocksAt + 64
+)
+
+func (b batcher) groupSize() int {
+	if b.bent {
+		return fittedGroupSize
+	}
+	return coefficientsAt + 2*lanes*int(b.width)/8
+}
+
+func batch(v isa, f form) {
+	function("batch%s%s", f.name, v)
+	b := batcher{prober: prober{v, f}, table: param("t", "Table")}
 	b.ring = frame(ringGroups * b.groupSize())
-	b.columns, b.valueBits = spill(load8(b.table.field("shape.Columns"))), spill(load8(b.table.field("rule.valueBits")))
+	widened := func(field string) Mem { return spill(load8(b.table.field(field))) }
+	b.columns, b.stride, b.valueBits = widened("probed"), widened("shape.Columns"), widened("rule.valueBits")
 
+	locateLag := 1
+	if f.bent {
+		locateLag++
+	}
+	probeLag := locateLag + fetchLead + 1
 	end := spill(address(pointee(lengthOf("keys")).Offset(probeLag * lanes)))
 	count("turn", end, lanes, func(i GPVirtual) {
 		// stage emits body for the group that is some turns behind, if there is one.
@@ -55,7 +80,10 @@ func batch(v isa, w width) {
 			unless(JCC, name, func() { body(key, b.group(key, 0)) })
 		}
 		stage("hashed", 0, b.hash)
-		stage("located", 1, b.locate)
+		if f.bent {
+			stage("indexed", 1, b.readIndex)
+		}
+		stage("located", locateLag, b.locate)
 		stage("probed", probeLag, b.probe)
 	})
 	ret()
@@ -70,28 +98,65 @@ func (b batcher) group(key Register, on int) Mem {
 	return Mem{Base: at}
 }
 
-// hash leaves the hashes where locate will put the coefficients.
 func (b batcher) hash(key GPVirtual, group Mem) {
-	keys := pointee(argument("keys")).Idx(key, 8)
-	store(b.mix(b.width, b.table.record("rule"), b.load64s(keys)), group.Offset(coefficientsAt))
+	rule := b.table.record("rule")
+	h := b.mix(b.width, rule, b.load64s(pointee(argument("keys")).Idx(key, 8)))
+	store(h, group.Offset(coefficientsAt))
+	if b.bent {
+		shards, places, inBuckets := b.places(rule, h)
+		store(shards, group.Offset(shardsAt))
+		store(apply(VPADDD, apply(VPMULLD, shards, splat32(rule.field("buckets"))), bucketsOf(inBuckets)), group.Offset(bendIndexAt))
+		store(places, group.Offset(placesAt))
+		store(inBuckets, group.Offset(inBucketsAt))
+	}
+}
+
+// readIndex gathers with general registers, which have time to spare where the vector ones have none.
+func (b batcher) readIndex(_ GPVirtual, group Mem) {
+	directory, bends := pointee(b.table.field("index.Directory")), pointee(b.table.field("index.Bends"))
+	for key := range lanes {
+		MOVQ(load64(directory.Idx(load32(group.Offset(shardsAt+4*key)), 4)), group.Offset(blocksAt+8*key))
+		at, pair := group.Offset(bendIndexAt+4*key), GP32()
+		MOVWLZX(bends.Idx(load32(at), 1), pair)
+		MOVL(pair, at)
+	}
+}
+
+// starts gives a group's starts in 32-bit lanes, and in the low bits of 64-bit ones.
+func (b batcher) starts(group Mem, h vec) (narrow, widened vec) {
+	rule := b.table.record("rule")
+	if !b.bent {
+		scaled := b.scaled(b.width, rule, h)
+		return b.highHalves(scaled), apply(VPSRLQ, scaled, 32)
+	}
+	blocks := b.load64s(group.Offset(blocksAt))
+	first := apply(VPSLLD, b.lowHalves(blocks), 6)
+	last := apply(VPSUBD, apply(VPSLLD, b.highHalves(blocks), 6), apply(VPADDD, first, const32(64)))
+	stored := func(at int) vec { return load(group.Offset(at), 32) }
+	start := apply(VPADDD, first, bentStarts(stored(placesAt), stored(inBucketsAt), stored(bendIndexAt), last))
+	start = apply(VPMINUD, start, apply(VPSUBD, splat32(rule.field("starts")), const32(1)))
+	return start, b.widen(start)
 }
 
 func (b batcher) locate(key GPVirtual, group Mem) {
 	h := b.load64s(group.Offset(coefficientsAt))
-	scaled := b.scaled(b.width, b.table.record("rule"), h)
+	start, offset := b.starts(group, h)
+	offset = and(offset, b.const64(uint64(b.width-1)))
 
-	start, columns, short := b.highHalves(scaled), splat32(b.columns), splat32(b.table.field("shape.Short"))
+	stride, short := splat32(b.stride), splat32(b.table.field("shape.Short"))
 	block := apply(VPSRLD, start, 5+b.words())
-	isShort := apply(VPCMPGTD, short, block)
-	kept := apply(VPADDD, columns, isShort)
-	if b.isa == avx2 && b.width == 64 {
-		MOVQ(signs(isShort), group.Offset(shortAt))
+	kept := apply(VPADDD, stride, apply(VPCMPGTD, short, block))
+	if b.isa == avx2 && !b.results {
+		MOVQ(signs(apply(VPSUBD, kept, splat32(b.columns))), group.Offset(shortAt))
 	}
-	here := apply(VPSUBD, apply(VPMULLD, block, columns), apply(VPMINUD, block, short))
+	here := apply(VPSUBD, apply(VPMULLD, block, stride), apply(VPMINUD, block, short))
 	next := apply(VPADDD, here, apply(ternary(VPSIGND), kept, and(start, const32(uint32(b.width-1)))))
-	unused := apply(VPSUBD, const32(32), kept)
+	unused := apply(VPSUBD, const32(32), apply(VPMINUD, kept, splat32(b.columns)))
 	if b.width == 128 {
-		here, next, unused = apply(VPADDD, here, here), apply(VPADDD, next, next), apply(VPADDD, unused, splat32(b.valueBits))
+		here, next = apply(VPADDD, here, here), apply(VPADDD, next, next)
+	}
+	if b.results {
+		unused = apply(VPADDD, unused, splat32(b.valueBits))
 	}
 	store(here, group.Offset(hereAt))
 	store(next, group.Offset(nextAt))
@@ -105,9 +170,8 @@ func (b batcher) locate(key GPVirtual, group Mem) {
 		}, func() { b.fetchAll(group) })
 	})
 
-	offset := and(apply(VPSRLQ, scaled, 32), b.const64(uint64(b.width-1)))
-	c, fingerprints := b.coefficients(b.width, b.table.record("rule"), h)
-	if b.width == 128 {
+	c, fingerprints := b.coefficients(b.form, b.table.record("rule"), h)
+	if b.results {
 		store(fingerprints, group.Offset(fingerprintsAt))
 	}
 	for part := range offset { // one register at a time, or AVX2 would run out
@@ -137,7 +201,7 @@ func (b batcher) coefficientAt(key, block int) int {
 }
 
 func (b batcher) ifCold(body func()) {
-	CMPQ(argument("reach"), I8(0))
+	CMPB(argument("cold"), U8(0))
 	unless(JEQ, "hot", body)
 }
 
@@ -145,43 +209,41 @@ func (b batcher) ifCold(body func()) {
 // Past the last group the offsets are stale, which does no harm.
 func (b batcher) fetchAhead(group, data, lastFour Mem, keys ...int) {
 	b.ifCold(func() {
+		end := lastFour.Offset(4*int(b.width)/8 - 1)
 		for _, key := range keys {
-			for _, at := range []int{aheadHereAt, aheadNextAt} {
-				offset := load32(group.Offset(at + 4*key))
+			here, next := load32(group.Offset(aheadHereAt+4*key)), load32(group.Offset(aheadNextAt+4*key))
+			for _, offset := range []GPVirtual{here, next} {
 				PREFETCHT0(data.Idx(offset, 8))
 				if b.width == 128 {
 					PREFETCHT0(lastFour.Idx(offset, 8))
 				}
-				if at == aheadNextAt { // the first block ends where this one begins
-					PREFETCHT0(lastFour.Idx(offset, 8).Offset(4*int(b.width)/8 - 1))
-				}
 			}
+			PREFETCHT0(end.Idx(next, 8))
 		}
+		Comment("With every column probed, the first block ends where the next begins.")
+		CMPQ(load64(b.columns), b.stride)
+		unless(JEQ, "whole", func() {
+			for _, key := range keys {
+				PREFETCHT0(end.Idx(load32(group.Offset(aheadHereAt+4*key)), 8))
+			}
+		})
 	})
 }
 
 // fetchAll prefetches for one of the first groups, which have no group before them to do it.
 func (b batcher) fetchAll(group Mem) {
-	for first := 0; first < lanes; first += 4 {
-		var offsets []GPVirtual
-		for key := first; key < first+4; key++ {
-			offsets = append(offsets, load32(group.Offset(hereAt+4*key)))
-		}
-		fetch := func(from Mem) {
-			for _, offset := range offsets {
-				PREFETCHT0(from.Idx(offset, 8))
-			}
-		}
-		line := pointee(b.table.field("data"))
-		end := load64(argument("reach"))
-		ADDQ(line.Base, end)
+	size := GP64()
+	IMUL3Q(I32(b.width/8), b.columns, size)
+	count("offsets", I8(2*lanes), 1, func(i GPVirtual) { // those at hereAt, and then at nextAt
+		line := address(pointee(b.table.field("data")).Idx(load32(group.Offset(hereAt).Idx(i, 4)), 8))
+		last := address(Mem{Base: line, Index: size, Scale: 1, Disp: -1})
 		loop("line", JCS, func() {
-			fetch(line)
-			ADDQ(I8(64), line.Base)
-			CMPQ(line.Base, end)
+			PREFETCHT0(Mem{Base: line})
+			ADDQ(I8(64), line)
+			CMPQ(line, last)
 		})
-		fetch(Mem{Base: end, Disp: -1})
-	}
+		PREFETCHT0(Mem{Base: last})
+	})
 }
 
 // query gives a key's query on the segments that begin at data.
@@ -219,7 +281,7 @@ func (b batcher) probe(key GPVirtual, group Mem) {
 	}
 	CMPQ(b.columns, I8(4))
 	either(JCS, "few", func() {
-		if b.width == 64 {
+		if !b.results {
 			b.answerFromLanes(key, group)
 		} else {
 			byOctets(b.octetByFolding)
@@ -245,20 +307,25 @@ func (b batcher) eachOctet(body func(column GPVirtual, data Mem)) {
 // answer writes a group's results, given each key's column bits.
 func (b batcher) answer(key GPVirtual, group Mem, bits vec) {
 	checks := bits
-	if b.width == 128 {
+	if b.results {
 		checks = xor(apply(VPSRLVD, bits, splat32(b.valueBits)), group.Offset(fingerprintsAt))
 	}
 	ok := equal32(apply(VPSLLVD, checks, group.Offset(unusedAt)), zero(32))
-	ones := apply(VPSRLD, ok, 31)
-	ones = apply(VPACKSSDW, low(ones), high(ones))
-	VMOVQ(apply(VPACKSSWB, ones, ones)[0], pointee(argument("found")).Idx(key, 1))
-	if b.width == 128 {
+	writeFound(key, signs(ok))
+	if b.results {
 		values := pointee(argument("values"))
 		TESTQ(values.Base, values.Base)
 		unless(JZ, "noValues", func() {
 			store(notAnd(apply(VPSLLVD, ok, splat32(b.valueBits)), and(bits, ok)), values.Idx(key, 4))
 		})
 	}
+}
+
+// writeFound writes the low byte of passed, which has a bit for each key of a group.
+func writeFound(key, passed GPVirtual) {
+	group := load64(key)
+	SHRQ(U8(3), group)
+	MOVB(passed.As8(), pointee(argument("found")).Idx(group, 1))
 }
 
 // octetByCounting is octetByFolding for AVX-512. Each key's counts are shifted into a byte

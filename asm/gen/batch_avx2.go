@@ -72,9 +72,10 @@ func (b batcher) answerFromLanes(key GPVirtual, group Mem) {
 		ORQ(folded, odd)
 	}
 	ANDNQ(words(nibbles), odd, odd)
-	IMULQ(words(1<<21|1<<14|1<<7|1), odd) // moves bit i of a nibble to byte i
-	ANDQ(words(0x0101010101010101), odd)
-	MOVQ(odd, pointee(argument("found")).Idx(key, 1))
+	upper := GP64()
+	RORXQ(U8(28), odd, upper)
+	ORL(upper.As32(), odd.As32())
+	writeFound(key, odd)
 }
 
 // octetByFolding prepares for octets of a size, and gives the emitter of one octet's bits for each key.

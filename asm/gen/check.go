@@ -7,7 +7,7 @@ import (
 )
 
 // dependent runs Gaussian elimination in eight half blocks at once, one to a 32-bit lane.
-// It is about a fiftieth of a build, so AVX-512 has no form of its own.
+// It is a few hundredths of a build, so AVX-512 has no form of its own.
 func dependent() {
 	function("dependentAVX2")
 	flags, data := pointee(argument("flags")), pointee(argument("data"))
@@ -36,12 +36,12 @@ func dependent() {
 		from("pivot", address(columns), func(column Mem) {
 			v := load(column, 32)
 			VPOR(equal32(v, none)[0], vanished[0], vanished[0])
-			pivot, next := and(v, apply(VPSUBD, none, v)), address(column.Offset(32))
+			next := address(column.Offset(32))
 			CMPQ(next, end)
 			unless(JEQ, "lastColumn", func() {
 				from("eliminate", next, func(column Mem) {
 					other := load(column, 32)
-					store(xor(other, and(v, equal32(and(other, pivot), pivot))), column)
+					store(apply(VPMINUD, xor(other, v), other), column) // XOR makes it less just if it has v's top bit
 				})
 			})
 		})

@@ -8,37 +8,40 @@ import (
 
 // From keys to equations, as in kernel's Rule.
 
-func isKind(rule record, kind string) { CMPB(rule.field("kind"), U8(value(kind))) }
+// testFact sets the zero flag unless the rule's kind has a fact.
+func testFact(rule record, fact string) { TESTB(U8(value(fact)), rule.field("kind")) }
 
-// byKind emits what most kinds do, and what one kind of width 128 does instead.
-func byKind(w width, rule record, kind string, usual, special func()) {
+// byFact emits what most kinds do, and what those with a fact do instead. Only wide kinds have these facts.
+func byFact(w width, rule record, fact string, usual, special func()) {
 	if w == 64 {
 		usual()
 		return
 	}
-	isKind(rule, kind)
-	either(JEQ, "is"+kind, usual, special)
+	testFact(rule, fact)
+	either(JNZ, fact, usual, special)
 }
 
 // mix hashes eight keys.
 func (v isa) mix(w width, rule record, keys vec) (h vec) {
 	seed := v.splat64(rule.field("seed"))
-	byKind(w, rule, "RocksDB", func() {
+	byFact(w, rule, "cheapMix", func() {
 		fold := func(a vec) vec { return xor(a, apply(VPSRLQ, a, 33)) }
 		h = fold(v.times(fold(v.times(fold(apply(VPADDQ, keys, seed)), value("mixFactor1"))), value("mixFactor2")))
 	}, func() { assign(h, v.times(xor(keys, seed), value("rocksDBFactor"))) })
 	return h
 }
 
+// scale gives bits 32 to 95 of each hash's product with a number below 2^32.
+func scale(h, by vec) vec {
+	carry := apply(VPSRLQ, apply(VPMULUDQ, h, by), 32)
+	return apply(VPADDQ, apply(VPMULUDQ, apply(VPSRLQ, h, 32), by), carry)
+}
+
 // scaled gives lanes whose high halves are the hashes' starts. It is exact below 2^32 starts.
 func (v isa) scaled(w width, rule record, h vec) (scaled vec) {
-	product := func(starts vec) vec {
-		carry := apply(VPSRLQ, apply(VPMULUDQ, h, starts), 32)
-		return apply(VPADDQ, apply(VPMULUDQ, apply(VPSRLQ, h, 32), starts), carry)
-	}
 	starts, pad := v.splat64(rule.field("starts")), value("smashPad")
-	byKind(w, rule, "Smash", func() { scaled = product(starts) }, func() {
-		padded, highPad := product(apply(VPADDQ, starts, v.const64(2*pad))), v.const64(pad<<32)
+	byFact(w, rule, "smashed", func() { scaled = scale(h, starts) }, func() {
+		padded, highPad := scale(h, apply(VPADDQ, starts, v.const64(2*pad))), v.const64(pad<<32)
 		last := apply(VPSLLQ, apply(VPSUBQ, starts, v.const64(1)), 32)
 		assign(scaled, apply(VPMINUD, apply(VPSUBD, apply(VPMAXUD, padded, highPad), highPad), last))
 	})
@@ -46,15 +49,18 @@ func (v isa) scaled(w width, rule record, h vec) (scaled vec) {
 }
 
 // coefficients gives the words of the hashes' coefficients, low word first,
-// and at width 128 their fingerprints, in 32-bit lanes.
-func (v isa) coefficients(w width, rule record, h vec) (c []vec, fingerprints vec) {
+// and their fingerprints, if the form has results, in 32-bit lanes.
+func (v isa) coefficients(f form, rule record, h vec) (c []vec, fingerprints vec) {
 	a := v.times(h, value("coeffFactor"))
-	if w == 64 {
-		return []vec{or(a, v.const64(1))}, nil
+	if f.width == 64 {
+		if f.results {
+			fingerprints = v.highHalves(v.times(h, value("fingerprintFactor")))
+		}
+		return []vec{or(a, v.const64(1))}, fingerprints
 	}
 	fingerprints = apply(VPSHUFB, v.highHalves(a), byteTable(32, func(i int) int { return i%16 ^ 3 }))
 	var lo vec
-	byKind(w, rule, "Smash", func() { lo = xor(a, v.const64(value("coeffXor"))) }, func() {
+	byFact(f.width, rule, "smashed", func() { lo = xor(a, v.const64(value("coeffXor"))) }, func() {
 		for i := range h { // one register at a time, or AVX2 would run out
 			p, q := value("smashFactor1"), value("smashFactor2")
 			assign(lo[i:i+1], xor(v.timesHigh(h[i:i+1], p), v.times(h[i:i+1], q)))
@@ -75,22 +81,39 @@ func hash(v isa) {
 	ret()
 }
 
+// byForm emits body for each form, and runs the rule's.
+func byForm(rule record, body func(form)) {
+	testFact(rule, "wide")
+	either(JNZ, "wide", func() {
+		testFact(rule, "bent")
+		either(JNZ, "bent", func() { body(homogeneous) }, func() { body(fitted) })
+	}, func() { body(standard) })
+}
+
 func equations(v isa) {
 	function("equations%s", v)
-	b := param("b", "Band")
+	b := param("b", "Bander")
 	rule, wave := b.record("rule"), recordAt(load64(b.field("wave")), "wave")
 	hashes, values, n := pointee(argument("hashes")), pointee(argument("values")), load64(wave.field("n"))
 	valueBits := spill(load8(rule.field("valueBits")))
 
-	each := func(w width) {
+	each := func(f form) {
 		count("hashes", load64(lengthOf("hashes")), lanes, func(i GPVirtual) {
 			h := v.load64s(hashes.Idx(i, 8))
-			slot := apply(VPSUBD, v.highHalves(v.scaled(w, rule, h)), splat32(b.field("base")))
+			var start vec
+			if f.bent {
+				start = v.shardStarts(rule, h)
+			} else {
+				start = v.highHalves(v.scaled(f.width, rule, h))
+			}
+			slot := apply(VPSUBD, start, splat32(b.field("rows.Base")))
 			store(apply(VPMINUD, slot, splat32(wave.field("last"))), wave.field("slot").Idx(n, 4))
-			c, fingerprints := v.coefficients(w, rule, h)
+			c, fingerprints := v.coefficients(f, rule, h)
 			store(c[0], wave.field("lo").Idx(n, 8))
-			if w == 128 {
+			if f.width == 128 {
 				store(c[1], wave.field("hi").Idx(n, 8))
+			}
+			if f.results {
 				result := and(apply(VPSLLVD, fingerprints, splat32(valueBits)), splat32(rule.field("checkMask")))
 				TESTQ(values.Base, values.Base)
 				unless(JZ, "noValues", func() { VPOR(values.Idx(i, 4), result[0], result[0]) })
@@ -99,15 +122,15 @@ func equations(v isa) {
 			ADDQ(I8(lanes), n)
 		})
 	}
-	isKind(rule, "Homogeneous")
-	either(JNE, "wide", func() { each(64) }, func() { each(128) })
+	byForm(rule, each)
 	MOVQ(n, wave.field("n"))
 	ret()
 }
 
-// equation is the scalar form of all the above, for one key. The fingerprint is in the low
-// 32 bits of its register, and there is none at width 64.
-func equation(w width, rule record, key GPVirtual) (start GPVirtual, coefficients []GPVirtual, fingerprint GPVirtual) {
+// equation is the scalar form of all the above, for one key of a Table.
+// The fingerprint, if the form has results, is in the low 32 bits of its register.
+func equation(f form, table record, key GPVirtual) (start GPVirtual, coefficients []GPVirtual, fingerprint GPVirtual) {
+	w, rule := f.width, table.record("rule")
 	h, by := key, load32(U32(33))
 	times := func(r Register, constant string) { IMULQ(words(value(constant)), r) }
 	fold := func() {
@@ -115,7 +138,7 @@ func equation(w width, rule record, key GPVirtual) (start GPVirtual, coefficient
 		SHRXQ(by, h, shifted)
 		XORQ(shifted, h)
 	}
-	byKind(w, rule, "RocksDB", func() {
+	byFact(w, rule, "cheapMix", func() {
 		ADDQ(rule.field("seed"), h)
 		fold()
 		times(h, "mixFactor1")
@@ -127,16 +150,22 @@ func equation(w width, rule record, key GPVirtual) (start GPVirtual, coefficient
 		times(h, "rocksDBFactor")
 	})
 	if w == 64 {
-		start = highProduct(rule.field("starts"), h)
+		if f.bent {
+			start, fingerprint = fittedStart(table, h), load64(h)
+			times(fingerprint, "fingerprintFactor")
+			SHRQ(U8(32), fingerprint)
+		} else {
+			start = highProduct(rule.field("starts"), h)
+		}
 		times(h, "coeffFactor")
 		ORQ(I8(1), h)
-		return start, []GPVirtual{h}, nil
+		return start, []GPVirtual{h}, fingerprint
 	}
 
 	fingerprint = load64(h)
 	times(fingerprint, "coeffFactor")
 	lo, hi := GP64(), GP64()
-	byKind(w, rule, "Smash", func() {
+	byFact(w, rule, "smashed", func() {
 		start = highProduct(rule.field("starts"), h)
 		MOVQ(fingerprint, hi)
 		MOVQ(fingerprint, lo)

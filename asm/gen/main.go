@@ -24,14 +24,14 @@ func main() {
 		sums(v)
 		sift(v)
 		equations(v)
-		for _, w := range []width{64, 128} {
-			band(v, w)
+		for _, f := range []form{homogeneous, fitted, standard} {
+			band(v, f)
 			if v == avx512 {
-				solveByMatrices(w)
+				solveByMatrices(f)
 			} else {
-				solveByLookup(w)
+				solveByLookup(f)
 			}
-			batch(v, w)
+			batch(v, f)
 		}
 	}
 	probe()

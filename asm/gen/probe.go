@@ -17,7 +17,7 @@ import (
 // as if it were not, which is safe since a longer block follows, and the extra bit is dropped.
 type prober struct {
 	isa
-	width
+	form
 }
 
 // A query is where one key's segments are, and the coefficients for each, repeated across a register.
@@ -137,10 +137,10 @@ func byteParities(a vec, odd int) vec {
 func (p prober) popcounts(q query, masks []OpmaskVirtual) vec {
 	var parts vec
 	for i, mask := range masks {
-		here, next := ZMM(), ZMM()
-		VPANDQ_Z(q.segments[0].Offset(64*i), q.coefficients[0][0], mask, here)
-		VPANDQ_Z(q.segments[1].Offset(64*i), q.coefficients[1][0], mask, next)
-		parts = append(parts, xor(vec{here}, vec{next})...)
+		sum := ZMM()
+		VPANDQ_Z(q.segments[0].Offset(64*i), q.coefficients[0][0], mask, sum)
+		VPTERNLOGQ(U8(0x78), q.segments[1].Offset(64*i), q.coefficients[1][0], mask, sum) // sum ^= a & b
+		parts = append(parts, sum)
 	}
 	if p.width == 128 {
 		parts = foldPairs(parts[:1], parts[1:])

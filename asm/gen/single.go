@@ -28,12 +28,12 @@ func probe() {
 	table := param("t", "Table")
 	isTier := func(name string) { CMPB(table.field("tier"), U8(value("tier."+name))) }
 	portable := newLabel("portable")
-	each := func(w width) {
-		s := single{table: table, prober: prober{width: w}}
-		s.start, s.coefficients, s.fingerprint = equation(w, table.record("rule"), load64(argument("key")))
+	each := func(f form) {
+		s := single{table: table, prober: prober{form: f}}
+		s.start, s.coefficients, s.fingerprint = equation(f, table, load64(argument("key")))
 		s.locate()
 		isTier("AVX2")
-		unless(JNE, "wide", func() { s.evaluate(avx2) })
+		unless(JNE, "avx512", func() { s.evaluate(avx2) })
 		s.evaluate(avx512)
 	}
 	route := load8(table.field("route"))
@@ -49,9 +49,7 @@ func probe() {
 	}
 	isTier("Portable")
 	JEQ(portable)
-	isKind(table.record("rule"), "Homogeneous")
-	unless(JNE, "standard", func() { each(64) })
-	each(128)
+	byForm(table.record("rule"), each)
 
 	place(portable)
 	Instruction(&ir.Instruction{Opcode: "JMP", Operands: []Op{NewDataAddr(Symbol{Name: "·probeGeneric"}, 0)}, IsTerminal: true})
@@ -60,20 +58,15 @@ func probe() {
 // commonProbe is the whole probe of a homogeneous filter with 4 to 8 columns, as most are.
 // It is the general one less every step that such a filter can do without.
 func commonProbe(v isa, table record, short bool) {
-	s := single{table: table, prober: prober{v, 64}}
-	s.start, s.coefficients, _ = equation(64, table.record("rule"), load64(argument("key")))
+	s := single{table: table, prober: prober{v, homogeneous}}
+	s.start, s.coefficients, _ = equation(homogeneous, table, load64(argument("key")))
 	if short {
 		s.locate()
 	} else {
 		s.columns, s.data = load8(table.field("shape.Columns")), pointee(table.field("data"))
 		s.findBlocks(s.columns)
 	}
-	c, lo, hi := s.coefficients[0], GP64(), GP64()
-	SHLXQ(s.start, c, lo)
-	SHRQ(U8(1), c)
-	ANDNQ(words(63), s.start, hi)
-	SHRXQ(hi, c, hi)
-	at := s.queries([]vec{s.splat64(lo), s.splat64(hi)})
+	at := s.queries()
 
 	if v == avx512 {
 		kept := s.columns
@@ -124,25 +117,30 @@ func (s *single) findBlocks(step GPVirtual) {
 }
 
 // queries gives the key's query on the columns that begin at any address.
-func (s single) queries(coefficients []vec) func(data Mem) query {
+func (s single) queries() func(data Mem) query {
+	var c []vec
+	if s.width == 64 {
+		lo, hi := GP64(), GP64()
+		SHLXQ(s.start, s.coefficients[0], lo)
+		SHRQ(U8(1), s.coefficients[0])
+		ANDNQ(words(63), s.start, hi)
+		SHRXQ(hi, s.coefficients[0], hi)
+		c = []vec{s.splat64(lo), s.splat64(hi)}
+	} else {
+		offset := load32(s.start.As32())
+		ANDL(I8(s.width-1), offset.As32())
+		c = s.spread([]vec{s.splat64(s.coefficients[0]), s.splat64(s.coefficients[1])}, s.splat64(offset))
+		c = []vec{apply(VPUNPCKLQDQ, c[0], c[1]), apply(VPUNPCKLQDQ, c[2], c[3])}
+	}
 	return func(data Mem) query {
-		return query{[2]Mem{data.Idx(s.offsets[0], 8), data.Idx(s.offsets[1], 8)}, [2]vec(coefficients)}
+		return query{[2]Mem{data.Idx(s.offsets[0], 8), data.Idx(s.offsets[1], 8)}, [2]vec(c)}
 	}
 }
 
 // evaluate reads the columns and returns.
 func (s single) evaluate(v isa) {
 	s.isa = v
-	var c []vec
-	for _, word := range s.coefficients {
-		c = append(c, s.splat64(word))
-	}
-	offset := load32(s.start.As32())
-	ANDL(I8(s.width-1), offset.As32())
-	if c = s.spread(c, s.splat64(offset)); s.width == 128 {
-		c = []vec{apply(VPUNPCKLQDQ, c[0], c[1]), apply(VPUNPCKLQDQ, c[2], c[3])}
-	}
-	at, data := s.queries(c), s.data
+	at, data := s.queries(), s.data
 
 	many, few := newLabel("many"), newLabel("few")
 	CMPQ(s.columns, I8(8))
@@ -218,7 +216,7 @@ func (s single) kept() GPVirtual {
 
 // answer returns, given the column bits and how many of them count.
 func (s single) answer(kept, bits GPVirtual) {
-	if s.width == 64 {
+	if !s.results {
 		BZHIL(kept.As32(), bits.As32(), bits.As32())
 		finish(nil)
 		return

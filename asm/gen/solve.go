@@ -11,16 +11,16 @@ import (
 
 // A solver walks down through the rows and the solution.
 type solver struct {
-	width
+	form
 	state   record
 	rows    Mem       // just above the rows still to solve
 	dst     Mem       // just above the segments still to write
 	columns GPVirtual // in each block
 }
 
-func newSolver(v isa, w width) solver {
-	function("solve%d%s", w, v)
-	s := solver{width: w, state: param("s", "Solver"), columns: load64(argument("columns"))}
+func newSolver(v isa, f form) solver {
+	function("solve%s%s", f.name, v)
+	s := solver{form: f, state: param("s", "Solver"), columns: load64(argument("columns"))}
 	s.rows = Mem{Base: address(pointee(argument("rows")).Idx(load64(lengthOf("rows")), 8))}
 	s.dst = pointee(argument("dst"))
 	ADDQ(lengthOf("dst"), s.dst.Base)
@@ -58,7 +58,7 @@ func (s solver) columnsIn(column Register) GPVirtual {
 	return n
 }
 
-// topFill keeps on the stack the unsalted fill of the slot just above the rows, at width 64.
+// topFill keeps on the stack the unsalted fill of the slot just above the rows, in a ribbon without results.
 func (s solver) topFill() Mem {
 	slot := load32(s.state.field("left"))
 	SHLQ(U8(6), slot)

@@ -15,32 +15,32 @@ import (
 // A plane is a YMM with 16 coefficients of each row: the rows' low bytes, then their high bytes.
 type lookupSolver struct {
 	solver
-	nibbles  Mem // for each group above, the low and the high nibbles of its plane
-	triangle Mem // eight YMMs of shuffle controls, for slots j and j+8
-	results  Mem // the rows' results, 16 bytes for each octet
-	solved   Mem // the block's solution, a byte to a slot, 128 bytes for each octet
+	nibbles      Mem // for each group above, the low and the high nibbles of its plane
+	triangle     Mem // eight YMMs of shuffle controls, for slots j and j+8
+	octetResults Mem // the rows' results, 16 bytes for each octet
+	solved       Mem // the block's solution, a byte to a slot, 128 bytes for each octet
 }
 
 const groupSlots = 16
 
-func solveByLookup(w width) {
-	s := lookupSolver{solver: newSolver(avx2, w)}
-	groups := int(w) / groupSlots
+func solveByLookup(f form) {
+	s := lookupSolver{solver: newSolver(avx2, f)}
+	groups := int(f.width) / groupSlots
 	s.nibbles = frame(64*groups + 8*32 + 4*16 + 4*128)
 	s.triangle = s.nibbles.Offset(64 * groups)
-	s.results = s.triangle.Offset(8 * 32)
-	s.solved = s.results.Offset(4 * 16)
+	s.octetResults = s.triangle.Offset(8 * 32)
+	s.solved = s.octetResults.Offset(4 * 16)
 	var fill Mem
-	if w == 64 {
+	if !f.results {
 		fill = s.topFill()
 	}
 
 	s.blocks(func() {
-		slot := load32(U32(int(w) - groupSlots)) // the group's first, within its block
+		slot := load32(U32(int(f.width) - groupSlots)) // the group's first, within its block
 		loop("group", JGE, func() {
-			SUBQ(I32(groupSlots*w.rowSize()), s.rows.Base)
+			SUBQ(I32(groupSlots*f.rowSize()), s.rows.Base)
 			own := s.arrangeRows()
-			if w == 64 {
+			if !f.results {
 				SUBL(U32(fillStep(groupSlots)), fill)
 				s.arrangeFills(fill, own)
 			} else {
@@ -65,11 +65,15 @@ func (s lookupSolver) arrangeRows() (own vec) {
 	var inside, above, farAbove vec
 	for k := range 4 {
 		lo, beyond := loadHalves(row(k, 0), row(k, 2)), shifts(k, func(row int) int { return groupSlots - row })
-		var carried vec
-		if s.width == 128 {
+		var hi, carried vec
+		if s.results { // a load has two words of one row, and not two rows
 			odd := loadHalves(row(k, 1), row(k, 3))
-			hi := apply(VPUNPCKHQDQ, lo, odd)
+			if s.width == 128 {
+				hi = apply(VPUNPCKHQDQ, lo, odd)
+			}
 			lo = apply(VPUNPCKLQDQ, lo, odd)
+		}
+		if s.width == 128 {
 			carried = apply(VPSLLVQ, hi, shifts(k, func(row int) int { return 64 - groupSlots + row }))
 			farAbove = append(farAbove, apply(VPSRLVQ, hi, beyond)...)
 		}
@@ -138,19 +142,19 @@ func (s lookupSolver) arrangeFills(fill Mem, own vec) {
 	}))
 	s.salt(fills)
 	empty := apply(VPCMPEQB, or(own, apply(VPERMQ, own, swapHalves)), zero(32))
-	store(and(resultPlanes(fills), empty), s.results)
+	store(and(resultPlanes(fills), empty), s.octetResults)
 }
 
 func (s lookupSolver) arrangeResults() {
 	var results vec
 	for _, first := range []int{0, 4} {
-		tail := func(k int) vec { // the high word, then the result
-			row := s.rows.Offset((first+k)*s.rowSize() + 8)
+		tail := func(k int) vec { // the last word of the coefficients, then the result
+			row := s.rows.Offset((first+k)*s.rowSize() + s.resultAt() - 8)
 			return loadHalves(row, row.Offset(8*s.rowSize()))
 		}
 		results = append(results, apply(VPUNPCKLQDQ, apply(VPUNPCKHDQ, tail(0), tail(1)), apply(VPUNPCKHDQ, tail(2), tail(3)))...)
 	}
-	store(resultPlanes(results), s.results)
+	store(resultPlanes(results), s.octetResults)
 }
 
 // solveGroup solves one octet of the group that begins at slot. The state holds two tables for each
@@ -169,7 +173,7 @@ func (s lookupSolver) solveGroup(slot, column GPVirtual, state Mem) {
 			sum = xor(sum, both)
 		}
 	}
-	z := xor(xor(low(sum), s.results.Idx(column, 2)), high(sum))
+	z := xor(xor(low(sum), s.octetResults.Idx(column, 2)), high(sum))
 	for j := groupSlots - 1; j > 0; j-- {
 		z = xor(z, apply(VPSHUFB, z, s.triangle.Offset(j%8*32+j/8*16)))
 	}

@@ -19,9 +19,9 @@ import (
 // round belong to the far slots: the next 64 at width 64, and the 64 after those at width 128.
 type matrixSolver struct {
 	solver
-	near, far Mem // the rotated rows' planes, split at the diagonal
-	middle    Mem // at width 128, the planes of the next 64 slots
-	results   Mem // a plane for each octet
+	near, far    Mem // the rotated rows' planes, split at the diagonal
+	middle       Mem // at width 128, the planes of the next 64 slots
+	octetResults Mem // a plane for each octet
 }
 
 const (
@@ -30,20 +30,20 @@ const (
 	belowDiagonal = 0x000103070F1F3F7F
 )
 
-func solveByMatrices(w width) {
-	s := matrixSolver{solver: newSolver(avx512, w)}
+func solveByMatrices(f form) {
+	s := matrixSolver{solver: newSolver(avx512, f)}
 	s.near = frame(3*8*64 + 4*64)
-	s.far, s.middle, s.results = s.near.Offset(8*64), s.near.Offset(16*64), s.near.Offset(24*64)
+	s.far, s.middle, s.octetResults = s.near.Offset(8*64), s.near.Offset(16*64), s.near.Offset(24*64)
 	var fill Mem
-	if w == 64 {
+	if !f.results {
 		fill = s.topFill()
 	}
 
 	s.blocks(func() {
-		left := load32(U32(w.words()))
+		left := load32(U32(f.words()))
 		loop("slots", JNZ, func() {
-			SUBQ(I32(64*w.rowSize()), s.rows.Base)
-			if w == 64 {
+			SUBQ(I32(64*f.rowSize()), s.rows.Base)
+			if !f.results {
 				SUBL(U32(fillStep(64)), fill)
 			}
 			s.arrangeResults(fill)
@@ -55,11 +55,16 @@ func solveByMatrices(w width) {
 	})
 }
 
-// word gives one word of each row of a group: 0 and 1 are coefficients, and 2 is the result.
+// word gives one word of each row of a group: the coefficients come first, and then the result.
 func (s matrixSolver) word(group, word int) vec {
 	rows := s.rows.Offset(8 * group * s.rowSize())
-	if s.width == 64 {
+	if !s.results {
 		return load(rows, 64)
+	}
+	if s.width == 64 {
+		picked := load(dwordTable(16, func(i int) uint32 { return uint32(i + word) }), 64) // of each lane, the low bits count
+		VPERMI2Q(rows.Offset(64), load(rows, 64)[0], picked[0])
+		return picked
 	}
 	// Five rows lie whole in the first two ZMMs. The second step keeps those and adds the rest.
 	firstPicks, secondPicks := make([]uint64, 8), make([]uint64, 8)
@@ -138,8 +143,8 @@ func (s matrixSolver) arrangeRows() (inverse vec) {
 
 func (s matrixSolver) arrangeResults(fill Mem) {
 	matrixPlanes(4, func(g int) vec {
-		if s.width == 128 {
-			return s.word(g, 2)
+		if s.results {
+			return s.word(g, s.words())
 		}
 		fills := apply(VPADDD, broadcast(VPBROADCASTD, fill, 64), dwordTable(16, func(i int) uint32 { return fillStep(8*g + i/2) }))
 		s.salt(fills)
@@ -147,12 +152,12 @@ func (s matrixSolver) arrangeResults(fill Mem) {
 		VPTESTNMQ(rows[0], rows[0], empty)
 		VMOVDQU64_Z(fills[0], empty, fills[0])
 		return fills
-	}, func(octet int, plane vec) { store(plane, s.results.Offset(64*octet)) })
+	}, func(octet int, plane vec) { store(plane, s.octetResults.Offset(64*octet)) })
 }
 
 // solveOctet solves 64 slots. The state holds the solution of the 64 above, and of the 64 above those.
 func (s matrixSolver) solveOctet(inverse vec, column GPVirtual, state Mem) {
-	sum := affine(avx512.const64(0x8040201008040201), s.results.Idx(column, 8)) // a transposition
+	sum := affine(avx512.const64(0x8040201008040201), s.octetResults.Idx(column, 8)) // a transposition
 	add := func(solved, planes Mem) {
 		term := func(l int) vec { return affine(avx512.splat64(solved.Offset(8*l)), planes.Offset(64*l)) }
 		for l := 0; l < 8; l += 2 {

@@ -89,10 +89,28 @@ type width int
 // words is the number of 64-bit words in a row's coefficients, and in a segment.
 func (w width) words() int { return int(w) / 64 }
 
-// rowSize is the number of bytes that a slot takes in a band's rows.
-func (w width) rowSize() int {
-	if w == 64 {
-		return 8
-	}
-	return 24
+// A form is the facts about a kind of ribbon that a kernel is specialised for.
+// Smash and RocksDB differ from Standard in a few instructions, which its kernels branch to.
+type form struct {
+	name string // as in the kernels' names
+	width
+	results bool // equations have results
+	bent    bool // starts come from an index
 }
+
+var (
+	homogeneous = form{name: "Homogeneous", width: 64}
+	fitted      = form{name: "Fitted", width: 64, results: true, bent: true}
+	standard    = form{name: "Standard", width: 128, results: true}
+)
+
+// rowSize is the number of bytes that a slot takes while banding.
+func (f form) rowSize() int {
+	if f.results {
+		return 8*f.words() + 8
+	}
+	return 8 * f.words()
+}
+
+// resultAt is the offset of the result in a row.
+func (f form) resultAt() int { return 8 * f.words() }

@@ -146,6 +146,13 @@ func high(a vec) vec {
 	return vec{r}
 }
 
+// lowHalf is the first 256 bits of a ZMM.
+func lowHalf(a vec) vec {
+	r := YMM()
+	VMOVDQA(a[0].AsY(), r)
+	return vec{r}
+}
+
 // loadHalves reads a YMM's two halves from different places.
 func loadHalves(first, second Mem) vec {
 	r := YMM()
@@ -273,6 +280,22 @@ func (v isa) highHalves(a vec) vec {
 		return broadcast(VPMOVQD, apply(VPSRLQ, a, 32)[0], 32)
 	}
 	return apply(VPERMQ, apply(VSHUFPS, a[:1], a[1:], oddLanes), swapMiddle)
+}
+
+// lowHalves gives the low 32 bits of eight 64-bit lanes.
+func (v isa) lowHalves(a vec) vec {
+	if v == avx512 {
+		return broadcast(VPMOVQD, a[0], 32)
+	}
+	return apply(VPERMQ, apply(VSHUFPS, a[:1], a[1:], evenLanes), swapMiddle)
+}
+
+// widen makes eight 64-bit lanes of eight 32-bit ones.
+func (v isa) widen(a vec) vec {
+	if v == avx512 {
+		return broadcast(VPMOVZXDQ, a[0], 64)
+	}
+	return append(broadcast(VPMOVZXDQ, a[0].AsX(), 32), broadcast(VPMOVZXDQ, high(a)[0], 32)...)
 }
 
 // equal32 gives a mask of the equal 32-bit lanes.

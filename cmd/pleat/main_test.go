@@ -48,11 +48,11 @@ func must[T any](value T, err error) T {
 // enterSamples moves to a new directory of sample files.
 func enterSamples(t *testing.T) {
 	t.Chdir(t.TempDir())
-	fruit := must(pleat.BuildStrings([]string{"a", "pear", "fig"}, pleat.Options{FalsePositiveRate: 0x1p-20}))
+	fruit := must(pleat.BuildStrings([]string{"a", "pear", "fig"}, pleat.Options{FalsePositiveRate: 0x1p-20, Family: pleat.Standard}))
 	saved := must(fruit.MarshalBinary())
 	damaged := bytes.Clone(saved)
 	damaged[50] ^= 1
-	m := must(pleat.BuildMap([]uint64{1, 2}, []uint32{3, 4}, pleat.MapOptions{ValueBits: 5}))
+	m := must(pleat.BuildMap([]uint64{1, 2}, []uint32{3, 4}, pleat.MapOptions{ValueBits: 5, Family: pleat.Standard}))
 	for name, data := range map[string][]byte{
 		"empty.txt": nil, "fruit.txt": []byte("a\npear\nfig\n"), "mixed.txt": []byte("fig\r\nleek\r\n\r\na"),
 		"fruit.pleat": saved, "fruit.plt1": must(fruit.MarshalPLT1()), "damaged": damaged, "map": must(m.MarshalBinary()),

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/pleatfilter/ribbon/internal/build"
+	"github.com/pleatfilter/ribbon/internal/pipeline"
 	"github.com/pleatfilter/ribbon/internal/xxph3"
 	"github.com/pleatfilter/ribbon/kernel"
 )
@@ -64,20 +64,20 @@ func buildBlock(hashes []uint64, d density) ([]byte, error) {
 		return buildBloom(hashes, d), nil
 	}
 
-	w := build.Get()
-	defer build.Put(w)
-	w.Begin(build.Job{Keys: &build.Slice[uint64]{Keys: hashes, Hash: build.Integers}})
-	defer w.End()
+	runner := pipeline.Get()
+	defer pipeline.Put(runner)
+	runner.Begin(pipeline.Job{Keys: &pipeline.Slice[uint64]{Keys: hashes, Hash: pipeline.Integers}})
+	defer runner.End()
 
 	block := make([]byte, shape.Size()+trailerLen)
 	for i := range seeds {
 		seed := uint8(hashes[0]) + uint8(i)
 		shape.Seed = kernel.RawSeed(seed)
-		outcome, err := w.Attempt(context.Background(), build.Trial{Shape: shape, Buffer: block})
+		outcome, err := runner.Attempt(context.Background(), pipeline.Trial{Shape: shape, Buffer: block, Reference: true, Unchecked: true})
 		if err != nil {
 			return nil, err
 		}
-		if outcome.Consistent {
+		if outcome.Solved {
 			return ribbonTrailer(seed, shape.Blocks).appendTo(outcome.Solution), nil
 		}
 	}

@@ -23,13 +23,8 @@ func MayContainBatch(block []byte, keys [][]byte, out []bool) {
 	}
 	var ribbon kernel.Table
 	body, t := split(block)
-	seed, blocks, isRibbon := t.ribbon()
-	if isRibbon {
-		shape := kernel.Shape{Kind: kernel.RocksDB, Seed: kernel.RawSeed(seed), Blocks: blocks}
-		shape.Columns, shape.Short = kernel.Spread(uint64(len(body))/segmentLen, blocks)
-		isRibbon = ribbon.Reset(shape, body[:shape.Size()])
-	}
-	if !isRibbon || len(keys) < shortBatch {
+	var shape kernel.Shape
+	if !t.shape(&shape, body) || len(keys) < shortBatch || !ribbon.Reset(shape, body[:shape.Size()], kernel.Index{}) {
 		for i, key := range keys {
 			out[i] = MayContain(block, key)
 		}
@@ -55,12 +50,20 @@ func split(block []byte) (body []byte, t trailer) {
 	return nil, t
 }
 
+// shape reports whether t is a valid Ribbon trailer, and if so sets the shape that it gives a body.
+func (t trailer) shape(s *kernel.Shape, body []byte) bool {
+	seed, blocks, ok := t.ribbon()
+	if ok {
+		s.Kind, s.Seed, s.Blocks = kernel.RocksDB, kernel.RawSeed(seed), blocks
+		s.Columns, s.Short = kernel.Spread(uint64(len(body))/segmentLen, blocks)
+	}
+	return ok
+}
+
 func mayContain(block []byte, hash uint64) bool {
 	body, t := split(block)
-	if seed, blocks, ok := t.ribbon(); ok {
-		columns, short := kernel.Spread(uint64(len(body))/segmentLen, blocks)
-		solution := body[:(int(blocks)*int(columns)-int(short))*segmentLen]
-		return kernel.MayContain(kernel.RocksDB, columns, blocks, short, kernel.RawSeed(seed), solution, hash)
+	if shape := new(kernel.Shape); t.shape(shape, body) {
+		return shape.MayContain(body[:shape.Size()], &kernel.Index{}, hash)
 	}
 	if probes, ok := t.bloom(); ok && len(body) >= lineLen {
 		return (&bloom{body, probes}).mayContain(hash)

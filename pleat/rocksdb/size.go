@@ -6,7 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/pleatfilter/ribbon/internal/build"
+	"github.com/pleatfilter/ribbon/internal/pipeline"
 	"github.com/pleatfilter/ribbon/kernel"
 )
 
@@ -57,7 +57,7 @@ func (d density) oneIn() float64 {
 
 // shape gives the ribbon for n hashes, but for its seed. The first hash dithers the rounding.
 func (d density) shape(n int, first uint64) kernel.Shape {
-	s := kernel.Shape{Kind: kernel.RocksDB, Blocks: uint32(build.StandardBlocks(int64(n))), Columns: kernel.MaxColumns}
+	s := kernel.Shape{Kind: kernel.RocksDB, Blocks: uint32(pipeline.StandardBlocks(int64(n))), Columns: kernel.MaxColumns}
 	oneIn := d.oneIn()
 	if oneIn > math.MaxUint32 {
 		return s

@@ -1,4 +1,4 @@
-package build
+package pipeline
 
 import "math"
 
@@ -29,3 +29,7 @@ func capacity(e int) float64 {
 	base := 131072/measured[17-8] - float64(17*perDoubling)
 	return math.Ldexp(1, e) / (base + float64(float64(e)*perDoubling))
 }
+
+// ShardBlocks gives the blocks with which a shard of a fitted ribbon is first tried, given its
+// distinct keys. It has one more slot for each slack keys, and a few more for its ends.
+func ShardBlocks(keys, slack int64) int64 { return (keys + keys/slack + 8 + 63) / 64 }

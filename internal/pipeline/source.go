@@ -1,4 +1,4 @@
-package build
+package pipeline
 
 import (
 	"context"
@@ -11,13 +11,14 @@ type Source interface {
 	// Len counts the keys, repeats included.
 	Len() int64
 
-	// scratchPerKey is the memory that a build from this source may take by default.
-	scratchPerKey() int64
-	// prepare comes before the reads of each attempt.
-	prepare(ctx context.Context, rule kernel.Rule) error
+	hasValues() bool
+	// memory gives the part of a job's bound that the source holds, and the scratch that a build may take for each key.
+	memory() (held, scratchPerKey int64)
+	// focus comes before each pass. Reads may then leave out keys whose hashes under the rule are not in [lo, hi].
+	focus(ctx context.Context, rule *kernel.Rule, lo, hi uint64) error
 	pieces() int
-	// read gives a piece to the worker's take. It may leave out keys that the worker does not want.
-	read(piece int, to *worker) error
+	// read gives a piece to the intake's take.
+	read(piece int, to *intake) error
 }
 
 // A Slice is a source of the keys in a slice, and of their values unless those are nil.
@@ -39,18 +40,23 @@ const (
 // Len implements [Source].
 func (s *Slice[K]) Len() int64 { return int64(len(s.Keys)) }
 
-func (s *Slice[K]) scratchPerKey() int64 {
-	if s.Values != nil {
-		return 14
+func (s *Slice[K]) hasValues() bool { return s.Values != nil }
+
+func (s *Slice[K]) memory() (held, scratchPerKey int64) { return 0, 2 + entrySize(s.hasValues()) }
+
+// entrySize is the bytes of a key, with its value if it has one.
+func entrySize(values bool) int64 {
+	if values {
+		return 12
 	}
-	return 10
+	return 8
 }
 
-func (s *Slice[K]) prepare(context.Context, kernel.Rule) error { return nil }
+func (s *Slice[K]) focus(context.Context, *kernel.Rule, uint64, uint64) error { return nil }
 
 func (s *Slice[K]) pieces() int { return (len(s.Keys) + pieceLen - 1) / pieceLen }
 
-func (s *Slice[K]) read(piece int, to *worker) error {
+func (s *Slice[K]) read(piece int, to *intake) error {
 	to.buffer = resize(to.buffer, bufferLen)
 	for at, end := piece*pieceLen, min((piece+1)*pieceLen, len(s.Keys)); at < end; at += bufferLen {
 		n := min(bufferLen, end-at)

@@ -1,0 +1,81 @@
+package pipeline
+
+import (
+	"fmt"
+	"math/bits"
+	"math/rand/v2"
+
+	"github.com/pleatfilter/ribbon/kernel"
+)
+
+// A ConflictError says that a key has two values.
+type ConflictError struct {
+	Key    uint64
+	Values [2]uint32 // in ascending order
+}
+
+func (e *ConflictError) Error() string {
+	return fmt.Sprintf("key %d has two values, %d and %d", e.Key, e.Values[0], e.Values[1])
+}
+
+// A distinctSet is the visitor that lists the distinct hashes of a window, with their values.
+type distinctSet struct {
+	list  kernel.Page
+	seen  int64    // hashes, repeats included
+	index []uint16 // open-addressed: a hash's place in the list, counted from 1; or 0
+
+	rule   *kernel.Rule
+	factor uint64 // random, so that no keys can be made to collide
+}
+
+// indexLen keeps an index at most a third full, so that most searches end at once.
+func indexLen(capacity int) int { return 1 << bits.Len(uint(3*capacity)) }
+
+// listSize and indexSize are the bytes of a set's two parts. Its capacity is below 2^16/3.
+func listSize(capacity int, values bool) int64 {
+	if values {
+		return sizeOf[uint64](capacity) + sizeOf[uint32](capacity)
+	}
+	return sizeOf[uint64](capacity)
+}
+
+func indexSize(capacity int) int64 { return sizeOf[uint16](indexLen(capacity)) }
+
+// collect lists the distinct hashes of a window. It gives errFull if there are more than capacity.
+// Once it returns, the index's memory is free for other use.
+func (s *distinctSet) collect(f *feed, w *worker, window, capacity int, forList, forIndex arena) error {
+	*s = distinctSet{index: take[uint16](&forIndex, indexLen(capacity)), rule: f.windows.Rule(), factor: rand.Uint64() | 1}
+	clear(s.index)
+	if s.list.Hashes = take[uint64](&forList, capacity)[:0]; f.plan.values {
+		s.list.Values = take[uint32](&forList, capacity)[:0]
+	}
+	return f.scan(w, window, s)
+}
+
+func (s *distinctSet) visit(page kernel.Page) error {
+	s.seen += int64(len(page.Hashes))
+	index, hashes, values := s.index, s.list.Hashes, s.list.Values
+	factor, shift := s.factor, uint(bits.LeadingZeros64(uint64(len(index)-1)))%64
+	for i, h := range page.Hashes {
+		at := int(h * factor >> shift)
+		for index[at] != 0 && hashes[index[at]-1] != h {
+			at = (at + 1) & (len(index) - 1)
+		}
+		if place := index[at]; place != 0 {
+			if values != nil && values[place-1] != page.Values[i] {
+				a, b := values[place-1], page.Values[i]
+				return &ConflictError{s.rule.Key(h), [2]uint32{min(a, b), max(a, b)}}
+			}
+			continue
+		}
+		if len(hashes) == cap(hashes) {
+			return errFull
+		}
+		if hashes = append(hashes, h); values != nil {
+			values = append(values, page.Values[i])
+		}
+		index[at] = uint16(len(hashes))
+	}
+	s.list.Hashes, s.list.Values = hashes, values
+	return nil
+}

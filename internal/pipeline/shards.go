@@ -1,0 +1,221 @@
+package pipeline
+
+import (
+	"context"
+	"io"
+
+	"github.com/pleatfilter/ribbon/kernel"
+)
+
+const (
+	// ShardKeys is the most distinct keys that a fitted ribbon should have for each shard.
+	ShardKeys = 1 << 14
+	// MaxShardBlocks is the most that a shard may grow to. Random keys come nowhere near.
+	MaxShardBlocks = 288
+)
+
+// A Layout is everything about a fitted ribbon that is decided before its shards are built.
+type Layout struct {
+	Shape kernel.Shape // without Blocks and Short, which are sums over the shards
+	Slack int64        // see [ShardBlocks]
+
+	// ShortPlaces is how many places, from the first shard's first, should do with one column fewer.
+	// Only whole blocks can, so at most that many do. With AtLeast, at least that share of the blocks does.
+	ShortPlaces uint64
+	AtLeast     bool
+}
+
+// A ShardTrial is a run of a fitted ribbon's shards to attempt.
+type ShardTrial struct {
+	Layout
+	First, End int    // the shards; the keys of others are ignored
+	MaxSize    uint64 // of their solution; the attempt fails if they take more
+
+	// If the first shard shows well under this many distinct keys in all of them, the attempt stops at Repeats.
+	Expected int64
+	// File, unless it is nil, gets the index and the solution, and the outcome has neither. See [FileOffsets].
+	File io.WriterAt
+}
+
+// Shards tries to build some shards. The outcome describes them as if they were a whole ribbon.
+// A key with two values is a [*ConflictError].
+func (r *Runner) Shards(ctx context.Context, trial ShardTrial) (Outcome, error) {
+	d := r.demand()
+	room := roomForShard(d, trial.Layout)
+	p := planWindows(d, trial.End-trial.First, room.size())
+	r.start(ctx, p)
+	r.scratch.shards = resize(r.scratch.shards, r.scheduler.slots())
+	r.shards = shards{
+		feed:  r.startFeed(p, kernel.EvenWindows(trial.Shape.Seed, int(trial.Shape.Shards)), trial.First, false),
+		trial: trial, room: room, results: r.scratch.shards, progress: &r.progress, assembly: newAssembly(trial),
+	}
+	if err := r.shards.run(); err != nil {
+		return stopped(err, r.shards.assembly.keys)
+	}
+	return r.shards.assembly.outcome(), nil
+}
+
+// A shardRoom is how a worker's memory is cut up: rows, a list of distinct keys, and two results.
+type shardRoom struct {
+	blocks             int
+	rows, list, result int64 // bytes
+}
+
+func roomForShard(d demand, layout Layout) shardRoom {
+	// A small set needs room for itself, and for the retries that double it.
+	blocks := int(min(2*ShardBlocks(d.keys, layout.Slack), MaxShardBlocks))
+	return shardRoom{
+		blocks: blocks,
+		rows:   sizeOf[uint64](64 * blocks * kernel.Fitted.RowWords()), // also holds the list's index
+		list:   listSize(64*blocks, d.values),
+		result: sizeOf[byte](kernel.MaxFitBuckets+1) + sizeOf[uint64](blocks*int(layout.Shape.Columns)),
+	}
+}
+
+func (r shardRoom) size() int64 { return r.rows + r.list + 2*r.result }
+
+// shards is the building of a run of shards. They have nothing to do with each other until they are put.
+type shards struct {
+	feed     *feed
+	trial    ShardTrial
+	room     shardRoom
+	results  []shard // by the scheduler's slot
+	progress *progress
+	assembly assembly // whichever worker is joining owns it
+}
+
+func (s *shards) run() error {
+	for s.feed.more() {
+		count, err := s.feed.pleat(&s.assembly)
+		if err != nil {
+			return err
+		}
+		if err := inOrder(s.feed.scheduler, count, s, (*shards).build, (*shards).put); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// build bands and solves a turn's shard.
+func (s *shards) build(w *worker, t turn) error {
+	s.progress.reach(w, t.number, s.feed.plan.windows)
+	number, done := s.trial.First+t.number, false
+	var b banded
+	var err error
+	if !s.feed.streaming() && !w.sawRepeats {
+		if b, done, err = s.bandAsItIs(w, number); err != nil {
+			return err
+		}
+	}
+	if !done {
+		if b, err = s.bandDistinct(w, number); err != nil {
+			return err
+		}
+	}
+	s.solve(w, number, b, t.slot)
+	return nil
+}
+
+// A banded is a shard that is ready to solve.
+type banded struct {
+	keys int64
+	rule kernel.Rule
+	rows kernel.Rows
+}
+
+// emptyRows bends a worker's fit to some blocks, and readies its bander for them.
+func (s *shards) emptyRows(w *worker, keys, blocks int64) banded {
+	b := banded{keys, w.fit.Bend(uint32(blocks)), kernel.Rows{Kind: kernel.Fitted}}
+	b.rows.Words = w.memory[:64*int(blocks)*kernel.Fitted.RowWords()]
+	clear(b.rows.Words)
+	w.bander.Reset(b.rule, b.rows)
+	return b
+}
+
+// A fitting is the visitor that counts the keys in each bucket.
+type fitting struct{ *kernel.Fit }
+
+func (f fitting) visit(page kernel.Page) error {
+	if f.Count(page.Hashes); f.Keys() > 64*MaxShardBlocks {
+		return errFull
+	}
+	return nil
+}
+
+// bandAsItIs bands a shard in the hope that it has no repeats. If every key fills a slot, it had none.
+func (s *shards) bandAsItIs(w *worker, number int) (b banded, ok bool, err error) {
+	w.fit.Reset(s.trial.Shape)
+	err = s.feed.scan(w, number, fitting{&w.fit})
+	keys, filled := w.fit.Keys(), int64(-1)
+	if blocks := ShardBlocks(keys, s.trial.Slack); err == nil && blocks <= int64(s.room.blocks) {
+		b = s.emptyRows(w, keys, blocks)
+		if err = s.feed.scan(w, number, banding{&w.bander}); err == nil {
+			filled, err = banding{&w.bander}.finish()
+		}
+	}
+	if err == errFull || err == errUnsolvable {
+		return b, false, nil
+	}
+	return b, filled == keys, err
+}
+
+// bandDistinct bands a shard's distinct keys, in more blocks each time that they do not fit.
+func (s *shards) bandDistinct(w *worker, number int) (banded, error) {
+	switch err := w.set.collect(s.feed, w, number, 64*s.room.blocks, w.memory[s.room.rows/8:], w.memory); err {
+	case nil:
+	case errFull:
+		return banded{}, errUnsolvable
+	default:
+		return banded{}, err
+	}
+	list := w.set.list
+	keys := int64(len(list.Hashes))
+	w.sawRepeats = keys < w.set.seen
+	w.fit.Reset(s.trial.Shape)
+	w.fit.Count(list.Hashes)
+
+	first := ShardBlocks(keys, s.trial.Slack)
+	for more := int64(0); first+more <= min(2*first, MaxShardBlocks); more = max(1, 2*more) {
+		b := s.emptyRows(w, keys, first+more)
+		w.bander.Add(list)
+		if _, err := (banding{&w.bander}).finish(); err == nil {
+			return b, nil
+		}
+	}
+	return banded{}, errUnsolvable
+}
+
+// solve leaves a shard in a slot.
+func (s *shards) solve(w *worker, number int, b banded, slot int) {
+	shape, result := s.trial.Shape, &s.results[slot]
+	shape.Blocks = uint32(b.rows.Len() / 64)
+	*result = shard{keys: b.keys, blocks: shape.Blocks}
+	result.short, result.shortPlaces = s.trial.short(number, shape.Blocks, &b.rule)
+	if shape.Short = result.short; shape.Short == shape.Blocks {
+		shape.Columns, shape.Short = shape.Columns-1, 0
+	}
+	memory := s.feed.scheduler.workers[slot/2].memory[(s.room.rows+s.room.list+int64(slot%2)*s.room.result)/8:]
+	result.bends = w.fit.AppendBends(take[byte](&memory, kernel.MaxFitBuckets+1)[:0])
+	result.segments = take[byte](&memory, int(shape.Size()))
+	w.solver.Reset(shape, 0)
+	w.solver.Solve(result.segments, b.rows)
+}
+
+// short gives the short blocks of a shard, and the places that start in them.
+func (l *Layout) short(number int, blocks uint32, rule *kernel.Rule) (short, places uint32) {
+	before := uint64(number) * kernel.Places
+	switch {
+	case l.ShortPlaces <= before:
+		return 0, 0
+	case l.ShortPlaces >= before+kernel.Places:
+		return blocks, kernel.Places
+	}
+	wanted := uint32(l.ShortPlaces - before)
+	if short = rule.BlockOf(wanted); l.AtLeast {
+		short = (wanted*blocks + kernel.Places - 1) / kernel.Places
+	}
+	return short, rule.PlacesBefore(short)
+}
+
+func (s *shards) put(_ *worker, t turn) error { return s.assembly.put(&s.results[t.slot]) }

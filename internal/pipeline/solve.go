@@ -1,0 +1,87 @@
+package pipeline
+
+import "github.com/pleatfilter/ribbon/kernel"
+
+// The step of a sweep that one worker does at a time.
+
+// solve stitches a turn's window to the one before it, and solves what that makes final.
+func (s *sweep) solve(_ *worker, t turn) (err error) {
+	win := &s.windows[t.slot]
+	if s.direction != redescend {
+		s.filled += win.filled
+	}
+	if s.direction == ascend {
+		return s.noteCrossedRows(t)
+	}
+	if t.number > 0 {
+		upper := &s.windows[t.previous]
+		if crossed, err := s.stitch(win, upper); err != nil {
+			return err
+		} else if crossed && s.direction == descend {
+			return errCrossed
+		}
+		if t.number == 1 && s.direction == descend {
+			starts := s.trial.Shape.Starts()
+			if s.filled, err = estimateRepeats(s.filled, float64(starts-win.rows.Base)/float64(starts), s.trial.Expected); err != nil {
+				return err
+			}
+		}
+		s.substitute(upper)
+	}
+	if win.number == 0 {
+		s.substitute(win)
+		s.mendWeakKeys(win)
+	}
+	return s.runner.scheduler.interrupted() // substitute gives up when that is so
+}
+
+// stitch inserts the overhang of a window into the window above, and reports whether a row went right through that.
+func (s *sweep) stitch(lower, upper *window) (crossed bool, err error) {
+	for row := range lower.overhang {
+		slot, outcome := upper.rows.Insert(row)
+		crossed = crossed || slot >= upper.end
+		if outcome == kernel.Inconsistent {
+			return false, errUnsolvable
+		}
+		if outcome == kernel.Redundant && s.direction != redescend {
+			s.filled--
+		}
+	}
+	return crossed, nil
+}
+
+// overhang yields the rows beyond the window's own slots.
+func (win *window) overhang(yield func(kernel.Equation) bool) {
+	for slot := win.end; slot < win.end+uint64(win.rows.Kind.Width()); slot++ {
+		if row := win.rows.At(slot); row.Lo != 0 && !yield(row) {
+			return
+		}
+	}
+}
+
+// substitute writes a window's part of the solution.
+func (s *sweep) substitute(win *window) {
+	if size := int(s.trial.Shape.Size()); s.solution == nil {
+		s.solution = resize(s.trial.Buffer, size)
+	}
+	for end := win.end; end > win.rows.Base && s.runner.scheduler.interrupted() == nil; {
+		first := end - min(end-win.rows.Base, stretch)
+		s.solver.Solve(s.solution, win.rows.Slice(first, end))
+		end = first
+	}
+}
+
+// lend implements [lender] with the start of the solution.
+func (s *sweep) lend(windows int) []byte {
+	if s.solution == nil {
+		return nil
+	}
+	if s.direction == ascend {
+		return s.solution
+	}
+	slots, columns := uint64(s.feed.end-windows)<<s.plan.shift, s.trial.Shape.Columns
+	if s.trial.Shape.Short > 0 {
+		columns-- // take every block to be short
+	}
+	return s.solution[:slots/8*uint64(columns)]
+}

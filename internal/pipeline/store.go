@@ -1,0 +1,131 @@
+package pipeline
+
+import (
+	"context"
+
+	"github.com/pleatfilter/ribbon/kernel"
+)
+
+// A Store is a source that collects its keys. Under a memory bound it moves them to a temporary file.
+// The zero Store has no values and no bound.
+type Store struct {
+	tail   block   // the one being filled
+	blocks []block // all that were ever allocated
+	full   int     // blocks before tail
+	held   int64   // keys in those
+
+	values    bool
+	maxMemory int64
+	keyMemory int64 // of that, for blocks
+	spill     spill
+	err       error
+}
+
+type block struct {
+	keys   []uint64
+	values []uint32 // as many as keys has capacity for, or nil
+}
+
+// minBuildMemory is what a store leaves of any bound: enough for the shard of a map with 32 columns.
+const minBuildMemory = 752 << 10
+
+// Configure sets up an empty store, given whether keys have values, a memory bound or 0,
+// a directory for temporary files, and the seed of the first attempt.
+//
+// The store takes up to half of the bound for keys, an eighth for writing the file, and a
+// sixty-fourth for reading it. Under a very tight bound it takes less for keys.
+func (s *Store) Configure(values bool, maxMemory int64, dir string, seed uint64) {
+	s.values, s.maxMemory = values, maxMemory
+	s.keyMemory = min(maxMemory/2, maxMemory-maxMemory/64*9-minBuildMemory)
+	s.spill.configure(values, maxMemory/8, dir, seed)
+}
+
+// Add appends a key to a store without values.
+func (s *Store) Add(key uint64) {
+	if len(s.tail.keys) == cap(s.tail.keys) {
+		s.grow()
+	}
+	s.tail.keys = append(s.tail.keys, key)
+}
+
+// Extend appends between 1 and n keys, for the caller to set. Values is nil in a store without values.
+func (s *Store) Extend(n int) (keys []uint64, values []uint32) {
+	if len(s.tail.keys) == cap(s.tail.keys) {
+		s.grow()
+	}
+	was := len(s.tail.keys)
+	end := was + min(n, cap(s.tail.keys)-was)
+	if s.tail.keys = s.tail.keys[:end]; s.values {
+		values = s.tail.values[was:end]
+	}
+	return s.tail.keys[was:], values
+}
+
+// grow gives the store an empty tail. Blocks are never copied, and begin small for small sets.
+func (s *Store) grow() {
+	if s.tail.keys != nil {
+		s.full++
+		s.held += int64(len(s.tail.keys))
+	}
+	size := kernel.PageLen << min(s.full, 7)
+	if s.maxMemory > 0 && entrySize(s.values)*(s.held+int64(size)) > s.keyMemory {
+		for _, b := range s.blocks[:s.full] {
+			if s.err == nil {
+				s.err = s.spill.add(b.keys, b.values)
+			}
+		}
+		if s.full, s.held = 0, 0; s.err != nil {
+			s.spill.reset()
+		}
+	}
+	if s.full == len(s.blocks) {
+		b := block{keys: make([]uint64, size)}
+		if s.values {
+			b.values = make([]uint32, size)
+		}
+		s.blocks = append(s.blocks, b)
+	}
+	s.tail = s.blocks[s.full]
+	s.tail.keys = s.tail.keys[:0]
+}
+
+// Err gives the error that lost keys since the last Reset, if any did.
+func (s *Store) Err() error { return s.err }
+
+// Reset drops the keys, their file and any error, and keeps the memory.
+func (s *Store) Reset() {
+	s.tail, s.full, s.held, s.err = block{}, 0, 0, nil
+	s.spill.reset()
+}
+
+// Len implements [Source].
+func (s *Store) Len() int64 { return s.spill.keys + s.held + int64(len(s.tail.keys)) }
+
+func (s *Store) hasValues() bool { return s.values }
+
+// memory leaves room in the scratch for the keys themselves, unless they are bounded anyway.
+func (s *Store) memory() (held, scratchPerKey int64) {
+	if s.maxMemory > 0 {
+		held = s.keyMemory + s.maxMemory/64*9
+	}
+	if s.spill.keys > 0 {
+		return held, 2 + entrySize(s.values)
+	}
+	return held, 2
+}
+
+func (s *Store) focus(ctx context.Context, rule *kernel.Rule, lo, hi uint64) error {
+	return s.spill.focus(ctx, rule, lo, hi)
+}
+
+func (s *Store) pieces() int { return len(s.spill.wanted) + s.full + 1 }
+
+func (s *Store) read(piece int, to *intake) error {
+	switch i := piece - len(s.spill.wanted); {
+	case i < 0:
+		return s.spill.read(piece, to)
+	case i < s.full:
+		return to.take(s.blocks[i].keys, s.blocks[i].values)
+	}
+	return to.take(s.tail.keys, s.tail.values)
+}

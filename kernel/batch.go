@@ -1,0 +1,157 @@
+package kernel
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+	"unsafe"
+)
+
+const (
+	batchBytes = 256 << 10 // of the solution, that one call of a kernel may have to fetch
+	hotSize    = 256 << 10 // a solution this small stays in the second-level cache
+
+	chunkKeys = 4096 // keys whose answers wait on the stack, as bits
+)
+
+// ProbeBits probes each keys[i] into bit i%8 of found[i/8] and, unless values is nil, into values[i].
+// It clears the last byte's other bits.
+func (t *Table) ProbeBits(keys []uint64, values []uint32, found []byte) {
+	if len(found) < (len(keys)+7)/8 || values != nil && len(values) < len(keys) {
+		panic("kernel: output is shorter than keys")
+	}
+	t.probeBits(keys, values, found, t.isCold(len(keys)))
+}
+
+// isCold reports whether a batch should prefetch. A short one may find
+// even a small solution out of cache. A long one soon has it all there.
+func (t *Table) isCold(keys int) bool { return len(t.data) > hotSize || keys < len(t.data)/64 }
+
+func (t *Table) probeBits(keys []uint64, values []uint32, found []byte, cold bool) {
+	if t.shape.ValueBits == 0 && values != nil {
+		clear(values[:len(keys)])
+		values = nil
+	}
+	done := 0
+	if t.shape.Columns > 0 && t.rule.vectorized() {
+		if done = len(keys) &^ (lanes - 1); t.shouldScreen(done) {
+			t.probeScreening(keys[:done], values, found, cold)
+		} else {
+			t.probeGroups(keys[:done], values, found, cold)
+		}
+	}
+	for ; done < len(keys); done += 8 {
+		var passed byte
+		for i, key := range keys[done:min(done+8, len(keys))] {
+			value, ok := probe(t, key)
+			if passed |= bit(ok) << (i & 7); values != nil {
+				values[done+i] = value
+			}
+		}
+		found[done/8] = passed
+	}
+}
+
+// probeGroups gives a multiple of eight keys to the kernel, in pieces.
+func (t *Table) probeGroups(keys []uint64, values []uint32, found []byte, cold bool) {
+	for piece := batchBytes / 128; len(keys) > 0; {
+		if len(keys) > batchBytes/1024 { // only then is the division worth its time
+			piece = batchBytes / max(2*int(t.probed)*t.shape.Kind.Width()/8, 128) &^ (lanes - 1)
+		}
+		n := min(len(keys), piece)
+		batch(t, keys[:n], values, found, cold)
+		keys, values, found = keys[n:], skip(values, n), found[n/8:]
+	}
+}
+
+// skip gives the values after the first n, and leaves nil as it is.
+func skip(values []uint32, n int) []uint32 {
+	if values == nil {
+		return nil
+	}
+	return values[n:]
+}
+
+func bit(b bool) byte {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// ProbeAll probes each keys[i] into found[i] and, unless values is nil, values[i].
+func (t *Table) ProbeAll(keys []uint64, values []uint32, found []bool) {
+	if len(found) < len(keys) || values != nil && len(values) < len(keys) {
+		panic("kernel: output is shorter than keys")
+	}
+	var passed [chunkKeys / 8]byte
+	for cold := t.isCold(len(keys)); len(keys) > 0; {
+		n := min(len(keys), chunkKeys)
+		t.probeBits(keys[:n], values, passed[:], cold)
+		eights := unsafe.Slice((*[8]byte)(unsafe.Pointer(&found[0])), n/8) // a bool is a byte, 0 or 1
+		for i, b := range passed[:len(eights)] {
+			binary.LittleEndian.PutUint64(eights[i][:], byteMasks[b]&0x0101010101010101)
+		}
+		for i := n &^ 7; i < n; i++ {
+			found[i] = passed[i/8]>>(i%8)&1 != 0
+		}
+		keys, values, found = keys[n:], skip(values, n), found[n:]
+	}
+}
+
+// Select appends to dst the index of each key that passes. There are at most 2^32 keys.
+// It may overwrite dst's spare capacity, and allocates only if the indexes do not fit in that.
+func (t *Table) Select(dst []uint32, keys []uint64) []uint32 {
+	var passed [chunkKeys / 8]byte
+	for at, cold := 0, t.isCold(len(keys)); at < len(keys); at += chunkKeys {
+		chunk := keys[at:min(at+chunkKeys, len(keys))]
+		t.probeBits(chunk, nil, passed[:], cold)
+		dst = appendOnes(dst, passed[:(len(chunk)+7)/8], uint32(at))
+	}
+	return dst
+}
+
+// byteOnes has the positions of each byte's set bits, and their number. The positions are
+// 32-bit numbers, held in pairs so that one addition moves two.
+var byteOnes = func() (table struct {
+	positions [256][4]uint64
+	counts    [256]uint8
+}) {
+	for b := range 256 {
+		positions := (*[8]uint32)(unsafe.Pointer(&table.positions[b]))
+		for rest := uint(b); rest != 0; rest &= rest - 1 {
+			positions[table.counts[b]] = uint32(bits.TrailingZeros(rest))
+			table.counts[b]++
+		}
+	}
+	return table
+}()
+
+// appendOnes appends the position of each set bit, counted from first.
+func appendOnes(dst []uint32, set []byte, first uint32) []uint32 {
+	const both = 1<<32 | 1
+	for len(set) > 0 {
+		// With room for eight, all eight are written and those of set bits are kept, with no branch.
+		sure := min(len(set), (cap(dst)-len(dst))/8)
+		if sure == 0 {
+			count := int(byteOnes.counts[set[0]])
+			dst = slices.Grow(dst, count)
+			for _, position := range (*[8]uint32)(unsafe.Pointer(&byteOnes.positions[set[0]]))[:count] {
+				dst = append(dst, first+position)
+			}
+			set, first = set[1:], first+8
+			continue
+		}
+		base, n, firsts := unsafe.Pointer(unsafe.SliceData(dst)), len(dst), uint64(first)*both
+		for _, b := range set[:sure] {
+			from, to := &byteOnes.positions[b], (*[32]byte)(unsafe.Add(base, 4*n))
+			binary.NativeEndian.PutUint64(to[0:], from[0]+firsts)
+			binary.NativeEndian.PutUint64(to[8:], from[1]+firsts)
+			binary.NativeEndian.PutUint64(to[16:], from[2]+firsts)
+			binary.NativeEndian.PutUint64(to[24:], from[3]+firsts)
+			n, firsts = n+int(byteOnes.counts[b]), firsts+8*both
+		}
+		dst, set, first = dst[:n], set[sure:], first+8*uint32(sure)
+	}
+	return dst
+}

@@ -1,0 +1,82 @@
+package kernel
+
+import (
+	"math"
+	"sync/atomic"
+	"unsafe"
+)
+
+const (
+	// PageLen is the number of hashes in a full page.
+	PageLen = 256
+
+	slabPages = 8 // a Pleats takes this many pages from its pool at a time
+
+	// A page is padded by a cache line: windows fill at the same pace, and their
+	// ends would otherwise compete for the same few cache sets.
+	pagePad = 8
+)
+
+func pageWords(values bool) int {
+	if values {
+		return PageLen + PageLen/2 + pagePad
+	}
+	return PageLen + pagePad
+}
+
+// pageSize is the memory that one page takes, with its link, in bytes.
+func pageSize(values bool) int64 { return int64(8*pageWords(values) + 4) }
+
+// PoolSize gives the bytes of a pool in which several Pleats can always gather some keys between them.
+// Each leaves a page of each window, and a slab, partly unused.
+func PoolSize(keys int64, windows, pleats int, values bool) int64 {
+	return (keys/PageLen+int64(pleats)*int64(windows+slabPages))*pageSize(values) + 64 // to align it
+}
+
+// MaxPoolSize is the most bytes that a pool uses: its cursors have 32 bits.
+const MaxPoolSize = min((1<<32/PageLen-1)*8*(PageLen+pagePad), math.MaxInt/2)
+
+// A Pool is the memory that the Pleats of several goroutines share. The zero Pool has no pages.
+type Pool struct {
+	pages
+	taken atomic.Int64
+}
+
+// A page holds PageLen hashes, followed in a map by as many values.
+type pages struct {
+	words  []uint64
+	links  []cursor // for each page, the end of the page before it in its window
+	stride int      // words from one page to the next
+}
+
+// A cursor is a page's number times PageLen, plus the number of hashes in it. Zero is no page.
+type cursor uint32
+
+// Reset gives p as many free pages as fit in memory, which it overwrites.
+func (p *Pool) Reset(memory []byte, values bool) {
+	memory = memory[min(len(memory), int(-uintptr(unsafe.Pointer(unsafe.SliceData(memory)))%64)):]
+	count := int(int64(min(len(memory), MaxPoolSize)) / pageSize(values))
+	if p.pages = (pages{stride: pageWords(values)}); count > 0 {
+		p.words = unsafe.Slice((*uint64)(unsafe.Pointer(&memory[0])), count*p.stride)
+		p.links = unsafe.Slice((*cursor)(unsafe.Pointer(&memory[8*len(p.words)])), count)
+	}
+	p.Free()
+}
+
+// Free frees every page.
+func (p *Pool) Free() { p.taken.Store(0) }
+
+func (p *pages) hasValues() bool { return p.stride == pageWords(true) }
+
+// page gives the page that ends at a cursor, and the end of its window's next. At 0 it gives nothing.
+func (p *pages) page(end cursor) (page Page, next cursor) {
+	if end == 0 {
+		return page, 0
+	}
+	number, n := int((end-1)/PageLen), (end-1)%PageLen+1
+	words := p.words[number*p.stride:]
+	if page.Hashes = words[:n]; p.hasValues() {
+		page.Values = (*[PageLen]uint32)(unsafe.Pointer(&words[PageLen]))[:n]
+	}
+	return page, p.links[number]
+}
