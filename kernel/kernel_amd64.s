@@ -565,7 +565,7 @@ GLOBL table22<>(SB), RODATA|NOPTR, $32
 
 // func sumFixedAVX2(dst []uint64, data []byte, width int)
 // Requires: AVX, AVX2, BMI2
-TEXT ·sumFixedAVX2(SB), $16-56
+TEXT ·sumFixedAVX2(SB), $4112-56
 	VPBROADCASTQ table7<>+0(SB), Y0
 	VPBROADCASTQ table8<>+0(SB), Y1
 	VPBROADCASTQ table9<>+0(SB), Y2
@@ -711,6 +711,167 @@ stripe:
 	ADDQ         $+32, R8
 	SUBQ         $+32, R9
 	JNE          stripe
+	VMOVDQU      Y5, 16(SP)(DI*8)
+	VMOVDQU      Y6, 1040(SP)(DI*8)
+	VMOVDQU      Y7, 2064(SP)(DI*8)
+	VMOVDQU      Y8, 3088(SP)(DI*8)
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         table23<>+0(SB), R8
+	MOVQ         table8<>+0(SB), R9
+	MOVQ         table24<>+0(SB), R10
+	MOVQ         table25<>+0(SB), R11
+	LEAQ         (SI), R12
+	MOVQ         8(SP), R13
+
+stripe2:
+	MOVQ  (R12), R14
+	IMULQ CX, R14
+	ADDQ  R8, R14
+	RORXQ $0x21, R14, R8
+	IMULQ AX, R8
+	MOVQ  8(R12), R14
+	IMULQ CX, R14
+	ADDQ  R9, R14
+	RORXQ $0x21, R14, R9
+	IMULQ AX, R9
+	MOVQ  16(R12), R14
+	IMULQ CX, R14
+	ADDQ  R10, R14
+	RORXQ $0x21, R14, R10
+	IMULQ AX, R10
+	MOVQ  24(R12), R14
+	IMULQ CX, R14
+	ADDQ  R11, R14
+	RORXQ $0x21, R14, R11
+	IMULQ AX, R11
+	ADDQ  $+32, R12
+	SUBQ  $+32, R13
+	JNE   stripe2
+	MOVQ  R8, 48(SP)(DI*8)
+	MOVQ  R9, 1072(SP)(DI*8)
+	MOVQ  R10, 2096(SP)(DI*8)
+	MOVQ  R11, 3120(SP)(DI*8)
+	LEAQ  (SI)(BX*1), SI
+	MOVQ  table23<>+0(SB), R8
+	MOVQ  table8<>+0(SB), R9
+	MOVQ  table24<>+0(SB), R10
+	MOVQ  table25<>+0(SB), R11
+	LEAQ  (SI), R12
+	MOVQ  8(SP), R13
+
+stripe3:
+	MOVQ  (R12), R14
+	IMULQ CX, R14
+	ADDQ  R8, R14
+	RORXQ $0x21, R14, R8
+	IMULQ AX, R8
+	MOVQ  8(R12), R14
+	IMULQ CX, R14
+	ADDQ  R9, R14
+	RORXQ $0x21, R14, R9
+	IMULQ AX, R9
+	MOVQ  16(R12), R14
+	IMULQ CX, R14
+	ADDQ  R10, R14
+	RORXQ $0x21, R14, R10
+	IMULQ AX, R10
+	MOVQ  24(R12), R14
+	IMULQ CX, R14
+	ADDQ  R11, R14
+	RORXQ $0x21, R14, R11
+	IMULQ AX, R11
+	ADDQ  $+32, R12
+	SUBQ  $+32, R13
+	JNE   stripe3
+	MOVQ  R8, 56(SP)(DI*8)
+	MOVQ  R9, 1080(SP)(DI*8)
+	MOVQ  R10, 2104(SP)(DI*8)
+	MOVQ  R11, 3128(SP)(DI*8)
+	LEAQ  (SI)(BX*1), SI
+	MOVQ  table23<>+0(SB), R8
+	MOVQ  table8<>+0(SB), R9
+	MOVQ  table24<>+0(SB), R10
+	MOVQ  table25<>+0(SB), R11
+	LEAQ  (SI), R12
+	MOVQ  8(SP), R13
+
+stripe4:
+	MOVQ  (R12), R14
+	IMULQ CX, R14
+	ADDQ  R8, R14
+	RORXQ $0x21, R14, R8
+	IMULQ AX, R8
+	MOVQ  8(R12), R14
+	IMULQ CX, R14
+	ADDQ  R9, R14
+	RORXQ $0x21, R14, R9
+	IMULQ AX, R9
+	MOVQ  16(R12), R14
+	IMULQ CX, R14
+	ADDQ  R10, R14
+	RORXQ $0x21, R14, R10
+	IMULQ AX, R10
+	MOVQ  24(R12), R14
+	IMULQ CX, R14
+	ADDQ  R11, R14
+	RORXQ $0x21, R14, R11
+	IMULQ AX, R11
+	ADDQ  $+32, R12
+	SUBQ  $+32, R13
+	JNE   stripe4
+	MOVQ  R8, 64(SP)(DI*8)
+	MOVQ  R9, 1088(SP)(DI*8)
+	MOVQ  R10, 2112(SP)(DI*8)
+	MOVQ  R11, 3136(SP)(DI*8)
+	LEAQ  (SI)(BX*1), SI
+	MOVQ  table23<>+0(SB), R8
+	MOVQ  table8<>+0(SB), R9
+	MOVQ  table24<>+0(SB), R10
+	MOVQ  table25<>+0(SB), R11
+	LEAQ  (SI), R12
+	MOVQ  8(SP), R13
+
+stripe5:
+	MOVQ    (R12), R14
+	IMULQ   CX, R14
+	ADDQ    R8, R14
+	RORXQ   $0x21, R14, R8
+	IMULQ   AX, R8
+	MOVQ    8(R12), R14
+	IMULQ   CX, R14
+	ADDQ    R9, R14
+	RORXQ   $0x21, R14, R9
+	IMULQ   AX, R9
+	MOVQ    16(R12), R14
+	IMULQ   CX, R14
+	ADDQ    R10, R14
+	RORXQ   $0x21, R14, R10
+	IMULQ   AX, R10
+	MOVQ    24(R12), R14
+	IMULQ   CX, R14
+	ADDQ    R11, R14
+	RORXQ   $0x21, R14, R11
+	IMULQ   AX, R11
+	ADDQ    $+32, R12
+	SUBQ    $+32, R13
+	JNE     stripe5
+	MOVQ    R8, 72(SP)(DI*8)
+	MOVQ    R9, 1096(SP)(DI*8)
+	MOVQ    R10, 2120(SP)(DI*8)
+	MOVQ    R11, 3144(SP)(DI*8)
+	LEAQ    (SI)(BX*1), SI
+	ADDQ    $+8, DI
+	CMPQ    DI, dst_len+8(FP)
+	JLT     stripes
+	MOVQ    (SP), SI
+	MOVL    $0x00000000, DI
+	PCALIGN $0x20
+
+merge:
+	VMOVDQU      16(SP)(DI*8), Y5
+	VMOVDQU      1040(SP)(DI*8), Y6
+	VMOVDQU      2064(SP)(DI*8), Y7
+	VMOVDQU      3088(SP)(DI*8), Y8
 	VPSLLQ       $0x01, Y5, Y9
 	VPSRLQ       $0x3f, Y5, Y10
 	VPOR         Y10, Y9, Y9
@@ -822,275 +983,167 @@ stripe:
 	VPADDQ       Y6, Y5, Y5
 	VMOVDQU      Y5, (DX)(DI*8)
 	LEAQ         (SI)(BX*4), SI
-	MOVQ         table23<>+0(SB), R8
-	MOVQ         table8<>+0(SB), R9
-	MOVQ         table24<>+0(SB), R10
-	MOVQ         table25<>+0(SB), R11
-	LEAQ         (SI), R12
-	MOVQ         8(SP), R13
-
-stripe2:
-	MOVQ  (R12), R14
-	IMULQ CX, R14
-	ADDQ  R8, R14
-	RORXQ $0x21, R14, R8
-	IMULQ AX, R8
-	MOVQ  8(R12), R14
-	IMULQ CX, R14
-	ADDQ  R9, R14
-	RORXQ $0x21, R14, R9
-	IMULQ AX, R9
-	MOVQ  16(R12), R14
-	IMULQ CX, R14
-	ADDQ  R10, R14
-	RORXQ $0x21, R14, R10
-	IMULQ AX, R10
-	MOVQ  24(R12), R14
-	IMULQ CX, R14
-	ADDQ  R11, R14
-	RORXQ $0x21, R14, R11
-	IMULQ AX, R11
-	ADDQ  $+32, R12
-	SUBQ  $+32, R13
-	JNE   stripe2
-	RORXQ $0x3f, R8, R12
-	RORXQ $0x39, R9, R13
-	ADDQ  R13, R12
-	RORXQ $0x34, R10, R13
-	ADDQ  R13, R12
-	RORXQ $0x2e, R11, R13
-	ADDQ  R13, R12
-	IMULQ CX, R8
-	RORXQ $0x21, R8, R8
-	IMULQ AX, R8
-	XORQ  R8, R12
-	IMULQ AX, R12
-	ADDQ  table16<>+0(SB), R12
-	IMULQ CX, R9
-	RORXQ $0x21, R9, R8
-	IMULQ AX, R8
-	XORQ  R8, R12
-	IMULQ AX, R12
-	ADDQ  table16<>+0(SB), R12
-	IMULQ CX, R10
-	RORXQ $0x21, R10, R8
-	IMULQ AX, R8
-	XORQ  R8, R12
-	IMULQ AX, R12
-	ADDQ  table16<>+0(SB), R12
-	IMULQ CX, R11
-	RORXQ $0x21, R11, R8
-	IMULQ AX, R8
-	XORQ  R8, R12
-	IMULQ AX, R12
-	ADDQ  table16<>+0(SB), R12
-	MOVQ  width+48(FP), R8
-	ADDQ  R8, R12
-	MOVQ  R12, 32(DX)(DI*8)
-	LEAQ  (SI)(BX*1), SI
-	MOVQ  table23<>+0(SB), R8
-	MOVQ  table8<>+0(SB), R9
-	MOVQ  table24<>+0(SB), R10
-	MOVQ  table25<>+0(SB), R11
-	LEAQ  (SI), R12
-	MOVQ  8(SP), R13
-
-stripe3:
-	MOVQ  (R12), R14
-	IMULQ CX, R14
-	ADDQ  R8, R14
-	RORXQ $0x21, R14, R8
-	IMULQ AX, R8
-	MOVQ  8(R12), R14
-	IMULQ CX, R14
-	ADDQ  R9, R14
-	RORXQ $0x21, R14, R9
-	IMULQ AX, R9
-	MOVQ  16(R12), R14
-	IMULQ CX, R14
-	ADDQ  R10, R14
-	RORXQ $0x21, R14, R10
-	IMULQ AX, R10
-	MOVQ  24(R12), R14
-	IMULQ CX, R14
-	ADDQ  R11, R14
-	RORXQ $0x21, R14, R11
-	IMULQ AX, R11
-	ADDQ  $+32, R12
-	SUBQ  $+32, R13
-	JNE   stripe3
-	RORXQ $0x3f, R8, R12
-	RORXQ $0x39, R9, R13
-	ADDQ  R13, R12
-	RORXQ $0x34, R10, R13
-	ADDQ  R13, R12
-	RORXQ $0x2e, R11, R13
-	ADDQ  R13, R12
-	IMULQ CX, R8
-	RORXQ $0x21, R8, R8
-	IMULQ AX, R8
-	XORQ  R8, R12
-	IMULQ AX, R12
-	ADDQ  table16<>+0(SB), R12
-	IMULQ CX, R9
-	RORXQ $0x21, R9, R8
-	IMULQ AX, R8
-	XORQ  R8, R12
-	IMULQ AX, R12
-	ADDQ  table16<>+0(SB), R12
-	IMULQ CX, R10
-	RORXQ $0x21, R10, R8
-	IMULQ AX, R8
-	XORQ  R8, R12
-	IMULQ AX, R12
-	ADDQ  table16<>+0(SB), R12
-	IMULQ CX, R11
-	RORXQ $0x21, R11, R8
-	IMULQ AX, R8
-	XORQ  R8, R12
-	IMULQ AX, R12
-	ADDQ  table16<>+0(SB), R12
-	MOVQ  width+48(FP), R8
-	ADDQ  R8, R12
-	MOVQ  R12, 40(DX)(DI*8)
-	LEAQ  (SI)(BX*1), SI
-	MOVQ  table23<>+0(SB), R8
-	MOVQ  table8<>+0(SB), R9
-	MOVQ  table24<>+0(SB), R10
-	MOVQ  table25<>+0(SB), R11
-	LEAQ  (SI), R12
-	MOVQ  8(SP), R13
-
-stripe4:
-	MOVQ  (R12), R14
-	IMULQ CX, R14
-	ADDQ  R8, R14
-	RORXQ $0x21, R14, R8
-	IMULQ AX, R8
-	MOVQ  8(R12), R14
-	IMULQ CX, R14
-	ADDQ  R9, R14
-	RORXQ $0x21, R14, R9
-	IMULQ AX, R9
-	MOVQ  16(R12), R14
-	IMULQ CX, R14
-	ADDQ  R10, R14
-	RORXQ $0x21, R14, R10
-	IMULQ AX, R10
-	MOVQ  24(R12), R14
-	IMULQ CX, R14
-	ADDQ  R11, R14
-	RORXQ $0x21, R14, R11
-	IMULQ AX, R11
-	ADDQ  $+32, R12
-	SUBQ  $+32, R13
-	JNE   stripe4
-	RORXQ $0x3f, R8, R12
-	RORXQ $0x39, R9, R13
-	ADDQ  R13, R12
-	RORXQ $0x34, R10, R13
-	ADDQ  R13, R12
-	RORXQ $0x2e, R11, R13
-	ADDQ  R13, R12
-	IMULQ CX, R8
-	RORXQ $0x21, R8, R8
-	IMULQ AX, R8
-	XORQ  R8, R12
-	IMULQ AX, R12
-	ADDQ  table16<>+0(SB), R12
-	IMULQ CX, R9
-	RORXQ $0x21, R9, R8
-	IMULQ AX, R8
-	XORQ  R8, R12
-	IMULQ AX, R12
-	ADDQ  table16<>+0(SB), R12
-	IMULQ CX, R10
-	RORXQ $0x21, R10, R8
-	IMULQ AX, R8
-	XORQ  R8, R12
-	IMULQ AX, R12
-	ADDQ  table16<>+0(SB), R12
-	IMULQ CX, R11
-	RORXQ $0x21, R11, R8
-	IMULQ AX, R8
-	XORQ  R8, R12
-	IMULQ AX, R12
-	ADDQ  table16<>+0(SB), R12
-	MOVQ  width+48(FP), R8
-	ADDQ  R8, R12
-	MOVQ  R12, 48(DX)(DI*8)
-	LEAQ  (SI)(BX*1), SI
-	MOVQ  table23<>+0(SB), R8
-	MOVQ  table8<>+0(SB), R9
-	MOVQ  table24<>+0(SB), R10
-	MOVQ  table25<>+0(SB), R11
-	LEAQ  (SI), R12
-	MOVQ  8(SP), R13
-
-stripe5:
-	MOVQ  (R12), R14
-	IMULQ CX, R14
-	ADDQ  R8, R14
-	RORXQ $0x21, R14, R8
-	IMULQ AX, R8
-	MOVQ  8(R12), R14
-	IMULQ CX, R14
-	ADDQ  R9, R14
-	RORXQ $0x21, R14, R9
-	IMULQ AX, R9
-	MOVQ  16(R12), R14
-	IMULQ CX, R14
-	ADDQ  R10, R14
-	RORXQ $0x21, R14, R10
-	IMULQ AX, R10
-	MOVQ  24(R12), R14
-	IMULQ CX, R14
-	ADDQ  R11, R14
-	RORXQ $0x21, R14, R11
-	IMULQ AX, R11
-	ADDQ  $+32, R12
-	SUBQ  $+32, R13
-	JNE   stripe5
-	RORXQ $0x3f, R8, R12
-	RORXQ $0x39, R9, R13
-	ADDQ  R13, R12
-	RORXQ $0x34, R10, R13
-	ADDQ  R13, R12
-	RORXQ $0x2e, R11, R13
-	ADDQ  R13, R12
-	IMULQ CX, R8
-	RORXQ $0x21, R8, R8
-	IMULQ AX, R8
-	XORQ  R8, R12
-	IMULQ AX, R12
-	ADDQ  table16<>+0(SB), R12
-	IMULQ CX, R9
-	RORXQ $0x21, R9, R8
-	IMULQ AX, R8
-	XORQ  R8, R12
-	IMULQ AX, R12
-	ADDQ  table16<>+0(SB), R12
-	IMULQ CX, R10
-	RORXQ $0x21, R10, R8
-	IMULQ AX, R8
-	XORQ  R8, R12
-	IMULQ AX, R12
-	ADDQ  table16<>+0(SB), R12
-	IMULQ CX, R11
-	RORXQ $0x21, R11, R8
-	IMULQ AX, R8
-	XORQ  R8, R12
-	IMULQ AX, R12
-	ADDQ  table16<>+0(SB), R12
-	MOVQ  width+48(FP), R8
-	ADDQ  R8, R12
-	MOVQ  R12, 56(DX)(DI*8)
-	LEAQ  (SI)(BX*1), SI
-	ADDQ  $+8, DI
-	CMPQ  DI, dst_len+8(FP)
-	JLT   stripes
-	MOVQ  8(SP), SI
-	ADDQ  SI, (SP)
+	MOVQ         48(SP)(DI*8), R8
+	MOVQ         1072(SP)(DI*8), R9
+	MOVQ         2096(SP)(DI*8), R10
+	MOVQ         3120(SP)(DI*8), R11
+	RORXQ        $0x3f, R8, R12
+	RORXQ        $0x39, R9, R13
+	ADDQ         R13, R12
+	RORXQ        $0x34, R10, R13
+	ADDQ         R13, R12
+	RORXQ        $0x2e, R11, R13
+	ADDQ         R13, R12
+	IMULQ        CX, R8
+	RORXQ        $0x21, R8, R8
+	IMULQ        AX, R8
+	XORQ         R8, R12
+	IMULQ        AX, R12
+	ADDQ         table16<>+0(SB), R12
+	IMULQ        CX, R9
+	RORXQ        $0x21, R9, R8
+	IMULQ        AX, R8
+	XORQ         R8, R12
+	IMULQ        AX, R12
+	ADDQ         table16<>+0(SB), R12
+	IMULQ        CX, R10
+	RORXQ        $0x21, R10, R8
+	IMULQ        AX, R8
+	XORQ         R8, R12
+	IMULQ        AX, R12
+	ADDQ         table16<>+0(SB), R12
+	IMULQ        CX, R11
+	RORXQ        $0x21, R11, R8
+	IMULQ        AX, R8
+	XORQ         R8, R12
+	IMULQ        AX, R12
+	ADDQ         table16<>+0(SB), R12
+	MOVQ         width+48(FP), R8
+	ADDQ         R8, R12
+	MOVQ         R12, 32(DX)(DI*8)
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         56(SP)(DI*8), R8
+	MOVQ         1080(SP)(DI*8), R9
+	MOVQ         2104(SP)(DI*8), R10
+	MOVQ         3128(SP)(DI*8), R11
+	RORXQ        $0x3f, R8, R12
+	RORXQ        $0x39, R9, R13
+	ADDQ         R13, R12
+	RORXQ        $0x34, R10, R13
+	ADDQ         R13, R12
+	RORXQ        $0x2e, R11, R13
+	ADDQ         R13, R12
+	IMULQ        CX, R8
+	RORXQ        $0x21, R8, R8
+	IMULQ        AX, R8
+	XORQ         R8, R12
+	IMULQ        AX, R12
+	ADDQ         table16<>+0(SB), R12
+	IMULQ        CX, R9
+	RORXQ        $0x21, R9, R8
+	IMULQ        AX, R8
+	XORQ         R8, R12
+	IMULQ        AX, R12
+	ADDQ         table16<>+0(SB), R12
+	IMULQ        CX, R10
+	RORXQ        $0x21, R10, R8
+	IMULQ        AX, R8
+	XORQ         R8, R12
+	IMULQ        AX, R12
+	ADDQ         table16<>+0(SB), R12
+	IMULQ        CX, R11
+	RORXQ        $0x21, R11, R8
+	IMULQ        AX, R8
+	XORQ         R8, R12
+	IMULQ        AX, R12
+	ADDQ         table16<>+0(SB), R12
+	MOVQ         width+48(FP), R8
+	ADDQ         R8, R12
+	MOVQ         R12, 40(DX)(DI*8)
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         64(SP)(DI*8), R8
+	MOVQ         1088(SP)(DI*8), R9
+	MOVQ         2112(SP)(DI*8), R10
+	MOVQ         3136(SP)(DI*8), R11
+	RORXQ        $0x3f, R8, R12
+	RORXQ        $0x39, R9, R13
+	ADDQ         R13, R12
+	RORXQ        $0x34, R10, R13
+	ADDQ         R13, R12
+	RORXQ        $0x2e, R11, R13
+	ADDQ         R13, R12
+	IMULQ        CX, R8
+	RORXQ        $0x21, R8, R8
+	IMULQ        AX, R8
+	XORQ         R8, R12
+	IMULQ        AX, R12
+	ADDQ         table16<>+0(SB), R12
+	IMULQ        CX, R9
+	RORXQ        $0x21, R9, R8
+	IMULQ        AX, R8
+	XORQ         R8, R12
+	IMULQ        AX, R12
+	ADDQ         table16<>+0(SB), R12
+	IMULQ        CX, R10
+	RORXQ        $0x21, R10, R8
+	IMULQ        AX, R8
+	XORQ         R8, R12
+	IMULQ        AX, R12
+	ADDQ         table16<>+0(SB), R12
+	IMULQ        CX, R11
+	RORXQ        $0x21, R11, R8
+	IMULQ        AX, R8
+	XORQ         R8, R12
+	IMULQ        AX, R12
+	ADDQ         table16<>+0(SB), R12
+	MOVQ         width+48(FP), R8
+	ADDQ         R8, R12
+	MOVQ         R12, 48(DX)(DI*8)
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         72(SP)(DI*8), R8
+	MOVQ         1096(SP)(DI*8), R9
+	MOVQ         2120(SP)(DI*8), R10
+	MOVQ         3144(SP)(DI*8), R11
+	RORXQ        $0x3f, R8, R12
+	RORXQ        $0x39, R9, R13
+	ADDQ         R13, R12
+	RORXQ        $0x34, R10, R13
+	ADDQ         R13, R12
+	RORXQ        $0x2e, R11, R13
+	ADDQ         R13, R12
+	IMULQ        CX, R8
+	RORXQ        $0x21, R8, R8
+	IMULQ        AX, R8
+	XORQ         R8, R12
+	IMULQ        AX, R12
+	ADDQ         table16<>+0(SB), R12
+	IMULQ        CX, R9
+	RORXQ        $0x21, R9, R8
+	IMULQ        AX, R8
+	XORQ         R8, R12
+	IMULQ        AX, R12
+	ADDQ         table16<>+0(SB), R12
+	IMULQ        CX, R10
+	RORXQ        $0x21, R10, R8
+	IMULQ        AX, R8
+	XORQ         R8, R12
+	IMULQ        AX, R12
+	ADDQ         table16<>+0(SB), R12
+	IMULQ        CX, R11
+	RORXQ        $0x21, R11, R8
+	IMULQ        AX, R8
+	XORQ         R8, R12
+	IMULQ        AX, R12
+	ADDQ         table16<>+0(SB), R12
+	MOVQ         width+48(FP), R8
+	ADDQ         R8, R12
+	MOVQ         R12, 56(DX)(DI*8)
+	LEAQ         (SI)(BX*1), SI
+	ADDQ         $+8, DI
+	CMPQ         DI, dst_len+8(FP)
+	JLT          merge
+	MOVQ         8(SP), SI
+	ADDQ         SI, (SP)
 
 longDone:
 	MOVQ BX, SI
@@ -7717,7 +7770,7 @@ GLOBL table111<>(SB), RODATA|NOPTR, $8
 
 // func sumFixedAVX512(dst []uint64, data []byte, width int)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F
-TEXT ·sumFixedAVX512(SB), $16-56
+TEXT ·sumFixedAVX512(SB), $4112-56
 	VPBROADCASTQ table7<>+0(SB), Z0
 	VPBROADCASTQ table8<>+0(SB), Z1
 	MOVQ         dst_base+0(FP), AX
@@ -7841,6 +7894,23 @@ stripe:
 	ADDQ         $+32, SI
 	SUBQ         $+32, DI
 	JNE          stripe
+	VMOVDQU64    Z2, 16(SP)(BX*8)
+	VMOVDQU64    Z3, 1040(SP)(BX*8)
+	VMOVDQU64    Z4, 2064(SP)(BX*8)
+	VMOVDQU64    Z5, 3088(SP)(BX*8)
+	LEAQ         (DX)(CX*8), DX
+	ADDQ         $+8, BX
+	CMPQ         BX, dst_len+8(FP)
+	JLT          stripes
+	MOVQ         (SP), DX
+	MOVL         $0x00000000, BX
+	PCALIGN      $0x20
+
+merge:
+	VMOVDQU64    16(SP)(BX*8), Z2
+	VMOVDQU64    1040(SP)(BX*8), Z3
+	VMOVDQU64    2064(SP)(BX*8), Z4
+	VMOVDQU64    3088(SP)(BX*8), Z5
 	VPROLQ       $0x01, Z2, Z6
 	VPROLQ       $0x07, Z3, Z7
 	VPADDQ       Z7, Z6, Z6
@@ -7882,7 +7952,7 @@ stripe:
 	LEAQ         (DX)(CX*8), DX
 	ADDQ         $+8, BX
 	CMPQ         BX, dst_len+8(FP)
-	JLT          stripes
+	JLT          merge
 	MOVQ         8(SP), DX
 	ADDQ         DX, (SP)
 

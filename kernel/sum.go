@@ -24,7 +24,7 @@ const (
 	sampledKeys   = 6   // that are looked at to guess whether a kernel would pay
 	plainKeys     = 512 // that go to package xxhash when it would not, before the next guess
 	maxFixedWidth = 128 // beyond this, package xxhash is as fast as the vector kernels
-	fixedKeys     = 256 // in one call of a kernel for keys of one width
+	fixedKeys     = 128 // in one call of a kernel for keys of one width
 )
 
 // SumStrings hashes strings.

@@ -280,17 +280,20 @@ func sumFixed(v isa) {
 	dst, width := pointee(argument("dst")), load64(argument("width"))
 	next := spill(load64(argument("data"))) // the first key's first byte that no step has taken
 
-	// step emits a loop that sets each hash to what the body makes of it, and of its key from next on.
-	step := func(name string, body func(s summer, hashes, keys Mem) Register) {
-		keys := pointee(next)
+	// eachKey emits a loop that gives the body the place of a key's hash, and of its bytes from next on.
+	eachKey := func(name string, body func(s summer, hash, key Mem)) {
+		key := pointee(next)
 		count(name, lengthOf("dst"), lanes, func(i GPVirtual) {
-			hashes := dst.Idx(i, 8)
+			hash := dst.Idx(i, 8)
 			for _, s := range summers {
-				s.store(body(s, hashes, keys), hashes)
-				hashes = hashes.Offset(8 * s.keys())
-				LEAQ(keys.Idx(width, uint8(s.keys())), keys.Base)
+				body(s, hash, key)
+				hash = hash.Offset(8 * s.keys())
+				LEAQ(key.Idx(width, uint8(s.keys())), key.Base)
 			}
 		})
+	}
+	step := func(name string, body func(s summer, hash, key Mem) Register) {
+		eachKey(name, func(s summer, hash, key Mem) { s.store(body(s, hash, key), hash) })
 	}
 	absorb := func(size int) {
 		step("absorb", func(s summer, hashes, keys Mem) Register {
@@ -304,8 +307,20 @@ func sumFixed(v isa) {
 		first := v.splat64(update(ADDQ, load64(width), words(prime(5))))
 		count("begin", lengthOf("dst"), lanes, func(i GPVirtual) { store(slices.Repeat(first, 64/int(v.size())), dst.Idx(i, 8)) })
 	}, func() {
-		step("stripes", func(s summer, _, keys Mem) Register {
-			return s.plus(s.stripes(keys, width, striped), s.splat(argument("width")))
+		size := 8 * int(value("fixedKeys"))
+		scratch := AllocLocal(4 * size)
+		accumulator := func(j int, hash Mem) Mem { return scratch.Idx(hash.Index, 8).Offset(j*size + hash.Disp) }
+		eachKey("stripes", func(s summer, hash, key Mem) {
+			for j, a := range s.stripes(key, width, striped) {
+				s.store(a, accumulator(j, hash))
+			}
+		})
+		step("merge", func(s summer, hash, _ Mem) Register {
+			var accumulators []Register
+			for j := range 4 {
+				accumulators = append(accumulators, s.load(accumulator(j, hash)))
+			}
+			return s.plus(s.merge(accumulators), s.splat(argument("width")))
 		})
 		ADDQ(load64(striped), next)
 	})

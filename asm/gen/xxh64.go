@@ -45,9 +45,8 @@ func prime(n int) uint64 { return value(fmt.Sprint("prime", n)) }
 // A summer emits the steps of XXH64.
 type summer struct{ arithmetic }
 
-// stripes hashes the first size bytes of keys that are width apart. The size is a multiple of 32.
-func (s summer) stripes(first Mem, width GPVirtual, size Op) Register {
-	var accumulators []Register
+// stripes takes the first size bytes of keys that are width apart. The size is a multiple of 32.
+func (s summer) stripes(first Mem, width GPVirtual, size Op) (accumulators []Register) {
 	for _, seed := range []uint64{prime(1) + prime(2), prime(2), 0, -prime(1)} {
 		accumulators = append(accumulators, s.splat(words(seed)))
 	}
@@ -61,6 +60,11 @@ func (s summer) stripes(first Mem, width GPVirtual, size Op) Register {
 		ADDQ(I8(32), stripe.Base)
 		SUBQ(I8(32), remaining)
 	})
+	return accumulators
+}
+
+// merge makes hashes of what stripes gave.
+func (s summer) merge(accumulators []Register) Register {
 	h := s.rotate(accumulators[0], 1)
 	for i, left := range []int{7, 12, 18} {
 		h = s.plus(h, s.rotate(accumulators[i+1], left))
