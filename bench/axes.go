@@ -34,6 +34,7 @@ func (b *bench) axes() []axis {
 			ribbon("uint64", pleat.Options{}),
 			stringKeys(16), byteKeys(16), hashAlone(16),
 			stringKeys(75), byteKeys(75), hashAlone(75))},
+		{"hashing", "Hashing in batches, against xxhash in a loop. For strings, both then ask the filter in a batch.", b.timeHashing},
 		{"batch", "The length of a batch. None should be slower than single calls.", table(batchLengths()...)},
 		{"columns", "The number of columns, for a rate of 2^-columns.", table(columnCounts()...)},
 		{"smash", "Smash, which matters for small sets.", table(

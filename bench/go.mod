@@ -44,7 +44,7 @@ require (
 
 require (
 	github.com/bits-and-blooms/bitset v1.24.4 // indirect
-	github.com/cespare/xxhash/v2 v2.3.0 // indirect
+	github.com/cespare/xxhash/v2 v2.3.0
 	github.com/parquet-go/bitpack v1.1.1 // indirect
 	github.com/pleatfilter/ribbon/pebblefilter v0.0.0
 	golang.org/x/sys v0.48.0 // indirect

@@ -132,50 +132,82 @@ TEXT ·sumShortAVX2(SB), $1152-40
 	MOVQ         keys+24(FP), DX
 	MOVL         $0x00000000, BX
 	VPXOR        X3, X3, X3
-	MOVQ         (DX), SI
+	MOVQ         8(DX), SI
 	VMOVDQU      Y3, (CX)
 	VMOVDQU      Y3, 32(CX)
-	CMPB         16(DX), $0x00
-	JNE          not_headers
-	MOVL         $0x00000000, DI
+	CMPQ         (DX), $0x00
+	JNE          not_stringHeaders
+	MOVL         $0x00000000, DX
 	PCALIGN      $0x20
 
-headers:
-	LEAQ           -4(AX), R8
-	CMPQ           R8, DI
-	CMOVQHI        DI, R8
-	MOVQ           8(DX), R9
-	MOVQ           R8, R10
-	IMULQ          R9, R10
-	LEAQ           (R9)(R9*2), R11
-	LEAQ           (SI)(R10*1), R10
-	VBROADCASTI128 (R10), Y4
-	VINSERTI128    $0x01, (R10)(R9*2), Y4, Y4
-	VBROADCASTI128 (R10)(R9*1), Y5
-	VINSERTI128    $0x01, (R10)(R11*1), Y5, Y5
+stringHeaders:
+	LEAQ           -4(AX), DI
+	CMPQ           DI, DX
+	CMOVQHI        DX, DI
+	LEAQ           (DI)(DI*1), R8
+	VBROADCASTI128 (SI)(R8*8), Y4
+	VINSERTI128    $0x01, 32(SI)(R8*8), Y4, Y4
+	VBROADCASTI128 16(SI)(R8*8), Y5
+	VINSERTI128    $0x01, 48(SI)(R8*8), Y5, Y5
 	VPUNPCKLQDQ    Y5, Y4, Y6
 	VPUNPCKHQDQ    Y5, Y4, Y4
 	VPBROADCASTQ   table11<>+0(SB), Y5
 	VPSUBQ         Y4, Y5, Y5
-	VMOVMSKPD      Y5, R9
-	SHLXQ          R8, R9, R9
-	ORQ            R9, BX
+	VMOVMSKPD      Y5, R8
+	SHLXQ          DI, R8, R8
+	ORQ            R8, BX
 	VBLENDVPD      Y5, Y3, Y4, Y4
-	VMOVDQU        Y6, 64(CX)(DI*8)
+	VMOVDQU        Y6, 64(CX)(DX*8)
 	VPADDQ         table12<>+0(SB), Y4, Y5
-	VMOVDQU        Y5, 576(CX)(DI*8)
+	VMOVDQU        Y5, 576(CX)(DX*8)
 	VMOVDQA        X4, X5
 	VEXTRACTI128   $0x01, Y4, X4
 	VSHUFPS        $0x88, X4, X5, X4
 	VPSHUFB        table13<>+0(SB), X4, X4
-	VMOVD          X4, (CX)(DI*1)
-	ADDQ           $+4, DI
-	CMPQ           DI, AX
-	JLT            headers
+	VMOVD          X4, (CX)(DX*1)
+	ADDQ           $+4, DX
+	CMPQ           DX, AX
+	JLT            stringHeaders
 	JMP            found
 
-not_headers:
-	CMPB    16(DX), $0x01
+not_stringHeaders:
+	CMPQ    (DX), $0x01
+	JNE     not_sliceHeaders
+	MOVL    $0x00000000, DX
+	PCALIGN $0x20
+
+sliceHeaders:
+	LEAQ           -4(AX), DI
+	CMPQ           DI, DX
+	CMOVQHI        DX, DI
+	LEAQ           (DI)(DI*2), R8
+	VBROADCASTI128 (SI)(R8*8), Y4
+	VINSERTI128    $0x01, 48(SI)(R8*8), Y4, Y4
+	VBROADCASTI128 24(SI)(R8*8), Y5
+	VINSERTI128    $0x01, 72(SI)(R8*8), Y5, Y5
+	VPUNPCKLQDQ    Y5, Y4, Y6
+	VPUNPCKHQDQ    Y5, Y4, Y4
+	VPBROADCASTQ   table11<>+0(SB), Y5
+	VPSUBQ         Y4, Y5, Y5
+	VMOVMSKPD      Y5, R8
+	SHLXQ          DI, R8, R8
+	ORQ            R8, BX
+	VBLENDVPD      Y5, Y3, Y4, Y4
+	VMOVDQU        Y6, 64(CX)(DX*8)
+	VPADDQ         table12<>+0(SB), Y4, Y5
+	VMOVDQU        Y5, 576(CX)(DX*8)
+	VMOVDQA        X4, X5
+	VEXTRACTI128   $0x01, Y4, X4
+	VSHUFPS        $0x88, X4, X5, X4
+	VPSHUFB        table13<>+0(SB), X4, X4
+	VMOVD          X4, (CX)(DX*1)
+	ADDQ           $+4, DX
+	CMPQ           DX, AX
+	JLT            sliceHeaders
+	JMP            found
+
+not_sliceHeaders:
+	CMPQ    (DX), $0x02
 	JNE     not_spans
 	MOVL    $0x00000000, DI
 	PCALIGN $0x20
@@ -188,9 +220,9 @@ spans:
 	VPAND        table14<>+0(SB), Y4, Y5
 	VPSRLQ       $0x20, Y4, Y4
 	VPSUBQ       Y5, Y4, Y6
-	VPBROADCASTQ 32(DX), Y7
+	VPBROADCASTQ 24(DX), Y7
 	VPSUBQ       Y4, Y7, Y7
-	VPBROADCASTQ 24(DX), Y8
+	VPBROADCASTQ 16(DX), Y8
 	VPADDQ       Y8, Y5, Y8
 	VPOR         Y4, Y5, Y4
 	VPOR         Y7, Y6, Y5
@@ -216,7 +248,7 @@ spans:
 	JMP          found
 
 not_spans:
-	CMPB    16(DX), $0x02
+	CMPQ    (DX), $0x03
 	JNE     not_offsets32
 	MOVL    $0x00000000, DI
 	PCALIGN $0x20
@@ -228,9 +260,9 @@ offsets32:
 	VPMOVSXDQ    (SI)(R8*4), Y4
 	VPMOVSXDQ    4(SI)(R8*4), Y5
 	VPSUBQ       Y4, Y5, Y6
-	VPBROADCASTQ 32(DX), Y7
+	VPBROADCASTQ 24(DX), Y7
 	VPSUBQ       Y5, Y7, Y7
-	VPBROADCASTQ 24(DX), Y8
+	VPBROADCASTQ 16(DX), Y8
 	VPADDQ       Y8, Y4, Y8
 	VPOR         Y5, Y4, Y4
 	VPOR         Y7, Y6, Y5
@@ -256,7 +288,7 @@ offsets32:
 	JMP          found
 
 not_offsets32:
-	CMPB    16(DX), $0x03
+	CMPQ    (DX), $0x04
 	JNE     not_offsets64
 	MOVL    $0x00000000, DI
 	PCALIGN $0x20
@@ -268,9 +300,9 @@ offsets64:
 	VMOVDQU      (SI)(R8*8), Y4
 	VMOVDQU      8(SI)(R8*8), Y5
 	VPSUBQ       Y4, Y5, Y6
-	VPBROADCASTQ 32(DX), Y7
+	VPBROADCASTQ 24(DX), Y7
 	VPSUBQ       Y5, Y7, Y7
-	VPBROADCASTQ 24(DX), Y8
+	VPBROADCASTQ 16(DX), Y8
 	VPADDQ       Y8, Y4, Y8
 	VPOR         Y5, Y4, Y4
 	VPOR         Y7, Y6, Y5
@@ -7257,57 +7289,95 @@ TEXT ·sumShortAVX512(SB), $3712-40
 	MOVQ         keys+24(FP), DX
 	MOVL         $0x00000000, BX
 	VPXOR        X2, X2, X2
-	MOVQ         (DX), SI
+	MOVQ         8(DX), SI
 	VMOVDQU64    Z2, (CX)
-	CMPB         16(DX), $0x00
-	JNE          not_headers
-	MOVL         $0x00000000, DI
+	CMPQ         (DX), $0x00
+	JNE          not_stringHeaders
+	MOVL         $0x00000000, DX
 	PCALIGN      $0x20
 
-headers:
-	LEAQ           -8(AX), R8
-	CMPQ           R8, DI
-	CMOVQHI        DI, R8
-	MOVQ           8(DX), R9
-	MOVQ           R8, R10
-	IMULQ          R9, R10
-	LEAQ           (R9)(R9*2), R11
-	LEAQ           (SI)(R10*1), R10
-	LEAQ           (R10)(R9*4), R12
-	VBROADCASTI128 (R10), Y3
-	VINSERTI128    $0x01, (R10)(R9*2), Y3, Y3
-	VBROADCASTI128 (R12), Y4
-	VINSERTI128    $0x01, (R12)(R9*2), Y4, Y4
+stringHeaders:
+	LEAQ           -8(AX), DI
+	CMPQ           DI, DX
+	CMOVQHI        DX, DI
+	LEAQ           (DI)(DI*1), R8
+	VBROADCASTI128 (SI)(R8*8), Y3
+	VINSERTI128    $0x01, 32(SI)(R8*8), Y3, Y3
+	VBROADCASTI128 64(SI)(R8*8), Y4
+	VINSERTI128    $0x01, 96(SI)(R8*8), Y4, Y4
 	VINSERTI64X4   $0x01, Y4, Z3, Z3
-	VBROADCASTI128 (R10)(R9*1), Y4
-	VINSERTI128    $0x01, (R10)(R11*1), Y4, Y4
-	VBROADCASTI128 (R12)(R9*1), Y5
-	VINSERTI128    $0x01, (R12)(R11*1), Y5, Y5
+	VBROADCASTI128 16(SI)(R8*8), Y4
+	VINSERTI128    $0x01, 48(SI)(R8*8), Y4, Y4
+	VBROADCASTI128 80(SI)(R8*8), Y5
+	VINSERTI128    $0x01, 112(SI)(R8*8), Y5, Y5
 	VINSERTI64X4   $0x01, Y5, Z4, Z4
 	VPUNPCKLQDQ    Z4, Z3, Z5
 	VPUNPCKHQDQ    Z4, Z3, Z3
 	VPBROADCASTQ   table11<>+0(SB), Z4
 	VPSUBQ         Z3, Z4, Z4
 	VPMOVQ2M       Z4, K1
-	KMOVB          K1, R9
-	SHLXQ          R8, R9, R9
-	ORQ            R9, BX
+	KMOVB          K1, R8
+	SHLXQ          DI, R8, R8
+	ORQ            R8, BX
 	VPMOVQ2M       Z4, K1
 	VPBLENDMQ      Z2, Z3, K1, Z3
-	VMOVDQU64      Z5, 64(CX)(DI*8)
+	VMOVDQU64      Z5, 64(CX)(DX*8)
 	VPBROADCASTQ   table20<>+0(SB), Z4
 	VPADDQ         Z4, Z3, Z4
-	VMOVDQU64      Z4, 576(CX)(DI*8)
-	VMOVDQU64      Z3, 1088(CX)(DI*8)
+	VMOVDQU64      Z4, 576(CX)(DX*8)
+	VMOVDQU64      Z3, 1088(CX)(DX*8)
 	VPMOVQB        Z3, X3
-	VMOVQ          X3, (CX)(DI*1)
-	ADDQ           $+8, DI
-	CMPQ           DI, AX
-	JLT            headers
+	VMOVQ          X3, (CX)(DX*1)
+	ADDQ           $+8, DX
+	CMPQ           DX, AX
+	JLT            stringHeaders
 	JMP            found
 
-not_headers:
-	CMPB    16(DX), $0x01
+not_stringHeaders:
+	CMPQ    (DX), $0x01
+	JNE     not_sliceHeaders
+	MOVL    $0x00000000, DX
+	PCALIGN $0x20
+
+sliceHeaders:
+	LEAQ           -8(AX), DI
+	CMPQ           DI, DX
+	CMOVQHI        DX, DI
+	LEAQ           (DI)(DI*2), R8
+	VBROADCASTI128 (SI)(R8*8), Y3
+	VINSERTI128    $0x01, 48(SI)(R8*8), Y3, Y3
+	VBROADCASTI128 96(SI)(R8*8), Y4
+	VINSERTI128    $0x01, 144(SI)(R8*8), Y4, Y4
+	VINSERTI64X4   $0x01, Y4, Z3, Z3
+	VBROADCASTI128 24(SI)(R8*8), Y4
+	VINSERTI128    $0x01, 72(SI)(R8*8), Y4, Y4
+	VBROADCASTI128 120(SI)(R8*8), Y5
+	VINSERTI128    $0x01, 168(SI)(R8*8), Y5, Y5
+	VINSERTI64X4   $0x01, Y5, Z4, Z4
+	VPUNPCKLQDQ    Z4, Z3, Z5
+	VPUNPCKHQDQ    Z4, Z3, Z3
+	VPBROADCASTQ   table11<>+0(SB), Z4
+	VPSUBQ         Z3, Z4, Z4
+	VPMOVQ2M       Z4, K1
+	KMOVB          K1, R8
+	SHLXQ          DI, R8, R8
+	ORQ            R8, BX
+	VPMOVQ2M       Z4, K1
+	VPBLENDMQ      Z2, Z3, K1, Z3
+	VMOVDQU64      Z5, 64(CX)(DX*8)
+	VPBROADCASTQ   table20<>+0(SB), Z4
+	VPADDQ         Z4, Z3, Z4
+	VMOVDQU64      Z4, 576(CX)(DX*8)
+	VMOVDQU64      Z3, 1088(CX)(DX*8)
+	VPMOVQB        Z3, X3
+	VMOVQ          X3, (CX)(DX*1)
+	ADDQ           $+8, DX
+	CMPQ           DX, AX
+	JLT            sliceHeaders
+	JMP            found
+
+not_sliceHeaders:
+	CMPQ    (DX), $0x02
 	JNE     not_spans
 	MOVL    $0x00000000, DI
 	PCALIGN $0x20
@@ -7321,9 +7391,9 @@ spans:
 	VPANDQ       Z4, Z3, Z4
 	VPSRLQ       $0x20, Z3, Z3
 	VPSUBQ       Z4, Z3, Z5
-	VPBROADCASTQ 32(DX), Z6
+	VPBROADCASTQ 24(DX), Z6
 	VPSUBQ       Z3, Z6, Z6
-	VPBROADCASTQ 24(DX), Z7
+	VPBROADCASTQ 16(DX), Z7
 	VPADDQ       Z7, Z4, Z7
 	VPORQ        Z3, Z4, Z3
 	VPORQ        Z6, Z5, Z4
@@ -7350,7 +7420,7 @@ spans:
 	JMP          found
 
 not_spans:
-	CMPB    16(DX), $0x02
+	CMPQ    (DX), $0x03
 	JNE     not_offsets32
 	MOVL    $0x00000000, DI
 	PCALIGN $0x20
@@ -7362,9 +7432,9 @@ offsets32:
 	VPMOVSXDQ    (SI)(R8*4), Z3
 	VPMOVSXDQ    4(SI)(R8*4), Z4
 	VPSUBQ       Z3, Z4, Z5
-	VPBROADCASTQ 32(DX), Z6
+	VPBROADCASTQ 24(DX), Z6
 	VPSUBQ       Z4, Z6, Z6
-	VPBROADCASTQ 24(DX), Z7
+	VPBROADCASTQ 16(DX), Z7
 	VPADDQ       Z7, Z3, Z7
 	VPORQ        Z4, Z3, Z3
 	VPORQ        Z6, Z5, Z4
@@ -7391,7 +7461,7 @@ offsets32:
 	JMP          found
 
 not_offsets32:
-	CMPB    16(DX), $0x03
+	CMPQ    (DX), $0x04
 	JNE     not_offsets64
 	MOVL    $0x00000000, DI
 	PCALIGN $0x20
@@ -7403,9 +7473,9 @@ offsets64:
 	VMOVDQU64    (SI)(R8*8), Z3
 	VMOVDQU64    8(SI)(R8*8), Z4
 	VPSUBQ       Z3, Z4, Z5
-	VPBROADCASTQ 32(DX), Z6
+	VPBROADCASTQ 24(DX), Z6
 	VPSUBQ       Z4, Z6, Z6
-	VPBROADCASTQ 24(DX), Z7
+	VPBROADCASTQ 16(DX), Z7
 	VPADDQ       Z7, Z3, Z7
 	VPORQ        Z4, Z3, Z3
 	VPORQ        Z6, Z5, Z4

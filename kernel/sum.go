@@ -3,6 +3,7 @@ package kernel
 import (
 	"fmt"
 	"iter"
+	"math"
 	"math/bits"
 	"unsafe"
 
@@ -20,7 +21,7 @@ import (
 const (
 	stripeLen     = 32  // XXH64 takes this many bytes at a time. A key of fewer is short.
 	sumKeys       = 64  // in one call of a kernel, which has a bit of its result for each
-	minSumKeys    = 16  // fewer do not repay the call
+	minSumKeys    = 12  // fewer do not repay the call
 	sampledKeys   = 6   // that are looked at to guess whether a kernel would pay
 	plainKeys     = 512 // that go to package xxhash when it would not, before the next guess
 	maxFixedWidth = 128 // beyond this, package xxhash is as fast as the vector kernels
@@ -30,7 +31,11 @@ const (
 // SumStrings hashes strings.
 func SumStrings(dst []uint64, keys []string) {
 	dst = dst[:len(keys):len(dst)]
-	for from, to := range sumShortKeys(dst, listOf(headers, keys, nil)) {
+	if len(keys) < minSumKeys {
+		sumEachString(dst, keys)
+		return
+	}
+	for from, to := range sumShortKeys(dst, listOf(stringHeaders, keys, nil)) {
 		sumEachString(dst[from:to], keys[from:to])
 	}
 }
@@ -45,7 +50,11 @@ func sumEachString(dst []uint64, keys []string) {
 // SumByteSlices hashes byte slices.
 func SumByteSlices(dst []uint64, keys [][]byte) {
 	dst = dst[:len(keys):len(dst)]
-	for from, to := range sumShortKeys(dst, listOf(headers, keys, nil)) {
+	if len(keys) < minSumKeys {
+		sumEachSlice(dst, keys)
+		return
+	}
+	for from, to := range sumShortKeys(dst, listOf(sliceHeaders, keys, nil)) {
 		sumEachSlice(dst[from:to], keys[from:to])
 	}
 }
@@ -109,7 +118,7 @@ func badOffset(i int, before, offset int64, size int) string {
 // SumFixed hashes the whole keys of a positive width that lie end to end in data.
 func SumFixed(dst []uint64, data []byte, width int) {
 	dst = dst[: len(data)/width : len(dst)]
-	for len(dst) >= minSumKeys && width <= maxFixedWidth {
+	for len(dst) >= 2*lanes && width <= maxFixedWidth {
 		n := min(len(dst), fixedKeys) &^ (lanes - 1)
 		sumFixed(dst[:n], data, width)
 		dst, data = dst[n:], data[n*width:]
@@ -123,11 +132,9 @@ func sumShortKeys(dst []uint64, keys keyList) iter.Seq2[int, int] {
 	return func(yield func(from, to int) bool) {
 		for at, n := 0, 0; at < len(dst); at += n {
 			left, run := uint64(1), min(len(dst)-at, plainKeys) // a run starts at each bit
-			if n = run; n >= minSumKeys {
-				if rest := keys.from(at); !rest.looksLong() && (tier.Active >= tier.AVX2 || !rest.looksUniform()) {
-					n, run = min(n, sumKeys), 1
-					left = sumShort(dst[at:at+n], &rest)
-				}
+			if n = run; n >= minSumKeys && keys.from(at).suitsKernel(n) {
+				n, run = min(n, sumKeys), 1
+				left = sumShort(dst[at:at+n], keys.from(at))
 			}
 			for ; left != 0; left &= left - 1 {
 				if from := at + bits.TrailingZeros64(left); !yield(from, from+run) {
@@ -139,64 +146,62 @@ func sumShortKeys(dst []uint64, keys keyList) iter.Seq2[int, int] {
 }
 
 // A keyList says where keys are. It has an entry for each, and its user knows how many.
+// It is no more than four words, so that the compiler keeps it in registers.
 type keyList struct {
-	entries unsafe.Pointer
-	stride  int // from one entry to the next, in bytes
-	layout  layout
-	data    []byte // that offsets and spans refer to
+	layout   layout
+	entries  unsafe.Pointer
+	data     *byte // that spans and offsets refer to
+	dataSize int
 }
 
 // A layout is the type of a keyList's entries.
-type layout uint8
+type layout int
 
 const (
-	headers   layout = iota // strings or byte slices, which both begin with a pointer and a length
-	spans                   // Span
-	offsets32               // int32, with one more for the last key's end
-	offsets64               // int64, likewise
+	stringHeaders layout = iota // string
+	sliceHeaders                // []byte, which begins as a string does
+	spans                       // Span
+	offsets32                   // int32, with one more for the last key's end
+	offsets64                   // int64, likewise
 )
 
+var entrySizes = [...]uintptr{
+	stringHeaders: unsafe.Sizeof(""), sliceHeaders: unsafe.Sizeof([]byte{}), spans: unsafe.Sizeof(Span{}), offsets32: 4, offsets64: 8,
+}
+
 func listOf[E any](layout layout, entries []E, data []byte) keyList {
-	return keyList{unsafe.Pointer(unsafe.SliceData(entries)), int(unsafe.Sizeof(entries[0])), layout, data}
+	return keyList{layout, unsafe.Pointer(unsafe.SliceData(entries)), unsafe.SliceData(data), len(data)}
 }
 
 func (l keyList) from(i int) keyList {
-	l.entries = unsafe.Add(l.entries, i*l.stride)
+	l.entries = unsafe.Add(l.entries, uintptr(i)*entrySizes[l.layout])
 	return l
 }
 
-// bounds gives where a key starts and ends in the data, unchecked. A header's key starts at 0.
-func (l *keyList) bounds(i int) (start, end int64) {
-	entry := unsafe.Add(l.entries, i*l.stride)
+// bounds gives where the first key starts and ends in the data, unchecked. A header's key starts at 0.
+func (l keyList) bounds() (start, end int64) {
 	switch l.layout {
-	case headers:
-		return 0, int64(len(*(*string)(entry)))
 	case spans:
-		return int64((*Span)(entry).Start), int64((*Span)(entry).End)
+		return int64((*Span)(l.entries).Start), int64((*Span)(l.entries).End)
 	case offsets32:
-		return int64((*[2]int32)(entry)[0]), int64((*[2]int32)(entry)[1])
+		return int64((*[2]int32)(l.entries)[0]), int64((*[2]int32)(l.entries)[1])
+	case offsets64:
+		return (*[2]int64)(l.entries)[0], (*[2]int64)(l.entries)[1]
 	}
-	return (*[2]int64)(entry)[0], (*[2]int64)(entry)[1]
+	return 0, int64(len(*(*string)(l.entries)))
 }
 
-// looksLong guesses from the first few keys that a kernel would have to leave nearly all.
-func (l *keyList) looksLong() bool {
-	for i := range sampledKeys {
-		if start, end := l.bounds(i); end-start < stripeLen {
-			return false
-		}
+// suitsKernel guesses from the first few of n keys whether a kernel would beat package xxhash.
+func (l keyList) suitsKernel(n int) bool {
+	shortest, longest, stride := int64(math.MaxInt64), int64(0), entrySizes[l.layout]
+	for range sampledKeys {
+		start, end := l.bounds()
+		shortest, longest = min(shortest, end-start), max(longest, end-start)
+		l.entries = unsafe.Add(l.entries, stride)
 	}
-	return true
-}
-
-// looksUniform guesses from the first few keys that all have one length.
-// Package xxhash is then faster than a scalar kernel, because its branches are predicted.
-func (l *keyList) looksUniform() bool {
-	first, second := l.bounds(0)
-	for i := 1; i < sampledKeys; i++ {
-		if start, end := l.bounds(i); end-start != second-first {
-			return false
-		}
+	if shortest >= stripeLen {
+		return false
 	}
-	return true
+	// If all have one length, then xxhash's branches are predicted, and only a vector kernel beats it, given enough keys.
+	return shortest != longest || tier.Active == tier.AVX512 && n >= 3*lanes || tier.Active == tier.AVX2 && n >= sumKeys
 }

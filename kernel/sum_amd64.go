@@ -10,12 +10,12 @@ import (
 
 // sum_generic.go says what these do.
 
-func sumShort(dst []uint64, keys *keyList) (left uint64) {
+func sumShort(dst []uint64, keys keyList) (left uint64) {
 	switch tier.Active {
 	case tier.AVX512:
-		return sumShortAVX512(dst, keys)
+		return sumShortAVX512(dst, &keys)
 	case tier.AVX2:
-		return sumShortAVX2(dst, keys)
+		return sumShortAVX2(dst, &keys)
 	}
 	return sumShortScalar(dst, keys)
 }

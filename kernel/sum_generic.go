@@ -26,14 +26,14 @@ func sumFixedGeneric(dst []uint64, data []byte, width int) {
 
 // sumShortScalar hashes the short keys among the first len(dst), which is from minSumKeys to sumKeys.
 // It sets a bit of left for each key that it did not hash, and may write anything to that key's dst.
-func sumShortScalar(dst []uint64, keys *keyList) (left uint64) {
-	if keys.layout == headers {
-		return sumHeaders(dst, keys.entries, keys.stride)
+func sumShortScalar(dst []uint64, keys keyList) (left uint64) {
+	if keys.layout <= sliceHeaders {
+		return sumHeaders(dst, keys.entries, int(entrySizes[keys.layout]))
 	}
 	var found [sumKeys]string
-	data := unsafe.String(unsafe.SliceData(keys.data), len(keys.data))
+	data := unsafe.String(keys.data, keys.dataSize)
 	for i := range dst {
-		start, end := keys.bounds(i)
+		start, end := keys.from(i).bounds()
 		if uint64(start) > uint64(end) || uint64(end) > uint64(len(data)) {
 			return 1<<len(dst) - 1
 		}

@@ -119,7 +119,7 @@ func TestSumFixed(t *testing.T) {
 		for _, atEnd := range []bool{false, true} {
 			data, dst := guardedCopy(t, randomText(most*longestTestedKey), atEnd), testkit.Guarded[uint64](t, most, atEnd)
 			for width := 1; width <= longestTestedKey; width++ {
-				for _, n := range []int{0, 1, minSumKeys, minSumKeys + lanes, most} {
+				for _, n := range []int{0, 1, 2*lanes - 1, 2 * lanes, 3*lanes + 1, most} {
 					data, dst := flush(data, n*width, atEnd), flush(dst, n, atEnd)
 					checkSums(t, "fixed", slices.Collect(slices.Chunk(data, width)), dst, func() { SumFixed(dst, data, width) })
 				}

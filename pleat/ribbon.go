@@ -49,10 +49,21 @@ func needRoom(keys, output int) {
 	}
 }
 
+// So few keys gain nothing from being hashed as a batch, and would notice the cost of setting one up.
+const fewKeys = 8
+
 // probeStrings and probeBytes are the table's ProbeAll for strings and bytes. They are not one generic
 // function, because arguments escape when a call of one is inlined into another package.
 func (r *ribbon) probeStrings(keys []string, values []uint32, found []bool) {
 	needRoom(len(keys), len(found))
+	if len(keys) <= fewKeys {
+		var hashes [fewKeys]uint64
+		for i, key := range keys {
+			hashes[i] = HashString(key)
+		}
+		r.table.ProbeAll(hashes[:len(keys)], values, found)
+		return
+	}
 	for at, hashes := range hashed.ProbeAll(&r.table, len(keys), values, found) {
 		HashStrings(hashes, keys[at:at+len(hashes)])
 	}
@@ -60,6 +71,14 @@ func (r *ribbon) probeStrings(keys []string, values []uint32, found []bool) {
 
 func (r *ribbon) probeBytes(keys [][]byte, values []uint32, found []bool) {
 	needRoom(len(keys), len(found))
+	if len(keys) <= fewKeys {
+		var hashes [fewKeys]uint64
+		for i, key := range keys {
+			hashes[i] = HashBytes(key)
+		}
+		r.table.ProbeAll(hashes[:len(keys)], values, found)
+		return
+	}
 	for at, hashes := range hashed.ProbeAll(&r.table, len(keys), values, found) {
 		HashByteSlices(hashes, keys[at:at+len(hashes)])
 	}

@@ -134,7 +134,7 @@ func (s shortSummer) findKeys() {
 	store(slices.Repeat(none, 64/int(s.size())), s.lengthBytes)
 
 	layout := func(name string, read func(first GPVirtual) (start, length, outside vec)) {
-		CMPB(list.field("layout"), U8(value(name)))
+		CMPQ(list.field("layout"), U8(value(name)))
 		unless(JNE, "not_"+name, func() {
 			s.eachRegister(name, func(i GPVirtual) {
 				first := s.firstKey(i)
@@ -157,16 +157,18 @@ func (s shortSummer) findKeys() {
 	}
 	inData := func(start, end vec) (_, length, outside vec) {
 		length = apply(VPSUBQ, end, start)
-		beyond := apply(VPSUBQ, s.splat64(list.length("data")), end)
+		beyond := apply(VPSUBQ, s.splat64(list.field("dataSize")), end)
 		return apply(VPADDQ, start, s.splat64(list.field("data"))), length, or(or(start, end), or(length, beyond))
 	}
-	layout("headers", func(first GPVirtual) (start, length, _ vec) {
-		stride := load64(list.field("stride"))
-		offset := load64(first)
-		IMULQ(stride, offset)
-		start, length = s.pairs(strided(entries.Idx(offset, 1), stride, s.keys()))
-		return start, length, nil
-	})
+	headers := func(name string, words int) {
+		layout(name, func(first GPVirtual) (start, length, _ vec) {
+			at := entries.Idx(address(Mem{Base: first, Index: first, Scale: uint8(words - 1)}), 8)
+			start, length = s.pairs(func(key int) Mem { return at.Offset(8 * words * key) })
+			return start, length, nil
+		})
+	}
+	headers("stringHeaders", 2)
+	headers("sliceHeaders", 3)
 	layout("spans", func(first GPVirtual) (_, _, _ vec) {
 		both := s.get(entries, first)
 		return inData(and(both, s.constant(0xFFFFFFFF)), apply(VPSRLQ, both, 32))
