@@ -119,7 +119,7 @@ DATA table6<>+0(SB)/8, $0x6193d459236a3a0d
 GLOBL table6<>(SB), RODATA|NOPTR, $8
 
 // func sumShortAVX2(dst []uint64, keys *keyList) (left uint64)
-// Requires: AVX, AVX2, BMI, BMI2, CMOV
+// Requires: AVX, AVX2, BMI, BMI2, CMOV, MMX+
 TEXT ·sumShortAVX2(SB), $1152-40
 	VPBROADCASTQ table7<>+0(SB), Y0
 	VPBROADCASTQ table8<>+0(SB), Y0
@@ -133,6 +133,8 @@ TEXT ·sumShortAVX2(SB), $1152-40
 	MOVL         $0x00000000, BX
 	VPXOR        X3, X3, X3
 	MOVQ         8(DX), SI
+	VMOVQ        CX, X4
+	VPBROADCASTQ X4, Y4
 	VMOVDQU      Y3, (CX)
 	VMOVDQU      Y3, 32(CX)
 	CMPQ         (DX), $0x00
@@ -144,27 +146,38 @@ stringHeaders:
 	LEAQ           -4(AX), DI
 	CMPQ           DI, DX
 	CMOVQHI        DX, DI
-	LEAQ           (DI)(DI*1), R8
-	VBROADCASTI128 (SI)(R8*8), Y4
-	VINSERTI128    $0x01, 32(SI)(R8*8), Y4, Y4
-	VBROADCASTI128 16(SI)(R8*8), Y5
-	VINSERTI128    $0x01, 48(SI)(R8*8), Y5, Y5
-	VPUNPCKLQDQ    Y5, Y4, Y6
-	VPUNPCKHQDQ    Y5, Y4, Y4
-	VPBROADCASTQ   table11<>+0(SB), Y5
-	VPSUBQ         Y4, Y5, Y5
-	VMOVMSKPD      Y5, R8
+	IMUL3Q         $0x10, DI, R8
+	PREFETCHT0     2048(SI)(R8*1)
+	VBROADCASTI128 (SI)(R8*1), Y5
+	VINSERTI128    $0x01, 32(SI)(R8*1), Y5, Y5
+	VBROADCASTI128 16(SI)(R8*1), Y6
+	VINSERTI128    $0x01, 48(SI)(R8*1), Y6, Y6
+	VPUNPCKLQDQ    Y6, Y5, Y7
+	VPUNPCKHQDQ    Y6, Y5, Y5
+	VPBROADCASTQ   table11<>+0(SB), Y6
+	VPSUBQ         Y5, Y6, Y6
+	VMOVMSKPD      Y6, R8
 	SHLXQ          DI, R8, R8
 	ORQ            R8, BX
-	VBLENDVPD      Y5, Y3, Y4, Y4
-	VMOVDQU        Y6, 64(CX)(DX*8)
-	VPADDQ         table12<>+0(SB), Y4, Y5
-	VMOVDQU        Y5, 576(CX)(DX*8)
-	VMOVDQA        X4, X5
-	VEXTRACTI128   $0x01, Y4, X4
-	VSHUFPS        $0x88, X4, X5, X4
-	VPSHUFB        table13<>+0(SB), X4, X4
-	VMOVD          X4, (CX)(DX*1)
+	VPSUBQ         table12<>+0(SB), Y5, Y8
+	VBLENDVPD      Y8, Y4, Y7, Y7
+	VBLENDVPD      Y6, Y3, Y5, Y5
+	VMOVDQU        Y7, 64(CX)(DX*8)
+	VPADDQ         table13<>+0(SB), Y5, Y6
+	VMOVDQU        Y6, 576(CX)(DX*8)
+	VMOVDQA        X5, X6
+	VEXTRACTI128   $0x01, Y5, X5
+	VSHUFPS        $0x88, X5, X6, X5
+	VPSHUFB        table14<>+0(SB), X5, X5
+	VMOVD          X5, (CX)(DX*1)
+	MOVQ           64(CX)(DX*8), DI
+	PREFETCHT0     (DI)
+	MOVQ           72(CX)(DX*8), DI
+	PREFETCHT0     (DI)
+	MOVQ           80(CX)(DX*8), DI
+	PREFETCHT0     (DI)
+	MOVQ           88(CX)(DX*8), DI
+	PREFETCHT0     (DI)
 	ADDQ           $+4, DX
 	CMPQ           DX, AX
 	JLT            stringHeaders
@@ -180,27 +193,39 @@ sliceHeaders:
 	LEAQ           -4(AX), DI
 	CMPQ           DI, DX
 	CMOVQHI        DX, DI
-	LEAQ           (DI)(DI*2), R8
-	VBROADCASTI128 (SI)(R8*8), Y4
-	VINSERTI128    $0x01, 48(SI)(R8*8), Y4, Y4
-	VBROADCASTI128 24(SI)(R8*8), Y5
-	VINSERTI128    $0x01, 72(SI)(R8*8), Y5, Y5
-	VPUNPCKLQDQ    Y5, Y4, Y6
-	VPUNPCKHQDQ    Y5, Y4, Y4
-	VPBROADCASTQ   table11<>+0(SB), Y5
-	VPSUBQ         Y4, Y5, Y5
-	VMOVMSKPD      Y5, R8
+	IMUL3Q         $0x18, DI, R8
+	PREFETCHT0     3072(SI)(R8*1)
+	PREFETCHT0     3136(SI)(R8*1)
+	VBROADCASTI128 (SI)(R8*1), Y5
+	VINSERTI128    $0x01, 48(SI)(R8*1), Y5, Y5
+	VBROADCASTI128 24(SI)(R8*1), Y6
+	VINSERTI128    $0x01, 72(SI)(R8*1), Y6, Y6
+	VPUNPCKLQDQ    Y6, Y5, Y7
+	VPUNPCKHQDQ    Y6, Y5, Y5
+	VPBROADCASTQ   table11<>+0(SB), Y6
+	VPSUBQ         Y5, Y6, Y6
+	VMOVMSKPD      Y6, R8
 	SHLXQ          DI, R8, R8
 	ORQ            R8, BX
-	VBLENDVPD      Y5, Y3, Y4, Y4
-	VMOVDQU        Y6, 64(CX)(DX*8)
-	VPADDQ         table12<>+0(SB), Y4, Y5
-	VMOVDQU        Y5, 576(CX)(DX*8)
-	VMOVDQA        X4, X5
-	VEXTRACTI128   $0x01, Y4, X4
-	VSHUFPS        $0x88, X4, X5, X4
-	VPSHUFB        table13<>+0(SB), X4, X4
-	VMOVD          X4, (CX)(DX*1)
+	VPSUBQ         table12<>+0(SB), Y5, Y8
+	VBLENDVPD      Y8, Y4, Y7, Y7
+	VBLENDVPD      Y6, Y3, Y5, Y5
+	VMOVDQU        Y7, 64(CX)(DX*8)
+	VPADDQ         table13<>+0(SB), Y5, Y6
+	VMOVDQU        Y6, 576(CX)(DX*8)
+	VMOVDQA        X5, X6
+	VEXTRACTI128   $0x01, Y5, X5
+	VSHUFPS        $0x88, X5, X6, X5
+	VPSHUFB        table14<>+0(SB), X5, X5
+	VMOVD          X5, (CX)(DX*1)
+	MOVQ           64(CX)(DX*8), DI
+	PREFETCHT0     (DI)
+	MOVQ           72(CX)(DX*8), DI
+	PREFETCHT0     (DI)
+	MOVQ           80(CX)(DX*8), DI
+	PREFETCHT0     (DI)
+	MOVQ           88(CX)(DX*8), DI
+	PREFETCHT0     (DI)
 	ADDQ           $+4, DX
 	CMPQ           DX, AX
 	JLT            sliceHeaders
@@ -216,32 +241,44 @@ spans:
 	LEAQ         -4(AX), R8
 	CMPQ         R8, DI
 	CMOVQHI      DI, R8
-	VMOVDQU      (SI)(R8*8), Y4
-	VPAND        table14<>+0(SB), Y4, Y5
-	VPSRLQ       $0x20, Y4, Y4
-	VPSUBQ       Y5, Y4, Y6
-	VPBROADCASTQ 24(DX), Y7
-	VPSUBQ       Y4, Y7, Y7
-	VPBROADCASTQ 16(DX), Y8
-	VPADDQ       Y8, Y5, Y8
-	VPOR         Y4, Y5, Y4
-	VPOR         Y7, Y6, Y5
-	VPOR         Y5, Y4, Y4
-	VPBROADCASTQ table11<>+0(SB), Y5
-	VPSUBQ       Y6, Y5, Y5
-	VPOR         Y4, Y5, Y4
-	VMOVMSKPD    Y4, R9
+	IMUL3Q       $0x08, R8, R9
+	PREFETCHT0   1024(SI)(R9*1)
+	VMOVDQU      (SI)(R9*1), Y5
+	VPAND        table15<>+0(SB), Y5, Y6
+	VPSRLQ       $0x20, Y5, Y5
+	VPSUBQ       Y6, Y5, Y7
+	VPBROADCASTQ 24(DX), Y8
+	VPSUBQ       Y5, Y8, Y8
+	VPBROADCASTQ 16(DX), Y9
+	VPADDQ       Y9, Y6, Y9
+	VPOR         Y5, Y6, Y5
+	VPOR         Y8, Y7, Y6
+	VPOR         Y6, Y5, Y5
+	VPBROADCASTQ table11<>+0(SB), Y6
+	VPSUBQ       Y7, Y6, Y6
+	VPOR         Y5, Y6, Y5
+	VMOVMSKPD    Y5, R9
 	SHLXQ        R8, R9, R9
 	ORQ          R9, BX
-	VBLENDVPD    Y4, Y3, Y6, Y4
-	VMOVDQU      Y8, 64(CX)(DI*8)
-	VPADDQ       table12<>+0(SB), Y4, Y5
-	VMOVDQU      Y5, 576(CX)(DI*8)
-	VMOVDQA      X4, X5
-	VEXTRACTI128 $0x01, Y4, X4
-	VSHUFPS      $0x88, X4, X5, X4
-	VPSHUFB      table13<>+0(SB), X4, X4
-	VMOVD        X4, (CX)(DI*1)
+	VPSUBQ       table12<>+0(SB), Y7, Y6
+	VBLENDVPD    Y6, Y4, Y9, Y6
+	VBLENDVPD    Y5, Y3, Y7, Y5
+	VMOVDQU      Y6, 64(CX)(DI*8)
+	VPADDQ       table13<>+0(SB), Y5, Y6
+	VMOVDQU      Y6, 576(CX)(DI*8)
+	VMOVDQA      X5, X6
+	VEXTRACTI128 $0x01, Y5, X5
+	VSHUFPS      $0x88, X5, X6, X5
+	VPSHUFB      table14<>+0(SB), X5, X5
+	VMOVD        X5, (CX)(DI*1)
+	MOVQ         64(CX)(DI*8), R8
+	PREFETCHT0   (R8)
+	MOVQ         72(CX)(DI*8), R8
+	PREFETCHT0   (R8)
+	MOVQ         80(CX)(DI*8), R8
+	PREFETCHT0   (R8)
+	MOVQ         88(CX)(DI*8), R8
+	PREFETCHT0   (R8)
 	ADDQ         $+4, DI
 	CMPQ         DI, AX
 	JLT          spans
@@ -257,31 +294,43 @@ offsets32:
 	LEAQ         -4(AX), R8
 	CMPQ         R8, DI
 	CMOVQHI      DI, R8
-	VPMOVSXDQ    (SI)(R8*4), Y4
-	VPMOVSXDQ    4(SI)(R8*4), Y5
-	VPSUBQ       Y4, Y5, Y6
-	VPBROADCASTQ 24(DX), Y7
-	VPSUBQ       Y5, Y7, Y7
-	VPBROADCASTQ 16(DX), Y8
-	VPADDQ       Y8, Y4, Y8
-	VPOR         Y5, Y4, Y4
-	VPOR         Y7, Y6, Y5
-	VPOR         Y5, Y4, Y4
-	VPBROADCASTQ table11<>+0(SB), Y5
-	VPSUBQ       Y6, Y5, Y5
-	VPOR         Y4, Y5, Y4
-	VMOVMSKPD    Y4, R9
+	IMUL3Q       $0x04, R8, R9
+	PREFETCHT0   512(SI)(R9*1)
+	VPMOVSXDQ    (SI)(R9*1), Y5
+	VPMOVSXDQ    4(SI)(R9*1), Y6
+	VPSUBQ       Y5, Y6, Y7
+	VPBROADCASTQ 24(DX), Y8
+	VPSUBQ       Y6, Y8, Y8
+	VPBROADCASTQ 16(DX), Y9
+	VPADDQ       Y9, Y5, Y9
+	VPOR         Y6, Y5, Y5
+	VPOR         Y8, Y7, Y6
+	VPOR         Y6, Y5, Y5
+	VPBROADCASTQ table11<>+0(SB), Y6
+	VPSUBQ       Y7, Y6, Y6
+	VPOR         Y5, Y6, Y5
+	VMOVMSKPD    Y5, R9
 	SHLXQ        R8, R9, R9
 	ORQ          R9, BX
-	VBLENDVPD    Y4, Y3, Y6, Y4
-	VMOVDQU      Y8, 64(CX)(DI*8)
-	VPADDQ       table12<>+0(SB), Y4, Y5
-	VMOVDQU      Y5, 576(CX)(DI*8)
-	VMOVDQA      X4, X5
-	VEXTRACTI128 $0x01, Y4, X4
-	VSHUFPS      $0x88, X4, X5, X4
-	VPSHUFB      table13<>+0(SB), X4, X4
-	VMOVD        X4, (CX)(DI*1)
+	VPSUBQ       table12<>+0(SB), Y7, Y6
+	VBLENDVPD    Y6, Y4, Y9, Y6
+	VBLENDVPD    Y5, Y3, Y7, Y5
+	VMOVDQU      Y6, 64(CX)(DI*8)
+	VPADDQ       table13<>+0(SB), Y5, Y6
+	VMOVDQU      Y6, 576(CX)(DI*8)
+	VMOVDQA      X5, X6
+	VEXTRACTI128 $0x01, Y5, X5
+	VSHUFPS      $0x88, X5, X6, X5
+	VPSHUFB      table14<>+0(SB), X5, X5
+	VMOVD        X5, (CX)(DI*1)
+	MOVQ         64(CX)(DI*8), R8
+	PREFETCHT0   (R8)
+	MOVQ         72(CX)(DI*8), R8
+	PREFETCHT0   (R8)
+	MOVQ         80(CX)(DI*8), R8
+	PREFETCHT0   (R8)
+	MOVQ         88(CX)(DI*8), R8
+	PREFETCHT0   (R8)
 	ADDQ         $+4, DI
 	CMPQ         DI, AX
 	JLT          offsets32
@@ -297,31 +346,43 @@ offsets64:
 	LEAQ         -4(AX), R8
 	CMPQ         R8, DI
 	CMOVQHI      DI, R8
-	VMOVDQU      (SI)(R8*8), Y4
-	VMOVDQU      8(SI)(R8*8), Y5
-	VPSUBQ       Y4, Y5, Y6
-	VPBROADCASTQ 24(DX), Y7
-	VPSUBQ       Y5, Y7, Y7
-	VPBROADCASTQ 16(DX), Y8
-	VPADDQ       Y8, Y4, Y8
-	VPOR         Y5, Y4, Y4
-	VPOR         Y7, Y6, Y5
-	VPOR         Y5, Y4, Y4
-	VPBROADCASTQ table11<>+0(SB), Y5
-	VPSUBQ       Y6, Y5, Y5
-	VPOR         Y4, Y5, Y4
-	VMOVMSKPD    Y4, R9
+	IMUL3Q       $0x08, R8, R9
+	PREFETCHT0   1024(SI)(R9*1)
+	VMOVDQU      (SI)(R9*1), Y5
+	VMOVDQU      8(SI)(R9*1), Y6
+	VPSUBQ       Y5, Y6, Y7
+	VPBROADCASTQ 24(DX), Y8
+	VPSUBQ       Y6, Y8, Y8
+	VPBROADCASTQ 16(DX), Y9
+	VPADDQ       Y9, Y5, Y9
+	VPOR         Y6, Y5, Y5
+	VPOR         Y8, Y7, Y6
+	VPOR         Y6, Y5, Y5
+	VPBROADCASTQ table11<>+0(SB), Y6
+	VPSUBQ       Y7, Y6, Y6
+	VPOR         Y5, Y6, Y5
+	VMOVMSKPD    Y5, R9
 	SHLXQ        R8, R9, R9
 	ORQ          R9, BX
-	VBLENDVPD    Y4, Y3, Y6, Y4
-	VMOVDQU      Y8, 64(CX)(DI*8)
-	VPADDQ       table12<>+0(SB), Y4, Y5
-	VMOVDQU      Y5, 576(CX)(DI*8)
-	VMOVDQA      X4, X5
-	VEXTRACTI128 $0x01, Y4, X4
-	VSHUFPS      $0x88, X4, X5, X4
-	VPSHUFB      table13<>+0(SB), X4, X4
-	VMOVD        X4, (CX)(DI*1)
+	VPSUBQ       table12<>+0(SB), Y7, Y6
+	VBLENDVPD    Y6, Y4, Y9, Y6
+	VBLENDVPD    Y5, Y3, Y7, Y5
+	VMOVDQU      Y6, 64(CX)(DI*8)
+	VPADDQ       table13<>+0(SB), Y5, Y6
+	VMOVDQU      Y6, 576(CX)(DI*8)
+	VMOVDQA      X5, X6
+	VEXTRACTI128 $0x01, Y5, X5
+	VSHUFPS      $0x88, X5, X6, X5
+	VPSHUFB      table14<>+0(SB), X5, X5
+	VMOVD        X5, (CX)(DI*1)
+	MOVQ         64(CX)(DI*8), R8
+	PREFETCHT0   (R8)
+	MOVQ         72(CX)(DI*8), R8
+	PREFETCHT0   (R8)
+	MOVQ         80(CX)(DI*8), R8
+	PREFETCHT0   (R8)
+	MOVQ         88(CX)(DI*8), R8
+	PREFETCHT0   (R8)
 	ADDQ         $+4, DI
 	CMPQ         DI, AX
 	JLT          offsets64
@@ -334,7 +395,7 @@ found:
 	MOVQ         $0xc2b2ae3d27d4eb4f, BX
 	VMOVDQU      (CX), Y3
 	VMOVDQU      32(CX), Y4
-	VPBROADCASTD table15<>+0(SB), Y5
+	VPBROADCASTD table16<>+0(SB), Y5
 	VPCMPGTB     Y5, Y3, Y3
 	VPCMPGTB     Y5, Y4, Y4
 	VPMOVMSKB    Y3, SI
@@ -354,7 +415,7 @@ step:
 	XORQ   R9, R8
 	RORXQ  $0x25, R8, R8
 	IMULQ  DX, R8
-	ADDQ   table16<>+0(SB), R8
+	ADDQ   table17<>+0(SB), R8
 	MOVQ   R8, 576(CX)(DI*8)
 	BLSRQ  SI, SI
 	JNE    step
@@ -362,7 +423,7 @@ step:
 noKey:
 	VMOVDQU      (CX), Y3
 	VMOVDQU      32(CX), Y4
-	VPBROADCASTD table17<>+0(SB), Y5
+	VPBROADCASTD table18<>+0(SB), Y5
 	VPCMPGTB     Y5, Y3, Y3
 	VPCMPGTB     Y5, Y4, Y4
 	VPMOVMSKB    Y3, SI
@@ -382,7 +443,7 @@ step2:
 	XORQ   R9, R8
 	RORXQ  $0x25, R8, R8
 	IMULQ  DX, R8
-	ADDQ   table16<>+0(SB), R8
+	ADDQ   table17<>+0(SB), R8
 	MOVQ   R8, 576(CX)(DI*8)
 	BLSRQ  SI, SI
 	JNE    step2
@@ -390,7 +451,7 @@ step2:
 noKey2:
 	VMOVDQU      (CX), Y3
 	VMOVDQU      32(CX), Y4
-	VPBROADCASTD table18<>+0(SB), Y5
+	VPBROADCASTD table19<>+0(SB), Y5
 	VPCMPGTB     Y5, Y3, Y3
 	VPCMPGTB     Y5, Y4, Y4
 	VPMOVMSKB    Y3, SI
@@ -410,7 +471,7 @@ step3:
 	XORQ   R9, R8
 	RORXQ  $0x25, R8, R8
 	IMULQ  DX, R8
-	ADDQ   table16<>+0(SB), R8
+	ADDQ   table17<>+0(SB), R8
 	MOVQ   R8, 576(CX)(DI*8)
 	BLSRQ  SI, SI
 	JNE    step3
@@ -437,7 +498,7 @@ step4:
 	XORQ    R10, R8
 	RORXQ   $0x29, R8, R8
 	IMULQ   BX, R8
-	ADDQ    table19<>+0(SB), R8
+	ADDQ    table20<>+0(SB), R8
 	MOVQ    R8, 576(CX)(DI*8)
 	BLSRQ   SI, SI
 	JNE     step4
@@ -460,12 +521,12 @@ step5:
 	ANDQ    $-4, R8
 	MOVQ    576(CX)(SI*8), R9
 	MOVBLZX (DI)(R8*1), R10
-	IMULQ   table20<>+0(SB), R10
+	IMULQ   table21<>+0(SB), R10
 	XORQ    R9, R10
 	RORXQ   $0x35, R10, R9
 	IMULQ   DX, R9
 	MOVBLZX 1(DI)(R8*1), DI
-	IMULQ   table20<>+0(SB), DI
+	IMULQ   table21<>+0(SB), DI
 	XORQ    R9, DI
 	RORXQ   $0x35, DI, DI
 	IMULQ   DX, DI
@@ -491,7 +552,7 @@ step6:
 	ANDQ    $-2, R8
 	MOVQ    576(CX)(SI*8), R9
 	MOVBLZX (DI)(R8*1), DI
-	IMULQ   table20<>+0(SB), DI
+	IMULQ   table21<>+0(SB), DI
 	XORQ    R9, DI
 	RORXQ   $0x35, DI, DI
 	IMULQ   DX, DI
@@ -505,32 +566,34 @@ noKey6:
 	PCALIGN $0x20
 
 avalanche:
-	VMOVDQU  576(CX)(BX*8), Y3
-	VPSRLQ   $0x21, Y3, Y4
-	VPXOR    Y4, Y3, Y3
-	VPMULLD  Y1, Y3, Y4
-	VPMULUDQ Y0, Y3, Y3
-	VPAND    Y2, Y4, Y5
-	VPADDQ   Y5, Y3, Y3
-	VPSLLQ   $0x20, Y4, Y4
-	VPADDQ   Y4, Y3, Y3
-	VPSRLQ   $0x1d, Y3, Y4
-	VPXOR    Y4, Y3, Y3
-	VPMULLD  table21<>+0(SB), Y3, Y4
-	VPMULUDQ table22<>+0(SB), Y3, Y3
-	VPAND    Y2, Y4, Y5
-	VPADDQ   Y5, Y3, Y3
-	VPSLLQ   $0x20, Y4, Y4
-	VPADDQ   Y4, Y3, Y3
-	VPSRLQ   $0x20, Y3, Y4
-	VPXOR    Y4, Y3, Y3
-	LEAQ     -4(AX), SI
-	CMPQ     SI, BX
-	CMOVQHI  BX, SI
-	VMOVDQU  Y3, (DX)(SI*8)
-	ADDQ     $+4, BX
-	CMPQ     BX, AX
-	JLT      avalanche
+	MOVQ       64(CX)(BX*8), SI
+	PREFETCHT0 2048(SI)
+	VMOVDQU    576(CX)(BX*8), Y3
+	VPSRLQ     $0x21, Y3, Y4
+	VPXOR      Y4, Y3, Y3
+	VPMULLD    Y1, Y3, Y4
+	VPMULUDQ   Y0, Y3, Y3
+	VPAND      Y2, Y4, Y5
+	VPADDQ     Y5, Y3, Y3
+	VPSLLQ     $0x20, Y4, Y4
+	VPADDQ     Y4, Y3, Y3
+	VPSRLQ     $0x1d, Y3, Y4
+	VPXOR      Y4, Y3, Y3
+	VPMULLD    table22<>+0(SB), Y3, Y4
+	VPMULUDQ   table23<>+0(SB), Y3, Y3
+	VPAND      Y2, Y4, Y5
+	VPADDQ     Y5, Y3, Y3
+	VPSLLQ     $0x20, Y4, Y4
+	VPADDQ     Y4, Y3, Y3
+	VPSRLQ     $0x20, Y3, Y4
+	VPXOR      Y4, Y3, Y3
+	LEAQ       -4(AX), SI
+	CMPQ       SI, BX
+	CMOVQHI    BX, SI
+	VMOVDQU    Y3, (DX)(SI*8)
+	ADDQ       $+4, BX
+	CMPQ       BX, AX
+	JLT        avalanche
 	VZEROUPPER
 	RET
 
@@ -549,51 +612,57 @@ GLOBL table10<>(SB), RODATA|NOPTR, $8
 DATA table11<>+0(SB)/8, $0x000000000000001f
 GLOBL table11<>(SB), RODATA|NOPTR, $8
 
-DATA table12<>+0(SB)/8, $0x27d4eb2f165667c5
-DATA table12<>+8(SB)/8, $0x27d4eb2f165667c5
-DATA table12<>+16(SB)/8, $0x27d4eb2f165667c5
-DATA table12<>+24(SB)/8, $0x27d4eb2f165667c5
+DATA table12<>+0(SB)/8, $0x0000000000000001
+DATA table12<>+8(SB)/8, $0x0000000000000001
+DATA table12<>+16(SB)/8, $0x0000000000000001
+DATA table12<>+24(SB)/8, $0x0000000000000001
 GLOBL table12<>(SB), RODATA|NOPTR, $32
 
-DATA table13<>+0(SB)/8, $0x0c0804000c080400
-DATA table13<>+8(SB)/8, $0x0c0804000c080400
-GLOBL table13<>(SB), RODATA|NOPTR, $16
+DATA table13<>+0(SB)/8, $0x27d4eb2f165667c5
+DATA table13<>+8(SB)/8, $0x27d4eb2f165667c5
+DATA table13<>+16(SB)/8, $0x27d4eb2f165667c5
+DATA table13<>+24(SB)/8, $0x27d4eb2f165667c5
+GLOBL table13<>(SB), RODATA|NOPTR, $32
 
-DATA table14<>+0(SB)/8, $0x00000000ffffffff
-DATA table14<>+8(SB)/8, $0x00000000ffffffff
-DATA table14<>+16(SB)/8, $0x00000000ffffffff
-DATA table14<>+24(SB)/8, $0x00000000ffffffff
-GLOBL table14<>(SB), RODATA|NOPTR, $32
+DATA table14<>+0(SB)/8, $0x0c0804000c080400
+DATA table14<>+8(SB)/8, $0x0c0804000c080400
+GLOBL table14<>(SB), RODATA|NOPTR, $16
 
-DATA table15<>+0(SB)/8, $0x0000000007070707
-GLOBL table15<>(SB), RODATA|NOPTR, $8
+DATA table15<>+0(SB)/8, $0x00000000ffffffff
+DATA table15<>+8(SB)/8, $0x00000000ffffffff
+DATA table15<>+16(SB)/8, $0x00000000ffffffff
+DATA table15<>+24(SB)/8, $0x00000000ffffffff
+GLOBL table15<>(SB), RODATA|NOPTR, $32
 
-DATA table16<>+0(SB)/8, $0x85ebca77c2b2ae63
+DATA table16<>+0(SB)/8, $0x0000000007070707
 GLOBL table16<>(SB), RODATA|NOPTR, $8
 
-DATA table17<>+0(SB)/8, $0x000000000f0f0f0f
+DATA table17<>+0(SB)/8, $0x85ebca77c2b2ae63
 GLOBL table17<>(SB), RODATA|NOPTR, $8
 
-DATA table18<>+0(SB)/8, $0x0000000017171717
+DATA table18<>+0(SB)/8, $0x000000000f0f0f0f
 GLOBL table18<>(SB), RODATA|NOPTR, $8
 
-DATA table19<>+0(SB)/8, $0x165667b19e3779f9
+DATA table19<>+0(SB)/8, $0x0000000017171717
 GLOBL table19<>(SB), RODATA|NOPTR, $8
 
-DATA table20<>+0(SB)/8, $0x27d4eb2f165667c5
+DATA table20<>+0(SB)/8, $0x165667b19e3779f9
 GLOBL table20<>(SB), RODATA|NOPTR, $8
 
-DATA table21<>+0(SB)/8, $0x9e3779f9165667b1
-DATA table21<>+8(SB)/8, $0x9e3779f9165667b1
-DATA table21<>+16(SB)/8, $0x9e3779f9165667b1
-DATA table21<>+24(SB)/8, $0x9e3779f9165667b1
-GLOBL table21<>(SB), RODATA|NOPTR, $32
+DATA table21<>+0(SB)/8, $0x27d4eb2f165667c5
+GLOBL table21<>(SB), RODATA|NOPTR, $8
 
-DATA table22<>+0(SB)/8, $0x165667b19e3779f9
-DATA table22<>+8(SB)/8, $0x165667b19e3779f9
-DATA table22<>+16(SB)/8, $0x165667b19e3779f9
-DATA table22<>+24(SB)/8, $0x165667b19e3779f9
+DATA table22<>+0(SB)/8, $0x9e3779f9165667b1
+DATA table22<>+8(SB)/8, $0x9e3779f9165667b1
+DATA table22<>+16(SB)/8, $0x9e3779f9165667b1
+DATA table22<>+24(SB)/8, $0x9e3779f9165667b1
 GLOBL table22<>(SB), RODATA|NOPTR, $32
+
+DATA table23<>+0(SB)/8, $0x165667b19e3779f9
+DATA table23<>+8(SB)/8, $0x165667b19e3779f9
+DATA table23<>+16(SB)/8, $0x165667b19e3779f9
+DATA table23<>+24(SB)/8, $0x165667b19e3779f9
+GLOBL table23<>(SB), RODATA|NOPTR, $32
 
 // func sumFixedAVX2(dst []uint64, data []byte, width int)
 // Requires: AVX, AVX2, BMI2
@@ -614,7 +683,7 @@ TEXT ·sumFixedAVX2(SB), $4112-56
 	MOVQ         SI, 8(SP)
 	JNE          long
 	MOVQ         BX, SI
-	ADDQ         table20<>+0(SB), SI
+	ADDQ         table21<>+0(SB), SI
 	VMOVQ        SI, X5
 	VPBROADCASTQ X5, Y5
 	MOVL         $0x00000000, SI
@@ -634,12 +703,104 @@ long:
 	PCALIGN $0x20
 
 stripes:
-	VPBROADCASTQ table23<>+0(SB), Y5
-	VPBROADCASTQ table8<>+0(SB), Y6
-	VPBROADCASTQ table24<>+0(SB), Y7
-	VPBROADCASTQ table25<>+0(SB), Y8
 	LEAQ         (SI), R8
 	MOVQ         8(SP), R9
+	LEAQ         (BX)(BX*2), R10
+	LEAQ         (R8), R11
+	VPBROADCASTQ (R11), Y5
+	VPBROADCASTQ (R11)(BX*1), Y6
+	VPBLENDD     $0x0c, Y6, Y5, Y5
+	VPBROADCASTQ (R11)(BX*2), Y6
+	VPBROADCASTQ (R11)(R10*1), Y7
+	VPBLENDD     $0xc0, Y7, Y6, Y6
+	VPBLENDD     $0xf0, Y6, Y5, Y5
+	VPMULLD      Y3, Y5, Y6
+	VPMULUDQ     Y1, Y5, Y5
+	VPAND        Y4, Y6, Y7
+	VPADDQ       Y7, Y5, Y5
+	VPSLLQ       $0x20, Y6, Y6
+	VPADDQ       Y6, Y5, Y5
+	VPADDQ       table24<>+0(SB), Y5, Y5
+	VPSLLQ       $0x1f, Y5, Y6
+	VPSRLQ       $0x21, Y5, Y5
+	VPOR         Y5, Y6, Y5
+	VPMULLD      Y2, Y5, Y6
+	VPMULUDQ     Y0, Y5, Y5
+	VPAND        Y4, Y6, Y7
+	VPADDQ       Y7, Y5, Y5
+	VPSLLQ       $0x20, Y6, Y6
+	VPADDQ       Y6, Y5, Y5
+	VPBROADCASTQ 8(R11), Y6
+	VPBROADCASTQ 8(R11)(BX*1), Y7
+	VPBLENDD     $0x0c, Y7, Y6, Y6
+	VPBROADCASTQ 8(R11)(BX*2), Y7
+	VPBROADCASTQ 8(R11)(R10*1), Y8
+	VPBLENDD     $0xc0, Y8, Y7, Y7
+	VPBLENDD     $0xf0, Y7, Y6, Y6
+	VPMULLD      Y3, Y6, Y7
+	VPMULUDQ     Y1, Y6, Y6
+	VPAND        Y4, Y7, Y8
+	VPADDQ       Y8, Y6, Y6
+	VPSLLQ       $0x20, Y7, Y7
+	VPADDQ       Y7, Y6, Y6
+	VPADDQ       Y1, Y6, Y6
+	VPSLLQ       $0x1f, Y6, Y7
+	VPSRLQ       $0x21, Y6, Y6
+	VPOR         Y6, Y7, Y6
+	VPMULLD      Y2, Y6, Y7
+	VPMULUDQ     Y0, Y6, Y6
+	VPAND        Y4, Y7, Y8
+	VPADDQ       Y8, Y6, Y6
+	VPSLLQ       $0x20, Y7, Y7
+	VPADDQ       Y7, Y6, Y6
+	VPBROADCASTQ 16(R11), Y7
+	VPBROADCASTQ 16(R11)(BX*1), Y8
+	VPBLENDD     $0x0c, Y8, Y7, Y7
+	VPBROADCASTQ 16(R11)(BX*2), Y8
+	VPBROADCASTQ 16(R11)(R10*1), Y9
+	VPBLENDD     $0xc0, Y9, Y8, Y8
+	VPBLENDD     $0xf0, Y8, Y7, Y7
+	VPMULLD      Y3, Y7, Y8
+	VPMULUDQ     Y1, Y7, Y7
+	VPAND        Y4, Y8, Y9
+	VPADDQ       Y9, Y7, Y7
+	VPSLLQ       $0x20, Y8, Y8
+	VPADDQ       Y8, Y7, Y7
+	VPSLLQ       $0x1f, Y7, Y8
+	VPSRLQ       $0x21, Y7, Y7
+	VPOR         Y7, Y8, Y7
+	VPMULLD      Y2, Y7, Y8
+	VPMULUDQ     Y0, Y7, Y7
+	VPAND        Y4, Y8, Y9
+	VPADDQ       Y9, Y7, Y7
+	VPSLLQ       $0x20, Y8, Y8
+	VPADDQ       Y8, Y7, Y7
+	VPBROADCASTQ 24(R11), Y8
+	VPBROADCASTQ 24(R11)(BX*1), Y9
+	VPBLENDD     $0x0c, Y9, Y8, Y8
+	VPBROADCASTQ 24(R11)(BX*2), Y9
+	VPBROADCASTQ 24(R11)(R10*1), Y10
+	VPBLENDD     $0xc0, Y10, Y9, Y9
+	VPBLENDD     $0xf0, Y9, Y8, Y8
+	VPMULLD      Y3, Y8, Y9
+	VPMULUDQ     Y1, Y8, Y8
+	VPAND        Y4, Y9, Y10
+	VPADDQ       Y10, Y8, Y8
+	VPSLLQ       $0x20, Y9, Y9
+	VPADDQ       Y9, Y8, Y8
+	VPADDQ       table25<>+0(SB), Y8, Y8
+	VPSLLQ       $0x1f, Y8, Y9
+	VPSRLQ       $0x21, Y8, Y8
+	VPOR         Y8, Y9, Y8
+	VPMULLD      Y2, Y8, Y9
+	VPMULUDQ     Y0, Y8, Y8
+	VPAND        Y4, Y9, Y10
+	VPADDQ       Y10, Y8, Y8
+	VPSLLQ       $0x20, Y9, Y9
+	VPADDQ       Y9, Y8, Y8
+	ADDQ         $+32, R8
+	SUBQ         $+32, R9
+	JEQ          oneStripe
 
 stripe:
 	LEAQ         (BX)(BX*2), R10
@@ -743,154 +904,236 @@ stripe:
 	ADDQ         $+32, R8
 	SUBQ         $+32, R9
 	JNE          stripe
-	VMOVDQU      Y5, 16(SP)(DI*8)
-	VMOVDQU      Y6, 1040(SP)(DI*8)
-	VMOVDQU      Y7, 2064(SP)(DI*8)
-	VMOVDQU      Y8, 3088(SP)(DI*8)
-	LEAQ         (SI)(BX*4), SI
-	MOVQ         table23<>+0(SB), R8
-	MOVQ         table8<>+0(SB), R9
-	MOVQ         table24<>+0(SB), R10
-	MOVQ         table25<>+0(SB), R11
-	LEAQ         (SI), R12
-	MOVQ         8(SP), R13
+
+oneStripe:
+	VMOVDQU Y5, 16(SP)(DI*8)
+	VMOVDQU Y6, 1040(SP)(DI*8)
+	VMOVDQU Y7, 2064(SP)(DI*8)
+	VMOVDQU Y8, 3088(SP)(DI*8)
+	LEAQ    (SI)(BX*4), SI
+	LEAQ    (SI), R8
+	MOVQ    8(SP), R9
+	MOVQ    (R8), R10
+	IMULQ   CX, R10
+	ADDQ    table26<>+0(SB), R10
+	RORXQ   $0x21, R10, R10
+	IMULQ   AX, R10
+	MOVQ    8(R8), R11
+	IMULQ   CX, R11
+	ADDQ    table8<>+0(SB), R11
+	RORXQ   $0x21, R11, R11
+	IMULQ   AX, R11
+	MOVQ    16(R8), R12
+	IMULQ   CX, R12
+	RORXQ   $0x21, R12, R12
+	IMULQ   AX, R12
+	MOVQ    24(R8), R13
+	IMULQ   CX, R13
+	ADDQ    table27<>+0(SB), R13
+	RORXQ   $0x21, R13, R13
+	IMULQ   AX, R13
+	ADDQ    $+32, R8
+	SUBQ    $+32, R9
+	JEQ     oneStripe2
 
 stripe2:
-	MOVQ  (R12), R14
-	IMULQ CX, R14
-	ADDQ  R8, R14
-	RORXQ $0x21, R14, R8
-	IMULQ AX, R8
-	MOVQ  8(R12), R14
-	IMULQ CX, R14
-	ADDQ  R9, R14
-	RORXQ $0x21, R14, R9
-	IMULQ AX, R9
-	MOVQ  16(R12), R14
+	MOVQ  (R8), R14
 	IMULQ CX, R14
 	ADDQ  R10, R14
 	RORXQ $0x21, R14, R10
 	IMULQ AX, R10
-	MOVQ  24(R12), R14
+	MOVQ  8(R8), R14
 	IMULQ CX, R14
 	ADDQ  R11, R14
 	RORXQ $0x21, R14, R11
 	IMULQ AX, R11
-	ADDQ  $+32, R12
-	SUBQ  $+32, R13
+	MOVQ  16(R8), R14
+	IMULQ CX, R14
+	ADDQ  R12, R14
+	RORXQ $0x21, R14, R12
+	IMULQ AX, R12
+	MOVQ  24(R8), R14
+	IMULQ CX, R14
+	ADDQ  R13, R14
+	RORXQ $0x21, R14, R13
+	IMULQ AX, R13
+	ADDQ  $+32, R8
+	SUBQ  $+32, R9
 	JNE   stripe2
-	MOVQ  R8, 48(SP)(DI*8)
-	MOVQ  R9, 1072(SP)(DI*8)
-	MOVQ  R10, 2096(SP)(DI*8)
-	MOVQ  R11, 3120(SP)(DI*8)
+
+oneStripe2:
+	MOVQ  R10, 48(SP)(DI*8)
+	MOVQ  R11, 1072(SP)(DI*8)
+	MOVQ  R12, 2096(SP)(DI*8)
+	MOVQ  R13, 3120(SP)(DI*8)
 	LEAQ  (SI)(BX*1), SI
-	MOVQ  table23<>+0(SB), R8
-	MOVQ  table8<>+0(SB), R9
-	MOVQ  table24<>+0(SB), R10
-	MOVQ  table25<>+0(SB), R11
-	LEAQ  (SI), R12
-	MOVQ  8(SP), R13
+	LEAQ  (SI), R8
+	MOVQ  8(SP), R9
+	MOVQ  (R8), R10
+	IMULQ CX, R10
+	ADDQ  table26<>+0(SB), R10
+	RORXQ $0x21, R10, R10
+	IMULQ AX, R10
+	MOVQ  8(R8), R11
+	IMULQ CX, R11
+	ADDQ  table8<>+0(SB), R11
+	RORXQ $0x21, R11, R11
+	IMULQ AX, R11
+	MOVQ  16(R8), R12
+	IMULQ CX, R12
+	RORXQ $0x21, R12, R12
+	IMULQ AX, R12
+	MOVQ  24(R8), R13
+	IMULQ CX, R13
+	ADDQ  table27<>+0(SB), R13
+	RORXQ $0x21, R13, R13
+	IMULQ AX, R13
+	ADDQ  $+32, R8
+	SUBQ  $+32, R9
+	JEQ   oneStripe3
 
 stripe3:
-	MOVQ  (R12), R14
-	IMULQ CX, R14
-	ADDQ  R8, R14
-	RORXQ $0x21, R14, R8
-	IMULQ AX, R8
-	MOVQ  8(R12), R14
-	IMULQ CX, R14
-	ADDQ  R9, R14
-	RORXQ $0x21, R14, R9
-	IMULQ AX, R9
-	MOVQ  16(R12), R14
+	MOVQ  (R8), R14
 	IMULQ CX, R14
 	ADDQ  R10, R14
 	RORXQ $0x21, R14, R10
 	IMULQ AX, R10
-	MOVQ  24(R12), R14
+	MOVQ  8(R8), R14
 	IMULQ CX, R14
 	ADDQ  R11, R14
 	RORXQ $0x21, R14, R11
 	IMULQ AX, R11
-	ADDQ  $+32, R12
-	SUBQ  $+32, R13
+	MOVQ  16(R8), R14
+	IMULQ CX, R14
+	ADDQ  R12, R14
+	RORXQ $0x21, R14, R12
+	IMULQ AX, R12
+	MOVQ  24(R8), R14
+	IMULQ CX, R14
+	ADDQ  R13, R14
+	RORXQ $0x21, R14, R13
+	IMULQ AX, R13
+	ADDQ  $+32, R8
+	SUBQ  $+32, R9
 	JNE   stripe3
-	MOVQ  R8, 56(SP)(DI*8)
-	MOVQ  R9, 1080(SP)(DI*8)
-	MOVQ  R10, 2104(SP)(DI*8)
-	MOVQ  R11, 3128(SP)(DI*8)
+
+oneStripe3:
+	MOVQ  R10, 56(SP)(DI*8)
+	MOVQ  R11, 1080(SP)(DI*8)
+	MOVQ  R12, 2104(SP)(DI*8)
+	MOVQ  R13, 3128(SP)(DI*8)
 	LEAQ  (SI)(BX*1), SI
-	MOVQ  table23<>+0(SB), R8
-	MOVQ  table8<>+0(SB), R9
-	MOVQ  table24<>+0(SB), R10
-	MOVQ  table25<>+0(SB), R11
-	LEAQ  (SI), R12
-	MOVQ  8(SP), R13
+	LEAQ  (SI), R8
+	MOVQ  8(SP), R9
+	MOVQ  (R8), R10
+	IMULQ CX, R10
+	ADDQ  table26<>+0(SB), R10
+	RORXQ $0x21, R10, R10
+	IMULQ AX, R10
+	MOVQ  8(R8), R11
+	IMULQ CX, R11
+	ADDQ  table8<>+0(SB), R11
+	RORXQ $0x21, R11, R11
+	IMULQ AX, R11
+	MOVQ  16(R8), R12
+	IMULQ CX, R12
+	RORXQ $0x21, R12, R12
+	IMULQ AX, R12
+	MOVQ  24(R8), R13
+	IMULQ CX, R13
+	ADDQ  table27<>+0(SB), R13
+	RORXQ $0x21, R13, R13
+	IMULQ AX, R13
+	ADDQ  $+32, R8
+	SUBQ  $+32, R9
+	JEQ   oneStripe4
 
 stripe4:
-	MOVQ  (R12), R14
-	IMULQ CX, R14
-	ADDQ  R8, R14
-	RORXQ $0x21, R14, R8
-	IMULQ AX, R8
-	MOVQ  8(R12), R14
-	IMULQ CX, R14
-	ADDQ  R9, R14
-	RORXQ $0x21, R14, R9
-	IMULQ AX, R9
-	MOVQ  16(R12), R14
+	MOVQ  (R8), R14
 	IMULQ CX, R14
 	ADDQ  R10, R14
 	RORXQ $0x21, R14, R10
 	IMULQ AX, R10
-	MOVQ  24(R12), R14
+	MOVQ  8(R8), R14
 	IMULQ CX, R14
 	ADDQ  R11, R14
 	RORXQ $0x21, R14, R11
 	IMULQ AX, R11
-	ADDQ  $+32, R12
-	SUBQ  $+32, R13
+	MOVQ  16(R8), R14
+	IMULQ CX, R14
+	ADDQ  R12, R14
+	RORXQ $0x21, R14, R12
+	IMULQ AX, R12
+	MOVQ  24(R8), R14
+	IMULQ CX, R14
+	ADDQ  R13, R14
+	RORXQ $0x21, R14, R13
+	IMULQ AX, R13
+	ADDQ  $+32, R8
+	SUBQ  $+32, R9
 	JNE   stripe4
-	MOVQ  R8, 64(SP)(DI*8)
-	MOVQ  R9, 1088(SP)(DI*8)
-	MOVQ  R10, 2112(SP)(DI*8)
-	MOVQ  R11, 3136(SP)(DI*8)
+
+oneStripe4:
+	MOVQ  R10, 64(SP)(DI*8)
+	MOVQ  R11, 1088(SP)(DI*8)
+	MOVQ  R12, 2112(SP)(DI*8)
+	MOVQ  R13, 3136(SP)(DI*8)
 	LEAQ  (SI)(BX*1), SI
-	MOVQ  table23<>+0(SB), R8
-	MOVQ  table8<>+0(SB), R9
-	MOVQ  table24<>+0(SB), R10
-	MOVQ  table25<>+0(SB), R11
-	LEAQ  (SI), R12
-	MOVQ  8(SP), R13
+	LEAQ  (SI), R8
+	MOVQ  8(SP), R9
+	MOVQ  (R8), R10
+	IMULQ CX, R10
+	ADDQ  table26<>+0(SB), R10
+	RORXQ $0x21, R10, R10
+	IMULQ AX, R10
+	MOVQ  8(R8), R11
+	IMULQ CX, R11
+	ADDQ  table8<>+0(SB), R11
+	RORXQ $0x21, R11, R11
+	IMULQ AX, R11
+	MOVQ  16(R8), R12
+	IMULQ CX, R12
+	RORXQ $0x21, R12, R12
+	IMULQ AX, R12
+	MOVQ  24(R8), R13
+	IMULQ CX, R13
+	ADDQ  table27<>+0(SB), R13
+	RORXQ $0x21, R13, R13
+	IMULQ AX, R13
+	ADDQ  $+32, R8
+	SUBQ  $+32, R9
+	JEQ   oneStripe5
 
 stripe5:
-	MOVQ    (R12), R14
-	IMULQ   CX, R14
-	ADDQ    R8, R14
-	RORXQ   $0x21, R14, R8
-	IMULQ   AX, R8
-	MOVQ    8(R12), R14
-	IMULQ   CX, R14
-	ADDQ    R9, R14
-	RORXQ   $0x21, R14, R9
-	IMULQ   AX, R9
-	MOVQ    16(R12), R14
-	IMULQ   CX, R14
-	ADDQ    R10, R14
-	RORXQ   $0x21, R14, R10
-	IMULQ   AX, R10
-	MOVQ    24(R12), R14
-	IMULQ   CX, R14
-	ADDQ    R11, R14
-	RORXQ   $0x21, R14, R11
-	IMULQ   AX, R11
-	ADDQ    $+32, R12
-	SUBQ    $+32, R13
-	JNE     stripe5
-	MOVQ    R8, 72(SP)(DI*8)
-	MOVQ    R9, 1096(SP)(DI*8)
-	MOVQ    R10, 2120(SP)(DI*8)
-	MOVQ    R11, 3144(SP)(DI*8)
+	MOVQ  (R8), R14
+	IMULQ CX, R14
+	ADDQ  R10, R14
+	RORXQ $0x21, R14, R10
+	IMULQ AX, R10
+	MOVQ  8(R8), R14
+	IMULQ CX, R14
+	ADDQ  R11, R14
+	RORXQ $0x21, R14, R11
+	IMULQ AX, R11
+	MOVQ  16(R8), R14
+	IMULQ CX, R14
+	ADDQ  R12, R14
+	RORXQ $0x21, R14, R12
+	IMULQ AX, R12
+	MOVQ  24(R8), R14
+	IMULQ CX, R14
+	ADDQ  R13, R14
+	RORXQ $0x21, R14, R13
+	IMULQ AX, R13
+	ADDQ  $+32, R8
+	SUBQ  $+32, R9
+	JNE   stripe5
+
+oneStripe5:
+	MOVQ    R10, 72(SP)(DI*8)
+	MOVQ    R11, 1096(SP)(DI*8)
+	MOVQ    R12, 2120(SP)(DI*8)
+	MOVQ    R13, 3144(SP)(DI*8)
 	LEAQ    (SI)(BX*1), SI
 	ADDQ    $+8, DI
 	CMPQ    DI, dst_len+8(FP)
@@ -941,7 +1184,7 @@ merge:
 	VPADDQ       Y10, Y5, Y5
 	VPSLLQ       $0x20, Y9, Y9
 	VPADDQ       Y9, Y5, Y5
-	VPADDQ       table26<>+0(SB), Y5, Y5
+	VPADDQ       table28<>+0(SB), Y5, Y5
 	VPMULLD      Y3, Y6, Y9
 	VPMULUDQ     Y1, Y6, Y6
 	VPAND        Y4, Y9, Y10
@@ -964,7 +1207,7 @@ merge:
 	VPADDQ       Y9, Y5, Y5
 	VPSLLQ       $0x20, Y6, Y6
 	VPADDQ       Y6, Y5, Y5
-	VPADDQ       table26<>+0(SB), Y5, Y5
+	VPADDQ       table28<>+0(SB), Y5, Y5
 	VPMULLD      Y3, Y7, Y6
 	VPMULUDQ     Y1, Y7, Y7
 	VPAND        Y4, Y6, Y9
@@ -987,7 +1230,7 @@ merge:
 	VPADDQ       Y7, Y5, Y5
 	VPSLLQ       $0x20, Y6, Y6
 	VPADDQ       Y6, Y5, Y5
-	VPADDQ       table26<>+0(SB), Y5, Y5
+	VPADDQ       table28<>+0(SB), Y5, Y5
 	VPMULLD      Y3, Y8, Y6
 	VPMULUDQ     Y1, Y8, Y7
 	VPAND        Y4, Y6, Y8
@@ -1010,7 +1253,7 @@ merge:
 	VPADDQ       Y7, Y5, Y5
 	VPSLLQ       $0x20, Y6, Y6
 	VPADDQ       Y6, Y5, Y5
-	VPADDQ       table26<>+0(SB), Y5, Y5
+	VPADDQ       table28<>+0(SB), Y5, Y5
 	VPBROADCASTQ width+48(FP), Y6
 	VPADDQ       Y6, Y5, Y5
 	VMOVDQU      Y5, (DX)(DI*8)
@@ -1031,25 +1274,25 @@ merge:
 	IMULQ        AX, R8
 	XORQ         R8, R12
 	IMULQ        AX, R12
-	ADDQ         table16<>+0(SB), R12
+	ADDQ         table17<>+0(SB), R12
 	IMULQ        CX, R9
 	RORXQ        $0x21, R9, R8
 	IMULQ        AX, R8
 	XORQ         R8, R12
 	IMULQ        AX, R12
-	ADDQ         table16<>+0(SB), R12
+	ADDQ         table17<>+0(SB), R12
 	IMULQ        CX, R10
 	RORXQ        $0x21, R10, R8
 	IMULQ        AX, R8
 	XORQ         R8, R12
 	IMULQ        AX, R12
-	ADDQ         table16<>+0(SB), R12
+	ADDQ         table17<>+0(SB), R12
 	IMULQ        CX, R11
 	RORXQ        $0x21, R11, R8
 	IMULQ        AX, R8
 	XORQ         R8, R12
 	IMULQ        AX, R12
-	ADDQ         table16<>+0(SB), R12
+	ADDQ         table17<>+0(SB), R12
 	MOVQ         width+48(FP), R8
 	ADDQ         R8, R12
 	MOVQ         R12, 32(DX)(DI*8)
@@ -1070,25 +1313,25 @@ merge:
 	IMULQ        AX, R8
 	XORQ         R8, R12
 	IMULQ        AX, R12
-	ADDQ         table16<>+0(SB), R12
+	ADDQ         table17<>+0(SB), R12
 	IMULQ        CX, R9
 	RORXQ        $0x21, R9, R8
 	IMULQ        AX, R8
 	XORQ         R8, R12
 	IMULQ        AX, R12
-	ADDQ         table16<>+0(SB), R12
+	ADDQ         table17<>+0(SB), R12
 	IMULQ        CX, R10
 	RORXQ        $0x21, R10, R8
 	IMULQ        AX, R8
 	XORQ         R8, R12
 	IMULQ        AX, R12
-	ADDQ         table16<>+0(SB), R12
+	ADDQ         table17<>+0(SB), R12
 	IMULQ        CX, R11
 	RORXQ        $0x21, R11, R8
 	IMULQ        AX, R8
 	XORQ         R8, R12
 	IMULQ        AX, R12
-	ADDQ         table16<>+0(SB), R12
+	ADDQ         table17<>+0(SB), R12
 	MOVQ         width+48(FP), R8
 	ADDQ         R8, R12
 	MOVQ         R12, 40(DX)(DI*8)
@@ -1109,25 +1352,25 @@ merge:
 	IMULQ        AX, R8
 	XORQ         R8, R12
 	IMULQ        AX, R12
-	ADDQ         table16<>+0(SB), R12
+	ADDQ         table17<>+0(SB), R12
 	IMULQ        CX, R9
 	RORXQ        $0x21, R9, R8
 	IMULQ        AX, R8
 	XORQ         R8, R12
 	IMULQ        AX, R12
-	ADDQ         table16<>+0(SB), R12
+	ADDQ         table17<>+0(SB), R12
 	IMULQ        CX, R10
 	RORXQ        $0x21, R10, R8
 	IMULQ        AX, R8
 	XORQ         R8, R12
 	IMULQ        AX, R12
-	ADDQ         table16<>+0(SB), R12
+	ADDQ         table17<>+0(SB), R12
 	IMULQ        CX, R11
 	RORXQ        $0x21, R11, R8
 	IMULQ        AX, R8
 	XORQ         R8, R12
 	IMULQ        AX, R12
-	ADDQ         table16<>+0(SB), R12
+	ADDQ         table17<>+0(SB), R12
 	MOVQ         width+48(FP), R8
 	ADDQ         R8, R12
 	MOVQ         R12, 48(DX)(DI*8)
@@ -1148,25 +1391,25 @@ merge:
 	IMULQ        AX, R8
 	XORQ         R8, R12
 	IMULQ        AX, R12
-	ADDQ         table16<>+0(SB), R12
+	ADDQ         table17<>+0(SB), R12
 	IMULQ        CX, R9
 	RORXQ        $0x21, R9, R8
 	IMULQ        AX, R8
 	XORQ         R8, R12
 	IMULQ        AX, R12
-	ADDQ         table16<>+0(SB), R12
+	ADDQ         table17<>+0(SB), R12
 	IMULQ        CX, R10
 	RORXQ        $0x21, R10, R8
 	IMULQ        AX, R8
 	XORQ         R8, R12
 	IMULQ        AX, R12
-	ADDQ         table16<>+0(SB), R12
+	ADDQ         table17<>+0(SB), R12
 	IMULQ        CX, R11
 	RORXQ        $0x21, R11, R8
 	IMULQ        AX, R8
 	XORQ         R8, R12
 	IMULQ        AX, R12
-	ADDQ         table16<>+0(SB), R12
+	ADDQ         table17<>+0(SB), R12
 	MOVQ         width+48(FP), R8
 	ADDQ         R8, R12
 	MOVQ         R12, 56(DX)(DI*8)
@@ -1223,7 +1466,7 @@ absorb:
 	VPADDQ       Y7, Y5, Y5
 	VPSLLQ       $0x20, Y6, Y6
 	VPADDQ       Y6, Y5, Y5
-	VPADDQ       table26<>+0(SB), Y5, Y5
+	VPADDQ       table28<>+0(SB), Y5, Y5
 	VMOVDQU      Y5, (DX)(R8*8)
 	LEAQ         (DI)(BX*4), DI
 	MOVQ         32(DX)(R8*8), R9
@@ -1234,7 +1477,7 @@ absorb:
 	XORQ         R9, R10
 	RORXQ        $0x25, R10, R9
 	IMULQ        AX, R9
-	ADDQ         table16<>+0(SB), R9
+	ADDQ         table17<>+0(SB), R9
 	MOVQ         R9, 32(DX)(R8*8)
 	LEAQ         (DI)(BX*1), DI
 	MOVQ         40(DX)(R8*8), R9
@@ -1245,7 +1488,7 @@ absorb:
 	XORQ         R9, R10
 	RORXQ        $0x25, R10, R9
 	IMULQ        AX, R9
-	ADDQ         table16<>+0(SB), R9
+	ADDQ         table17<>+0(SB), R9
 	MOVQ         R9, 40(DX)(R8*8)
 	LEAQ         (DI)(BX*1), DI
 	MOVQ         48(DX)(R8*8), R9
@@ -1256,7 +1499,7 @@ absorb:
 	XORQ         R9, R10
 	RORXQ        $0x25, R10, R9
 	IMULQ        AX, R9
-	ADDQ         table16<>+0(SB), R9
+	ADDQ         table17<>+0(SB), R9
 	MOVQ         R9, 48(DX)(R8*8)
 	LEAQ         (DI)(BX*1), DI
 	MOVQ         56(DX)(R8*8), R9
@@ -1267,7 +1510,7 @@ absorb:
 	XORQ         R9, R10
 	RORXQ        $0x25, R10, R9
 	IMULQ        AX, R9
-	ADDQ         table16<>+0(SB), R9
+	ADDQ         table17<>+0(SB), R9
 	MOVQ         R9, 56(DX)(R8*8)
 	LEAQ         (DI)(BX*1), DI
 	ADDQ         $+8, R8
@@ -1296,7 +1539,7 @@ absorb2:
 	VPBLENDD     $0xc0, Y8, Y7, Y7
 	VPBLENDD     $0xf0, Y7, Y6, Y6
 	VPMULUDQ     Y0, Y6, Y7
-	VPMULLD      table27<>+0(SB), Y6, Y6
+	VPMULLD      table29<>+0(SB), Y6, Y6
 	VPADDQ       Y6, Y7, Y6
 	VPXOR        Y5, Y6, Y5
 	VPSLLQ       $0x17, Y5, Y6
@@ -1308,7 +1551,7 @@ absorb2:
 	VPADDQ       Y7, Y5, Y5
 	VPSLLQ       $0x20, Y6, Y6
 	VPADDQ       Y6, Y5, Y5
-	VPADDQ       table22<>+0(SB), Y5, Y5
+	VPADDQ       table23<>+0(SB), Y5, Y5
 	VMOVDQU      Y5, (DX)(DI*8)
 	LEAQ         (SI)(BX*4), SI
 	MOVQ         32(DX)(DI*8), R8
@@ -1317,7 +1560,7 @@ absorb2:
 	XORQ         R8, R9
 	RORXQ        $0x29, R9, R8
 	IMULQ        CX, R8
-	ADDQ         table19<>+0(SB), R8
+	ADDQ         table20<>+0(SB), R8
 	MOVQ         R8, 32(DX)(DI*8)
 	LEAQ         (SI)(BX*1), SI
 	MOVQ         40(DX)(DI*8), R8
@@ -1326,7 +1569,7 @@ absorb2:
 	XORQ         R8, R9
 	RORXQ        $0x29, R9, R8
 	IMULQ        CX, R8
-	ADDQ         table19<>+0(SB), R8
+	ADDQ         table20<>+0(SB), R8
 	MOVQ         R8, 40(DX)(DI*8)
 	LEAQ         (SI)(BX*1), SI
 	MOVQ         48(DX)(DI*8), R8
@@ -1335,7 +1578,7 @@ absorb2:
 	XORQ         R8, R9
 	RORXQ        $0x29, R9, R8
 	IMULQ        CX, R8
-	ADDQ         table19<>+0(SB), R8
+	ADDQ         table20<>+0(SB), R8
 	MOVQ         R8, 48(DX)(DI*8)
 	LEAQ         (SI)(BX*1), SI
 	MOVQ         56(DX)(DI*8), R8
@@ -1344,7 +1587,7 @@ absorb2:
 	XORQ         R8, R9
 	RORXQ        $0x29, R9, R8
 	IMULQ        CX, R8
-	ADDQ         table19<>+0(SB), R8
+	ADDQ         table20<>+0(SB), R8
 	MOVQ         R8, 56(DX)(DI*8)
 	LEAQ         (SI)(BX*1), SI
 	ADDQ         $+8, DI
@@ -1370,9 +1613,9 @@ absorb3:
 	VPBROADCASTB (R9)(R8*1), Y8
 	VPBLENDD     $0xc0, Y8, Y7, Y7
 	VPBLENDD     $0xf0, Y7, Y6, Y6
-	VPAND        table28<>+0(SB), Y6, Y6
-	VPMULLD      table29<>+0(SB), Y6, Y7
-	VPMULUDQ     table12<>+0(SB), Y6, Y6
+	VPAND        table30<>+0(SB), Y6, Y6
+	VPMULLD      table31<>+0(SB), Y6, Y7
+	VPMULUDQ     table13<>+0(SB), Y6, Y6
 	VPAND        Y4, Y7, Y8
 	VPADDQ       Y8, Y6, Y6
 	VPSLLQ       $0x20, Y7, Y7
@@ -1394,9 +1637,9 @@ absorb3:
 	VPBROADCASTB 1(R9)(R8*1), Y8
 	VPBLENDD     $0xc0, Y8, Y7, Y7
 	VPBLENDD     $0xf0, Y7, Y6, Y6
-	VPAND        table28<>+0(SB), Y6, Y6
-	VPMULLD      table29<>+0(SB), Y6, Y7
-	VPMULUDQ     table12<>+0(SB), Y6, Y6
+	VPAND        table30<>+0(SB), Y6, Y6
+	VPMULLD      table31<>+0(SB), Y6, Y7
+	VPMULUDQ     table13<>+0(SB), Y6, Y6
 	VPAND        Y4, Y7, Y8
 	VPADDQ       Y8, Y6, Y6
 	VPSLLQ       $0x20, Y7, Y7
@@ -1415,12 +1658,12 @@ absorb3:
 	LEAQ         (SI)(BX*4), SI
 	MOVQ         32(DX)(DI*8), R8
 	MOVBLZX      (SI), R9
-	IMULQ        table20<>+0(SB), R9
+	IMULQ        table21<>+0(SB), R9
 	XORQ         R8, R9
 	RORXQ        $0x35, R9, R8
 	IMULQ        AX, R8
 	MOVBLZX      1(SI), R9
-	IMULQ        table20<>+0(SB), R9
+	IMULQ        table21<>+0(SB), R9
 	XORQ         R8, R9
 	RORXQ        $0x35, R9, R8
 	IMULQ        AX, R8
@@ -1428,12 +1671,12 @@ absorb3:
 	LEAQ         (SI)(BX*1), SI
 	MOVQ         40(DX)(DI*8), R8
 	MOVBLZX      (SI), R9
-	IMULQ        table20<>+0(SB), R9
+	IMULQ        table21<>+0(SB), R9
 	XORQ         R8, R9
 	RORXQ        $0x35, R9, R8
 	IMULQ        AX, R8
 	MOVBLZX      1(SI), R9
-	IMULQ        table20<>+0(SB), R9
+	IMULQ        table21<>+0(SB), R9
 	XORQ         R8, R9
 	RORXQ        $0x35, R9, R8
 	IMULQ        AX, R8
@@ -1441,12 +1684,12 @@ absorb3:
 	LEAQ         (SI)(BX*1), SI
 	MOVQ         48(DX)(DI*8), R8
 	MOVBLZX      (SI), R9
-	IMULQ        table20<>+0(SB), R9
+	IMULQ        table21<>+0(SB), R9
 	XORQ         R8, R9
 	RORXQ        $0x35, R9, R8
 	IMULQ        AX, R8
 	MOVBLZX      1(SI), R9
-	IMULQ        table20<>+0(SB), R9
+	IMULQ        table21<>+0(SB), R9
 	XORQ         R8, R9
 	RORXQ        $0x35, R9, R8
 	IMULQ        AX, R8
@@ -1454,12 +1697,12 @@ absorb3:
 	LEAQ         (SI)(BX*1), SI
 	MOVQ         56(DX)(DI*8), R8
 	MOVBLZX      (SI), R9
-	IMULQ        table20<>+0(SB), R9
+	IMULQ        table21<>+0(SB), R9
 	XORQ         R8, R9
 	RORXQ        $0x35, R9, R8
 	IMULQ        AX, R8
 	MOVBLZX      1(SI), R9
-	IMULQ        table20<>+0(SB), R9
+	IMULQ        table21<>+0(SB), R9
 	XORQ         R8, R9
 	RORXQ        $0x35, R9, R8
 	IMULQ        AX, R8
@@ -1488,9 +1731,9 @@ absorb4:
 	VPBROADCASTB (R9)(R8*1), Y8
 	VPBLENDD     $0xc0, Y8, Y7, Y7
 	VPBLENDD     $0xf0, Y7, Y6, Y6
-	VPAND        table28<>+0(SB), Y6, Y6
-	VPMULLD      table29<>+0(SB), Y6, Y7
-	VPMULUDQ     table12<>+0(SB), Y6, Y6
+	VPAND        table30<>+0(SB), Y6, Y6
+	VPMULLD      table31<>+0(SB), Y6, Y7
+	VPMULUDQ     table13<>+0(SB), Y6, Y6
 	VPAND        Y4, Y7, Y8
 	VPADDQ       Y8, Y6, Y6
 	VPSLLQ       $0x20, Y7, Y7
@@ -1509,7 +1752,7 @@ absorb4:
 	LEAQ         (SI)(BX*4), SI
 	MOVQ         32(DX)(DI*8), R8
 	MOVBLZX      (SI), R9
-	IMULQ        table20<>+0(SB), R9
+	IMULQ        table21<>+0(SB), R9
 	XORQ         R8, R9
 	RORXQ        $0x35, R9, R8
 	IMULQ        AX, R8
@@ -1517,7 +1760,7 @@ absorb4:
 	LEAQ         (SI)(BX*1), SI
 	MOVQ         40(DX)(DI*8), R8
 	MOVBLZX      (SI), R9
-	IMULQ        table20<>+0(SB), R9
+	IMULQ        table21<>+0(SB), R9
 	XORQ         R8, R9
 	RORXQ        $0x35, R9, R8
 	IMULQ        AX, R8
@@ -1525,7 +1768,7 @@ absorb4:
 	LEAQ         (SI)(BX*1), SI
 	MOVQ         48(DX)(DI*8), R8
 	MOVBLZX      (SI), R9
-	IMULQ        table20<>+0(SB), R9
+	IMULQ        table21<>+0(SB), R9
 	XORQ         R8, R9
 	RORXQ        $0x35, R9, R8
 	IMULQ        AX, R8
@@ -1533,7 +1776,7 @@ absorb4:
 	LEAQ         (SI)(BX*1), SI
 	MOVQ         56(DX)(DI*8), R8
 	MOVBLZX      (SI), R9
-	IMULQ        table20<>+0(SB), R9
+	IMULQ        table21<>+0(SB), R9
 	XORQ         R8, R9
 	RORXQ        $0x35, R9, R8
 	IMULQ        AX, R8
@@ -1561,8 +1804,8 @@ avalanche:
 	VPADDQ   Y2, Y0, Y0
 	VPSRLQ   $0x1d, Y0, Y2
 	VPXOR    Y2, Y0, Y0
-	VPMULLD  table21<>+0(SB), Y0, Y2
-	VPMULUDQ table22<>+0(SB), Y0, Y0
+	VPMULLD  table22<>+0(SB), Y0, Y2
+	VPMULUDQ table23<>+0(SB), Y0, Y0
 	VPAND    Y4, Y2, Y5
 	VPADDQ   Y5, Y0, Y0
 	VPSLLQ   $0x20, Y2, Y2
@@ -1579,7 +1822,7 @@ avalanche:
 	MOVQ     DI, R8
 	SHRQ     $0x1d, R8
 	XORQ     R8, DI
-	IMULQ    table19<>+0(SB), DI
+	IMULQ    table20<>+0(SB), DI
 	MOVQ     DI, R8
 	SHRQ     $0x20, R8
 	XORQ     R8, DI
@@ -1593,7 +1836,7 @@ avalanche:
 	MOVQ     DI, R8
 	SHRQ     $0x1d, R8
 	XORQ     R8, DI
-	IMULQ    table19<>+0(SB), DI
+	IMULQ    table20<>+0(SB), DI
 	MOVQ     DI, R8
 	SHRQ     $0x20, R8
 	XORQ     R8, DI
@@ -1607,7 +1850,7 @@ avalanche:
 	MOVQ     DI, R8
 	SHRQ     $0x1d, R8
 	XORQ     R8, DI
-	IMULQ    table19<>+0(SB), DI
+	IMULQ    table20<>+0(SB), DI
 	MOVQ     DI, R8
 	SHRQ     $0x20, R8
 	XORQ     R8, DI
@@ -1621,7 +1864,7 @@ avalanche:
 	MOVQ     DI, R8
 	SHRQ     $0x1d, R8
 	XORQ     R8, DI
-	IMULQ    table19<>+0(SB), DI
+	IMULQ    table20<>+0(SB), DI
 	MOVQ     DI, R8
 	SHRQ     $0x20, R8
 	XORQ     R8, DI
@@ -1633,38 +1876,47 @@ avalanche:
 	VZEROUPPER
 	RET
 
-DATA table23<>+0(SB)/8, $0x60ea27eeadc0b5d6
-GLOBL table23<>(SB), RODATA|NOPTR, $8
-
-DATA table24<>+0(SB)/8, $0x0000000000000000
-GLOBL table24<>(SB), RODATA|NOPTR, $8
+DATA table24<>+0(SB)/8, $0x60ea27eeadc0b5d6
+DATA table24<>+8(SB)/8, $0x60ea27eeadc0b5d6
+DATA table24<>+16(SB)/8, $0x60ea27eeadc0b5d6
+DATA table24<>+24(SB)/8, $0x60ea27eeadc0b5d6
+GLOBL table24<>(SB), RODATA|NOPTR, $32
 
 DATA table25<>+0(SB)/8, $0x61c8864e7a143579
-GLOBL table25<>(SB), RODATA|NOPTR, $8
+DATA table25<>+8(SB)/8, $0x61c8864e7a143579
+DATA table25<>+16(SB)/8, $0x61c8864e7a143579
+DATA table25<>+24(SB)/8, $0x61c8864e7a143579
+GLOBL table25<>(SB), RODATA|NOPTR, $32
 
-DATA table26<>+0(SB)/8, $0x85ebca77c2b2ae63
-DATA table26<>+8(SB)/8, $0x85ebca77c2b2ae63
-DATA table26<>+16(SB)/8, $0x85ebca77c2b2ae63
-DATA table26<>+24(SB)/8, $0x85ebca77c2b2ae63
-GLOBL table26<>(SB), RODATA|NOPTR, $32
+DATA table26<>+0(SB)/8, $0x60ea27eeadc0b5d6
+GLOBL table26<>(SB), RODATA|NOPTR, $8
 
-DATA table27<>+0(SB)/8, $0x9e3779b100000000
-DATA table27<>+8(SB)/8, $0x9e3779b100000000
-DATA table27<>+16(SB)/8, $0x9e3779b100000000
-DATA table27<>+24(SB)/8, $0x9e3779b100000000
-GLOBL table27<>(SB), RODATA|NOPTR, $32
+DATA table27<>+0(SB)/8, $0x61c8864e7a143579
+GLOBL table27<>(SB), RODATA|NOPTR, $8
 
-DATA table28<>+0(SB)/8, $0x00000000000000ff
-DATA table28<>+8(SB)/8, $0x00000000000000ff
-DATA table28<>+16(SB)/8, $0x00000000000000ff
-DATA table28<>+24(SB)/8, $0x00000000000000ff
+DATA table28<>+0(SB)/8, $0x85ebca77c2b2ae63
+DATA table28<>+8(SB)/8, $0x85ebca77c2b2ae63
+DATA table28<>+16(SB)/8, $0x85ebca77c2b2ae63
+DATA table28<>+24(SB)/8, $0x85ebca77c2b2ae63
 GLOBL table28<>(SB), RODATA|NOPTR, $32
 
-DATA table29<>+0(SB)/8, $0x165667c527d4eb2f
-DATA table29<>+8(SB)/8, $0x165667c527d4eb2f
-DATA table29<>+16(SB)/8, $0x165667c527d4eb2f
-DATA table29<>+24(SB)/8, $0x165667c527d4eb2f
+DATA table29<>+0(SB)/8, $0x9e3779b100000000
+DATA table29<>+8(SB)/8, $0x9e3779b100000000
+DATA table29<>+16(SB)/8, $0x9e3779b100000000
+DATA table29<>+24(SB)/8, $0x9e3779b100000000
 GLOBL table29<>(SB), RODATA|NOPTR, $32
+
+DATA table30<>+0(SB)/8, $0x00000000000000ff
+DATA table30<>+8(SB)/8, $0x00000000000000ff
+DATA table30<>+16(SB)/8, $0x00000000000000ff
+DATA table30<>+24(SB)/8, $0x00000000000000ff
+GLOBL table30<>(SB), RODATA|NOPTR, $32
+
+DATA table31<>+0(SB)/8, $0x165667c527d4eb2f
+DATA table31<>+8(SB)/8, $0x165667c527d4eb2f
+DATA table31<>+16(SB)/8, $0x165667c527d4eb2f
+DATA table31<>+24(SB)/8, $0x165667c527d4eb2f
+GLOBL table31<>(SB), RODATA|NOPTR, $32
 
 // func siftAVX2(p *Pleats) int
 // Requires: AVX, AVX2, MMX+, POPCNT
@@ -1693,7 +1945,7 @@ groups:
 	ADDQ       $+1, BX
 	CMPQ       BX, $+32
 	JLT        groups
-	LEAQ       table30<>+0(SB), CX
+	LEAQ       table32<>+0(SB), CX
 	MOVL       $0x00000000, DX
 	MOVL       $0x00000000, BX
 	MOVBLZX    (SP), SI
@@ -1706,7 +1958,7 @@ list:
 	MOVQ    (CX)(R8*8), R9
 	ADDQ    BX, R9
 	MOVQ    R9, 2232(AX)(DX*1)
-	ADDQ    table31<>+0(SB), BX
+	ADDQ    table33<>+0(SB), BX
 	POPCNTL R8, R8
 	ADDQ    R8, DX
 	ADDQ    $+1, DI
@@ -1716,266 +1968,266 @@ list:
 	VZEROUPPER
 	RET
 
-DATA table30<>+0(SB)/8, $0x0000000000000000
-DATA table30<>+8(SB)/8, $0x0000000000000000
-DATA table30<>+16(SB)/8, $0x0000000000000001
-DATA table30<>+24(SB)/8, $0x0000000000000100
-DATA table30<>+32(SB)/8, $0x0000000000000002
-DATA table30<>+40(SB)/8, $0x0000000000000200
-DATA table30<>+48(SB)/8, $0x0000000000000201
-DATA table30<>+56(SB)/8, $0x0000000000020100
-DATA table30<>+64(SB)/8, $0x0000000000000003
-DATA table30<>+72(SB)/8, $0x0000000000000300
-DATA table30<>+80(SB)/8, $0x0000000000000301
-DATA table30<>+88(SB)/8, $0x0000000000030100
-DATA table30<>+96(SB)/8, $0x0000000000000302
-DATA table30<>+104(SB)/8, $0x0000000000030200
-DATA table30<>+112(SB)/8, $0x0000000000030201
-DATA table30<>+120(SB)/8, $0x0000000003020100
-DATA table30<>+128(SB)/8, $0x0000000000000004
-DATA table30<>+136(SB)/8, $0x0000000000000400
-DATA table30<>+144(SB)/8, $0x0000000000000401
-DATA table30<>+152(SB)/8, $0x0000000000040100
-DATA table30<>+160(SB)/8, $0x0000000000000402
-DATA table30<>+168(SB)/8, $0x0000000000040200
-DATA table30<>+176(SB)/8, $0x0000000000040201
-DATA table30<>+184(SB)/8, $0x0000000004020100
-DATA table30<>+192(SB)/8, $0x0000000000000403
-DATA table30<>+200(SB)/8, $0x0000000000040300
-DATA table30<>+208(SB)/8, $0x0000000000040301
-DATA table30<>+216(SB)/8, $0x0000000004030100
-DATA table30<>+224(SB)/8, $0x0000000000040302
-DATA table30<>+232(SB)/8, $0x0000000004030200
-DATA table30<>+240(SB)/8, $0x0000000004030201
-DATA table30<>+248(SB)/8, $0x0000000403020100
-DATA table30<>+256(SB)/8, $0x0000000000000005
-DATA table30<>+264(SB)/8, $0x0000000000000500
-DATA table30<>+272(SB)/8, $0x0000000000000501
-DATA table30<>+280(SB)/8, $0x0000000000050100
-DATA table30<>+288(SB)/8, $0x0000000000000502
-DATA table30<>+296(SB)/8, $0x0000000000050200
-DATA table30<>+304(SB)/8, $0x0000000000050201
-DATA table30<>+312(SB)/8, $0x0000000005020100
-DATA table30<>+320(SB)/8, $0x0000000000000503
-DATA table30<>+328(SB)/8, $0x0000000000050300
-DATA table30<>+336(SB)/8, $0x0000000000050301
-DATA table30<>+344(SB)/8, $0x0000000005030100
-DATA table30<>+352(SB)/8, $0x0000000000050302
-DATA table30<>+360(SB)/8, $0x0000000005030200
-DATA table30<>+368(SB)/8, $0x0000000005030201
-DATA table30<>+376(SB)/8, $0x0000000503020100
-DATA table30<>+384(SB)/8, $0x0000000000000504
-DATA table30<>+392(SB)/8, $0x0000000000050400
-DATA table30<>+400(SB)/8, $0x0000000000050401
-DATA table30<>+408(SB)/8, $0x0000000005040100
-DATA table30<>+416(SB)/8, $0x0000000000050402
-DATA table30<>+424(SB)/8, $0x0000000005040200
-DATA table30<>+432(SB)/8, $0x0000000005040201
-DATA table30<>+440(SB)/8, $0x0000000504020100
-DATA table30<>+448(SB)/8, $0x0000000000050403
-DATA table30<>+456(SB)/8, $0x0000000005040300
-DATA table30<>+464(SB)/8, $0x0000000005040301
-DATA table30<>+472(SB)/8, $0x0000000504030100
-DATA table30<>+480(SB)/8, $0x0000000005040302
-DATA table30<>+488(SB)/8, $0x0000000504030200
-DATA table30<>+496(SB)/8, $0x0000000504030201
-DATA table30<>+504(SB)/8, $0x0000050403020100
-DATA table30<>+512(SB)/8, $0x0000000000000006
-DATA table30<>+520(SB)/8, $0x0000000000000600
-DATA table30<>+528(SB)/8, $0x0000000000000601
-DATA table30<>+536(SB)/8, $0x0000000000060100
-DATA table30<>+544(SB)/8, $0x0000000000000602
-DATA table30<>+552(SB)/8, $0x0000000000060200
-DATA table30<>+560(SB)/8, $0x0000000000060201
-DATA table30<>+568(SB)/8, $0x0000000006020100
-DATA table30<>+576(SB)/8, $0x0000000000000603
-DATA table30<>+584(SB)/8, $0x0000000000060300
-DATA table30<>+592(SB)/8, $0x0000000000060301
-DATA table30<>+600(SB)/8, $0x0000000006030100
-DATA table30<>+608(SB)/8, $0x0000000000060302
-DATA table30<>+616(SB)/8, $0x0000000006030200
-DATA table30<>+624(SB)/8, $0x0000000006030201
-DATA table30<>+632(SB)/8, $0x0000000603020100
-DATA table30<>+640(SB)/8, $0x0000000000000604
-DATA table30<>+648(SB)/8, $0x0000000000060400
-DATA table30<>+656(SB)/8, $0x0000000000060401
-DATA table30<>+664(SB)/8, $0x0000000006040100
-DATA table30<>+672(SB)/8, $0x0000000000060402
-DATA table30<>+680(SB)/8, $0x0000000006040200
-DATA table30<>+688(SB)/8, $0x0000000006040201
-DATA table30<>+696(SB)/8, $0x0000000604020100
-DATA table30<>+704(SB)/8, $0x0000000000060403
-DATA table30<>+712(SB)/8, $0x0000000006040300
-DATA table30<>+720(SB)/8, $0x0000000006040301
-DATA table30<>+728(SB)/8, $0x0000000604030100
-DATA table30<>+736(SB)/8, $0x0000000006040302
-DATA table30<>+744(SB)/8, $0x0000000604030200
-DATA table30<>+752(SB)/8, $0x0000000604030201
-DATA table30<>+760(SB)/8, $0x0000060403020100
-DATA table30<>+768(SB)/8, $0x0000000000000605
-DATA table30<>+776(SB)/8, $0x0000000000060500
-DATA table30<>+784(SB)/8, $0x0000000000060501
-DATA table30<>+792(SB)/8, $0x0000000006050100
-DATA table30<>+800(SB)/8, $0x0000000000060502
-DATA table30<>+808(SB)/8, $0x0000000006050200
-DATA table30<>+816(SB)/8, $0x0000000006050201
-DATA table30<>+824(SB)/8, $0x0000000605020100
-DATA table30<>+832(SB)/8, $0x0000000000060503
-DATA table30<>+840(SB)/8, $0x0000000006050300
-DATA table30<>+848(SB)/8, $0x0000000006050301
-DATA table30<>+856(SB)/8, $0x0000000605030100
-DATA table30<>+864(SB)/8, $0x0000000006050302
-DATA table30<>+872(SB)/8, $0x0000000605030200
-DATA table30<>+880(SB)/8, $0x0000000605030201
-DATA table30<>+888(SB)/8, $0x0000060503020100
-DATA table30<>+896(SB)/8, $0x0000000000060504
-DATA table30<>+904(SB)/8, $0x0000000006050400
-DATA table30<>+912(SB)/8, $0x0000000006050401
-DATA table30<>+920(SB)/8, $0x0000000605040100
-DATA table30<>+928(SB)/8, $0x0000000006050402
-DATA table30<>+936(SB)/8, $0x0000000605040200
-DATA table30<>+944(SB)/8, $0x0000000605040201
-DATA table30<>+952(SB)/8, $0x0000060504020100
-DATA table30<>+960(SB)/8, $0x0000000006050403
-DATA table30<>+968(SB)/8, $0x0000000605040300
-DATA table30<>+976(SB)/8, $0x0000000605040301
-DATA table30<>+984(SB)/8, $0x0000060504030100
-DATA table30<>+992(SB)/8, $0x0000000605040302
-DATA table30<>+1000(SB)/8, $0x0000060504030200
-DATA table30<>+1008(SB)/8, $0x0000060504030201
-DATA table30<>+1016(SB)/8, $0x0006050403020100
-DATA table30<>+1024(SB)/8, $0x0000000000000007
-DATA table30<>+1032(SB)/8, $0x0000000000000700
-DATA table30<>+1040(SB)/8, $0x0000000000000701
-DATA table30<>+1048(SB)/8, $0x0000000000070100
-DATA table30<>+1056(SB)/8, $0x0000000000000702
-DATA table30<>+1064(SB)/8, $0x0000000000070200
-DATA table30<>+1072(SB)/8, $0x0000000000070201
-DATA table30<>+1080(SB)/8, $0x0000000007020100
-DATA table30<>+1088(SB)/8, $0x0000000000000703
-DATA table30<>+1096(SB)/8, $0x0000000000070300
-DATA table30<>+1104(SB)/8, $0x0000000000070301
-DATA table30<>+1112(SB)/8, $0x0000000007030100
-DATA table30<>+1120(SB)/8, $0x0000000000070302
-DATA table30<>+1128(SB)/8, $0x0000000007030200
-DATA table30<>+1136(SB)/8, $0x0000000007030201
-DATA table30<>+1144(SB)/8, $0x0000000703020100
-DATA table30<>+1152(SB)/8, $0x0000000000000704
-DATA table30<>+1160(SB)/8, $0x0000000000070400
-DATA table30<>+1168(SB)/8, $0x0000000000070401
-DATA table30<>+1176(SB)/8, $0x0000000007040100
-DATA table30<>+1184(SB)/8, $0x0000000000070402
-DATA table30<>+1192(SB)/8, $0x0000000007040200
-DATA table30<>+1200(SB)/8, $0x0000000007040201
-DATA table30<>+1208(SB)/8, $0x0000000704020100
-DATA table30<>+1216(SB)/8, $0x0000000000070403
-DATA table30<>+1224(SB)/8, $0x0000000007040300
-DATA table30<>+1232(SB)/8, $0x0000000007040301
-DATA table30<>+1240(SB)/8, $0x0000000704030100
-DATA table30<>+1248(SB)/8, $0x0000000007040302
-DATA table30<>+1256(SB)/8, $0x0000000704030200
-DATA table30<>+1264(SB)/8, $0x0000000704030201
-DATA table30<>+1272(SB)/8, $0x0000070403020100
-DATA table30<>+1280(SB)/8, $0x0000000000000705
-DATA table30<>+1288(SB)/8, $0x0000000000070500
-DATA table30<>+1296(SB)/8, $0x0000000000070501
-DATA table30<>+1304(SB)/8, $0x0000000007050100
-DATA table30<>+1312(SB)/8, $0x0000000000070502
-DATA table30<>+1320(SB)/8, $0x0000000007050200
-DATA table30<>+1328(SB)/8, $0x0000000007050201
-DATA table30<>+1336(SB)/8, $0x0000000705020100
-DATA table30<>+1344(SB)/8, $0x0000000000070503
-DATA table30<>+1352(SB)/8, $0x0000000007050300
-DATA table30<>+1360(SB)/8, $0x0000000007050301
-DATA table30<>+1368(SB)/8, $0x0000000705030100
-DATA table30<>+1376(SB)/8, $0x0000000007050302
-DATA table30<>+1384(SB)/8, $0x0000000705030200
-DATA table30<>+1392(SB)/8, $0x0000000705030201
-DATA table30<>+1400(SB)/8, $0x0000070503020100
-DATA table30<>+1408(SB)/8, $0x0000000000070504
-DATA table30<>+1416(SB)/8, $0x0000000007050400
-DATA table30<>+1424(SB)/8, $0x0000000007050401
-DATA table30<>+1432(SB)/8, $0x0000000705040100
-DATA table30<>+1440(SB)/8, $0x0000000007050402
-DATA table30<>+1448(SB)/8, $0x0000000705040200
-DATA table30<>+1456(SB)/8, $0x0000000705040201
-DATA table30<>+1464(SB)/8, $0x0000070504020100
-DATA table30<>+1472(SB)/8, $0x0000000007050403
-DATA table30<>+1480(SB)/8, $0x0000000705040300
-DATA table30<>+1488(SB)/8, $0x0000000705040301
-DATA table30<>+1496(SB)/8, $0x0000070504030100
-DATA table30<>+1504(SB)/8, $0x0000000705040302
-DATA table30<>+1512(SB)/8, $0x0000070504030200
-DATA table30<>+1520(SB)/8, $0x0000070504030201
-DATA table30<>+1528(SB)/8, $0x0007050403020100
-DATA table30<>+1536(SB)/8, $0x0000000000000706
-DATA table30<>+1544(SB)/8, $0x0000000000070600
-DATA table30<>+1552(SB)/8, $0x0000000000070601
-DATA table30<>+1560(SB)/8, $0x0000000007060100
-DATA table30<>+1568(SB)/8, $0x0000000000070602
-DATA table30<>+1576(SB)/8, $0x0000000007060200
-DATA table30<>+1584(SB)/8, $0x0000000007060201
-DATA table30<>+1592(SB)/8, $0x0000000706020100
-DATA table30<>+1600(SB)/8, $0x0000000000070603
-DATA table30<>+1608(SB)/8, $0x0000000007060300
-DATA table30<>+1616(SB)/8, $0x0000000007060301
-DATA table30<>+1624(SB)/8, $0x0000000706030100
-DATA table30<>+1632(SB)/8, $0x0000000007060302
-DATA table30<>+1640(SB)/8, $0x0000000706030200
-DATA table30<>+1648(SB)/8, $0x0000000706030201
-DATA table30<>+1656(SB)/8, $0x0000070603020100
-DATA table30<>+1664(SB)/8, $0x0000000000070604
-DATA table30<>+1672(SB)/8, $0x0000000007060400
-DATA table30<>+1680(SB)/8, $0x0000000007060401
-DATA table30<>+1688(SB)/8, $0x0000000706040100
-DATA table30<>+1696(SB)/8, $0x0000000007060402
-DATA table30<>+1704(SB)/8, $0x0000000706040200
-DATA table30<>+1712(SB)/8, $0x0000000706040201
-DATA table30<>+1720(SB)/8, $0x0000070604020100
-DATA table30<>+1728(SB)/8, $0x0000000007060403
-DATA table30<>+1736(SB)/8, $0x0000000706040300
-DATA table30<>+1744(SB)/8, $0x0000000706040301
-DATA table30<>+1752(SB)/8, $0x0000070604030100
-DATA table30<>+1760(SB)/8, $0x0000000706040302
-DATA table30<>+1768(SB)/8, $0x0000070604030200
-DATA table30<>+1776(SB)/8, $0x0000070604030201
-DATA table30<>+1784(SB)/8, $0x0007060403020100
-DATA table30<>+1792(SB)/8, $0x0000000000070605
-DATA table30<>+1800(SB)/8, $0x0000000007060500
-DATA table30<>+1808(SB)/8, $0x0000000007060501
-DATA table30<>+1816(SB)/8, $0x0000000706050100
-DATA table30<>+1824(SB)/8, $0x0000000007060502
-DATA table30<>+1832(SB)/8, $0x0000000706050200
-DATA table30<>+1840(SB)/8, $0x0000000706050201
-DATA table30<>+1848(SB)/8, $0x0000070605020100
-DATA table30<>+1856(SB)/8, $0x0000000007060503
-DATA table30<>+1864(SB)/8, $0x0000000706050300
-DATA table30<>+1872(SB)/8, $0x0000000706050301
-DATA table30<>+1880(SB)/8, $0x0000070605030100
-DATA table30<>+1888(SB)/8, $0x0000000706050302
-DATA table30<>+1896(SB)/8, $0x0000070605030200
-DATA table30<>+1904(SB)/8, $0x0000070605030201
-DATA table30<>+1912(SB)/8, $0x0007060503020100
-DATA table30<>+1920(SB)/8, $0x0000000007060504
-DATA table30<>+1928(SB)/8, $0x0000000706050400
-DATA table30<>+1936(SB)/8, $0x0000000706050401
-DATA table30<>+1944(SB)/8, $0x0000070605040100
-DATA table30<>+1952(SB)/8, $0x0000000706050402
-DATA table30<>+1960(SB)/8, $0x0000070605040200
-DATA table30<>+1968(SB)/8, $0x0000070605040201
-DATA table30<>+1976(SB)/8, $0x0007060504020100
-DATA table30<>+1984(SB)/8, $0x0000000706050403
-DATA table30<>+1992(SB)/8, $0x0000070605040300
-DATA table30<>+2000(SB)/8, $0x0000070605040301
-DATA table30<>+2008(SB)/8, $0x0007060504030100
-DATA table30<>+2016(SB)/8, $0x0000070605040302
-DATA table30<>+2024(SB)/8, $0x0007060504030200
-DATA table30<>+2032(SB)/8, $0x0007060504030201
-DATA table30<>+2040(SB)/8, $0x0706050403020100
-GLOBL table30<>(SB), RODATA|NOPTR, $2048
+DATA table32<>+0(SB)/8, $0x0000000000000000
+DATA table32<>+8(SB)/8, $0x0000000000000000
+DATA table32<>+16(SB)/8, $0x0000000000000001
+DATA table32<>+24(SB)/8, $0x0000000000000100
+DATA table32<>+32(SB)/8, $0x0000000000000002
+DATA table32<>+40(SB)/8, $0x0000000000000200
+DATA table32<>+48(SB)/8, $0x0000000000000201
+DATA table32<>+56(SB)/8, $0x0000000000020100
+DATA table32<>+64(SB)/8, $0x0000000000000003
+DATA table32<>+72(SB)/8, $0x0000000000000300
+DATA table32<>+80(SB)/8, $0x0000000000000301
+DATA table32<>+88(SB)/8, $0x0000000000030100
+DATA table32<>+96(SB)/8, $0x0000000000000302
+DATA table32<>+104(SB)/8, $0x0000000000030200
+DATA table32<>+112(SB)/8, $0x0000000000030201
+DATA table32<>+120(SB)/8, $0x0000000003020100
+DATA table32<>+128(SB)/8, $0x0000000000000004
+DATA table32<>+136(SB)/8, $0x0000000000000400
+DATA table32<>+144(SB)/8, $0x0000000000000401
+DATA table32<>+152(SB)/8, $0x0000000000040100
+DATA table32<>+160(SB)/8, $0x0000000000000402
+DATA table32<>+168(SB)/8, $0x0000000000040200
+DATA table32<>+176(SB)/8, $0x0000000000040201
+DATA table32<>+184(SB)/8, $0x0000000004020100
+DATA table32<>+192(SB)/8, $0x0000000000000403
+DATA table32<>+200(SB)/8, $0x0000000000040300
+DATA table32<>+208(SB)/8, $0x0000000000040301
+DATA table32<>+216(SB)/8, $0x0000000004030100
+DATA table32<>+224(SB)/8, $0x0000000000040302
+DATA table32<>+232(SB)/8, $0x0000000004030200
+DATA table32<>+240(SB)/8, $0x0000000004030201
+DATA table32<>+248(SB)/8, $0x0000000403020100
+DATA table32<>+256(SB)/8, $0x0000000000000005
+DATA table32<>+264(SB)/8, $0x0000000000000500
+DATA table32<>+272(SB)/8, $0x0000000000000501
+DATA table32<>+280(SB)/8, $0x0000000000050100
+DATA table32<>+288(SB)/8, $0x0000000000000502
+DATA table32<>+296(SB)/8, $0x0000000000050200
+DATA table32<>+304(SB)/8, $0x0000000000050201
+DATA table32<>+312(SB)/8, $0x0000000005020100
+DATA table32<>+320(SB)/8, $0x0000000000000503
+DATA table32<>+328(SB)/8, $0x0000000000050300
+DATA table32<>+336(SB)/8, $0x0000000000050301
+DATA table32<>+344(SB)/8, $0x0000000005030100
+DATA table32<>+352(SB)/8, $0x0000000000050302
+DATA table32<>+360(SB)/8, $0x0000000005030200
+DATA table32<>+368(SB)/8, $0x0000000005030201
+DATA table32<>+376(SB)/8, $0x0000000503020100
+DATA table32<>+384(SB)/8, $0x0000000000000504
+DATA table32<>+392(SB)/8, $0x0000000000050400
+DATA table32<>+400(SB)/8, $0x0000000000050401
+DATA table32<>+408(SB)/8, $0x0000000005040100
+DATA table32<>+416(SB)/8, $0x0000000000050402
+DATA table32<>+424(SB)/8, $0x0000000005040200
+DATA table32<>+432(SB)/8, $0x0000000005040201
+DATA table32<>+440(SB)/8, $0x0000000504020100
+DATA table32<>+448(SB)/8, $0x0000000000050403
+DATA table32<>+456(SB)/8, $0x0000000005040300
+DATA table32<>+464(SB)/8, $0x0000000005040301
+DATA table32<>+472(SB)/8, $0x0000000504030100
+DATA table32<>+480(SB)/8, $0x0000000005040302
+DATA table32<>+488(SB)/8, $0x0000000504030200
+DATA table32<>+496(SB)/8, $0x0000000504030201
+DATA table32<>+504(SB)/8, $0x0000050403020100
+DATA table32<>+512(SB)/8, $0x0000000000000006
+DATA table32<>+520(SB)/8, $0x0000000000000600
+DATA table32<>+528(SB)/8, $0x0000000000000601
+DATA table32<>+536(SB)/8, $0x0000000000060100
+DATA table32<>+544(SB)/8, $0x0000000000000602
+DATA table32<>+552(SB)/8, $0x0000000000060200
+DATA table32<>+560(SB)/8, $0x0000000000060201
+DATA table32<>+568(SB)/8, $0x0000000006020100
+DATA table32<>+576(SB)/8, $0x0000000000000603
+DATA table32<>+584(SB)/8, $0x0000000000060300
+DATA table32<>+592(SB)/8, $0x0000000000060301
+DATA table32<>+600(SB)/8, $0x0000000006030100
+DATA table32<>+608(SB)/8, $0x0000000000060302
+DATA table32<>+616(SB)/8, $0x0000000006030200
+DATA table32<>+624(SB)/8, $0x0000000006030201
+DATA table32<>+632(SB)/8, $0x0000000603020100
+DATA table32<>+640(SB)/8, $0x0000000000000604
+DATA table32<>+648(SB)/8, $0x0000000000060400
+DATA table32<>+656(SB)/8, $0x0000000000060401
+DATA table32<>+664(SB)/8, $0x0000000006040100
+DATA table32<>+672(SB)/8, $0x0000000000060402
+DATA table32<>+680(SB)/8, $0x0000000006040200
+DATA table32<>+688(SB)/8, $0x0000000006040201
+DATA table32<>+696(SB)/8, $0x0000000604020100
+DATA table32<>+704(SB)/8, $0x0000000000060403
+DATA table32<>+712(SB)/8, $0x0000000006040300
+DATA table32<>+720(SB)/8, $0x0000000006040301
+DATA table32<>+728(SB)/8, $0x0000000604030100
+DATA table32<>+736(SB)/8, $0x0000000006040302
+DATA table32<>+744(SB)/8, $0x0000000604030200
+DATA table32<>+752(SB)/8, $0x0000000604030201
+DATA table32<>+760(SB)/8, $0x0000060403020100
+DATA table32<>+768(SB)/8, $0x0000000000000605
+DATA table32<>+776(SB)/8, $0x0000000000060500
+DATA table32<>+784(SB)/8, $0x0000000000060501
+DATA table32<>+792(SB)/8, $0x0000000006050100
+DATA table32<>+800(SB)/8, $0x0000000000060502
+DATA table32<>+808(SB)/8, $0x0000000006050200
+DATA table32<>+816(SB)/8, $0x0000000006050201
+DATA table32<>+824(SB)/8, $0x0000000605020100
+DATA table32<>+832(SB)/8, $0x0000000000060503
+DATA table32<>+840(SB)/8, $0x0000000006050300
+DATA table32<>+848(SB)/8, $0x0000000006050301
+DATA table32<>+856(SB)/8, $0x0000000605030100
+DATA table32<>+864(SB)/8, $0x0000000006050302
+DATA table32<>+872(SB)/8, $0x0000000605030200
+DATA table32<>+880(SB)/8, $0x0000000605030201
+DATA table32<>+888(SB)/8, $0x0000060503020100
+DATA table32<>+896(SB)/8, $0x0000000000060504
+DATA table32<>+904(SB)/8, $0x0000000006050400
+DATA table32<>+912(SB)/8, $0x0000000006050401
+DATA table32<>+920(SB)/8, $0x0000000605040100
+DATA table32<>+928(SB)/8, $0x0000000006050402
+DATA table32<>+936(SB)/8, $0x0000000605040200
+DATA table32<>+944(SB)/8, $0x0000000605040201
+DATA table32<>+952(SB)/8, $0x0000060504020100
+DATA table32<>+960(SB)/8, $0x0000000006050403
+DATA table32<>+968(SB)/8, $0x0000000605040300
+DATA table32<>+976(SB)/8, $0x0000000605040301
+DATA table32<>+984(SB)/8, $0x0000060504030100
+DATA table32<>+992(SB)/8, $0x0000000605040302
+DATA table32<>+1000(SB)/8, $0x0000060504030200
+DATA table32<>+1008(SB)/8, $0x0000060504030201
+DATA table32<>+1016(SB)/8, $0x0006050403020100
+DATA table32<>+1024(SB)/8, $0x0000000000000007
+DATA table32<>+1032(SB)/8, $0x0000000000000700
+DATA table32<>+1040(SB)/8, $0x0000000000000701
+DATA table32<>+1048(SB)/8, $0x0000000000070100
+DATA table32<>+1056(SB)/8, $0x0000000000000702
+DATA table32<>+1064(SB)/8, $0x0000000000070200
+DATA table32<>+1072(SB)/8, $0x0000000000070201
+DATA table32<>+1080(SB)/8, $0x0000000007020100
+DATA table32<>+1088(SB)/8, $0x0000000000000703
+DATA table32<>+1096(SB)/8, $0x0000000000070300
+DATA table32<>+1104(SB)/8, $0x0000000000070301
+DATA table32<>+1112(SB)/8, $0x0000000007030100
+DATA table32<>+1120(SB)/8, $0x0000000000070302
+DATA table32<>+1128(SB)/8, $0x0000000007030200
+DATA table32<>+1136(SB)/8, $0x0000000007030201
+DATA table32<>+1144(SB)/8, $0x0000000703020100
+DATA table32<>+1152(SB)/8, $0x0000000000000704
+DATA table32<>+1160(SB)/8, $0x0000000000070400
+DATA table32<>+1168(SB)/8, $0x0000000000070401
+DATA table32<>+1176(SB)/8, $0x0000000007040100
+DATA table32<>+1184(SB)/8, $0x0000000000070402
+DATA table32<>+1192(SB)/8, $0x0000000007040200
+DATA table32<>+1200(SB)/8, $0x0000000007040201
+DATA table32<>+1208(SB)/8, $0x0000000704020100
+DATA table32<>+1216(SB)/8, $0x0000000000070403
+DATA table32<>+1224(SB)/8, $0x0000000007040300
+DATA table32<>+1232(SB)/8, $0x0000000007040301
+DATA table32<>+1240(SB)/8, $0x0000000704030100
+DATA table32<>+1248(SB)/8, $0x0000000007040302
+DATA table32<>+1256(SB)/8, $0x0000000704030200
+DATA table32<>+1264(SB)/8, $0x0000000704030201
+DATA table32<>+1272(SB)/8, $0x0000070403020100
+DATA table32<>+1280(SB)/8, $0x0000000000000705
+DATA table32<>+1288(SB)/8, $0x0000000000070500
+DATA table32<>+1296(SB)/8, $0x0000000000070501
+DATA table32<>+1304(SB)/8, $0x0000000007050100
+DATA table32<>+1312(SB)/8, $0x0000000000070502
+DATA table32<>+1320(SB)/8, $0x0000000007050200
+DATA table32<>+1328(SB)/8, $0x0000000007050201
+DATA table32<>+1336(SB)/8, $0x0000000705020100
+DATA table32<>+1344(SB)/8, $0x0000000000070503
+DATA table32<>+1352(SB)/8, $0x0000000007050300
+DATA table32<>+1360(SB)/8, $0x0000000007050301
+DATA table32<>+1368(SB)/8, $0x0000000705030100
+DATA table32<>+1376(SB)/8, $0x0000000007050302
+DATA table32<>+1384(SB)/8, $0x0000000705030200
+DATA table32<>+1392(SB)/8, $0x0000000705030201
+DATA table32<>+1400(SB)/8, $0x0000070503020100
+DATA table32<>+1408(SB)/8, $0x0000000000070504
+DATA table32<>+1416(SB)/8, $0x0000000007050400
+DATA table32<>+1424(SB)/8, $0x0000000007050401
+DATA table32<>+1432(SB)/8, $0x0000000705040100
+DATA table32<>+1440(SB)/8, $0x0000000007050402
+DATA table32<>+1448(SB)/8, $0x0000000705040200
+DATA table32<>+1456(SB)/8, $0x0000000705040201
+DATA table32<>+1464(SB)/8, $0x0000070504020100
+DATA table32<>+1472(SB)/8, $0x0000000007050403
+DATA table32<>+1480(SB)/8, $0x0000000705040300
+DATA table32<>+1488(SB)/8, $0x0000000705040301
+DATA table32<>+1496(SB)/8, $0x0000070504030100
+DATA table32<>+1504(SB)/8, $0x0000000705040302
+DATA table32<>+1512(SB)/8, $0x0000070504030200
+DATA table32<>+1520(SB)/8, $0x0000070504030201
+DATA table32<>+1528(SB)/8, $0x0007050403020100
+DATA table32<>+1536(SB)/8, $0x0000000000000706
+DATA table32<>+1544(SB)/8, $0x0000000000070600
+DATA table32<>+1552(SB)/8, $0x0000000000070601
+DATA table32<>+1560(SB)/8, $0x0000000007060100
+DATA table32<>+1568(SB)/8, $0x0000000000070602
+DATA table32<>+1576(SB)/8, $0x0000000007060200
+DATA table32<>+1584(SB)/8, $0x0000000007060201
+DATA table32<>+1592(SB)/8, $0x0000000706020100
+DATA table32<>+1600(SB)/8, $0x0000000000070603
+DATA table32<>+1608(SB)/8, $0x0000000007060300
+DATA table32<>+1616(SB)/8, $0x0000000007060301
+DATA table32<>+1624(SB)/8, $0x0000000706030100
+DATA table32<>+1632(SB)/8, $0x0000000007060302
+DATA table32<>+1640(SB)/8, $0x0000000706030200
+DATA table32<>+1648(SB)/8, $0x0000000706030201
+DATA table32<>+1656(SB)/8, $0x0000070603020100
+DATA table32<>+1664(SB)/8, $0x0000000000070604
+DATA table32<>+1672(SB)/8, $0x0000000007060400
+DATA table32<>+1680(SB)/8, $0x0000000007060401
+DATA table32<>+1688(SB)/8, $0x0000000706040100
+DATA table32<>+1696(SB)/8, $0x0000000007060402
+DATA table32<>+1704(SB)/8, $0x0000000706040200
+DATA table32<>+1712(SB)/8, $0x0000000706040201
+DATA table32<>+1720(SB)/8, $0x0000070604020100
+DATA table32<>+1728(SB)/8, $0x0000000007060403
+DATA table32<>+1736(SB)/8, $0x0000000706040300
+DATA table32<>+1744(SB)/8, $0x0000000706040301
+DATA table32<>+1752(SB)/8, $0x0000070604030100
+DATA table32<>+1760(SB)/8, $0x0000000706040302
+DATA table32<>+1768(SB)/8, $0x0000070604030200
+DATA table32<>+1776(SB)/8, $0x0000070604030201
+DATA table32<>+1784(SB)/8, $0x0007060403020100
+DATA table32<>+1792(SB)/8, $0x0000000000070605
+DATA table32<>+1800(SB)/8, $0x0000000007060500
+DATA table32<>+1808(SB)/8, $0x0000000007060501
+DATA table32<>+1816(SB)/8, $0x0000000706050100
+DATA table32<>+1824(SB)/8, $0x0000000007060502
+DATA table32<>+1832(SB)/8, $0x0000000706050200
+DATA table32<>+1840(SB)/8, $0x0000000706050201
+DATA table32<>+1848(SB)/8, $0x0000070605020100
+DATA table32<>+1856(SB)/8, $0x0000000007060503
+DATA table32<>+1864(SB)/8, $0x0000000706050300
+DATA table32<>+1872(SB)/8, $0x0000000706050301
+DATA table32<>+1880(SB)/8, $0x0000070605030100
+DATA table32<>+1888(SB)/8, $0x0000000706050302
+DATA table32<>+1896(SB)/8, $0x0000070605030200
+DATA table32<>+1904(SB)/8, $0x0000070605030201
+DATA table32<>+1912(SB)/8, $0x0007060503020100
+DATA table32<>+1920(SB)/8, $0x0000000007060504
+DATA table32<>+1928(SB)/8, $0x0000000706050400
+DATA table32<>+1936(SB)/8, $0x0000000706050401
+DATA table32<>+1944(SB)/8, $0x0000070605040100
+DATA table32<>+1952(SB)/8, $0x0000000706050402
+DATA table32<>+1960(SB)/8, $0x0000070605040200
+DATA table32<>+1968(SB)/8, $0x0000070605040201
+DATA table32<>+1976(SB)/8, $0x0007060504020100
+DATA table32<>+1984(SB)/8, $0x0000000706050403
+DATA table32<>+1992(SB)/8, $0x0000070605040300
+DATA table32<>+2000(SB)/8, $0x0000070605040301
+DATA table32<>+2008(SB)/8, $0x0007060504030100
+DATA table32<>+2016(SB)/8, $0x0000070605040302
+DATA table32<>+2024(SB)/8, $0x0007060504030200
+DATA table32<>+2032(SB)/8, $0x0007060504030201
+DATA table32<>+2040(SB)/8, $0x0706050403020100
+GLOBL table32<>(SB), RODATA|NOPTR, $2048
 
-DATA table31<>+0(SB)/8, $0x0808080808080808
-GLOBL table31<>(SB), RODATA|NOPTR, $8
+DATA table33<>+0(SB)/8, $0x0808080808080808
+GLOBL table33<>(SB), RODATA|NOPTR, $8
 
 // func equationsAVX2(b *Bander, hashes []uint64, values []uint32)
 // Requires: AVX, AVX2
@@ -2016,10 +2268,10 @@ hashes:
 	VPBROADCASTD 10896(CX), Y3
 	VPMINUD      Y3, Y2, Y2
 	VMOVDQU      Y2, 7168(CX)(SI*4)
-	VPBROADCASTQ table32<>+0(SB), Y2
+	VPBROADCASTQ table34<>+0(SB), Y2
 	VPMULLD      Y2, Y0, Y3
 	VPMULLD      Y2, Y1, Y2
-	VPBROADCASTQ table33<>+0(SB), Y4
+	VPBROADCASTQ table35<>+0(SB), Y4
 	VPMULUDQ     Y4, Y0, Y0
 	VPMULUDQ     Y4, Y1, Y1
 	VPSLLQ       $0x20, Y3, Y4
@@ -2031,7 +2283,7 @@ hashes:
 	VPAND        Y4, Y2, Y2
 	VPADDQ       Y3, Y0, Y0
 	VPADDQ       Y2, Y1, Y1
-	VPBROADCASTQ table34<>+0(SB), Y2
+	VPBROADCASTQ table36<>+0(SB), Y2
 	VPOR         Y2, Y0, Y0
 	VPOR         Y2, Y1, Y1
 	VMOVDQU      Y0, (CX)(SI*8)
@@ -2095,27 +2347,27 @@ hashes2:
 	VPBLENDD     $0xcc, Y6, Y5, Y5
 	VPBLENDD     $0xf0, Y5, Y3, Y3
 	VPBROADCASTD 8(AX), Y5
-	VPBROADCASTD table34<>+0(SB), Y6
+	VPBROADCASTD table36<>+0(SB), Y6
 	VPSUBD       Y6, Y5, Y5
 	VPSLLD       $0x18, Y3, Y6
 	VPSRAD       $0x18, Y6, Y6
 	VPSLLD       $0x10, Y3, Y3
 	VPSRAD       $0x18, Y3, Y3
 	VPSUBD       Y6, Y3, Y3
-	VPBROADCASTD table35<>+0(SB), Y7
+	VPBROADCASTD table37<>+0(SB), Y7
 	VPAND        Y7, Y2, Y2
 	VPMULLD      Y2, Y3, Y2
 	VPSLLD       $0x10, Y6, Y3
 	VPADDD       Y2, Y3, Y2
-	VPBROADCASTD table36<>+0(SB), Y3
+	VPBROADCASTD table38<>+0(SB), Y3
 	VPADDD       Y3, Y5, Y3
 	VPMULLD      Y3, Y4, Y3
 	VPSRLD       $0x02, Y3, Y3
 	VPADDD       Y2, Y3, Y2
 	VPSRAD       $0x0e, Y2, Y2
-	VPBROADCASTD table37<>+0(SB), Y3
+	VPBROADCASTD table39<>+0(SB), Y3
 	VPMAXSD      Y3, Y2, Y2
-	VPBROADCASTD table37<>+0(SB), Y3
+	VPBROADCASTD table39<>+0(SB), Y3
 	VPSUBD       Y3, Y2, Y2
 	VPMINUD      Y5, Y2, Y2
 	VPBROADCASTD 56(AX), Y3
@@ -2123,10 +2375,10 @@ hashes2:
 	VPBROADCASTD 10896(CX), Y3
 	VPMINUD      Y3, Y2, Y2
 	VMOVDQU      Y2, 7168(CX)(SI*4)
-	VPBROADCASTQ table32<>+0(SB), Y2
+	VPBROADCASTQ table34<>+0(SB), Y2
 	VPMULLD      Y2, Y0, Y3
 	VPMULLD      Y2, Y1, Y2
-	VPBROADCASTQ table33<>+0(SB), Y4
+	VPBROADCASTQ table35<>+0(SB), Y4
 	VPMULUDQ     Y4, Y0, Y5
 	VPMULUDQ     Y4, Y1, Y4
 	VPSLLQ       $0x20, Y3, Y6
@@ -2138,10 +2390,10 @@ hashes2:
 	VPAND        Y6, Y2, Y2
 	VPADDQ       Y3, Y5, Y3
 	VPADDQ       Y2, Y4, Y2
-	VPBROADCASTQ table38<>+0(SB), Y4
+	VPBROADCASTQ table40<>+0(SB), Y4
 	VPMULLD      Y4, Y0, Y5
 	VPMULLD      Y4, Y1, Y4
-	VPBROADCASTQ table39<>+0(SB), Y6
+	VPBROADCASTQ table41<>+0(SB), Y6
 	VPMULUDQ     Y6, Y0, Y0
 	VPMULUDQ     Y6, Y1, Y1
 	VPSLLQ       $0x20, Y5, Y6
@@ -2155,7 +2407,7 @@ hashes2:
 	VPADDQ       Y4, Y1, Y1
 	VSHUFPS      $0xdd, Y1, Y0, Y0
 	VPERMQ       $0xd8, Y0, Y0
-	VPBROADCASTQ table34<>+0(SB), Y1
+	VPBROADCASTQ table36<>+0(SB), Y1
 	VPOR         Y1, Y3, Y3
 	VPOR         Y1, Y2, Y1
 	VMOVDQU      Y3, (CX)(SI*8)
@@ -2202,7 +2454,7 @@ hashes3:
 	JMP          smashedDone
 
 smashed:
-	VPBROADCASTQ table40<>+0(SB), Y3
+	VPBROADCASTQ table42<>+0(SB), Y3
 	VPADDQ       Y3, Y2, Y3
 	VPMULUDQ     Y3, Y0, Y4
 	VPMULUDQ     Y3, Y1, Y5
@@ -2214,8 +2466,8 @@ smashed:
 	VPMULUDQ     Y3, Y7, Y3
 	VPADDQ       Y4, Y6, Y4
 	VPADDQ       Y5, Y3, Y3
-	VPBROADCASTQ table41<>+0(SB), Y5
-	VPBROADCASTQ table34<>+0(SB), Y6
+	VPBROADCASTQ table43<>+0(SB), Y5
+	VPBROADCASTQ table36<>+0(SB), Y6
 	VPSUBQ       Y6, Y2, Y2
 	VPSLLQ       $0x20, Y2, Y2
 	VPMAXUD      Y5, Y4, Y4
@@ -2235,10 +2487,10 @@ smashedDone:
 	VPBROADCASTD 10896(CX), Y3
 	VPMINUD      Y3, Y2, Y2
 	VMOVDQU      Y2, 7168(CX)(SI*4)
-	VPBROADCASTQ table32<>+0(SB), Y2
+	VPBROADCASTQ table34<>+0(SB), Y2
 	VPMULLD      Y2, Y0, Y3
 	VPMULLD      Y2, Y1, Y2
-	VPBROADCASTQ table33<>+0(SB), Y4
+	VPBROADCASTQ table35<>+0(SB), Y4
 	VPMULUDQ     Y4, Y0, Y5
 	VPMULUDQ     Y4, Y1, Y4
 	VPSLLQ       $0x20, Y3, Y6
@@ -2252,36 +2504,36 @@ smashedDone:
 	VPADDQ       Y2, Y4, Y2
 	VSHUFPS      $0xdd, Y2, Y3, Y4
 	VPERMQ       $0xd8, Y4, Y4
-	VPSHUFB      table42<>+0(SB), Y4, Y4
+	VPSHUFB      table44<>+0(SB), Y4, Y4
 	TESTB        $0x08, 21(AX)
 	JNZ          smashed2
-	VPBROADCASTQ table43<>+0(SB), Y0
+	VPBROADCASTQ table45<>+0(SB), Y0
 	VPXOR        Y0, Y3, Y5
 	VPXOR        Y0, Y2, Y0
 	JMP          smashedDone2
 
 smashed2:
 	VPSRLQ       $0x20, Y0, Y2
-	VPBROADCASTQ table44<>+0(SB), Y3
+	VPBROADCASTQ table46<>+0(SB), Y3
 	VPMULUDQ     Y3, Y2, Y3
-	VPBROADCASTQ table44<>+0(SB), Y5
+	VPBROADCASTQ table46<>+0(SB), Y5
 	VPMULUDQ     Y5, Y0, Y5
 	VPSRLQ       $0x20, Y5, Y5
 	VPADDQ       Y5, Y3, Y3
-	VPBROADCASTQ table45<>+0(SB), Y5
+	VPBROADCASTQ table47<>+0(SB), Y5
 	VPMULUDQ     Y5, Y0, Y5
-	VPBROADCASTQ table46<>+0(SB), Y6
+	VPBROADCASTQ table48<>+0(SB), Y6
 	VPAND        Y6, Y3, Y6
 	VPADDQ       Y6, Y5, Y5
-	VPBROADCASTQ table45<>+0(SB), Y6
+	VPBROADCASTQ table47<>+0(SB), Y6
 	VPMULUDQ     Y6, Y2, Y2
 	VPSRLQ       $0x20, Y3, Y3
 	VPADDQ       Y3, Y2, Y2
 	VPSRLQ       $0x20, Y5, Y3
 	VPADDQ       Y3, Y2, Y2
-	VPBROADCASTQ table47<>+0(SB), Y3
+	VPBROADCASTQ table49<>+0(SB), Y3
 	VPMULLD      Y3, Y0, Y3
-	VPBROADCASTQ table48<>+0(SB), Y5
+	VPBROADCASTQ table50<>+0(SB), Y5
 	VPMULUDQ     Y5, Y0, Y5
 	VPSLLQ       $0x20, Y3, Y6
 	VPADDQ       Y6, Y5, Y5
@@ -2291,26 +2543,26 @@ smashed2:
 	VPXOR        Y3, Y2, Y2
 	VMOVDQU      Y2, Y5
 	VPSRLQ       $0x20, Y0, Y2
-	VPBROADCASTQ table49<>+0(SB), Y3
+	VPBROADCASTQ table51<>+0(SB), Y3
 	VPMULUDQ     Y3, Y2, Y3
-	VPBROADCASTQ table49<>+0(SB), Y6
+	VPBROADCASTQ table51<>+0(SB), Y6
 	VPMULUDQ     Y6, Y0, Y6
 	VPSRLQ       $0x20, Y6, Y6
 	VPADDQ       Y6, Y3, Y3
-	VPBROADCASTQ table50<>+0(SB), Y6
+	VPBROADCASTQ table52<>+0(SB), Y6
 	VPMULUDQ     Y6, Y0, Y6
-	VPBROADCASTQ table46<>+0(SB), Y7
+	VPBROADCASTQ table48<>+0(SB), Y7
 	VPAND        Y7, Y3, Y7
 	VPADDQ       Y7, Y6, Y6
-	VPBROADCASTQ table50<>+0(SB), Y7
+	VPBROADCASTQ table52<>+0(SB), Y7
 	VPMULUDQ     Y7, Y2, Y2
 	VPSRLQ       $0x20, Y3, Y3
 	VPADDQ       Y3, Y2, Y2
 	VPSRLQ       $0x20, Y6, Y3
 	VPADDQ       Y3, Y2, Y2
-	VPBROADCASTQ table51<>+0(SB), Y3
+	VPBROADCASTQ table53<>+0(SB), Y3
 	VPMULLD      Y3, Y0, Y3
-	VPBROADCASTQ table52<>+0(SB), Y6
+	VPBROADCASTQ table54<>+0(SB), Y6
 	VPMULUDQ     Y6, Y0, Y0
 	VPSLLQ       $0x20, Y3, Y6
 	VPADDQ       Y6, Y0, Y0
@@ -2320,26 +2572,26 @@ smashed2:
 	VPXOR        Y0, Y2, Y0
 	VMOVDQU      Y0, Y3
 	VPSRLQ       $0x20, Y1, Y0
-	VPBROADCASTQ table44<>+0(SB), Y2
+	VPBROADCASTQ table46<>+0(SB), Y2
 	VPMULUDQ     Y2, Y0, Y2
-	VPBROADCASTQ table44<>+0(SB), Y6
+	VPBROADCASTQ table46<>+0(SB), Y6
 	VPMULUDQ     Y6, Y1, Y6
 	VPSRLQ       $0x20, Y6, Y6
 	VPADDQ       Y6, Y2, Y2
-	VPBROADCASTQ table45<>+0(SB), Y6
+	VPBROADCASTQ table47<>+0(SB), Y6
 	VPMULUDQ     Y6, Y1, Y6
-	VPBROADCASTQ table46<>+0(SB), Y7
+	VPBROADCASTQ table48<>+0(SB), Y7
 	VPAND        Y7, Y2, Y7
 	VPADDQ       Y7, Y6, Y6
-	VPBROADCASTQ table45<>+0(SB), Y7
+	VPBROADCASTQ table47<>+0(SB), Y7
 	VPMULUDQ     Y7, Y0, Y0
 	VPSRLQ       $0x20, Y2, Y2
 	VPADDQ       Y2, Y0, Y0
 	VPSRLQ       $0x20, Y6, Y2
 	VPADDQ       Y2, Y0, Y0
-	VPBROADCASTQ table47<>+0(SB), Y2
+	VPBROADCASTQ table49<>+0(SB), Y2
 	VPMULLD      Y2, Y1, Y2
-	VPBROADCASTQ table48<>+0(SB), Y6
+	VPBROADCASTQ table50<>+0(SB), Y6
 	VPMULUDQ     Y6, Y1, Y6
 	VPSLLQ       $0x20, Y2, Y7
 	VPADDQ       Y7, Y6, Y6
@@ -2349,26 +2601,26 @@ smashed2:
 	VPXOR        Y2, Y0, Y0
 	VMOVDQU      Y0, Y0
 	VPSRLQ       $0x20, Y1, Y2
-	VPBROADCASTQ table49<>+0(SB), Y6
+	VPBROADCASTQ table51<>+0(SB), Y6
 	VPMULUDQ     Y6, Y2, Y6
-	VPBROADCASTQ table49<>+0(SB), Y7
+	VPBROADCASTQ table51<>+0(SB), Y7
 	VPMULUDQ     Y7, Y1, Y7
 	VPSRLQ       $0x20, Y7, Y7
 	VPADDQ       Y7, Y6, Y6
-	VPBROADCASTQ table50<>+0(SB), Y7
+	VPBROADCASTQ table52<>+0(SB), Y7
 	VPMULUDQ     Y7, Y1, Y7
-	VPBROADCASTQ table46<>+0(SB), Y8
+	VPBROADCASTQ table48<>+0(SB), Y8
 	VPAND        Y8, Y6, Y8
 	VPADDQ       Y8, Y7, Y7
-	VPBROADCASTQ table50<>+0(SB), Y8
+	VPBROADCASTQ table52<>+0(SB), Y8
 	VPMULUDQ     Y8, Y2, Y2
 	VPSRLQ       $0x20, Y6, Y6
 	VPADDQ       Y6, Y2, Y2
 	VPSRLQ       $0x20, Y7, Y6
 	VPADDQ       Y6, Y2, Y2
-	VPBROADCASTQ table51<>+0(SB), Y6
+	VPBROADCASTQ table53<>+0(SB), Y6
 	VPMULLD      Y6, Y1, Y6
-	VPBROADCASTQ table52<>+0(SB), Y7
+	VPBROADCASTQ table54<>+0(SB), Y7
 	VPMULUDQ     Y7, Y1, Y1
 	VPSLLQ       $0x20, Y6, Y7
 	VPADDQ       Y7, Y1, Y1
@@ -2379,7 +2631,7 @@ smashed2:
 	VMOVDQU      Y1, Y2
 
 smashedDone2:
-	VPBROADCASTQ table34<>+0(SB), Y1
+	VPBROADCASTQ table36<>+0(SB), Y1
 	VPOR         Y1, Y5, Y5
 	VPOR         Y1, Y0, Y0
 	VMOVDQU      Y5, (CX)(SI*8)
@@ -2406,71 +2658,71 @@ wideDone:
 	VZEROUPPER
 	RET
 
-DATA table32<>+0(SB)/8, $0x2b650bedc28f8282
-GLOBL table32<>(SB), RODATA|NOPTR, $8
-
-DATA table33<>+0(SB)/8, $0xc28f82822b650bed
-GLOBL table33<>(SB), RODATA|NOPTR, $8
-
-DATA table34<>+0(SB)/8, $0x0000000000000001
+DATA table34<>+0(SB)/8, $0x2b650bedc28f8282
 GLOBL table34<>(SB), RODATA|NOPTR, $8
 
-DATA table35<>+0(SB)/8, $0x000000000000ffff
+DATA table35<>+0(SB)/8, $0xc28f82822b650bed
 GLOBL table35<>(SB), RODATA|NOPTR, $8
 
-DATA table36<>+0(SB)/8, $0x0000000000000031
+DATA table36<>+0(SB)/8, $0x0000000000000001
 GLOBL table36<>(SB), RODATA|NOPTR, $8
 
-DATA table37<>+0(SB)/8, $0x0000000000000018
+DATA table37<>+0(SB)/8, $0x000000000000ffff
 GLOBL table37<>(SB), RODATA|NOPTR, $8
 
-DATA table38<>+0(SB)/8, $0x7f4a7c159e3779b9
+DATA table38<>+0(SB)/8, $0x0000000000000031
 GLOBL table38<>(SB), RODATA|NOPTR, $8
 
-DATA table39<>+0(SB)/8, $0x9e3779b97f4a7c15
+DATA table39<>+0(SB)/8, $0x0000000000000018
 GLOBL table39<>(SB), RODATA|NOPTR, $8
 
-DATA table40<>+0(SB)/8, $0x0000000000000040
+DATA table40<>+0(SB)/8, $0x7f4a7c159e3779b9
 GLOBL table40<>(SB), RODATA|NOPTR, $8
 
-DATA table41<>+0(SB)/8, $0x0000002000000000
+DATA table41<>+0(SB)/8, $0x9e3779b97f4a7c15
 GLOBL table41<>(SB), RODATA|NOPTR, $8
 
-DATA table42<>+0(SB)/8, $0x0405060700010203
-DATA table42<>+8(SB)/8, $0x0c0d0e0f08090a0b
-DATA table42<>+16(SB)/8, $0x0405060700010203
-DATA table42<>+24(SB)/8, $0x0c0d0e0f08090a0b
-GLOBL table42<>(SB), RODATA|NOPTR, $32
+DATA table42<>+0(SB)/8, $0x0000000000000040
+GLOBL table42<>(SB), RODATA|NOPTR, $8
 
-DATA table43<>+0(SB)/8, $0xc367844a6e52731d
+DATA table43<>+0(SB)/8, $0x0000002000000000
 GLOBL table43<>(SB), RODATA|NOPTR, $8
 
-DATA table44<>+0(SB)/8, $0x00000000e4f1fcb9
-GLOBL table44<>(SB), RODATA|NOPTR, $8
+DATA table44<>+0(SB)/8, $0x0405060700010203
+DATA table44<>+8(SB)/8, $0x0c0d0e0f08090a0b
+DATA table44<>+16(SB)/8, $0x0405060700010203
+DATA table44<>+24(SB)/8, $0x0c0d0e0f08090a0b
+GLOBL table44<>(SB), RODATA|NOPTR, $32
 
-DATA table45<>+0(SB)/8, $0x00000000876f170b
+DATA table45<>+0(SB)/8, $0xc367844a6e52731d
 GLOBL table45<>(SB), RODATA|NOPTR, $8
 
-DATA table46<>+0(SB)/8, $0x00000000ffffffff
+DATA table46<>+0(SB)/8, $0x00000000e4f1fcb9
 GLOBL table46<>(SB), RODATA|NOPTR, $8
 
-DATA table47<>+0(SB)/8, $0xecda4c5ff0433a4a
+DATA table47<>+0(SB)/8, $0x00000000876f170b
 GLOBL table47<>(SB), RODATA|NOPTR, $8
 
-DATA table48<>+0(SB)/8, $0xf0433a4aecda4c5f
+DATA table48<>+0(SB)/8, $0x00000000ffffffff
 GLOBL table48<>(SB), RODATA|NOPTR, $8
 
-DATA table49<>+0(SB)/8, $0x00000000ecda4c5f
+DATA table49<>+0(SB)/8, $0xecda4c5ff0433a4a
 GLOBL table49<>(SB), RODATA|NOPTR, $8
 
-DATA table50<>+0(SB)/8, $0x00000000f0433a4a
+DATA table50<>+0(SB)/8, $0xf0433a4aecda4c5f
 GLOBL table50<>(SB), RODATA|NOPTR, $8
 
-DATA table51<>+0(SB)/8, $0xe4f1fcb9876f170b
+DATA table51<>+0(SB)/8, $0x00000000ecda4c5f
 GLOBL table51<>(SB), RODATA|NOPTR, $8
 
-DATA table52<>+0(SB)/8, $0x876f170be4f1fcb9
+DATA table52<>+0(SB)/8, $0x00000000f0433a4a
 GLOBL table52<>(SB), RODATA|NOPTR, $8
+
+DATA table53<>+0(SB)/8, $0xe4f1fcb9876f170b
+GLOBL table53<>(SB), RODATA|NOPTR, $8
+
+DATA table54<>+0(SB)/8, $0x876f170be4f1fcb9
+GLOBL table54<>(SB), RODATA|NOPTR, $8
 
 // func bandHomogeneousAVX2(w *wave, rows []uint64, until int) int
 // Requires: AVX, AVX2, BMI, BMI2, CMOV, MMX+, POPCNT
@@ -2553,7 +2805,7 @@ step:
 	VPAND        Y7, Y6, Y6
 	VCVTDQ2PS    Y6, Y6
 	VPSRLD       $0x17, Y6, Y6
-	VPBROADCASTD table53<>+0(SB), Y7
+	VPBROADCASTD table55<>+0(SB), Y7
 	VPSUBUSB     Y7, Y6, Y6
 	VPUNPCKLDQ   Y5, Y6, Y7
 	VPUNPCKHDQ   Y5, Y6, Y5
@@ -2584,7 +2836,7 @@ step:
 	MOVBLZX -1(SP)(SI*1), DI
 	BZHIL   BX, DI, DI
 	MOVB    DI, -1(SP)(SI*1)
-	LEAQ    table30<>+0(SB), BX
+	LEAQ    table32<>+0(SB), BX
 	MOVL    $0x00000000, DI
 	MOVL    $0x00000000, R8
 	MOVBLZX (SP), R9
@@ -2597,7 +2849,7 @@ list:
 	MOVQ    (BX)(R11*8), R12
 	ADDQ    R8, R12
 	MOVQ    R12, 10752(AX)(DI*1)
-	ADDQ    table31<>+0(SB), R8
+	ADDQ    table33<>+0(SB), R8
 	POPCNTL R11, R11
 	ADDQ    R11, DI
 	ADDQ    $+1, R10
@@ -2664,8 +2916,8 @@ done:
 	VZEROUPPER
 	RET
 
-DATA table53<>+0(SB)/8, $0x00000000ffffff7f
-GLOBL table53<>(SB), RODATA|NOPTR, $8
+DATA table55<>+0(SB)/8, $0x00000000ffffff7f
+GLOBL table55<>(SB), RODATA|NOPTR, $8
 
 // func solveHomogeneousAVX2(s *Solver, dst []byte, rows []uint64, columns int)
 // Requires: AVX, AVX2, CMOV
@@ -2682,7 +2934,7 @@ TEXT ·solveHomogeneousAVX2(SB), $1160-64
 	MOVL  4124(AX), DI
 	SHLQ  $0x06, DI
 	ADDQ  rows_len+40(FP), DI
-	IMULL table54<>+0(SB), DI
+	IMULL table56<>+0(SB), DI
 	MOVQ  DI, 1152(SP)
 
 block:
@@ -2694,21 +2946,21 @@ group:
 	SUBQ           $+128, DX
 	VBROADCASTI128 (DX), Y0
 	VINSERTI128    $0x01, 64(DX), Y0, Y0
-	VPSLLVQ        table56<>+0(SB), Y0, Y1
-	VPSRLVQ        table55<>+0(SB), Y0, Y0
+	VPSLLVQ        table58<>+0(SB), Y0, Y1
+	VPSRLVQ        table57<>+0(SB), Y0, Y0
 	VBROADCASTI128 16(DX), Y2
 	VINSERTI128    $0x01, 80(DX), Y2, Y2
-	VPSLLVQ        table58<>+0(SB), Y2, Y3
-	VPSRLVQ        table57<>+0(SB), Y2, Y2
+	VPSLLVQ        table60<>+0(SB), Y2, Y3
+	VPSRLVQ        table59<>+0(SB), Y2, Y2
 	VBROADCASTI128 32(DX), Y4
 	VINSERTI128    $0x01, 96(DX), Y4, Y4
-	VPSLLVQ        table60<>+0(SB), Y4, Y5
-	VPSRLVQ        table59<>+0(SB), Y4, Y4
+	VPSLLVQ        table62<>+0(SB), Y4, Y5
+	VPSRLVQ        table61<>+0(SB), Y4, Y4
 	VBROADCASTI128 48(DX), Y6
 	VINSERTI128    $0x01, 112(DX), Y6, Y6
-	VPSLLVQ        table62<>+0(SB), Y6, Y7
-	VPSRLVQ        table61<>+0(SB), Y6, Y6
-	VMOVDQU        table63<>+0(SB), Y8
+	VPSLLVQ        table64<>+0(SB), Y6, Y7
+	VPSRLVQ        table63<>+0(SB), Y6, Y6
+	VMOVDQU        table65<>+0(SB), Y8
 	VPSHUFB        Y8, Y1, Y1
 	VPSHUFB        Y8, Y3, Y3
 	VPSHUFB        Y8, Y5, Y5
@@ -2717,7 +2969,7 @@ group:
 	VPUNPCKLWD     Y7, Y5, Y3
 	VPUNPCKLDQ     Y3, Y1, Y1
 	VPERMQ         $0xd8, Y1, Y1
-	VMOVDQU        table63<>+0(SB), Y3
+	VMOVDQU        table65<>+0(SB), Y3
 	VPSHUFB        Y3, Y0, Y0
 	VPSHUFB        Y3, Y2, Y2
 	VPSHUFB        Y3, Y4, Y4
@@ -2734,25 +2986,25 @@ group:
 	VPERMQ         $0xd8, Y3, Y3
 	VPUNPCKHDQ     Y2, Y0, Y0
 	VPERMQ         $0xd8, Y0, Y0
-	VPBROADCASTD   table17<>+0(SB), Y2
+	VPBROADCASTD   table18<>+0(SB), Y2
 	VPAND          Y2, Y7, Y4
 	VMOVDQU        Y4, (SI)
 	VPSRLW         $0x04, Y7, Y4
 	VPAND          Y2, Y4, Y2
 	VMOVDQU        Y2, 32(SI)
-	VPBROADCASTD   table17<>+0(SB), Y2
+	VPBROADCASTD   table18<>+0(SB), Y2
 	VPAND          Y2, Y5, Y4
 	VMOVDQU        Y4, 64(SI)
 	VPSRLW         $0x04, Y5, Y4
 	VPAND          Y2, Y4, Y2
 	VMOVDQU        Y2, 96(SI)
-	VPBROADCASTD   table17<>+0(SB), Y2
+	VPBROADCASTD   table18<>+0(SB), Y2
 	VPAND          Y2, Y3, Y4
 	VMOVDQU        Y4, 128(SI)
 	VPSRLW         $0x04, Y3, Y3
 	VPAND          Y2, Y3, Y2
 	VMOVDQU        Y2, 160(SI)
-	VPBROADCASTD   table17<>+0(SB), Y2
+	VPBROADCASTD   table18<>+0(SB), Y2
 	VPAND          Y2, Y0, Y3
 	VMOVDQU        Y3, 192(SI)
 	VPSRLW         $0x04, Y0, Y0
@@ -2761,42 +3013,42 @@ group:
 
 	// A control is 0x70+j in a row below j that has coefficient j, and has its top bit set in the rest.
 	VPSLLW       $0x04, Y1, Y0
-	VPBROADCASTD table64<>+0(SB), Y2
-	VPANDN       Y2, Y0, Y2
-	VPADDUSB     table65<>+0(SB), Y2, Y2
-	VMOVDQU      Y2, 256(SI)
 	VPBROADCASTD table66<>+0(SB), Y2
 	VPANDN       Y2, Y0, Y2
 	VPADDUSB     table67<>+0(SB), Y2, Y2
-	VMOVDQU      Y2, 288(SI)
+	VMOVDQU      Y2, 256(SI)
 	VPBROADCASTD table68<>+0(SB), Y2
 	VPANDN       Y2, Y0, Y2
 	VPADDUSB     table69<>+0(SB), Y2, Y2
-	VMOVDQU      Y2, 320(SI)
+	VMOVDQU      Y2, 288(SI)
 	VPBROADCASTD table70<>+0(SB), Y2
+	VPANDN       Y2, Y0, Y2
+	VPADDUSB     table71<>+0(SB), Y2, Y2
+	VMOVDQU      Y2, 320(SI)
+	VPBROADCASTD table72<>+0(SB), Y2
 	VPANDN       Y2, Y0, Y0
-	VPADDUSB     table71<>+0(SB), Y0, Y0
+	VPADDUSB     table73<>+0(SB), Y0, Y0
 	VMOVDQU      Y0, 352(SI)
-	VPBROADCASTD table64<>+0(SB), Y0
-	VPANDN       Y0, Y1, Y0
-	VPADDUSB     table72<>+0(SB), Y0, Y0
-	VMOVDQU      Y0, 384(SI)
 	VPBROADCASTD table66<>+0(SB), Y0
 	VPANDN       Y0, Y1, Y0
-	VPADDUSB     table73<>+0(SB), Y0, Y0
-	VMOVDQU      Y0, 416(SI)
+	VPADDUSB     table74<>+0(SB), Y0, Y0
+	VMOVDQU      Y0, 384(SI)
 	VPBROADCASTD table68<>+0(SB), Y0
 	VPANDN       Y0, Y1, Y0
-	VPADDUSB     table74<>+0(SB), Y0, Y0
-	VMOVDQU      Y0, 448(SI)
+	VPADDUSB     table75<>+0(SB), Y0, Y0
+	VMOVDQU      Y0, 416(SI)
 	VPBROADCASTD table70<>+0(SB), Y0
 	VPANDN       Y0, Y1, Y0
-	VPADDUSB     table75<>+0(SB), Y0, Y0
+	VPADDUSB     table76<>+0(SB), Y0, Y0
+	VMOVDQU      Y0, 448(SI)
+	VPBROADCASTD table72<>+0(SB), Y0
+	VPANDN       Y0, Y1, Y0
+	VPADDUSB     table77<>+0(SB), Y0, Y0
 	VMOVDQU      Y0, 480(SI)
 	SUBL         $0x5ebca870, 1152(SP)
 	VPBROADCASTD 1152(SP), Y0
-	VPADDD       table76<>+0(SB), Y0, Y2
-	VPADDD       table76<>+32(SB), Y0, Y0
+	VPADDD       table78<>+0(SB), Y0, Y2
+	VPADDD       table78<>+32(SB), Y0, Y0
 	CMPL         4120(AX), $+0
 	JEQ          salted
 	VPBROADCASTD 4120(AX), Y3
@@ -2806,14 +3058,14 @@ group:
 	VPSRLD       $0x10, Y0, Y4
 	VPXOR        Y3, Y2, Y2
 	VPXOR        Y4, Y0, Y0
-	VPBROADCASTD table77<>+0(SB), Y3
+	VPBROADCASTD table79<>+0(SB), Y3
 	VPMULLD      Y3, Y2, Y2
 	VPMULLD      Y3, Y0, Y0
 	VPSRLD       $0x0d, Y2, Y3
 	VPSRLD       $0x0d, Y0, Y4
 	VPXOR        Y3, Y2, Y2
 	VPXOR        Y4, Y0, Y0
-	VPBROADCASTD table78<>+0(SB), Y3
+	VPBROADCASTD table80<>+0(SB), Y3
 	VPMULLD      Y3, Y2, Y2
 	VPMULLD      Y3, Y0, Y0
 	VPSRLD       $0x10, Y2, Y3
@@ -2828,7 +3080,7 @@ salted:
 	VPOR       Y3, Y1, Y1
 	VPXOR      X3, X3, X3
 	VPCMPEQB   Y3, Y1, Y1
-	VMOVDQU    table79<>+0(SB), Y3
+	VMOVDQU    table81<>+0(SB), Y3
 	VPSHUFB    Y3, Y2, Y2
 	VPSHUFB    Y3, Y0, Y0
 	VPUNPCKLDQ Y0, Y2, Y3
@@ -2905,20 +3157,20 @@ octet:
 	LEAQ         576(SI)(R10*1), R10
 	VMOVDQU      X0, (R10)(DI*1)
 	VINSERTI128  $0x01, X0, Y0, Y0
-	VPSHUFB      table80<>+0(SB), Y0, Y1
-	VPSHUFB      table81<>+0(SB), Y0, Y2
+	VPSHUFB      table82<>+0(SB), Y0, Y1
+	VPSHUFB      table83<>+0(SB), Y0, Y2
 	VPXOR        Y2, Y1, Y1
-	VPSHUFB      table82<>+0(SB), Y0, Y2
-	VPSHUFB      table83<>+0(SB), Y0, Y3
+	VPSHUFB      table84<>+0(SB), Y0, Y2
+	VPSHUFB      table85<>+0(SB), Y0, Y3
 	VPXOR        Y3, Y2, Y2
 	VPXOR        Y2, Y1, Y1
 	VMOVDQU      Y1, (R9)(DI*4)
 	VMOVDQU      Y1, 256(R9)(DI*4)
-	VPSHUFB      table84<>+0(SB), Y0, Y1
-	VPSHUFB      table85<>+0(SB), Y0, Y2
+	VPSHUFB      table86<>+0(SB), Y0, Y1
+	VPSHUFB      table87<>+0(SB), Y0, Y2
 	VPXOR        Y2, Y1, Y1
-	VPSHUFB      table86<>+0(SB), Y0, Y2
-	VPSHUFB      table87<>+0(SB), Y0, Y0
+	VPSHUFB      table88<>+0(SB), Y0, Y2
+	VPSHUFB      table89<>+0(SB), Y0, Y0
 	VPXOR        Y0, Y2, Y0
 	VPXOR        Y0, Y1, Y0
 	VMOVDQU      Y0, 32(R9)(DI*4)
@@ -2970,192 +3222,192 @@ segment:
 	VZEROUPPER
 	RET
 
-DATA table54<>+0(SB)/8, $0x0000000085ebca87
-GLOBL table54<>(SB), RODATA|NOPTR, $8
+DATA table56<>+0(SB)/8, $0x0000000085ebca87
+GLOBL table56<>(SB), RODATA|NOPTR, $8
 
-DATA table55<>+0(SB)/8, $0x0000000000000010
-DATA table55<>+8(SB)/8, $0x000000000000000f
-DATA table55<>+16(SB)/8, $0x0000000000000008
-DATA table55<>+24(SB)/8, $0x0000000000000007
-GLOBL table55<>(SB), RODATA|NOPTR, $32
-
-DATA table56<>+0(SB)/8, $0x0000000000000000
-DATA table56<>+8(SB)/8, $0x0000000000000001
-DATA table56<>+16(SB)/8, $0x0000000000000008
-DATA table56<>+24(SB)/8, $0x0000000000000009
-GLOBL table56<>(SB), RODATA|NOPTR, $32
-
-DATA table57<>+0(SB)/8, $0x000000000000000e
-DATA table57<>+8(SB)/8, $0x000000000000000d
-DATA table57<>+16(SB)/8, $0x0000000000000006
-DATA table57<>+24(SB)/8, $0x0000000000000005
+DATA table57<>+0(SB)/8, $0x0000000000000010
+DATA table57<>+8(SB)/8, $0x000000000000000f
+DATA table57<>+16(SB)/8, $0x0000000000000008
+DATA table57<>+24(SB)/8, $0x0000000000000007
 GLOBL table57<>(SB), RODATA|NOPTR, $32
 
-DATA table58<>+0(SB)/8, $0x0000000000000002
-DATA table58<>+8(SB)/8, $0x0000000000000003
-DATA table58<>+16(SB)/8, $0x000000000000000a
-DATA table58<>+24(SB)/8, $0x000000000000000b
+DATA table58<>+0(SB)/8, $0x0000000000000000
+DATA table58<>+8(SB)/8, $0x0000000000000001
+DATA table58<>+16(SB)/8, $0x0000000000000008
+DATA table58<>+24(SB)/8, $0x0000000000000009
 GLOBL table58<>(SB), RODATA|NOPTR, $32
 
-DATA table59<>+0(SB)/8, $0x000000000000000c
-DATA table59<>+8(SB)/8, $0x000000000000000b
-DATA table59<>+16(SB)/8, $0x0000000000000004
-DATA table59<>+24(SB)/8, $0x0000000000000003
+DATA table59<>+0(SB)/8, $0x000000000000000e
+DATA table59<>+8(SB)/8, $0x000000000000000d
+DATA table59<>+16(SB)/8, $0x0000000000000006
+DATA table59<>+24(SB)/8, $0x0000000000000005
 GLOBL table59<>(SB), RODATA|NOPTR, $32
 
-DATA table60<>+0(SB)/8, $0x0000000000000004
-DATA table60<>+8(SB)/8, $0x0000000000000005
-DATA table60<>+16(SB)/8, $0x000000000000000c
-DATA table60<>+24(SB)/8, $0x000000000000000d
+DATA table60<>+0(SB)/8, $0x0000000000000002
+DATA table60<>+8(SB)/8, $0x0000000000000003
+DATA table60<>+16(SB)/8, $0x000000000000000a
+DATA table60<>+24(SB)/8, $0x000000000000000b
 GLOBL table60<>(SB), RODATA|NOPTR, $32
 
-DATA table61<>+0(SB)/8, $0x000000000000000a
-DATA table61<>+8(SB)/8, $0x0000000000000009
-DATA table61<>+16(SB)/8, $0x0000000000000002
-DATA table61<>+24(SB)/8, $0x0000000000000001
+DATA table61<>+0(SB)/8, $0x000000000000000c
+DATA table61<>+8(SB)/8, $0x000000000000000b
+DATA table61<>+16(SB)/8, $0x0000000000000004
+DATA table61<>+24(SB)/8, $0x0000000000000003
 GLOBL table61<>(SB), RODATA|NOPTR, $32
 
-DATA table62<>+0(SB)/8, $0x0000000000000006
-DATA table62<>+8(SB)/8, $0x0000000000000007
-DATA table62<>+16(SB)/8, $0x000000000000000e
-DATA table62<>+24(SB)/8, $0x000000000000000f
+DATA table62<>+0(SB)/8, $0x0000000000000004
+DATA table62<>+8(SB)/8, $0x0000000000000005
+DATA table62<>+16(SB)/8, $0x000000000000000c
+DATA table62<>+24(SB)/8, $0x000000000000000d
 GLOBL table62<>(SB), RODATA|NOPTR, $32
 
-DATA table63<>+0(SB)/8, $0x0b030a0209010800
-DATA table63<>+8(SB)/8, $0x0f070e060d050c04
-DATA table63<>+16(SB)/8, $0x0b030a0209010800
-DATA table63<>+24(SB)/8, $0x0f070e060d050c04
+DATA table63<>+0(SB)/8, $0x000000000000000a
+DATA table63<>+8(SB)/8, $0x0000000000000009
+DATA table63<>+16(SB)/8, $0x0000000000000002
+DATA table63<>+24(SB)/8, $0x0000000000000001
 GLOBL table63<>(SB), RODATA|NOPTR, $32
 
-DATA table64<>+0(SB)/8, $0x0000000010101010
-GLOBL table64<>(SB), RODATA|NOPTR, $8
+DATA table64<>+0(SB)/8, $0x0000000000000006
+DATA table64<>+8(SB)/8, $0x0000000000000007
+DATA table64<>+16(SB)/8, $0x000000000000000e
+DATA table64<>+24(SB)/8, $0x000000000000000f
+GLOBL table64<>(SB), RODATA|NOPTR, $32
 
-DATA table65<>+0(SB)/8, $0x8080808080808080
-DATA table65<>+8(SB)/8, $0x8080808080808080
-DATA table65<>+16(SB)/8, $0x7878787878787878
-DATA table65<>+24(SB)/8, $0x8080808080808080
+DATA table65<>+0(SB)/8, $0x0b030a0209010800
+DATA table65<>+8(SB)/8, $0x0f070e060d050c04
+DATA table65<>+16(SB)/8, $0x0b030a0209010800
+DATA table65<>+24(SB)/8, $0x0f070e060d050c04
 GLOBL table65<>(SB), RODATA|NOPTR, $32
 
-DATA table66<>+0(SB)/8, $0x0000000020202020
+DATA table66<>+0(SB)/8, $0x0000000010101010
 GLOBL table66<>(SB), RODATA|NOPTR, $8
 
-DATA table67<>+0(SB)/8, $0x8080808080808071
+DATA table67<>+0(SB)/8, $0x8080808080808080
 DATA table67<>+8(SB)/8, $0x8080808080808080
-DATA table67<>+16(SB)/8, $0x7979797979797979
-DATA table67<>+24(SB)/8, $0x8080808080808079
+DATA table67<>+16(SB)/8, $0x7878787878787878
+DATA table67<>+24(SB)/8, $0x8080808080808080
 GLOBL table67<>(SB), RODATA|NOPTR, $32
 
-DATA table68<>+0(SB)/8, $0x0000000040404040
+DATA table68<>+0(SB)/8, $0x0000000020202020
 GLOBL table68<>(SB), RODATA|NOPTR, $8
 
-DATA table69<>+0(SB)/8, $0x8080808080807272
+DATA table69<>+0(SB)/8, $0x8080808080808071
 DATA table69<>+8(SB)/8, $0x8080808080808080
-DATA table69<>+16(SB)/8, $0x7a7a7a7a7a7a7a7a
-DATA table69<>+24(SB)/8, $0x8080808080807a7a
+DATA table69<>+16(SB)/8, $0x7979797979797979
+DATA table69<>+24(SB)/8, $0x8080808080808079
 GLOBL table69<>(SB), RODATA|NOPTR, $32
 
-DATA table70<>+0(SB)/8, $0x0000000080808080
+DATA table70<>+0(SB)/8, $0x0000000040404040
 GLOBL table70<>(SB), RODATA|NOPTR, $8
 
-DATA table71<>+0(SB)/8, $0x8080808080737373
+DATA table71<>+0(SB)/8, $0x8080808080807272
 DATA table71<>+8(SB)/8, $0x8080808080808080
-DATA table71<>+16(SB)/8, $0x7b7b7b7b7b7b7b7b
-DATA table71<>+24(SB)/8, $0x80808080807b7b7b
+DATA table71<>+16(SB)/8, $0x7a7a7a7a7a7a7a7a
+DATA table71<>+24(SB)/8, $0x8080808080807a7a
 GLOBL table71<>(SB), RODATA|NOPTR, $32
 
-DATA table72<>+0(SB)/8, $0x8080808074747474
-DATA table72<>+8(SB)/8, $0x8080808080808080
-DATA table72<>+16(SB)/8, $0x7c7c7c7c7c7c7c7c
-DATA table72<>+24(SB)/8, $0x808080807c7c7c7c
-GLOBL table72<>(SB), RODATA|NOPTR, $32
+DATA table72<>+0(SB)/8, $0x0000000080808080
+GLOBL table72<>(SB), RODATA|NOPTR, $8
 
-DATA table73<>+0(SB)/8, $0x8080807575757575
+DATA table73<>+0(SB)/8, $0x8080808080737373
 DATA table73<>+8(SB)/8, $0x8080808080808080
-DATA table73<>+16(SB)/8, $0x7d7d7d7d7d7d7d7d
-DATA table73<>+24(SB)/8, $0x8080807d7d7d7d7d
+DATA table73<>+16(SB)/8, $0x7b7b7b7b7b7b7b7b
+DATA table73<>+24(SB)/8, $0x80808080807b7b7b
 GLOBL table73<>(SB), RODATA|NOPTR, $32
 
-DATA table74<>+0(SB)/8, $0x8080767676767676
+DATA table74<>+0(SB)/8, $0x8080808074747474
 DATA table74<>+8(SB)/8, $0x8080808080808080
-DATA table74<>+16(SB)/8, $0x7e7e7e7e7e7e7e7e
-DATA table74<>+24(SB)/8, $0x80807e7e7e7e7e7e
+DATA table74<>+16(SB)/8, $0x7c7c7c7c7c7c7c7c
+DATA table74<>+24(SB)/8, $0x808080807c7c7c7c
 GLOBL table74<>(SB), RODATA|NOPTR, $32
 
-DATA table75<>+0(SB)/8, $0x8077777777777777
+DATA table75<>+0(SB)/8, $0x8080807575757575
 DATA table75<>+8(SB)/8, $0x8080808080808080
-DATA table75<>+16(SB)/8, $0x7f7f7f7f7f7f7f7f
-DATA table75<>+24(SB)/8, $0x807f7f7f7f7f7f7f
+DATA table75<>+16(SB)/8, $0x7d7d7d7d7d7d7d7d
+DATA table75<>+24(SB)/8, $0x8080807d7d7d7d7d
 GLOBL table75<>(SB), RODATA|NOPTR, $32
 
-DATA table76<>+0(SB)/8, $0x85ebca8700000000
-DATA table76<>+8(SB)/8, $0x91c35f950bd7950e
-DATA table76<>+16(SB)/8, $0xb54a1ebf2f5e5438
-DATA table76<>+24(SB)/8, $0xc121b3cd3b35e946
-DATA table76<>+32(SB)/8, $0x9d9af4a317af2a1c
-DATA table76<>+40(SB)/8, $0xa97289b12386bf2a
-DATA table76<>+48(SB)/8, $0xccf948db470d7e54
-DATA table76<>+56(SB)/8, $0xd8d0dde952e51362
-GLOBL table76<>(SB), RODATA|NOPTR, $64
+DATA table76<>+0(SB)/8, $0x8080767676767676
+DATA table76<>+8(SB)/8, $0x8080808080808080
+DATA table76<>+16(SB)/8, $0x7e7e7e7e7e7e7e7e
+DATA table76<>+24(SB)/8, $0x80807e7e7e7e7e7e
+GLOBL table76<>(SB), RODATA|NOPTR, $32
 
-DATA table77<>+0(SB)/8, $0x0000000085ebca6b
-GLOBL table77<>(SB), RODATA|NOPTR, $8
+DATA table77<>+0(SB)/8, $0x8077777777777777
+DATA table77<>+8(SB)/8, $0x8080808080808080
+DATA table77<>+16(SB)/8, $0x7f7f7f7f7f7f7f7f
+DATA table77<>+24(SB)/8, $0x807f7f7f7f7f7f7f
+GLOBL table77<>(SB), RODATA|NOPTR, $32
 
-DATA table78<>+0(SB)/8, $0x00000000c2b2ae35
-GLOBL table78<>(SB), RODATA|NOPTR, $8
+DATA table78<>+0(SB)/8, $0x85ebca8700000000
+DATA table78<>+8(SB)/8, $0x91c35f950bd7950e
+DATA table78<>+16(SB)/8, $0xb54a1ebf2f5e5438
+DATA table78<>+24(SB)/8, $0xc121b3cd3b35e946
+DATA table78<>+32(SB)/8, $0x9d9af4a317af2a1c
+DATA table78<>+40(SB)/8, $0xa97289b12386bf2a
+DATA table78<>+48(SB)/8, $0xccf948db470d7e54
+DATA table78<>+56(SB)/8, $0xd8d0dde952e51362
+GLOBL table78<>(SB), RODATA|NOPTR, $64
 
-DATA table79<>+0(SB)/8, $0x0d0905010c080400
-DATA table79<>+8(SB)/8, $0x0f0b07030e0a0602
-DATA table79<>+16(SB)/8, $0x0d0905010c080400
-DATA table79<>+24(SB)/8, $0x0f0b07030e0a0602
-GLOBL table79<>(SB), RODATA|NOPTR, $32
+DATA table79<>+0(SB)/8, $0x0000000085ebca6b
+GLOBL table79<>(SB), RODATA|NOPTR, $8
 
-DATA table80<>+0(SB)/8, $0x0080008000800080
-DATA table80<>+8(SB)/8, $0x0080008000800080
-DATA table80<>+16(SB)/8, $0x0880088008800880
-DATA table80<>+24(SB)/8, $0x0880088008800880
-GLOBL table80<>(SB), RODATA|NOPTR, $32
+DATA table80<>+0(SB)/8, $0x00000000c2b2ae35
+GLOBL table80<>(SB), RODATA|NOPTR, $8
 
-DATA table81<>+0(SB)/8, $0x0101808001018080
-DATA table81<>+8(SB)/8, $0x0101808001018080
-DATA table81<>+16(SB)/8, $0x0909808009098080
-DATA table81<>+24(SB)/8, $0x0909808009098080
+DATA table81<>+0(SB)/8, $0x0d0905010c080400
+DATA table81<>+8(SB)/8, $0x0f0b07030e0a0602
+DATA table81<>+16(SB)/8, $0x0d0905010c080400
+DATA table81<>+24(SB)/8, $0x0f0b07030e0a0602
 GLOBL table81<>(SB), RODATA|NOPTR, $32
 
-DATA table82<>+0(SB)/8, $0x0202020280808080
-DATA table82<>+8(SB)/8, $0x0202020280808080
-DATA table82<>+16(SB)/8, $0x0a0a0a0a80808080
-DATA table82<>+24(SB)/8, $0x0a0a0a0a80808080
+DATA table82<>+0(SB)/8, $0x0080008000800080
+DATA table82<>+8(SB)/8, $0x0080008000800080
+DATA table82<>+16(SB)/8, $0x0880088008800880
+DATA table82<>+24(SB)/8, $0x0880088008800880
 GLOBL table82<>(SB), RODATA|NOPTR, $32
 
-DATA table83<>+0(SB)/8, $0x8080808080808080
-DATA table83<>+8(SB)/8, $0x0303030303030303
-DATA table83<>+16(SB)/8, $0x8080808080808080
-DATA table83<>+24(SB)/8, $0x0b0b0b0b0b0b0b0b
+DATA table83<>+0(SB)/8, $0x0101808001018080
+DATA table83<>+8(SB)/8, $0x0101808001018080
+DATA table83<>+16(SB)/8, $0x0909808009098080
+DATA table83<>+24(SB)/8, $0x0909808009098080
 GLOBL table83<>(SB), RODATA|NOPTR, $32
 
-DATA table84<>+0(SB)/8, $0x0480048004800480
-DATA table84<>+8(SB)/8, $0x0480048004800480
-DATA table84<>+16(SB)/8, $0x0c800c800c800c80
-DATA table84<>+24(SB)/8, $0x0c800c800c800c80
+DATA table84<>+0(SB)/8, $0x0202020280808080
+DATA table84<>+8(SB)/8, $0x0202020280808080
+DATA table84<>+16(SB)/8, $0x0a0a0a0a80808080
+DATA table84<>+24(SB)/8, $0x0a0a0a0a80808080
 GLOBL table84<>(SB), RODATA|NOPTR, $32
 
-DATA table85<>+0(SB)/8, $0x0505808005058080
-DATA table85<>+8(SB)/8, $0x0505808005058080
-DATA table85<>+16(SB)/8, $0x0d0d80800d0d8080
-DATA table85<>+24(SB)/8, $0x0d0d80800d0d8080
+DATA table85<>+0(SB)/8, $0x8080808080808080
+DATA table85<>+8(SB)/8, $0x0303030303030303
+DATA table85<>+16(SB)/8, $0x8080808080808080
+DATA table85<>+24(SB)/8, $0x0b0b0b0b0b0b0b0b
 GLOBL table85<>(SB), RODATA|NOPTR, $32
 
-DATA table86<>+0(SB)/8, $0x0606060680808080
-DATA table86<>+8(SB)/8, $0x0606060680808080
-DATA table86<>+16(SB)/8, $0x0e0e0e0e80808080
-DATA table86<>+24(SB)/8, $0x0e0e0e0e80808080
+DATA table86<>+0(SB)/8, $0x0480048004800480
+DATA table86<>+8(SB)/8, $0x0480048004800480
+DATA table86<>+16(SB)/8, $0x0c800c800c800c80
+DATA table86<>+24(SB)/8, $0x0c800c800c800c80
 GLOBL table86<>(SB), RODATA|NOPTR, $32
 
-DATA table87<>+0(SB)/8, $0x8080808080808080
-DATA table87<>+8(SB)/8, $0x0707070707070707
-DATA table87<>+16(SB)/8, $0x8080808080808080
-DATA table87<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table87<>+0(SB)/8, $0x0505808005058080
+DATA table87<>+8(SB)/8, $0x0505808005058080
+DATA table87<>+16(SB)/8, $0x0d0d80800d0d8080
+DATA table87<>+24(SB)/8, $0x0d0d80800d0d8080
 GLOBL table87<>(SB), RODATA|NOPTR, $32
+
+DATA table88<>+0(SB)/8, $0x0606060680808080
+DATA table88<>+8(SB)/8, $0x0606060680808080
+DATA table88<>+16(SB)/8, $0x0e0e0e0e80808080
+DATA table88<>+24(SB)/8, $0x0e0e0e0e80808080
+GLOBL table88<>(SB), RODATA|NOPTR, $32
+
+DATA table89<>+0(SB)/8, $0x8080808080808080
+DATA table89<>+8(SB)/8, $0x0707070707070707
+DATA table89<>+16(SB)/8, $0x8080808080808080
+DATA table89<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
+GLOBL table89<>(SB), RODATA|NOPTR, $32
 
 // func batchHomogeneousAVX2(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
 // Requires: AVX, AVX2, BMI, BMI2, CMOV, MMX+, POPCNT
@@ -3259,7 +3511,7 @@ hashed:
 	VPERMQ       $0xd8, Y4, Y4
 	VPSRLQ       $0x20, Y3, Y3
 	VPSRLQ       $0x20, Y2, Y2
-	VPBROADCASTQ table88<>+0(SB), Y5
+	VPBROADCASTQ table90<>+0(SB), Y5
 	VPAND        Y5, Y3, Y3
 	VPAND        Y5, Y2, Y2
 	VPBROADCASTD 2632(SP), Y5
@@ -3274,11 +3526,11 @@ hashed:
 	VPMULLD      Y5, Y7, Y5
 	VPMINUD      Y6, Y7, Y6
 	VPSUBD       Y6, Y5, Y5
-	VPBROADCASTD table88<>+0(SB), Y6
+	VPBROADCASTD table90<>+0(SB), Y6
 	VPAND        Y6, Y4, Y4
 	VPSIGND      Y4, Y8, Y4
 	VPADDD       Y4, Y5, Y4
-	VPBROADCASTD table89<>+0(SB), Y6
+	VPBROADCASTD table91<>+0(SB), Y6
 	VPBROADCASTD 2624(SP), Y7
 	VPMINUD      Y7, Y8, Y7
 	VPSUBD       Y7, Y6, Y6
@@ -3320,10 +3572,10 @@ line:
 
 firstGroupsDone:
 hot:
-	VPBROADCASTQ table32<>+0(SB), Y4
+	VPBROADCASTQ table34<>+0(SB), Y4
 	VPMULLD      Y4, Y0, Y5
 	VPMULLD      Y4, Y1, Y4
-	VPBROADCASTQ table33<>+0(SB), Y6
+	VPBROADCASTQ table35<>+0(SB), Y6
 	VPMULUDQ     Y6, Y0, Y0
 	VPMULUDQ     Y6, Y1, Y1
 	VPSLLQ       $0x20, Y5, Y6
@@ -3335,16 +3587,16 @@ hot:
 	VPAND        Y6, Y4, Y4
 	VPADDQ       Y5, Y0, Y0
 	VPADDQ       Y4, Y1, Y1
-	VPBROADCASTQ table34<>+0(SB), Y4
+	VPBROADCASTQ table36<>+0(SB), Y4
 	VPOR         Y4, Y0, Y0
 	VPOR         Y4, Y1, Y1
-	VPBROADCASTQ table40<>+0(SB), Y4
+	VPBROADCASTQ table42<>+0(SB), Y4
 	VPSUBQ       Y3, Y4, Y4
 	VPSLLVQ      Y3, Y0, Y3
 	VPSRLVQ      Y4, Y0, Y0
 	VMOVDQU      Y3, 192(SI)
 	VMOVDQU      Y0, 256(SI)
-	VPBROADCASTQ table40<>+0(SB), Y0
+	VPBROADCASTQ table42<>+0(SB), Y0
 	VPSUBQ       Y2, Y0, Y0
 	VPSLLVQ      Y2, Y1, Y2
 	VPSRLVQ      Y0, Y1, Y0
@@ -3368,9 +3620,9 @@ located:
 	CMOVQHI R8, DI
 	MOVL    $0x00000000, R8
 	MOVQ    160(SI), R9
-	IMULQ   table90<>+0(SB), R9
-	ANDQ    table91<>+0(SB), R9
-	LEAQ    table92<>+0(SB), R10
+	IMULQ   table92<>+0(SB), R9
+	ANDQ    table93<>+0(SB), R9
+	LEAQ    table94<>+0(SB), R10
 	MOVL    (R10)(DI*4), R10
 	IMULQ   R10, R9
 	MOVQ    R9, 2656(SP)
@@ -3435,7 +3687,7 @@ hot2:
 	VPXOR        Y1, Y2, Y1
 	VPBLENDW     $0xaa, Y0, Y1, Y2
 	VPBLENDW     $0xaa, Y1, Y0, Y0
-	VPSHUFB      table93<>+0(SB), Y2, Y1
+	VPSHUFB      table95<>+0(SB), Y2, Y1
 	VPXOR        Y1, Y0, Y0
 	CMPB         cold+80(FP), $0x00
 	JEQ          hot3
@@ -3489,18 +3741,18 @@ hot3:
 	VPXOR        Y2, Y3, Y2
 	VPBLENDW     $0xaa, Y1, Y2, Y3
 	VPBLENDW     $0xaa, Y2, Y1, Y1
-	VPSHUFB      table93<>+0(SB), Y3, Y2
+	VPSHUFB      table95<>+0(SB), Y3, Y2
 	VPXOR        Y2, Y1, Y1
 	VPSRLW       $0x08, Y0, Y2
 	VPXOR        Y2, Y0, Y0
 	VPSLLW       $0x08, Y1, Y2
 	VPXOR        Y2, Y1, Y1
-	VPBROADCASTD table94<>+0(SB), Y2
+	VPBROADCASTD table96<>+0(SB), Y2
 	VPBLENDVB    Y2, Y1, Y0, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table95<>+0(SB), Y0, Y0
-	VMOVDQU      table96<>+0(SB), Y1
+	VPAND        table97<>+0(SB), Y0, Y0
+	VMOVDQU      table98<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
 	CMPB         cold+80(FP), $0x00
 	JEQ          hot4
@@ -3554,7 +3806,7 @@ hot4:
 	VPXOR        Y2, Y3, Y2
 	VPBLENDW     $0xaa, Y1, Y2, Y3
 	VPBLENDW     $0xaa, Y2, Y1, Y1
-	VPSHUFB      table93<>+0(SB), Y3, Y2
+	VPSHUFB      table95<>+0(SB), Y3, Y2
 	VPXOR        Y2, Y1, Y1
 	CMPB         cold+80(FP), $0x00
 	JEQ          hot5
@@ -3608,18 +3860,18 @@ hot5:
 	VPXOR        Y3, Y4, Y3
 	VPBLENDW     $0xaa, Y2, Y3, Y4
 	VPBLENDW     $0xaa, Y3, Y2, Y2
-	VPSHUFB      table93<>+0(SB), Y4, Y3
+	VPSHUFB      table95<>+0(SB), Y4, Y3
 	VPXOR        Y3, Y2, Y2
 	VPSRLW       $0x08, Y1, Y3
 	VPXOR        Y3, Y1, Y1
 	VPSLLW       $0x08, Y2, Y3
 	VPXOR        Y3, Y2, Y2
-	VPBROADCASTD table94<>+0(SB), Y3
+	VPBROADCASTD table96<>+0(SB), Y3
 	VPBLENDVB    Y3, Y2, Y1, Y1
 	VPSRLW       $0x04, Y1, Y2
 	VPXOR        Y2, Y1, Y1
-	VPAND        table95<>+0(SB), Y1, Y1
-	VMOVDQU      table96<>+0(SB), Y2
+	VPAND        table97<>+0(SB), Y1, Y1
+	VMOVDQU      table98<>+0(SB), Y2
 	VPSHUFB      Y1, Y2, Y1
 	VPMOVMSKB    Y0, R10
 	VPMOVMSKB    Y1, R11
@@ -3637,7 +3889,7 @@ hot5:
 	ORQ          SI, R8
 	RORXQ        $0x04, R8, SI
 	ORQ          SI, R8
-	ANDNQ        table91<>+0(SB), R8, R8
+	ANDNQ        table93<>+0(SB), R8, R8
 	RORXQ        $0x1c, R8, SI
 	ORL          SI, R8
 	SHRQ         $0x03, BX
@@ -3908,45 +4160,45 @@ probed:
 	VZEROUPPER
 	RET
 
-DATA table88<>+0(SB)/8, $0x000000000000003f
-GLOBL table88<>(SB), RODATA|NOPTR, $8
-
-DATA table89<>+0(SB)/8, $0x0000000000000020
-GLOBL table89<>(SB), RODATA|NOPTR, $8
-
-DATA table90<>+0(SB)/8, $0x0000000010000001
+DATA table90<>+0(SB)/8, $0x000000000000003f
 GLOBL table90<>(SB), RODATA|NOPTR, $8
 
-DATA table91<>+0(SB)/8, $0x0000000f0000000f
+DATA table91<>+0(SB)/8, $0x0000000000000020
 GLOBL table91<>(SB), RODATA|NOPTR, $8
 
-DATA table92<>+0(SB)/8, $0x1000000110000000
-DATA table92<>+8(SB)/8, $0x1001000010000010
-DATA table92<>+16(SB)/8, $0x1000000010100000
-DATA table92<>+24(SB)/8, $0x1000000010000000
-DATA table92<>+32(SB)/8, $0x1000000010000000
-GLOBL table92<>(SB), RODATA|NOPTR, $40
+DATA table92<>+0(SB)/8, $0x0000000010000001
+GLOBL table92<>(SB), RODATA|NOPTR, $8
 
-DATA table93<>+0(SB)/8, $0x0504070601000302
-DATA table93<>+8(SB)/8, $0x0d0c0f0e09080b0a
-DATA table93<>+16(SB)/8, $0x0504070601000302
-DATA table93<>+24(SB)/8, $0x0d0c0f0e09080b0a
-GLOBL table93<>(SB), RODATA|NOPTR, $32
+DATA table93<>+0(SB)/8, $0x0000000f0000000f
+GLOBL table93<>(SB), RODATA|NOPTR, $8
 
-DATA table94<>+0(SB)/8, $0x00000000ff00ff00
-GLOBL table94<>(SB), RODATA|NOPTR, $8
+DATA table94<>+0(SB)/8, $0x1000000110000000
+DATA table94<>+8(SB)/8, $0x1001000010000010
+DATA table94<>+16(SB)/8, $0x1000000010100000
+DATA table94<>+24(SB)/8, $0x1000000010000000
+DATA table94<>+32(SB)/8, $0x1000000010000000
+GLOBL table94<>(SB), RODATA|NOPTR, $40
 
-DATA table95<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table95<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table95<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table95<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table95<>+0(SB)/8, $0x0504070601000302
+DATA table95<>+8(SB)/8, $0x0d0c0f0e09080b0a
+DATA table95<>+16(SB)/8, $0x0504070601000302
+DATA table95<>+24(SB)/8, $0x0d0c0f0e09080b0a
 GLOBL table95<>(SB), RODATA|NOPTR, $32
 
-DATA table96<>+0(SB)/8, $0xff0000ff00ffff00
-DATA table96<>+8(SB)/8, $0x00ffff00ff0000ff
-DATA table96<>+16(SB)/8, $0xff0000ff00ffff00
-DATA table96<>+24(SB)/8, $0x00ffff00ff0000ff
-GLOBL table96<>(SB), RODATA|NOPTR, $32
+DATA table96<>+0(SB)/8, $0x00000000ff00ff00
+GLOBL table96<>(SB), RODATA|NOPTR, $8
+
+DATA table97<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table97<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table97<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table97<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
+GLOBL table97<>(SB), RODATA|NOPTR, $32
+
+DATA table98<>+0(SB)/8, $0xff0000ff00ffff00
+DATA table98<>+8(SB)/8, $0x00ffff00ff0000ff
+DATA table98<>+16(SB)/8, $0xff0000ff00ffff00
+DATA table98<>+24(SB)/8, $0x00ffff00ff0000ff
+GLOBL table98<>(SB), RODATA|NOPTR, $32
 
 // func bandFittedAVX2(w *wave, rows []uint64, until int) int
 // Requires: AVX, AVX2, BMI, BMI2, CMOV, MMX+, POPCNT
@@ -4048,7 +4300,7 @@ step:
 	VPAND          Y8, Y7, Y7
 	VCVTDQ2PS      Y7, Y7
 	VPSRLD         $0x17, Y7, Y7
-	VPBROADCASTD   table53<>+0(SB), Y8
+	VPBROADCASTD   table55<>+0(SB), Y8
 	VPSUBUSB       Y8, Y7, Y7
 	VPUNPCKLDQ     Y4, Y7, Y8
 	VPUNPCKHDQ     Y4, Y7, Y4
@@ -4079,7 +4331,7 @@ step:
 	MOVBLZX -1(SP)(SI*1), DI
 	BZHIL   BX, DI, DI
 	MOVB    DI, -1(SP)(SI*1)
-	LEAQ    table30<>+0(SB), BX
+	LEAQ    table32<>+0(SB), BX
 	MOVL    $0x00000000, DI
 	MOVL    $0x00000000, R8
 	MOVBLZX (SP), R9
@@ -4092,7 +4344,7 @@ list:
 	MOVQ    (BX)(R11*8), R12
 	ADDQ    R8, R12
 	MOVQ    R12, 10752(AX)(DI*1)
-	ADDQ    table31<>+0(SB), R8
+	ADDQ    table33<>+0(SB), R8
 	POPCNTL R11, R11
 	ADDQ    R11, DI
 	ADDQ    $+1, R10
@@ -4192,30 +4444,30 @@ group:
 	VBROADCASTI128 16(DX), Y1
 	VINSERTI128    $0x01, 144(DX), Y1, Y1
 	VPUNPCKLQDQ    Y1, Y0, Y0
-	VPSLLVQ        table56<>+0(SB), Y0, Y1
-	VPSRLVQ        table55<>+0(SB), Y0, Y0
+	VPSLLVQ        table58<>+0(SB), Y0, Y1
+	VPSRLVQ        table57<>+0(SB), Y0, Y0
 	VBROADCASTI128 32(DX), Y2
 	VINSERTI128    $0x01, 160(DX), Y2, Y2
 	VBROADCASTI128 48(DX), Y3
 	VINSERTI128    $0x01, 176(DX), Y3, Y3
 	VPUNPCKLQDQ    Y3, Y2, Y2
-	VPSLLVQ        table58<>+0(SB), Y2, Y3
-	VPSRLVQ        table57<>+0(SB), Y2, Y2
+	VPSLLVQ        table60<>+0(SB), Y2, Y3
+	VPSRLVQ        table59<>+0(SB), Y2, Y2
 	VBROADCASTI128 64(DX), Y4
 	VINSERTI128    $0x01, 192(DX), Y4, Y4
 	VBROADCASTI128 80(DX), Y5
 	VINSERTI128    $0x01, 208(DX), Y5, Y5
 	VPUNPCKLQDQ    Y5, Y4, Y4
-	VPSLLVQ        table60<>+0(SB), Y4, Y5
-	VPSRLVQ        table59<>+0(SB), Y4, Y4
+	VPSLLVQ        table62<>+0(SB), Y4, Y5
+	VPSRLVQ        table61<>+0(SB), Y4, Y4
 	VBROADCASTI128 96(DX), Y6
 	VINSERTI128    $0x01, 224(DX), Y6, Y6
 	VBROADCASTI128 112(DX), Y7
 	VINSERTI128    $0x01, 240(DX), Y7, Y7
 	VPUNPCKLQDQ    Y7, Y6, Y6
-	VPSLLVQ        table62<>+0(SB), Y6, Y7
-	VPSRLVQ        table61<>+0(SB), Y6, Y6
-	VMOVDQU        table63<>+0(SB), Y8
+	VPSLLVQ        table64<>+0(SB), Y6, Y7
+	VPSRLVQ        table63<>+0(SB), Y6, Y6
+	VMOVDQU        table65<>+0(SB), Y8
 	VPSHUFB        Y8, Y1, Y1
 	VPSHUFB        Y8, Y3, Y3
 	VPSHUFB        Y8, Y5, Y5
@@ -4224,7 +4476,7 @@ group:
 	VPUNPCKLWD     Y7, Y5, Y3
 	VPUNPCKLDQ     Y3, Y1, Y1
 	VPERMQ         $0xd8, Y1, Y1
-	VMOVDQU        table63<>+0(SB), Y3
+	VMOVDQU        table65<>+0(SB), Y3
 	VPSHUFB        Y3, Y0, Y0
 	VPSHUFB        Y3, Y2, Y2
 	VPSHUFB        Y3, Y4, Y4
@@ -4241,25 +4493,25 @@ group:
 	VPERMQ         $0xd8, Y3, Y3
 	VPUNPCKHDQ     Y2, Y0, Y0
 	VPERMQ         $0xd8, Y0, Y0
-	VPBROADCASTD   table17<>+0(SB), Y2
+	VPBROADCASTD   table18<>+0(SB), Y2
 	VPAND          Y2, Y7, Y4
 	VMOVDQU        Y4, (SI)
 	VPSRLW         $0x04, Y7, Y4
 	VPAND          Y2, Y4, Y2
 	VMOVDQU        Y2, 32(SI)
-	VPBROADCASTD   table17<>+0(SB), Y2
+	VPBROADCASTD   table18<>+0(SB), Y2
 	VPAND          Y2, Y5, Y4
 	VMOVDQU        Y4, 64(SI)
 	VPSRLW         $0x04, Y5, Y4
 	VPAND          Y2, Y4, Y2
 	VMOVDQU        Y2, 96(SI)
-	VPBROADCASTD   table17<>+0(SB), Y2
+	VPBROADCASTD   table18<>+0(SB), Y2
 	VPAND          Y2, Y3, Y4
 	VMOVDQU        Y4, 128(SI)
 	VPSRLW         $0x04, Y3, Y3
 	VPAND          Y2, Y3, Y2
 	VMOVDQU        Y2, 160(SI)
-	VPBROADCASTD   table17<>+0(SB), Y2
+	VPBROADCASTD   table18<>+0(SB), Y2
 	VPAND          Y2, Y0, Y3
 	VMOVDQU        Y3, 192(SI)
 	VPSRLW         $0x04, Y0, Y0
@@ -4268,37 +4520,37 @@ group:
 
 	// A control is 0x70+j in a row below j that has coefficient j, and has its top bit set in the rest.
 	VPSLLW         $0x04, Y1, Y0
-	VPBROADCASTD   table64<>+0(SB), Y2
-	VPANDN         Y2, Y0, Y2
-	VPADDUSB       table65<>+0(SB), Y2, Y2
-	VMOVDQU        Y2, 256(SI)
 	VPBROADCASTD   table66<>+0(SB), Y2
 	VPANDN         Y2, Y0, Y2
 	VPADDUSB       table67<>+0(SB), Y2, Y2
-	VMOVDQU        Y2, 288(SI)
+	VMOVDQU        Y2, 256(SI)
 	VPBROADCASTD   table68<>+0(SB), Y2
 	VPANDN         Y2, Y0, Y2
 	VPADDUSB       table69<>+0(SB), Y2, Y2
-	VMOVDQU        Y2, 320(SI)
+	VMOVDQU        Y2, 288(SI)
 	VPBROADCASTD   table70<>+0(SB), Y2
+	VPANDN         Y2, Y0, Y2
+	VPADDUSB       table71<>+0(SB), Y2, Y2
+	VMOVDQU        Y2, 320(SI)
+	VPBROADCASTD   table72<>+0(SB), Y2
 	VPANDN         Y2, Y0, Y0
-	VPADDUSB       table71<>+0(SB), Y0, Y0
+	VPADDUSB       table73<>+0(SB), Y0, Y0
 	VMOVDQU        Y0, 352(SI)
-	VPBROADCASTD   table64<>+0(SB), Y0
-	VPANDN         Y0, Y1, Y0
-	VPADDUSB       table72<>+0(SB), Y0, Y0
-	VMOVDQU        Y0, 384(SI)
 	VPBROADCASTD   table66<>+0(SB), Y0
 	VPANDN         Y0, Y1, Y0
-	VPADDUSB       table73<>+0(SB), Y0, Y0
-	VMOVDQU        Y0, 416(SI)
+	VPADDUSB       table74<>+0(SB), Y0, Y0
+	VMOVDQU        Y0, 384(SI)
 	VPBROADCASTD   table68<>+0(SB), Y0
 	VPANDN         Y0, Y1, Y0
-	VPADDUSB       table74<>+0(SB), Y0, Y0
-	VMOVDQU        Y0, 448(SI)
+	VPADDUSB       table75<>+0(SB), Y0, Y0
+	VMOVDQU        Y0, 416(SI)
 	VPBROADCASTD   table70<>+0(SB), Y0
 	VPANDN         Y0, Y1, Y0
-	VPADDUSB       table75<>+0(SB), Y0, Y0
+	VPADDUSB       table76<>+0(SB), Y0, Y0
+	VMOVDQU        Y0, 448(SI)
+	VPBROADCASTD   table72<>+0(SB), Y0
+	VPANDN         Y0, Y1, Y0
+	VPADDUSB       table77<>+0(SB), Y0, Y0
 	VMOVDQU        Y0, 480(SI)
 	VBROADCASTI128 (DX), Y0
 	VINSERTI128    $0x01, 128(DX), Y0, Y0
@@ -4322,7 +4574,7 @@ group:
 	VINSERTI128    $0x01, 240(DX), Y3, Y3
 	VPUNPCKHDQ     Y3, Y2, Y2
 	VPUNPCKLQDQ    Y2, Y1, Y1
-	VMOVDQU        table79<>+0(SB), Y2
+	VMOVDQU        table81<>+0(SB), Y2
 	VPSHUFB        Y2, Y0, Y0
 	VPSHUFB        Y2, Y1, Y1
 	VPUNPCKLDQ     Y1, Y0, Y2
@@ -4397,20 +4649,20 @@ octet:
 	LEAQ         576(SI)(R10*1), R10
 	VMOVDQU      X0, (R10)(DI*1)
 	VINSERTI128  $0x01, X0, Y0, Y0
-	VPSHUFB      table80<>+0(SB), Y0, Y1
-	VPSHUFB      table81<>+0(SB), Y0, Y2
+	VPSHUFB      table82<>+0(SB), Y0, Y1
+	VPSHUFB      table83<>+0(SB), Y0, Y2
 	VPXOR        Y2, Y1, Y1
-	VPSHUFB      table82<>+0(SB), Y0, Y2
-	VPSHUFB      table83<>+0(SB), Y0, Y3
+	VPSHUFB      table84<>+0(SB), Y0, Y2
+	VPSHUFB      table85<>+0(SB), Y0, Y3
 	VPXOR        Y3, Y2, Y2
 	VPXOR        Y2, Y1, Y1
 	VMOVDQU      Y1, (R9)(DI*4)
 	VMOVDQU      Y1, 256(R9)(DI*4)
-	VPSHUFB      table84<>+0(SB), Y0, Y1
-	VPSHUFB      table85<>+0(SB), Y0, Y2
+	VPSHUFB      table86<>+0(SB), Y0, Y1
+	VPSHUFB      table87<>+0(SB), Y0, Y2
 	VPXOR        Y2, Y1, Y1
-	VPSHUFB      table86<>+0(SB), Y0, Y2
-	VPSHUFB      table87<>+0(SB), Y0, Y0
+	VPSHUFB      table88<>+0(SB), Y0, Y2
+	VPSHUFB      table89<>+0(SB), Y0, Y0
 	VPXOR        Y0, Y2, Y0
 	VPXOR        Y0, Y1, Y0
 	VMOVDQU      Y0, 32(R9)(DI*4)
@@ -4642,7 +4894,7 @@ indexed:
 	VSHUFPS      $0xdd, Y3, Y2, Y2
 	VPERMQ       $0xd8, Y2, Y2
 	VPSLLD       $0x06, Y2, Y2
-	VPBROADCASTD table40<>+0(SB), Y3
+	VPBROADCASTD table42<>+0(SB), Y3
 	VPADDD       Y3, Y4, Y3
 	VPSUBD       Y3, Y2, Y2
 	VMOVDQU      384(SI), Y3
@@ -4653,31 +4905,31 @@ indexed:
 	VPSLLD       $0x10, Y6, Y6
 	VPSRAD       $0x18, Y6, Y6
 	VPSUBD       Y7, Y6, Y6
-	VPBROADCASTD table35<>+0(SB), Y8
+	VPBROADCASTD table37<>+0(SB), Y8
 	VPAND        Y8, Y5, Y5
 	VPMULLD      Y5, Y6, Y5
 	VPSLLD       $0x10, Y7, Y6
 	VPADDD       Y5, Y6, Y5
-	VPBROADCASTD table36<>+0(SB), Y6
+	VPBROADCASTD table38<>+0(SB), Y6
 	VPADDD       Y6, Y2, Y6
 	VPMULLD      Y6, Y3, Y3
 	VPSRLD       $0x02, Y3, Y3
 	VPADDD       Y5, Y3, Y3
 	VPSRAD       $0x0e, Y3, Y3
-	VPBROADCASTD table37<>+0(SB), Y5
+	VPBROADCASTD table39<>+0(SB), Y5
 	VPMAXSD      Y5, Y3, Y3
-	VPBROADCASTD table37<>+0(SB), Y5
+	VPBROADCASTD table39<>+0(SB), Y5
 	VPSUBD       Y5, Y3, Y3
 	VPMINUD      Y2, Y3, Y2
 	VPADDD       Y2, Y4, Y2
 	VPBROADCASTD 8(AX), Y3
-	VPBROADCASTD table34<>+0(SB), Y4
+	VPBROADCASTD table36<>+0(SB), Y4
 	VPSUBD       Y4, Y3, Y3
 	VPMINUD      Y3, Y2, Y2
 	VPMOVZXDQ    X2, Y3
 	VEXTRACTI128 $0x01, Y2, X4
 	VPMOVZXDQ    X4, Y4
-	VPBROADCASTQ table88<>+0(SB), Y5
+	VPBROADCASTQ table90<>+0(SB), Y5
 	VPAND        Y5, Y3, Y3
 	VPAND        Y5, Y4, Y4
 	VPBROADCASTD 4168(SP), Y5
@@ -4688,11 +4940,11 @@ indexed:
 	VPMULLD      Y5, Y7, Y5
 	VPMINUD      Y6, Y7, Y6
 	VPSUBD       Y6, Y5, Y5
-	VPBROADCASTD table88<>+0(SB), Y6
+	VPBROADCASTD table90<>+0(SB), Y6
 	VPAND        Y6, Y2, Y2
 	VPSIGND      Y2, Y8, Y2
 	VPADDD       Y2, Y5, Y2
-	VPBROADCASTD table89<>+0(SB), Y6
+	VPBROADCASTD table91<>+0(SB), Y6
 	VPBROADCASTD 4160(SP), Y7
 	VPMINUD      Y7, Y8, Y7
 	VPSUBD       Y7, Y6, Y6
@@ -4736,10 +4988,10 @@ line:
 
 firstGroupsDone:
 hot:
-	VPBROADCASTQ table32<>+0(SB), Y2
+	VPBROADCASTQ table34<>+0(SB), Y2
 	VPMULLD      Y2, Y0, Y5
 	VPMULLD      Y2, Y1, Y2
-	VPBROADCASTQ table33<>+0(SB), Y6
+	VPBROADCASTQ table35<>+0(SB), Y6
 	VPMULUDQ     Y6, Y0, Y7
 	VPMULUDQ     Y6, Y1, Y6
 	VPSLLQ       $0x20, Y5, Y8
@@ -4751,10 +5003,10 @@ hot:
 	VPAND        Y8, Y2, Y2
 	VPADDQ       Y5, Y7, Y5
 	VPADDQ       Y2, Y6, Y2
-	VPBROADCASTQ table38<>+0(SB), Y6
+	VPBROADCASTQ table40<>+0(SB), Y6
 	VPMULLD      Y6, Y0, Y7
 	VPMULLD      Y6, Y1, Y6
-	VPBROADCASTQ table39<>+0(SB), Y8
+	VPBROADCASTQ table41<>+0(SB), Y8
 	VPMULUDQ     Y8, Y0, Y0
 	VPMULUDQ     Y8, Y1, Y1
 	VPSLLQ       $0x20, Y7, Y8
@@ -4768,17 +5020,17 @@ hot:
 	VPADDQ       Y6, Y1, Y1
 	VSHUFPS      $0xdd, Y1, Y0, Y0
 	VPERMQ       $0xd8, Y0, Y0
-	VPBROADCASTQ table34<>+0(SB), Y1
+	VPBROADCASTQ table36<>+0(SB), Y1
 	VPOR         Y1, Y5, Y5
 	VPOR         Y1, Y2, Y1
 	VMOVDQU      Y0, 160(SI)
-	VPBROADCASTQ table40<>+0(SB), Y0
+	VPBROADCASTQ table42<>+0(SB), Y0
 	VPSUBQ       Y3, Y0, Y0
 	VPSLLVQ      Y3, Y5, Y2
 	VPSRLVQ      Y0, Y5, Y0
 	VMOVDQU      Y2, 192(SI)
 	VMOVDQU      Y0, 256(SI)
-	VPBROADCASTQ table40<>+0(SB), Y0
+	VPBROADCASTQ table42<>+0(SB), Y0
 	VPSUBQ       Y4, Y0, Y0
 	VPSLLVQ      Y4, Y1, Y2
 	VPSRLVQ      Y0, Y1, Y0
@@ -4800,7 +5052,7 @@ located:
 	MOVQ    $+8, R8
 	CMPQ    DI, R8
 	CMOVQHI R8, DI
-	LEAQ    table97<>+0(SB), R8
+	LEAQ    table99<>+0(SB), R8
 	IMUL3Q  $+32, DI, R9
 	VMOVDQU -128(R8)(R9*1), Y1
 	MOVQ    4160(SP), R8
@@ -4864,7 +5116,7 @@ hot2:
 	VPXOR        Y3, Y4, Y3
 	VPBLENDW     $0xaa, Y2, Y3, Y4
 	VPBLENDW     $0xaa, Y3, Y2, Y2
-	VPSHUFB      table93<>+0(SB), Y4, Y3
+	VPSHUFB      table95<>+0(SB), Y4, Y3
 	VPXOR        Y3, Y2, Y2
 	CMPB         cold+80(FP), $0x00
 	JEQ          hot3
@@ -4918,18 +5170,18 @@ hot3:
 	VPXOR        Y4, Y5, Y4
 	VPBLENDW     $0xaa, Y3, Y4, Y5
 	VPBLENDW     $0xaa, Y4, Y3, Y3
-	VPSHUFB      table93<>+0(SB), Y5, Y4
+	VPSHUFB      table95<>+0(SB), Y5, Y4
 	VPXOR        Y4, Y3, Y3
 	VPSRLW       $0x08, Y2, Y4
 	VPXOR        Y4, Y2, Y2
 	VPSLLW       $0x08, Y3, Y4
 	VPXOR        Y4, Y3, Y3
-	VPBROADCASTD table94<>+0(SB), Y4
+	VPBROADCASTD table96<>+0(SB), Y4
 	VPBLENDVB    Y4, Y3, Y2, Y2
 	VPSRLW       $0x04, Y2, Y3
 	VPXOR        Y3, Y2, Y2
-	VPAND        table95<>+0(SB), Y2, Y2
-	VMOVDQU      table96<>+0(SB), Y3
+	VPAND        table97<>+0(SB), Y2, Y2
+	VMOVDQU      table98<>+0(SB), Y3
 	VPSHUFB      Y2, Y3, Y2
 	CMPB         cold+80(FP), $0x00
 	JEQ          hot4
@@ -4983,7 +5235,7 @@ hot4:
 	VPXOR        Y4, Y5, Y4
 	VPBLENDW     $0xaa, Y3, Y4, Y5
 	VPBLENDW     $0xaa, Y4, Y3, Y3
-	VPSHUFB      table93<>+0(SB), Y5, Y4
+	VPSHUFB      table95<>+0(SB), Y5, Y4
 	VPXOR        Y4, Y3, Y3
 	CMPB         cold+80(FP), $0x00
 	JEQ          hot5
@@ -5037,18 +5289,18 @@ hot5:
 	VPXOR        Y5, Y6, Y5
 	VPBLENDW     $0xaa, Y4, Y5, Y6
 	VPBLENDW     $0xaa, Y5, Y4, Y4
-	VPSHUFB      table93<>+0(SB), Y6, Y5
+	VPSHUFB      table95<>+0(SB), Y6, Y5
 	VPXOR        Y5, Y4, Y4
 	VPSRLW       $0x08, Y3, Y5
 	VPXOR        Y5, Y3, Y3
 	VPSLLW       $0x08, Y4, Y5
 	VPXOR        Y5, Y4, Y4
-	VPBROADCASTD table94<>+0(SB), Y5
+	VPBROADCASTD table96<>+0(SB), Y5
 	VPBLENDVB    Y5, Y4, Y3, Y3
 	VPSRLW       $0x04, Y3, Y4
 	VPXOR        Y4, Y3, Y3
-	VPAND        table95<>+0(SB), Y3, Y3
-	VMOVDQU      table96<>+0(SB), Y4
+	VPAND        table97<>+0(SB), Y3, Y3
+	VMOVDQU      table98<>+0(SB), Y4
 	VPSHUFB      Y3, Y4, Y3
 	VPAND        Y1, Y2, Y2
 	VPAND        Y1, Y3, Y3
@@ -5059,7 +5311,7 @@ hot5:
 	VPOR         Y3, Y2, Y2
 	VPSRLQ       $0x20, Y2, Y3
 	VPOR         Y3, Y2, Y2
-	VPSHUFB      table98<>+0(SB), Y2, Y2
+	VPSHUFB      table100<>+0(SB), Y2, Y2
 	VMOVQ        R8, X3
 	VPSLLD       X3, Y2, Y2
 	VPOR         Y2, Y0, Y0
@@ -5364,33 +5616,33 @@ probed:
 	VZEROUPPER
 	RET
 
-DATA table97<>+0(SB)/8, $0x0202020201010101
-DATA table97<>+8(SB)/8, $0x0202020201010101
-DATA table97<>+16(SB)/8, $0x0808080804040404
-DATA table97<>+24(SB)/8, $0x0808080804040404
-DATA table97<>+32(SB)/8, $0x0202020201010101
-DATA table97<>+40(SB)/8, $0x0404040402020202
-DATA table97<>+48(SB)/8, $0x0808080804040404
-DATA table97<>+56(SB)/8, $0x1010101008080808
-DATA table97<>+64(SB)/8, $0x0202020201010101
-DATA table97<>+72(SB)/8, $0x0808080804040404
-DATA table97<>+80(SB)/8, $0x0808080804040404
-DATA table97<>+88(SB)/8, $0x2020202010101010
-DATA table97<>+96(SB)/8, $0x0202020201010101
-DATA table97<>+104(SB)/8, $0x1010101008080808
-DATA table97<>+112(SB)/8, $0x0808080804040404
-DATA table97<>+120(SB)/8, $0x4040404020202020
-DATA table97<>+128(SB)/8, $0x0202020201010101
-DATA table97<>+136(SB)/8, $0x2020202010101010
-DATA table97<>+144(SB)/8, $0x0808080804040404
-DATA table97<>+152(SB)/8, $0x8080808040404040
-GLOBL table97<>(SB), RODATA|NOPTR, $160
+DATA table99<>+0(SB)/8, $0x0202020201010101
+DATA table99<>+8(SB)/8, $0x0202020201010101
+DATA table99<>+16(SB)/8, $0x0808080804040404
+DATA table99<>+24(SB)/8, $0x0808080804040404
+DATA table99<>+32(SB)/8, $0x0202020201010101
+DATA table99<>+40(SB)/8, $0x0404040402020202
+DATA table99<>+48(SB)/8, $0x0808080804040404
+DATA table99<>+56(SB)/8, $0x1010101008080808
+DATA table99<>+64(SB)/8, $0x0202020201010101
+DATA table99<>+72(SB)/8, $0x0808080804040404
+DATA table99<>+80(SB)/8, $0x0808080804040404
+DATA table99<>+88(SB)/8, $0x2020202010101010
+DATA table99<>+96(SB)/8, $0x0202020201010101
+DATA table99<>+104(SB)/8, $0x1010101008080808
+DATA table99<>+112(SB)/8, $0x0808080804040404
+DATA table99<>+120(SB)/8, $0x4040404020202020
+DATA table99<>+128(SB)/8, $0x0202020201010101
+DATA table99<>+136(SB)/8, $0x2020202010101010
+DATA table99<>+144(SB)/8, $0x0808080804040404
+DATA table99<>+152(SB)/8, $0x8080808040404040
+GLOBL table99<>(SB), RODATA|NOPTR, $160
 
-DATA table98<>+0(SB)/8, $0x8080800180808000
-DATA table98<>+8(SB)/8, $0x8080800380808002
-DATA table98<>+16(SB)/8, $0x8080800180808000
-DATA table98<>+24(SB)/8, $0x8080800380808002
-GLOBL table98<>(SB), RODATA|NOPTR, $32
+DATA table100<>+0(SB)/8, $0x8080800180808000
+DATA table100<>+8(SB)/8, $0x8080800380808002
+DATA table100<>+16(SB)/8, $0x8080800180808000
+DATA table100<>+24(SB)/8, $0x8080800380808002
+GLOBL table100<>(SB), RODATA|NOPTR, $32
 
 // func bandStandardAVX2(w *wave, rows []uint64, until int) int
 // Requires: AVX, AVX2, BMI, BMI2, CMOV, MMX+, POPCNT
@@ -5522,14 +5774,14 @@ step:
 	VPAND          Y12, Y11, Y11
 	VCVTDQ2PS      Y11, Y11
 	VPSRLD         $0x17, Y11, Y11
-	VPBROADCASTD   table53<>+0(SB), Y12
+	VPBROADCASTD   table55<>+0(SB), Y12
 	VPSUBUSB       Y12, Y11, Y11
 	VPUNPCKLDQ     Y10, Y11, Y12
 	VPUNPCKHDQ     Y10, Y11, Y10
 	VPERMQ         $0xd8, Y11, Y11
 	VPSRLVQ        Y12, Y5, Y5
 	VPSRLVQ        Y10, Y7, Y7
-	VPBROADCASTQ   table40<>+0(SB), Y13
+	VPBROADCASTQ   table42<>+0(SB), Y13
 	VPSUBQ         Y12, Y13, Y14
 	VPSUBQ         Y10, Y13, Y13
 	VPSLLVQ        Y14, Y8, Y14
@@ -5564,7 +5816,7 @@ step:
 	MOVBLZX -1(SP)(CX*1), DI
 	BZHIL   SI, DI, DI
 	MOVB    DI, -1(SP)(CX*1)
-	LEAQ    table30<>+0(SB), DI
+	LEAQ    table32<>+0(SB), DI
 	MOVL    $0x00000000, SI
 	MOVL    $0x00000000, R8
 	MOVBLZX (SP), R9
@@ -5577,7 +5829,7 @@ list:
 	MOVQ    (DI)(R11*8), R12
 	ADDQ    R8, R12
 	MOVQ    R12, 10752(AX)(SI*1)
-	ADDQ    table31<>+0(SB), R8
+	ADDQ    table33<>+0(SB), R8
 	POPCNTL R11, R11
 	ADDQ    R11, SI
 	ADDQ    $+1, R10
@@ -5692,10 +5944,10 @@ group:
 	VINSERTI128    $0x01, 216(DX), Y1, Y1
 	VPUNPCKHQDQ    Y1, Y0, Y2
 	VPUNPCKLQDQ    Y1, Y0, Y0
-	VPSLLVQ        table99<>+0(SB), Y2, Y1
-	VPSRLVQ        table55<>+0(SB), Y2, Y2
-	VPSLLVQ        table56<>+0(SB), Y0, Y3
-	VPSRLVQ        table55<>+0(SB), Y0, Y0
+	VPSLLVQ        table101<>+0(SB), Y2, Y1
+	VPSRLVQ        table57<>+0(SB), Y2, Y2
+	VPSLLVQ        table58<>+0(SB), Y0, Y3
+	VPSRLVQ        table57<>+0(SB), Y0, Y0
 	VPOR           Y1, Y0, Y0
 	VBROADCASTI128 48(DX), Y1
 	VINSERTI128    $0x01, 240(DX), Y1, Y1
@@ -5703,10 +5955,10 @@ group:
 	VINSERTI128    $0x01, 264(DX), Y4, Y4
 	VPUNPCKHQDQ    Y4, Y1, Y5
 	VPUNPCKLQDQ    Y4, Y1, Y1
-	VPSLLVQ        table100<>+0(SB), Y5, Y4
-	VPSRLVQ        table57<>+0(SB), Y5, Y5
-	VPSLLVQ        table58<>+0(SB), Y1, Y6
-	VPSRLVQ        table57<>+0(SB), Y1, Y1
+	VPSLLVQ        table102<>+0(SB), Y5, Y4
+	VPSRLVQ        table59<>+0(SB), Y5, Y5
+	VPSLLVQ        table60<>+0(SB), Y1, Y6
+	VPSRLVQ        table59<>+0(SB), Y1, Y1
 	VPOR           Y4, Y1, Y1
 	VBROADCASTI128 96(DX), Y4
 	VINSERTI128    $0x01, 288(DX), Y4, Y4
@@ -5714,10 +5966,10 @@ group:
 	VINSERTI128    $0x01, 312(DX), Y7, Y7
 	VPUNPCKHQDQ    Y7, Y4, Y8
 	VPUNPCKLQDQ    Y7, Y4, Y4
-	VPSLLVQ        table101<>+0(SB), Y8, Y7
-	VPSRLVQ        table59<>+0(SB), Y8, Y8
-	VPSLLVQ        table60<>+0(SB), Y4, Y9
-	VPSRLVQ        table59<>+0(SB), Y4, Y4
+	VPSLLVQ        table103<>+0(SB), Y8, Y7
+	VPSRLVQ        table61<>+0(SB), Y8, Y8
+	VPSLLVQ        table62<>+0(SB), Y4, Y9
+	VPSRLVQ        table61<>+0(SB), Y4, Y4
 	VPOR           Y7, Y4, Y4
 	VBROADCASTI128 144(DX), Y7
 	VINSERTI128    $0x01, 336(DX), Y7, Y7
@@ -5725,12 +5977,12 @@ group:
 	VINSERTI128    $0x01, 360(DX), Y10, Y10
 	VPUNPCKHQDQ    Y10, Y7, Y11
 	VPUNPCKLQDQ    Y10, Y7, Y7
-	VPSLLVQ        table102<>+0(SB), Y11, Y10
-	VPSRLVQ        table61<>+0(SB), Y11, Y11
-	VPSLLVQ        table62<>+0(SB), Y7, Y12
-	VPSRLVQ        table61<>+0(SB), Y7, Y7
+	VPSLLVQ        table104<>+0(SB), Y11, Y10
+	VPSRLVQ        table63<>+0(SB), Y11, Y11
+	VPSLLVQ        table64<>+0(SB), Y7, Y12
+	VPSRLVQ        table63<>+0(SB), Y7, Y7
 	VPOR           Y10, Y7, Y7
-	VMOVDQU        table63<>+0(SB), Y10
+	VMOVDQU        table65<>+0(SB), Y10
 	VPSHUFB        Y10, Y3, Y3
 	VPSHUFB        Y10, Y6, Y6
 	VPSHUFB        Y10, Y9, Y9
@@ -5739,7 +5991,7 @@ group:
 	VPUNPCKLWD     Y10, Y9, Y6
 	VPUNPCKLDQ     Y6, Y3, Y3
 	VPERMQ         $0xd8, Y3, Y3
-	VMOVDQU        table63<>+0(SB), Y6
+	VMOVDQU        table65<>+0(SB), Y6
 	VPSHUFB        Y6, Y0, Y0
 	VPSHUFB        Y6, Y1, Y1
 	VPSHUFB        Y6, Y4, Y4
@@ -5756,31 +6008,31 @@ group:
 	VPERMQ         $0xd8, Y4, Y4
 	VPUNPCKHDQ     Y1, Y0, Y0
 	VPERMQ         $0xd8, Y0, Y0
-	VPBROADCASTD   table17<>+0(SB), Y1
+	VPBROADCASTD   table18<>+0(SB), Y1
 	VPAND          Y1, Y10, Y6
 	VMOVDQU        Y6, (SI)
 	VPSRLW         $0x04, Y10, Y6
 	VPAND          Y1, Y6, Y1
 	VMOVDQU        Y1, 32(SI)
-	VPBROADCASTD   table17<>+0(SB), Y1
+	VPBROADCASTD   table18<>+0(SB), Y1
 	VPAND          Y1, Y7, Y6
 	VMOVDQU        Y6, 64(SI)
 	VPSRLW         $0x04, Y7, Y6
 	VPAND          Y1, Y6, Y1
 	VMOVDQU        Y1, 96(SI)
-	VPBROADCASTD   table17<>+0(SB), Y1
+	VPBROADCASTD   table18<>+0(SB), Y1
 	VPAND          Y1, Y4, Y6
 	VMOVDQU        Y6, 128(SI)
 	VPSRLW         $0x04, Y4, Y4
 	VPAND          Y1, Y4, Y1
 	VMOVDQU        Y1, 160(SI)
-	VPBROADCASTD   table17<>+0(SB), Y1
+	VPBROADCASTD   table18<>+0(SB), Y1
 	VPAND          Y1, Y0, Y4
 	VMOVDQU        Y4, 192(SI)
 	VPSRLW         $0x04, Y0, Y0
 	VPAND          Y1, Y0, Y0
 	VMOVDQU        Y0, 224(SI)
-	VMOVDQU        table63<>+0(SB), Y0
+	VMOVDQU        table65<>+0(SB), Y0
 	VPSHUFB        Y0, Y2, Y1
 	VPSHUFB        Y0, Y5, Y2
 	VPSHUFB        Y0, Y8, Y4
@@ -5797,25 +6049,25 @@ group:
 	VPERMQ         $0xd8, Y2, Y2
 	VPUNPCKHDQ     Y0, Y1, Y0
 	VPERMQ         $0xd8, Y0, Y0
-	VPBROADCASTD   table17<>+0(SB), Y1
+	VPBROADCASTD   table18<>+0(SB), Y1
 	VPAND          Y1, Y7, Y4
 	VMOVDQU        Y4, 256(SI)
 	VPSRLW         $0x04, Y7, Y4
 	VPAND          Y1, Y4, Y1
 	VMOVDQU        Y1, 288(SI)
-	VPBROADCASTD   table17<>+0(SB), Y1
+	VPBROADCASTD   table18<>+0(SB), Y1
 	VPAND          Y1, Y5, Y4
 	VMOVDQU        Y4, 320(SI)
 	VPSRLW         $0x04, Y5, Y4
 	VPAND          Y1, Y4, Y1
 	VMOVDQU        Y1, 352(SI)
-	VPBROADCASTD   table17<>+0(SB), Y1
+	VPBROADCASTD   table18<>+0(SB), Y1
 	VPAND          Y1, Y2, Y4
 	VMOVDQU        Y4, 384(SI)
 	VPSRLW         $0x04, Y2, Y2
 	VPAND          Y1, Y2, Y1
 	VMOVDQU        Y1, 416(SI)
-	VPBROADCASTD   table17<>+0(SB), Y1
+	VPBROADCASTD   table18<>+0(SB), Y1
 	VPAND          Y1, Y0, Y2
 	VMOVDQU        Y2, 448(SI)
 	VPSRLW         $0x04, Y0, Y0
@@ -5824,37 +6076,37 @@ group:
 
 	// A control is 0x70+j in a row below j that has coefficient j, and has its top bit set in the rest.
 	VPSLLW         $0x04, Y3, Y0
-	VPBROADCASTD   table64<>+0(SB), Y1
-	VPANDN         Y1, Y0, Y1
-	VPADDUSB       table65<>+0(SB), Y1, Y1
-	VMOVDQU        Y1, 512(SI)
 	VPBROADCASTD   table66<>+0(SB), Y1
 	VPANDN         Y1, Y0, Y1
 	VPADDUSB       table67<>+0(SB), Y1, Y1
-	VMOVDQU        Y1, 544(SI)
+	VMOVDQU        Y1, 512(SI)
 	VPBROADCASTD   table68<>+0(SB), Y1
 	VPANDN         Y1, Y0, Y1
 	VPADDUSB       table69<>+0(SB), Y1, Y1
-	VMOVDQU        Y1, 576(SI)
+	VMOVDQU        Y1, 544(SI)
 	VPBROADCASTD   table70<>+0(SB), Y1
+	VPANDN         Y1, Y0, Y1
+	VPADDUSB       table71<>+0(SB), Y1, Y1
+	VMOVDQU        Y1, 576(SI)
+	VPBROADCASTD   table72<>+0(SB), Y1
 	VPANDN         Y1, Y0, Y0
-	VPADDUSB       table71<>+0(SB), Y0, Y0
+	VPADDUSB       table73<>+0(SB), Y0, Y0
 	VMOVDQU        Y0, 608(SI)
-	VPBROADCASTD   table64<>+0(SB), Y0
-	VPANDN         Y0, Y3, Y0
-	VPADDUSB       table72<>+0(SB), Y0, Y0
-	VMOVDQU        Y0, 640(SI)
 	VPBROADCASTD   table66<>+0(SB), Y0
 	VPANDN         Y0, Y3, Y0
-	VPADDUSB       table73<>+0(SB), Y0, Y0
-	VMOVDQU        Y0, 672(SI)
+	VPADDUSB       table74<>+0(SB), Y0, Y0
+	VMOVDQU        Y0, 640(SI)
 	VPBROADCASTD   table68<>+0(SB), Y0
 	VPANDN         Y0, Y3, Y0
-	VPADDUSB       table74<>+0(SB), Y0, Y0
-	VMOVDQU        Y0, 704(SI)
+	VPADDUSB       table75<>+0(SB), Y0, Y0
+	VMOVDQU        Y0, 672(SI)
 	VPBROADCASTD   table70<>+0(SB), Y0
 	VPANDN         Y0, Y3, Y0
-	VPADDUSB       table75<>+0(SB), Y0, Y0
+	VPADDUSB       table76<>+0(SB), Y0, Y0
+	VMOVDQU        Y0, 704(SI)
+	VPBROADCASTD   table72<>+0(SB), Y0
+	VPANDN         Y0, Y3, Y0
+	VPADDUSB       table77<>+0(SB), Y0, Y0
 	VMOVDQU        Y0, 736(SI)
 	VBROADCASTI128 8(DX), Y0
 	VINSERTI128    $0x01, 200(DX), Y0, Y0
@@ -5878,7 +6130,7 @@ group:
 	VINSERTI128    $0x01, 368(DX), Y3, Y3
 	VPUNPCKHDQ     Y3, Y2, Y2
 	VPUNPCKLQDQ    Y2, Y1, Y1
-	VMOVDQU        table79<>+0(SB), Y2
+	VMOVDQU        table81<>+0(SB), Y2
 	VPSHUFB        Y2, Y0, Y0
 	VPSHUFB        Y2, Y1, Y1
 	VPUNPCKLDQ     Y1, Y0, Y2
@@ -5977,20 +6229,20 @@ octet:
 	LEAQ         832(SI)(R10*1), R10
 	VMOVDQU      X0, (R10)(DI*1)
 	VINSERTI128  $0x01, X0, Y0, Y0
-	VPSHUFB      table80<>+0(SB), Y0, Y1
-	VPSHUFB      table81<>+0(SB), Y0, Y2
+	VPSHUFB      table82<>+0(SB), Y0, Y1
+	VPSHUFB      table83<>+0(SB), Y0, Y2
 	VPXOR        Y2, Y1, Y1
-	VPSHUFB      table82<>+0(SB), Y0, Y2
-	VPSHUFB      table83<>+0(SB), Y0, Y3
+	VPSHUFB      table84<>+0(SB), Y0, Y2
+	VPSHUFB      table85<>+0(SB), Y0, Y3
 	VPXOR        Y3, Y2, Y2
 	VPXOR        Y2, Y1, Y1
 	VMOVDQU      Y1, (R9)(DI*4)
 	VMOVDQU      Y1, 512(R9)(DI*4)
-	VPSHUFB      table84<>+0(SB), Y0, Y1
-	VPSHUFB      table85<>+0(SB), Y0, Y2
+	VPSHUFB      table86<>+0(SB), Y0, Y1
+	VPSHUFB      table87<>+0(SB), Y0, Y2
 	VPXOR        Y2, Y1, Y1
-	VPSHUFB      table86<>+0(SB), Y0, Y2
-	VPSHUFB      table87<>+0(SB), Y0, Y0
+	VPSHUFB      table88<>+0(SB), Y0, Y2
+	VPSHUFB      table89<>+0(SB), Y0, Y0
 	VPXOR        Y0, Y2, Y0
 	VPXOR        Y0, Y1, Y0
 	VMOVDQU      Y0, 32(R9)(DI*4)
@@ -6052,29 +6304,29 @@ segment:
 	VZEROUPPER
 	RET
 
-DATA table99<>+0(SB)/8, $0x0000000000000030
-DATA table99<>+8(SB)/8, $0x0000000000000031
-DATA table99<>+16(SB)/8, $0x0000000000000038
-DATA table99<>+24(SB)/8, $0x0000000000000039
-GLOBL table99<>(SB), RODATA|NOPTR, $32
-
-DATA table100<>+0(SB)/8, $0x0000000000000032
-DATA table100<>+8(SB)/8, $0x0000000000000033
-DATA table100<>+16(SB)/8, $0x000000000000003a
-DATA table100<>+24(SB)/8, $0x000000000000003b
-GLOBL table100<>(SB), RODATA|NOPTR, $32
-
-DATA table101<>+0(SB)/8, $0x0000000000000034
-DATA table101<>+8(SB)/8, $0x0000000000000035
-DATA table101<>+16(SB)/8, $0x000000000000003c
-DATA table101<>+24(SB)/8, $0x000000000000003d
+DATA table101<>+0(SB)/8, $0x0000000000000030
+DATA table101<>+8(SB)/8, $0x0000000000000031
+DATA table101<>+16(SB)/8, $0x0000000000000038
+DATA table101<>+24(SB)/8, $0x0000000000000039
 GLOBL table101<>(SB), RODATA|NOPTR, $32
 
-DATA table102<>+0(SB)/8, $0x0000000000000036
-DATA table102<>+8(SB)/8, $0x0000000000000037
-DATA table102<>+16(SB)/8, $0x000000000000003e
-DATA table102<>+24(SB)/8, $0x000000000000003f
+DATA table102<>+0(SB)/8, $0x0000000000000032
+DATA table102<>+8(SB)/8, $0x0000000000000033
+DATA table102<>+16(SB)/8, $0x000000000000003a
+DATA table102<>+24(SB)/8, $0x000000000000003b
 GLOBL table102<>(SB), RODATA|NOPTR, $32
+
+DATA table103<>+0(SB)/8, $0x0000000000000034
+DATA table103<>+8(SB)/8, $0x0000000000000035
+DATA table103<>+16(SB)/8, $0x000000000000003c
+DATA table103<>+24(SB)/8, $0x000000000000003d
+GLOBL table103<>(SB), RODATA|NOPTR, $32
+
+DATA table104<>+0(SB)/8, $0x0000000000000036
+DATA table104<>+8(SB)/8, $0x0000000000000037
+DATA table104<>+16(SB)/8, $0x000000000000003e
+DATA table104<>+24(SB)/8, $0x000000000000003f
+GLOBL table104<>(SB), RODATA|NOPTR, $32
 
 // func batchStandardAVX2(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
 // Requires: AVX, AVX2, CMOV, MMX+, POPCNT
@@ -6205,7 +6457,7 @@ hashed:
 	JMP          smashedDone
 
 smashed:
-	VPBROADCASTQ table40<>+0(SB), Y3
+	VPBROADCASTQ table42<>+0(SB), Y3
 	VPADDQ       Y3, Y2, Y3
 	VPMULUDQ     Y3, Y0, Y4
 	VPMULUDQ     Y3, Y1, Y5
@@ -6217,8 +6469,8 @@ smashed:
 	VPMULUDQ     Y3, Y7, Y3
 	VPADDQ       Y4, Y6, Y4
 	VPADDQ       Y5, Y3, Y3
-	VPBROADCASTQ table41<>+0(SB), Y5
-	VPBROADCASTQ table34<>+0(SB), Y6
+	VPBROADCASTQ table43<>+0(SB), Y5
+	VPBROADCASTQ table36<>+0(SB), Y6
 	VPSUBQ       Y6, Y2, Y2
 	VPSLLQ       $0x20, Y2, Y2
 	VPMAXUD      Y5, Y4, Y4
@@ -6235,7 +6487,7 @@ smashedDone:
 	VPERMQ       $0xd8, Y4, Y4
 	VPSRLQ       $0x20, Y3, Y3
 	VPSRLQ       $0x20, Y2, Y2
-	VPBROADCASTQ table103<>+0(SB), Y5
+	VPBROADCASTQ table105<>+0(SB), Y5
 	VPAND        Y5, Y3, Y3
 	VPAND        Y5, Y2, Y2
 	VPBROADCASTD 3656(SP), Y5
@@ -6246,11 +6498,11 @@ smashedDone:
 	VPMULLD      Y5, Y7, Y5
 	VPMINUD      Y6, Y7, Y6
 	VPSUBD       Y6, Y5, Y5
-	VPBROADCASTD table103<>+0(SB), Y6
+	VPBROADCASTD table105<>+0(SB), Y6
 	VPAND        Y6, Y4, Y4
 	VPSIGND      Y4, Y8, Y4
 	VPADDD       Y4, Y5, Y4
-	VPBROADCASTD table89<>+0(SB), Y6
+	VPBROADCASTD table91<>+0(SB), Y6
 	VPBROADCASTD 3648(SP), Y7
 	VPMINUD      Y7, Y8, Y7
 	VPSUBD       Y7, Y6, Y6
@@ -6296,10 +6548,10 @@ line:
 
 firstGroupsDone:
 hot:
-	VPBROADCASTQ table32<>+0(SB), Y4
+	VPBROADCASTQ table34<>+0(SB), Y4
 	VPMULLD      Y4, Y0, Y5
 	VPMULLD      Y4, Y1, Y4
-	VPBROADCASTQ table33<>+0(SB), Y6
+	VPBROADCASTQ table35<>+0(SB), Y6
 	VPMULUDQ     Y6, Y0, Y7
 	VPMULUDQ     Y6, Y1, Y6
 	VPSLLQ       $0x20, Y5, Y8
@@ -6313,36 +6565,36 @@ hot:
 	VPADDQ       Y4, Y6, Y4
 	VSHUFPS      $0xdd, Y4, Y5, Y6
 	VPERMQ       $0xd8, Y6, Y6
-	VPSHUFB      table42<>+0(SB), Y6, Y6
+	VPSHUFB      table44<>+0(SB), Y6, Y6
 	TESTB        $0x08, 21(AX)
 	JNZ          smashed2
-	VPBROADCASTQ table43<>+0(SB), Y0
+	VPBROADCASTQ table45<>+0(SB), Y0
 	VPXOR        Y0, Y5, Y7
 	VPXOR        Y0, Y4, Y0
 	JMP          smashedDone2
 
 smashed2:
 	VPSRLQ       $0x20, Y0, Y4
-	VPBROADCASTQ table44<>+0(SB), Y5
+	VPBROADCASTQ table46<>+0(SB), Y5
 	VPMULUDQ     Y5, Y4, Y5
-	VPBROADCASTQ table44<>+0(SB), Y7
+	VPBROADCASTQ table46<>+0(SB), Y7
 	VPMULUDQ     Y7, Y0, Y7
 	VPSRLQ       $0x20, Y7, Y7
 	VPADDQ       Y7, Y5, Y5
-	VPBROADCASTQ table45<>+0(SB), Y7
+	VPBROADCASTQ table47<>+0(SB), Y7
 	VPMULUDQ     Y7, Y0, Y7
-	VPBROADCASTQ table46<>+0(SB), Y8
+	VPBROADCASTQ table48<>+0(SB), Y8
 	VPAND        Y8, Y5, Y8
 	VPADDQ       Y8, Y7, Y7
-	VPBROADCASTQ table45<>+0(SB), Y8
+	VPBROADCASTQ table47<>+0(SB), Y8
 	VPMULUDQ     Y8, Y4, Y4
 	VPSRLQ       $0x20, Y5, Y5
 	VPADDQ       Y5, Y4, Y4
 	VPSRLQ       $0x20, Y7, Y5
 	VPADDQ       Y5, Y4, Y4
-	VPBROADCASTQ table47<>+0(SB), Y5
+	VPBROADCASTQ table49<>+0(SB), Y5
 	VPMULLD      Y5, Y0, Y5
-	VPBROADCASTQ table48<>+0(SB), Y7
+	VPBROADCASTQ table50<>+0(SB), Y7
 	VPMULUDQ     Y7, Y0, Y7
 	VPSLLQ       $0x20, Y5, Y8
 	VPADDQ       Y8, Y7, Y7
@@ -6352,26 +6604,26 @@ smashed2:
 	VPXOR        Y5, Y4, Y4
 	VMOVDQU      Y4, Y7
 	VPSRLQ       $0x20, Y0, Y4
-	VPBROADCASTQ table49<>+0(SB), Y5
+	VPBROADCASTQ table51<>+0(SB), Y5
 	VPMULUDQ     Y5, Y4, Y5
-	VPBROADCASTQ table49<>+0(SB), Y8
+	VPBROADCASTQ table51<>+0(SB), Y8
 	VPMULUDQ     Y8, Y0, Y8
 	VPSRLQ       $0x20, Y8, Y8
 	VPADDQ       Y8, Y5, Y5
-	VPBROADCASTQ table50<>+0(SB), Y8
+	VPBROADCASTQ table52<>+0(SB), Y8
 	VPMULUDQ     Y8, Y0, Y8
-	VPBROADCASTQ table46<>+0(SB), Y9
+	VPBROADCASTQ table48<>+0(SB), Y9
 	VPAND        Y9, Y5, Y9
 	VPADDQ       Y9, Y8, Y8
-	VPBROADCASTQ table50<>+0(SB), Y9
+	VPBROADCASTQ table52<>+0(SB), Y9
 	VPMULUDQ     Y9, Y4, Y4
 	VPSRLQ       $0x20, Y5, Y5
 	VPADDQ       Y5, Y4, Y4
 	VPSRLQ       $0x20, Y8, Y5
 	VPADDQ       Y5, Y4, Y4
-	VPBROADCASTQ table51<>+0(SB), Y5
+	VPBROADCASTQ table53<>+0(SB), Y5
 	VPMULLD      Y5, Y0, Y5
-	VPBROADCASTQ table52<>+0(SB), Y8
+	VPBROADCASTQ table54<>+0(SB), Y8
 	VPMULUDQ     Y8, Y0, Y0
 	VPSLLQ       $0x20, Y5, Y8
 	VPADDQ       Y8, Y0, Y0
@@ -6381,26 +6633,26 @@ smashed2:
 	VPXOR        Y0, Y4, Y0
 	VMOVDQU      Y0, Y5
 	VPSRLQ       $0x20, Y1, Y0
-	VPBROADCASTQ table44<>+0(SB), Y4
+	VPBROADCASTQ table46<>+0(SB), Y4
 	VPMULUDQ     Y4, Y0, Y4
-	VPBROADCASTQ table44<>+0(SB), Y8
+	VPBROADCASTQ table46<>+0(SB), Y8
 	VPMULUDQ     Y8, Y1, Y8
 	VPSRLQ       $0x20, Y8, Y8
 	VPADDQ       Y8, Y4, Y4
-	VPBROADCASTQ table45<>+0(SB), Y8
+	VPBROADCASTQ table47<>+0(SB), Y8
 	VPMULUDQ     Y8, Y1, Y8
-	VPBROADCASTQ table46<>+0(SB), Y9
+	VPBROADCASTQ table48<>+0(SB), Y9
 	VPAND        Y9, Y4, Y9
 	VPADDQ       Y9, Y8, Y8
-	VPBROADCASTQ table45<>+0(SB), Y9
+	VPBROADCASTQ table47<>+0(SB), Y9
 	VPMULUDQ     Y9, Y0, Y0
 	VPSRLQ       $0x20, Y4, Y4
 	VPADDQ       Y4, Y0, Y0
 	VPSRLQ       $0x20, Y8, Y4
 	VPADDQ       Y4, Y0, Y0
-	VPBROADCASTQ table47<>+0(SB), Y4
+	VPBROADCASTQ table49<>+0(SB), Y4
 	VPMULLD      Y4, Y1, Y4
-	VPBROADCASTQ table48<>+0(SB), Y8
+	VPBROADCASTQ table50<>+0(SB), Y8
 	VPMULUDQ     Y8, Y1, Y8
 	VPSLLQ       $0x20, Y4, Y9
 	VPADDQ       Y9, Y8, Y8
@@ -6410,26 +6662,26 @@ smashed2:
 	VPXOR        Y4, Y0, Y0
 	VMOVDQU      Y0, Y0
 	VPSRLQ       $0x20, Y1, Y4
-	VPBROADCASTQ table49<>+0(SB), Y8
+	VPBROADCASTQ table51<>+0(SB), Y8
 	VPMULUDQ     Y8, Y4, Y8
-	VPBROADCASTQ table49<>+0(SB), Y9
+	VPBROADCASTQ table51<>+0(SB), Y9
 	VPMULUDQ     Y9, Y1, Y9
 	VPSRLQ       $0x20, Y9, Y9
 	VPADDQ       Y9, Y8, Y8
-	VPBROADCASTQ table50<>+0(SB), Y9
+	VPBROADCASTQ table52<>+0(SB), Y9
 	VPMULUDQ     Y9, Y1, Y9
-	VPBROADCASTQ table46<>+0(SB), Y10
+	VPBROADCASTQ table48<>+0(SB), Y10
 	VPAND        Y10, Y8, Y10
 	VPADDQ       Y10, Y9, Y9
-	VPBROADCASTQ table50<>+0(SB), Y10
+	VPBROADCASTQ table52<>+0(SB), Y10
 	VPMULUDQ     Y10, Y4, Y4
 	VPSRLQ       $0x20, Y8, Y8
 	VPADDQ       Y8, Y4, Y4
 	VPSRLQ       $0x20, Y9, Y8
 	VPADDQ       Y8, Y4, Y4
-	VPBROADCASTQ table51<>+0(SB), Y8
+	VPBROADCASTQ table53<>+0(SB), Y8
 	VPMULLD      Y8, Y1, Y8
-	VPBROADCASTQ table52<>+0(SB), Y9
+	VPBROADCASTQ table54<>+0(SB), Y9
 	VPMULUDQ     Y9, Y1, Y1
 	VPSLLQ       $0x20, Y8, Y9
 	VPADDQ       Y9, Y1, Y1
@@ -6440,15 +6692,15 @@ smashed2:
 	VMOVDQU      Y1, Y4
 
 smashedDone2:
-	VPBROADCASTQ table34<>+0(SB), Y1
+	VPBROADCASTQ table36<>+0(SB), Y1
 	VPOR         Y1, Y7, Y7
 	VPOR         Y1, Y0, Y0
 	VMOVDQU      Y6, 160(SI)
-	VPBROADCASTQ table40<>+0(SB), Y1
+	VPBROADCASTQ table42<>+0(SB), Y1
 	VPSUBQ       Y3, Y1, Y1
-	VPBROADCASTQ table40<>+0(SB), Y6
+	VPBROADCASTQ table42<>+0(SB), Y6
 	VPSUBQ       Y6, Y3, Y6
-	VPBROADCASTQ table104<>+0(SB), Y8
+	VPBROADCASTQ table106<>+0(SB), Y8
 	VPSUBQ       Y3, Y8, Y8
 	VPSLLVQ      Y3, Y7, Y9
 	VPSRLVQ      Y1, Y7, Y10
@@ -6470,11 +6722,11 @@ smashedDone2:
 	VMOVDQU      Y3, 256(SI)
 	VMOVDQU      Y7, 320(SI)
 	VMOVDQU      Y1, 384(SI)
-	VPBROADCASTQ table40<>+0(SB), Y1
+	VPBROADCASTQ table42<>+0(SB), Y1
 	VPSUBQ       Y2, Y1, Y1
-	VPBROADCASTQ table40<>+0(SB), Y3
+	VPBROADCASTQ table42<>+0(SB), Y3
 	VPSUBQ       Y3, Y2, Y3
-	VPBROADCASTQ table104<>+0(SB), Y5
+	VPBROADCASTQ table106<>+0(SB), Y5
 	VPSUBQ       Y2, Y5, Y5
 	VPSLLVQ      Y2, Y0, Y6
 	VPSRLVQ      Y1, Y0, Y7
@@ -6512,7 +6764,7 @@ located:
 	MOVQ    $+8, R8
 	CMPQ    DI, R8
 	CMOVQHI R8, DI
-	LEAQ    table105<>+0(SB), R8
+	LEAQ    table107<>+0(SB), R8
 	IMUL3Q  $+32, DI, R9
 	VMOVDQU -128(R8)(R9*1), Y1
 	MOVQ    3648(SP), R8
@@ -6606,7 +6858,7 @@ hot2:
 	VPXOR          Y3, Y4, Y3
 	VPBLENDW       $0xaa, Y2, Y3, Y4
 	VPBLENDW       $0xaa, Y3, Y2, Y2
-	VPSHUFB        table93<>+0(SB), Y4, Y3
+	VPSHUFB        table95<>+0(SB), Y4, Y3
 	VPXOR          Y3, Y2, Y2
 	CMPB           cold+80(FP), $0x00
 	JEQ            hot3
@@ -6688,18 +6940,18 @@ hot3:
 	VPXOR          Y4, Y5, Y4
 	VPBLENDW       $0xaa, Y3, Y4, Y5
 	VPBLENDW       $0xaa, Y4, Y3, Y3
-	VPSHUFB        table93<>+0(SB), Y5, Y4
+	VPSHUFB        table95<>+0(SB), Y5, Y4
 	VPXOR          Y4, Y3, Y3
 	VPSRLW         $0x08, Y2, Y4
 	VPXOR          Y4, Y2, Y2
 	VPSLLW         $0x08, Y3, Y4
 	VPXOR          Y4, Y3, Y3
-	VPBROADCASTD   table94<>+0(SB), Y4
+	VPBROADCASTD   table96<>+0(SB), Y4
 	VPBLENDVB      Y4, Y3, Y2, Y2
 	VPSRLW         $0x04, Y2, Y3
 	VPXOR          Y3, Y2, Y2
-	VPAND          table95<>+0(SB), Y2, Y2
-	VMOVDQU        table96<>+0(SB), Y3
+	VPAND          table97<>+0(SB), Y2, Y2
+	VMOVDQU        table98<>+0(SB), Y3
 	VPSHUFB        Y2, Y3, Y2
 	CMPB           cold+80(FP), $0x00
 	JEQ            hot4
@@ -6781,7 +7033,7 @@ hot4:
 	VPXOR          Y4, Y5, Y4
 	VPBLENDW       $0xaa, Y3, Y4, Y5
 	VPBLENDW       $0xaa, Y4, Y3, Y3
-	VPSHUFB        table93<>+0(SB), Y5, Y4
+	VPSHUFB        table95<>+0(SB), Y5, Y4
 	VPXOR          Y4, Y3, Y3
 	CMPB           cold+80(FP), $0x00
 	JEQ            hot5
@@ -6863,18 +7115,18 @@ hot5:
 	VPXOR          Y5, Y6, Y5
 	VPBLENDW       $0xaa, Y4, Y5, Y6
 	VPBLENDW       $0xaa, Y5, Y4, Y4
-	VPSHUFB        table93<>+0(SB), Y6, Y5
+	VPSHUFB        table95<>+0(SB), Y6, Y5
 	VPXOR          Y5, Y4, Y4
 	VPSRLW         $0x08, Y3, Y5
 	VPXOR          Y5, Y3, Y3
 	VPSLLW         $0x08, Y4, Y5
 	VPXOR          Y5, Y4, Y4
-	VPBROADCASTD   table94<>+0(SB), Y5
+	VPBROADCASTD   table96<>+0(SB), Y5
 	VPBLENDVB      Y5, Y4, Y3, Y3
 	VPSRLW         $0x04, Y3, Y4
 	VPXOR          Y4, Y3, Y3
-	VPAND          table95<>+0(SB), Y3, Y3
-	VMOVDQU        table96<>+0(SB), Y4
+	VPAND          table97<>+0(SB), Y3, Y3
+	VMOVDQU        table98<>+0(SB), Y4
 	VPSHUFB        Y3, Y4, Y3
 	VPAND          Y1, Y2, Y2
 	VPAND          Y1, Y3, Y3
@@ -6885,7 +7137,7 @@ hot5:
 	VPOR           Y3, Y2, Y2
 	VPSRLQ         $0x20, Y2, Y3
 	VPOR           Y3, Y2, Y2
-	VPSHUFB        table98<>+0(SB), Y2, Y2
+	VPSHUFB        table100<>+0(SB), Y2, Y2
 	VMOVQ          R8, X3
 	VPSLLD         X3, Y2, Y2
 	VPOR           Y2, Y0, Y0
@@ -7207,33 +7459,33 @@ probed:
 	VZEROUPPER
 	RET
 
-DATA table103<>+0(SB)/8, $0x000000000000007f
-GLOBL table103<>(SB), RODATA|NOPTR, $8
+DATA table105<>+0(SB)/8, $0x000000000000007f
+GLOBL table105<>(SB), RODATA|NOPTR, $8
 
-DATA table104<>+0(SB)/8, $0x0000000000000080
-GLOBL table104<>(SB), RODATA|NOPTR, $8
+DATA table106<>+0(SB)/8, $0x0000000000000080
+GLOBL table106<>(SB), RODATA|NOPTR, $8
 
-DATA table105<>+0(SB)/8, $0x0404040401010101
-DATA table105<>+8(SB)/8, $0x0404040401010101
-DATA table105<>+16(SB)/8, $0x0808080802020202
-DATA table105<>+24(SB)/8, $0x0808080802020202
-DATA table105<>+32(SB)/8, $0x0404040401010101
-DATA table105<>+40(SB)/8, $0x0808080802020202
-DATA table105<>+48(SB)/8, $0x0808080802020202
-DATA table105<>+56(SB)/8, $0x1010101004040404
-DATA table105<>+64(SB)/8, $0x0404040401010101
-DATA table105<>+72(SB)/8, $0x1010101004040404
-DATA table105<>+80(SB)/8, $0x0808080802020202
-DATA table105<>+88(SB)/8, $0x2020202008080808
-DATA table105<>+96(SB)/8, $0x0404040401010101
-DATA table105<>+104(SB)/8, $0x2020202008080808
-DATA table105<>+112(SB)/8, $0x0808080802020202
-DATA table105<>+120(SB)/8, $0x4040404010101010
-DATA table105<>+128(SB)/8, $0x0404040401010101
-DATA table105<>+136(SB)/8, $0x4040404010101010
-DATA table105<>+144(SB)/8, $0x0808080802020202
-DATA table105<>+152(SB)/8, $0x8080808020202020
-GLOBL table105<>(SB), RODATA|NOPTR, $160
+DATA table107<>+0(SB)/8, $0x0404040401010101
+DATA table107<>+8(SB)/8, $0x0404040401010101
+DATA table107<>+16(SB)/8, $0x0808080802020202
+DATA table107<>+24(SB)/8, $0x0808080802020202
+DATA table107<>+32(SB)/8, $0x0404040401010101
+DATA table107<>+40(SB)/8, $0x0808080802020202
+DATA table107<>+48(SB)/8, $0x0808080802020202
+DATA table107<>+56(SB)/8, $0x1010101004040404
+DATA table107<>+64(SB)/8, $0x0404040401010101
+DATA table107<>+72(SB)/8, $0x1010101004040404
+DATA table107<>+80(SB)/8, $0x0808080802020202
+DATA table107<>+88(SB)/8, $0x2020202008080808
+DATA table107<>+96(SB)/8, $0x0404040401010101
+DATA table107<>+104(SB)/8, $0x2020202008080808
+DATA table107<>+112(SB)/8, $0x0808080802020202
+DATA table107<>+120(SB)/8, $0x4040404010101010
+DATA table107<>+128(SB)/8, $0x0404040401010101
+DATA table107<>+136(SB)/8, $0x4040404010101010
+DATA table107<>+144(SB)/8, $0x0808080802020202
+DATA table107<>+152(SB)/8, $0x8080808020202020
+GLOBL table107<>(SB), RODATA|NOPTR, $160
 
 // func hashAVX512(r *Rule, dst []uint64, keys []uint64)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
@@ -7279,7 +7531,7 @@ cheapMixDone:
 	RET
 
 // func sumShortAVX512(dst []uint64, keys *keyList) (left uint64)
-// Requires: AVX, AVX2, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX2, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
 TEXT ·sumShortAVX512(SB), $3712-40
 	VPBROADCASTQ table7<>+0(SB), Z0
 	VPBROADCASTQ table8<>+0(SB), Z1
@@ -7290,6 +7542,7 @@ TEXT ·sumShortAVX512(SB), $3712-40
 	MOVL         $0x00000000, BX
 	VPXOR        X2, X2, X2
 	MOVQ         8(DX), SI
+	VPBROADCASTQ CX, Z3
 	VMOVDQU64    Z2, (CX)
 	CMPQ         (DX), $0x00
 	JNE          not_stringHeaders
@@ -7300,34 +7553,40 @@ stringHeaders:
 	LEAQ           -8(AX), DI
 	CMPQ           DI, DX
 	CMOVQHI        DX, DI
-	LEAQ           (DI)(DI*1), R8
-	VBROADCASTI128 (SI)(R8*8), Y3
-	VINSERTI128    $0x01, 32(SI)(R8*8), Y3, Y3
-	VBROADCASTI128 64(SI)(R8*8), Y4
-	VINSERTI128    $0x01, 96(SI)(R8*8), Y4, Y4
-	VINSERTI64X4   $0x01, Y4, Z3, Z3
-	VBROADCASTI128 16(SI)(R8*8), Y4
-	VINSERTI128    $0x01, 48(SI)(R8*8), Y4, Y4
-	VBROADCASTI128 80(SI)(R8*8), Y5
-	VINSERTI128    $0x01, 112(SI)(R8*8), Y5, Y5
+	IMUL3Q         $0x10, DI, R8
+	PREFETCHT0     2048(SI)(R8*1)
+	PREFETCHT0     2112(SI)(R8*1)
+	VBROADCASTI128 (SI)(R8*1), Y4
+	VINSERTI128    $0x01, 32(SI)(R8*1), Y4, Y4
+	VBROADCASTI128 64(SI)(R8*1), Y5
+	VINSERTI128    $0x01, 96(SI)(R8*1), Y5, Y5
 	VINSERTI64X4   $0x01, Y5, Z4, Z4
-	VPUNPCKLQDQ    Z4, Z3, Z5
-	VPUNPCKHQDQ    Z4, Z3, Z3
-	VPBROADCASTQ   table11<>+0(SB), Z4
-	VPSUBQ         Z3, Z4, Z4
-	VPMOVQ2M       Z4, K1
+	VBROADCASTI128 16(SI)(R8*1), Y5
+	VINSERTI128    $0x01, 48(SI)(R8*1), Y5, Y5
+	VBROADCASTI128 80(SI)(R8*1), Y6
+	VINSERTI128    $0x01, 112(SI)(R8*1), Y6, Y6
+	VINSERTI64X4   $0x01, Y6, Z5, Z5
+	VPUNPCKLQDQ    Z5, Z4, Z6
+	VPUNPCKHQDQ    Z5, Z4, Z4
+	VPBROADCASTQ   table11<>+0(SB), Z5
+	VPSUBQ         Z4, Z5, Z5
+	VPMOVQ2M       Z5, K1
 	KMOVB          K1, R8
 	SHLXQ          DI, R8, R8
 	ORQ            R8, BX
-	VPMOVQ2M       Z4, K1
-	VPBLENDMQ      Z2, Z3, K1, Z3
-	VMOVDQU64      Z5, 64(CX)(DX*8)
-	VPBROADCASTQ   table20<>+0(SB), Z4
-	VPADDQ         Z4, Z3, Z4
-	VMOVDQU64      Z4, 576(CX)(DX*8)
-	VMOVDQU64      Z3, 1088(CX)(DX*8)
-	VPMOVQB        Z3, X3
-	VMOVQ          X3, (CX)(DX*1)
+	VPBROADCASTQ   table36<>+0(SB), Z7
+	VPSUBQ         Z7, Z4, Z7
+	VPMOVQ2M       Z7, K1
+	VPBLENDMQ      Z3, Z6, K1, Z6
+	VPMOVQ2M       Z5, K1
+	VPBLENDMQ      Z2, Z4, K1, Z4
+	VMOVDQU64      Z6, 64(CX)(DX*8)
+	VPBROADCASTQ   table21<>+0(SB), Z5
+	VPADDQ         Z5, Z4, Z5
+	VMOVDQU64      Z5, 576(CX)(DX*8)
+	VMOVDQU64      Z4, 1088(CX)(DX*8)
+	VPMOVQB        Z4, X4
+	VMOVQ          X4, (CX)(DX*1)
 	ADDQ           $+8, DX
 	CMPQ           DX, AX
 	JLT            stringHeaders
@@ -7343,34 +7602,41 @@ sliceHeaders:
 	LEAQ           -8(AX), DI
 	CMPQ           DI, DX
 	CMOVQHI        DX, DI
-	LEAQ           (DI)(DI*2), R8
-	VBROADCASTI128 (SI)(R8*8), Y3
-	VINSERTI128    $0x01, 48(SI)(R8*8), Y3, Y3
-	VBROADCASTI128 96(SI)(R8*8), Y4
-	VINSERTI128    $0x01, 144(SI)(R8*8), Y4, Y4
-	VINSERTI64X4   $0x01, Y4, Z3, Z3
-	VBROADCASTI128 24(SI)(R8*8), Y4
-	VINSERTI128    $0x01, 72(SI)(R8*8), Y4, Y4
-	VBROADCASTI128 120(SI)(R8*8), Y5
-	VINSERTI128    $0x01, 168(SI)(R8*8), Y5, Y5
+	IMUL3Q         $0x18, DI, R8
+	PREFETCHT0     3072(SI)(R8*1)
+	PREFETCHT0     3136(SI)(R8*1)
+	PREFETCHT0     3200(SI)(R8*1)
+	VBROADCASTI128 (SI)(R8*1), Y4
+	VINSERTI128    $0x01, 48(SI)(R8*1), Y4, Y4
+	VBROADCASTI128 96(SI)(R8*1), Y5
+	VINSERTI128    $0x01, 144(SI)(R8*1), Y5, Y5
 	VINSERTI64X4   $0x01, Y5, Z4, Z4
-	VPUNPCKLQDQ    Z4, Z3, Z5
-	VPUNPCKHQDQ    Z4, Z3, Z3
-	VPBROADCASTQ   table11<>+0(SB), Z4
-	VPSUBQ         Z3, Z4, Z4
-	VPMOVQ2M       Z4, K1
+	VBROADCASTI128 24(SI)(R8*1), Y5
+	VINSERTI128    $0x01, 72(SI)(R8*1), Y5, Y5
+	VBROADCASTI128 120(SI)(R8*1), Y6
+	VINSERTI128    $0x01, 168(SI)(R8*1), Y6, Y6
+	VINSERTI64X4   $0x01, Y6, Z5, Z5
+	VPUNPCKLQDQ    Z5, Z4, Z6
+	VPUNPCKHQDQ    Z5, Z4, Z4
+	VPBROADCASTQ   table11<>+0(SB), Z5
+	VPSUBQ         Z4, Z5, Z5
+	VPMOVQ2M       Z5, K1
 	KMOVB          K1, R8
 	SHLXQ          DI, R8, R8
 	ORQ            R8, BX
-	VPMOVQ2M       Z4, K1
-	VPBLENDMQ      Z2, Z3, K1, Z3
-	VMOVDQU64      Z5, 64(CX)(DX*8)
-	VPBROADCASTQ   table20<>+0(SB), Z4
-	VPADDQ         Z4, Z3, Z4
-	VMOVDQU64      Z4, 576(CX)(DX*8)
-	VMOVDQU64      Z3, 1088(CX)(DX*8)
-	VPMOVQB        Z3, X3
-	VMOVQ          X3, (CX)(DX*1)
+	VPBROADCASTQ   table36<>+0(SB), Z7
+	VPSUBQ         Z7, Z4, Z7
+	VPMOVQ2M       Z7, K1
+	VPBLENDMQ      Z3, Z6, K1, Z6
+	VPMOVQ2M       Z5, K1
+	VPBLENDMQ      Z2, Z4, K1, Z4
+	VMOVDQU64      Z6, 64(CX)(DX*8)
+	VPBROADCASTQ   table21<>+0(SB), Z5
+	VPADDQ         Z5, Z4, Z5
+	VMOVDQU64      Z5, 576(CX)(DX*8)
+	VMOVDQU64      Z4, 1088(CX)(DX*8)
+	VPMOVQB        Z4, X4
+	VMOVQ          X4, (CX)(DX*1)
 	ADDQ           $+8, DX
 	CMPQ           DX, AX
 	JLT            sliceHeaders
@@ -7386,34 +7652,40 @@ spans:
 	LEAQ         -8(AX), R8
 	CMPQ         R8, DI
 	CMOVQHI      DI, R8
-	VMOVDQU64    (SI)(R8*8), Z3
-	VPBROADCASTQ table46<>+0(SB), Z4
-	VPANDQ       Z4, Z3, Z4
-	VPSRLQ       $0x20, Z3, Z3
-	VPSUBQ       Z4, Z3, Z5
-	VPBROADCASTQ 24(DX), Z6
-	VPSUBQ       Z3, Z6, Z6
-	VPBROADCASTQ 16(DX), Z7
-	VPADDQ       Z7, Z4, Z7
-	VPORQ        Z3, Z4, Z3
-	VPORQ        Z6, Z5, Z4
-	VPORQ        Z4, Z3, Z3
-	VPBROADCASTQ table11<>+0(SB), Z4
-	VPSUBQ       Z5, Z4, Z4
-	VPORQ        Z3, Z4, Z3
-	VPMOVQ2M     Z3, K1
+	IMUL3Q       $0x08, R8, R9
+	PREFETCHT0   1024(SI)(R9*1)
+	VMOVDQU64    (SI)(R9*1), Z4
+	VPBROADCASTQ table48<>+0(SB), Z5
+	VPANDQ       Z5, Z4, Z5
+	VPSRLQ       $0x20, Z4, Z4
+	VPSUBQ       Z5, Z4, Z6
+	VPBROADCASTQ 24(DX), Z7
+	VPSUBQ       Z4, Z7, Z7
+	VPBROADCASTQ 16(DX), Z8
+	VPADDQ       Z8, Z5, Z8
+	VPORQ        Z4, Z5, Z4
+	VPORQ        Z7, Z6, Z5
+	VPORQ        Z5, Z4, Z4
+	VPBROADCASTQ table11<>+0(SB), Z5
+	VPSUBQ       Z6, Z5, Z5
+	VPORQ        Z4, Z5, Z4
+	VPMOVQ2M     Z4, K1
 	KMOVB        K1, R9
 	SHLXQ        R8, R9, R9
 	ORQ          R9, BX
-	VPMOVQ2M     Z3, K1
-	VPBLENDMQ    Z2, Z5, K1, Z3
-	VMOVDQU64    Z7, 64(CX)(DI*8)
-	VPBROADCASTQ table20<>+0(SB), Z4
-	VPADDQ       Z4, Z3, Z4
-	VMOVDQU64    Z4, 576(CX)(DI*8)
-	VMOVDQU64    Z3, 1088(CX)(DI*8)
-	VPMOVQB      Z3, X3
-	VMOVQ        X3, (CX)(DI*1)
+	VPBROADCASTQ table36<>+0(SB), Z5
+	VPSUBQ       Z5, Z6, Z5
+	VPMOVQ2M     Z5, K1
+	VPBLENDMQ    Z3, Z8, K1, Z5
+	VPMOVQ2M     Z4, K1
+	VPBLENDMQ    Z2, Z6, K1, Z4
+	VMOVDQU64    Z5, 64(CX)(DI*8)
+	VPBROADCASTQ table21<>+0(SB), Z5
+	VPADDQ       Z5, Z4, Z5
+	VMOVDQU64    Z5, 576(CX)(DI*8)
+	VMOVDQU64    Z4, 1088(CX)(DI*8)
+	VPMOVQB      Z4, X4
+	VMOVQ        X4, (CX)(DI*1)
 	ADDQ         $+8, DI
 	CMPQ         DI, AX
 	JLT          spans
@@ -7429,32 +7701,38 @@ offsets32:
 	LEAQ         -8(AX), R8
 	CMPQ         R8, DI
 	CMOVQHI      DI, R8
-	VPMOVSXDQ    (SI)(R8*4), Z3
-	VPMOVSXDQ    4(SI)(R8*4), Z4
-	VPSUBQ       Z3, Z4, Z5
-	VPBROADCASTQ 24(DX), Z6
-	VPSUBQ       Z4, Z6, Z6
-	VPBROADCASTQ 16(DX), Z7
-	VPADDQ       Z7, Z3, Z7
-	VPORQ        Z4, Z3, Z3
-	VPORQ        Z6, Z5, Z4
-	VPORQ        Z4, Z3, Z3
-	VPBROADCASTQ table11<>+0(SB), Z4
-	VPSUBQ       Z5, Z4, Z4
-	VPORQ        Z3, Z4, Z3
-	VPMOVQ2M     Z3, K1
+	IMUL3Q       $0x04, R8, R9
+	PREFETCHT0   512(SI)(R9*1)
+	VPMOVSXDQ    (SI)(R9*1), Z4
+	VPMOVSXDQ    4(SI)(R9*1), Z5
+	VPSUBQ       Z4, Z5, Z6
+	VPBROADCASTQ 24(DX), Z7
+	VPSUBQ       Z5, Z7, Z7
+	VPBROADCASTQ 16(DX), Z8
+	VPADDQ       Z8, Z4, Z8
+	VPORQ        Z5, Z4, Z4
+	VPORQ        Z7, Z6, Z5
+	VPORQ        Z5, Z4, Z4
+	VPBROADCASTQ table11<>+0(SB), Z5
+	VPSUBQ       Z6, Z5, Z5
+	VPORQ        Z4, Z5, Z4
+	VPMOVQ2M     Z4, K1
 	KMOVB        K1, R9
 	SHLXQ        R8, R9, R9
 	ORQ          R9, BX
-	VPMOVQ2M     Z3, K1
-	VPBLENDMQ    Z2, Z5, K1, Z3
-	VMOVDQU64    Z7, 64(CX)(DI*8)
-	VPBROADCASTQ table20<>+0(SB), Z4
-	VPADDQ       Z4, Z3, Z4
-	VMOVDQU64    Z4, 576(CX)(DI*8)
-	VMOVDQU64    Z3, 1088(CX)(DI*8)
-	VPMOVQB      Z3, X3
-	VMOVQ        X3, (CX)(DI*1)
+	VPBROADCASTQ table36<>+0(SB), Z5
+	VPSUBQ       Z5, Z6, Z5
+	VPMOVQ2M     Z5, K1
+	VPBLENDMQ    Z3, Z8, K1, Z5
+	VPMOVQ2M     Z4, K1
+	VPBLENDMQ    Z2, Z6, K1, Z4
+	VMOVDQU64    Z5, 64(CX)(DI*8)
+	VPBROADCASTQ table21<>+0(SB), Z5
+	VPADDQ       Z5, Z4, Z5
+	VMOVDQU64    Z5, 576(CX)(DI*8)
+	VMOVDQU64    Z4, 1088(CX)(DI*8)
+	VPMOVQB      Z4, X4
+	VMOVQ        X4, (CX)(DI*1)
 	ADDQ         $+8, DI
 	CMPQ         DI, AX
 	JLT          offsets32
@@ -7470,32 +7748,38 @@ offsets64:
 	LEAQ         -8(AX), R8
 	CMPQ         R8, DI
 	CMOVQHI      DI, R8
-	VMOVDQU64    (SI)(R8*8), Z3
-	VMOVDQU64    8(SI)(R8*8), Z4
-	VPSUBQ       Z3, Z4, Z5
-	VPBROADCASTQ 24(DX), Z6
-	VPSUBQ       Z4, Z6, Z6
-	VPBROADCASTQ 16(DX), Z7
-	VPADDQ       Z7, Z3, Z7
-	VPORQ        Z4, Z3, Z3
-	VPORQ        Z6, Z5, Z4
-	VPORQ        Z4, Z3, Z3
-	VPBROADCASTQ table11<>+0(SB), Z4
-	VPSUBQ       Z5, Z4, Z4
-	VPORQ        Z3, Z4, Z3
-	VPMOVQ2M     Z3, K1
+	IMUL3Q       $0x08, R8, R9
+	PREFETCHT0   1024(SI)(R9*1)
+	VMOVDQU64    (SI)(R9*1), Z4
+	VMOVDQU64    8(SI)(R9*1), Z5
+	VPSUBQ       Z4, Z5, Z6
+	VPBROADCASTQ 24(DX), Z7
+	VPSUBQ       Z5, Z7, Z7
+	VPBROADCASTQ 16(DX), Z8
+	VPADDQ       Z8, Z4, Z8
+	VPORQ        Z5, Z4, Z4
+	VPORQ        Z7, Z6, Z5
+	VPORQ        Z5, Z4, Z4
+	VPBROADCASTQ table11<>+0(SB), Z5
+	VPSUBQ       Z6, Z5, Z5
+	VPORQ        Z4, Z5, Z4
+	VPMOVQ2M     Z4, K1
 	KMOVB        K1, R9
 	SHLXQ        R8, R9, R9
 	ORQ          R9, BX
-	VPMOVQ2M     Z3, K1
-	VPBLENDMQ    Z2, Z5, K1, Z3
-	VMOVDQU64    Z7, 64(CX)(DI*8)
-	VPBROADCASTQ table20<>+0(SB), Z4
-	VPADDQ       Z4, Z3, Z4
-	VMOVDQU64    Z4, 576(CX)(DI*8)
-	VMOVDQU64    Z3, 1088(CX)(DI*8)
-	VPMOVQB      Z3, X3
-	VMOVQ        X3, (CX)(DI*1)
+	VPBROADCASTQ table36<>+0(SB), Z5
+	VPSUBQ       Z5, Z6, Z5
+	VPMOVQ2M     Z5, K1
+	VPBLENDMQ    Z3, Z8, K1, Z5
+	VPMOVQ2M     Z4, K1
+	VPBLENDMQ    Z2, Z6, K1, Z4
+	VMOVDQU64    Z5, 64(CX)(DI*8)
+	VPBROADCASTQ table21<>+0(SB), Z5
+	VPADDQ       Z5, Z4, Z5
+	VMOVDQU64    Z5, 576(CX)(DI*8)
+	VMOVDQU64    Z4, 1088(CX)(DI*8)
+	VPMOVQB      Z4, X4
+	VMOVQ        X4, (CX)(DI*1)
 	ADDQ         $+8, DI
 	CMPQ         DI, AX
 	JLT          offsets64
@@ -7503,27 +7787,21 @@ offsets64:
 
 not_offsets64:
 found:
-	MOVQ    BX, left+32(FP)
-	MOVL    $0x00000000, DX
-	PCALIGN $0x20
-
-masks:
-	VMOVDQU64    1088(CX)(DX*8), Z2
-	VPBROADCASTQ table34<>+0(SB), Z3
-	VPSUBQ       Z3, Z2, Z4
-	VPBROADCASTQ CX, Z5
-	VMOVDQU64    64(CX)(DX*8), Z6
-	VPMOVQ2M     Z4, K1
-	VPBLENDMQ    Z5, Z6, K1, Z4
-	VMOVDQU64    Z4, 64(CX)(DX*8)
-	VPSLLVQ      Z2, Z3, Z2
-	VPSUBQ       Z3, Z2, Z2
-	VMOVDQU64    Z2, 1600(CX)(DX*8)
-	ADDQ         $+8, DX
-	CMPQ         DX, AX
-	JLT          masks
+	MOVQ         BX, left+32(FP)
+	VPBROADCASTQ table36<>+0(SB), Z2
 	MOVL         $0x00000000, DX
 	PCALIGN      $0x20
+
+masks:
+	VMOVDQU64 1088(CX)(DX*8), Z3
+	VPSLLVQ   Z3, Z2, Z3
+	VPSUBQ    Z2, Z3, Z3
+	VMOVDQU64 Z3, 1600(CX)(DX*8)
+	ADDQ      $+8, DX
+	CMPQ      DX, AX
+	JLT       masks
+	MOVL      $0x00000000, DX
+	PCALIGN   $0x20
 
 load:
 	KMOVD        1600(CX)(DX*8), K1
@@ -7562,19 +7840,19 @@ load:
 	VSHUFI64X2   $0xdd, Z3, Z2, Z5
 	VSHUFI64X2   $0xdd, Z7, Z6, Z8
 	VMOVDQU64    Z8, 3136(CX)(DX*8)
-	VPBROADCASTQ table37<>+0(SB), Z9
+	VPBROADCASTQ table39<>+0(SB), Z9
 	VPSUBQ       Z9, Z4, Z9
 	VPMOVQ2M     Z9, K1
 	VPBLENDMQ    Z8, Z5, K1, Z5
 	VSHUFI64X2   $0x88, Z3, Z2, Z2
 	VMOVDQU64    Z2, 2624(CX)(DX*8)
-	VPBROADCASTQ table106<>+0(SB), Z3
+	VPBROADCASTQ table108<>+0(SB), Z3
 	VPSUBQ       Z3, Z4, Z3
 	VPMOVQ2M     Z3, K1
 	VPBLENDMQ    Z2, Z5, K1, Z2
 	VSHUFI64X2   $0x88, Z7, Z6, Z3
 	VMOVDQU64    Z3, 2112(CX)(DX*8)
-	VPBROADCASTQ table107<>+0(SB), Z5
+	VPBROADCASTQ table109<>+0(SB), Z5
 	VPSUBQ       Z5, Z4, Z4
 	VPMOVQ2M     Z4, K1
 	VPBLENDMQ    Z3, Z2, K1, Z2
@@ -7584,7 +7862,7 @@ load:
 	JLT          load
 	VMOVDQU      (CX), Y2
 	VMOVDQU      32(CX), Y3
-	VPBROADCASTD table15<>+0(SB), Y4
+	VPBROADCASTD table16<>+0(SB), Y4
 	VPCMPGTB     Y4, Y2, Y2
 	VPCMPGTB     Y4, Y3, Y3
 	VPMOVMSKB    Y2, DX
@@ -7606,7 +7884,7 @@ step:
 	VPXORQ       Z3, Z2, Z2
 	VPROLQ       $0x1b, Z2, Z2
 	VPMULLQ      Z0, Z2, Z2
-	VPBROADCASTQ table16<>+0(SB), Z4
+	VPBROADCASTQ table17<>+0(SB), Z4
 	VPADDQ       Z4, Z2, Z2
 	VPBLENDMQ    Z2, Z3, K1, Z2
 	VMOVDQU64    Z2, 576(CX)(BX*8)
@@ -7617,7 +7895,7 @@ step:
 noKey:
 	VMOVDQU      (CX), Y2
 	VMOVDQU      32(CX), Y3
-	VPBROADCASTD table17<>+0(SB), Y4
+	VPBROADCASTD table18<>+0(SB), Y4
 	VPCMPGTB     Y4, Y2, Y2
 	VPCMPGTB     Y4, Y3, Y3
 	VPMOVMSKB    Y2, DX
@@ -7639,7 +7917,7 @@ step2:
 	VPXORQ       Z3, Z2, Z2
 	VPROLQ       $0x1b, Z2, Z2
 	VPMULLQ      Z0, Z2, Z2
-	VPBROADCASTQ table16<>+0(SB), Z4
+	VPBROADCASTQ table17<>+0(SB), Z4
 	VPADDQ       Z4, Z2, Z2
 	VPBLENDMQ    Z2, Z3, K1, Z2
 	VMOVDQU64    Z2, 576(CX)(BX*8)
@@ -7650,7 +7928,7 @@ step2:
 noKey2:
 	VMOVDQU      (CX), Y2
 	VMOVDQU      32(CX), Y3
-	VPBROADCASTD table18<>+0(SB), Y4
+	VPBROADCASTD table19<>+0(SB), Y4
 	VPCMPGTB     Y4, Y2, Y2
 	VPCMPGTB     Y4, Y3, Y3
 	VPMOVMSKB    Y2, DX
@@ -7672,7 +7950,7 @@ step3:
 	VPXORQ       Z3, Z2, Z2
 	VPROLQ       $0x1b, Z2, Z2
 	VPMULLQ      Z0, Z2, Z2
-	VPBROADCASTQ table16<>+0(SB), Z4
+	VPBROADCASTQ table17<>+0(SB), Z4
 	VPADDQ       Z4, Z2, Z2
 	VPBLENDMQ    Z2, Z3, K1, Z2
 	VMOVDQU64    Z2, 576(CX)(BX*8)
@@ -7700,13 +7978,13 @@ step4:
 	SHRQ         $0x08, DX
 	VPSHUFD      $0xa0, Z2, Z2
 	VPMULUDQ     Z0, Z2, Z4
-	VPBROADCASTQ table108<>+0(SB), Z5
+	VPBROADCASTQ table110<>+0(SB), Z5
 	VPMULLD      Z5, Z2, Z2
 	VPADDQ       Z2, Z4, Z2
 	VPXORQ       Z3, Z2, Z2
 	VPROLQ       $0x17, Z2, Z2
 	VPMULLQ      Z1, Z2, Z2
-	VPBROADCASTQ table19<>+0(SB), Z4
+	VPBROADCASTQ table20<>+0(SB), Z4
 	VPADDQ       Z4, Z2, Z2
 	VPBLENDMQ    Z2, Z3, K1, Z2
 	VMOVDQU64    Z2, 576(CX)(BX*8)
@@ -7730,24 +8008,24 @@ noKey4:
 step5:
 	VMOVDQU64    1600(CX)(BX*8), Z2
 	VMOVDQU64    1088(CX)(BX*8), Z3
-	VPBROADCASTQ table109<>+0(SB), Z4
+	VPBROADCASTQ table111<>+0(SB), Z4
 	VPANDQ       Z4, Z3, Z3
 	VPSLLQ       $0x03, Z3, Z3
 	VPSRLVQ      Z3, Z2, Z2
 	VMOVDQU64    576(CX)(BX*8), Z3
 	KMOVB        DX, K1
 	SHRQ         $0x08, DX
-	VPBROADCASTQ table110<>+0(SB), Z4
+	VPBROADCASTQ table112<>+0(SB), Z4
 	VPANDQ       Z4, Z2, Z4
-	VPBROADCASTQ table20<>+0(SB), Z5
+	VPBROADCASTQ table21<>+0(SB), Z5
 	VPMULLQ      Z5, Z4, Z4
 	VPXORQ       Z3, Z4, Z4
 	VPROLQ       $0x0b, Z4, Z4
 	VPMULLQ      Z0, Z4, Z4
 	VPSRLQ       $0x08, Z2, Z2
-	VPBROADCASTQ table110<>+0(SB), Z5
+	VPBROADCASTQ table112<>+0(SB), Z5
 	VPANDQ       Z5, Z2, Z2
-	VPBROADCASTQ table20<>+0(SB), Z5
+	VPBROADCASTQ table21<>+0(SB), Z5
 	VPMULLQ      Z5, Z2, Z2
 	VPXORQ       Z4, Z2, Z2
 	VPROLQ       $0x0b, Z2, Z2
@@ -7774,16 +8052,16 @@ noKey5:
 step6:
 	VMOVDQU64    1600(CX)(BX*8), Z2
 	VMOVDQU64    1088(CX)(BX*8), Z3
-	VPBROADCASTQ table111<>+0(SB), Z4
+	VPBROADCASTQ table113<>+0(SB), Z4
 	VPANDQ       Z4, Z3, Z3
 	VPSLLQ       $0x03, Z3, Z3
 	VPSRLVQ      Z3, Z2, Z2
 	VMOVDQU64    576(CX)(BX*8), Z3
 	KMOVB        DX, K1
 	SHRQ         $0x08, DX
-	VPBROADCASTQ table110<>+0(SB), Z4
+	VPBROADCASTQ table112<>+0(SB), Z4
 	VPANDQ       Z4, Z2, Z2
-	VPBROADCASTQ table20<>+0(SB), Z4
+	VPBROADCASTQ table21<>+0(SB), Z4
 	VPMULLQ      Z4, Z2, Z2
 	VPXORQ       Z3, Z2, Z2
 	VPROLQ       $0x0b, Z2, Z2
@@ -7800,13 +8078,17 @@ noKey6:
 	PCALIGN $0x20
 
 avalanche:
+	MOVQ         64(CX)(BX*8), SI
+	PREFETCHT0   2048(SI)
+	MOVQ         96(CX)(BX*8), SI
+	PREFETCHT0   2048(SI)
 	VMOVDQU64    576(CX)(BX*8), Z0
 	VPSRLQ       $0x21, Z0, Z2
 	VPXORQ       Z2, Z0, Z0
 	VPMULLQ      Z1, Z0, Z0
 	VPSRLQ       $0x1d, Z0, Z2
 	VPXORQ       Z2, Z0, Z0
-	VPBROADCASTQ table19<>+0(SB), Z2
+	VPBROADCASTQ table20<>+0(SB), Z2
 	VPMULLQ      Z2, Z0, Z0
 	VPSRLQ       $0x20, Z0, Z2
 	VPXORQ       Z2, Z0, Z0
@@ -7820,23 +8102,23 @@ avalanche:
 	VZEROUPPER
 	RET
 
-DATA table106<>+0(SB)/8, $0x0000000000000010
-GLOBL table106<>(SB), RODATA|NOPTR, $8
-
-DATA table107<>+0(SB)/8, $0x0000000000000008
-GLOBL table107<>(SB), RODATA|NOPTR, $8
-
-DATA table108<>+0(SB)/8, $0x9e3779b100000000
+DATA table108<>+0(SB)/8, $0x0000000000000010
 GLOBL table108<>(SB), RODATA|NOPTR, $8
 
-DATA table109<>+0(SB)/8, $0x0000000000000004
+DATA table109<>+0(SB)/8, $0x0000000000000008
 GLOBL table109<>(SB), RODATA|NOPTR, $8
 
-DATA table110<>+0(SB)/8, $0x00000000000000ff
+DATA table110<>+0(SB)/8, $0x9e3779b100000000
 GLOBL table110<>(SB), RODATA|NOPTR, $8
 
-DATA table111<>+0(SB)/8, $0x0000000000000006
+DATA table111<>+0(SB)/8, $0x0000000000000004
 GLOBL table111<>(SB), RODATA|NOPTR, $8
+
+DATA table112<>+0(SB)/8, $0x00000000000000ff
+GLOBL table112<>(SB), RODATA|NOPTR, $8
+
+DATA table113<>+0(SB)/8, $0x0000000000000006
+GLOBL table113<>(SB), RODATA|NOPTR, $8
 
 // func sumFixedAVX512(dst []uint64, data []byte, width int)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F
@@ -7852,7 +8134,7 @@ TEXT ·sumFixedAVX512(SB), $4112-56
 	MOVQ         DX, 8(SP)
 	JNE          long
 	MOVQ         CX, DX
-	ADDQ         table20<>+0(SB), DX
+	ADDQ         table21<>+0(SB), DX
 	VPBROADCASTQ DX, Z2
 	MOVL         $0x00000000, DX
 	PCALIGN      $0x20
@@ -7870,12 +8152,91 @@ long:
 	PCALIGN $0x20
 
 stripes:
-	VPBROADCASTQ table23<>+0(SB), Z2
-	VPBROADCASTQ table8<>+0(SB), Z3
-	VPBROADCASTQ table24<>+0(SB), Z4
-	VPBROADCASTQ table25<>+0(SB), Z5
 	LEAQ         (DX), SI
 	MOVQ         8(SP), DI
+	LEAQ         (CX)(CX*2), R8
+	LEAQ         (SI), R9
+	LEAQ         (R9)(CX*4), R10
+	VPBROADCASTQ (R9), Y2
+	VPBROADCASTQ (R9)(CX*1), Y3
+	VPBLENDD     $0x0c, Y3, Y2, Y2
+	VPBROADCASTQ (R9)(CX*2), Y3
+	VPBROADCASTQ (R9)(R8*1), Y4
+	VPBLENDD     $0xc0, Y4, Y3, Y3
+	VPBLENDD     $0xf0, Y3, Y2, Y2
+	VPBROADCASTQ (R10), Y3
+	VPBROADCASTQ (R10)(CX*1), Y4
+	VPBLENDD     $0x0c, Y4, Y3, Y3
+	VPBROADCASTQ (R10)(CX*2), Y4
+	VPBROADCASTQ (R10)(R8*1), Y5
+	VPBLENDD     $0xc0, Y5, Y4, Y4
+	VPBLENDD     $0xf0, Y4, Y3, Y3
+	VINSERTI64X4 $0x01, Y3, Z2, Z2
+	VPMULLQ      Z1, Z2, Z2
+	VPBROADCASTQ table26<>+0(SB), Z3
+	VPADDQ       Z3, Z2, Z2
+	VPROLQ       $0x1f, Z2, Z2
+	VPMULLQ      Z0, Z2, Z2
+	VPBROADCASTQ 8(R9), Y3
+	VPBROADCASTQ 8(R9)(CX*1), Y4
+	VPBLENDD     $0x0c, Y4, Y3, Y3
+	VPBROADCASTQ 8(R9)(CX*2), Y4
+	VPBROADCASTQ 8(R9)(R8*1), Y5
+	VPBLENDD     $0xc0, Y5, Y4, Y4
+	VPBLENDD     $0xf0, Y4, Y3, Y3
+	VPBROADCASTQ 8(R10), Y4
+	VPBROADCASTQ 8(R10)(CX*1), Y5
+	VPBLENDD     $0x0c, Y5, Y4, Y4
+	VPBROADCASTQ 8(R10)(CX*2), Y5
+	VPBROADCASTQ 8(R10)(R8*1), Y6
+	VPBLENDD     $0xc0, Y6, Y5, Y5
+	VPBLENDD     $0xf0, Y5, Y4, Y4
+	VINSERTI64X4 $0x01, Y4, Z3, Z3
+	VPMULLQ      Z1, Z3, Z3
+	VPADDQ       Z1, Z3, Z3
+	VPROLQ       $0x1f, Z3, Z3
+	VPMULLQ      Z0, Z3, Z3
+	VPBROADCASTQ 16(R9), Y4
+	VPBROADCASTQ 16(R9)(CX*1), Y5
+	VPBLENDD     $0x0c, Y5, Y4, Y4
+	VPBROADCASTQ 16(R9)(CX*2), Y5
+	VPBROADCASTQ 16(R9)(R8*1), Y6
+	VPBLENDD     $0xc0, Y6, Y5, Y5
+	VPBLENDD     $0xf0, Y5, Y4, Y4
+	VPBROADCASTQ 16(R10), Y5
+	VPBROADCASTQ 16(R10)(CX*1), Y6
+	VPBLENDD     $0x0c, Y6, Y5, Y5
+	VPBROADCASTQ 16(R10)(CX*2), Y6
+	VPBROADCASTQ 16(R10)(R8*1), Y7
+	VPBLENDD     $0xc0, Y7, Y6, Y6
+	VPBLENDD     $0xf0, Y6, Y5, Y5
+	VINSERTI64X4 $0x01, Y5, Z4, Z4
+	VPMULLQ      Z1, Z4, Z4
+	VPROLQ       $0x1f, Z4, Z4
+	VPMULLQ      Z0, Z4, Z4
+	VPBROADCASTQ 24(R9), Y5
+	VPBROADCASTQ 24(R9)(CX*1), Y6
+	VPBLENDD     $0x0c, Y6, Y5, Y5
+	VPBROADCASTQ 24(R9)(CX*2), Y6
+	VPBROADCASTQ 24(R9)(R8*1), Y7
+	VPBLENDD     $0xc0, Y7, Y6, Y6
+	VPBLENDD     $0xf0, Y6, Y5, Y5
+	VPBROADCASTQ 24(R10), Y6
+	VPBROADCASTQ 24(R10)(CX*1), Y7
+	VPBLENDD     $0x0c, Y7, Y6, Y6
+	VPBROADCASTQ 24(R10)(CX*2), Y7
+	VPBROADCASTQ 24(R10)(R8*1), Y8
+	VPBLENDD     $0xc0, Y8, Y7, Y7
+	VPBLENDD     $0xf0, Y7, Y6, Y6
+	VINSERTI64X4 $0x01, Y6, Z5, Z5
+	VPMULLQ      Z1, Z5, Z5
+	VPBROADCASTQ table27<>+0(SB), Z6
+	VPADDQ       Z6, Z5, Z5
+	VPROLQ       $0x1f, Z5, Z5
+	VPMULLQ      Z0, Z5, Z5
+	ADDQ         $+32, SI
+	SUBQ         $+32, DI
+	JEQ          oneStripe
 
 stripe:
 	LEAQ         (CX)(CX*2), R8
@@ -7964,17 +8325,19 @@ stripe:
 	ADDQ         $+32, SI
 	SUBQ         $+32, DI
 	JNE          stripe
-	VMOVDQU64    Z2, 16(SP)(BX*8)
-	VMOVDQU64    Z3, 1040(SP)(BX*8)
-	VMOVDQU64    Z4, 2064(SP)(BX*8)
-	VMOVDQU64    Z5, 3088(SP)(BX*8)
-	LEAQ         (DX)(CX*8), DX
-	ADDQ         $+8, BX
-	CMPQ         BX, dst_len+8(FP)
-	JLT          stripes
-	MOVQ         (SP), DX
-	MOVL         $0x00000000, BX
-	PCALIGN      $0x20
+
+oneStripe:
+	VMOVDQU64 Z2, 16(SP)(BX*8)
+	VMOVDQU64 Z3, 1040(SP)(BX*8)
+	VMOVDQU64 Z4, 2064(SP)(BX*8)
+	VMOVDQU64 Z5, 3088(SP)(BX*8)
+	LEAQ      (DX)(CX*8), DX
+	ADDQ      $+8, BX
+	CMPQ      BX, dst_len+8(FP)
+	JLT       stripes
+	MOVQ      (SP), DX
+	MOVL      $0x00000000, BX
+	PCALIGN   $0x20
 
 merge:
 	VMOVDQU64    16(SP)(BX*8), Z2
@@ -7993,28 +8356,28 @@ merge:
 	VPMULLQ      Z0, Z2, Z2
 	VPXORQ       Z2, Z6, Z2
 	VPMULLQ      Z0, Z2, Z2
-	VPBROADCASTQ table16<>+0(SB), Z6
+	VPBROADCASTQ table17<>+0(SB), Z6
 	VPADDQ       Z6, Z2, Z2
 	VPMULLQ      Z1, Z3, Z3
 	VPROLQ       $0x1f, Z3, Z3
 	VPMULLQ      Z0, Z3, Z3
 	VPXORQ       Z3, Z2, Z2
 	VPMULLQ      Z0, Z2, Z2
-	VPBROADCASTQ table16<>+0(SB), Z3
+	VPBROADCASTQ table17<>+0(SB), Z3
 	VPADDQ       Z3, Z2, Z2
 	VPMULLQ      Z1, Z4, Z3
 	VPROLQ       $0x1f, Z3, Z3
 	VPMULLQ      Z0, Z3, Z3
 	VPXORQ       Z3, Z2, Z2
 	VPMULLQ      Z0, Z2, Z2
-	VPBROADCASTQ table16<>+0(SB), Z3
+	VPBROADCASTQ table17<>+0(SB), Z3
 	VPADDQ       Z3, Z2, Z2
 	VPMULLQ      Z1, Z5, Z3
 	VPROLQ       $0x1f, Z3, Z3
 	VPMULLQ      Z0, Z3, Z3
 	VPXORQ       Z3, Z2, Z2
 	VPMULLQ      Z0, Z2, Z2
-	VPBROADCASTQ table16<>+0(SB), Z3
+	VPBROADCASTQ table17<>+0(SB), Z3
 	VPADDQ       Z3, Z2, Z2
 	VPBROADCASTQ width+48(FP), Z3
 	VPADDQ       Z3, Z2, Z2
@@ -8062,7 +8425,7 @@ absorb:
 	VPXORQ       Z2, Z3, Z2
 	VPROLQ       $0x1b, Z2, Z2
 	VPMULLQ      Z0, Z2, Z2
-	VPBROADCASTQ table16<>+0(SB), Z3
+	VPBROADCASTQ table17<>+0(SB), Z3
 	VPADDQ       Z3, Z2, Z2
 	VMOVDQU64    Z2, (AX)(SI*8)
 	LEAQ         (BX)(CX*8), BX
@@ -8101,13 +8464,13 @@ absorb2:
 	VPBLENDD     $0xf0, Y5, Y4, Y4
 	VINSERTI64X4 $0x01, Y4, Z3, Z3
 	VPMULUDQ     Z0, Z3, Z4
-	VPBROADCASTQ table108<>+0(SB), Z5
+	VPBROADCASTQ table110<>+0(SB), Z5
 	VPMULLD      Z5, Z3, Z3
 	VPADDQ       Z3, Z4, Z3
 	VPXORQ       Z2, Z3, Z2
 	VPROLQ       $0x17, Z2, Z2
 	VPMULLQ      Z1, Z2, Z2
-	VPBROADCASTQ table19<>+0(SB), Z3
+	VPBROADCASTQ table20<>+0(SB), Z3
 	VPADDQ       Z3, Z2, Z2
 	VMOVDQU64    Z2, (AX)(BX*8)
 	LEAQ         (DX)(CX*8), DX
@@ -8143,9 +8506,9 @@ absorb3:
 	VPBLENDD     $0xc0, Y6, Y5, Y5
 	VPBLENDD     $0xf0, Y5, Y4, Y4
 	VINSERTI64X4 $0x01, Y4, Z3, Z3
-	VPBROADCASTQ table110<>+0(SB), Z4
+	VPBROADCASTQ table112<>+0(SB), Z4
 	VPANDQ       Z4, Z3, Z3
-	VPBROADCASTQ table20<>+0(SB), Z4
+	VPBROADCASTQ table21<>+0(SB), Z4
 	VPMULLQ      Z4, Z3, Z3
 	VPXORQ       Z2, Z3, Z2
 	VPROLQ       $0x0b, Z2, Z2
@@ -8165,9 +8528,9 @@ absorb3:
 	VPBLENDD     $0xc0, Y6, Y5, Y5
 	VPBLENDD     $0xf0, Y5, Y4, Y4
 	VINSERTI64X4 $0x01, Y4, Z3, Z3
-	VPBROADCASTQ table110<>+0(SB), Z4
+	VPBROADCASTQ table112<>+0(SB), Z4
 	VPANDQ       Z4, Z3, Z3
-	VPBROADCASTQ table20<>+0(SB), Z4
+	VPBROADCASTQ table21<>+0(SB), Z4
 	VPMULLQ      Z4, Z3, Z3
 	VPXORQ       Z2, Z3, Z2
 	VPROLQ       $0x0b, Z2, Z2
@@ -8206,9 +8569,9 @@ absorb4:
 	VPBLENDD     $0xc0, Y6, Y5, Y5
 	VPBLENDD     $0xf0, Y5, Y4, Y4
 	VINSERTI64X4 $0x01, Y4, Z3, Z3
-	VPBROADCASTQ table110<>+0(SB), Z4
+	VPBROADCASTQ table112<>+0(SB), Z4
 	VPANDQ       Z4, Z3, Z3
-	VPBROADCASTQ table20<>+0(SB), Z4
+	VPBROADCASTQ table21<>+0(SB), Z4
 	VPMULLQ      Z4, Z3, Z3
 	VPXORQ       Z2, Z3, Z2
 	VPROLQ       $0x0b, Z2, Z2
@@ -8232,7 +8595,7 @@ avalanche:
 	VPMULLQ      Z1, Z0, Z0
 	VPSRLQ       $0x1d, Z0, Z2
 	VPXORQ       Z2, Z0, Z0
-	VPBROADCASTQ table19<>+0(SB), Z2
+	VPBROADCASTQ table20<>+0(SB), Z2
 	VPMULLQ      Z2, Z0, Z0
 	VPSRLQ       $0x20, Z0, Z2
 	VPXORQ       Z2, Z0, Z0
@@ -8270,7 +8633,7 @@ groups:
 	ADDQ       $+1, BX
 	CMPQ       BX, $+32
 	JLT        groups
-	LEAQ       table30<>+0(SB), CX
+	LEAQ       table32<>+0(SB), CX
 	MOVL       $0x00000000, DX
 	MOVL       $0x00000000, BX
 	MOVBLZX    (SP), SI
@@ -8283,7 +8646,7 @@ list:
 	MOVQ    (CX)(R8*8), R9
 	ADDQ    BX, R9
 	MOVQ    R9, 2232(AX)(DX*1)
-	ADDQ    table31<>+0(SB), BX
+	ADDQ    table33<>+0(SB), BX
 	POPCNTL R8, R8
 	ADDQ    R8, DX
 	ADDQ    $+1, DI
@@ -8326,9 +8689,9 @@ hashes:
 	VPBROADCASTD 10896(CX), Y2
 	VPMINUD      Y2, Y1, Y1
 	VMOVDQU      Y1, 7168(CX)(SI*4)
-	VPBROADCASTQ table33<>+0(SB), Z1
+	VPBROADCASTQ table35<>+0(SB), Z1
 	VPMULLQ      Z1, Z0, Z0
-	VPBROADCASTQ table34<>+0(SB), Z1
+	VPBROADCASTQ table36<>+0(SB), Z1
 	VPORQ        Z1, Z0, Z0
 	VMOVDQU64    Z0, (CX)(SI*8)
 	ADDQ         $+8, SI
@@ -8360,33 +8723,33 @@ hashes2:
 	VPSRLD       $0x10, Y1, Y3
 	VPSLLD       $0x08, Y3, Y4
 	VPOR         Y4, Y3, Y3
-	VPBROADCASTD table112<>+0(SB), Y4
+	VPBROADCASTD table114<>+0(SB), Y4
 	VPADDD       Y4, Y3, Y3
 	VINSERTI64X4 $0x01, Y3, Z3, Z3
 	VPERMB       (R9), Z3, Z3
 	VMOVDQA      Y3, Y3
 	VPBROADCASTD 8(AX), Y4
-	VPBROADCASTD table34<>+0(SB), Y5
+	VPBROADCASTD table36<>+0(SB), Y5
 	VPSUBD       Y5, Y4, Y4
 	VPSLLD       $0x18, Y3, Y5
 	VPSRAD       $0x18, Y5, Y5
 	VPSLLD       $0x10, Y3, Y3
 	VPSRAD       $0x18, Y3, Y3
 	VPSUBD       Y5, Y3, Y3
-	VPBROADCASTD table35<>+0(SB), Y6
+	VPBROADCASTD table37<>+0(SB), Y6
 	VPAND        Y6, Y1, Y1
 	VPMULLD      Y1, Y3, Y1
 	VPSLLD       $0x10, Y5, Y3
 	VPADDD       Y1, Y3, Y1
-	VPBROADCASTD table36<>+0(SB), Y3
+	VPBROADCASTD table38<>+0(SB), Y3
 	VPADDD       Y3, Y4, Y3
 	VPMULLD      Y3, Y2, Y2
 	VPSRLD       $0x02, Y2, Y2
 	VPADDD       Y1, Y2, Y1
 	VPSRAD       $0x0e, Y1, Y1
-	VPBROADCASTD table37<>+0(SB), Y2
+	VPBROADCASTD table39<>+0(SB), Y2
 	VPMAXSD      Y2, Y1, Y1
-	VPBROADCASTD table37<>+0(SB), Y2
+	VPBROADCASTD table39<>+0(SB), Y2
 	VPSUBD       Y2, Y1, Y1
 	VPMINUD      Y4, Y1, Y1
 	VPBROADCASTD 56(AX), Y2
@@ -8394,13 +8757,13 @@ hashes2:
 	VPBROADCASTD 10896(CX), Y2
 	VPMINUD      Y2, Y1, Y1
 	VMOVDQU      Y1, 7168(CX)(SI*4)
-	VPBROADCASTQ table33<>+0(SB), Z1
+	VPBROADCASTQ table35<>+0(SB), Z1
 	VPMULLQ      Z1, Z0, Z1
-	VPBROADCASTQ table39<>+0(SB), Z2
+	VPBROADCASTQ table41<>+0(SB), Z2
 	VPMULLQ      Z2, Z0, Z0
 	VPSRLQ       $0x20, Z0, Z0
 	VPMOVQD      Z0, Y0
-	VPBROADCASTQ table34<>+0(SB), Z2
+	VPBROADCASTQ table36<>+0(SB), Z2
 	VPORQ        Z2, Z1, Z1
 	VMOVDQU64    Z1, (CX)(SI*8)
 	VPBROADCASTD (SP), Y1
@@ -8439,15 +8802,15 @@ hashes3:
 	JMP          smashedDone
 
 smashed:
-	VPBROADCASTQ table40<>+0(SB), Z2
+	VPBROADCASTQ table42<>+0(SB), Z2
 	VPADDQ       Z2, Z1, Z2
 	VPMULUDQ     Z2, Z0, Z3
 	VPSRLQ       $0x20, Z3, Z3
 	VPSRLQ       $0x20, Z0, Z4
 	VPMULUDQ     Z2, Z4, Z2
 	VPADDQ       Z3, Z2, Z2
-	VPBROADCASTQ table41<>+0(SB), Z3
-	VPBROADCASTQ table34<>+0(SB), Z4
+	VPBROADCASTQ table43<>+0(SB), Z3
+	VPBROADCASTQ table36<>+0(SB), Z4
 	VPSUBQ       Z4, Z1, Z1
 	VPSLLQ       $0x20, Z1, Z1
 	VPMAXUD      Z3, Z2, Z2
@@ -8463,65 +8826,65 @@ smashedDone:
 	VPBROADCASTD 10896(CX), Y2
 	VPMINUD      Y2, Y1, Y1
 	VMOVDQU      Y1, 7168(CX)(SI*4)
-	VPBROADCASTQ table33<>+0(SB), Z1
+	VPBROADCASTQ table35<>+0(SB), Z1
 	VPMULLQ      Z1, Z0, Z1
 	VPSRLQ       $0x20, Z1, Z2
 	VPMOVQD      Z2, Y2
-	VPSHUFB      table42<>+0(SB), Y2, Y2
+	VPSHUFB      table44<>+0(SB), Y2, Y2
 	TESTB        $0x08, 21(AX)
 	JNZ          smashed2
-	VPBROADCASTQ table43<>+0(SB), Z0
+	VPBROADCASTQ table45<>+0(SB), Z0
 	VPXORQ       Z0, Z1, Z3
 	JMP          smashedDone2
 
 smashed2:
 	VPSRLQ       $0x20, Z0, Z1
-	VPBROADCASTQ table44<>+0(SB), Z3
+	VPBROADCASTQ table46<>+0(SB), Z3
 	VPMULUDQ     Z3, Z1, Z3
-	VPBROADCASTQ table44<>+0(SB), Z4
+	VPBROADCASTQ table46<>+0(SB), Z4
 	VPMULUDQ     Z4, Z0, Z4
 	VPSRLQ       $0x20, Z4, Z4
 	VPADDQ       Z4, Z3, Z3
-	VPBROADCASTQ table45<>+0(SB), Z4
+	VPBROADCASTQ table47<>+0(SB), Z4
 	VPMULUDQ     Z4, Z0, Z4
-	VPBROADCASTQ table46<>+0(SB), Z5
+	VPBROADCASTQ table48<>+0(SB), Z5
 	VPANDQ       Z5, Z3, Z5
 	VPADDQ       Z5, Z4, Z4
-	VPBROADCASTQ table45<>+0(SB), Z5
+	VPBROADCASTQ table47<>+0(SB), Z5
 	VPMULUDQ     Z5, Z1, Z1
 	VPSRLQ       $0x20, Z3, Z3
 	VPADDQ       Z3, Z1, Z1
 	VPSRLQ       $0x20, Z4, Z3
 	VPADDQ       Z3, Z1, Z1
-	VPBROADCASTQ table48<>+0(SB), Z3
+	VPBROADCASTQ table50<>+0(SB), Z3
 	VPMULLQ      Z3, Z0, Z3
 	VPXORQ       Z3, Z1, Z1
 	VMOVDQU64    Z1, Z3
 	VPSRLQ       $0x20, Z0, Z1
-	VPBROADCASTQ table49<>+0(SB), Z4
+	VPBROADCASTQ table51<>+0(SB), Z4
 	VPMULUDQ     Z4, Z1, Z4
-	VPBROADCASTQ table49<>+0(SB), Z5
+	VPBROADCASTQ table51<>+0(SB), Z5
 	VPMULUDQ     Z5, Z0, Z5
 	VPSRLQ       $0x20, Z5, Z5
 	VPADDQ       Z5, Z4, Z4
-	VPBROADCASTQ table50<>+0(SB), Z5
+	VPBROADCASTQ table52<>+0(SB), Z5
 	VPMULUDQ     Z5, Z0, Z5
-	VPBROADCASTQ table46<>+0(SB), Z6
+	VPBROADCASTQ table48<>+0(SB), Z6
 	VPANDQ       Z6, Z4, Z6
 	VPADDQ       Z6, Z5, Z5
-	VPBROADCASTQ table50<>+0(SB), Z6
+	VPBROADCASTQ table52<>+0(SB), Z6
 	VPMULUDQ     Z6, Z1, Z1
 	VPSRLQ       $0x20, Z4, Z4
 	VPADDQ       Z4, Z1, Z1
 	VPSRLQ       $0x20, Z5, Z4
 	VPADDQ       Z4, Z1, Z1
-	VPBROADCASTQ table52<>+0(SB), Z4
+	VPBROADCASTQ table54<>+0(SB), Z4
 	VPMULLQ      Z4, Z0, Z0
 	VPXORQ       Z0, Z1, Z0
 	VMOVDQU64    Z0, Z1
 
 smashedDone2:
-	VPBROADCASTQ table34<>+0(SB), Z0
+	VPBROADCASTQ table36<>+0(SB), Z0
 	VPORQ        Z0, Z3, Z0
 	VMOVDQU64    Z0, (CX)(SI*8)
 	VMOVDQU64    Z1, 3584(CX)(SI*8)
@@ -8545,8 +8908,8 @@ wideDone:
 	VZEROUPPER
 	RET
 
-DATA table112<>+0(SB)/8, $0x0000000000000100
-GLOBL table112<>(SB), RODATA|NOPTR, $8
+DATA table114<>+0(SB)/8, $0x0000000000000100
+GLOBL table114<>(SB), RODATA|NOPTR, $8
 
 // func bandHomogeneousAVX512(w *wave, rows []uint64, until int) int
 // Requires: AVX, AVX2, AVX512F, AVX512VPOPCNTDQ, BMI, BMI2, CMOV, MMX+, POPCNT
@@ -8624,7 +8987,7 @@ step:
 	VINSERTI64X4 $0x01, Y3, Z1, Z1
 	VMOVDQU64    Z1, Z1
 	VPTESTMQ     Z2, Z2, K1
-	VPBROADCASTQ table34<>+0(SB), Z3
+	VPBROADCASTQ table36<>+0(SB), Z3
 	VPSUBQ       Z3, Z2, Z3
 	VPANDNQ      Z3, Z2, Z3
 	VPOPCNTQ.Z   Z3, K1, Z3
@@ -8653,7 +9016,7 @@ step:
 	MOVBLZX -1(SP)(SI*1), DI
 	BZHIL   BX, DI, DI
 	MOVB    DI, -1(SP)(SI*1)
-	LEAQ    table30<>+0(SB), BX
+	LEAQ    table32<>+0(SB), BX
 	MOVL    $0x00000000, DI
 	MOVL    $0x00000000, R8
 	MOVBLZX (SP), R9
@@ -8666,7 +9029,7 @@ list:
 	MOVQ    (BX)(R11*8), R12
 	ADDQ    R8, R12
 	MOVQ    R12, 10752(AX)(DI*1)
-	ADDQ    table31<>+0(SB), R8
+	ADDQ    table33<>+0(SB), R8
 	POPCNTL R11, R11
 	ADDQ    R11, DI
 	ADDQ    $+1, R10
@@ -8748,7 +9111,7 @@ TEXT ·solveHomogeneousAVX512(SB), $1864-64
 	MOVL  4124(AX), DI
 	SHLQ  $0x06, DI
 	ADDQ  rows_len+40(FP), DI
-	IMULL table54<>+0(SB), DI
+	IMULL table56<>+0(SB), DI
 	MOVQ  DI, 1856(SP)
 
 block:
@@ -8759,20 +9122,20 @@ block:
 slots:
 	SUBQ         $+512, DX
 	SUBL         $0x7af2a1c0, 1856(SP)
-	VMOVDQU64    table113<>+0(SB), Z0
+	VMOVDQU64    table115<>+0(SB), Z0
 	VPBROADCASTD 1856(SP), Z1
-	VPADDD       table114<>+0(SB), Z1, Z1
+	VPADDD       table116<>+0(SB), Z1, Z1
 	CMPL         4120(AX), $+0
 	JEQ          salted
 	VPBROADCASTD 4120(AX), Z2
 	VPXORQ       Z2, Z1, Z1
 	VPSRLD       $0x10, Z1, Z2
 	VPXORQ       Z2, Z1, Z1
-	VPBROADCASTD table77<>+0(SB), Z2
+	VPBROADCASTD table79<>+0(SB), Z2
 	VPMULLD      Z2, Z1, Z1
 	VPSRLD       $0x0d, Z1, Z2
 	VPXORQ       Z2, Z1, Z1
-	VPBROADCASTD table78<>+0(SB), Z2
+	VPBROADCASTD table80<>+0(SB), Z2
 	VPMULLD      Z2, Z1, Z1
 	VPSRLD       $0x10, Z1, Z2
 	VPXORQ       Z2, Z1, Z1
@@ -8783,20 +9146,20 @@ salted:
 	VPTESTNMQ    Z2, Z2, K1
 	VMOVDQU64.Z  Z1, K1, Z1
 	VPERMB       Z1, Z0, Z0
-	VMOVDQU64    table113<>+0(SB), Z1
+	VMOVDQU64    table115<>+0(SB), Z1
 	VPBROADCASTD 1856(SP), Z2
-	VPADDD       table115<>+0(SB), Z2, Z2
+	VPADDD       table117<>+0(SB), Z2, Z2
 	CMPL         4120(AX), $+0
 	JEQ          salted2
 	VPBROADCASTD 4120(AX), Z3
 	VPXORQ       Z3, Z2, Z2
 	VPSRLD       $0x10, Z2, Z3
 	VPXORQ       Z3, Z2, Z2
-	VPBROADCASTD table77<>+0(SB), Z3
+	VPBROADCASTD table79<>+0(SB), Z3
 	VPMULLD      Z3, Z2, Z2
 	VPSRLD       $0x0d, Z2, Z3
 	VPXORQ       Z3, Z2, Z2
-	VPBROADCASTD table78<>+0(SB), Z3
+	VPBROADCASTD table80<>+0(SB), Z3
 	VPMULLD      Z3, Z2, Z2
 	VPSRLD       $0x10, Z2, Z3
 	VPXORQ       Z3, Z2, Z2
@@ -8809,20 +9172,20 @@ salted2:
 	VPERMB       Z2, Z1, Z1
 	VPUNPCKLQDQ  Z1, Z0, Z2
 	VPUNPCKHQDQ  Z1, Z0, Z0
-	VMOVDQU64    table113<>+0(SB), Z1
+	VMOVDQU64    table115<>+0(SB), Z1
 	VPBROADCASTD 1856(SP), Z3
-	VPADDD       table116<>+0(SB), Z3, Z3
+	VPADDD       table118<>+0(SB), Z3, Z3
 	CMPL         4120(AX), $+0
 	JEQ          salted3
 	VPBROADCASTD 4120(AX), Z4
 	VPXORQ       Z4, Z3, Z3
 	VPSRLD       $0x10, Z3, Z4
 	VPXORQ       Z4, Z3, Z3
-	VPBROADCASTD table77<>+0(SB), Z4
+	VPBROADCASTD table79<>+0(SB), Z4
 	VPMULLD      Z4, Z3, Z3
 	VPSRLD       $0x0d, Z3, Z4
 	VPXORQ       Z4, Z3, Z3
-	VPBROADCASTD table78<>+0(SB), Z4
+	VPBROADCASTD table80<>+0(SB), Z4
 	VPMULLD      Z4, Z3, Z3
 	VPSRLD       $0x10, Z3, Z4
 	VPXORQ       Z4, Z3, Z3
@@ -8833,20 +9196,20 @@ salted3:
 	VPTESTNMQ    Z4, Z4, K1
 	VMOVDQU64.Z  Z3, K1, Z3
 	VPERMB       Z3, Z1, Z1
-	VMOVDQU64    table113<>+0(SB), Z3
+	VMOVDQU64    table115<>+0(SB), Z3
 	VPBROADCASTD 1856(SP), Z4
-	VPADDD       table117<>+0(SB), Z4, Z4
+	VPADDD       table119<>+0(SB), Z4, Z4
 	CMPL         4120(AX), $+0
 	JEQ          salted4
 	VPBROADCASTD 4120(AX), Z5
 	VPXORQ       Z5, Z4, Z4
 	VPSRLD       $0x10, Z4, Z5
 	VPXORQ       Z5, Z4, Z4
-	VPBROADCASTD table77<>+0(SB), Z5
+	VPBROADCASTD table79<>+0(SB), Z5
 	VPMULLD      Z5, Z4, Z4
 	VPSRLD       $0x0d, Z4, Z5
 	VPXORQ       Z5, Z4, Z4
-	VPBROADCASTD table78<>+0(SB), Z5
+	VPBROADCASTD table80<>+0(SB), Z5
 	VPMULLD      Z5, Z4, Z4
 	VPSRLD       $0x10, Z4, Z5
 	VPXORQ       Z5, Z4, Z4
@@ -8859,20 +9222,20 @@ salted4:
 	VPERMB       Z4, Z3, Z3
 	VPUNPCKLQDQ  Z3, Z1, Z4
 	VPUNPCKHQDQ  Z3, Z1, Z1
-	VMOVDQU64    table113<>+0(SB), Z3
+	VMOVDQU64    table115<>+0(SB), Z3
 	VPBROADCASTD 1856(SP), Z5
-	VPADDD       table118<>+0(SB), Z5, Z5
+	VPADDD       table120<>+0(SB), Z5, Z5
 	CMPL         4120(AX), $+0
 	JEQ          salted5
 	VPBROADCASTD 4120(AX), Z6
 	VPXORQ       Z6, Z5, Z5
 	VPSRLD       $0x10, Z5, Z6
 	VPXORQ       Z6, Z5, Z5
-	VPBROADCASTD table77<>+0(SB), Z6
+	VPBROADCASTD table79<>+0(SB), Z6
 	VPMULLD      Z6, Z5, Z5
 	VPSRLD       $0x0d, Z5, Z6
 	VPXORQ       Z6, Z5, Z5
-	VPBROADCASTD table78<>+0(SB), Z6
+	VPBROADCASTD table80<>+0(SB), Z6
 	VPMULLD      Z6, Z5, Z5
 	VPSRLD       $0x10, Z5, Z6
 	VPXORQ       Z6, Z5, Z5
@@ -8883,20 +9246,20 @@ salted5:
 	VPTESTNMQ    Z6, Z6, K1
 	VMOVDQU64.Z  Z5, K1, Z5
 	VPERMB       Z5, Z3, Z3
-	VMOVDQU64    table113<>+0(SB), Z5
+	VMOVDQU64    table115<>+0(SB), Z5
 	VPBROADCASTD 1856(SP), Z6
-	VPADDD       table119<>+0(SB), Z6, Z6
+	VPADDD       table121<>+0(SB), Z6, Z6
 	CMPL         4120(AX), $+0
 	JEQ          salted6
 	VPBROADCASTD 4120(AX), Z7
 	VPXORQ       Z7, Z6, Z6
 	VPSRLD       $0x10, Z6, Z7
 	VPXORQ       Z7, Z6, Z6
-	VPBROADCASTD table77<>+0(SB), Z7
+	VPBROADCASTD table79<>+0(SB), Z7
 	VPMULLD      Z7, Z6, Z6
 	VPSRLD       $0x0d, Z6, Z7
 	VPXORQ       Z7, Z6, Z6
-	VPBROADCASTD table78<>+0(SB), Z7
+	VPBROADCASTD table80<>+0(SB), Z7
 	VPMULLD      Z7, Z6, Z6
 	VPSRLD       $0x10, Z6, Z7
 	VPXORQ       Z7, Z6, Z6
@@ -8909,20 +9272,20 @@ salted6:
 	VPERMB       Z6, Z5, Z5
 	VPUNPCKLQDQ  Z5, Z3, Z6
 	VPUNPCKHQDQ  Z5, Z3, Z3
-	VMOVDQU64    table113<>+0(SB), Z5
+	VMOVDQU64    table115<>+0(SB), Z5
 	VPBROADCASTD 1856(SP), Z7
-	VPADDD       table120<>+0(SB), Z7, Z7
+	VPADDD       table122<>+0(SB), Z7, Z7
 	CMPL         4120(AX), $+0
 	JEQ          salted7
 	VPBROADCASTD 4120(AX), Z8
 	VPXORQ       Z8, Z7, Z7
 	VPSRLD       $0x10, Z7, Z8
 	VPXORQ       Z8, Z7, Z7
-	VPBROADCASTD table77<>+0(SB), Z8
+	VPBROADCASTD table79<>+0(SB), Z8
 	VPMULLD      Z8, Z7, Z7
 	VPSRLD       $0x0d, Z7, Z8
 	VPXORQ       Z8, Z7, Z7
-	VPBROADCASTD table78<>+0(SB), Z8
+	VPBROADCASTD table80<>+0(SB), Z8
 	VPMULLD      Z8, Z7, Z7
 	VPSRLD       $0x10, Z7, Z8
 	VPXORQ       Z8, Z7, Z7
@@ -8933,20 +9296,20 @@ salted7:
 	VPTESTNMQ    Z8, Z8, K1
 	VMOVDQU64.Z  Z7, K1, Z7
 	VPERMB       Z7, Z5, Z5
-	VMOVDQU64    table113<>+0(SB), Z7
+	VMOVDQU64    table115<>+0(SB), Z7
 	VPBROADCASTD 1856(SP), Z8
-	VPADDD       table121<>+0(SB), Z8, Z8
+	VPADDD       table123<>+0(SB), Z8, Z8
 	CMPL         4120(AX), $+0
 	JEQ          salted8
 	VPBROADCASTD 4120(AX), Z9
 	VPXORQ       Z9, Z8, Z8
 	VPSRLD       $0x10, Z8, Z9
 	VPXORQ       Z9, Z8, Z8
-	VPBROADCASTD table77<>+0(SB), Z9
+	VPBROADCASTD table79<>+0(SB), Z9
 	VPMULLD      Z9, Z8, Z8
 	VPSRLD       $0x0d, Z8, Z9
 	VPXORQ       Z9, Z8, Z8
-	VPBROADCASTD table78<>+0(SB), Z9
+	VPBROADCASTD table80<>+0(SB), Z9
 	VPMULLD      Z9, Z8, Z8
 	VPSRLD       $0x10, Z8, Z9
 	VPXORQ       Z9, Z8, Z8
@@ -8976,57 +9339,57 @@ salted8:
 	VSHUFI64X2   $0x88, Z1, Z0, Z0
 	VMOVDQU64    Z0, 1728(SI)
 	VPXOR        X0, X0, X0
-	VMOVDQU64    table113<>+0(SB), Z1
-	VPBROADCASTQ table24<>+0(SB), Z2
-	VPADDQ       table122<>+0(SB), Z2, Z2
+	VMOVDQU64    table115<>+0(SB), Z1
+	VPBROADCASTQ table124<>+0(SB), Z2
+	VPADDQ       table125<>+0(SB), Z2, Z2
 	VMOVDQU64    (DX), Z3
 	VPROLVQ      Z2, Z3, Z2
 	VPERMB       Z2, Z1, Z1
-	VMOVDQU64    table113<>+0(SB), Z2
-	VPBROADCASTQ table107<>+0(SB), Z3
-	VPADDQ       table122<>+0(SB), Z3, Z3
+	VMOVDQU64    table115<>+0(SB), Z2
+	VPBROADCASTQ table109<>+0(SB), Z3
+	VPADDQ       table125<>+0(SB), Z3, Z3
 	VMOVDQU64    64(DX), Z4
 	VPROLVQ      Z3, Z4, Z3
 	VPERMB       Z3, Z2, Z2
 	VPUNPCKLQDQ  Z2, Z1, Z3
 	VPUNPCKHQDQ  Z2, Z1, Z1
-	VMOVDQU64    table113<>+0(SB), Z2
-	VPBROADCASTQ table106<>+0(SB), Z4
-	VPADDQ       table122<>+0(SB), Z4, Z4
+	VMOVDQU64    table115<>+0(SB), Z2
+	VPBROADCASTQ table108<>+0(SB), Z4
+	VPADDQ       table125<>+0(SB), Z4, Z4
 	VMOVDQU64    128(DX), Z5
 	VPROLVQ      Z4, Z5, Z4
 	VPERMB       Z4, Z2, Z2
-	VMOVDQU64    table113<>+0(SB), Z4
-	VPBROADCASTQ table37<>+0(SB), Z5
-	VPADDQ       table122<>+0(SB), Z5, Z5
+	VMOVDQU64    table115<>+0(SB), Z4
+	VPBROADCASTQ table39<>+0(SB), Z5
+	VPADDQ       table125<>+0(SB), Z5, Z5
 	VMOVDQU64    192(DX), Z6
 	VPROLVQ      Z5, Z6, Z5
 	VPERMB       Z5, Z4, Z4
 	VPUNPCKLQDQ  Z4, Z2, Z5
 	VPUNPCKHQDQ  Z4, Z2, Z2
-	VMOVDQU64    table113<>+0(SB), Z4
-	VPBROADCASTQ table89<>+0(SB), Z6
-	VPADDQ       table122<>+0(SB), Z6, Z6
+	VMOVDQU64    table115<>+0(SB), Z4
+	VPBROADCASTQ table91<>+0(SB), Z6
+	VPADDQ       table125<>+0(SB), Z6, Z6
 	VMOVDQU64    256(DX), Z7
 	VPROLVQ      Z6, Z7, Z6
 	VPERMB       Z6, Z4, Z4
-	VMOVDQU64    table113<>+0(SB), Z6
-	VPBROADCASTQ table123<>+0(SB), Z7
-	VPADDQ       table122<>+0(SB), Z7, Z7
+	VMOVDQU64    table115<>+0(SB), Z6
+	VPBROADCASTQ table126<>+0(SB), Z7
+	VPADDQ       table125<>+0(SB), Z7, Z7
 	VMOVDQU64    320(DX), Z8
 	VPROLVQ      Z7, Z8, Z7
 	VPERMB       Z7, Z6, Z6
 	VPUNPCKLQDQ  Z6, Z4, Z7
 	VPUNPCKHQDQ  Z6, Z4, Z4
-	VMOVDQU64    table113<>+0(SB), Z6
-	VPBROADCASTQ table124<>+0(SB), Z8
-	VPADDQ       table122<>+0(SB), Z8, Z8
+	VMOVDQU64    table115<>+0(SB), Z6
+	VPBROADCASTQ table127<>+0(SB), Z8
+	VPADDQ       table125<>+0(SB), Z8, Z8
 	VMOVDQU64    384(DX), Z9
 	VPROLVQ      Z8, Z9, Z8
 	VPERMB       Z8, Z6, Z6
-	VMOVDQU64    table113<>+0(SB), Z8
-	VPBROADCASTQ table125<>+0(SB), Z9
-	VPADDQ       table122<>+0(SB), Z9, Z9
+	VMOVDQU64    table115<>+0(SB), Z8
+	VPBROADCASTQ table128<>+0(SB), Z9
+	VPADDQ       table125<>+0(SB), Z9, Z9
 	VMOVDQU64    448(DX), Z10
 	VPROLVQ      Z9, Z10, Z9
 	VPERMB       Z9, Z8, Z8
@@ -9035,90 +9398,90 @@ salted8:
 	VSHUFI64X2   $0x88, Z5, Z3, Z8
 	VSHUFI64X2   $0x88, Z9, Z7, Z10
 	VSHUFI64X2   $0x88, Z10, Z8, Z11
-	VPANDQ       table126<>+56(SB), Z11, Z12
+	VPANDQ       table129<>+56(SB), Z11, Z12
 	VMOVDQU64    Z12, (SI)
-	VPANDQ       table127<>+56(SB), Z11, Z12
+	VPANDQ       table130<>+56(SB), Z11, Z12
 	VMOVDQU64    Z12, 512(SI)
-	VPANDQ       table128<>+56(SB), Z11, Z11
+	VPANDQ       table131<>+56(SB), Z11, Z11
 	VPORQ        Z11, Z0, Z0
 	VSHUFI64X2   $0xdd, Z10, Z8, Z8
-	VPANDQ       table126<>+24(SB), Z8, Z10
+	VPANDQ       table129<>+24(SB), Z8, Z10
 	VMOVDQU64    Z10, 256(SI)
-	VPANDQ       table127<>+24(SB), Z8, Z10
+	VPANDQ       table130<>+24(SB), Z8, Z10
 	VMOVDQU64    Z10, 768(SI)
-	VPANDQ       table128<>+24(SB), Z8, Z8
+	VPANDQ       table131<>+24(SB), Z8, Z8
 	VPORQ        Z8, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
 	VSHUFI64X2   $0xdd, Z9, Z7, Z5
 	VSHUFI64X2   $0x88, Z5, Z3, Z7
-	VPANDQ       table126<>+40(SB), Z7, Z8
+	VPANDQ       table129<>+40(SB), Z7, Z8
 	VMOVDQU64    Z8, 128(SI)
-	VPANDQ       table127<>+40(SB), Z7, Z8
+	VPANDQ       table130<>+40(SB), Z7, Z8
 	VMOVDQU64    Z8, 640(SI)
-	VPANDQ       table128<>+40(SB), Z7, Z7
+	VPANDQ       table131<>+40(SB), Z7, Z7
 	VPORQ        Z7, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
-	VPANDQ       table126<>+8(SB), Z3, Z5
+	VPANDQ       table129<>+8(SB), Z3, Z5
 	VMOVDQU64    Z5, 384(SI)
-	VPANDQ       table127<>+8(SB), Z3, Z5
+	VPANDQ       table130<>+8(SB), Z3, Z5
 	VMOVDQU64    Z5, 896(SI)
-	VPANDQ       table128<>+8(SB), Z3, Z3
+	VPANDQ       table131<>+8(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0x88, Z2, Z1, Z3
 	VSHUFI64X2   $0x88, Z6, Z4, Z5
 	VSHUFI64X2   $0x88, Z5, Z3, Z7
-	VPANDQ       table126<>+48(SB), Z7, Z8
+	VPANDQ       table129<>+48(SB), Z7, Z8
 	VMOVDQU64    Z8, 64(SI)
-	VPANDQ       table127<>+48(SB), Z7, Z8
+	VPANDQ       table130<>+48(SB), Z7, Z8
 	VMOVDQU64    Z8, 576(SI)
-	VPANDQ       table128<>+48(SB), Z7, Z7
+	VPANDQ       table131<>+48(SB), Z7, Z7
 	VPORQ        Z7, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
-	VPANDQ       table126<>+16(SB), Z3, Z5
+	VPANDQ       table129<>+16(SB), Z3, Z5
 	VMOVDQU64    Z5, 320(SI)
-	VPANDQ       table127<>+16(SB), Z3, Z5
+	VPANDQ       table130<>+16(SB), Z3, Z5
 	VMOVDQU64    Z5, 832(SI)
-	VPANDQ       table128<>+16(SB), Z3, Z3
+	VPANDQ       table131<>+16(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0xdd, Z2, Z1, Z1
 	VSHUFI64X2   $0xdd, Z6, Z4, Z2
 	VSHUFI64X2   $0x88, Z2, Z1, Z3
-	VPANDQ       table126<>+32(SB), Z3, Z4
+	VPANDQ       table129<>+32(SB), Z3, Z4
 	VMOVDQU64    Z4, 192(SI)
-	VPANDQ       table127<>+32(SB), Z3, Z4
+	VPANDQ       table130<>+32(SB), Z3, Z4
 	VMOVDQU64    Z4, 704(SI)
-	VPANDQ       table128<>+32(SB), Z3, Z3
+	VPANDQ       table131<>+32(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0xdd, Z2, Z1, Z1
-	VPANDQ       table126<>+0(SB), Z1, Z2
+	VPANDQ       table129<>+0(SB), Z1, Z2
 	VMOVDQU64    Z2, 448(SI)
-	VPANDQ       table127<>+0(SB), Z1, Z2
+	VPANDQ       table130<>+0(SB), Z1, Z2
 	VMOVDQU64    Z2, 960(SI)
-	VPANDQ       table128<>+0(SB), Z1, Z1
+	VPANDQ       table131<>+0(SB), Z1, Z1
 	VPORQ        Z1, Z0, Z0
 
 	// The triangle is I+N, and N^8 is 0, so the inverse is (I+N)(I+N^2)(I+N^4).
-	VPBROADCASTQ   table129<>+0(SB), Z1
-	VPBROADCASTQ   table129<>+0(SB), Z2
+	VPBROADCASTQ   table132<>+0(SB), Z1
+	VPBROADCASTQ   table132<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z2, Z2
 	VGF2P8AFFINEQB $0x00, Z2, Z0, Z2
 	VPXORQ         Z1, Z0, Z0
 	VPXORQ         Z1, Z2, Z3
-	VPBROADCASTQ   table129<>+0(SB), Z4
+	VPBROADCASTQ   table132<>+0(SB), Z4
 	VGF2P8AFFINEQB $0x00, Z3, Z4, Z3
 	VGF2P8AFFINEQB $0x00, Z3, Z0, Z0
-	VPBROADCASTQ   table129<>+0(SB), Z3
+	VPBROADCASTQ   table132<>+0(SB), Z3
 	VGF2P8AFFINEQB $0x00, Z2, Z3, Z3
 	VGF2P8AFFINEQB $0x00, Z3, Z2, Z2
 	VPXORQ         Z1, Z2, Z1
-	VPBROADCASTQ   table129<>+0(SB), Z2
+	VPBROADCASTQ   table132<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z1, Z2, Z1
 	VGF2P8AFFINEQB $0x00, Z1, Z0, Z0
 	MOVL           $0x00000000, R8
 	LEAQ           (AX), R9
 
 octet:
-	VPBROADCASTQ   table130<>+0(SB), Z1
+	VPBROADCASTQ   table133<>+0(SB), Z1
 	VGF2P8AFFINEQB $0x00, 1536(SI)(R8*8), Z1, Z1
 	VPBROADCASTQ   (R9), Z2
 	VGF2P8AFFINEQB $0x00, 512(SI), Z2, Z2
@@ -9140,37 +9503,37 @@ octet:
 	VPBROADCASTQ   56(R9), Z3
 	VGF2P8AFFINEQB $0x00, 960(SI), Z3, Z3
 	VPTERNLOGQ     $0x96, Z2, Z3, Z1
-	VPBROADCASTQ   table131<>+0(SB), Z2
+	VPBROADCASTQ   table134<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 448(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table111<>+0(SB), Z2
+	VPBROADCASTQ   table113<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 384(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table132<>+0(SB), Z2
+	VPBROADCASTQ   table135<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 320(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table109<>+0(SB), Z2
+	VPBROADCASTQ   table111<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 256(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table133<>+0(SB), Z2
+	VPBROADCASTQ   table136<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 192(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table134<>+0(SB), Z2
+	VPBROADCASTQ   table137<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 128(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table34<>+0(SB), Z2
+	VPBROADCASTQ   table36<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 64(SI), Z2, Z2
@@ -9196,7 +9559,7 @@ octet2:
 	MOVL      $0x0000ffff, R11
 	BZHIL     R10, R11, R11
 	KMOVW     R11, K1
-	VMOVDQU64 table135<>+0(SB), Z0
+	VMOVDQU64 table138<>+0(SB), Z0
 	VPERMB    (R8), Z0, Z0
 	VMOVDQU64 Z0, K1, (BX)(R9*1)
 	ADDQ      $+1024, R8
@@ -9208,193 +9571,196 @@ octet2:
 	VZEROUPPER
 	RET
 
-DATA table113<>+0(SB)/8, $0x0008101820283038
-DATA table113<>+8(SB)/8, $0x0109111921293139
-DATA table113<>+16(SB)/8, $0x020a121a222a323a
-DATA table113<>+24(SB)/8, $0x030b131b232b333b
-DATA table113<>+32(SB)/8, $0x040c141c242c343c
-DATA table113<>+40(SB)/8, $0x050d151d252d353d
-DATA table113<>+48(SB)/8, $0x060e161e262e363e
-DATA table113<>+56(SB)/8, $0x070f171f272f373f
-GLOBL table113<>(SB), RODATA|NOPTR, $64
-
-DATA table114<>+0(SB)/8, $0x0000000000000000
-DATA table114<>+8(SB)/8, $0x85ebca8785ebca87
-DATA table114<>+16(SB)/8, $0x0bd7950e0bd7950e
-DATA table114<>+24(SB)/8, $0x91c35f9591c35f95
-DATA table114<>+32(SB)/8, $0x17af2a1c17af2a1c
-DATA table114<>+40(SB)/8, $0x9d9af4a39d9af4a3
-DATA table114<>+48(SB)/8, $0x2386bf2a2386bf2a
-DATA table114<>+56(SB)/8, $0xa97289b1a97289b1
-GLOBL table114<>(SB), RODATA|NOPTR, $64
-
-DATA table115<>+0(SB)/8, $0x2f5e54382f5e5438
-DATA table115<>+8(SB)/8, $0xb54a1ebfb54a1ebf
-DATA table115<>+16(SB)/8, $0x3b35e9463b35e946
-DATA table115<>+24(SB)/8, $0xc121b3cdc121b3cd
-DATA table115<>+32(SB)/8, $0x470d7e54470d7e54
-DATA table115<>+40(SB)/8, $0xccf948dbccf948db
-DATA table115<>+48(SB)/8, $0x52e5136252e51362
-DATA table115<>+56(SB)/8, $0xd8d0dde9d8d0dde9
+DATA table115<>+0(SB)/8, $0x0008101820283038
+DATA table115<>+8(SB)/8, $0x0109111921293139
+DATA table115<>+16(SB)/8, $0x020a121a222a323a
+DATA table115<>+24(SB)/8, $0x030b131b232b333b
+DATA table115<>+32(SB)/8, $0x040c141c242c343c
+DATA table115<>+40(SB)/8, $0x050d151d252d353d
+DATA table115<>+48(SB)/8, $0x060e161e262e363e
+DATA table115<>+56(SB)/8, $0x070f171f272f373f
 GLOBL table115<>(SB), RODATA|NOPTR, $64
 
-DATA table116<>+0(SB)/8, $0x5ebca8705ebca870
-DATA table116<>+8(SB)/8, $0xe4a872f7e4a872f7
-DATA table116<>+16(SB)/8, $0x6a943d7e6a943d7e
-DATA table116<>+24(SB)/8, $0xf0800805f0800805
-DATA table116<>+32(SB)/8, $0x766bd28c766bd28c
-DATA table116<>+40(SB)/8, $0xfc579d13fc579d13
-DATA table116<>+48(SB)/8, $0x8243679a8243679a
-DATA table116<>+56(SB)/8, $0x082f3221082f3221
+DATA table116<>+0(SB)/8, $0x0000000000000000
+DATA table116<>+8(SB)/8, $0x85ebca8785ebca87
+DATA table116<>+16(SB)/8, $0x0bd7950e0bd7950e
+DATA table116<>+24(SB)/8, $0x91c35f9591c35f95
+DATA table116<>+32(SB)/8, $0x17af2a1c17af2a1c
+DATA table116<>+40(SB)/8, $0x9d9af4a39d9af4a3
+DATA table116<>+48(SB)/8, $0x2386bf2a2386bf2a
+DATA table116<>+56(SB)/8, $0xa97289b1a97289b1
 GLOBL table116<>(SB), RODATA|NOPTR, $64
 
-DATA table117<>+0(SB)/8, $0x8e1afca88e1afca8
-DATA table117<>+8(SB)/8, $0x1406c72f1406c72f
-DATA table117<>+16(SB)/8, $0x99f291b699f291b6
-DATA table117<>+24(SB)/8, $0x1fde5c3d1fde5c3d
-DATA table117<>+32(SB)/8, $0xa5ca26c4a5ca26c4
-DATA table117<>+40(SB)/8, $0x2bb5f14b2bb5f14b
-DATA table117<>+48(SB)/8, $0xb1a1bbd2b1a1bbd2
-DATA table117<>+56(SB)/8, $0x378d8659378d8659
+DATA table117<>+0(SB)/8, $0x2f5e54382f5e5438
+DATA table117<>+8(SB)/8, $0xb54a1ebfb54a1ebf
+DATA table117<>+16(SB)/8, $0x3b35e9463b35e946
+DATA table117<>+24(SB)/8, $0xc121b3cdc121b3cd
+DATA table117<>+32(SB)/8, $0x470d7e54470d7e54
+DATA table117<>+40(SB)/8, $0xccf948dbccf948db
+DATA table117<>+48(SB)/8, $0x52e5136252e51362
+DATA table117<>+56(SB)/8, $0xd8d0dde9d8d0dde9
 GLOBL table117<>(SB), RODATA|NOPTR, $64
 
-DATA table118<>+0(SB)/8, $0xbd7950e0bd7950e0
-DATA table118<>+8(SB)/8, $0x43651b6743651b67
-DATA table118<>+16(SB)/8, $0xc950e5eec950e5ee
-DATA table118<>+24(SB)/8, $0x4f3cb0754f3cb075
-DATA table118<>+32(SB)/8, $0xd5287afcd5287afc
-DATA table118<>+40(SB)/8, $0x5b1445835b144583
-DATA table118<>+48(SB)/8, $0xe100100ae100100a
-DATA table118<>+56(SB)/8, $0x66ebda9166ebda91
+DATA table118<>+0(SB)/8, $0x5ebca8705ebca870
+DATA table118<>+8(SB)/8, $0xe4a872f7e4a872f7
+DATA table118<>+16(SB)/8, $0x6a943d7e6a943d7e
+DATA table118<>+24(SB)/8, $0xf0800805f0800805
+DATA table118<>+32(SB)/8, $0x766bd28c766bd28c
+DATA table118<>+40(SB)/8, $0xfc579d13fc579d13
+DATA table118<>+48(SB)/8, $0x8243679a8243679a
+DATA table118<>+56(SB)/8, $0x082f3221082f3221
 GLOBL table118<>(SB), RODATA|NOPTR, $64
 
-DATA table119<>+0(SB)/8, $0xecd7a518ecd7a518
-DATA table119<>+8(SB)/8, $0x72c36f9f72c36f9f
-DATA table119<>+16(SB)/8, $0xf8af3a26f8af3a26
-DATA table119<>+24(SB)/8, $0x7e9b04ad7e9b04ad
-DATA table119<>+32(SB)/8, $0x0486cf340486cf34
-DATA table119<>+40(SB)/8, $0x8a7299bb8a7299bb
-DATA table119<>+48(SB)/8, $0x105e6442105e6442
-DATA table119<>+56(SB)/8, $0x964a2ec9964a2ec9
+DATA table119<>+0(SB)/8, $0x8e1afca88e1afca8
+DATA table119<>+8(SB)/8, $0x1406c72f1406c72f
+DATA table119<>+16(SB)/8, $0x99f291b699f291b6
+DATA table119<>+24(SB)/8, $0x1fde5c3d1fde5c3d
+DATA table119<>+32(SB)/8, $0xa5ca26c4a5ca26c4
+DATA table119<>+40(SB)/8, $0x2bb5f14b2bb5f14b
+DATA table119<>+48(SB)/8, $0xb1a1bbd2b1a1bbd2
+DATA table119<>+56(SB)/8, $0x378d8659378d8659
 GLOBL table119<>(SB), RODATA|NOPTR, $64
 
-DATA table120<>+0(SB)/8, $0x1c35f9501c35f950
-DATA table120<>+8(SB)/8, $0xa221c3d7a221c3d7
-DATA table120<>+16(SB)/8, $0x280d8e5e280d8e5e
-DATA table120<>+24(SB)/8, $0xadf958e5adf958e5
-DATA table120<>+32(SB)/8, $0x33e5236c33e5236c
-DATA table120<>+40(SB)/8, $0xb9d0edf3b9d0edf3
-DATA table120<>+48(SB)/8, $0x3fbcb87a3fbcb87a
-DATA table120<>+56(SB)/8, $0xc5a88301c5a88301
+DATA table120<>+0(SB)/8, $0xbd7950e0bd7950e0
+DATA table120<>+8(SB)/8, $0x43651b6743651b67
+DATA table120<>+16(SB)/8, $0xc950e5eec950e5ee
+DATA table120<>+24(SB)/8, $0x4f3cb0754f3cb075
+DATA table120<>+32(SB)/8, $0xd5287afcd5287afc
+DATA table120<>+40(SB)/8, $0x5b1445835b144583
+DATA table120<>+48(SB)/8, $0xe100100ae100100a
+DATA table120<>+56(SB)/8, $0x66ebda9166ebda91
 GLOBL table120<>(SB), RODATA|NOPTR, $64
 
-DATA table121<>+0(SB)/8, $0x4b944d884b944d88
-DATA table121<>+8(SB)/8, $0xd180180fd180180f
-DATA table121<>+16(SB)/8, $0x576be296576be296
-DATA table121<>+24(SB)/8, $0xdd57ad1ddd57ad1d
-DATA table121<>+32(SB)/8, $0x634377a4634377a4
-DATA table121<>+40(SB)/8, $0xe92f422be92f422b
-DATA table121<>+48(SB)/8, $0x6f1b0cb26f1b0cb2
-DATA table121<>+56(SB)/8, $0xf506d739f506d739
+DATA table121<>+0(SB)/8, $0xecd7a518ecd7a518
+DATA table121<>+8(SB)/8, $0x72c36f9f72c36f9f
+DATA table121<>+16(SB)/8, $0xf8af3a26f8af3a26
+DATA table121<>+24(SB)/8, $0x7e9b04ad7e9b04ad
+DATA table121<>+32(SB)/8, $0x0486cf340486cf34
+DATA table121<>+40(SB)/8, $0x8a7299bb8a7299bb
+DATA table121<>+48(SB)/8, $0x105e6442105e6442
+DATA table121<>+56(SB)/8, $0x964a2ec9964a2ec9
 GLOBL table121<>(SB), RODATA|NOPTR, $64
 
-DATA table122<>+0(SB)/8, $0x0000000000000000
-DATA table122<>+8(SB)/8, $0x0000000000000001
-DATA table122<>+16(SB)/8, $0x0000000000000002
-DATA table122<>+24(SB)/8, $0x0000000000000003
-DATA table122<>+32(SB)/8, $0x0000000000000004
-DATA table122<>+40(SB)/8, $0x0000000000000005
-DATA table122<>+48(SB)/8, $0x0000000000000006
-DATA table122<>+56(SB)/8, $0x0000000000000007
+DATA table122<>+0(SB)/8, $0x1c35f9501c35f950
+DATA table122<>+8(SB)/8, $0xa221c3d7a221c3d7
+DATA table122<>+16(SB)/8, $0x280d8e5e280d8e5e
+DATA table122<>+24(SB)/8, $0xadf958e5adf958e5
+DATA table122<>+32(SB)/8, $0x33e5236c33e5236c
+DATA table122<>+40(SB)/8, $0xb9d0edf3b9d0edf3
+DATA table122<>+48(SB)/8, $0x3fbcb87a3fbcb87a
+DATA table122<>+56(SB)/8, $0xc5a88301c5a88301
 GLOBL table122<>(SB), RODATA|NOPTR, $64
 
-DATA table123<>+0(SB)/8, $0x0000000000000028
-GLOBL table123<>(SB), RODATA|NOPTR, $8
+DATA table123<>+0(SB)/8, $0x4b944d884b944d88
+DATA table123<>+8(SB)/8, $0xd180180fd180180f
+DATA table123<>+16(SB)/8, $0x576be296576be296
+DATA table123<>+24(SB)/8, $0xdd57ad1ddd57ad1d
+DATA table123<>+32(SB)/8, $0x634377a4634377a4
+DATA table123<>+40(SB)/8, $0xe92f422be92f422b
+DATA table123<>+48(SB)/8, $0x6f1b0cb26f1b0cb2
+DATA table123<>+56(SB)/8, $0xf506d739f506d739
+GLOBL table123<>(SB), RODATA|NOPTR, $64
 
-DATA table124<>+0(SB)/8, $0x0000000000000030
+DATA table124<>+0(SB)/8, $0x0000000000000000
 GLOBL table124<>(SB), RODATA|NOPTR, $8
 
-DATA table125<>+0(SB)/8, $0x0000000000000038
-GLOBL table125<>(SB), RODATA|NOPTR, $8
+DATA table125<>+0(SB)/8, $0x0000000000000000
+DATA table125<>+8(SB)/8, $0x0000000000000001
+DATA table125<>+16(SB)/8, $0x0000000000000002
+DATA table125<>+24(SB)/8, $0x0000000000000003
+DATA table125<>+32(SB)/8, $0x0000000000000004
+DATA table125<>+40(SB)/8, $0x0000000000000005
+DATA table125<>+48(SB)/8, $0x0000000000000006
+DATA table125<>+56(SB)/8, $0x0000000000000007
+GLOBL table125<>(SB), RODATA|NOPTR, $64
 
-DATA table126<>+0(SB)/8, $0xffffffffffffffff
-DATA table126<>+8(SB)/8, $0xffffffffffffffff
-DATA table126<>+16(SB)/8, $0xffffffffffffffff
-DATA table126<>+24(SB)/8, $0xffffffffffffffff
-DATA table126<>+32(SB)/8, $0xffffffffffffffff
-DATA table126<>+40(SB)/8, $0xffffffffffffffff
-DATA table126<>+48(SB)/8, $0xffffffffffffffff
-DATA table126<>+56(SB)/8, $0x0000000000000000
-DATA table126<>+64(SB)/8, $0x0000000000000000
-DATA table126<>+72(SB)/8, $0x0000000000000000
-DATA table126<>+80(SB)/8, $0x0000000000000000
-DATA table126<>+88(SB)/8, $0x0000000000000000
-DATA table126<>+96(SB)/8, $0x0000000000000000
-DATA table126<>+104(SB)/8, $0x0000000000000000
-DATA table126<>+112(SB)/8, $0x0000000000000000
-GLOBL table126<>(SB), RODATA|NOPTR, $120
+DATA table126<>+0(SB)/8, $0x0000000000000028
+GLOBL table126<>(SB), RODATA|NOPTR, $8
 
-DATA table127<>+0(SB)/8, $0x0000000000000000
-DATA table127<>+8(SB)/8, $0x0000000000000000
-DATA table127<>+16(SB)/8, $0x0000000000000000
-DATA table127<>+24(SB)/8, $0x0000000000000000
-DATA table127<>+32(SB)/8, $0x0000000000000000
-DATA table127<>+40(SB)/8, $0x0000000000000000
-DATA table127<>+48(SB)/8, $0x0000000000000000
-DATA table127<>+56(SB)/8, $0x000103070f1f3f7f
-DATA table127<>+64(SB)/8, $0xffffffffffffffff
-DATA table127<>+72(SB)/8, $0xffffffffffffffff
-DATA table127<>+80(SB)/8, $0xffffffffffffffff
-DATA table127<>+88(SB)/8, $0xffffffffffffffff
-DATA table127<>+96(SB)/8, $0xffffffffffffffff
-DATA table127<>+104(SB)/8, $0xffffffffffffffff
-DATA table127<>+112(SB)/8, $0xffffffffffffffff
-GLOBL table127<>(SB), RODATA|NOPTR, $120
+DATA table127<>+0(SB)/8, $0x0000000000000030
+GLOBL table127<>(SB), RODATA|NOPTR, $8
 
-DATA table128<>+0(SB)/8, $0x0000000000000000
-DATA table128<>+8(SB)/8, $0x0000000000000000
-DATA table128<>+16(SB)/8, $0x0000000000000000
-DATA table128<>+24(SB)/8, $0x0000000000000000
-DATA table128<>+32(SB)/8, $0x0000000000000000
-DATA table128<>+40(SB)/8, $0x0000000000000000
-DATA table128<>+48(SB)/8, $0x0000000000000000
-DATA table128<>+56(SB)/8, $0xfefcf8f0e0c08000
-DATA table128<>+64(SB)/8, $0x0000000000000000
-DATA table128<>+72(SB)/8, $0x0000000000000000
-DATA table128<>+80(SB)/8, $0x0000000000000000
-DATA table128<>+88(SB)/8, $0x0000000000000000
-DATA table128<>+96(SB)/8, $0x0000000000000000
-DATA table128<>+104(SB)/8, $0x0000000000000000
-DATA table128<>+112(SB)/8, $0x0000000000000000
-GLOBL table128<>(SB), RODATA|NOPTR, $120
+DATA table128<>+0(SB)/8, $0x0000000000000038
+GLOBL table128<>(SB), RODATA|NOPTR, $8
 
-DATA table129<>+0(SB)/8, $0x0102040810204080
-GLOBL table129<>(SB), RODATA|NOPTR, $8
+DATA table129<>+0(SB)/8, $0xffffffffffffffff
+DATA table129<>+8(SB)/8, $0xffffffffffffffff
+DATA table129<>+16(SB)/8, $0xffffffffffffffff
+DATA table129<>+24(SB)/8, $0xffffffffffffffff
+DATA table129<>+32(SB)/8, $0xffffffffffffffff
+DATA table129<>+40(SB)/8, $0xffffffffffffffff
+DATA table129<>+48(SB)/8, $0xffffffffffffffff
+DATA table129<>+56(SB)/8, $0x0000000000000000
+DATA table129<>+64(SB)/8, $0x0000000000000000
+DATA table129<>+72(SB)/8, $0x0000000000000000
+DATA table129<>+80(SB)/8, $0x0000000000000000
+DATA table129<>+88(SB)/8, $0x0000000000000000
+DATA table129<>+96(SB)/8, $0x0000000000000000
+DATA table129<>+104(SB)/8, $0x0000000000000000
+DATA table129<>+112(SB)/8, $0x0000000000000000
+GLOBL table129<>(SB), RODATA|NOPTR, $120
 
-DATA table130<>+0(SB)/8, $0x8040201008040201
-GLOBL table130<>(SB), RODATA|NOPTR, $8
+DATA table130<>+0(SB)/8, $0x0000000000000000
+DATA table130<>+8(SB)/8, $0x0000000000000000
+DATA table130<>+16(SB)/8, $0x0000000000000000
+DATA table130<>+24(SB)/8, $0x0000000000000000
+DATA table130<>+32(SB)/8, $0x0000000000000000
+DATA table130<>+40(SB)/8, $0x0000000000000000
+DATA table130<>+48(SB)/8, $0x0000000000000000
+DATA table130<>+56(SB)/8, $0x000103070f1f3f7f
+DATA table130<>+64(SB)/8, $0xffffffffffffffff
+DATA table130<>+72(SB)/8, $0xffffffffffffffff
+DATA table130<>+80(SB)/8, $0xffffffffffffffff
+DATA table130<>+88(SB)/8, $0xffffffffffffffff
+DATA table130<>+96(SB)/8, $0xffffffffffffffff
+DATA table130<>+104(SB)/8, $0xffffffffffffffff
+DATA table130<>+112(SB)/8, $0xffffffffffffffff
+GLOBL table130<>(SB), RODATA|NOPTR, $120
 
-DATA table131<>+0(SB)/8, $0x0000000000000007
-GLOBL table131<>(SB), RODATA|NOPTR, $8
+DATA table131<>+0(SB)/8, $0x0000000000000000
+DATA table131<>+8(SB)/8, $0x0000000000000000
+DATA table131<>+16(SB)/8, $0x0000000000000000
+DATA table131<>+24(SB)/8, $0x0000000000000000
+DATA table131<>+32(SB)/8, $0x0000000000000000
+DATA table131<>+40(SB)/8, $0x0000000000000000
+DATA table131<>+48(SB)/8, $0x0000000000000000
+DATA table131<>+56(SB)/8, $0xfefcf8f0e0c08000
+DATA table131<>+64(SB)/8, $0x0000000000000000
+DATA table131<>+72(SB)/8, $0x0000000000000000
+DATA table131<>+80(SB)/8, $0x0000000000000000
+DATA table131<>+88(SB)/8, $0x0000000000000000
+DATA table131<>+96(SB)/8, $0x0000000000000000
+DATA table131<>+104(SB)/8, $0x0000000000000000
+DATA table131<>+112(SB)/8, $0x0000000000000000
+GLOBL table131<>(SB), RODATA|NOPTR, $120
 
-DATA table132<>+0(SB)/8, $0x0000000000000005
+DATA table132<>+0(SB)/8, $0x0102040810204080
 GLOBL table132<>(SB), RODATA|NOPTR, $8
 
-DATA table133<>+0(SB)/8, $0x0000000000000003
+DATA table133<>+0(SB)/8, $0x8040201008040201
 GLOBL table133<>(SB), RODATA|NOPTR, $8
 
-DATA table134<>+0(SB)/8, $0x0000000000000002
+DATA table134<>+0(SB)/8, $0x0000000000000007
 GLOBL table134<>(SB), RODATA|NOPTR, $8
 
-DATA table135<>+0(SB)/8, $0x3830282018100800
-DATA table135<>+8(SB)/8, $0x3931292119110901
-DATA table135<>+16(SB)/8, $0x3a322a221a120a02
-DATA table135<>+24(SB)/8, $0x3b332b231b130b03
-DATA table135<>+32(SB)/8, $0x3c342c241c140c04
-DATA table135<>+40(SB)/8, $0x3d352d251d150d05
-DATA table135<>+48(SB)/8, $0x3e362e261e160e06
-DATA table135<>+56(SB)/8, $0x3f372f271f170f07
-GLOBL table135<>(SB), RODATA|NOPTR, $64
+DATA table135<>+0(SB)/8, $0x0000000000000005
+GLOBL table135<>(SB), RODATA|NOPTR, $8
+
+DATA table136<>+0(SB)/8, $0x0000000000000003
+GLOBL table136<>(SB), RODATA|NOPTR, $8
+
+DATA table137<>+0(SB)/8, $0x0000000000000002
+GLOBL table137<>(SB), RODATA|NOPTR, $8
+
+DATA table138<>+0(SB)/8, $0x3830282018100800
+DATA table138<>+8(SB)/8, $0x3931292119110901
+DATA table138<>+16(SB)/8, $0x3a322a221a120a02
+DATA table138<>+24(SB)/8, $0x3b332b231b130b03
+DATA table138<>+32(SB)/8, $0x3c342c241c140c04
+DATA table138<>+40(SB)/8, $0x3d352d251d150d05
+DATA table138<>+48(SB)/8, $0x3e362e261e160e06
+DATA table138<>+56(SB)/8, $0x3f372f271f170f07
+GLOBL table138<>(SB), RODATA|NOPTR, $64
 
 // func batchHomogeneousAVX512(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
 // Requires: AVX, AVX2, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI, AVX512VBMI2, AVX512VPOPCNTDQ, BMI2, CMOV, MMX+
@@ -9456,7 +9822,7 @@ hashed:
 	VPSRLQ       $0x20, Z1, Z2
 	VPMOVQD      Z2, Y2
 	VPSRLQ       $0x20, Z1, Z1
-	VPBROADCASTQ table88<>+0(SB), Z3
+	VPBROADCASTQ table90<>+0(SB), Z3
 	VPANDQ       Z3, Z1, Z1
 	VPBROADCASTD 2632(SP), Y3
 	VPBROADCASTD 132(AX), Y4
@@ -9466,11 +9832,11 @@ hashed:
 	VPMULLD      Y3, Y5, Y3
 	VPMINUD      Y4, Y5, Y4
 	VPSUBD       Y4, Y3, Y3
-	VPBROADCASTD table88<>+0(SB), Y4
+	VPBROADCASTD table90<>+0(SB), Y4
 	VPAND        Y4, Y2, Y2
 	VPSIGND      Y2, Y6, Y2
 	VPADDD       Y2, Y3, Y2
-	VPBROADCASTD table89<>+0(SB), Y4
+	VPBROADCASTD table91<>+0(SB), Y4
 	VPBROADCASTD 2624(SP), Y5
 	VPMINUD      Y5, Y6, Y5
 	VPSUBD       Y5, Y4, Y4
@@ -9512,11 +9878,11 @@ line:
 
 firstGroupsDone:
 hot:
-	VPBROADCASTQ table33<>+0(SB), Z2
+	VPBROADCASTQ table35<>+0(SB), Z2
 	VPMULLQ      Z2, Z0, Z0
-	VPBROADCASTQ table34<>+0(SB), Z2
+	VPBROADCASTQ table36<>+0(SB), Z2
 	VPORQ        Z2, Z0, Z0
-	VPBROADCASTQ table40<>+0(SB), Z2
+	VPBROADCASTQ table42<>+0(SB), Z2
 	VPSUBQ       Z1, Z2, Z2
 	VPSLLVQ      Z1, Z0, Z1
 	VPSRLVQ      Z2, Z0, Z0
@@ -9709,9 +10075,9 @@ hot5:
 	VPTERNLOGQ   $0x78, (R9)(R11*8), Z3, K1, Z2
 	VPOPCNTQ     Z2, Z2
 	VPSHRDQ      $0x08, Z2, Z1, Z1
-	VMOVDQU64    table135<>+0(SB), Z2
+	VMOVDQU64    table138<>+0(SB), Z2
 	VPERMB       Z1, Z2, Z1
-	VPBROADCASTQ table136<>+0(SB), Z2
+	VPBROADCASTQ table139<>+0(SB), Z2
 	VPTESTMB     Z2, Z1, K2
 	KMOVQ        K2, R9
 	VMOVQ        R9, X1
@@ -9736,8 +10102,8 @@ probed:
 	VZEROUPPER
 	RET
 
-DATA table136<>+0(SB)/8, $0x0101010101010101
-GLOBL table136<>(SB), RODATA|NOPTR, $8
+DATA table139<>+0(SB)/8, $0x0101010101010101
+GLOBL table139<>(SB), RODATA|NOPTR, $8
 
 // func bandFittedAVX512(w *wave, rows []uint64, until int) int
 // Requires: AVX, AVX2, AVX512F, AVX512VPOPCNTDQ, BMI, BMI2, CMOV, MMX+, POPCNT
@@ -9786,7 +10152,7 @@ round:
 	VBROADCASTI128 (CX)(R9*8), Y3
 	VINSERTI128    $0x01, (CX)(R8*8), Y3, Y3
 	VINSERTI64X4   $0x01, Y3, Z2, Z2
-	VMOVDQU64      table137<>+0(SB), Z3
+	VMOVDQU64      table140<>+0(SB), Z3
 	VPERMI2D       Z2, Z1, Z3
 	VPUNPCKLQDQ    Z2, Z1, Z1
 	VMOVDQA        Y3, Y2
@@ -9824,7 +10190,7 @@ step:
 	VBROADCASTI128 (CX)(R9*8), Y5
 	VINSERTI128    $0x01, (CX)(R10*8), Y5, Y5
 	VINSERTI64X4   $0x01, Y5, Z2, Z5
-	VMOVDQU64      table137<>+0(SB), Z2
+	VMOVDQU64      table140<>+0(SB), Z2
 	VPERMI2D       Z5, Z1, Z2
 	VPUNPCKLQDQ    Z5, Z1, Z1
 	VMOVDQA        Y2, Y2
@@ -9832,7 +10198,7 @@ step:
 	VMOVDQU        Y2, Y2
 	VMOVDQU        Y4, 8960(AX)(R8*4)
 	VPTESTMQ       Z3, Z3, K1
-	VPBROADCASTQ   table34<>+0(SB), Z4
+	VPBROADCASTQ   table36<>+0(SB), Z4
 	VPSUBQ         Z4, Z3, Z4
 	VPANDNQ        Z4, Z3, Z4
 	VPOPCNTQ.Z     Z4, K1, Z4
@@ -9861,7 +10227,7 @@ step:
 	MOVBLZX -1(SP)(SI*1), DI
 	BZHIL   BX, DI, DI
 	MOVB    DI, -1(SP)(SI*1)
-	LEAQ    table30<>+0(SB), BX
+	LEAQ    table32<>+0(SB), BX
 	MOVL    $0x00000000, DI
 	MOVL    $0x00000000, R8
 	MOVBLZX (SP), R9
@@ -9874,7 +10240,7 @@ list:
 	MOVQ    (BX)(R11*8), R12
 	ADDQ    R8, R12
 	MOVQ    R12, 10752(AX)(DI*1)
-	ADDQ    table31<>+0(SB), R8
+	ADDQ    table33<>+0(SB), R8
 	POPCNTL R11, R11
 	ADDQ    R11, DI
 	ADDQ    $+1, R10
@@ -9949,15 +10315,15 @@ done:
 	VZEROUPPER
 	RET
 
-DATA table137<>+0(SB)/8, $0x0000001200000002
-DATA table137<>+8(SB)/8, $0x0000001600000006
-DATA table137<>+16(SB)/8, $0x0000001a0000000a
-DATA table137<>+24(SB)/8, $0x0000001e0000000e
-DATA table137<>+32(SB)/8, $0x0000001200000002
-DATA table137<>+40(SB)/8, $0x0000001600000006
-DATA table137<>+48(SB)/8, $0x0000001a0000000a
-DATA table137<>+56(SB)/8, $0x0000001e0000000e
-GLOBL table137<>(SB), RODATA|NOPTR, $64
+DATA table140<>+0(SB)/8, $0x0000001200000002
+DATA table140<>+8(SB)/8, $0x0000001600000006
+DATA table140<>+16(SB)/8, $0x0000001a0000000a
+DATA table140<>+24(SB)/8, $0x0000001e0000000e
+DATA table140<>+32(SB)/8, $0x0000001200000002
+DATA table140<>+40(SB)/8, $0x0000001600000006
+DATA table140<>+48(SB)/8, $0x0000001a0000000a
+DATA table140<>+56(SB)/8, $0x0000001e0000000e
+GLOBL table140<>(SB), RODATA|NOPTR, $64
 
 // func solveFittedAVX512(s *Solver, dst []byte, rows []uint64, columns int)
 // Requires: AVX, AVX512F, AVX512VBMI, BMI2, CMOV, GFNI
@@ -9979,49 +10345,49 @@ block:
 
 slots:
 	SUBQ         $+1024, DX
-	VMOVDQU64    table113<>+0(SB), Z0
-	VMOVDQU64    table138<>+0(SB), Z1
+	VMOVDQU64    table115<>+0(SB), Z0
+	VMOVDQU64    table141<>+0(SB), Z1
 	VMOVDQU64    (DX), Z2
 	VPERMI2Q     64(DX), Z2, Z1
 	VPERMB       Z1, Z0, Z0
-	VMOVDQU64    table113<>+0(SB), Z1
-	VMOVDQU64    table138<>+0(SB), Z2
+	VMOVDQU64    table115<>+0(SB), Z1
+	VMOVDQU64    table141<>+0(SB), Z2
 	VMOVDQU64    128(DX), Z3
 	VPERMI2Q     192(DX), Z3, Z2
 	VPERMB       Z2, Z1, Z1
 	VPUNPCKLQDQ  Z1, Z0, Z2
 	VPUNPCKHQDQ  Z1, Z0, Z0
-	VMOVDQU64    table113<>+0(SB), Z1
-	VMOVDQU64    table138<>+0(SB), Z3
+	VMOVDQU64    table115<>+0(SB), Z1
+	VMOVDQU64    table141<>+0(SB), Z3
 	VMOVDQU64    256(DX), Z4
 	VPERMI2Q     320(DX), Z4, Z3
 	VPERMB       Z3, Z1, Z1
-	VMOVDQU64    table113<>+0(SB), Z3
-	VMOVDQU64    table138<>+0(SB), Z4
+	VMOVDQU64    table115<>+0(SB), Z3
+	VMOVDQU64    table141<>+0(SB), Z4
 	VMOVDQU64    384(DX), Z5
 	VPERMI2Q     448(DX), Z5, Z4
 	VPERMB       Z4, Z3, Z3
 	VPUNPCKLQDQ  Z3, Z1, Z4
 	VPUNPCKHQDQ  Z3, Z1, Z1
-	VMOVDQU64    table113<>+0(SB), Z3
-	VMOVDQU64    table138<>+0(SB), Z5
+	VMOVDQU64    table115<>+0(SB), Z3
+	VMOVDQU64    table141<>+0(SB), Z5
 	VMOVDQU64    512(DX), Z6
 	VPERMI2Q     576(DX), Z6, Z5
 	VPERMB       Z5, Z3, Z3
-	VMOVDQU64    table113<>+0(SB), Z5
-	VMOVDQU64    table138<>+0(SB), Z6
+	VMOVDQU64    table115<>+0(SB), Z5
+	VMOVDQU64    table141<>+0(SB), Z6
 	VMOVDQU64    640(DX), Z7
 	VPERMI2Q     704(DX), Z7, Z6
 	VPERMB       Z6, Z5, Z5
 	VPUNPCKLQDQ  Z5, Z3, Z6
 	VPUNPCKHQDQ  Z5, Z3, Z3
-	VMOVDQU64    table113<>+0(SB), Z5
-	VMOVDQU64    table138<>+0(SB), Z7
+	VMOVDQU64    table115<>+0(SB), Z5
+	VMOVDQU64    table141<>+0(SB), Z7
 	VMOVDQU64    768(DX), Z8
 	VPERMI2Q     832(DX), Z8, Z7
 	VPERMB       Z7, Z5, Z5
-	VMOVDQU64    table113<>+0(SB), Z7
-	VMOVDQU64    table138<>+0(SB), Z8
+	VMOVDQU64    table115<>+0(SB), Z7
+	VMOVDQU64    table141<>+0(SB), Z8
 	VMOVDQU64    896(DX), Z9
 	VPERMI2Q     960(DX), Z9, Z8
 	VPERMB       Z8, Z7, Z7
@@ -10044,72 +10410,72 @@ slots:
 	VSHUFI64X2   $0x88, Z1, Z0, Z0
 	VMOVDQU64    Z0, 1728(SI)
 	VPXOR        X0, X0, X0
-	VMOVDQU64    table113<>+0(SB), Z1
-	VPBROADCASTQ table24<>+0(SB), Z2
-	VPADDQ       table122<>+0(SB), Z2, Z2
-	VMOVDQU64    table139<>+0(SB), Z3
+	VMOVDQU64    table115<>+0(SB), Z1
+	VPBROADCASTQ table124<>+0(SB), Z2
+	VPADDQ       table125<>+0(SB), Z2, Z2
+	VMOVDQU64    table142<>+0(SB), Z3
 	VMOVDQU64    (DX), Z4
 	VPERMI2Q     64(DX), Z4, Z3
 	VPROLVQ      Z2, Z3, Z2
 	VPERMB       Z2, Z1, Z1
-	VMOVDQU64    table113<>+0(SB), Z2
-	VPBROADCASTQ table107<>+0(SB), Z3
-	VPADDQ       table122<>+0(SB), Z3, Z3
-	VMOVDQU64    table139<>+0(SB), Z4
+	VMOVDQU64    table115<>+0(SB), Z2
+	VPBROADCASTQ table109<>+0(SB), Z3
+	VPADDQ       table125<>+0(SB), Z3, Z3
+	VMOVDQU64    table142<>+0(SB), Z4
 	VMOVDQU64    128(DX), Z5
 	VPERMI2Q     192(DX), Z5, Z4
 	VPROLVQ      Z3, Z4, Z3
 	VPERMB       Z3, Z2, Z2
 	VPUNPCKLQDQ  Z2, Z1, Z3
 	VPUNPCKHQDQ  Z2, Z1, Z1
-	VMOVDQU64    table113<>+0(SB), Z2
-	VPBROADCASTQ table106<>+0(SB), Z4
-	VPADDQ       table122<>+0(SB), Z4, Z4
-	VMOVDQU64    table139<>+0(SB), Z5
+	VMOVDQU64    table115<>+0(SB), Z2
+	VPBROADCASTQ table108<>+0(SB), Z4
+	VPADDQ       table125<>+0(SB), Z4, Z4
+	VMOVDQU64    table142<>+0(SB), Z5
 	VMOVDQU64    256(DX), Z6
 	VPERMI2Q     320(DX), Z6, Z5
 	VPROLVQ      Z4, Z5, Z4
 	VPERMB       Z4, Z2, Z2
-	VMOVDQU64    table113<>+0(SB), Z4
-	VPBROADCASTQ table37<>+0(SB), Z5
-	VPADDQ       table122<>+0(SB), Z5, Z5
-	VMOVDQU64    table139<>+0(SB), Z6
+	VMOVDQU64    table115<>+0(SB), Z4
+	VPBROADCASTQ table39<>+0(SB), Z5
+	VPADDQ       table125<>+0(SB), Z5, Z5
+	VMOVDQU64    table142<>+0(SB), Z6
 	VMOVDQU64    384(DX), Z7
 	VPERMI2Q     448(DX), Z7, Z6
 	VPROLVQ      Z5, Z6, Z5
 	VPERMB       Z5, Z4, Z4
 	VPUNPCKLQDQ  Z4, Z2, Z5
 	VPUNPCKHQDQ  Z4, Z2, Z2
-	VMOVDQU64    table113<>+0(SB), Z4
-	VPBROADCASTQ table89<>+0(SB), Z6
-	VPADDQ       table122<>+0(SB), Z6, Z6
-	VMOVDQU64    table139<>+0(SB), Z7
+	VMOVDQU64    table115<>+0(SB), Z4
+	VPBROADCASTQ table91<>+0(SB), Z6
+	VPADDQ       table125<>+0(SB), Z6, Z6
+	VMOVDQU64    table142<>+0(SB), Z7
 	VMOVDQU64    512(DX), Z8
 	VPERMI2Q     576(DX), Z8, Z7
 	VPROLVQ      Z6, Z7, Z6
 	VPERMB       Z6, Z4, Z4
-	VMOVDQU64    table113<>+0(SB), Z6
-	VPBROADCASTQ table123<>+0(SB), Z7
-	VPADDQ       table122<>+0(SB), Z7, Z7
-	VMOVDQU64    table139<>+0(SB), Z8
+	VMOVDQU64    table115<>+0(SB), Z6
+	VPBROADCASTQ table126<>+0(SB), Z7
+	VPADDQ       table125<>+0(SB), Z7, Z7
+	VMOVDQU64    table142<>+0(SB), Z8
 	VMOVDQU64    640(DX), Z9
 	VPERMI2Q     704(DX), Z9, Z8
 	VPROLVQ      Z7, Z8, Z7
 	VPERMB       Z7, Z6, Z6
 	VPUNPCKLQDQ  Z6, Z4, Z7
 	VPUNPCKHQDQ  Z6, Z4, Z4
-	VMOVDQU64    table113<>+0(SB), Z6
-	VPBROADCASTQ table124<>+0(SB), Z8
-	VPADDQ       table122<>+0(SB), Z8, Z8
-	VMOVDQU64    table139<>+0(SB), Z9
+	VMOVDQU64    table115<>+0(SB), Z6
+	VPBROADCASTQ table127<>+0(SB), Z8
+	VPADDQ       table125<>+0(SB), Z8, Z8
+	VMOVDQU64    table142<>+0(SB), Z9
 	VMOVDQU64    768(DX), Z10
 	VPERMI2Q     832(DX), Z10, Z9
 	VPROLVQ      Z8, Z9, Z8
 	VPERMB       Z8, Z6, Z6
-	VMOVDQU64    table113<>+0(SB), Z8
-	VPBROADCASTQ table125<>+0(SB), Z9
-	VPADDQ       table122<>+0(SB), Z9, Z9
-	VMOVDQU64    table139<>+0(SB), Z10
+	VMOVDQU64    table115<>+0(SB), Z8
+	VPBROADCASTQ table128<>+0(SB), Z9
+	VPADDQ       table125<>+0(SB), Z9, Z9
+	VMOVDQU64    table142<>+0(SB), Z10
 	VMOVDQU64    896(DX), Z11
 	VPERMI2Q     960(DX), Z11, Z10
 	VPROLVQ      Z9, Z10, Z9
@@ -10119,90 +10485,90 @@ slots:
 	VSHUFI64X2   $0x88, Z5, Z3, Z8
 	VSHUFI64X2   $0x88, Z9, Z7, Z10
 	VSHUFI64X2   $0x88, Z10, Z8, Z11
-	VPANDQ       table126<>+56(SB), Z11, Z12
+	VPANDQ       table129<>+56(SB), Z11, Z12
 	VMOVDQU64    Z12, (SI)
-	VPANDQ       table127<>+56(SB), Z11, Z12
+	VPANDQ       table130<>+56(SB), Z11, Z12
 	VMOVDQU64    Z12, 512(SI)
-	VPANDQ       table128<>+56(SB), Z11, Z11
+	VPANDQ       table131<>+56(SB), Z11, Z11
 	VPORQ        Z11, Z0, Z0
 	VSHUFI64X2   $0xdd, Z10, Z8, Z8
-	VPANDQ       table126<>+24(SB), Z8, Z10
+	VPANDQ       table129<>+24(SB), Z8, Z10
 	VMOVDQU64    Z10, 256(SI)
-	VPANDQ       table127<>+24(SB), Z8, Z10
+	VPANDQ       table130<>+24(SB), Z8, Z10
 	VMOVDQU64    Z10, 768(SI)
-	VPANDQ       table128<>+24(SB), Z8, Z8
+	VPANDQ       table131<>+24(SB), Z8, Z8
 	VPORQ        Z8, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
 	VSHUFI64X2   $0xdd, Z9, Z7, Z5
 	VSHUFI64X2   $0x88, Z5, Z3, Z7
-	VPANDQ       table126<>+40(SB), Z7, Z8
+	VPANDQ       table129<>+40(SB), Z7, Z8
 	VMOVDQU64    Z8, 128(SI)
-	VPANDQ       table127<>+40(SB), Z7, Z8
+	VPANDQ       table130<>+40(SB), Z7, Z8
 	VMOVDQU64    Z8, 640(SI)
-	VPANDQ       table128<>+40(SB), Z7, Z7
+	VPANDQ       table131<>+40(SB), Z7, Z7
 	VPORQ        Z7, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
-	VPANDQ       table126<>+8(SB), Z3, Z5
+	VPANDQ       table129<>+8(SB), Z3, Z5
 	VMOVDQU64    Z5, 384(SI)
-	VPANDQ       table127<>+8(SB), Z3, Z5
+	VPANDQ       table130<>+8(SB), Z3, Z5
 	VMOVDQU64    Z5, 896(SI)
-	VPANDQ       table128<>+8(SB), Z3, Z3
+	VPANDQ       table131<>+8(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0x88, Z2, Z1, Z3
 	VSHUFI64X2   $0x88, Z6, Z4, Z5
 	VSHUFI64X2   $0x88, Z5, Z3, Z7
-	VPANDQ       table126<>+48(SB), Z7, Z8
+	VPANDQ       table129<>+48(SB), Z7, Z8
 	VMOVDQU64    Z8, 64(SI)
-	VPANDQ       table127<>+48(SB), Z7, Z8
+	VPANDQ       table130<>+48(SB), Z7, Z8
 	VMOVDQU64    Z8, 576(SI)
-	VPANDQ       table128<>+48(SB), Z7, Z7
+	VPANDQ       table131<>+48(SB), Z7, Z7
 	VPORQ        Z7, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
-	VPANDQ       table126<>+16(SB), Z3, Z5
+	VPANDQ       table129<>+16(SB), Z3, Z5
 	VMOVDQU64    Z5, 320(SI)
-	VPANDQ       table127<>+16(SB), Z3, Z5
+	VPANDQ       table130<>+16(SB), Z3, Z5
 	VMOVDQU64    Z5, 832(SI)
-	VPANDQ       table128<>+16(SB), Z3, Z3
+	VPANDQ       table131<>+16(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0xdd, Z2, Z1, Z1
 	VSHUFI64X2   $0xdd, Z6, Z4, Z2
 	VSHUFI64X2   $0x88, Z2, Z1, Z3
-	VPANDQ       table126<>+32(SB), Z3, Z4
+	VPANDQ       table129<>+32(SB), Z3, Z4
 	VMOVDQU64    Z4, 192(SI)
-	VPANDQ       table127<>+32(SB), Z3, Z4
+	VPANDQ       table130<>+32(SB), Z3, Z4
 	VMOVDQU64    Z4, 704(SI)
-	VPANDQ       table128<>+32(SB), Z3, Z3
+	VPANDQ       table131<>+32(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0xdd, Z2, Z1, Z1
-	VPANDQ       table126<>+0(SB), Z1, Z2
+	VPANDQ       table129<>+0(SB), Z1, Z2
 	VMOVDQU64    Z2, 448(SI)
-	VPANDQ       table127<>+0(SB), Z1, Z2
+	VPANDQ       table130<>+0(SB), Z1, Z2
 	VMOVDQU64    Z2, 960(SI)
-	VPANDQ       table128<>+0(SB), Z1, Z1
+	VPANDQ       table131<>+0(SB), Z1, Z1
 	VPORQ        Z1, Z0, Z0
 
 	// The triangle is I+N, and N^8 is 0, so the inverse is (I+N)(I+N^2)(I+N^4).
-	VPBROADCASTQ   table129<>+0(SB), Z1
-	VPBROADCASTQ   table129<>+0(SB), Z2
+	VPBROADCASTQ   table132<>+0(SB), Z1
+	VPBROADCASTQ   table132<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z2, Z2
 	VGF2P8AFFINEQB $0x00, Z2, Z0, Z2
 	VPXORQ         Z1, Z0, Z0
 	VPXORQ         Z1, Z2, Z3
-	VPBROADCASTQ   table129<>+0(SB), Z4
+	VPBROADCASTQ   table132<>+0(SB), Z4
 	VGF2P8AFFINEQB $0x00, Z3, Z4, Z3
 	VGF2P8AFFINEQB $0x00, Z3, Z0, Z0
-	VPBROADCASTQ   table129<>+0(SB), Z3
+	VPBROADCASTQ   table132<>+0(SB), Z3
 	VGF2P8AFFINEQB $0x00, Z2, Z3, Z3
 	VGF2P8AFFINEQB $0x00, Z3, Z2, Z2
 	VPXORQ         Z1, Z2, Z1
-	VPBROADCASTQ   table129<>+0(SB), Z2
+	VPBROADCASTQ   table132<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z1, Z2, Z1
 	VGF2P8AFFINEQB $0x00, Z1, Z0, Z0
 	MOVL           $0x00000000, R8
 	LEAQ           (AX), R9
 
 octet:
-	VPBROADCASTQ   table130<>+0(SB), Z1
+	VPBROADCASTQ   table133<>+0(SB), Z1
 	VGF2P8AFFINEQB $0x00, 1536(SI)(R8*8), Z1, Z1
 	VPBROADCASTQ   (R9), Z2
 	VGF2P8AFFINEQB $0x00, 512(SI), Z2, Z2
@@ -10224,37 +10590,37 @@ octet:
 	VPBROADCASTQ   56(R9), Z3
 	VGF2P8AFFINEQB $0x00, 960(SI), Z3, Z3
 	VPTERNLOGQ     $0x96, Z2, Z3, Z1
-	VPBROADCASTQ   table131<>+0(SB), Z2
+	VPBROADCASTQ   table134<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 448(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table111<>+0(SB), Z2
+	VPBROADCASTQ   table113<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 384(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table132<>+0(SB), Z2
+	VPBROADCASTQ   table135<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 320(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table109<>+0(SB), Z2
+	VPBROADCASTQ   table111<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 256(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table133<>+0(SB), Z2
+	VPBROADCASTQ   table136<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 192(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table134<>+0(SB), Z2
+	VPBROADCASTQ   table137<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 128(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table34<>+0(SB), Z2
+	VPBROADCASTQ   table36<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 64(SI), Z2, Z2
@@ -10280,7 +10646,7 @@ octet2:
 	MOVL      $0x0000ffff, R11
 	BZHIL     R10, R11, R11
 	KMOVW     R11, K1
-	VMOVDQU64 table135<>+0(SB), Z0
+	VMOVDQU64 table138<>+0(SB), Z0
 	VPERMB    (R8), Z0, Z0
 	VMOVDQU64 Z0, K1, (BX)(R9*1)
 	ADDQ      $+1024, R8
@@ -10292,25 +10658,25 @@ octet2:
 	VZEROUPPER
 	RET
 
-DATA table138<>+0(SB)/8, $0x0000000200000001
-DATA table138<>+8(SB)/8, $0x0000000400000003
-DATA table138<>+16(SB)/8, $0x0000000600000005
-DATA table138<>+24(SB)/8, $0x0000000800000007
-DATA table138<>+32(SB)/8, $0x0000000a00000009
-DATA table138<>+40(SB)/8, $0x0000000c0000000b
-DATA table138<>+48(SB)/8, $0x0000000e0000000d
-DATA table138<>+56(SB)/8, $0x000000100000000f
-GLOBL table138<>(SB), RODATA|NOPTR, $64
+DATA table141<>+0(SB)/8, $0x0000000200000001
+DATA table141<>+8(SB)/8, $0x0000000400000003
+DATA table141<>+16(SB)/8, $0x0000000600000005
+DATA table141<>+24(SB)/8, $0x0000000800000007
+DATA table141<>+32(SB)/8, $0x0000000a00000009
+DATA table141<>+40(SB)/8, $0x0000000c0000000b
+DATA table141<>+48(SB)/8, $0x0000000e0000000d
+DATA table141<>+56(SB)/8, $0x000000100000000f
+GLOBL table141<>(SB), RODATA|NOPTR, $64
 
-DATA table139<>+0(SB)/8, $0x0000000100000000
-DATA table139<>+8(SB)/8, $0x0000000300000002
-DATA table139<>+16(SB)/8, $0x0000000500000004
-DATA table139<>+24(SB)/8, $0x0000000700000006
-DATA table139<>+32(SB)/8, $0x0000000900000008
-DATA table139<>+40(SB)/8, $0x0000000b0000000a
-DATA table139<>+48(SB)/8, $0x0000000d0000000c
-DATA table139<>+56(SB)/8, $0x0000000f0000000e
-GLOBL table139<>(SB), RODATA|NOPTR, $64
+DATA table142<>+0(SB)/8, $0x0000000100000000
+DATA table142<>+8(SB)/8, $0x0000000300000002
+DATA table142<>+16(SB)/8, $0x0000000500000004
+DATA table142<>+24(SB)/8, $0x0000000700000006
+DATA table142<>+32(SB)/8, $0x0000000900000008
+DATA table142<>+40(SB)/8, $0x0000000b0000000a
+DATA table142<>+48(SB)/8, $0x0000000d0000000c
+DATA table142<>+56(SB)/8, $0x0000000f0000000e
+GLOBL table142<>(SB), RODATA|NOPTR, $64
 
 // func batchFittedAVX512(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
 // Requires: AVX, AVX2, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI, AVX512VBMI2, AVX512VPOPCNTDQ, BMI2, CMOV, MMX+
@@ -10448,7 +10814,7 @@ indexed:
 	VPSRLQ       $0x20, Z1, Z1
 	VPMOVQD      Z1, Y1
 	VPSLLD       $0x06, Y1, Y1
-	VPBROADCASTD table40<>+0(SB), Y3
+	VPBROADCASTD table42<>+0(SB), Y3
 	VPADDD       Y3, Y2, Y3
 	VPSUBD       Y3, Y1, Y1
 	VMOVDQU      384(SI), Y3
@@ -10459,29 +10825,29 @@ indexed:
 	VPSLLD       $0x10, Y5, Y5
 	VPSRAD       $0x18, Y5, Y5
 	VPSUBD       Y6, Y5, Y5
-	VPBROADCASTD table35<>+0(SB), Y7
+	VPBROADCASTD table37<>+0(SB), Y7
 	VPAND        Y7, Y4, Y4
 	VPMULLD      Y4, Y5, Y4
 	VPSLLD       $0x10, Y6, Y5
 	VPADDD       Y4, Y5, Y4
-	VPBROADCASTD table36<>+0(SB), Y5
+	VPBROADCASTD table38<>+0(SB), Y5
 	VPADDD       Y5, Y1, Y5
 	VPMULLD      Y5, Y3, Y3
 	VPSRLD       $0x02, Y3, Y3
 	VPADDD       Y4, Y3, Y3
 	VPSRAD       $0x0e, Y3, Y3
-	VPBROADCASTD table37<>+0(SB), Y4
+	VPBROADCASTD table39<>+0(SB), Y4
 	VPMAXSD      Y4, Y3, Y3
-	VPBROADCASTD table37<>+0(SB), Y4
+	VPBROADCASTD table39<>+0(SB), Y4
 	VPSUBD       Y4, Y3, Y3
 	VPMINUD      Y1, Y3, Y1
 	VPADDD       Y1, Y2, Y1
 	VPBROADCASTD 8(AX), Y2
-	VPBROADCASTD table34<>+0(SB), Y3
+	VPBROADCASTD table36<>+0(SB), Y3
 	VPSUBD       Y3, Y2, Y2
 	VPMINUD      Y2, Y1, Y1
 	VPMOVZXDQ    Y1, Z2
-	VPBROADCASTQ table88<>+0(SB), Z3
+	VPBROADCASTQ table90<>+0(SB), Z3
 	VPANDQ       Z3, Z2, Z2
 	VPBROADCASTD 4168(SP), Y3
 	VPBROADCASTD 132(AX), Y4
@@ -10491,11 +10857,11 @@ indexed:
 	VPMULLD      Y3, Y5, Y3
 	VPMINUD      Y4, Y5, Y4
 	VPSUBD       Y4, Y3, Y3
-	VPBROADCASTD table88<>+0(SB), Y4
+	VPBROADCASTD table90<>+0(SB), Y4
 	VPAND        Y4, Y1, Y1
 	VPSIGND      Y1, Y6, Y1
 	VPADDD       Y1, Y3, Y1
-	VPBROADCASTD table89<>+0(SB), Y4
+	VPBROADCASTD table91<>+0(SB), Y4
 	VPBROADCASTD 4160(SP), Y5
 	VPMINUD      Y5, Y6, Y5
 	VPSUBD       Y5, Y4, Y4
@@ -10539,16 +10905,16 @@ line:
 
 firstGroupsDone:
 hot:
-	VPBROADCASTQ table33<>+0(SB), Z1
+	VPBROADCASTQ table35<>+0(SB), Z1
 	VPMULLQ      Z1, Z0, Z1
-	VPBROADCASTQ table39<>+0(SB), Z3
+	VPBROADCASTQ table41<>+0(SB), Z3
 	VPMULLQ      Z3, Z0, Z0
 	VPSRLQ       $0x20, Z0, Z0
 	VPMOVQD      Z0, Y0
-	VPBROADCASTQ table34<>+0(SB), Z3
+	VPBROADCASTQ table36<>+0(SB), Z3
 	VPORQ        Z3, Z1, Z1
 	VMOVDQU      Y0, 160(SI)
-	VPBROADCASTQ table40<>+0(SB), Z0
+	VPBROADCASTQ table42<>+0(SB), Z0
 	VPSUBQ       Z2, Z0, Z0
 	VPSLLVQ      Z2, Z1, Z2
 	VPSRLVQ      Z0, Z1, Z0
@@ -10741,9 +11107,9 @@ hot5:
 	VPTERNLOGQ   $0x78, (R9)(R11*8), Z3, K1, Z2
 	VPOPCNTQ     Z2, Z2
 	VPSHRDQ      $0x08, Z2, Z1, Z1
-	VMOVDQU64    table135<>+0(SB), Z2
+	VMOVDQU64    table138<>+0(SB), Z2
 	VPERMB       Z1, Z2, Z1
-	VPBROADCASTQ table136<>+0(SB), Z2
+	VPBROADCASTQ table139<>+0(SB), Z2
 	VPTESTMB     Z2, Z1, K2
 	KMOVQ        K2, R9
 	VMOVQ        R9, X1
@@ -10906,13 +11272,13 @@ step:
 	VMOVDQU        Y2, Y2
 	VMOVDQU        Y6, 8960(AX)(R8*4)
 	VPTESTMQ       Z4, Z4, K1
-	VPBROADCASTQ   table34<>+0(SB), Z6
+	VPBROADCASTQ   table36<>+0(SB), Z6
 	VPSUBQ         Z6, Z4, Z6
 	VPANDNQ        Z6, Z4, Z6
 	VPOPCNTQ.Z     Z6, K1, Z6
 	VPMOVQD        Z6, Y7
 	VPSRLVQ        Z6, Z4, Z4
-	VPBROADCASTQ   table40<>+0(SB), Z8
+	VPBROADCASTQ   table42<>+0(SB), Z8
 	VPSUBQ         Z6, Z8, Z8
 	VPSLLVQ        Z8, Z5, Z8
 	VPORQ          Z8, Z4, Z4
@@ -10941,7 +11307,7 @@ step:
 	MOVBLZX -1(SP)(CX*1), DI
 	BZHIL   SI, DI, DI
 	MOVB    DI, -1(SP)(CX*1)
-	LEAQ    table30<>+0(SB), DI
+	LEAQ    table32<>+0(SB), DI
 	MOVL    $0x00000000, SI
 	MOVL    $0x00000000, R8
 	MOVBLZX (SP), R9
@@ -10954,7 +11320,7 @@ list:
 	MOVQ    (DI)(R11*8), R12
 	ADDQ    R8, R12
 	MOVQ    R12, 10752(AX)(SI*1)
-	ADDQ    table31<>+0(SB), R8
+	ADDQ    table33<>+0(SB), R8
 	POPCNTL R11, R11
 	ADDQ    R11, SI
 	ADDQ    $+1, R10
@@ -11063,66 +11429,66 @@ block:
 
 slots:
 	SUBQ         $+1536, DX
-	VMOVDQU64    table113<>+0(SB), Z0
+	VMOVDQU64    table115<>+0(SB), Z0
 	VMOVDQU64    (DX), Z1
-	VMOVDQU64    table140<>+0(SB), Z2
+	VMOVDQU64    table143<>+0(SB), Z2
 	VPERMT2Q     64(DX), Z2, Z1
-	VMOVDQU64    table141<>+0(SB), Z2
+	VMOVDQU64    table144<>+0(SB), Z2
 	VPERMT2Q     128(DX), Z2, Z1
 	VPERMB       Z1, Z0, Z0
-	VMOVDQU64    table113<>+0(SB), Z1
+	VMOVDQU64    table115<>+0(SB), Z1
 	VMOVDQU64    192(DX), Z2
-	VMOVDQU64    table140<>+0(SB), Z3
+	VMOVDQU64    table143<>+0(SB), Z3
 	VPERMT2Q     256(DX), Z3, Z2
-	VMOVDQU64    table141<>+0(SB), Z3
+	VMOVDQU64    table144<>+0(SB), Z3
 	VPERMT2Q     320(DX), Z3, Z2
 	VPERMB       Z2, Z1, Z1
 	VPUNPCKLQDQ  Z1, Z0, Z2
 	VPUNPCKHQDQ  Z1, Z0, Z0
-	VMOVDQU64    table113<>+0(SB), Z1
+	VMOVDQU64    table115<>+0(SB), Z1
 	VMOVDQU64    384(DX), Z3
-	VMOVDQU64    table140<>+0(SB), Z4
+	VMOVDQU64    table143<>+0(SB), Z4
 	VPERMT2Q     448(DX), Z4, Z3
-	VMOVDQU64    table141<>+0(SB), Z4
+	VMOVDQU64    table144<>+0(SB), Z4
 	VPERMT2Q     512(DX), Z4, Z3
 	VPERMB       Z3, Z1, Z1
-	VMOVDQU64    table113<>+0(SB), Z3
+	VMOVDQU64    table115<>+0(SB), Z3
 	VMOVDQU64    576(DX), Z4
-	VMOVDQU64    table140<>+0(SB), Z5
+	VMOVDQU64    table143<>+0(SB), Z5
 	VPERMT2Q     640(DX), Z5, Z4
-	VMOVDQU64    table141<>+0(SB), Z5
+	VMOVDQU64    table144<>+0(SB), Z5
 	VPERMT2Q     704(DX), Z5, Z4
 	VPERMB       Z4, Z3, Z3
 	VPUNPCKLQDQ  Z3, Z1, Z4
 	VPUNPCKHQDQ  Z3, Z1, Z1
-	VMOVDQU64    table113<>+0(SB), Z3
+	VMOVDQU64    table115<>+0(SB), Z3
 	VMOVDQU64    768(DX), Z5
-	VMOVDQU64    table140<>+0(SB), Z6
+	VMOVDQU64    table143<>+0(SB), Z6
 	VPERMT2Q     832(DX), Z6, Z5
-	VMOVDQU64    table141<>+0(SB), Z6
+	VMOVDQU64    table144<>+0(SB), Z6
 	VPERMT2Q     896(DX), Z6, Z5
 	VPERMB       Z5, Z3, Z3
-	VMOVDQU64    table113<>+0(SB), Z5
+	VMOVDQU64    table115<>+0(SB), Z5
 	VMOVDQU64    960(DX), Z6
-	VMOVDQU64    table140<>+0(SB), Z7
+	VMOVDQU64    table143<>+0(SB), Z7
 	VPERMT2Q     1024(DX), Z7, Z6
-	VMOVDQU64    table141<>+0(SB), Z7
+	VMOVDQU64    table144<>+0(SB), Z7
 	VPERMT2Q     1088(DX), Z7, Z6
 	VPERMB       Z6, Z5, Z5
 	VPUNPCKLQDQ  Z5, Z3, Z6
 	VPUNPCKHQDQ  Z5, Z3, Z3
-	VMOVDQU64    table113<>+0(SB), Z5
+	VMOVDQU64    table115<>+0(SB), Z5
 	VMOVDQU64    1152(DX), Z7
-	VMOVDQU64    table140<>+0(SB), Z8
+	VMOVDQU64    table143<>+0(SB), Z8
 	VPERMT2Q     1216(DX), Z8, Z7
-	VMOVDQU64    table141<>+0(SB), Z8
+	VMOVDQU64    table144<>+0(SB), Z8
 	VPERMT2Q     1280(DX), Z8, Z7
 	VPERMB       Z7, Z5, Z5
-	VMOVDQU64    table113<>+0(SB), Z7
+	VMOVDQU64    table115<>+0(SB), Z7
 	VMOVDQU64    1344(DX), Z8
-	VMOVDQU64    table140<>+0(SB), Z9
+	VMOVDQU64    table143<>+0(SB), Z9
 	VPERMT2Q     1408(DX), Z9, Z8
-	VMOVDQU64    table141<>+0(SB), Z9
+	VMOVDQU64    table144<>+0(SB), Z9
 	VPERMT2Q     1472(DX), Z9, Z8
 	VPERMB       Z8, Z7, Z7
 	VPUNPCKLQDQ  Z7, Z5, Z8
@@ -11143,129 +11509,129 @@ slots:
 	VSHUFI64X2   $0xdd, Z5, Z3, Z1
 	VSHUFI64X2   $0x88, Z1, Z0, Z0
 	VMOVDQU64    Z0, 1728(SI)
-	VMOVDQU64    table113<>+0(SB), Z0
-	VPBROADCASTQ table24<>+0(SB), Z1
-	VPADDQ       table122<>+0(SB), Z1, Z1
+	VMOVDQU64    table115<>+0(SB), Z0
+	VPBROADCASTQ table124<>+0(SB), Z1
+	VPADDQ       table125<>+0(SB), Z1, Z1
 	VMOVDQU64    (DX), Z2
-	VMOVDQU64    table142<>+0(SB), Z3
+	VMOVDQU64    table145<>+0(SB), Z3
 	VPERMT2Q     64(DX), Z3, Z2
-	VMOVDQU64    table143<>+0(SB), Z3
+	VMOVDQU64    table146<>+0(SB), Z3
 	VPERMT2Q     128(DX), Z3, Z2
 	VMOVDQU64    (DX), Z3
-	VMOVDQU64    table144<>+0(SB), Z4
+	VMOVDQU64    table147<>+0(SB), Z4
 	VPERMT2Q     64(DX), Z4, Z3
-	VMOVDQU64    table145<>+0(SB), Z4
+	VMOVDQU64    table148<>+0(SB), Z4
 	VPERMT2Q     128(DX), Z4, Z3
 	VPSHLDVQ     Z1, Z3, Z2
 	VPERMB       Z2, Z0, Z0
-	VMOVDQU64    table113<>+0(SB), Z1
-	VPBROADCASTQ table107<>+0(SB), Z2
-	VPADDQ       table122<>+0(SB), Z2, Z2
+	VMOVDQU64    table115<>+0(SB), Z1
+	VPBROADCASTQ table109<>+0(SB), Z2
+	VPADDQ       table125<>+0(SB), Z2, Z2
 	VMOVDQU64    192(DX), Z3
-	VMOVDQU64    table142<>+0(SB), Z4
+	VMOVDQU64    table145<>+0(SB), Z4
 	VPERMT2Q     256(DX), Z4, Z3
-	VMOVDQU64    table143<>+0(SB), Z4
+	VMOVDQU64    table146<>+0(SB), Z4
 	VPERMT2Q     320(DX), Z4, Z3
 	VMOVDQU64    192(DX), Z4
-	VMOVDQU64    table144<>+0(SB), Z5
+	VMOVDQU64    table147<>+0(SB), Z5
 	VPERMT2Q     256(DX), Z5, Z4
-	VMOVDQU64    table145<>+0(SB), Z5
+	VMOVDQU64    table148<>+0(SB), Z5
 	VPERMT2Q     320(DX), Z5, Z4
 	VPSHLDVQ     Z2, Z4, Z3
 	VPERMB       Z3, Z1, Z1
 	VPUNPCKLQDQ  Z1, Z0, Z2
 	VPUNPCKHQDQ  Z1, Z0, Z0
-	VMOVDQU64    table113<>+0(SB), Z1
-	VPBROADCASTQ table106<>+0(SB), Z3
-	VPADDQ       table122<>+0(SB), Z3, Z3
+	VMOVDQU64    table115<>+0(SB), Z1
+	VPBROADCASTQ table108<>+0(SB), Z3
+	VPADDQ       table125<>+0(SB), Z3, Z3
 	VMOVDQU64    384(DX), Z4
-	VMOVDQU64    table142<>+0(SB), Z5
+	VMOVDQU64    table145<>+0(SB), Z5
 	VPERMT2Q     448(DX), Z5, Z4
-	VMOVDQU64    table143<>+0(SB), Z5
+	VMOVDQU64    table146<>+0(SB), Z5
 	VPERMT2Q     512(DX), Z5, Z4
 	VMOVDQU64    384(DX), Z5
-	VMOVDQU64    table144<>+0(SB), Z6
+	VMOVDQU64    table147<>+0(SB), Z6
 	VPERMT2Q     448(DX), Z6, Z5
-	VMOVDQU64    table145<>+0(SB), Z6
+	VMOVDQU64    table148<>+0(SB), Z6
 	VPERMT2Q     512(DX), Z6, Z5
 	VPSHLDVQ     Z3, Z5, Z4
 	VPERMB       Z4, Z1, Z1
-	VMOVDQU64    table113<>+0(SB), Z3
-	VPBROADCASTQ table37<>+0(SB), Z4
-	VPADDQ       table122<>+0(SB), Z4, Z4
+	VMOVDQU64    table115<>+0(SB), Z3
+	VPBROADCASTQ table39<>+0(SB), Z4
+	VPADDQ       table125<>+0(SB), Z4, Z4
 	VMOVDQU64    576(DX), Z5
-	VMOVDQU64    table142<>+0(SB), Z6
+	VMOVDQU64    table145<>+0(SB), Z6
 	VPERMT2Q     640(DX), Z6, Z5
-	VMOVDQU64    table143<>+0(SB), Z6
+	VMOVDQU64    table146<>+0(SB), Z6
 	VPERMT2Q     704(DX), Z6, Z5
 	VMOVDQU64    576(DX), Z6
-	VMOVDQU64    table144<>+0(SB), Z7
+	VMOVDQU64    table147<>+0(SB), Z7
 	VPERMT2Q     640(DX), Z7, Z6
-	VMOVDQU64    table145<>+0(SB), Z7
+	VMOVDQU64    table148<>+0(SB), Z7
 	VPERMT2Q     704(DX), Z7, Z6
 	VPSHLDVQ     Z4, Z6, Z5
 	VPERMB       Z5, Z3, Z3
 	VPUNPCKLQDQ  Z3, Z1, Z4
 	VPUNPCKHQDQ  Z3, Z1, Z1
-	VMOVDQU64    table113<>+0(SB), Z3
-	VPBROADCASTQ table89<>+0(SB), Z5
-	VPADDQ       table122<>+0(SB), Z5, Z5
+	VMOVDQU64    table115<>+0(SB), Z3
+	VPBROADCASTQ table91<>+0(SB), Z5
+	VPADDQ       table125<>+0(SB), Z5, Z5
 	VMOVDQU64    768(DX), Z6
-	VMOVDQU64    table142<>+0(SB), Z7
+	VMOVDQU64    table145<>+0(SB), Z7
 	VPERMT2Q     832(DX), Z7, Z6
-	VMOVDQU64    table143<>+0(SB), Z7
+	VMOVDQU64    table146<>+0(SB), Z7
 	VPERMT2Q     896(DX), Z7, Z6
 	VMOVDQU64    768(DX), Z7
-	VMOVDQU64    table144<>+0(SB), Z8
+	VMOVDQU64    table147<>+0(SB), Z8
 	VPERMT2Q     832(DX), Z8, Z7
-	VMOVDQU64    table145<>+0(SB), Z8
+	VMOVDQU64    table148<>+0(SB), Z8
 	VPERMT2Q     896(DX), Z8, Z7
 	VPSHLDVQ     Z5, Z7, Z6
 	VPERMB       Z6, Z3, Z3
-	VMOVDQU64    table113<>+0(SB), Z5
-	VPBROADCASTQ table123<>+0(SB), Z6
-	VPADDQ       table122<>+0(SB), Z6, Z6
+	VMOVDQU64    table115<>+0(SB), Z5
+	VPBROADCASTQ table126<>+0(SB), Z6
+	VPADDQ       table125<>+0(SB), Z6, Z6
 	VMOVDQU64    960(DX), Z7
-	VMOVDQU64    table142<>+0(SB), Z8
+	VMOVDQU64    table145<>+0(SB), Z8
 	VPERMT2Q     1024(DX), Z8, Z7
-	VMOVDQU64    table143<>+0(SB), Z8
+	VMOVDQU64    table146<>+0(SB), Z8
 	VPERMT2Q     1088(DX), Z8, Z7
 	VMOVDQU64    960(DX), Z8
-	VMOVDQU64    table144<>+0(SB), Z9
+	VMOVDQU64    table147<>+0(SB), Z9
 	VPERMT2Q     1024(DX), Z9, Z8
-	VMOVDQU64    table145<>+0(SB), Z9
+	VMOVDQU64    table148<>+0(SB), Z9
 	VPERMT2Q     1088(DX), Z9, Z8
 	VPSHLDVQ     Z6, Z8, Z7
 	VPERMB       Z7, Z5, Z5
 	VPUNPCKLQDQ  Z5, Z3, Z6
 	VPUNPCKHQDQ  Z5, Z3, Z3
-	VMOVDQU64    table113<>+0(SB), Z5
-	VPBROADCASTQ table124<>+0(SB), Z7
-	VPADDQ       table122<>+0(SB), Z7, Z7
+	VMOVDQU64    table115<>+0(SB), Z5
+	VPBROADCASTQ table127<>+0(SB), Z7
+	VPADDQ       table125<>+0(SB), Z7, Z7
 	VMOVDQU64    1152(DX), Z8
-	VMOVDQU64    table142<>+0(SB), Z9
+	VMOVDQU64    table145<>+0(SB), Z9
 	VPERMT2Q     1216(DX), Z9, Z8
-	VMOVDQU64    table143<>+0(SB), Z9
+	VMOVDQU64    table146<>+0(SB), Z9
 	VPERMT2Q     1280(DX), Z9, Z8
 	VMOVDQU64    1152(DX), Z9
-	VMOVDQU64    table144<>+0(SB), Z10
+	VMOVDQU64    table147<>+0(SB), Z10
 	VPERMT2Q     1216(DX), Z10, Z9
-	VMOVDQU64    table145<>+0(SB), Z10
+	VMOVDQU64    table148<>+0(SB), Z10
 	VPERMT2Q     1280(DX), Z10, Z9
 	VPSHLDVQ     Z7, Z9, Z8
 	VPERMB       Z8, Z5, Z5
-	VMOVDQU64    table113<>+0(SB), Z7
-	VPBROADCASTQ table125<>+0(SB), Z8
-	VPADDQ       table122<>+0(SB), Z8, Z8
+	VMOVDQU64    table115<>+0(SB), Z7
+	VPBROADCASTQ table128<>+0(SB), Z8
+	VPADDQ       table125<>+0(SB), Z8, Z8
 	VMOVDQU64    1344(DX), Z9
-	VMOVDQU64    table142<>+0(SB), Z10
+	VMOVDQU64    table145<>+0(SB), Z10
 	VPERMT2Q     1408(DX), Z10, Z9
-	VMOVDQU64    table143<>+0(SB), Z10
+	VMOVDQU64    table146<>+0(SB), Z10
 	VPERMT2Q     1472(DX), Z10, Z9
 	VMOVDQU64    1344(DX), Z10
-	VMOVDQU64    table144<>+0(SB), Z11
+	VMOVDQU64    table147<>+0(SB), Z11
 	VPERMT2Q     1408(DX), Z11, Z10
-	VMOVDQU64    table145<>+0(SB), Z11
+	VMOVDQU64    table148<>+0(SB), Z11
 	VPERMT2Q     1472(DX), Z11, Z10
 	VPSHLDVQ     Z8, Z10, Z9
 	VPERMB       Z9, Z7, Z7
@@ -11296,129 +11662,129 @@ slots:
 	VSHUFI64X2   $0xdd, Z1, Z0, Z0
 	VMOVDQU64    Z0, 1472(SI)
 	VPXOR        X0, X0, X0
-	VMOVDQU64    table113<>+0(SB), Z1
-	VPBROADCASTQ table24<>+0(SB), Z2
-	VPADDQ       table122<>+0(SB), Z2, Z2
+	VMOVDQU64    table115<>+0(SB), Z1
+	VPBROADCASTQ table124<>+0(SB), Z2
+	VPADDQ       table125<>+0(SB), Z2, Z2
 	VMOVDQU64    (DX), Z3
-	VMOVDQU64    table144<>+0(SB), Z4
+	VMOVDQU64    table147<>+0(SB), Z4
 	VPERMT2Q     64(DX), Z4, Z3
-	VMOVDQU64    table145<>+0(SB), Z4
+	VMOVDQU64    table148<>+0(SB), Z4
 	VPERMT2Q     128(DX), Z4, Z3
 	VMOVDQU64    (DX), Z4
-	VMOVDQU64    table142<>+0(SB), Z5
+	VMOVDQU64    table145<>+0(SB), Z5
 	VPERMT2Q     64(DX), Z5, Z4
-	VMOVDQU64    table143<>+0(SB), Z5
+	VMOVDQU64    table146<>+0(SB), Z5
 	VPERMT2Q     128(DX), Z5, Z4
 	VPSHLDVQ     Z2, Z4, Z3
 	VPERMB       Z3, Z1, Z1
-	VMOVDQU64    table113<>+0(SB), Z2
-	VPBROADCASTQ table107<>+0(SB), Z3
-	VPADDQ       table122<>+0(SB), Z3, Z3
+	VMOVDQU64    table115<>+0(SB), Z2
+	VPBROADCASTQ table109<>+0(SB), Z3
+	VPADDQ       table125<>+0(SB), Z3, Z3
 	VMOVDQU64    192(DX), Z4
-	VMOVDQU64    table144<>+0(SB), Z5
+	VMOVDQU64    table147<>+0(SB), Z5
 	VPERMT2Q     256(DX), Z5, Z4
-	VMOVDQU64    table145<>+0(SB), Z5
+	VMOVDQU64    table148<>+0(SB), Z5
 	VPERMT2Q     320(DX), Z5, Z4
 	VMOVDQU64    192(DX), Z5
-	VMOVDQU64    table142<>+0(SB), Z6
+	VMOVDQU64    table145<>+0(SB), Z6
 	VPERMT2Q     256(DX), Z6, Z5
-	VMOVDQU64    table143<>+0(SB), Z6
+	VMOVDQU64    table146<>+0(SB), Z6
 	VPERMT2Q     320(DX), Z6, Z5
 	VPSHLDVQ     Z3, Z5, Z4
 	VPERMB       Z4, Z2, Z2
 	VPUNPCKLQDQ  Z2, Z1, Z3
 	VPUNPCKHQDQ  Z2, Z1, Z1
-	VMOVDQU64    table113<>+0(SB), Z2
-	VPBROADCASTQ table106<>+0(SB), Z4
-	VPADDQ       table122<>+0(SB), Z4, Z4
+	VMOVDQU64    table115<>+0(SB), Z2
+	VPBROADCASTQ table108<>+0(SB), Z4
+	VPADDQ       table125<>+0(SB), Z4, Z4
 	VMOVDQU64    384(DX), Z5
-	VMOVDQU64    table144<>+0(SB), Z6
+	VMOVDQU64    table147<>+0(SB), Z6
 	VPERMT2Q     448(DX), Z6, Z5
-	VMOVDQU64    table145<>+0(SB), Z6
+	VMOVDQU64    table148<>+0(SB), Z6
 	VPERMT2Q     512(DX), Z6, Z5
 	VMOVDQU64    384(DX), Z6
-	VMOVDQU64    table142<>+0(SB), Z7
+	VMOVDQU64    table145<>+0(SB), Z7
 	VPERMT2Q     448(DX), Z7, Z6
-	VMOVDQU64    table143<>+0(SB), Z7
+	VMOVDQU64    table146<>+0(SB), Z7
 	VPERMT2Q     512(DX), Z7, Z6
 	VPSHLDVQ     Z4, Z6, Z5
 	VPERMB       Z5, Z2, Z2
-	VMOVDQU64    table113<>+0(SB), Z4
-	VPBROADCASTQ table37<>+0(SB), Z5
-	VPADDQ       table122<>+0(SB), Z5, Z5
+	VMOVDQU64    table115<>+0(SB), Z4
+	VPBROADCASTQ table39<>+0(SB), Z5
+	VPADDQ       table125<>+0(SB), Z5, Z5
 	VMOVDQU64    576(DX), Z6
-	VMOVDQU64    table144<>+0(SB), Z7
+	VMOVDQU64    table147<>+0(SB), Z7
 	VPERMT2Q     640(DX), Z7, Z6
-	VMOVDQU64    table145<>+0(SB), Z7
+	VMOVDQU64    table148<>+0(SB), Z7
 	VPERMT2Q     704(DX), Z7, Z6
 	VMOVDQU64    576(DX), Z7
-	VMOVDQU64    table142<>+0(SB), Z8
+	VMOVDQU64    table145<>+0(SB), Z8
 	VPERMT2Q     640(DX), Z8, Z7
-	VMOVDQU64    table143<>+0(SB), Z8
+	VMOVDQU64    table146<>+0(SB), Z8
 	VPERMT2Q     704(DX), Z8, Z7
 	VPSHLDVQ     Z5, Z7, Z6
 	VPERMB       Z6, Z4, Z4
 	VPUNPCKLQDQ  Z4, Z2, Z5
 	VPUNPCKHQDQ  Z4, Z2, Z2
-	VMOVDQU64    table113<>+0(SB), Z4
-	VPBROADCASTQ table89<>+0(SB), Z6
-	VPADDQ       table122<>+0(SB), Z6, Z6
+	VMOVDQU64    table115<>+0(SB), Z4
+	VPBROADCASTQ table91<>+0(SB), Z6
+	VPADDQ       table125<>+0(SB), Z6, Z6
 	VMOVDQU64    768(DX), Z7
-	VMOVDQU64    table144<>+0(SB), Z8
+	VMOVDQU64    table147<>+0(SB), Z8
 	VPERMT2Q     832(DX), Z8, Z7
-	VMOVDQU64    table145<>+0(SB), Z8
+	VMOVDQU64    table148<>+0(SB), Z8
 	VPERMT2Q     896(DX), Z8, Z7
 	VMOVDQU64    768(DX), Z8
-	VMOVDQU64    table142<>+0(SB), Z9
+	VMOVDQU64    table145<>+0(SB), Z9
 	VPERMT2Q     832(DX), Z9, Z8
-	VMOVDQU64    table143<>+0(SB), Z9
+	VMOVDQU64    table146<>+0(SB), Z9
 	VPERMT2Q     896(DX), Z9, Z8
 	VPSHLDVQ     Z6, Z8, Z7
 	VPERMB       Z7, Z4, Z4
-	VMOVDQU64    table113<>+0(SB), Z6
-	VPBROADCASTQ table123<>+0(SB), Z7
-	VPADDQ       table122<>+0(SB), Z7, Z7
+	VMOVDQU64    table115<>+0(SB), Z6
+	VPBROADCASTQ table126<>+0(SB), Z7
+	VPADDQ       table125<>+0(SB), Z7, Z7
 	VMOVDQU64    960(DX), Z8
-	VMOVDQU64    table144<>+0(SB), Z9
+	VMOVDQU64    table147<>+0(SB), Z9
 	VPERMT2Q     1024(DX), Z9, Z8
-	VMOVDQU64    table145<>+0(SB), Z9
+	VMOVDQU64    table148<>+0(SB), Z9
 	VPERMT2Q     1088(DX), Z9, Z8
 	VMOVDQU64    960(DX), Z9
-	VMOVDQU64    table142<>+0(SB), Z10
+	VMOVDQU64    table145<>+0(SB), Z10
 	VPERMT2Q     1024(DX), Z10, Z9
-	VMOVDQU64    table143<>+0(SB), Z10
+	VMOVDQU64    table146<>+0(SB), Z10
 	VPERMT2Q     1088(DX), Z10, Z9
 	VPSHLDVQ     Z7, Z9, Z8
 	VPERMB       Z8, Z6, Z6
 	VPUNPCKLQDQ  Z6, Z4, Z7
 	VPUNPCKHQDQ  Z6, Z4, Z4
-	VMOVDQU64    table113<>+0(SB), Z6
-	VPBROADCASTQ table124<>+0(SB), Z8
-	VPADDQ       table122<>+0(SB), Z8, Z8
+	VMOVDQU64    table115<>+0(SB), Z6
+	VPBROADCASTQ table127<>+0(SB), Z8
+	VPADDQ       table125<>+0(SB), Z8, Z8
 	VMOVDQU64    1152(DX), Z9
-	VMOVDQU64    table144<>+0(SB), Z10
+	VMOVDQU64    table147<>+0(SB), Z10
 	VPERMT2Q     1216(DX), Z10, Z9
-	VMOVDQU64    table145<>+0(SB), Z10
+	VMOVDQU64    table148<>+0(SB), Z10
 	VPERMT2Q     1280(DX), Z10, Z9
 	VMOVDQU64    1152(DX), Z10
-	VMOVDQU64    table142<>+0(SB), Z11
+	VMOVDQU64    table145<>+0(SB), Z11
 	VPERMT2Q     1216(DX), Z11, Z10
-	VMOVDQU64    table143<>+0(SB), Z11
+	VMOVDQU64    table146<>+0(SB), Z11
 	VPERMT2Q     1280(DX), Z11, Z10
 	VPSHLDVQ     Z8, Z10, Z9
 	VPERMB       Z9, Z6, Z6
-	VMOVDQU64    table113<>+0(SB), Z8
-	VPBROADCASTQ table125<>+0(SB), Z9
-	VPADDQ       table122<>+0(SB), Z9, Z9
+	VMOVDQU64    table115<>+0(SB), Z8
+	VPBROADCASTQ table128<>+0(SB), Z9
+	VPADDQ       table125<>+0(SB), Z9, Z9
 	VMOVDQU64    1344(DX), Z10
-	VMOVDQU64    table144<>+0(SB), Z11
+	VMOVDQU64    table147<>+0(SB), Z11
 	VPERMT2Q     1408(DX), Z11, Z10
-	VMOVDQU64    table145<>+0(SB), Z11
+	VMOVDQU64    table148<>+0(SB), Z11
 	VPERMT2Q     1472(DX), Z11, Z10
 	VMOVDQU64    1344(DX), Z11
-	VMOVDQU64    table142<>+0(SB), Z12
+	VMOVDQU64    table145<>+0(SB), Z12
 	VPERMT2Q     1408(DX), Z12, Z11
-	VMOVDQU64    table143<>+0(SB), Z12
+	VMOVDQU64    table146<>+0(SB), Z12
 	VPERMT2Q     1472(DX), Z12, Z11
 	VPSHLDVQ     Z9, Z11, Z10
 	VPERMB       Z10, Z8, Z8
@@ -11427,90 +11793,90 @@ slots:
 	VSHUFI64X2   $0x88, Z5, Z3, Z8
 	VSHUFI64X2   $0x88, Z9, Z7, Z10
 	VSHUFI64X2   $0x88, Z10, Z8, Z11
-	VPANDQ       table126<>+56(SB), Z11, Z12
+	VPANDQ       table129<>+56(SB), Z11, Z12
 	VMOVDQU64    Z12, (SI)
-	VPANDQ       table127<>+56(SB), Z11, Z12
+	VPANDQ       table130<>+56(SB), Z11, Z12
 	VMOVDQU64    Z12, 512(SI)
-	VPANDQ       table128<>+56(SB), Z11, Z11
+	VPANDQ       table131<>+56(SB), Z11, Z11
 	VPORQ        Z11, Z0, Z0
 	VSHUFI64X2   $0xdd, Z10, Z8, Z8
-	VPANDQ       table126<>+24(SB), Z8, Z10
+	VPANDQ       table129<>+24(SB), Z8, Z10
 	VMOVDQU64    Z10, 256(SI)
-	VPANDQ       table127<>+24(SB), Z8, Z10
+	VPANDQ       table130<>+24(SB), Z8, Z10
 	VMOVDQU64    Z10, 768(SI)
-	VPANDQ       table128<>+24(SB), Z8, Z8
+	VPANDQ       table131<>+24(SB), Z8, Z8
 	VPORQ        Z8, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
 	VSHUFI64X2   $0xdd, Z9, Z7, Z5
 	VSHUFI64X2   $0x88, Z5, Z3, Z7
-	VPANDQ       table126<>+40(SB), Z7, Z8
+	VPANDQ       table129<>+40(SB), Z7, Z8
 	VMOVDQU64    Z8, 128(SI)
-	VPANDQ       table127<>+40(SB), Z7, Z8
+	VPANDQ       table130<>+40(SB), Z7, Z8
 	VMOVDQU64    Z8, 640(SI)
-	VPANDQ       table128<>+40(SB), Z7, Z7
+	VPANDQ       table131<>+40(SB), Z7, Z7
 	VPORQ        Z7, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
-	VPANDQ       table126<>+8(SB), Z3, Z5
+	VPANDQ       table129<>+8(SB), Z3, Z5
 	VMOVDQU64    Z5, 384(SI)
-	VPANDQ       table127<>+8(SB), Z3, Z5
+	VPANDQ       table130<>+8(SB), Z3, Z5
 	VMOVDQU64    Z5, 896(SI)
-	VPANDQ       table128<>+8(SB), Z3, Z3
+	VPANDQ       table131<>+8(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0x88, Z2, Z1, Z3
 	VSHUFI64X2   $0x88, Z6, Z4, Z5
 	VSHUFI64X2   $0x88, Z5, Z3, Z7
-	VPANDQ       table126<>+48(SB), Z7, Z8
+	VPANDQ       table129<>+48(SB), Z7, Z8
 	VMOVDQU64    Z8, 64(SI)
-	VPANDQ       table127<>+48(SB), Z7, Z8
+	VPANDQ       table130<>+48(SB), Z7, Z8
 	VMOVDQU64    Z8, 576(SI)
-	VPANDQ       table128<>+48(SB), Z7, Z7
+	VPANDQ       table131<>+48(SB), Z7, Z7
 	VPORQ        Z7, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
-	VPANDQ       table126<>+16(SB), Z3, Z5
+	VPANDQ       table129<>+16(SB), Z3, Z5
 	VMOVDQU64    Z5, 320(SI)
-	VPANDQ       table127<>+16(SB), Z3, Z5
+	VPANDQ       table130<>+16(SB), Z3, Z5
 	VMOVDQU64    Z5, 832(SI)
-	VPANDQ       table128<>+16(SB), Z3, Z3
+	VPANDQ       table131<>+16(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0xdd, Z2, Z1, Z1
 	VSHUFI64X2   $0xdd, Z6, Z4, Z2
 	VSHUFI64X2   $0x88, Z2, Z1, Z3
-	VPANDQ       table126<>+32(SB), Z3, Z4
+	VPANDQ       table129<>+32(SB), Z3, Z4
 	VMOVDQU64    Z4, 192(SI)
-	VPANDQ       table127<>+32(SB), Z3, Z4
+	VPANDQ       table130<>+32(SB), Z3, Z4
 	VMOVDQU64    Z4, 704(SI)
-	VPANDQ       table128<>+32(SB), Z3, Z3
+	VPANDQ       table131<>+32(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0xdd, Z2, Z1, Z1
-	VPANDQ       table126<>+0(SB), Z1, Z2
+	VPANDQ       table129<>+0(SB), Z1, Z2
 	VMOVDQU64    Z2, 448(SI)
-	VPANDQ       table127<>+0(SB), Z1, Z2
+	VPANDQ       table130<>+0(SB), Z1, Z2
 	VMOVDQU64    Z2, 960(SI)
-	VPANDQ       table128<>+0(SB), Z1, Z1
+	VPANDQ       table131<>+0(SB), Z1, Z1
 	VPORQ        Z1, Z0, Z0
 
 	// The triangle is I+N, and N^8 is 0, so the inverse is (I+N)(I+N^2)(I+N^4).
-	VPBROADCASTQ   table129<>+0(SB), Z1
-	VPBROADCASTQ   table129<>+0(SB), Z2
+	VPBROADCASTQ   table132<>+0(SB), Z1
+	VPBROADCASTQ   table132<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z2, Z2
 	VGF2P8AFFINEQB $0x00, Z2, Z0, Z2
 	VPXORQ         Z1, Z0, Z0
 	VPXORQ         Z1, Z2, Z3
-	VPBROADCASTQ   table129<>+0(SB), Z4
+	VPBROADCASTQ   table132<>+0(SB), Z4
 	VGF2P8AFFINEQB $0x00, Z3, Z4, Z3
 	VGF2P8AFFINEQB $0x00, Z3, Z0, Z0
-	VPBROADCASTQ   table129<>+0(SB), Z3
+	VPBROADCASTQ   table132<>+0(SB), Z3
 	VGF2P8AFFINEQB $0x00, Z2, Z3, Z3
 	VGF2P8AFFINEQB $0x00, Z3, Z2, Z2
 	VPXORQ         Z1, Z2, Z1
-	VPBROADCASTQ   table129<>+0(SB), Z2
+	VPBROADCASTQ   table132<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z1, Z2, Z1
 	VGF2P8AFFINEQB $0x00, Z1, Z0, Z0
 	MOVL           $0x00000000, R8
 	LEAQ           (AX), R9
 
 octet:
-	VPBROADCASTQ   table130<>+0(SB), Z1
+	VPBROADCASTQ   table133<>+0(SB), Z1
 	VGF2P8AFFINEQB $0x00, 1536(SI)(R8*8), Z1, Z1
 	VPBROADCASTQ   64(R9), Z2
 	VGF2P8AFFINEQB $0x00, 512(SI), Z2, Z2
@@ -11554,37 +11920,37 @@ octet:
 	VPTERNLOGQ     $0x96, Z2, Z3, Z1
 	VMOVDQU64      (R9), Z2
 	VMOVDQU64      Z2, 64(R9)
-	VPBROADCASTQ   table131<>+0(SB), Z2
+	VPBROADCASTQ   table134<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 448(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table111<>+0(SB), Z2
+	VPBROADCASTQ   table113<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 384(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table132<>+0(SB), Z2
+	VPBROADCASTQ   table135<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 320(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table109<>+0(SB), Z2
+	VPBROADCASTQ   table111<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 256(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table133<>+0(SB), Z2
+	VPBROADCASTQ   table136<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 192(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table134<>+0(SB), Z2
+	VPBROADCASTQ   table137<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 128(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table34<>+0(SB), Z2
+	VPBROADCASTQ   table36<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 64(SI), Z2, Z2
@@ -11612,11 +11978,11 @@ octet2:
 	BZHIL     R10, R11, R11
 	KMOVW     R11, K1
 	KSHIFTRW  $0x08, K1, K2
-	VMOVDQU64 table146<>+0(SB), Z0
+	VMOVDQU64 table149<>+0(SB), Z0
 	VMOVDQU64 (R8), Z1
 	VPERMI2B  64(R8), Z1, Z0
 	VMOVDQU64 Z0, K1, (BX)(R9*1)
-	VMOVDQU64 table147<>+0(SB), Z0
+	VMOVDQU64 table150<>+0(SB), Z0
 	VMOVDQU64 (R8), Z1
 	VPERMI2B  64(R8), Z1, Z0
 	VMOVDQU64 Z0, K2, 64(BX)(R9*1)
@@ -11629,85 +11995,85 @@ octet2:
 	VZEROUPPER
 	RET
 
-DATA table140<>+0(SB)/8, $0x0000000000000002
-DATA table140<>+8(SB)/8, $0x0000000000000005
-DATA table140<>+16(SB)/8, $0x0000000000000008
-DATA table140<>+24(SB)/8, $0x000000000000000b
-DATA table140<>+32(SB)/8, $0x000000000000000e
-DATA table140<>+40(SB)/8, $0x0000000000000000
-DATA table140<>+48(SB)/8, $0x0000000000000000
-DATA table140<>+56(SB)/8, $0x0000000000000000
-GLOBL table140<>(SB), RODATA|NOPTR, $64
-
-DATA table141<>+0(SB)/8, $0x0000000000000000
-DATA table141<>+8(SB)/8, $0x0000000000000001
-DATA table141<>+16(SB)/8, $0x0000000000000002
-DATA table141<>+24(SB)/8, $0x0000000000000003
-DATA table141<>+32(SB)/8, $0x0000000000000004
-DATA table141<>+40(SB)/8, $0x0000000000000009
-DATA table141<>+48(SB)/8, $0x000000000000000c
-DATA table141<>+56(SB)/8, $0x000000000000000f
-GLOBL table141<>(SB), RODATA|NOPTR, $64
-
-DATA table142<>+0(SB)/8, $0x0000000000000001
-DATA table142<>+8(SB)/8, $0x0000000000000004
-DATA table142<>+16(SB)/8, $0x0000000000000007
-DATA table142<>+24(SB)/8, $0x000000000000000a
-DATA table142<>+32(SB)/8, $0x000000000000000d
-DATA table142<>+40(SB)/8, $0x0000000000000000
-DATA table142<>+48(SB)/8, $0x0000000000000000
-DATA table142<>+56(SB)/8, $0x0000000000000000
-GLOBL table142<>(SB), RODATA|NOPTR, $64
-
-DATA table143<>+0(SB)/8, $0x0000000000000000
-DATA table143<>+8(SB)/8, $0x0000000000000001
-DATA table143<>+16(SB)/8, $0x0000000000000002
-DATA table143<>+24(SB)/8, $0x0000000000000003
-DATA table143<>+32(SB)/8, $0x0000000000000004
-DATA table143<>+40(SB)/8, $0x0000000000000008
-DATA table143<>+48(SB)/8, $0x000000000000000b
-DATA table143<>+56(SB)/8, $0x000000000000000e
+DATA table143<>+0(SB)/8, $0x0000000000000002
+DATA table143<>+8(SB)/8, $0x0000000000000005
+DATA table143<>+16(SB)/8, $0x0000000000000008
+DATA table143<>+24(SB)/8, $0x000000000000000b
+DATA table143<>+32(SB)/8, $0x000000000000000e
+DATA table143<>+40(SB)/8, $0x0000000000000000
+DATA table143<>+48(SB)/8, $0x0000000000000000
+DATA table143<>+56(SB)/8, $0x0000000000000000
 GLOBL table143<>(SB), RODATA|NOPTR, $64
 
 DATA table144<>+0(SB)/8, $0x0000000000000000
-DATA table144<>+8(SB)/8, $0x0000000000000003
-DATA table144<>+16(SB)/8, $0x0000000000000006
-DATA table144<>+24(SB)/8, $0x0000000000000009
-DATA table144<>+32(SB)/8, $0x000000000000000c
-DATA table144<>+40(SB)/8, $0x000000000000000f
-DATA table144<>+48(SB)/8, $0x0000000000000000
-DATA table144<>+56(SB)/8, $0x0000000000000000
+DATA table144<>+8(SB)/8, $0x0000000000000001
+DATA table144<>+16(SB)/8, $0x0000000000000002
+DATA table144<>+24(SB)/8, $0x0000000000000003
+DATA table144<>+32(SB)/8, $0x0000000000000004
+DATA table144<>+40(SB)/8, $0x0000000000000009
+DATA table144<>+48(SB)/8, $0x000000000000000c
+DATA table144<>+56(SB)/8, $0x000000000000000f
 GLOBL table144<>(SB), RODATA|NOPTR, $64
 
-DATA table145<>+0(SB)/8, $0x0000000000000000
-DATA table145<>+8(SB)/8, $0x0000000000000001
-DATA table145<>+16(SB)/8, $0x0000000000000002
-DATA table145<>+24(SB)/8, $0x0000000000000003
-DATA table145<>+32(SB)/8, $0x0000000000000004
-DATA table145<>+40(SB)/8, $0x0000000000000005
-DATA table145<>+48(SB)/8, $0x000000000000000a
-DATA table145<>+56(SB)/8, $0x000000000000000d
+DATA table145<>+0(SB)/8, $0x0000000000000001
+DATA table145<>+8(SB)/8, $0x0000000000000004
+DATA table145<>+16(SB)/8, $0x0000000000000007
+DATA table145<>+24(SB)/8, $0x000000000000000a
+DATA table145<>+32(SB)/8, $0x000000000000000d
+DATA table145<>+40(SB)/8, $0x0000000000000000
+DATA table145<>+48(SB)/8, $0x0000000000000000
+DATA table145<>+56(SB)/8, $0x0000000000000000
 GLOBL table145<>(SB), RODATA|NOPTR, $64
 
-DATA table146<>+0(SB)/8, $0x3830282018100800
-DATA table146<>+8(SB)/8, $0x7870686058504840
-DATA table146<>+16(SB)/8, $0x3931292119110901
-DATA table146<>+24(SB)/8, $0x7971696159514941
-DATA table146<>+32(SB)/8, $0x3a322a221a120a02
-DATA table146<>+40(SB)/8, $0x7a726a625a524a42
-DATA table146<>+48(SB)/8, $0x3b332b231b130b03
-DATA table146<>+56(SB)/8, $0x7b736b635b534b43
+DATA table146<>+0(SB)/8, $0x0000000000000000
+DATA table146<>+8(SB)/8, $0x0000000000000001
+DATA table146<>+16(SB)/8, $0x0000000000000002
+DATA table146<>+24(SB)/8, $0x0000000000000003
+DATA table146<>+32(SB)/8, $0x0000000000000004
+DATA table146<>+40(SB)/8, $0x0000000000000008
+DATA table146<>+48(SB)/8, $0x000000000000000b
+DATA table146<>+56(SB)/8, $0x000000000000000e
 GLOBL table146<>(SB), RODATA|NOPTR, $64
 
-DATA table147<>+0(SB)/8, $0x3c342c241c140c04
-DATA table147<>+8(SB)/8, $0x7c746c645c544c44
-DATA table147<>+16(SB)/8, $0x3d352d251d150d05
-DATA table147<>+24(SB)/8, $0x7d756d655d554d45
-DATA table147<>+32(SB)/8, $0x3e362e261e160e06
-DATA table147<>+40(SB)/8, $0x7e766e665e564e46
-DATA table147<>+48(SB)/8, $0x3f372f271f170f07
-DATA table147<>+56(SB)/8, $0x7f776f675f574f47
+DATA table147<>+0(SB)/8, $0x0000000000000000
+DATA table147<>+8(SB)/8, $0x0000000000000003
+DATA table147<>+16(SB)/8, $0x0000000000000006
+DATA table147<>+24(SB)/8, $0x0000000000000009
+DATA table147<>+32(SB)/8, $0x000000000000000c
+DATA table147<>+40(SB)/8, $0x000000000000000f
+DATA table147<>+48(SB)/8, $0x0000000000000000
+DATA table147<>+56(SB)/8, $0x0000000000000000
 GLOBL table147<>(SB), RODATA|NOPTR, $64
+
+DATA table148<>+0(SB)/8, $0x0000000000000000
+DATA table148<>+8(SB)/8, $0x0000000000000001
+DATA table148<>+16(SB)/8, $0x0000000000000002
+DATA table148<>+24(SB)/8, $0x0000000000000003
+DATA table148<>+32(SB)/8, $0x0000000000000004
+DATA table148<>+40(SB)/8, $0x0000000000000005
+DATA table148<>+48(SB)/8, $0x000000000000000a
+DATA table148<>+56(SB)/8, $0x000000000000000d
+GLOBL table148<>(SB), RODATA|NOPTR, $64
+
+DATA table149<>+0(SB)/8, $0x3830282018100800
+DATA table149<>+8(SB)/8, $0x7870686058504840
+DATA table149<>+16(SB)/8, $0x3931292119110901
+DATA table149<>+24(SB)/8, $0x7971696159514941
+DATA table149<>+32(SB)/8, $0x3a322a221a120a02
+DATA table149<>+40(SB)/8, $0x7a726a625a524a42
+DATA table149<>+48(SB)/8, $0x3b332b231b130b03
+DATA table149<>+56(SB)/8, $0x7b736b635b534b43
+GLOBL table149<>(SB), RODATA|NOPTR, $64
+
+DATA table150<>+0(SB)/8, $0x3c342c241c140c04
+DATA table150<>+8(SB)/8, $0x7c746c645c544c44
+DATA table150<>+16(SB)/8, $0x3d352d251d150d05
+DATA table150<>+24(SB)/8, $0x7d756d655d554d45
+DATA table150<>+32(SB)/8, $0x3e362e261e160e06
+DATA table150<>+40(SB)/8, $0x7e766e665e564e46
+DATA table150<>+48(SB)/8, $0x3f372f271f170f07
+DATA table150<>+56(SB)/8, $0x7f776f675f574f47
+GLOBL table150<>(SB), RODATA|NOPTR, $64
 
 // func batchStandardAVX512(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
 // Requires: AVX, AVX2, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI, AVX512VBMI2, AVX512VPOPCNTDQ, BMI2, CMOV, MMX+
@@ -11782,15 +12148,15 @@ hashed:
 	JMP          smashedDone
 
 smashed:
-	VPBROADCASTQ table40<>+0(SB), Z2
+	VPBROADCASTQ table42<>+0(SB), Z2
 	VPADDQ       Z2, Z1, Z2
 	VPMULUDQ     Z2, Z0, Z3
 	VPSRLQ       $0x20, Z3, Z3
 	VPSRLQ       $0x20, Z0, Z4
 	VPMULUDQ     Z2, Z4, Z2
 	VPADDQ       Z3, Z2, Z2
-	VPBROADCASTQ table41<>+0(SB), Z3
-	VPBROADCASTQ table34<>+0(SB), Z4
+	VPBROADCASTQ table43<>+0(SB), Z3
+	VPBROADCASTQ table36<>+0(SB), Z4
 	VPSUBQ       Z4, Z1, Z1
 	VPSLLQ       $0x20, Z1, Z1
 	VPMAXUD      Z3, Z2, Z2
@@ -11802,7 +12168,7 @@ smashedDone:
 	VPSRLQ       $0x20, Z1, Z2
 	VPMOVQD      Z2, Y2
 	VPSRLQ       $0x20, Z1, Z1
-	VPBROADCASTQ table103<>+0(SB), Z3
+	VPBROADCASTQ table105<>+0(SB), Z3
 	VPANDQ       Z3, Z1, Z1
 	VPBROADCASTD 3656(SP), Y3
 	VPBROADCASTD 132(AX), Y4
@@ -11812,11 +12178,11 @@ smashedDone:
 	VPMULLD      Y3, Y5, Y3
 	VPMINUD      Y4, Y5, Y4
 	VPSUBD       Y4, Y3, Y3
-	VPBROADCASTD table103<>+0(SB), Y4
+	VPBROADCASTD table105<>+0(SB), Y4
 	VPAND        Y4, Y2, Y2
 	VPSIGND      Y2, Y6, Y2
 	VPADDD       Y2, Y3, Y2
-	VPBROADCASTD table89<>+0(SB), Y4
+	VPBROADCASTD table91<>+0(SB), Y4
 	VPBROADCASTD 3648(SP), Y5
 	VPMINUD      Y5, Y6, Y5
 	VPSUBD       Y5, Y4, Y4
@@ -11862,72 +12228,72 @@ line:
 
 firstGroupsDone:
 hot:
-	VPBROADCASTQ table33<>+0(SB), Z2
+	VPBROADCASTQ table35<>+0(SB), Z2
 	VPMULLQ      Z2, Z0, Z2
 	VPSRLQ       $0x20, Z2, Z3
 	VPMOVQD      Z3, Y3
-	VPSHUFB      table42<>+0(SB), Y3, Y3
+	VPSHUFB      table44<>+0(SB), Y3, Y3
 	TESTB        $0x08, 21(AX)
 	JNZ          smashed2
-	VPBROADCASTQ table43<>+0(SB), Z0
+	VPBROADCASTQ table45<>+0(SB), Z0
 	VPXORQ       Z0, Z2, Z4
 	JMP          smashedDone2
 
 smashed2:
 	VPSRLQ       $0x20, Z0, Z2
-	VPBROADCASTQ table44<>+0(SB), Z4
+	VPBROADCASTQ table46<>+0(SB), Z4
 	VPMULUDQ     Z4, Z2, Z4
-	VPBROADCASTQ table44<>+0(SB), Z5
+	VPBROADCASTQ table46<>+0(SB), Z5
 	VPMULUDQ     Z5, Z0, Z5
 	VPSRLQ       $0x20, Z5, Z5
 	VPADDQ       Z5, Z4, Z4
-	VPBROADCASTQ table45<>+0(SB), Z5
+	VPBROADCASTQ table47<>+0(SB), Z5
 	VPMULUDQ     Z5, Z0, Z5
-	VPBROADCASTQ table46<>+0(SB), Z6
+	VPBROADCASTQ table48<>+0(SB), Z6
 	VPANDQ       Z6, Z4, Z6
 	VPADDQ       Z6, Z5, Z5
-	VPBROADCASTQ table45<>+0(SB), Z6
+	VPBROADCASTQ table47<>+0(SB), Z6
 	VPMULUDQ     Z6, Z2, Z2
 	VPSRLQ       $0x20, Z4, Z4
 	VPADDQ       Z4, Z2, Z2
 	VPSRLQ       $0x20, Z5, Z4
 	VPADDQ       Z4, Z2, Z2
-	VPBROADCASTQ table48<>+0(SB), Z4
+	VPBROADCASTQ table50<>+0(SB), Z4
 	VPMULLQ      Z4, Z0, Z4
 	VPXORQ       Z4, Z2, Z2
 	VMOVDQU64    Z2, Z4
 	VPSRLQ       $0x20, Z0, Z2
-	VPBROADCASTQ table49<>+0(SB), Z5
+	VPBROADCASTQ table51<>+0(SB), Z5
 	VPMULUDQ     Z5, Z2, Z5
-	VPBROADCASTQ table49<>+0(SB), Z6
+	VPBROADCASTQ table51<>+0(SB), Z6
 	VPMULUDQ     Z6, Z0, Z6
 	VPSRLQ       $0x20, Z6, Z6
 	VPADDQ       Z6, Z5, Z5
-	VPBROADCASTQ table50<>+0(SB), Z6
+	VPBROADCASTQ table52<>+0(SB), Z6
 	VPMULUDQ     Z6, Z0, Z6
-	VPBROADCASTQ table46<>+0(SB), Z7
+	VPBROADCASTQ table48<>+0(SB), Z7
 	VPANDQ       Z7, Z5, Z7
 	VPADDQ       Z7, Z6, Z6
-	VPBROADCASTQ table50<>+0(SB), Z7
+	VPBROADCASTQ table52<>+0(SB), Z7
 	VPMULUDQ     Z7, Z2, Z2
 	VPSRLQ       $0x20, Z5, Z5
 	VPADDQ       Z5, Z2, Z2
 	VPSRLQ       $0x20, Z6, Z5
 	VPADDQ       Z5, Z2, Z2
-	VPBROADCASTQ table52<>+0(SB), Z5
+	VPBROADCASTQ table54<>+0(SB), Z5
 	VPMULLQ      Z5, Z0, Z0
 	VPXORQ       Z0, Z2, Z0
 	VMOVDQU64    Z0, Z2
 
 smashedDone2:
-	VPBROADCASTQ table34<>+0(SB), Z0
+	VPBROADCASTQ table36<>+0(SB), Z0
 	VPORQ        Z0, Z4, Z0
 	VMOVDQU      Y3, 160(SI)
-	VPBROADCASTQ table40<>+0(SB), Z3
+	VPBROADCASTQ table42<>+0(SB), Z3
 	VPSUBQ       Z1, Z3, Z3
-	VPBROADCASTQ table40<>+0(SB), Z4
+	VPBROADCASTQ table42<>+0(SB), Z4
 	VPSUBQ       Z4, Z1, Z4
-	VPBROADCASTQ table104<>+0(SB), Z5
+	VPBROADCASTQ table106<>+0(SB), Z5
 	VPSUBQ       Z1, Z5, Z5
 	VPSLLVQ      Z1, Z0, Z6
 	VPSRLVQ      Z3, Z0, Z7
@@ -12196,9 +12562,9 @@ hot5:
 	VPXORQ          Z2, Z3, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	VMOVDQU64       table148<>+0(SB), Z2
+	VMOVDQU64       table151<>+0(SB), Z2
 	VPERMB          Z1, Z2, Z1
-	VPBROADCASTQ    table136<>+0(SB), Z2
+	VPBROADCASTQ    table139<>+0(SB), Z2
 	VPTESTMB        Z2, Z1, K3
 	KMOVQ           K3, R9
 	VMOVQ           R9, X1
@@ -12236,15 +12602,15 @@ probed:
 	VZEROUPPER
 	RET
 
-DATA table148<>+0(SB)/8, $0x3828180830201000
-DATA table148<>+8(SB)/8, $0x3929190931211101
-DATA table148<>+16(SB)/8, $0x3a2a1a0a32221202
-DATA table148<>+24(SB)/8, $0x3b2b1b0b33231303
-DATA table148<>+32(SB)/8, $0x3c2c1c0c34241404
-DATA table148<>+40(SB)/8, $0x3d2d1d0d35251505
-DATA table148<>+48(SB)/8, $0x3e2e1e0e36261606
-DATA table148<>+56(SB)/8, $0x3f2f1f0f37271707
-GLOBL table148<>(SB), RODATA|NOPTR, $64
+DATA table151<>+0(SB)/8, $0x3828180830201000
+DATA table151<>+8(SB)/8, $0x3929190931211101
+DATA table151<>+16(SB)/8, $0x3a2a1a0a32221202
+DATA table151<>+24(SB)/8, $0x3b2b1b0b33231303
+DATA table151<>+32(SB)/8, $0x3c2c1c0c34241404
+DATA table151<>+40(SB)/8, $0x3d2d1d0d35251505
+DATA table151<>+48(SB)/8, $0x3e2e1e0e36261606
+DATA table151<>+56(SB)/8, $0x3f2f1f0f37271707
+GLOBL table151<>(SB), RODATA|NOPTR, $64
 
 // func probe(t *Table, key uint64) (value uint32, ok bool)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VPOPCNTDQ, BMI, BMI2, CMOV, POPCNT
@@ -12266,7 +12632,7 @@ TEXT ·probe(SB), NOSPLIT, $0-21
 	XORQ         DX, CX
 	MOVQ         8(AX), DX
 	MULXQ        CX, DX, DX
-	IMULQ        table33<>+0(SB), CX
+	IMULQ        table35<>+0(SB), CX
 	ORQ          $+1, CX
 	MOVBLZX      141(AX), BX
 	MOVQ         48(AX), AX
@@ -12278,7 +12644,7 @@ TEXT ·probe(SB), NOSPLIT, $0-21
 	IMULQ        BX, DI
 	SHLXQ        DX, CX, R8
 	SHRQ         $0x01, CX
-	ANDNQ        table88<>+0(SB), DX, DX
+	ANDNQ        table90<>+0(SB), DX, DX
 	SHRXQ        DX, CX, DX
 	VMOVQ        R8, X0
 	VPBROADCASTQ X0, Y0
@@ -12296,10 +12662,10 @@ TEXT ·probe(SB), NOSPLIT, $0-21
 	VPXOR        Y0, Y1, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table95<>+0(SB), Y0, Y0
-	VMOVDQU      table149<>+0(SB), Y1
+	VPAND        table97<>+0(SB), Y0, Y0
+	VMOVDQU      table152<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table150<>+0(SB), Y0, Y0
+	VPMULLD      table153<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, AX
 	TESTL        AX, AX
 	SETEQ        ok+20(FP)
@@ -12323,7 +12689,7 @@ otherRoute:
 	XORQ         DX, CX
 	MOVQ         8(AX), DX
 	MULXQ        CX, DX, DX
-	IMULQ        table33<>+0(SB), CX
+	IMULQ        table35<>+0(SB), CX
 	ORQ          $+1, CX
 	MOVBLZX      141(AX), BX
 	MOVQ         48(AX), AX
@@ -12335,11 +12701,11 @@ otherRoute:
 	IMULQ        BX, DI
 	SHLXQ        DX, CX, R8
 	SHRQ         $0x01, CX
-	ANDNQ        table88<>+0(SB), DX, DX
+	ANDNQ        table90<>+0(SB), DX, DX
 	SHRXQ        DX, CX, DX
 	VPBROADCASTQ R8, Z0
 	VPBROADCASTQ DX, Z1
-	VPBROADCASTQ table34<>+0(SB), Z2
+	VPBROADCASTQ table36<>+0(SB), Z2
 	MOVL         $0x0000ffff, CX
 	BZHIL        BX, CX, CX
 	KMOVW        CX, K1
@@ -12369,7 +12735,7 @@ otherRoute2:
 	XORQ         DX, CX
 	MOVQ         8(AX), DX
 	MULXQ        CX, DX, DX
-	IMULQ        table33<>+0(SB), CX
+	IMULQ        table35<>+0(SB), CX
 	ORQ          $+1, CX
 	MOVBLZX      141(AX), BX
 	MOVL         132(AX), SI
@@ -12389,7 +12755,7 @@ otherRoute2:
 	IMULQ        DI, R9
 	SHLXQ        DX, CX, DI
 	SHRQ         $0x01, CX
-	ANDNQ        table88<>+0(SB), DX, R10
+	ANDNQ        table90<>+0(SB), DX, R10
 	SHRXQ        R10, CX, R10
 	VMOVQ        DI, X0
 	VPBROADCASTQ X0, Y0
@@ -12407,15 +12773,15 @@ otherRoute2:
 	VPXOR        Y0, Y1, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table95<>+0(SB), Y0, Y0
-	VMOVDQU      table149<>+0(SB), Y1
+	VPAND        table97<>+0(SB), Y0, Y0
+	VMOVDQU      table152<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table150<>+0(SB), Y0, Y0
+	VPMULLD      table153<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, AX
-	LEAQ         table151<>+0(SB), CX
+	LEAQ         table154<>+0(SB), CX
 	MOVBLZX      (CX)(BX*1), CX
 	CMPQ         DX, SI
-	CMOVLCC      table110<>+0(SB), CX
+	CMOVLCC      table112<>+0(SB), CX
 	TESTL        CX, AX
 	SETEQ        ok+20(FP)
 	MOVL         $0x00000000, value+16(FP)
@@ -12438,7 +12804,7 @@ otherRoute3:
 	XORQ         DX, CX
 	MOVQ         8(AX), DX
 	MULXQ        CX, DX, DX
-	IMULQ        table33<>+0(SB), CX
+	IMULQ        table35<>+0(SB), CX
 	ORQ          $+1, CX
 	MOVBLZX      141(AX), BX
 	MOVL         132(AX), SI
@@ -12458,14 +12824,14 @@ otherRoute3:
 	IMULQ        DI, R9
 	SHLXQ        DX, CX, DI
 	SHRQ         $0x01, CX
-	ANDNQ        table88<>+0(SB), DX, R10
+	ANDNQ        table90<>+0(SB), DX, R10
 	SHRXQ        R10, CX, R10
 	VPBROADCASTQ DI, Z0
 	VPBROADCASTQ R10, Z1
 	MOVQ         BX, CX
 	CMPQ         DX, SI
 	SBBQ         $+0, CX
-	VPBROADCASTQ table34<>+0(SB), Z2
+	VPBROADCASTQ table36<>+0(SB), Z2
 	MOVL         $0x0000ffff, DX
 	BZHIL        CX, DX, DX
 	KMOVW        DX, K1
@@ -12499,7 +12865,7 @@ otherRoute4:
 	XORQ         DX, CX
 	MOVQ         8(AX), DX
 	MULXQ        CX, DX, DX
-	IMULQ        table33<>+0(SB), CX
+	IMULQ        table35<>+0(SB), CX
 	ORQ          $+1, CX
 	MOVBLZX      141(AX), BX
 	MOVL         132(AX), SI
@@ -12521,7 +12887,7 @@ otherRoute4:
 	JNE          avx512
 	SHLXQ        DX, CX, AX
 	SHRQ         $0x01, CX
-	ANDNQ        table88<>+0(SB), DX, R8
+	ANDNQ        table90<>+0(SB), DX, R8
 	SHRXQ        R8, CX, R8
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -12534,7 +12900,7 @@ otherRoute4:
 	MOVQ         BX, AX
 	CMPQ         DX, SI
 	SBBQ         $+0, AX
-	LEAQ         table152<>+0(SB), CX
+	LEAQ         table155<>+0(SB), CX
 	IMUL3Q       $+32, BX, DX
 	VMOVDQU      -128(CX)(DX*1), Y2
 	LEAQ         (R9)(BX*8), CX
@@ -12550,10 +12916,10 @@ otherRoute4:
 	VPERMD       Y0, Y2, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table95<>+0(SB), Y0, Y0
-	VMOVDQU      table149<>+0(SB), Y1
+	VPAND        table97<>+0(SB), Y0, Y0
+	VMOVDQU      table152<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table150<>+0(SB), Y0, Y0
+	VPMULLD      table153<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, CX
 	BZHIL        AX, CX, CX
 	SETEQ        ok+20(FP)
@@ -12574,7 +12940,7 @@ octet:
 	CMOVQLT   BX, DX
 	LEAQ      (R9)(DX*8), BX
 	MOVL      $0x00000008, SI
-	LEAQ      table152<>+0(SB), R8
+	LEAQ      table155<>+0(SB), R8
 	IMUL3Q    $+32, SI, R11
 	VMOVDQU   -128(R8)(R11*1), Y2
 	LEAQ      (BX)(SI*8), SI
@@ -12590,10 +12956,10 @@ octet:
 	VPERMD    Y3, Y2, Y2
 	VPSRLW    $0x04, Y2, Y3
 	VPXOR     Y3, Y2, Y2
-	VPAND     table95<>+0(SB), Y2, Y2
-	VMOVDQU   table149<>+0(SB), Y3
+	VPAND     table97<>+0(SB), Y2, Y2
+	VMOVDQU   table152<>+0(SB), Y3
 	VPSHUFB   Y2, Y3, Y2
-	VPMULLD   table150<>+0(SB), Y2, Y2
+	VPMULLD   table153<>+0(SB), Y2, Y2
 	VMOVMSKPS Y2, BX
 	SHLXL     DX, BX, BX
 	ORL       BX, CX
@@ -12635,7 +13001,7 @@ column:
 avx512:
 	SHLXQ        DX, CX, AX
 	SHRQ         $0x01, CX
-	ANDNQ        table88<>+0(SB), DX, R8
+	ANDNQ        table90<>+0(SB), DX, R8
 	SHRXQ        R8, CX, R8
 	VPBROADCASTQ AX, Z0
 	VPBROADCASTQ R8, Z1
@@ -12650,7 +13016,7 @@ avx512:
 	VPANDQ.Z     (R9)(DI*8), Z0, K1, Z0
 	VPTERNLOGQ   $0x78, (R9)(R10*8), Z1, K1, Z0
 	VPOPCNTQ     Z0, Z0
-	VPBROADCASTQ table34<>+0(SB), Z1
+	VPBROADCASTQ table36<>+0(SB), Z1
 	VPTESTMQ     Z1, Z0, K1
 	KMOVB        K1, CX
 	BZHIL        AX, CX, CX
@@ -12678,7 +13044,7 @@ octet2:
 	VPANDQ.Z     (BX)(DI*8), Z0, K1, Z2
 	VPTERNLOGQ   $0x78, (BX)(R10*8), Z1, K1, Z2
 	VPOPCNTQ     Z2, Z2
-	VPBROADCASTQ table34<>+0(SB), Z3
+	VPBROADCASTQ table36<>+0(SB), Z3
 	VPTESTMQ     Z3, Z2, K1
 	KMOVB        K1, BX
 	SHLXL        DX, BX, BX
@@ -12743,9 +13109,9 @@ bent:
 	CMPQ         R8, DX
 	CMOVQHI      DX, R8
 	MOVQ         CX, DX
-	IMULQ        table39<>+0(SB), DX
+	IMULQ        table41<>+0(SB), DX
 	SHRQ         $0x20, DX
-	IMULQ        table33<>+0(SB), CX
+	IMULQ        table35<>+0(SB), CX
 	ORQ          $+1, CX
 	MOVBLZX      141(AX), BX
 	MOVL         132(AX), SI
@@ -12767,7 +13133,7 @@ bent:
 	JNE          avx5122
 	SHLXQ        R8, CX, R9
 	SHRQ         $0x01, CX
-	ANDNQ        table88<>+0(SB), R8, R12
+	ANDNQ        table90<>+0(SB), R8, R12
 	SHRXQ        R12, CX, R12
 	VMOVQ        R9, X0
 	VPBROADCASTQ X0, Y0
@@ -12780,7 +13146,7 @@ bent:
 	MOVQ         BX, CX
 	CMPQ         R8, SI
 	SBBQ         $+0, CX
-	LEAQ         table152<>+0(SB), SI
+	LEAQ         table155<>+0(SB), SI
 	IMUL3Q       $+32, BX, R8
 	VMOVDQU      -128(SI)(R8*1), Y2
 	LEAQ         (R10)(BX*8), BX
@@ -12796,10 +13162,10 @@ bent:
 	VPERMD       Y0, Y2, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table95<>+0(SB), Y0, Y0
-	VMOVDQU      table149<>+0(SB), Y1
+	VPAND        table97<>+0(SB), Y0, Y0
+	VMOVDQU      table152<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table150<>+0(SB), Y0, Y0
+	VPMULLD      table153<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, BX
 	MOVBLZX      20(AX), AX
 	SHLXQ        AX, DX, DX
@@ -12827,7 +13193,7 @@ octet3:
 	CMOVQLT   R8, BX
 	LEAQ      (R10)(BX*8), R8
 	MOVL      $0x00000008, R9
-	LEAQ      table152<>+0(SB), R12
+	LEAQ      table155<>+0(SB), R12
 	IMUL3Q    $+32, R9, R13
 	VMOVDQU   -128(R12)(R13*1), Y2
 	LEAQ      (R8)(R9*8), R9
@@ -12843,10 +13209,10 @@ octet3:
 	VPERMD    Y3, Y2, Y2
 	VPSRLW    $0x04, Y2, Y3
 	VPXOR     Y3, Y2, Y2
-	VPAND     table95<>+0(SB), Y2, Y2
-	VMOVDQU   table149<>+0(SB), Y3
+	VPAND     table97<>+0(SB), Y2, Y2
+	VMOVDQU   table152<>+0(SB), Y3
 	VPSHUFB   Y2, Y3, Y2
-	VPMULLD   table150<>+0(SB), Y2, Y2
+	VPMULLD   table153<>+0(SB), Y2, Y2
 	VMOVMSKPS Y2, R8
 	SHLXL     BX, R8, R8
 	ORL       R8, SI
@@ -12904,7 +13270,7 @@ column2:
 avx5122:
 	SHLXQ        R8, CX, R9
 	SHRQ         $0x01, CX
-	ANDNQ        table88<>+0(SB), R8, R12
+	ANDNQ        table90<>+0(SB), R8, R12
 	SHRXQ        R12, CX, R12
 	VPBROADCASTQ R9, Z0
 	VPBROADCASTQ R12, Z1
@@ -12919,7 +13285,7 @@ avx5122:
 	VPANDQ.Z     (R10)(DI*8), Z0, K1, Z0
 	VPTERNLOGQ   $0x78, (R10)(R11*8), Z1, K1, Z0
 	VPOPCNTQ     Z0, Z0
-	VPBROADCASTQ table34<>+0(SB), Z1
+	VPBROADCASTQ table36<>+0(SB), Z1
 	VPTESTMQ     Z1, Z0, K1
 	KMOVB        K1, BX
 	MOVBLZX      20(AX), AX
@@ -12954,7 +13320,7 @@ octet4:
 	VPANDQ.Z     (R8)(DI*8), Z0, K1, Z2
 	VPTERNLOGQ   $0x78, (R8)(R11*8), Z1, K1, Z2
 	VPOPCNTQ     Z2, Z2
-	VPBROADCASTQ table34<>+0(SB), Z3
+	VPBROADCASTQ table36<>+0(SB), Z3
 	VPTESTMQ     Z3, Z2, K1
 	KMOVB        K1, R8
 	SHLXL        BX, R8, R8
@@ -13000,14 +13366,14 @@ cheapMix:
 
 cheapMixDone:
 	MOVQ  CX, BX
-	IMULQ table33<>+0(SB), BX
+	IMULQ table35<>+0(SB), BX
 	TESTB $0x08, 21(AX)
 	JNZ   smashed
 	MOVQ  8(AX), DX
 	MULXQ CX, SI, SI
 	MOVQ  BX, DI
 	MOVQ  BX, CX
-	XORQ  table43<>+0(SB), CX
+	XORQ  table45<>+0(SB), CX
 	JMP   smashedDone
 
 smashed:
@@ -13023,8 +13389,8 @@ smashed:
 	CMPQ    SI, DX
 	CMOVQHI DX, SI
 	MOVQ    CX, DX
-	MULXQ   table52<>+0(SB), DI, CX
-	MULXQ   table48<>+0(SB), DX, R8
+	MULXQ   table54<>+0(SB), DI, CX
+	MULXQ   table50<>+0(SB), DX, R8
 	XORQ    DX, CX
 	XORQ    R8, DI
 
@@ -13058,11 +13424,11 @@ smashedDone:
 	VPBROADCASTQ X1, Y1
 	VMOVQ        R10, X2
 	VPBROADCASTQ X2, Y2
-	VPBROADCASTQ table40<>+0(SB), Y3
+	VPBROADCASTQ table42<>+0(SB), Y3
 	VPSUBQ       Y2, Y3, Y3
-	VPBROADCASTQ table40<>+0(SB), Y4
+	VPBROADCASTQ table42<>+0(SB), Y4
 	VPSUBQ       Y4, Y2, Y4
-	VPBROADCASTQ table104<>+0(SB), Y5
+	VPBROADCASTQ table106<>+0(SB), Y5
 	VPSUBQ       Y2, Y5, Y5
 	VPSLLVQ      Y2, Y0, Y6
 	VPSRLVQ      Y3, Y0, Y7
@@ -13085,7 +13451,7 @@ smashedDone:
 	MOVQ         DX, CX
 	CMPQ         SI, R8
 	SBBQ         $+0, CX
-	LEAQ         table153<>+0(SB), SI
+	LEAQ         table156<>+0(SB), SI
 	IMUL3Q       $+32, DX, DI
 	VMOVDQU      -128(SI)(DI*1), Y1
 	LEAQ         (R11)(DX*8), SI
@@ -13114,10 +13480,10 @@ smashedDone:
 	VPERMD       Y0, Y1, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table95<>+0(SB), Y0, Y0
-	VMOVDQU      table149<>+0(SB), Y1
+	VPAND        table97<>+0(SB), Y0, Y0
+	VMOVDQU      table152<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table150<>+0(SB), Y0, Y0
+	VPMULLD      table153<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, DX
 	MOVBLZX      20(AX), AX
 	SHLXQ        AX, BX, BX
@@ -13146,7 +13512,7 @@ octet5:
 	LEAQ        (DX)(DX*1), DI
 	LEAQ        (R11)(DI*8), DI
 	MOVL        $0x00000008, R8
-	LEAQ        table153<>+0(SB), R10
+	LEAQ        table156<>+0(SB), R10
 	IMUL3Q      $+32, R8, R13
 	VMOVDQU     -128(R10)(R13*1), Y1
 	LEAQ        (DI)(R8*8), R10
@@ -13175,10 +13541,10 @@ octet5:
 	VPERMD      Y3, Y1, Y1
 	VPSRLW      $0x04, Y1, Y3
 	VPXOR       Y3, Y1, Y1
-	VPAND       table95<>+0(SB), Y1, Y1
-	VMOVDQU     table149<>+0(SB), Y3
+	VPAND       table97<>+0(SB), Y1, Y1
+	VMOVDQU     table152<>+0(SB), Y3
 	VPSHUFB     Y1, Y3, Y1
-	VPMULLD     table150<>+0(SB), Y1, Y1
+	VPMULLD     table153<>+0(SB), Y1, Y1
 	VMOVMSKPS   Y1, DI
 	SHLXL       DX, DI, DI
 	ORL         DI, SI
@@ -13239,11 +13605,11 @@ avx5123:
 	VPBROADCASTQ CX, Z0
 	VPBROADCASTQ DI, Z1
 	VPBROADCASTQ R10, Z2
-	VPBROADCASTQ table40<>+0(SB), Z3
+	VPBROADCASTQ table42<>+0(SB), Z3
 	VPSUBQ       Z2, Z3, Z3
-	VPBROADCASTQ table40<>+0(SB), Z4
+	VPBROADCASTQ table42<>+0(SB), Z4
 	VPSUBQ       Z4, Z2, Z4
-	VPBROADCASTQ table104<>+0(SB), Z5
+	VPBROADCASTQ table106<>+0(SB), Z5
 	VPSUBQ       Z2, Z5, Z5
 	VPSLLVQ      Z2, Z0, Z6
 	VPSRLVQ      Z3, Z0, Z7
@@ -13277,9 +13643,9 @@ avx5123:
 	VPUNPCKHQDQ  Z2, Z1, Z1
 	VPXORQ       Z1, Z0, Z0
 	VPOPCNTQ     Z0, Z0
-	VMOVDQU64    table154<>+0(SB), Z1
+	VMOVDQU64    table157<>+0(SB), Z1
 	VPERMQ       Z0, Z1, Z0
-	VPBROADCASTQ table34<>+0(SB), Z1
+	VPBROADCASTQ table36<>+0(SB), Z1
 	VPTESTMQ     Z1, Z0, K1
 	KMOVB        K1, DX
 	MOVBLZX      20(AX), AX
@@ -13322,9 +13688,9 @@ octet6:
 	VPUNPCKHQDQ  Z3, Z1, Z1
 	VPXORQ       Z1, Z4, Z1
 	VPOPCNTQ     Z1, Z1
-	VMOVDQU64    table154<>+0(SB), Z3
+	VMOVDQU64    table157<>+0(SB), Z3
 	VPERMQ       Z1, Z3, Z1
-	VPBROADCASTQ table34<>+0(SB), Z3
+	VPBROADCASTQ table36<>+0(SB), Z3
 	VPTESTMQ     Z3, Z1, K1
 	KMOVB        K1, DI
 	SHLXL        DX, DI, DI
@@ -13349,75 +13715,75 @@ wideDone:
 portable:
 	JMP ·probeGeneric+0(SB)
 
-DATA table149<>+0(SB)/8, $0x8000008000808000
-DATA table149<>+8(SB)/8, $0x0080800080000080
-DATA table149<>+16(SB)/8, $0x8000008000808000
-DATA table149<>+24(SB)/8, $0x0080800080000080
-GLOBL table149<>(SB), RODATA|NOPTR, $32
+DATA table152<>+0(SB)/8, $0x8000008000808000
+DATA table152<>+8(SB)/8, $0x0080800080000080
+DATA table152<>+16(SB)/8, $0x8000008000808000
+DATA table152<>+24(SB)/8, $0x0080800080000080
+GLOBL table152<>(SB), RODATA|NOPTR, $32
 
-DATA table150<>+0(SB)/8, $0x0101010101010101
-DATA table150<>+8(SB)/8, $0x0101010101010101
-DATA table150<>+16(SB)/8, $0x0101010101010101
-DATA table150<>+24(SB)/8, $0x0101010101010101
-GLOBL table150<>(SB), RODATA|NOPTR, $32
+DATA table153<>+0(SB)/8, $0x0101010101010101
+DATA table153<>+8(SB)/8, $0x0101010101010101
+DATA table153<>+16(SB)/8, $0x0101010101010101
+DATA table153<>+24(SB)/8, $0x0101010101010101
+GLOBL table153<>(SB), RODATA|NOPTR, $32
 
-DATA table151<>+0(SB)/8, $0x7f7f7f5f6f7d7e7f
-DATA table151<>+8(SB)/8, $0x7f7f7f7f7f7f7f7f
-GLOBL table151<>(SB), RODATA|NOPTR, $16
+DATA table154<>+0(SB)/8, $0x7f7f7f5f6f7d7e7f
+DATA table154<>+8(SB)/8, $0x7f7f7f7f7f7f7f7f
+GLOBL table154<>(SB), RODATA|NOPTR, $16
 
-DATA table152<>+0(SB)/8, $0x0000000100000000
-DATA table152<>+8(SB)/8, $0x0000000500000004
-DATA table152<>+16(SB)/8, $0x0000000700000007
-DATA table152<>+24(SB)/8, $0x0000000700000007
-DATA table152<>+32(SB)/8, $0x0000000100000000
-DATA table152<>+40(SB)/8, $0x0000000500000003
-DATA table152<>+48(SB)/8, $0x0000000700000007
-DATA table152<>+56(SB)/8, $0x0000000700000007
-DATA table152<>+64(SB)/8, $0x0000000100000000
-DATA table152<>+72(SB)/8, $0x0000000300000002
-DATA table152<>+80(SB)/8, $0x0000000700000006
-DATA table152<>+88(SB)/8, $0x0000000700000007
-DATA table152<>+96(SB)/8, $0x0000000100000000
-DATA table152<>+104(SB)/8, $0x0000000200000004
-DATA table152<>+112(SB)/8, $0x0000000600000003
-DATA table152<>+120(SB)/8, $0x0000000700000007
-DATA table152<>+128(SB)/8, $0x0000000100000000
-DATA table152<>+136(SB)/8, $0x0000000500000004
-DATA table152<>+144(SB)/8, $0x0000000300000002
-DATA table152<>+152(SB)/8, $0x0000000700000006
-GLOBL table152<>(SB), RODATA|NOPTR, $160
+DATA table155<>+0(SB)/8, $0x0000000100000000
+DATA table155<>+8(SB)/8, $0x0000000500000004
+DATA table155<>+16(SB)/8, $0x0000000700000007
+DATA table155<>+24(SB)/8, $0x0000000700000007
+DATA table155<>+32(SB)/8, $0x0000000100000000
+DATA table155<>+40(SB)/8, $0x0000000500000003
+DATA table155<>+48(SB)/8, $0x0000000700000007
+DATA table155<>+56(SB)/8, $0x0000000700000007
+DATA table155<>+64(SB)/8, $0x0000000100000000
+DATA table155<>+72(SB)/8, $0x0000000300000002
+DATA table155<>+80(SB)/8, $0x0000000700000006
+DATA table155<>+88(SB)/8, $0x0000000700000007
+DATA table155<>+96(SB)/8, $0x0000000100000000
+DATA table155<>+104(SB)/8, $0x0000000200000004
+DATA table155<>+112(SB)/8, $0x0000000600000003
+DATA table155<>+120(SB)/8, $0x0000000700000007
+DATA table155<>+128(SB)/8, $0x0000000100000000
+DATA table155<>+136(SB)/8, $0x0000000500000004
+DATA table155<>+144(SB)/8, $0x0000000300000002
+DATA table155<>+152(SB)/8, $0x0000000700000006
+GLOBL table155<>(SB), RODATA|NOPTR, $160
 
-DATA table153<>+0(SB)/8, $0x0000000400000000
-DATA table153<>+8(SB)/8, $0x0000000500000001
-DATA table153<>+16(SB)/8, $0x0000000700000007
-DATA table153<>+24(SB)/8, $0x0000000700000007
-DATA table153<>+32(SB)/8, $0x0000000200000000
-DATA table153<>+40(SB)/8, $0x0000000300000001
-DATA table153<>+48(SB)/8, $0x0000000700000007
-DATA table153<>+56(SB)/8, $0x0000000700000007
-DATA table153<>+64(SB)/8, $0x0000000400000000
-DATA table153<>+72(SB)/8, $0x0000000500000001
-DATA table153<>+80(SB)/8, $0x0000000700000003
-DATA table153<>+88(SB)/8, $0x0000000700000007
-DATA table153<>+96(SB)/8, $0x0000000400000000
-DATA table153<>+104(SB)/8, $0x0000000200000001
-DATA table153<>+112(SB)/8, $0x0000000300000006
-DATA table153<>+120(SB)/8, $0x0000000700000007
-DATA table153<>+128(SB)/8, $0x0000000400000000
-DATA table153<>+136(SB)/8, $0x0000000500000001
-DATA table153<>+144(SB)/8, $0x0000000600000002
-DATA table153<>+152(SB)/8, $0x0000000700000003
-GLOBL table153<>(SB), RODATA|NOPTR, $160
+DATA table156<>+0(SB)/8, $0x0000000400000000
+DATA table156<>+8(SB)/8, $0x0000000500000001
+DATA table156<>+16(SB)/8, $0x0000000700000007
+DATA table156<>+24(SB)/8, $0x0000000700000007
+DATA table156<>+32(SB)/8, $0x0000000200000000
+DATA table156<>+40(SB)/8, $0x0000000300000001
+DATA table156<>+48(SB)/8, $0x0000000700000007
+DATA table156<>+56(SB)/8, $0x0000000700000007
+DATA table156<>+64(SB)/8, $0x0000000400000000
+DATA table156<>+72(SB)/8, $0x0000000500000001
+DATA table156<>+80(SB)/8, $0x0000000700000003
+DATA table156<>+88(SB)/8, $0x0000000700000007
+DATA table156<>+96(SB)/8, $0x0000000400000000
+DATA table156<>+104(SB)/8, $0x0000000200000001
+DATA table156<>+112(SB)/8, $0x0000000300000006
+DATA table156<>+120(SB)/8, $0x0000000700000007
+DATA table156<>+128(SB)/8, $0x0000000400000000
+DATA table156<>+136(SB)/8, $0x0000000500000001
+DATA table156<>+144(SB)/8, $0x0000000600000002
+DATA table156<>+152(SB)/8, $0x0000000700000003
+GLOBL table156<>(SB), RODATA|NOPTR, $160
 
-DATA table154<>+0(SB)/8, $0x0000000000000000
-DATA table154<>+8(SB)/8, $0x0202020202020202
-DATA table154<>+16(SB)/8, $0x0404040404040404
-DATA table154<>+24(SB)/8, $0x0606060606060606
-DATA table154<>+32(SB)/8, $0x0101010101010101
-DATA table154<>+40(SB)/8, $0x0303030303030303
-DATA table154<>+48(SB)/8, $0x0505050505050505
-DATA table154<>+56(SB)/8, $0x0707070707070707
-GLOBL table154<>(SB), RODATA|NOPTR, $64
+DATA table157<>+0(SB)/8, $0x0000000000000000
+DATA table157<>+8(SB)/8, $0x0202020202020202
+DATA table157<>+16(SB)/8, $0x0404040404040404
+DATA table157<>+24(SB)/8, $0x0606060606060606
+DATA table157<>+32(SB)/8, $0x0101010101010101
+DATA table157<>+40(SB)/8, $0x0303030303030303
+DATA table157<>+48(SB)/8, $0x0505050505050505
+DATA table157<>+56(SB)/8, $0x0707070707070707
+GLOBL table157<>(SB), RODATA|NOPTR, $64
 
 // func scatterAVX2(p *Pleats, picks []uint8, values []uint32) int
 // Requires: AVX, AVX2, BMI2, CMOV, MMX+, SSE2
@@ -13435,7 +13801,7 @@ TEXT ·scatterAVX2(SB), $2112-64
 	ORQ          DI, DX
 	JNZ          unusual
 	VPBROADCASTQ 144(AX), Y0
-	VPBROADCASTQ table89<>+0(SB), Y1
+	VPBROADCASTQ table91<>+0(SB), Y1
 	VPADDQ       Y1, Y0, Y0
 	VPBROADCASTQ 136(AX), Y1
 	MOVL         $0x00000000, DX
@@ -13460,7 +13826,7 @@ windows:
 	JMP          smashedDone
 
 smashed:
-	VPBROADCASTQ table40<>+0(SB), Y5
+	VPBROADCASTQ table42<>+0(SB), Y5
 	VPADDQ       Y5, Y4, Y5
 	VPMULUDQ     Y5, Y2, Y6
 	VPMULUDQ     Y5, Y3, Y7
@@ -13472,8 +13838,8 @@ smashed:
 	VPMULUDQ     Y5, Y3, Y3
 	VPADDQ       Y6, Y2, Y2
 	VPADDQ       Y7, Y3, Y3
-	VPBROADCASTQ table41<>+0(SB), Y5
-	VPBROADCASTQ table34<>+0(SB), Y6
+	VPBROADCASTQ table43<>+0(SB), Y5
+	VPBROADCASTQ table36<>+0(SB), Y6
 	VPSUBQ       Y6, Y4, Y4
 	VPSLLQ       $0x20, Y4, Y4
 	VPMAXUD      Y5, Y2, Y2

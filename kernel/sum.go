@@ -16,7 +16,7 @@ import (
 //
 // XXH64 branches on a key's length, and for words and names those branches are mispredicted, which
 // costs more than the arithmetic. So kernels hash short keys many at a time, without such branches.
-// They leave the other keys to package xxhash, and read no byte that is not part of a key.
+// They leave the other keys to package xxhash, and never read before a key's start or past its end.
 
 const (
 	stripeLen     = 32  // XXH64 takes this many bytes at a time. A key of fewer is short.
@@ -95,14 +95,22 @@ func SumOffsets[O int32 | int64](dst []uint64, data []byte, offsets []O) {
 	}
 	dst = dst[: len(offsets)-1 : len(dst)]
 	for from, to := range sumShortKeys(dst, listOf(form, offsets, data)) {
-		for i := from; i < to; i++ {
-			start, end := int64(offsets[i]), int64(offsets[i+1])
-			if end < start || end > int64(len(data)) {
-				panic(badOffset(i+1, start, end, len(data)))
-			}
-			dst[i] = xxhash.Sum64(data[start:end])
+		if i := from + sumEachOffset(dst[from:to], data, offsets[from:]); i < to {
+			panic(badOffset(i+1, int64(offsets[i]), int64(offsets[i+1]), len(data)))
 		}
 	}
+}
+
+// sumEachOffset trusts the first offset. It stops at a key that does not end within the data, and counts those before.
+func sumEachOffset[O int32 | int64](dst []uint64, data []byte, offsets []O) int {
+	start := int(offsets[0])
+	for i, end := range offsets[1 : len(dst)+1] {
+		if uint64(end) > uint64(len(data)) || int(end) < start {
+			return i
+		}
+		dst[i], start = xxhash.Sum64(data[start:end]), int(end)
+	}
+	return len(dst)
 }
 
 func badOffset(i int, before, offset int64, size int) string {

@@ -105,6 +105,25 @@ func TestSumsOfEveryCount(t *testing.T) {
 	})
 }
 
+// The tests above would pass if package xxhash did all of the work.
+func TestKernelLeavesOnlyLongKeys(t *testing.T) {
+	testkit.EachTier(t, func(t *testing.T) {
+		for n := minSumKeys; n <= sumKeys; n++ {
+			var keys []string
+			var want uint64
+			for i := range n {
+				if keys = append(keys, strings.Repeat("k", i*7%40)); len(keys[i]) >= stripeLen {
+					want |= 1 << i
+				}
+			}
+			list := listOf(stringHeaders, keys, nil)
+			if left := sumShort(make([]uint64, n), list); left != want || !list.suitsKernel(n) {
+				t.Fatalf("of %d keys, %#x are left, want %#x; suitsKernel is %v", n, left, want, list.suitsKernel(n))
+			}
+		}
+	})
+}
+
 // flush gives the first n elements, or the last.
 func flush[T any](all []T, n int, atEnd bool) []T {
 	if atEnd {

@@ -75,6 +75,11 @@ func BenchmarkHash(b *testing.B) {
 		}
 	}
 	b.Run("words", func(b *testing.B) { eachForm(b, shuffledWords(b)) })
+	b.Run("scattered words", func(b *testing.B) { // where they were in the file
+		words := shuffledWords(b)
+		timePerKey(b, "loop", func() { hashEach(dst, words) })
+		timePerKey(b, "HashStrings", func() { pleat.HashStrings(dst, words) })
+	})
 	for _, lengths := range [][2]int{{3, 23}, {0, 31}, {10, 60}, {32, 100}, {0, 0}, {1, 1}, {8, 8}, {16, 16}, {20, 20}, {31, 31}, {32, 32}, {128, 128}} {
 		b.Run(fmt.Sprint(lengths[0], "-", lengths[1]), func(b *testing.B) { eachForm(b, randomKeys(hashedKeys, lengths[0], lengths[1])) })
 	}

@@ -74,6 +74,10 @@ func sumShort(v isa) {
 
 	dst := pointee(argument("dst"))
 	s.eachRegister("avalanche", func(i GPVirtual) {
+		// Keys often lie one after another, and then this is where a later call will read.
+		for key := 0; key < s.keys(); key += 4 {
+			PREFETCHT0(pointee(s.starts.Idx(i, 8).Offset(8 * key)).Offset(2048))
+		}
 		s.store(summer{s}.avalanche(s.load(s.hashes.Idx(i, 8))), dst.Idx(s.firstKey(i), 8))
 	})
 	ret()
@@ -130,15 +134,21 @@ func (s vectors) lanesWhere(condition vec) GPVirtual {
 // to the keys that are long or out of bounds, and gives those a length of 0, so that nothing reads them.
 func (s shortSummer) findKeys() {
 	list, left, none := param("keys", "keyList"), zeroed(), zero(s.size())
-	entries, done := pointee(list.field("entries")), newLabel("found")
+	entries, stack, done := pointee(list.field("entries")), s.splat64(s.starts.Base), newLabel("found")
 	store(slices.Repeat(none, 64/int(s.size())), s.lengthBytes)
 
-	layout := func(name string, read func(first GPVirtual) (start, length, outside vec)) {
+	layout := func(name string, entrySize int, read func(entry Mem) (start, length, outside vec)) {
 		CMPQ(list.field("layout"), U8(value(name)))
 		unless(JNE, "not_"+name, func() {
 			s.eachRegister(name, func(i GPVirtual) {
 				first := s.firstKey(i)
-				start, length, outside := read(first)
+				offset := GP64()
+				IMUL3Q(U8(entrySize), first, offset)
+				entry := entries.Idx(offset, 1)
+				for line := 0; line < entrySize*s.keys(); line += 64 {
+					PREFETCHT0(entry.Offset(2*int(value("sumKeys"))*entrySize + line)) // for the call after next
+				}
+				start, length, outside := read(entry)
 				refused := apply(VPSUBQ, s.const64(value("stripeLen")-1), length)
 				if outside != nil {
 					refused = or(refused, outside)
@@ -147,10 +157,17 @@ func (s shortSummer) findKeys() {
 				SHLXQ(first, bits, bits)
 				ORQ(bits, left)
 
+				// An empty key's pointer may be nil, which is slow even to prefetch or to load under an empty mask.
+				start = s.choose(apply(VPSUBQ, length, s.constant(1)), stack, start)
 				length = s.choose(refused, none, length)
 				store(start, s.starts.Idx(i, 8))
 				store(apply(VPADDQ, length, s.constant(prime(5))), s.hashes.Idx(i, 8))
 				s.storeLengths(length, i)
+				if s.isa == avx2 { // its steps are too long for many keys' cache misses to overlap
+					for key := range s.keys() {
+						PREFETCHT0(pointee(s.starts.Idx(i, 8).Offset(8 * key)))
+					}
+				}
 			})
 			JMP(done)
 		})
@@ -160,25 +177,23 @@ func (s shortSummer) findKeys() {
 		beyond := apply(VPSUBQ, s.splat64(list.field("dataSize")), end)
 		return apply(VPADDQ, start, s.splat64(list.field("data"))), length, or(or(start, end), or(length, beyond))
 	}
-	headers := func(name string, words int) {
-		layout(name, func(first GPVirtual) (start, length, _ vec) {
-			at := entries.Idx(address(Mem{Base: first, Index: first, Scale: uint8(words - 1)}), 8)
-			start, length = s.pairs(func(key int) Mem { return at.Offset(8 * words * key) })
+	headers := func(name string, size int) {
+		layout(name, size, func(entry Mem) (start, length, _ vec) {
+			start, length = s.pairs(func(key int) Mem { return entry.Offset(size * key) })
 			return start, length, nil
 		})
 	}
-	headers("stringHeaders", 2)
-	headers("sliceHeaders", 3)
-	layout("spans", func(first GPVirtual) (_, _, _ vec) {
-		both := s.get(entries, first)
+	headers("stringHeaders", 16)
+	headers("sliceHeaders", 24)
+	layout("spans", 8, func(entry Mem) (_, _, _ vec) {
+		both := load(entry, s.size())
 		return inData(and(both, s.constant(0xFFFFFFFF)), apply(VPSRLQ, both, 32))
 	})
-	layout("offsets32", func(first GPVirtual) (_, _, _ vec) {
-		widen := func(m Mem) vec { return broadcast(VPMOVSXDQ, m.Idx(first, 4), s.size()) }
-		return inData(widen(entries), widen(entries.Offset(4)))
+	layout("offsets32", 4, func(entry Mem) (_, _, _ vec) {
+		return inData(broadcast(VPMOVSXDQ, entry, s.size()), broadcast(VPMOVSXDQ, entry.Offset(4), s.size()))
 	})
-	layout("offsets64", func(first GPVirtual) (_, _, _ vec) {
-		return inData(s.get(entries, first), s.get(entries.Offset(8), first))
+	layout("offsets64", 8, func(entry Mem) (_, _, _ vec) {
+		return inData(load(entry, s.size()), load(entry.Offset(8), s.size()))
 	})
 	place(done)
 	Store(left, ReturnIndex(0))
@@ -239,12 +254,9 @@ func (s shortSummer) vectorStep(having GPVirtual, size, word int) {
 
 // loadKeys reads each key in one load, under a mask of its length, and parts it into words and a tail.
 func (s shortSummer) loadKeys() {
-	// A load from an unmapped page is slow even when it is masked, and an empty key's pointer may be nil.
-	masks := s.tails
+	masks, one := s.tails, s.const64(1) // each mask is used before its tail is made
 	s.eachRegister("masks", func(i GPVirtual) {
-		length, one := s.get(s.lengths, i), s.const64(1)
-		store(s.choose(apply(VPSUBQ, length, one), s.splat64(s.starts.Base), s.get(s.starts, i)), s.starts.Idx(i, 8))
-		store(apply(VPSUBQ, apply(VPSLLVQ, one, length), one), masks.Idx(i, 8))
+		store(apply(VPSUBQ, apply(VPSLLVQ, one, s.get(s.lengths, i)), one), masks.Idx(i, 8))
 	})
 	s.eachRegister("load", func(i GPVirtual) {
 		key := func(k int) vec {
@@ -298,8 +310,8 @@ func sumFixed(v isa) {
 		eachKey(name, func(s summer, hash, key Mem) { s.store(body(s, hash, key), hash) })
 	}
 	absorb := func(size int) {
-		step("absorb", func(s summer, hashes, keys Mem) Register {
-			return s.absorb(s.load(hashes), s.pieceAt(strided(keys, width, s.keys())), size)
+		step("absorb", func(s summer, hash, key Mem) Register {
+			return s.absorb(s.load(hash), s.pieceAt(strided(key, width, s.keys())), size)
 		})
 		ADDQ(I8(size), next)
 	}
@@ -337,6 +349,6 @@ func sumFixed(v isa) {
 		TESTQ(U32(size), width)
 		unless(JEQ, "noPiece", func() { absorb(size) })
 	}
-	step("avalanche", func(s summer, hashes, _ Mem) Register { return s.avalanche(s.load(hashes)) })
+	step("avalanche", func(s summer, hash, _ Mem) Register { return s.avalanche(s.load(hash)) })
 	ret()
 }

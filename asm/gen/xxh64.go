@@ -47,18 +47,27 @@ type summer struct{ arithmetic }
 
 // stripes takes the first size bytes of keys that are width apart. The size is a multiple of 32.
 func (s summer) stripes(first Mem, width GPVirtual, size Op) (accumulators []Register) {
-	for _, seed := range []uint64{prime(1) + prime(2), prime(2), 0, -prime(1)} {
-		accumulators = append(accumulators, s.splat(words(seed)))
-	}
 	stripe, remaining := Mem{Base: address(first)}, load64(size)
-	loop("stripe", JNE, func() {
+	// terms gives each word of the next stripe, times prime2. It sets the zero flag if that stripe was the last.
+	terms := func(use func(j int, term Register)) {
 		at := strided(stripe, width, s.keys())
-		for j, a := range accumulators {
-			word := s.pieceAt(func(key int) Mem { return at(key).Offset(8 * j) }).word()
-			s.assign(a, s.endRound(s.plus(s.times(word, prime(2)), a)))
+		for j := range 4 {
+			use(j, s.times(s.pieceAt(func(key int) Mem { return at(key).Offset(8 * j) }).word(), prime(2)))
 		}
 		ADDQ(I8(32), stripe.Base)
 		SUBQ(I8(32), remaining)
+	}
+	seeds := []uint64{prime(1) + prime(2), prime(2), 0, -prime(1)}
+	terms(func(j int, term Register) {
+		if seeds[j] != 0 {
+			term = s.plusConstant(term, seeds[j])
+		}
+		accumulators = append(accumulators, s.endRound(term))
+	})
+	unless(JEQ, "oneStripe", func() {
+		loop("stripe", JNE, func() {
+			terms(func(j int, term Register) { s.assign(accumulators[j], s.endRound(s.plus(term, accumulators[j]))) })
+		})
 	})
 	return accumulators
 }
