@@ -68,10 +68,12 @@ func batch(t *Table, keys []uint64, values []uint32, found []byte, cold bool) {
 	switch {
 	case t.tier != tier.ARM64:
 		batchGeneric(t, keys, values, found, cold)
-	case t.shape.Kind == Homogeneous:
-		batch64ARM64(t, keys, found, cold)
+	case t.shape.Kind.has(wide):
+		batchStandardARM64(t, keys, values, found, cold)
+	case t.shape.Kind.HasResults():
+		batchFittedARM64(t, keys, values, found, cold)
 	default:
-		batch128ARM64(t, keys, values, found, cold)
+		batchHomogeneousARM64(t, keys, values, found, cold)
 	}
 }
 
@@ -102,14 +104,17 @@ func dependentARM64(flags []uint8, data []byte, columns int)
 func probe(t *Table, key uint64) (value uint32, ok bool)
 
 //go:noescape
-func batch64ARM64(t *Table, keys []uint64, found []byte, cold bool)
+func batchHomogeneousARM64(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
 
 //go:noescape
-func batch128ARM64(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
+func batchFittedARM64(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
+
+//go:noescape
+func batchStandardARM64(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
 
 // The assembly's frames and unrolled loops rest on these, so a change must not compile.
 const (
-	_ uint = -((PageLen ^ 256) | (MaxColumns ^ 32) | (checkBlocks ^ 4))
+	_ uint = -((PageLen ^ 256) | (MaxColumns ^ 32) | (checkBlocks ^ 4) | uint(wide^1))
 	_ uint = -(lanes%8 | waveLanes%8 | (waveLanes-1)/256)
 )
 

@@ -1,4 +1,4 @@
-// What the arm64 kernels share. kernel_generic.go says what each of them does.
+// What the arm64 kernels share. The *_generic.go files say what each of them does.
 //
 // They need only ARMv8.0 with NEON. None names R18, which belongs to the platform, or R27 to R30,
 // which belong to the assembler and the runtime. Locals begin at 16(RSP), the first aligned
@@ -17,6 +17,8 @@
 
 // POINT_AT sets tmp to the address of a field of neonTables.
 #define POINT_AT(field) MOVD $·neon+field(SB), tmp
+
+#define WIDE_BIT $0 // of a Kind
 
 // One key on its way to an equation.
 #define h     R0
@@ -95,6 +97,31 @@ GLOBL factors<>(SB), RODATA|NOPTR, $48
 	SUB   $1, starts, tmp                  \
 	AT_MOST(tmp, start)                    \
 	MUL   factor, h, a
+
+// BENT_START is bentStart. It turns the place in start into a start, and overwrites bends, a and tmp.
+#define BENT_START(last, bends, buckets) \
+	MULW buckets, start, a                         \
+	ADD  a>>const_placeBits, bends                 \
+	MOVB (bends), tmp                              \
+	MOVB 1(bends), bends                           \
+	SUB  tmp, bends                                \
+	AND  $(const_Places-1), a                      \
+	MUL  a, bends                                  \
+	ADD  tmp<<const_placeBits, bends               \
+	ADD  $(1+2*const_linePad), last, tmp           \
+	MULW tmp, start                                \
+	ADD  start>>const_bendShift, bends, start      \
+	ASR  $(const_placeBits-const_bendShift), start \
+	SUBS $const_linePad, start                     \
+	CSEL LT, ZR, start, start                      \
+	AT_MOST(last, start)
+
+// FITTED_WORDS turns h into coefficients in lo and a fingerprint in a. It needs fingerprintFactor in flips.
+#define FITTED_WORDS \
+	MUL factor, h, lo \
+	ORR $1, lo        \
+	MUL flips, h, a   \
+	LSR $32, a
 
 // AT_MOST lowers x to limit if it is above, unsigned.
 #define AT_MOST(limit, x) \

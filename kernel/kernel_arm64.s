@@ -31,8 +31,8 @@ TEXT ·hashARM64(SB), NOSPLIT, $0-56
 	MOVD  keys_len+40(FP), count
 	LOAD_RULE(0, R0)
 	MOVBU Rule_kind(R0), tmp
-	CMP   $const_RocksDB, tmp
-	BEQ   rocksDB
+	TST   $const_cheapMix, tmp
+	BNE   rocksDB
 
 four:
 	HASH_FOUR(MIX)
@@ -236,26 +236,31 @@ needPage:
 #define valueBits R16
 #define checkMask R17
 
+// In a Fitted ribbon these take the registers of the mixing, which is done, and starts holds the last start.
+#define shards     R8
+#define buckets    R10
+#define shardBends R11
+
 #define TO_SLOT(start) \
 	SUBW base, start \
 	AT_MOST(last, start)
 
-// func equationsARM64(b *Band, hashes []uint64, values []uint32)
+// func equationsARM64(b *Bander, hashes []uint64, values []uint32)
 TEXT ·equationsARM64(SB), NOSPLIT, $0-56
 	MOVD  b+0(FP), R0
 	MOVD  hashes_base+8(FP), in
 	MOVD  hashes_len+16(FP), count
 	MOVD  values_base+32(FP), vals
-	LOAD_RULE(Band_rule, R0)
-	MOVD  Band_base(R0), base
-	MOVD  Band_wave(R0), wave
+	LOAD_RULE(Bander_rule, R0)
+	MOVD  (Bander_rows+Rows_Base)(R0), base
+	MOVD  Bander_wave(R0), wave
 	MOVWU wave_last(wave), last
 	MOVD  wave_n(wave), n
 	ARRAYS(n)
 	ADD   count, n
 	MOVD  n, wave_n(wave)
-	MOVBU (Band_rule+Rule_kind)(R0), special
-	CBNZ  special, wide
+	MOVBU (Bander_rule+Rule_kind)(R0), special
+	CBNZ  special, withResults
 
 two:
 	LDP.P  16(in), (R0, R1)
@@ -269,21 +274,27 @@ two:
 	BGT    two
 	RET
 
-wide:
-	MOVBU (Band_rule+Rule_valueBits)(R0), valueBits
-	MOVWU (Band_rule+Rule_checkMask)(R0), checkMask
-	CMP   $const_Smash, special
-	CSET  EQ, special
+withResults:
+	MOVBU (Bander_rule+Rule_valueBits)(R0), valueBits
+	MOVWU (Bander_rule+Rule_checkMask)(R0), checkMask
 	MOVD  ZR, n
+	AND   $(const_smashed|const_bent), special
+	TST   $const_bent, special
+	BEQ   one
+	MOVD  (Bander_rule+Rule_shards)(R0), shards
+	MOVWU (Bander_rule+Rule_buckets)(R0), buckets
+	MOVD  (Bander_rule+Rule_bends)(R0), shardBends
+	MOVD  $const_fingerprintFactor, flips
+	SUB   $1, starts
 
 one:
 	MOVD (in)(n<<3), h
-	CBNZ special, smash
+	CBNZ special, otherKind
 	EQUATION128
+	REV  a, a
 
 made:
 	TO_SLOT(start)
-	REV   a, a
 	LSL   valueBits, a
 	AND   checkMask, a
 	CBZ   vals, store
@@ -300,9 +311,20 @@ store:
 	BLO  one
 	RET
 
-smash:
+otherKind:
+	TST $const_bent, special
+	BNE fitted
 	EQUATION_SMASH
-	B made
+	REV a, a
+	B   made
+
+fitted:
+	MUL  shards, h, start
+	LSR  $(64-const_placeBits), start
+	MOVD shardBends, hi
+	BENT_START(starts, hi, buckets)
+	FITTED_WORDS
+	B    made
 
 // A round has the two parts of bandGeneric's. Eight lanes step at a time in vectors, with only the
 // table reads scalar: under half the instructions of a scalar step that places its row with CSEL.
@@ -312,8 +334,8 @@ smash:
 #define result  R1
 #define slot    R2
 #define row     R6
-#define table   R8
-#define isWide  R9
+#define table   R8 // the rows of the slots
+#define facts   R9 // the Kind, which is 0 without results
 #define target  R10
 #define steps   R11
 #define active  R12
@@ -321,6 +343,8 @@ smash:
 #define stopped R14
 #define rowSize R17
 #define zeros   R19
+
+#define resultAt R15 // in a row; takes the place of count while settling
 
 // V0 to V3 hold the lanes' low words, V4 to V7 their high words, and V8 and V9 the rows that two meet.
 #define moves     V16 // how far each lane moves, in 16 bits
@@ -343,7 +367,20 @@ smash:
 	VZIP1 V9.D2, V8.D2, V8.D2     \
 	VEOR  V8.B16, los.B16, los.B16
 
-// MEET128 keeps the results in a general register: the vector pipes are the busier.
+// MEET_RESULTS and MEET128 keep the results in a general register: the vector pipes are the busier.
+#define MEET_RESULTS(offset, los, results) \
+	LDPW  offset(slots), (R0, R1)  \
+	ADD   R0<<4, table, R0         \
+	ADD   R1<<4, table, R1         \
+	FMOVD (R0), F8                 \
+	FMOVD (R1), F9                 \
+	MOVWU 8(R0), R0                \
+	MOVWU 8(R1), R1                \
+	VZIP1 V9.D2, V8.D2, V8.D2      \
+	VEOR  V8.B16, los.B16, los.B16 \
+	EOR   R0, results              \
+	EOR   R1<<32, results
+
 #define MEET128(offset, los, his, results) \
 	LDPW   offset(slots), (R0, R1)   \
 	UMADDL rowSize, table, R0, R0    \
@@ -383,6 +420,15 @@ smash:
 	VTBL pair.B16, [backwards.B16], V18.B16 \
 	VUSHL_D2(18, nth, nth)
 
+#define FINISH_STEP64 \
+	MOVE                                         \
+	SHIFT64(pair0, 0)                            \
+	SHIFT64(pair1, 1)                            \
+	SHIFT64(pair2, 2)                            \
+	SHIFT64(pair3, 3)                            \
+	VST1.P [V0.D2, V1.D2, V2.D2, V3.D2], 64(los) \
+	SUBS   $8, count
+
 #define SHIFT128(pair, nth, los) \
 	SHIFT64(pair, nth)                   \
 	VADD sixtyFour.B16, V18.B16, V19.B16 \
@@ -407,7 +453,7 @@ smash:
 //
 // func bandARM64(kind Kind, w *wave, rows []uint64, until int) int
 TEXT ·bandARM64(SB), 0, $72-56
-	MOVBU kind+0(FP), isWide
+	MOVBU kind+0(FP), facts
 	MOVD  w+8(FP), wave
 	MOVD  rows_base+16(FP), table
 	MOVD  until+40(FP), target
@@ -415,7 +461,9 @@ TEXT ·bandARM64(SB), 0, $72-56
 	MOVWU wave_last(wave), last
 	MOVD  wave_ahead(wave), ahead
 	ADD   $wave_stopped, wave, stopped
-	MOVD  $24, rowSize
+	AND   $const_wide, facts, rowSize // with results: 16 bytes, or 24
+	ADD   $2, rowSize
+	LSL   $3, rowSize
 	MOVD  ZR, steps
 	LOAD_WEIGHTS
 	POINT_AT(neonTables_lowHalves)
@@ -437,7 +485,8 @@ round:
 	MOVD active, count
 	ADD  $16, RSP, marks
 	ARRAYS(ZR)
-	CBNZ isWide, step128
+	TBNZ WIDE_BIT, facts, step128
+	CBNZ facts, stepResults
 
 step64:
 	VLD1   (los), [V0.D2, V1.D2, V2.D2, V3.D2]
@@ -445,15 +494,23 @@ step64:
 	MEET64(8, V1)
 	MEET64(16, V2)
 	MEET64(24, V3)
-	MOVE
-	SHIFT64(pair0, 0)
-	SHIFT64(pair1, 1)
-	SHIFT64(pair2, 2)
-	SHIFT64(pair3, 3)
-	VST1.P [V0.D2, V1.D2, V2.D2, V3.D2], 64(los)
-	SUBS   $8, count
+	FINISH_STEP64
 	BGT    step64
 	B      stepped
+
+stepResults:
+	VLD1  (los), [V0.D2, V1.D2, V2.D2, V3.D2]
+	LDP   (results), (R2, R3)
+	LDP   16(results), (R4, R5)
+	MEET_RESULTS(0, V0, R2)
+	MEET_RESULTS(8, V1, R3)
+	MEET_RESULTS(16, V2, R4)
+	MEET_RESULTS(24, V3, R5)
+	STP   (R4, R5), 16(results)
+	STP.P (R2, R3), 32(results)
+	FINISH_STEP64
+	BGT   stepResults
+	B     stepped
 
 step128:
 	VLD1   (los), [V0.D2, V1.D2, V2.D2, V3.D2]
@@ -489,7 +546,8 @@ trim:
 	CMP     active, lane
 	BHS     trim
 	ADD     $1, out
-	CBNZ    isWide, settle128
+	SUB     $8, rowSize, resultAt
+	CBNZ    facts, settleResults
 
 settle64:
 	POP
@@ -507,7 +565,8 @@ next64:
 	BHI settle64
 	B   settled
 
-settle128:
+	// At width 64 the high word means nothing, and the result is written over it.
+settleResults:
 	POP
 	MOVD   (his)(lane<<3), hi
 	MOVWU  (results)(lane<<2), result
@@ -516,16 +575,16 @@ settle128:
 	BIC    tmp, lo, tmp
 	TBZ    $0, tmp, rare
 	STP    (lo, hi), (row)
-	MOVD   result, 16(row)
+	MOVD   result, (row)(resultAt)
 
-free128:
+freeResults:
 	SUB $1, n
 	REFILL(los, slots)
 	REFILL(his, results)
 
-next128:
+nextResults:
 	CMP stopped, out
-	BHI settle128
+	BHI settleResults
 
 settled:
 	CMP $const_waveSteps, steps
@@ -540,7 +599,7 @@ finish:
 	// The row cannot be placed. This is wave.keep, for both widths.
 rare:
 	TBNZ $0, lo, kept
-	CMP  $0, isWide
+	TST  $const_wide, facts
 	CSEL EQ, ZR, hi, hi
 	CBNZ lo, normalize
 	CBZ  hi, vanished
@@ -564,15 +623,15 @@ normalize:
 	MOVW slot, (slots)(lane<<2)
 
 kept:
-	CBZ isWide, next64
-	B   next128
+	CBZ facts, next64
+	B   nextResults
 
 vanished:
 	MOVD wave_redundant(wave), tmp
 	ADD  $1, tmp
 	MOVD tmp, wave_redundant(wave)
-	CBZ  isWide, free64
-	CBZ  result, free128
+	CBZ  facts, free64
+	CBZ  result, freeResults
 	MOVD $1, tmp
 	MOVB tmp, wave_failed(wave)
-	B    free128
+	B    freeResults

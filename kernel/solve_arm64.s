@@ -37,10 +37,10 @@
 // The frame has arrays for one block. It begins with 128 bytes for each octet, which hold first
 // the results and then the solution.
 #define resultsAt 512  // 32 bits to a slot
-#define losAt     1024 // at width 128
+#define losAt     1024 // if rows have results
 #define hisAt     2048
 
-// While results are made at width 64.
+// While results are made for rows that have none.
 #define fills    V8  // unsalted, for the next four slots
 #define fillStep V9
 #define salts    V13
@@ -157,7 +157,7 @@ TEXT ·solveARM64(SB), 0, $3152-64
 	ADD   firstSlot<<6, count, firstSlot
 	MOVBU (Solver_shape+Shape_Kind)(solver), tmp
 	MOVD  $64, width
-	CBZ   tmp, sized
+	TBZ   WIDE_BIT, tmp, sized
 	MOVD  $128, width
 
 sized:
@@ -187,8 +187,27 @@ split:
 	BGT     split
 	B       groups
 
-	// A result is the slot's fill if it is empty, and otherwise 0.
 narrow:
+	MOVBU (Solver_shape+Shape_Kind)(solver), tmp
+	TST   $const_withResults, tmp
+	BEQ   noResults
+	SUB   $(16*64), block
+	MOVD  block, p
+	ADD   $losAt, frame, los
+	MOVD  los, tmp
+
+splitPairs:
+	VLD2.P  32(p), [V0.D2, V1.D2]
+	VLD2.P  32(p), [V2.D2, V3.D2]
+	VUZP1   V3.S4, V1.S4, V1.S4
+	FSTPQ.P (F0, F2), 32(tmp)
+	FMOVQ.P F1, 16(q)
+	SUBS    $4, count
+	BGT     splitPairs
+	B       groups
+
+	// A result is the slot's fill if it is empty, and otherwise 0.
+noResults:
 	SUB   $(8*64), block
 	SUB   $64, firstSlot
 	MOVD  block, los
