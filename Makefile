@@ -70,8 +70,11 @@ plugin:
 # Needs Debian's wamerican-insane.
 words: WORDS = /usr/share/dict/american-english-insane
 words:
-	dir=$$(mktemp -d) && trap 'rm -rf $$dir' EXIT && go run ./cmd/pleat build -o $$dir/words.pleat $(WORDS) && \
-	go run ./cmd/pleat query $$dir/words.pleat $(WORDS) | cmp - $(WORDS)
+	set -e; dir=$$(mktemp -d); trap 'rm -rf $$dir' EXIT; go build -o $$dir/pleat ./cmd/pleat; \
+	for family in homogeneous fitted; do \
+		$$dir/pleat build --family $$family -o $$dir/$$family $(WORDS); \
+		$$dir/pleat query $$dir/$$family $(WORDS) | cmp - $(WORDS); done; \
+	test $$((800 * $$(wc -c <$$dir/fitted))) -lt $$((707 * $$(wc -l <$(WORDS)))) || { echo "not under 7.07 bits a word" >&2; exit 1; }
 
 install-check:
 	.ci/install-check

@@ -37,7 +37,7 @@ func benchCommand(std streams) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "bench",
 		Short: "Build and query generated keys on this CPU",
-		Long: `Build and query filters of generated 64-bit keys, in both families unless --family picks one.
+		Long: `Build and query filters of generated 64-bit keys, in every family unless --family picks one.
 Queries are for absent keys, on one core. Each time but the first build's is a median.`,
 		Example: "  pleat bench -n 10M --rate 0.1%",
 		Args:    withUsage(cobra.ExactArgs(0)),
@@ -54,7 +54,7 @@ Queries are for absent keys, on one core. Each time but the first build's is a m
 }
 
 func (b *bench) run(out io.Writer) error {
-	families := []pleat.Family{pleat.Homogeneous, pleat.Standard}
+	families := []pleat.Family{pleat.Homogeneous, pleat.Standard, pleat.Fitted}
 	if b.opts.Family != 0 {
 		families = []pleat.Family{b.opts.Family}
 	}
@@ -83,7 +83,7 @@ func (b *bench) run(out io.Writer) error {
 	row("build, steady state (ns/key)", "%.2f", func(m measurement) any { return m.build })
 	row("query, single (ns/key)", "%.2f", func(m measurement) any { return m.single })
 	row("query, batch (ns/key)", "%.2f", func(m measurement) any { return m.batch })
-	row("bits per key", "%.2f", func(m measurement) any { return bitsPerKey(m.filter) })
+	row("bits per key", "%.2f", func(m measurement) any { return bitsPerKey(m.filter.Size(), m.filter.Len()) })
 	row("false positives, measured", "%s", func(m measurement) any { return percent(m.rate) })
 	row("false positives, expected", "%s", func(m measurement) any { return percent(m.filter.FalsePositiveRate()) })
 	return table.Flush()

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
 	"runtime"
 	"time"
 
@@ -46,7 +47,7 @@ The output is replaced whole or not at all.`,
 	keysFlag(cmd, &b.opts.KeyKind, "what a line holds (default text)")
 	shapeFlags(cmd, &b.opts)
 	workersFlag(cmd, &b.opts.Workers, "cores to use (default all)")
-	flags.VarP(value[int64]{&b.opts.MaxMemory, "SIZE", parseMemory}, "memory", "m", "memory to use beside the filter itself; 0 for no bound (default 1GiB)")
+	flags.VarP(value[int64]{&b.opts.MaxMemory, "SIZE", parseMemory}, "memory", "m", "memory to use, beside the filter itself unless that is fitted; 0 for no bound (default 1GiB)")
 	flags.StringVar(&b.opts.TempDir, "temp-dir", "", "`DIR` for keys that do not fit in memory (default the system's)")
 	flags.BoolVarP(&b.quiet, "quiet", "q", false, "show no progress and no summary")
 	return cmd
@@ -74,25 +75,18 @@ func (b *build) run(ctx context.Context, paths []string) error {
 		b.progress.terminal = b.std.err
 	}
 
-	filter, err := b.filterOf(ctx, in)
+	built, err := b.writeFilter(ctx, in)
 	if err != nil {
 		return err
 	}
-	// No keys at all is more often a failed export than a wish to empty a filter.
-	if b.keys == 0 && b.output.holdsKeys() {
-		return fmt.Errorf("no keys were read, so %v is left as it is; remove it first to make an empty filter", b.output)
-	}
-	if err := b.output.save(ctx, filter); err != nil {
-		return err
-	}
 	if !b.quiet {
-		fmt.Fprintf(b.std.err, "%v: %s\n", b.output, b.summary(filter, time.Since(began)))
+		fmt.Fprintf(b.std.err, "%v: %s\n", b.output, b.summary(built, time.Since(began)))
 	}
 	return nil
 }
 
-// filterOf builds the filter of the inputs' keys, and counts them.
-func (b *build) filterOf(ctx context.Context, in inputs) (*pleat.Filter, error) {
+// writeFilter saves the filter of the inputs' keys, and counts them.
+func (b *build) writeFilter(ctx context.Context, in inputs) (built pleat.Summary, err error) {
 	defer b.progress.end()
 	b.opts.Progress = func(done, _ int64) { b.progress.set(done) }
 	var parsers int
@@ -100,7 +94,7 @@ func (b *build) filterOf(ctx context.Context, in inputs) (*pleat.Filter, error) 
 	builder := pleat.NewBuilder(b.opts)
 	defer builder.Reset()
 	if err := builder.Err(); err != nil {
-		return nil, err
+		return built, err
 	}
 
 	b.progress.beginReading(in.size())
@@ -116,24 +110,32 @@ func (b *build) filterOf(ctx context.Context, in inputs) (*pleat.Filter, error) 
 		return nil
 	}}
 	if err := scanner.Scan(ctx, in.list); err != nil {
-		return nil, err
+		return built, err
+	}
+	// No keys at all is more often a failed export than a wish to empty a filter.
+	if b.keys == 0 && b.output.holdsKeys() {
+		return built, fmt.Errorf("no keys were read, so %v is left as it is; remove it first to make an empty filter", b.output)
 	}
 
 	b.progress.begin("building", int64(b.keys))
-	return builder.Build(ctx)
+	err = b.output.save(ctx, func(w io.Writer) (err error) {
+		built, err = builder.BuildTo(ctx, w)
+		return err
+	})
+	return built, err
 }
 
 // summary describes a finished build in a line.
-func (b *build) summary(f *pleat.Filter, took time.Duration) string {
+func (b *build) summary(f pleat.Summary, took time.Duration) string {
 	if b.keys == 0 {
 		return "no keys, so the filter is empty"
 	}
 	text := plural(b.keys, "key")
-	if f.Len() < b.keys-b.keys/500 { // further off than Len's own error
-		text += fmt.Sprintf(" (about %s distinct)", humanize.Comma(int64(f.Len())))
+	if f.Keys < int64(b.keys-b.keys/500) { // further off than Len's own error
+		text += fmt.Sprintf(" (about %s distinct)", humanize.Comma(f.Keys))
 	}
 	text += fmt.Sprintf(", %s, %.2f bits a key, %s false positives, in %.2f s",
-		humanize.IBytes(uint64(f.Size())), bitsPerKey(f), percent(f.FalsePositiveRate()), took.Seconds())
+		humanize.IBytes(uint64(f.Size)), bitsPerKey(f.Size, f.Keys), percent(f.FalsePositiveRate), took.Seconds())
 	if b.padded > 0 { // invisible, and the usual reason why a key seems to be missing
 		text += "; kept the spaces or tabs at the ends of " + plural(b.padded, "key")
 	}

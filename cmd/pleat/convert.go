@@ -26,7 +26,8 @@ func convertCommand(std streams) *cobra.Command {
 		Use:   "convert -o OUTPUT FILTER",
 		Short: "Convert a filter to or from PLT1, the Rust crate's format",
 		Long: `Convert a filter to or from PLT1, the format of the Rust crate pleat.
-PLT1 records neither the kind of key nor their number, and needs a rate that is a power of two.`,
+PLT1 records neither the kind of key nor their number, needs a rate that is a power of two,
+and cannot hold a fitted filter.`,
 		Example: `  pleat convert -o ids.plt1 ids.pleat
   pleat convert -o ids.pleat --keys integers ids.plt1`,
 		Args: withUsage(cobra.ExactArgs(1)),
@@ -43,10 +44,6 @@ PLT1 records neither the kind of key nor their number, and needs a rate that is 
 }
 
 func (c *convert) run(ctx context.Context, path string) error {
-	from, err := formatOf(path)
-	if err != nil {
-		return err
-	}
 	source, err := stat(path)
 	if err != nil {
 		return err
@@ -54,7 +51,14 @@ func (c *convert) run(ctx context.Context, path string) error {
 	if err := c.output.check([]fs.FileInfo{source}); err != nil {
 		return err
 	}
-	filter, err := c.loader.filter(path, c.kind)
+	var from format
+	filter, err := load(&c.loader, path, func(data []byte) (*pleat.Filter, error) {
+		from = formatOf(data)
+		return pleat.View(data)
+	})
+	if err == nil {
+		filter, err = withKind(filter, path, c.kind)
+	}
 	if err != nil {
 		return err
 	}
@@ -63,11 +67,17 @@ func (c *convert) run(ctx context.Context, path string) error {
 		if c.kind != 0 {
 			return errors.New("PLT1 cannot record --keys; to label a pleat file, give --to pleat")
 		}
+		if filter.Family() == pleat.Fitted {
+			return fmt.Errorf("%s is a fitted filter, which PLT1 cannot hold: build it again from its keys, with --family standard", path)
+		}
 		data, err := filter.MarshalPLT1()
 		if err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
 		content = bytes.NewReader(data)
 	}
-	return c.output.save(ctx, content)
+	return c.output.save(ctx, func(w io.Writer) error {
+		_, err := content.WriteTo(w)
+		return err
+	})
 }

@@ -17,7 +17,9 @@ type ribbon interface {
 	FalsePositiveRate() float64
 }
 
-func bitsPerKey(r ribbon) float64 { return 8 * float64(r.Size()) / float64(max(r.Len(), 1)) }
+func bitsPerKey[N int | int64](size, keys N) float64 {
+	return 8 * float64(size) / float64(max(keys, 1))
+}
 
 // percent gives a rate to three digits.
 func percent(rate float64) string { return strconv.FormatFloat(100*rate, 'g', 3, 64) + "%" }

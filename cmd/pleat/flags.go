@@ -64,7 +64,7 @@ func shapeFlags(cmd *cobra.Command, opts *pleat.Options) {
 	flags := cmd.Flags()
 	flags.VarP(value[float64]{&opts.FalsePositiveRate, "RATE", rate.Parse}, "rate", "r", "false-positive rate, such as 0.01, 1% or 1/1024 (default 1/128)")
 	flags.VarP(value[int]{&opts.MaxBytes, "SIZE", parseFileSize}, "size", "s", "instead of a rate: the best filter that fits, such as 500kB or 64MiB")
-	flags.Var(choice(&opts.Family, pleat.Homogeneous, pleat.Standard), "family", "homogeneous is faster, standard smaller (default by the rate)")
+	flags.Var(choice(&opts.Family, pleat.Homogeneous, pleat.Standard, pleat.Fitted), "family", "homogeneous is the fastest, fitted the smallest (default by the rate)")
 	flags.Var(value[uint64]{&opts.Seed, "N", parseSeed}, "seed", "picks one of many filters; keep it secret if keys come from strangers")
 	cmd.MarkFlagsMutuallyExclusive("rate", "size")
 }

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"iter"
 	"math"
 	"strings"
 
@@ -14,9 +16,10 @@ import (
 	"github.com/pleatfilter/ribbon/pleat"
 )
 
-// A report is what info finds out about a file.
+// A report is what info finds out about a file, or about one of several things in it.
 type report struct {
 	File   string `json:"file"`
+	Offset *int   `json:"offset,omitempty"` // in a file that holds several things
 	Intact bool   `json:"intact"`
 	Error  string `json:"error,omitempty"`
 	*contents
@@ -41,84 +44,98 @@ func infoCommand(std streams) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "info FILE...",
 		Short: "Say what a file holds, and whether it is intact",
-		Long: `Say what a filter or map file holds, and whether it is intact.
+		Long: `Say what a filter or map file holds, and whether it is intact. For -, read standard input.
+Filters and maps that are saved one after another are each described.
 The exit status is 0 if every file is, 1 if one is damaged, and 2 if one cannot be checked.`,
 		Args: withUsage(cobra.MinimumNArgs(1)),
 		RunE: func(_ *cobra.Command, paths []string) error { return info(std, paths, asJSON, mmap) },
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print a line of JSON for each file")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print a line of JSON for each")
 	mmapFlag(cmd, &mmap)
 	return cmd
 }
 
 func info(std streams, paths []string, asJSON, mmap bool) error {
 	var worst exitStatus
-	for i, path := range paths {
-		r, status := inspect(path, mmap)
-		worst = max(worst, status)
-		var err error
-		switch {
-		case asJSON:
-			err = json.NewEncoder(std.out).Encode(r)
-		case status == exitTrouble:
-			_, err = fmt.Fprintln(std.err, "pleat:", r.Error)
-		case i > 0:
-			_, err = fmt.Fprint(std.out, "\n", r)
-		default:
-			_, err = fmt.Fprint(std.out, r)
-		}
-		if err != nil {
-			return err
+	gap := ""
+	for _, path := range paths {
+		for r, status := range inspect(path, std.in, mmap) {
+			worst = max(worst, status)
+			var err error
+			switch {
+			case asJSON:
+				err = json.NewEncoder(std.out).Encode(r)
+			case status == exitTrouble:
+				_, err = fmt.Fprintln(std.err, "pleat:", r.Error)
+			default:
+				_, err = fmt.Fprint(std.out, gap, r)
+				gap = "\n"
+			}
+			if err != nil {
+				return err
+			}
 		}
 	}
 	return worst
 }
 
-func inspect(path string, mmap bool) (report, exitStatus) {
-	c, err := contentsOf(path, mmap)
-	switch {
-	case err == nil:
-		return report{File: path, Intact: true, contents: c}, 0
-	case errors.Is(err, pleat.ErrCorrupt):
-		return report{File: path, Error: strings.TrimPrefix(message(err), path+": ")}, exitNo
+// inspect reports on each thing that a file holds, up to the first that cannot be read.
+func inspect(path string, stdin io.Reader, mmap bool) iter.Seq2[report, exitStatus] {
+	return func(yield func(report, exitStatus) bool) {
+		l := loader{mmap: mmap}
+		defer l.close()
+		var data []byte
+		var err error
+		if path == "-" {
+			path = stdinName
+			data, err = readSaved(stdin, 0)
+		} else {
+			data, err = l.bytes(path)
+		}
+		if err != nil {
+			yield(report{File: path, Error: message(err)}, exitTrouble)
+			return
+		}
+		for at, more := 0, true; more; {
+			r, status := report{File: path}, exitStatus(0)
+			held, rest, err := viewNext(data[at:])
+			switch {
+			case err == nil:
+				r.Intact, r.contents = true, contentsOf(held, formatOf(data[at:]))
+			case errors.Is(err, pleat.ErrCorrupt):
+				r.Error, status = message(err), exitNo
+			default:
+				r.Error, status = path+": "+message(err), exitTrouble
+			}
+			if more = err == nil && len(rest) > 0; more || at > 0 {
+				offset := at
+				r.Offset = &offset
+			}
+			at, more = len(data)-len(rest), yield(r, status) && more
+		}
 	}
-	return report{File: path, Error: message(err)}, exitTrouble
 }
 
-func contentsOf(path string, mmap bool) (*contents, error) {
-	format, err := formatOf(path)
-	if err != nil {
-		return nil, err
-	}
+func contentsOf(r ribbon, format format) *contents {
 	c := &contents{Format: format}
-	l := &loader{mmap: mmap}
-	defer l.close()
-	var r ribbon
-	switch filter, err := l.filter(path, 0); {
-	case err == nil:
-		r, c.Type, c.Family = filter, "filter", filter.Family().String()
-	case errors.Is(err, pleat.ErrType):
-		m, err := load(l, path, pleat.OpenMap, pleat.ViewMap)
-		if err != nil {
-			return nil, err
-		}
-		checkBits := m.CheckBits()
-		r, c.Type, c.ValueBits, c.CheckBits = m, "map", m.ValueBits(), &checkBits
-	default:
-		return nil, err
+	switch r := r.(type) {
+	case *pleat.Filter:
+		c.Type, c.Family = "filter", r.Family().String()
+	case *pleat.Map:
+		checkBits := r.CheckBits()
+		c.Type, c.Family, c.ValueBits, c.CheckBits = "map", r.Family().String(), r.ValueBits(), &checkBits
 	}
-
 	c.Bytes, c.Rate = r.Size(), r.FalsePositiveRate()
 	if r.KeyKind() != 0 {
 		c.KeyKind = r.KeyKind().String()
 	}
 	// A count of 0 is also what PLT1, and a file converted from it, has in place of one. Only the empty set passes nothing.
 	if keys := r.Len(); keys > 0 {
-		c.Keys, c.BitsPerKey = &keys, math.Round(100*bitsPerKey(r))/100
+		c.Keys, c.BitsPerKey = &keys, math.Round(100*bitsPerKey(r.Size(), keys))/100
 	} else if c.Rate == 0 {
 		c.Keys = &keys
 	}
-	return c, nil
+	return c
 }
 
 // String lays the report out for people.
@@ -128,6 +145,9 @@ func (r report) String() string {
 		fmt.Fprintf(&text, "%-17s%s\n", name+":", fmt.Sprintf(layout, args...))
 	}
 	row("file", "%s", r.File)
+	if r.Offset != nil {
+		row("at byte", "%s", humanize.Comma(int64(*r.Offset)))
+	}
 	if !r.Intact {
 		row("intact", "no: %s", r.Error)
 		return text.String()
@@ -135,7 +155,7 @@ func (r report) String() string {
 	row("intact", "yes")
 	row("format", "%s", r.Format)
 	if r.CheckBits != nil {
-		row("holds", "a map, with %d value bits and %d check bits", r.ValueBits, *r.CheckBits)
+		row("holds", "a %s map, with %d value bits and %d check bits", r.Family, r.ValueBits, *r.CheckBits)
 	} else {
 		row("holds", "a %s filter", r.Family)
 	}

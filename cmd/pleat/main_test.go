@@ -88,6 +88,7 @@ func TestBuildGivesTheLibrarysFilter(t *testing.T) {
 	}{
 		{"", decimal.String(), must(pleat.BuildBytes(words, pleat.Options{}))},
 		{"-k integers -r 1% -m 1MiB --temp-dir .", decimal.String(), must(pleat.Build(numbers, pleat.Options{FalsePositiveRate: 0.01}))},
+		{"--family fitted -m 1MiB --temp-dir .", decimal.String(), must(pleat.BuildBytes(words, pleat.Options{Family: pleat.Fitted}))},
 		{"-k hex -s 64KiB --family standard --seed 7 -j 1", hex.String(),
 			must(pleat.BuildBytes(digests, pleat.Options{KeyKind: pleat.Hex, MaxBytes: 64 << 10, Family: pleat.Standard, Seed: 7}))},
 	} {
@@ -224,7 +225,10 @@ func TestCancelledSaveKeepsTheOldFile(t *testing.T) {
 	before := files()
 	ctx, cancel := context.WithCancel(context.Background())
 	cancel()
-	err := output{path: "fruit.pleat"}.save(ctx, bytes.NewReader([]byte("new")))
+	err := output{path: "fruit.pleat"}.save(ctx, func(w io.Writer) error {
+		_, err := io.WriteString(w, "new")
+		return err
+	})
 	if err != context.Canceled || !maps.Equal(files(), before) {
 		t.Errorf("%v, or the files changed", err)
 	}
@@ -244,7 +248,7 @@ intact:          no: unreadable data: the checksum does not match
 file:            map
 intact:          yes
 format:          pleat
-holds:           a map, with 5 value bits and 0 check bits
+holds:           a standard map, with 5 value bits and 0 check bits
 kind of key:     integers
 distinct keys:   2
 size:            200 B (200 bytes)
@@ -255,6 +259,16 @@ false positives: 100%
 		if got := call(command, ""); got != want {
 			t.Errorf("%s:\n%+v, want\n%+v", command, got, want)
 		}
+	}
+}
+
+func TestInfoListsWhatIsSavedInARow(t *testing.T) {
+	enterSamples(t)
+	saved := files()
+	r := call("info --json -", saved["fruit.pleat"]+saved["map"]+saved["fruit.plt1"]+"rubbish")
+	want := `^.*"offset":0,.*"filter".*\n.*"offset":680,.*"map","family":"standard".*\n.*"offset":880,.*"plt1".*\n.*"offset":1560,"intact":false.*\n$`
+	if r.status != 1 || !regexp.MustCompile(want).MatchString(r.out) {
+		t.Errorf("%+v", r)
 	}
 }
 
@@ -270,6 +284,10 @@ func TestConvert(t *testing.T) {
 			t.Errorf("%s gives another PLT1", from)
 		}
 	}
+	succeed(t, "build -o fitted --family fitted fruit.txt", "")
+	if r := call("convert -o f fitted", ""); r.status != 2 || !strings.Contains(r.err, "with --family standard") {
+		t.Errorf("%+v", r)
+	}
 	succeed(t, "build -o seeded --family standard --seed 1 fruit.txt", "")
 	if r := call("convert -o f seeded", ""); r.status != 2 || !strings.Contains(r.err, "PLT1 cannot express") {
 		t.Errorf("%+v", r)
@@ -277,6 +295,9 @@ func TestConvert(t *testing.T) {
 }
 
 func TestBench(t *testing.T) {
+	if out := succeed(t, "bench -n 100 --time 0", "").out; !regexp.MustCompile(`homogeneous +standard +fitted\n`).MatchString(out) {
+		t.Errorf("not every family is in\n%s", out)
+	}
 	out := succeed(t, "bench -n 10k -r 1/16 --family standard --time 0", "").out
 	for _, want := range []string{`^kernel \w+ on .*, 10,000 keys, 1 worker\n`, `batch \(ns/key\) +\d+\.\d\d\n`, `bits per key +4\.\d\d\n`, `measured +6\.[23]\d?%\n`} {
 		if !regexp.MustCompile(want).MatchString(out) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +11,6 @@ import (
 	"slices"
 
 	"github.com/pleatfilter/ribbon/internal/atomicfile"
-	"github.com/pleatfilter/ribbon/pleat"
 )
 
 // An output is where a filter goes: a file, or standard output for "-".
@@ -53,10 +53,16 @@ func (o output) check(read []fs.FileInfo) error {
 	return nil
 }
 
-// holdsKeys reports whether the output is already a filter, and not the empty one.
+// holdsKeys reports whether the output is already a file of ours, and not an empty one.
 func (o output) holdsKeys() bool {
-	old, err := pleat.Open(o.path)
-	return o.path != "-" && err == nil && old.FalsePositiveRate() > 0
+	if o.path == "-" {
+		return false
+	}
+	l := loader{mmap: true}
+	defer l.close()
+	data, _ := l.bytes(o.path)
+	old, _, err := viewNext(data)
+	return err == nil && (old.Len() > 0 || old.FalsePositiveRate() > 0) // PLT1 has no count
 }
 
 // tryWriting begins to replace a file, and backs out.
@@ -68,41 +74,36 @@ func tryWriting(path string) error {
 	return nil
 }
 
-// save replaces the file with content, unless that fails or ctx is done first.
-func (o output) save(ctx context.Context, content io.WriterTo) error {
-	write := func(w io.Writer) error {
-		_, err := content.WriteTo(cancellable{ctx, w})
-		return err
+// save replaces the file with what write gives, unless that fails or ctx is done first.
+func (o output) save(ctx context.Context, write func(io.Writer) error) error {
+	if o.path == "-" {
+		return write(impatientWriter{ctx, o.stdout})
 	}
-	if o.path != "-" {
-		return atomicfile.Write(o.path, write)
-	}
-	// A pipe can block for ever, and there is nothing to clean up.
-	done := make(chan error, 1)
-	go func() { done <- write(o.stdout) }()
-	select {
-	case err := <-done:
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return atomicfile.Write(o.path, func(w io.Writer) error { return cmp.Or(write(impatientWriter{ctx, w}), ctx.Err()) })
 }
 
-// A cancellable writes in pieces, and stops between two once its context is done.
-type cancellable struct {
+// An impatientWriter does not wait for a write once its context is done, since a pipe can block for ever.
+type impatientWriter struct {
 	ctx context.Context
 	to  io.Writer
 }
 
-func (c cancellable) Write(data []byte) (written int, err error) {
-	for piece := range slices.Chunk(data, 4<<20) {
-		n, err := c.to.Write(piece)
-		if written += n; err != nil {
+func (w impatientWriter) Write(data []byte) (written int, err error) {
+	for piece := range slices.Chunk(data, 4<<20) { // closing a file waits for the write that is under way
+		done := make(chan error, 1)
+		go func() {
+			_, err := w.to.Write(piece)
+			done <- err
+		}()
+		select {
+		case err = <-done:
+		case <-w.ctx.Done():
+			err = w.ctx.Err()
+		}
+		if err != nil {
 			return written, err
 		}
-		if err := c.ctx.Err(); err != nil {
-			return written, err
-		}
+		written += len(piece)
 	}
 	return written, nil
 }

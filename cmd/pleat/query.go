@@ -44,7 +44,10 @@ The exit status is 0 if a line was selected, 1 if none was, and 2 after an error
 
 func (q *query) run(filterPath string, paths []string) error {
 	// The loader is never closed, since after an error workers may query until the process ends.
-	filter, err := q.loader.filter(filterPath, q.kind)
+	filter, err := load(&q.loader, filterPath, pleat.View)
+	if err == nil {
+		filter, err = withKind(filter, filterPath, q.kind)
+	}
 	if err != nil {
 		return err
 	}

@@ -1,8 +1,12 @@
 package main
 
 import (
+	"bufio"
+	"bytes"
+	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 
 	"github.com/pleatfilter/ribbon/pleat"
@@ -16,25 +20,9 @@ const (
 	plt1   format = "plt1" // the Rust crate's
 )
 
-// formatOf tells which format a file is in, provided that it loads. Loading opens it again, so a pipe will not do.
-func formatOf(path string) (format, error) {
-	info, err := stat(path)
-	if err != nil {
-		return "", err
-	}
-	if !info.Mode().IsRegular() {
-		return "", fmt.Errorf("%s is not a regular file", path)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	var magic [4]byte
-	if _, err := io.ReadFull(file, magic[:]); err == nil && string(magic[:]) == "PLT1" {
-		return plt1, nil
-	}
-	return native, nil
+// formatOf tells the format of saved bytes by their first four, or gives "".
+func formatOf(data []byte) format {
+	return map[string]format{"PLEA": native, "PLT1": plt1}[string(data[:min(len(data), 4)])]
 }
 
 // A loader reads saved files, or with --mmap maps them until it is closed or the process ends.
@@ -43,21 +31,43 @@ type loader struct {
 	mappings []*pleat.Mapping
 }
 
-// load gives what a file holds, by open or, if the loader maps files, by view.
-func load[T any](l *loader, path string, open func(string) (*T, error), view func([]byte) (*T, error)) (*T, error) {
-	if !l.mmap {
-		return open(path)
-	}
-	mapping, err := pleat.Mmap(path)
+// bytes gives the contents of a file or a pipe, unverified.
+func (l *loader) bytes(path string) ([]byte, error) {
+	info, err := stat(path)
 	if err != nil {
 		return nil, err
 	}
-	l.mappings = append(l.mappings, mapping)
-	loaded, err := view(mapping.Bytes())
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+	if l.mmap {
+		mapping, err := pleat.Mmap(path)
+		if err != nil {
+			return nil, err
+		}
+		l.mappings = append(l.mappings, mapping)
+		return mapping.Bytes(), nil
 	}
-	return loaded, nil
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return readSaved(file, info.Size())
+}
+
+// readSaved reads to the end, given the size or 0. Of a file in no format of ours
+// it gives only the start, which is enough for the library to refuse.
+func readSaved(from io.Reader, size int64) ([]byte, error) {
+	r := bufio.NewReader(from)
+	switch head, err := r.Peek(4); {
+	case err != nil && err != io.EOF:
+		return nil, err
+	case formatOf(head) == "":
+		return head, nil
+	case size > math.MaxInt-bytes.MinRead:
+		return nil, fmt.Errorf("%w: %d bytes", pleat.ErrTooLarge, size)
+	}
+	data := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+	_, err := data.ReadFrom(r)
+	return data.Bytes(), err
 }
 
 func (l *loader) close() {
@@ -66,11 +76,30 @@ func (l *loader) close() {
 	}
 }
 
-// filter loads a filter and labels it with a kind of key, if one is given and the file does not contradict it.
-func (l *loader) filter(path string, kind pleat.KeyKind) (*pleat.Filter, error) {
-	filter, err := load(l, path, pleat.Open, pleat.View)
-	if err != nil || kind == 0 {
-		return filter, err
+// load gives what view makes of a file.
+func load[T any](l *loader, path string, view func([]byte) (T, error)) (loaded T, err error) {
+	data, err := l.bytes(path)
+	if err != nil {
+		return loaded, err
+	}
+	if loaded, err = view(data); err != nil {
+		err = fmt.Errorf("%s: %w", path, err)
+	}
+	return loaded, err
+}
+
+// viewNext gives the first of the things that data holds, of whatever type, and the bytes after it.
+func viewNext(data []byte) (r ribbon, rest []byte, err error) {
+	if r, rest, err = pleat.ViewNext(data); errors.Is(err, pleat.ErrType) {
+		r, rest, err = pleat.ViewNextMap(data)
+	}
+	return r, rest, err
+}
+
+// withKind labels a filter with a kind of key, if one is given and the file does not contradict it.
+func withKind(filter *pleat.Filter, path string, kind pleat.KeyKind) (*pleat.Filter, error) {
+	if kind == 0 {
+		return filter, nil
 	}
 	if has := filter.KeyKind(); has != 0 && has != kind {
 		return nil, fmt.Errorf("%s was built with --keys %v, not --keys %v", path, has, kind)

@@ -3,8 +3,10 @@ package lines
 import (
 	"bytes"
 	"errors"
+	"math/bits"
 	"slices"
 
+	"github.com/pleatfilter/ribbon/kernel"
 	"github.com/pleatfilter/ribbon/pleat"
 )
 
@@ -31,13 +33,13 @@ type Batch struct {
 	lines   int    // before the bad one, blank lines included
 	err     error  // what is wrong with the bad one
 	digests []byte
-	ends    []int // of each digest
-	found   []bool
+	ends    []int32 // of each digest
+	bits    []byte
 	parsed  chan struct{}
 }
 
 // A span is where a line is in the text, without its marks and its line end.
-type span struct{ start, end uint32 }
+type span = kernel.Span
 
 // parse finds the keys of the text, up to its first bad line. Splitting first lets
 // each key's work overlap the next's, without waiting for the search for its line end.
@@ -78,7 +80,7 @@ func (b *Batch) split(trimmed bool) {
 			line, start = line[len(mark):], start+len(mark)
 		}
 		if blank := len(line) == 0 || trimmed && isSpace(line[0]) && len(trim(line)) == 0; !blank {
-			b.spans = append(b.spans, span{uint32(start), uint32(start + len(line))})
+			b.spans = append(b.spans, span{Start: uint32(start), End: uint32(start + len(line))})
 		}
 	}
 }
@@ -104,13 +106,19 @@ func check(line []byte) error {
 
 // Keep drops each line for whose key the filter's answer is not want.
 func (b *Batch) Keep(filter *pleat.Filter, want bool) {
-	b.found = resize(b.found, len(b.Keys))
-	filter.ContainsBatch(b.Keys, b.found)
+	b.bits = resize(b.bits, (len(b.Keys)+7)/8)
+	filter.ContainsBits(b.Keys, b.bits)
+	var flip byte
+	if !want {
+		flip = 0xFF
+	}
 	keys, spans, kept := b.Keys, b.spans, 0
-	for i, found := range b.found {
-		keys[kept], spans[kept] = keys[i], spans[i]
-		if found == want { // compiles to no branch, which a mix of answers would mispredict
-			kept++
+	for at, answers := range b.bits {
+		for answers ^= flip; answers != 0; answers &= answers - 1 {
+			if i := 8*at + bits.TrailingZeros8(answers); i < len(keys) {
+				keys[kept], spans[kept] = keys[i], spans[i]
+				kept++
+			}
 		}
 	}
 	b.Keys, b.spans = keys[:kept], spans[:kept]
@@ -121,10 +129,10 @@ func (b *Batch) Text() []byte {
 	out := b.text[:0]
 	for i := 0; i < len(b.spans); {
 		run := b.spans[i]
-		for i++; i < len(b.spans) && b.spans[i].start == run.end+1; i++ {
-			run.end = b.spans[i].end
+		for i++; i < len(b.spans) && b.spans[i].Start == run.End+1; i++ {
+			run.End = b.spans[i].End
 		}
-		out = append(append(out, b.text[run.start:run.end]...), '\n')
+		out = append(append(out, b.text[run.Start:run.End]...), '\n')
 	}
 	return out
 }

@@ -8,7 +8,7 @@ import (
 	"math/bits"
 	"strconv"
 
-	"github.com/pleatfilter/ribbon/pleat"
+	"github.com/pleatfilter/ribbon/kernel"
 )
 
 // trim drops spaces and tabs, which around a number or a digest mean nothing.
@@ -17,10 +17,9 @@ func trim(line []byte) []byte { return bytes.Trim(line, " \t") }
 func isSpace(c byte) bool { return c == ' ' || c == '\t' }
 
 func (b *Batch) parseText() {
-	for i, s := range b.spans {
-		line := b.text[s.start:s.end]
-		b.Keys[i] = pleat.HashBytes(line)
-		if isSpace(line[0]) || isSpace(line[len(line)-1]) {
+	kernel.SumSpans(b.Keys, b.text, b.spans)
+	for _, s := range b.spans {
+		if isSpace(b.text[s.Start]) || isSpace(b.text[s.End-1]) {
 			b.Padded++
 		}
 	}
@@ -28,12 +27,12 @@ func (b *Batch) parseText() {
 
 func (b *Batch) parseIntegers() {
 	for i, s := range b.spans {
-		line := b.text[s.start:s.end]
+		line := b.text[s.Start:s.End]
 		key, ok := plainDecimal(line)
 		if !ok {
 			var err error
 			if key, err = strconv.ParseUint(string(trim(line)), 10, 64); err != nil {
-				b.refuse(i, s.start, fmt.Errorf("%s is not a decimal integer from 0 to 2^64-1", excerpt(line)))
+				b.refuse(i, s.Start, fmt.Errorf("%s is not a decimal integer from 0 to 2^64-1", excerpt(line)))
 				return
 			}
 		}
@@ -68,10 +67,10 @@ func plainDecimal(digits []byte) (value uint64, ok bool) {
 
 // parseDigests decodes all before it hashes any, since loading a word from bytes just stored stalls.
 func (b *Batch) parseDigests() {
-	b.digests, b.ends = resize(b.digests, len(b.text)/2), b.ends[:0]
+	b.digests, b.ends = resize(b.digests, len(b.text)/2), append(b.ends[:0], 0)
 	end := 0
 	for i, s := range b.spans {
-		line := b.text[s.start:s.end]
+		line := b.text[s.Start:s.End]
 		n, err := hex.Decode(b.digests[end:], line)
 		if err != nil {
 			n, err = hex.Decode(b.digests[end:], trim(line))
@@ -81,16 +80,13 @@ func (b *Batch) parseDigests() {
 			if err == hex.ErrLength {
 				cause = "an odd number of digits"
 			}
-			b.refuse(i, s.start, fmt.Errorf("%s is not a hex digest: it has %s", excerpt(line), cause))
+			b.refuse(i, s.Start, fmt.Errorf("%s is not a hex digest: it has %s", excerpt(line), cause))
 			break
 		}
 		end += n
-		b.ends = append(b.ends, end)
+		b.ends = append(b.ends, int32(end))
 	}
-	start := 0
-	for i, end := range b.ends {
-		b.Keys[i], start = pleat.HashBytes(b.digests[start:end]), end
-	}
+	kernel.SumOffsets(b.Keys, b.digests, b.ends)
 }
 
 // excerpt quotes as much of a line as suits a message.
