@@ -24,7 +24,7 @@ const (
 	minSumKeys    = 12  // fewer do not repay the call
 	sampledKeys   = 6   // that are looked at to guess whether a kernel would pay
 	plainKeys     = 512 // that go to package xxhash when it would not, before the next guess
-	maxFixedWidth = 128 // beyond this, package xxhash is as fast as the vector kernels
+	maxFixedWidth = 128 // beyond this, AVX2 gains little on package xxhash
 	fixedKeys     = 128 // in one call of a kernel for keys of one width
 )
 
@@ -186,26 +186,25 @@ func (l keyList) from(i int) keyList {
 	return l
 }
 
-// bounds gives where the first key starts and ends in the data, unchecked. A header's key starts at 0.
-func (l keyList) bounds() (start, end int64) {
-	switch l.layout {
+// bounds gives where an entry's key starts and ends in the data, unchecked. A header's key starts at 0.
+func (l layout) bounds(entry unsafe.Pointer) (start, end int64) {
+	switch l {
 	case spans:
-		return int64((*Span)(l.entries).Start), int64((*Span)(l.entries).End)
+		return int64((*Span)(entry).Start), int64((*Span)(entry).End)
 	case offsets32:
-		return int64((*[2]int32)(l.entries)[0]), int64((*[2]int32)(l.entries)[1])
+		return int64((*[2]int32)(entry)[0]), int64((*[2]int32)(entry)[1])
 	case offsets64:
-		return (*[2]int64)(l.entries)[0], (*[2]int64)(l.entries)[1]
+		return (*[2]int64)(entry)[0], (*[2]int64)(entry)[1]
 	}
-	return 0, int64(len(*(*string)(l.entries)))
+	return 0, int64(len(*(*string)(entry)))
 }
 
 // suitsKernel guesses from the first few of n keys whether a kernel would beat package xxhash.
 func (l keyList) suitsKernel(n int) bool {
 	shortest, longest, stride := int64(math.MaxInt64), int64(0), entrySizes[l.layout]
-	for range sampledKeys {
-		start, end := l.bounds()
+	for i := range uintptr(sampledKeys) {
+		start, end := l.layout.bounds(unsafe.Add(l.entries, i*stride))
 		shortest, longest = min(shortest, end-start), max(longest, end-start)
-		l.entries = unsafe.Add(l.entries, stride)
 	}
 	if shortest >= stripeLen {
 		return false

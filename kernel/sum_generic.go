@@ -33,7 +33,7 @@ func sumShortScalar(dst []uint64, keys keyList) (left uint64) {
 	var found [sumKeys]string
 	data := unsafe.String(keys.data, keys.dataSize)
 	for i := range dst {
-		start, end := keys.from(i).bounds()
+		start, end := keys.layout.bounds(keys.from(i).entries)
 		if uint64(start) > uint64(end) || uint64(end) > uint64(len(data)) {
 			return 1<<len(dst) - 1
 		}
