@@ -24,6 +24,7 @@ type filling struct {
 	shape     kernel.Shape
 	rule      kernel.Rule
 	keyKind   KeyKind
+	labels    labelList
 	rows      kernel.Rows
 	reference bool // Slots was given, so the bytes are the reference ribbon's
 	occupied  int
@@ -37,7 +38,7 @@ type filling struct {
 
 // NewBand gives an empty band. It needs Slots or MaxBytes; with MaxBytes alone or with a rate,
 // it has as many slots as fit in that saved size at that rate.
-// For string keys, add their [HashString] and set KeyKind to Text.
+// For string keys, set KeyKind to Text or Lowercase, and add what its [KeyKind.Key] gives.
 //
 // A band is always Standard, and bands its keys as they come, in memory and on the caller's goroutine.
 // So another Family, several Workers, Order, MaxMemory, TempDir and Progress are each an [ErrOption].
@@ -130,7 +131,7 @@ func (b *filling) init(r *recipe) (err error) {
 		err = r.keyedBy(false)
 	}
 	if err == nil {
-		b.rule, b.keyKind = b.shape.Rule(), r.KeyKind
+		b.rule, b.keyKind, b.labels = b.shape.Rule(), r.KeyKind, r.labels
 		b.rows = kernel.Rows{Kind: b.shape.Kind, Words: make([]uint64, r.Slots*b.shape.Kind.RowWords())}
 	}
 	return err
@@ -147,14 +148,14 @@ func (b *Band) AddBatch(keys []uint64) bool { return b.add(keys, nil) }
 func (b *Band) Filter() *Filter { return &Filter{b.solve()} }
 
 // Add adds a key with its value, and reports whether it fits. A key that the band holds with
-// another value does not. A value wider than ValueBits is an [ErrValue].
+// another value does not. A value wider than ValueBits, or without a label, is an [ErrValue].
 func (b *MapBand) Add(key uint64, value uint32) (bool, error) {
 	return b.AddBatch([]uint64{key}, []uint32{value})
 }
 
 // AddBatch is as [Band.AddBatch]. Slices of unequal length are an [ErrValue].
 func (b *MapBand) AddBatch(keys []uint64, values []uint32) (bool, error) {
-	if err := checkValues(keys, values, b.shape.ValueBits); err != nil {
+	if err := checkValues(keys, values, b.shape.ValueBits, b.labels); err != nil {
 		return false, err
 	}
 	return b.add(keys, values), nil
@@ -225,5 +226,6 @@ func (b *filling) solve() ribbon {
 	defer pipeline.Put(runner)
 	r := ribbonOf(runner.Solve(pipeline.Trial{Shape: b.shape, Reference: b.reference}, b.rows, int64(b.occupied)))
 	r.keyKind = b.keyKind
+	r.setLabels(b.labels)
 	return r
 }

@@ -24,12 +24,12 @@ func BuildContext(ctx context.Context, keys []uint64, opts Options) (*Filter, er
 
 // BuildStrings is [Build] for the keys' [HashString].
 func BuildStrings(keys []string, opts Options) (*Filter, error) {
-	return buildFilter(context.Background(), &pipeline.Slice[string]{Keys: keys, Hash: HashStrings}, true, opts)
+	return buildFilter(context.Background(), &pipeline.Slice[string]{Keys: keys, Hash: opts.KeyKind.hashStrings}, true, opts)
 }
 
 // BuildBytes is [Build] for the keys' [HashBytes].
 func BuildBytes(keys [][]byte, opts Options) (*Filter, error) {
-	return buildFilter(context.Background(), &pipeline.Slice[[]byte]{Keys: keys, Hash: HashByteSlices}, true, opts)
+	return buildFilter(context.Background(), &pipeline.Slice[[]byte]{Keys: keys, Hash: opts.KeyKind.hashByteSlices}, true, opts)
 }
 
 func buildFilter(ctx context.Context, keys pipeline.Source, hashed bool, opts Options) (*Filter, error) {
@@ -63,6 +63,7 @@ func (r *recipe) build(ctx context.Context, runner *pipeline.Runner, keys pipeli
 	if errors.Is(err, pipeline.ErrArrival) {
 		err = because(ErrOption, "Order is Arrival, which needs more memory than MaxMemory, or 2^31 slots")
 	}
+	built.setLabels(r.labels)
 	if built.keyKind = r.KeyKind; err == nil && r.Progress != nil {
 		r.Progress(s.given, s.given)
 	}

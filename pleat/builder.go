@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/pleatfilter/ribbon/internal/keytext"
 	"github.com/pleatfilter/ribbon/internal/pipeline"
 )
 
@@ -43,16 +44,16 @@ func (c *collector) configure(r recipe, err error) {
 // Add adds a key. If spilling fails, keys are dropped from then on, and Build returns the error.
 func (b *Builder) Add(key uint64) { b.keys.Add(key) }
 
-// AddString adds a key's [HashString].
-func (b *Builder) AddString(key string) {
-	b.hashed = true
-	b.keys.Add(HashString(key))
-}
+// AddString adds a key's [HashString], in lower case if the KeyKind is [Lowercase].
+func (b *Builder) AddString(key string) { b.AddBytes(keytext.Bytes(key)) }
 
-// AddBytes adds a key's [HashBytes]. It does not keep the slice.
+// AddBytes is [Builder.AddString] for bytes. It does not keep the slice.
 func (b *Builder) AddBytes(key []byte) {
-	b.hashed = true
-	b.keys.Add(HashBytes(key))
+	if b.hashed = true; b.recipe.KeyKind == Lowercase { // hashBytes would cost one more call
+		b.keys.Add(keytext.SumLower(key))
+	} else {
+		b.keys.Add(HashBytes(key))
+	}
 }
 
 // AddBatch adds each of keys. It does not keep the slice.
@@ -67,7 +68,7 @@ func (b *Builder) AddBatch(keys []uint64) {
 func (b *Builder) AddStringBatch(keys []string) {
 	for b.hashed = true; len(keys) > 0; {
 		room, _ := b.keys.Extend(len(keys))
-		HashStrings(room, keys[:len(room)])
+		b.recipe.KeyKind.hashStrings(room, keys[:len(room)])
 		keys = keys[len(room):]
 	}
 }
@@ -76,7 +77,7 @@ func (b *Builder) AddStringBatch(keys []string) {
 func (b *Builder) AddBytesBatch(keys [][]byte) {
 	for b.hashed = true; len(keys) > 0; {
 		room, _ := b.keys.Extend(len(keys))
-		HashByteSlices(room, keys[:len(room)])
+		b.recipe.KeyKind.hashByteSlices(room, keys[:len(room)])
 		keys = keys[len(room):]
 	}
 }

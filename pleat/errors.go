@@ -9,8 +9,10 @@ import (
 var (
 	// ErrOption means that an option is out of range, or contradicts another or the call.
 	ErrOption = errors.New("pleat: bad option")
-	// ErrValue means that a map's values do not suit its keys or its ValueBits.
+	// ErrValue means that a map's values do not suit its keys, its ValueBits or its Labels.
 	ErrValue = errors.New("pleat: bad value")
+	// ErrKey means that text cannot be read as a key of its KeyKind.
+	ErrKey = errors.New("pleat: bad key")
 	// ErrUnsolvable means that every attempt failed: Slots is too small, or the keys were made to defeat the seed.
 	ErrUnsolvable = errors.New("pleat: no attempt succeeded")
 	// ErrTooLarge means more than 2^37 slots, or more bytes than a slice can hold on this platform.

@@ -30,17 +30,24 @@ type onStack struct {
 const many = 600 // more than a batch hashes at a time
 
 func TestArgumentsStayOnTheStack(t *testing.T) {
+	for _, kind := range []pleat.KeyKind{pleat.Text, pleat.Lowercase} {
+		t.Run(kind.String(), func(t *testing.T) { checkArgumentsStayOnTheStack(t, kind) })
+	}
+}
+
+func checkArgumentsStayOnTheStack(t *testing.T, kind pleat.KeyKind) {
+	long := strings.Repeat("Long É\xff", 1000)
 	members := []string{"alpha", "beta", "gamma"}
 	var digits []byte // of enough keys for a Ribbon block
 	for i := range 2000 {
 		digits = fmt.Appendf(digits, "%05d", i)
 	}
 	testkit.EachTier(t, func(t *testing.T) {
-		f := succeed(pleat.BuildStrings(members, pleat.Options{}))
-		m := succeed(pleat.BuildMapStrings(members, []uint32{1, 2, 3}, pleat.MapOptions{ValueBits: 2}))
+		f := succeed(pleat.BuildStrings(members, pleat.Options{KeyKind: kind}))
+		m := succeed(pleat.BuildMapStrings(members, []uint32{1, 2, 3}, pleat.MapOptions{ValueBits: 2, KeyKind: kind}))
 		saved := succeed(f.MarshalBinary())
 		block := succeed(rocksdb.Build(slices.Collect(slices.Chunk(digits, 5)), 10))
-		builder := pleat.NewBuilder(pleat.Options{})
+		builder := pleat.NewBuilder(pleat.Options{KeyKind: kind})
 
 		for _, n := range []int{1, 9, many} {
 			allocations := testing.AllocsPerRun(2, func() {
@@ -52,6 +59,10 @@ func TestArgumentsStayOnTheStack(t *testing.T) {
 					stringKeys[i], byteKeys[i] = short, s.text[:i%len(s.text)]
 				}
 
+				stringKeys[n/2] = long
+
+				kind.Key(short)
+				kind.KeyBytes(s.text[:])
 				pleat.HashString(short)
 				pleat.HashBytes(s.text[:])
 				pleat.HashStrings(s.integers[:], stringKeys[:n])
@@ -63,6 +74,7 @@ func TestArgumentsStayOnTheStack(t *testing.T) {
 
 				f.Contains(1)
 				f.ContainsString(short)
+				f.ContainsString(long)
 				f.ContainsBytes(s.text[:])
 				f.ContainsBatch(s.integers[:n], s.found[:])
 				f.ContainsStringBatch(stringKeys[:n], s.found[:])
@@ -134,6 +146,7 @@ func TestWrappersInline(t *testing.T) {
 	for _, name := range []string{
 		"HashString", "HashBytes",
 		"(*Filter).Contains", "(*Filter).ContainsStringBatch", "(*Filter).ContainsBytesBatch",
+		"(*Filter).ContainsString", "(*Filter).ContainsBytes", "(*Map).GetString", "(*Map).GetBytes",
 		"(*Map).Get", "(*Table).Contains", "(*Table).Probe",
 	} {
 		if !strings.Contains(string(report), ": can inline "+name+"\n") {

@@ -1,6 +1,10 @@
 package pleat
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/pleatfilter/ribbon/internal/keytext"
+)
 
 // A Filter is a static set that never misses a member, and takes a small share of other keys for members.
 //
@@ -18,11 +22,17 @@ func newFilter(r ribbon, err error) (*Filter, error) {
 // Contains reports whether key may be in the set. If not, it certainly is not.
 func (f *Filter) Contains(key uint64) bool { return f.table.Contains(key) }
 
-// ContainsString is Contains(HashString(key)).
-func (f *Filter) ContainsString(key string) bool { return f.Contains(HashString(key)) }
+// ContainsString is Contains(HashString(key)), of the key in lower case if the KeyKind is [Lowercase].
+func (f *Filter) ContainsString(key string) (ok bool) {
+	_, ok = f.probeText(keytext.Bytes(key))
+	return
+}
 
-// ContainsBytes is Contains(HashBytes(key)).
-func (f *Filter) ContainsBytes(key []byte) bool { return f.Contains(HashBytes(key)) }
+// ContainsBytes is [Filter.ContainsString] for bytes.
+func (f *Filter) ContainsBytes(key []byte) (ok bool) {
+	_, ok = f.probeText(key)
+	return
+}
 
 // ContainsBatch sets each out[i] to Contains(keys[i]), and panics if out is shorter than keys.
 // It hashes eight keys at a time and overlaps their cache misses, which pays from eight keys up.
@@ -66,9 +76,15 @@ func (f *Filter) Select(dst []uint32, keys []uint64) []uint32 {
 }
 
 // WithKeyKind gives a filter that shares f's memory, and differs only in the KeyKind that it saves.
+//
+// It is an [ErrOption] to change Lowercase to another kind, or Text or Hex to Lowercase,
+// since the filter would then miss members that have capital letters.
 func (f *Filter) WithKeyKind(kind KeyKind) (*Filter, error) {
-	if kind > Hex {
-		return nil, badKeyKind(kind)
+	if err := kind.check(); err != nil {
+		return nil, err
+	}
+	if was := f.keyKind; was == Lowercase && kind != Lowercase || kind == Lowercase && (was == Text || was == Hex) {
+		return nil, because(ErrOption, "KeyKind cannot change from %v to %v, which hashes capital letters differently; build the filter again", was, kind)
 	}
 	labelled := *f
 	labelled.keyKind = kind

@@ -28,10 +28,11 @@ import (
 //
 //	32  3  shards
 //	35  1  buckets in a shard
-//	36  4  zero
+//	36  4  bytes of labels; 0 unless it is a map
 //	40 24  the directory and then the bends, as far as each fits here whole, and then zeros
 //	64     the segments
 //	       the directory and the bends that did not fit
+//	       the labels; see labelList
 //	    8  XXH64 of all before it
 const (
 	magic         = "PLEA"
@@ -48,7 +49,7 @@ const (
 var savedKinds = [...]kernel.Kind{0: kernel.Homogeneous, 1: kernel.Standard, 2: kernel.Smash, 3: kernel.Fitted}
 
 // savedKeyKinds is the same for the kinds of key. Version 1 has the first four.
-var savedKeyKinds = [...]KeyKind{0: 0, 1: Integers, 2: Text, 3: Hex}
+var savedKeyKinds = [...]KeyKind{0: 0, 1: Integers, 2: Text, 3: Hex, 4: Lowercase}
 
 const version1Kinds, version1KeyKinds = 3, 4
 
@@ -57,6 +58,8 @@ type header struct {
 	keys    int64
 	rate    packedRate
 	keyKind KeyKind
+
+	labelBytes uint32
 }
 
 // A packedRate is bits 15 to 30 of a float32, which is within 0.2% and exact for powers of two.
@@ -75,7 +78,7 @@ func (h *header) kindNumbers() (kind, keyKind byte) {
 
 // version is the oldest that can hold h.
 func (h *header) version() byte {
-	if kind, keyKind := h.kindNumbers(); kind < version1Kinds && keyKind < version1KeyKinds {
+	if kind, keyKind := h.kindNumbers(); kind < version1Kinds && keyKind < version1KeyKinds && h.labelBytes == 0 {
 		return 1
 	}
 	return 2
@@ -91,13 +94,13 @@ func (s section) leads() bool { return s.at < header2Len }
 
 // sections says where the parts of a saved form are.
 type sections struct {
-	solution, directory, bends section
-	size                       uint64 // of the whole
+	solution, directory, bends, labels section
+	size                               uint64 // of the whole
 }
 
-func (h *header) sections(version byte) sections { return sectionsOf(&h.shape, version) }
+func (h *header) sections(version byte) sections { return sectionsOf(&h.shape, version, h.labelBytes) }
 
-func sectionsOf(shape *kernel.Shape, version byte) (s sections) {
+func sectionsOf(shape *kernel.Shape, version byte, labelBytes uint32) (s sections) {
 	if s.solution = (section{headerLen, shape.Size()}); version == 1 {
 		s.size = overhead + s.solution.size
 		return s
@@ -113,7 +116,8 @@ func sectionsOf(shape *kernel.Shape, version byte) (s sections) {
 	if s.bends.at+s.bends.size > header2Len {
 		s.bends.at, s.size = s.size, s.size+s.bends.size
 	}
-	s.size += checksumLen
+	s.labels = section{s.size, uint64(labelBytes)}
+	s.size += s.labels.size + checksumLen
 	return s
 }
 
@@ -134,6 +138,7 @@ func (h *header) appendTo(b []byte, index kernel.Index) []byte {
 	}
 	var rest [header2Len - headerLen]byte
 	binary.LittleEndian.PutUint32(rest[:], h.shape.Shards|uint32(h.shape.Buckets)<<24)
+	binary.LittleEndian.PutUint32(rest[4:], h.labelBytes)
 	s := h.sections(2)
 	if s.directory.leads() {
 		copy(rest[s.directory.at-headerLen:], index.Directory)
@@ -155,7 +160,7 @@ const (
 
 // isKnown reports whether this release knows all that a header of version 2 has.
 func isKnown(b *[fieldsLen]byte) bool {
-	return int(b[5]&15) < len(savedKinds) && int(b[5]>>4) < len(savedKeyKinds) && binary.LittleEndian.Uint32(b[36:]) == 0
+	return int(b[5]&15) < len(savedKinds) && int(b[5]>>4) < len(savedKeyKinds) && (binary.LittleEndian.Uint32(b[36:]) == 0 || b[7] > 0)
 }
 
 // decodeShape reads the shape from a header of version 1 or 2, whose kind is known.
@@ -182,7 +187,9 @@ func (h *header) decode(b *[fieldsLen]byte) (version byte, _ verdict) {
 	case version > 1 && !isKnown(b):
 		return version, unknownKind
 	}
-	decodeShape(&h.shape, b)
+	if decodeShape(&h.shape, b); version > 1 {
+		h.labelBytes = binary.LittleEndian.Uint32(b[36:])
+	}
 	last := binary.LittleEndian.Uint64(b[24:])
 	h.keys, h.rate, h.keyKind = int64(last&(1<<48-1)), packedRate(last>>48), savedKeyKinds[keyKind]
 	if !h.inRange() {
@@ -194,7 +201,7 @@ func (h *header) decode(b *[fieldsLen]byte) (version byte, _ verdict) {
 func (h *header) inRange() bool {
 	s := &h.shape
 	if s.Blocks == 0 {
-		empty := header{shape: kernel.Shape{Seed: s.Seed, Columns: s.Columns, ValueBits: s.ValueBits, Kind: s.Kind}, keyKind: h.keyKind}
+		empty := header{shape: kernel.Shape{Seed: s.Seed, Columns: s.Columns, ValueBits: s.ValueBits, Kind: s.Kind}, keyKind: h.keyKind, labelBytes: h.labelBytes}
 		return *h == empty && s.ValueBits <= s.Columns && s.Columns <= kernel.MaxColumns
 	}
 	if s.Kind != kernel.Fitted && (s.Shards != 0 || s.Buckets != 0) {

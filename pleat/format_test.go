@@ -87,7 +87,7 @@ func TestGoldenFiles(t *testing.T) {
 				built.WriteFile(path)
 			}
 			if g.name == "v1-homogeneous-retried.pleat" { // a build now takes a block fewer
-				built.header = header{kernel.Shape{Seed: 7 + kernel.RawSeed(2), Blocks: 3, Columns: 10}, 117, packRate(0x1p-10), Integers}
+				built.header = header{kernel.Shape{Seed: 7 + kernel.RawSeed(2), Blocks: 3, Columns: 10}, 117, packRate(0x1p-10), Integers, 0}
 			} else if !bytes.Equal(saved(built), withFirstSlotMended(readTestdata(t, g.name), built)) {
 				t.Errorf("%s: a build gives other bytes", g.name)
 			}

@@ -1,10 +1,12 @@
 package pleat
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 
+	"github.com/pleatfilter/ribbon/internal/keytext"
 	"github.com/pleatfilter/ribbon/internal/pipeline"
 )
 
@@ -23,19 +25,19 @@ func newMap(r ribbon, err error) (*Map, error) {
 }
 
 // BuildMap makes a map from each keys[i] to values[i]. A key may come many times with one value.
-// A key with two values, a value wider than ValueBits, or slices of unequal length are an [ErrValue].
+// A key with two values, a value wider than ValueBits or without a label, or slices of unequal length are an [ErrValue].
 func BuildMap(keys []uint64, values []uint32, opts MapOptions) (*Map, error) {
 	return buildMap(&pipeline.Slice[uint64]{Keys: keys, Values: values, Hash: pipeline.Integers}, false, opts)
 }
 
 // BuildMapStrings is [BuildMap] for the keys' [HashString].
 func BuildMapStrings(keys []string, values []uint32, opts MapOptions) (*Map, error) {
-	return buildMap(&pipeline.Slice[string]{Keys: keys, Values: values, Hash: HashStrings}, true, opts)
+	return buildMap(&pipeline.Slice[string]{Keys: keys, Values: values, Hash: opts.KeyKind.hashStrings}, true, opts)
 }
 
 // BuildMapBytes is [BuildMap] for the keys' [HashBytes].
 func BuildMapBytes(keys [][]byte, values []uint32, opts MapOptions) (*Map, error) {
-	return buildMap(&pipeline.Slice[[]byte]{Keys: keys, Values: values, Hash: HashByteSlices}, true, opts)
+	return buildMap(&pipeline.Slice[[]byte]{Keys: keys, Values: values, Hash: opts.KeyKind.hashByteSlices}, true, opts)
 }
 
 func buildMap[K uint64 | string | []byte](pairs *pipeline.Slice[K], hashed bool, opts MapOptions) (*Map, error) {
@@ -44,7 +46,7 @@ func buildMap[K uint64 | string | []byte](pairs *pipeline.Slice[K], hashed bool,
 		err = r.keyedBy(hashed)
 	}
 	if err == nil {
-		err = checkValues(pairs.Keys, pairs.Values, r.valueBits)
+		err = checkValues(pairs.Keys, pairs.Values, r.valueBits, r.labels)
 	}
 	if err != nil {
 		return nil, err
@@ -88,17 +90,29 @@ func nameConflict(err error, original func(key uint64) any) error {
 	return err
 }
 
-func checkValues[K uint64 | string | []byte](keys []K, values []uint32, valueBits uint8) error {
+func checkValues[K uint64 | string | []byte](keys []K, values []uint32, valueBits uint8, labels labelList) error {
 	if len(keys) != len(values) {
 		return because(ErrValue, "%d keys have %d values", len(keys), len(values))
 	}
-	largest := uint32(1)<<valueBits - 1
+	largest := largestValue(valueBits, labels)
 	for i, value := range values {
 		if value > largest {
-			return because(ErrValue, "key %s has the value %d, which does not fit in %d ValueBits", quoteKey(keys[i]), value, valueBits)
+			return because(ErrValue, "key %s has the value %d, which %s", quoteKey(keys[i]), value, whyTooLarge(valueBits, labels))
 		}
 	}
 	return nil
+}
+
+func largestValue(valueBits uint8, labels labelList) uint32 {
+	return cmp.Or(labels.count(), uint32(1)<<valueBits) - 1
+}
+
+// whyTooLarge says what is wrong with a value above the largest.
+func whyTooLarge(valueBits uint8, labels labelList) string {
+	if labels != "" {
+		return fmt.Sprintf("has no label among the %d Labels", labels.count())
+	}
+	return fmt.Sprintf("does not fit in %d ValueBits", valueBits)
 }
 
 func quoteKey(key any) string {
@@ -115,11 +129,11 @@ func (m *Map) Get(key uint64) (value uint32, ok bool) {
 	return
 }
 
-// GetString is Get(HashString(key)).
-func (m *Map) GetString(key string) (value uint32, ok bool) { return m.table.Probe(HashString(key)) }
+// GetString is Get(HashString(key)), of the key in lower case if the KeyKind is [Lowercase].
+func (m *Map) GetString(key string) (value uint32, ok bool) { return m.probeText(keytext.Bytes(key)) }
 
-// GetBytes is Get(HashBytes(key)).
-func (m *Map) GetBytes(key []byte) (value uint32, ok bool) { return m.table.Probe(HashBytes(key)) }
+// GetBytes is [Map.GetString] for bytes.
+func (m *Map) GetBytes(key []byte) (value uint32, ok bool) { return m.probeText(key) }
 
 // GetBatch sets each values[i] and ok[i] to Get(keys[i]), and panics if either is shorter than keys.
 func (m *Map) GetBatch(keys []uint64, values []uint32, ok []bool) {

@@ -30,6 +30,7 @@ type Options struct {
 	// and saves about 1% up to a few thousand. It implies Standard, and its hashing is slower.
 	Smash bool
 	// KeyKind is saved, for tools. By default it is Integers or Text, as the keys given are.
+	// Lowercase also makes the build and every query ignore the letter case of strings and bytes.
 	KeyKind KeyKind
 
 	// The fields below never change the filter's bytes.
@@ -67,20 +68,6 @@ func (f Family) String() string {
 	return nameOf(uint8(f), "Family", "homogeneous", "standard", "fitted")
 }
 
-// A KeyKind says how a tool should turn a line of text into a key. Its zero value is unknown.
-type KeyKind uint8
-
-const (
-	// Integers are decimal numbers, asked for with Contains.
-	Integers KeyKind = 1 + iota
-	// Text is the line's own bytes, asked for with ContainsString or ContainsBytes.
-	Text
-	// Hex is digests in hexadecimal, asked for with ContainsBytes of the decoded bytes.
-	Hex
-)
-
-func (k KeyKind) String() string { return nameOf(uint8(k), "KeyKind", "integers", "text", "hex") }
-
 // An Order says in which order keys enter the ribbon.
 type Order uint8
 
@@ -105,13 +92,16 @@ func nameOf(value uint8, typeName string, names ...string) string {
 	return fmt.Sprintf("%s(%d)", typeName, value)
 }
 
-// MapOptions shape a map and its build. The fields after CheckBits are as in [Options].
+// MapOptions shape a map and its build. The fields after Labels are as in [Options].
 type MapOptions struct {
 	// ValueBits is the width of a value, from 1 to 32.
 	ValueBits int
 	// CheckBits is the number of bits a key spends on telling strangers apart, which then pass
 	// at a rate of 2^-CheckBits. With ValueBits it may come to 32.
 	CheckBits int
+	// Labels name the values, and are saved with the map: value i is Labels[i]. If there are any,
+	// a value without a label is an [ErrValue]. A map with labels is saved in format version 2.
+	Labels []string
 
 	// Family is by default Fitted, or Standard with Slots or Smash. It cannot be Homogeneous.
 	Family  Family

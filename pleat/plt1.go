@@ -32,7 +32,7 @@ var plt1Kinds = [...]kernel.Kind{0: kernel.Homogeneous, 1: kernel.Standard}
 // string's XXH64, and here query only filters from its from_keys, not its from_hashable.
 //
 // A filter that PLT1 cannot express is an [errors.ErrUnsupported]: the empty set,
-// a rate that is no power of two, Fitted, Smash, or a standard filter with a Seed.
+// a rate that is no power of two, Fitted, Smash, Lowercase, or a standard filter with a Seed.
 func (f *Filter) MarshalPLT1() ([]byte, error) {
 	s, seed := f.shape, f.shape.Seed
 	if s.Kind == kernel.Standard {
@@ -46,6 +46,8 @@ func (f *Filter) MarshalPLT1() ([]byte, error) {
 		lacks = "the empty set"
 	case s.Kind == kernel.Fitted:
 		lacks = "the fitted family; build a standard or a homogeneous filter"
+	case f.keyKind == Lowercase:
+		lacks = "the key kind lowercase, without which a query would miss members that have capital letters"
 	case s.Short > 0:
 		lacks = "a false-positive rate that is no power of two"
 	case s.Kind == kernel.Smash:

@@ -10,6 +10,7 @@ import (
 type recipe struct {
 	Options
 	valueBits uint8 // 0 for a filter
+	labels    labelList
 
 	// A block keeps columns, except for shortShare of the starts, where it keeps one fewer.
 	// With MaxBytes, columns is 0.
@@ -48,6 +49,10 @@ func (o MapOptions) recipe() (recipe, error) {
 		return r, because(ErrOption, "CheckBits is %d, and with %d ValueBits can be 0 to %d", o.CheckBits, o.ValueBits, 32-o.ValueBits)
 	}
 	r.valueBits, r.columns = uint8(o.ValueBits), uint8(o.ValueBits+o.CheckBits)
+	var err error
+	if r.labels, err = newLabelList(o.Labels, o.ValueBits); err != nil {
+		return r, err
+	}
 	return r, r.checkShared()
 }
 
@@ -65,8 +70,6 @@ func (r *recipe) checkShared() error {
 		return because(ErrOption, "Slots is %d, not a multiple of %d from %d up", r.Slots, kind.Width(), least)
 	case int64(r.Slots) > maxSlots:
 		return fmt.Errorf("%w: %w", ErrOption, because(ErrTooLarge, "Slots is %d, and the limit is 2^37", r.Slots))
-	case r.KeyKind > Hex:
-		return badKeyKind(r.KeyKind)
 	case r.Order > Pleated:
 		return because(ErrOption, "Order is %d, not Arrival or Pleated", r.Order)
 	case r.Workers < 0:
@@ -74,11 +77,7 @@ func (r *recipe) checkShared() error {
 	case r.MaxMemory != 0 && r.MaxMemory < pipeline.MinMemory:
 		return because(ErrOption, "MaxMemory is %d, not 0 or at least %d (1 MiB)", r.MaxMemory, pipeline.MinMemory)
 	}
-	return nil
-}
-
-func badKeyKind(kind KeyKind) error {
-	return because(ErrOption, "KeyKind is %d, not Integers, Text or Hex", kind)
+	return r.KeyKind.check()
 }
 
 // keyedBy settles KeyKind, given whether the keys are hashed from strings or bytes.

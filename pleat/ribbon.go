@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/pleatfilter/ribbon/internal/hashed"
+	"github.com/pleatfilter/ribbon/internal/keytext"
 	"github.com/pleatfilter/ribbon/kernel"
 )
 
@@ -11,6 +12,7 @@ import (
 type ribbon struct {
 	table kernel.Table // the zero Table when there are no blocks
 	header
+	labels labelList
 }
 
 // Len is the number of distinct keys, or the largest int if there are more. It is exact in a fitted
@@ -52,6 +54,14 @@ func needRoom(keys, output int) {
 // So few keys gain nothing from being hashed as a batch, and would notice the cost of setting one up.
 const fewKeys = 8
 
+// probeText is the table's Probe for a string or bytes. It does not call hashBytes, which is too large to inline.
+func (r *ribbon) probeText(key []byte) (value uint32, ok bool) {
+	if r.keyKind == Lowercase {
+		return r.table.Probe(keytext.SumLower(key))
+	}
+	return r.table.Probe(HashBytes(key))
+}
+
 // probeStrings and probeBytes are the table's ProbeAll for strings and bytes. They are not one generic
 // function, because arguments escape when a call of one is inlined into another package.
 func (r *ribbon) probeStrings(keys []string, values []uint32, found []bool) {
@@ -65,7 +75,7 @@ func (r *ribbon) probeStrings(keys []string, values []uint32, found []bool) {
 		return
 	}
 	for at, hashes := range hashed.ProbeAll(&r.table, len(keys), values, found) {
-		HashStrings(hashes, keys[at:at+len(hashes)])
+		r.keyKind.hashStrings(hashes, keys[at:at+len(hashes)])
 	}
 }
 
@@ -80,6 +90,6 @@ func (r *ribbon) probeBytes(keys [][]byte, values []uint32, found []bool) {
 		return
 	}
 	for at, hashes := range hashed.ProbeAll(&r.table, len(keys), values, found) {
-		HashByteSlices(hashes, keys[at:at+len(hashes)])
+		r.keyKind.hashByteSlices(hashes, keys[at:at+len(hashes)])
 	}
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // body gives the parts of the saved form between the header and the checksum. Any may be empty.
-func (r *ribbon) body() (parts [3][]byte) {
+func (r *ribbon) body() (parts [4][]byte) {
 	s, index := r.sections(r.version()), r.table.Index()
 	if parts[0] = r.table.Solution(); !s.directory.leads() {
 		parts[1] = index.Directory
@@ -18,6 +18,7 @@ func (r *ribbon) body() (parts [3][]byte) {
 	if !s.bends.leads() {
 		parts[2] = index.Bends
 	}
+	parts[3] = r.labels.bytes()
 	return parts
 }
 

@@ -27,8 +27,11 @@ type Set[K comparable] struct {
 // setSeed serves every Set. It is random, so no one can craft keys against it.
 var setSeed = maphash.MakeSeed()
 
-// BuildSet is [Build] for keys of any comparable type.
+// BuildSet is [Build] for keys of any comparable type. They compare as with ==, so [Lowercase] is an [ErrOption].
 func BuildSet[K comparable](keys []K, opts Options) (*Set[K], error) {
+	if opts.KeyKind == Lowercase {
+		return nil, because(ErrOption, "KeyKind is Lowercase, but a Set compares keys as they are; use BuildStrings")
+	}
 	f, err := buildFilter(context.Background(), &pipeline.Slice[K]{Keys: keys, Hash: hashComparables[K]}, false, opts)
 	if err != nil {
 		return nil, err

@@ -44,7 +44,7 @@ func (c *collector) BuildTo(ctx context.Context, w io.Writer) (Summary, error) {
 		return Summary{}, err
 	}
 	if w = (cancellable{ctx, w}); built.shape.Blocks > 0 && built.table.Solution() == nil {
-		err = shards.writeTo(w, &built.header)
+		err = shards.writeTo(w, &built)
 	} else {
 		_, err = built.WriteTo(w)
 	}
@@ -96,14 +96,14 @@ func (s *spool) discard() {
 	}
 }
 
-func (s *spool) writeTo(w io.Writer, h *header) error {
+func (s *spool) writeTo(w io.Writer, r *ribbon) error {
 	from := func(at uint64) io.Reader { return io.NewSectionReader(s.file, int64(at), math.MaxInt64-int64(at)) }
-	bendsAt, solutionAt := pipeline.FileOffsets(&h.shape)
-	return h.writeFitted(w, from(solutionAt), from(0), from(bendsAt))
+	bendsAt, solutionAt := pipeline.FileOffsets(&r.shape)
+	return r.writeFitted(w, from(solutionAt), from(0), from(bendsAt), r.labels)
 }
 
 // writeFitted writes the saved form of a fitted ribbon whose parts are not in memory. It reads as much of each as h says.
-func (h *header) writeFitted(w io.Writer, solution, directory, bends io.Reader) (err error) {
+func (h *header) writeFitted(w io.Writer, solution, directory, bends io.Reader, labels labelList) (err error) {
 	s, digest, buffer := h.sections(h.version()), xxhash.New(), make([]byte, 16<<10)
 	summed := io.MultiWriter(w, digest)
 	// copyIf copies a section that is in the header, or one that is not. It does nothing after an error.
@@ -126,6 +126,7 @@ func (h *header) writeFitted(w io.Writer, solution, directory, bends io.Reader) 
 	copyIf(false, summed, solution, s.solution)
 	copyIf(false, summed, directory, s.directory)
 	copyIf(false, summed, bends, s.bends)
+	copyIf(false, summed, bytes.NewReader(labels.bytes()), s.labels)
 	if err == nil {
 		_, err = summed.Write(binary.LittleEndian.AppendUint64(nil, digest.Sum64()))
 	}

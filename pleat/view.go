@@ -42,11 +42,14 @@ func view(data []byte, want content) (r ribbon, err error) {
 	body, isPLT1 := data[:len(data)-checksumLen], string(data[:4]) == plt1Magic
 	saved := binary.LittleEndian.Uint64(data[len(body):])
 	r.table.Reset(r.shape, s.solution.of(data), s.index(data))
+	r.labels = labelList(s.labels.of(data)) // a copy, so that a label outlives a Mapping
 	switch isMap := r.shape.ValueBits > 0; {
 	case isPLT1 && saved != fnv1a(body), !isPLT1 && saved != checksum(body):
 		return r, because(ErrCorrupt, "the checksum does not match")
 	case !r.table.ValidIndex():
 		return r, because(ErrCorrupt, "the directory does not divide the blocks among the shards")
+	case !r.labels.valid(r.shape.ValueBits):
+		return r, because(ErrCorrupt, "the labels do not fill their %d bytes, or are more than the values", r.labelBytes)
 	case isMap && want == aFilter:
 		return r, because(ErrType, "it holds a map, not a filter")
 	case !isMap && want == aMap && r.header != (header{}): // the zero Map saves as the zero Filter does
@@ -94,7 +97,7 @@ func MayContain(saved []byte, key uint64) bool {
 			return true
 		}
 	}
-	s := sectionsOf(&h.shape, version)
+	s := sectionsOf(&h.shape, version, 0) // a filter has no labels
 	if s.size != uint64(len(saved)) {
 		return true
 	}
