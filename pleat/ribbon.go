@@ -51,7 +51,7 @@ func needRoom(keys, output int) {
 	}
 }
 
-// So few keys gain nothing from being hashed as a batch, and would notice the cost of setting one up.
+// So few keys gain little from the batch kernels, and would notice the cost of setting them up.
 const fewKeys = 8
 
 // probeText is the table's Probe for a string or bytes. It does not call hashBytes, which is too large to inline.
@@ -71,7 +71,7 @@ func (r *ribbon) probeStrings(keys []string, values []uint32, found []bool) {
 		for i, key := range keys {
 			hashes[i] = HashString(key)
 		}
-		r.table.ProbeAll(hashes[:len(keys)], values, found)
+		r.probeEach(hashes[:len(keys)], values, found)
 		return
 	}
 	for at, hashes := range hashed.ProbeAll(&r.table, len(keys), values, found) {
@@ -86,10 +86,19 @@ func (r *ribbon) probeBytes(keys [][]byte, values []uint32, found []bool) {
 		for i, key := range keys {
 			hashes[i] = HashBytes(key)
 		}
-		r.table.ProbeAll(hashes[:len(keys)], values, found)
+		r.probeEach(hashes[:len(keys)], values, found)
 		return
 	}
 	for at, hashes := range hashed.ProbeAll(&r.table, len(keys), values, found) {
 		r.keyKind.hashByteSlices(hashes, keys[at:at+len(hashes)])
+	}
+}
+
+func (r *ribbon) probeEach(keys []uint64, values []uint32, found []bool) {
+	for i, key := range keys {
+		value, ok := r.table.Probe(key)
+		if found[i] = ok; values != nil {
+			values[i] = value
+		}
 	}
 }
