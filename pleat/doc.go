@@ -9,8 +9,9 @@
 // [Open] or [View]. The bytes depend only on the keys and the options, never on the keys' order, the
 // number of workers or the machine.
 //
-// The same ribbon also makes a [Map] from keys to small values that stores no keys, a [Band] that
-// takes as many keys as fit in a given size, and a [Set] of any comparable type.
+// The same ribbon also makes a [Map] from keys to small values that stores no keys, an [Exact] set that
+// is never wrong about a known key, a [Band] that takes as many keys as fit in a given size, and
+// a [Set] of any comparable type.
 //
 // # Keys
 //

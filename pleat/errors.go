@@ -9,7 +9,8 @@ import (
 var (
 	// ErrOption means that an option is out of range, or contradicts another or the call.
 	ErrOption = errors.New("pleat: bad option")
-	// ErrValue means that a map's values do not suit its keys, its ValueBits or its Labels.
+	// ErrValue means that a map's values do not suit its keys, its ValueBits or its Labels,
+	// or that a key is on both sides of an exact set.
 	ErrValue = errors.New("pleat: bad value")
 	// ErrKey means that text cannot be read as a key of its KeyKind.
 	ErrKey = errors.New("pleat: bad key")

@@ -45,7 +45,7 @@ const (
 	overhead    = headerLen + checksumLen
 )
 
-// savedKinds has the kinds of ribbon by their numbers in a file. Version 1 has the first three.
+// savedKinds has the kinds of ribbon by their numbers in a file. Version 1 has the first three. The next number is exactKind.
 var savedKinds = [...]kernel.Kind{0: kernel.Homogeneous, 1: kernel.Standard, 2: kernel.Smash, 3: kernel.Fitted}
 
 // savedKeyKinds is the same for the kinds of key. Version 1 has the first four.
@@ -224,7 +224,7 @@ func parseHeader(data []byte) (h header, s sections, err error) {
 	case unknownKind:
 		return h, s, because(ErrVersion, "the data is of a kind that this release does not know (%#02x in version %d)", data[5], version)
 	case outOfRange:
-		return h, s, because(ErrCorrupt, "the header's fields are out of range")
+		return h, s, errHeaderRange
 	default:
 		return h, h.sections(version), nil
 	}

@@ -27,7 +27,7 @@ type stored interface {
 	io.ReaderFrom
 }
 
-var _, _ stored = new(Filter), new(Map)
+var _, _, _ stored = new(Filter), new(Map), new(Exact)
 
 var addGolden = flag.Bool("add-golden", false, "write the golden files that do not exist yet")
 
@@ -92,7 +92,7 @@ func TestGoldenFiles(t *testing.T) {
 				t.Errorf("%s: a build gives other bytes", g.name)
 			}
 
-			opened, err := open(path, built.shape.ValueBits > 0)
+			opened, err := open(path, built.content().view)
 			if err != nil || opened.header != built.header {
 				t.Fatalf("%s: header %+v, %v; want %+v", g.name, opened.header, err, built.header)
 			}
@@ -193,13 +193,16 @@ func TestViewAtAnyAlignment(t *testing.T) {
 func TestDamage(t *testing.T) {
 	before := mustBuild(t, strangers[:10], Options{})
 	for _, name := range []string{"v1-empty.pleat", "v1-smash.pleat", "v1-homogeneous-retried.pleat", "v1-map-smash.pleat", "standard-1000.plt1", "v2-empty.pleat", "v2-fitted-small.pleat"} {
-		good, want := readTestdata(t, name), content(strings.Contains(name, "map"))
+		good, want, other := readTestdata(t, name), aFilter, aMap
+		if strings.Contains(name, "map") {
+			want, other = other, want
+		}
 		check := func(data []byte, stream bool) {
 			t.Helper()
 			r := before.ribbon
 			errs := []error{r.unmarshal(data, want)}
 			if stream {
-				_, err := r.readFrom(bytes.NewReader(data), want)
+				_, err := readFrom(&r, bytes.NewReader(data), want.view)
 				errs = append(errs, err)
 			}
 			for _, err := range errs {
@@ -220,7 +223,7 @@ func TestDamage(t *testing.T) {
 			MayContain(flipped, 1)
 		}
 		check(append(slices.Clone(good), 0), false)
-		if _, err := view(good, !want); !errors.Is(err, ErrType) || errors.Is(err, ErrCorrupt) {
+		if _, err := other.view(good); !errors.Is(err, ErrType) || errors.Is(err, ErrCorrupt) {
 			t.Errorf("%s as the other type: %v", name, err)
 		}
 	}
@@ -258,8 +261,8 @@ func FuzzLoad(f *testing.F) {
 		MayContain(input, key)
 		// Repair the length and the checksum, so that the fuzzer gets past them.
 		size := len(input)
-		if _, s, err := parseHeader(input); err == nil && s.size < 1<<16 && key%4 != 0 {
-			size = int(s.size)
+		if claimed, err := claimedSize(input); err == nil && claimed < 1<<16 && key%4 != 0 {
+			size = int(claimed)
 		}
 		data := testkit.Guarded[byte](t, size, true)
 		if copy(data, input); size >= overhead {
@@ -272,7 +275,7 @@ func FuzzLoad(f *testing.F) {
 		}
 
 		for _, want := range []content{aFilter, aMap} {
-			r, err := view(data, want)
+			r, err := want.view(data)
 			if err != nil {
 				if !errors.Is(err, ErrCorrupt) && !errors.Is(err, ErrVersion) && !errors.Is(err, ErrType) {
 					t.Fatalf("untyped error %v", err)
@@ -280,7 +283,7 @@ func FuzzLoad(f *testing.F) {
 				continue
 			}
 			var again ribbon
-			if _, err := again.readFrom(bytes.NewReader(saved(&r)), want); err != nil || again.header != r.header || r.FalsePositiveRate() > 1 {
+			if _, err := readFrom(&again, bytes.NewReader(saved(&r)), want.view); err != nil || again.header != r.header || r.FalsePositiveRate() > 1 {
 				t.Fatalf("%+v comes back as %+v, %v", r.header, again.header, err)
 			}
 			keys, values, found := splitmix.Keys(key, 19), make([]uint32, 19), make([]bool, 19)

@@ -11,22 +11,22 @@ import (
 // View gives a filter that queries its saved form in place, at any alignment; data must not change
 // while the filter is in use. Like every loader, it verifies the checksum, reads PLT1 too,
 // and gives [ErrCorrupt], [ErrVersion] or [ErrType] for what it cannot read.
-func View(data []byte) (*Filter, error) { return newFilter(view(data, aFilter)) }
+func View(data []byte) (*Filter, error) { return newFilter(aFilter.view(data)) }
 
 // ViewMap is [View] for a map.
-func ViewMap(data []byte) (*Map, error) { return newMap(view(data, aMap)) }
+func ViewMap(data []byte) (*Map, error) { return newMap(aMap.view(data)) }
 
 // ViewNext is [View] for the first of some filters that are saved one after another. It also gives the
 // bytes after that one, or after an error all of data. With no bytes at all, the error is [io.EOF] as well as [ErrCorrupt].
 func ViewNext(data []byte) (f *Filter, rest []byte, err error) {
-	r, rest, err := viewNext(data, aFilter)
+	r, rest, err := viewNext(data, aFilter.view)
 	f, err = newFilter(r, err)
 	return f, rest, err
 }
 
 // ViewNextMap is [ViewNext] for a map.
 func ViewNextMap(data []byte) (m *Map, rest []byte, err error) {
-	r, rest, err := viewNext(data, aMap)
+	r, rest, err := viewNext(data, aMap.view)
 	m, err = newMap(r, err)
 	return m, rest, err
 }
@@ -34,10 +34,10 @@ func ViewNextMap(data []byte) (m *Map, rest []byte, err error) {
 // Open reads a file into memory and verifies it, so nothing that is done to the file later matters.
 // To swap filters under live queries, open the new one and store it in a [sync/atomic.Pointer].
 // For a file that is too large for memory, or that many processes share, see [Mmap].
-func Open(path string) (*Filter, error) { return newFilter(open(path, aFilter)) }
+func Open(path string) (*Filter, error) { return newFilter(open(path, aFilter.view)) }
 
 // OpenMap is [Open] for a map.
-func OpenMap(path string) (*Map, error) { return newMap(open(path, aMap)) }
+func OpenMap(path string) (*Map, error) { return newMap(open(path, aMap.view)) }
 
 // UnmarshalBinary replaces f with a copy of the filter in data. After an error f is as it was.
 func (f *Filter) UnmarshalBinary(data []byte) error { return f.unmarshal(data, aFilter) }
@@ -47,13 +47,13 @@ func (m *Map) UnmarshalBinary(data []byte) error { return m.unmarshal(data, aMap
 
 // ReadFrom replaces f with the next filter in r, and reads no byte beyond it. After an error f is
 // as it was. If r has no bytes at all, the error is [io.EOF] as well as [ErrCorrupt], for [errors.Is].
-func (f *Filter) ReadFrom(r io.Reader) (int64, error) { return f.readFrom(r, aFilter) }
+func (f *Filter) ReadFrom(r io.Reader) (int64, error) { return readFrom(&f.ribbon, r, aFilter.view) }
 
 // ReadFrom is as [Filter.ReadFrom].
-func (m *Map) ReadFrom(r io.Reader) (int64, error) { return m.readFrom(r, aMap) }
+func (m *Map) ReadFrom(r io.Reader) (int64, error) { return readFrom(&m.ribbon, r, aMap.view) }
 
 func (r *ribbon) unmarshal(data []byte, want content) error {
-	loaded, err := view(data, want)
+	loaded, err := want.view(data)
 	if err == nil {
 		index := loaded.table.Index()
 		index.Directory, index.Bends = bytes.Clone(index.Directory), bytes.Clone(index.Bends)
@@ -63,12 +63,13 @@ func (r *ribbon) unmarshal(data []byte, want content) error {
 	return err
 }
 
-func (r *ribbon) readFrom(from io.Reader, want content) (int64, error) {
+// readFrom replaces *r with the next saved form, unless there is an error.
+func readFrom[T any](r *T, from io.Reader, view viewer[T]) (int64, error) {
 	data, err := readOne(from)
 	if err != nil && err != io.EOF && err != io.ErrUnexpectedEOF {
 		return int64(len(data)), err
 	}
-	loaded, viewErr := view(data, want)
+	loaded, viewErr := view(data)
 	switch {
 	case viewErr == nil:
 		*r = loaded
@@ -93,11 +94,11 @@ func readOne(from io.Reader) ([]byte, error) {
 	if n, err := io.ReadFull(from, data); err != nil {
 		return data[:n], err
 	}
-	_, s, err := parseHeader(data)
+	size, err := claimedSize(data)
 	if err != nil {
 		return data, err
 	}
-	size, shift := s.size, 0
+	shift := 0
 	for size>>shift > 64<<10 {
 		shift += 2
 	}
@@ -115,13 +116,13 @@ func readOne(from io.Reader) ([]byte, error) {
 	return data, nil
 }
 
-func open(path string, want content) (r ribbon, err error) {
+func open[T any](path string, view viewer[T]) (r T, err error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return r, err
 	}
 	defer file.Close()
-	if r, err = load(file, want); err != nil {
+	if r, err = load(file, view); err != nil {
 		if _, named := err.(*os.PathError); !named {
 			err = fmt.Errorf("%s: %w", path, err)
 		}
@@ -129,13 +130,13 @@ func open(path string, want content) (r ribbon, err error) {
 	return r, err
 }
 
-func load(file *os.File, want content) (r ribbon, err error) {
+func load[T any](file *os.File, view viewer[T]) (r T, err error) {
 	info, err := file.Stat()
 	switch {
 	case err != nil:
 		return r, err
 	case !info.Mode().IsRegular(): // a pipe, say
-		_, err = r.readFrom(file, want)
+		_, err = readFrom(&r, file, view)
 		return r, err
 	}
 
@@ -145,9 +146,9 @@ func load(file *os.File, want content) (r ribbon, err error) {
 	if err != nil && err != io.EOF {
 		return r, err
 	}
-	_, s, err := parseHeader(head[:n])
+	size, err := claimedSize(head[:n])
 	if err == nil {
-		err = s.checkLength(info.Size())
+		err = checkLength(info.Size(), size)
 	}
 	if err != nil {
 		return r, err
@@ -159,5 +160,5 @@ func load(file *os.File, want content) (r ribbon, err error) {
 	if n, err = file.ReadAt(data, 0); err != nil && err != io.EOF {
 		return r, err
 	}
-	return view(data[:n], want)
+	return view(data[:n])
 }

@@ -9,7 +9,7 @@ import (
 // A Mapping is a file that [Mmap] has mapped into memory. It stays mapped until Close.
 type Mapping struct{ data []byte }
 
-// Mmap maps a file for [View] or [ViewMap], which verify it. It is for a file that is too large for
+// Mmap maps a file for [View], [ViewMap] or [ViewExact], which verify it. It is for a file that is too large for
 // memory, or that many processes share; otherwise use [Open]. On systems other than Unix it reads the file.
 //
 // While it is mapped the file may be removed or replaced, as [Filter.WriteFile] does. Writing

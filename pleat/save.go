@@ -69,9 +69,11 @@ func (r *ribbon) WriteTo(w io.Writer) (written int64, err error) {
 // than root it may become the caller's, which is an error if that would lock out the old owner or group.
 // On Windows it gets the access list of a new file, and the rename is not promised to be atomic, and
 // fails while a program holds the old file open.
-func (r *ribbon) WriteFile(path string) error {
+func (r *ribbon) WriteFile(path string) error { return writeFile(path, r) }
+
+func writeFile(path string, saved io.WriterTo) error {
 	return atomicfile.Write(path, func(w io.Writer) error {
-		_, err := r.WriteTo(w)
+		_, err := saved.WriteTo(w)
 		return err
 	})
 }

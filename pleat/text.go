@@ -18,17 +18,19 @@ func (r ribbon) MarshalText() ([]byte, error) {
 }
 
 // UnmarshalText replaces f with the filter that MarshalText gave. After an error f is as it was.
-func (f *Filter) UnmarshalText(text []byte) error { return f.unmarshalText(text, aFilter) }
+func (f *Filter) UnmarshalText(text []byte) error {
+	return unmarshalText(&f.ribbon, text, aFilter.view)
+}
 
 // UnmarshalText is as [Filter.UnmarshalText].
-func (m *Map) UnmarshalText(text []byte) error { return m.unmarshalText(text, aMap) }
+func (m *Map) UnmarshalText(text []byte) error { return unmarshalText(&m.ribbon, text, aMap.view) }
 
-func (r *ribbon) unmarshalText(text []byte, want content) error {
+func unmarshalText[T any](r *T, text []byte, view viewer[T]) error {
 	data, err := base64.StdEncoding.AppendDecode(nil, text)
 	if err != nil {
 		return because(ErrCorrupt, "%w", err)
 	}
-	loaded, err := view(data, want)
+	loaded, err := view(data)
 	if err == nil {
 		*r = loaded
 	}
@@ -44,7 +46,7 @@ func (m *Map) LogValue() slog.Value { return slog.StringValue(fmt.Sprint(m)) }
 var (
 	errSetUnsaved     = unsaved("a Set, whose hashes last only as long as the process; use BuildBytes")
 	errBandUnsaved    = unsaved("a band; save the Filter or Map that it gives")
-	errBuilderUnsaved = unsaved("a Builder; save the Filter that it builds")
+	errBuilderUnsaved = unsaved("a builder; save what it builds")
 )
 
 func unsaved(what string) error {
@@ -64,7 +66,13 @@ func (filling) MarshalText() ([]byte, error) { return nil, errBandUnsaved }
 func (*filling) UnmarshalText([]byte) error { return errBandUnsaved }
 
 // MarshalText gives an [errors.ErrUnsupported], so that no encoder silently drops the keys.
-func (*Builder) MarshalText() ([]byte, error) { return nil, errBuilderUnsaved }
+func (*collector) MarshalText() ([]byte, error) { return nil, errBuilderUnsaved }
 
 // UnmarshalText gives an [errors.ErrUnsupported].
-func (*Builder) UnmarshalText([]byte) error { return errBuilderUnsaved }
+func (*collector) UnmarshalText([]byte) error { return errBuilderUnsaved }
+
+// MarshalText gives an [errors.ErrUnsupported], so that no encoder silently drops the keys.
+func (*ExactBuilder) MarshalText() ([]byte, error) { return nil, errBuilderUnsaved }
+
+// UnmarshalText gives an [errors.ErrUnsupported].
+func (*ExactBuilder) UnmarshalText([]byte) error { return errBuilderUnsaved }
