@@ -1,0 +1,260 @@
+package pleat
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/pleatfilter/ribbon/internal/splitmix"
+	"github.com/pleatfilter/ribbon/internal/testkit"
+)
+
+// partFiles has built parts by name.
+type partFiles map[string][]byte
+
+func (f partFiles) open(name string) (io.ReadCloser, error) {
+	if data, ok := f[name]; ok {
+		return io.NopCloser(bytes.NewReader(data)), nil
+	}
+	return nil, fs.ErrNotExist
+}
+
+// join gives the parts in no particular order.
+func (f partFiles) join(p *Plan) ([]byte, error) {
+	var joined bytes.Buffer
+	summary, err := p.Join(context.Background(), &joined, slices.Collect(maps.Keys(f)), f.open)
+	if err == nil && (summary.Size != int64(joined.Len()) || summary.Keys != p.total.Distinct) {
+		err = fmt.Errorf("%d bytes have the summary %+v", joined.Len(), summary)
+	}
+	return joined.Bytes(), err
+}
+
+// eagerPlan splits even a small set, so that tests are quick.
+func eagerPlan(p *Plan, err error) *Plan {
+	orPanic(p, err).fewestShards = 1
+	return p
+}
+
+// withEachPart gives each of a plan's parts its keys, and does some work on it.
+func withEachPart(p *Plan, keys []uint64, values []uint32, work func(*PartBuilder) error) error {
+	keysOf, valuesOf := make([][]uint64, p.Parts()), make([][]uint32, p.Parts())
+	for i, key := range keys {
+		part := p.PartOf(key)
+		if keysOf[part] = append(keysOf[part], key); values != nil {
+			valuesOf[part] = append(valuesOf[part], values[i])
+		}
+	}
+	for part := range p.Parts() {
+		b := orPanic(p.NewPart(part))
+		defer b.Reset()
+		if err := b.AddBatch(keysOf[part], valuesOf[part]); err != nil {
+			return err
+		}
+		if err := work(b); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func countParts(p *Plan, keys []uint64, values []uint32) (*Plan, error) {
+	var total Tally
+	err := withEachPart(p, keys, values, func(b *PartBuilder) error {
+		tally, err := b.Count(context.Background())
+		total = total.Add(tally)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return p.Counted(total)
+}
+
+func buildParts(counted *Plan, keys []uint64, values []uint32) (partFiles, error) {
+	files := partFiles{}
+	return files, withEachPart(counted, keys, values, func(b *PartBuilder) error {
+		var part bytes.Buffer
+		err := b.BuildTo(context.Background(), &part)
+		files[fmt.Sprint("file-", b.number)] = part.Bytes()
+		return err
+	})
+}
+
+// buildInParts goes through all the steps.
+func buildInParts(p *Plan, keys []uint64, values []uint32) (joined []byte, parts int, err error) {
+	if p, err = countParts(p, keys, values); err != nil {
+		return nil, 0, err
+	}
+	files, err := buildParts(p, keys, values)
+	if err == nil {
+		joined, err = files.join(p)
+	}
+	return joined, p.Parts(), err
+}
+
+func TestPartsJoinIntoTheOrdinaryFilter(t *testing.T) {
+	for _, c := range []struct {
+		keys, parts int
+		opts        Options
+	}{
+		{0, 1, Options{}},
+		{0, 1, Options{MaxBytes: 100, Seed: 3, KeyKind: Text}},
+		{1, 1, Options{}},
+		{700, 1, Options{FalsePositiveRate: 0.3}},
+		{30_000, 2, Options{KeyKind: Hex}}, // its index is partly in the header
+		{40_000, 1, Options{}},             // three shards
+		{190_000, 4, Options{FalsePositiveRate: 0.01, Seed: 7}},
+		{130_000, 8, Options{FalsePositiveRate: 0.0078124}}, // nearly all blocks are short
+		{130_000, 8, Options{FalsePositiveRate: 0.5, Workers: 2}},
+		{130_000, 8, Options{MaxBytes: 150_000}},
+		{220_000, 2, Options{FalsePositiveRate: 1e-6, MaxMemory: 1 << 20, TempDir: t.TempDir()}},
+		{40_000, 1, Options{FalsePositiveRate: 1e-6, MaxMemory: 1 << 20, TempDir: t.TempDir()}},
+	} {
+		keys := splitmix.Keys(1, c.keys)
+		got, parts, err := buildInParts(eagerPlan(NewPlan(c.opts, 8)), slices.Concat(keys, keys[:c.keys/3]), nil)
+		c.opts.Family = Fitted
+		if want := saved(mustBuild(t, keys, c.opts)); err != nil || parts != c.parts || !bytes.Equal(got, want) {
+			t.Errorf("%+v: %d parts give %d bytes and %v, and not the %d of Build", c, parts, len(got), err, len(want))
+		}
+	}
+}
+
+func TestPartsJoinIntoTheOrdinaryMap(t *testing.T) {
+	opts := MapOptions{ValueBits: 2, CheckBits: 3, Labels: []string{"north", "east", "south", "west"}}
+	for _, n := range []int{0, 100, 130_000} {
+		keys := splitmix.Keys(1, n)
+		values := valuesFor(keys, 2)
+		got, _, err := buildInParts(eagerPlan(NewMapPlan(opts, 4)), slices.Concat(keys, keys), slices.Concat(values, values))
+		if err != nil || !bytes.Equal(got, saved(orPanic(BuildMap(keys, values, opts)))) {
+			t.Errorf("%d keys give other bytes than BuildMap, and %v", n, err)
+		}
+	}
+	_, _, err := buildInParts(eagerPlan(NewMapPlan(opts, 4)), []uint64{8, 9, 8}, []uint32{1, 2, 3})
+	if conflict := new(ConflictError); !errors.As(err, &conflict) || conflict.Key != 8 {
+		t.Errorf("a key with two values gives %v", err)
+	}
+}
+
+func TestCountedKeepsThePartsOfALargeSet(t *testing.T) {
+	p := orPanic(NewPlan(Options{}, 256))
+	for distinct, want := range map[int64]int{0: 1, 3_900_000: 1, 1 << 22: 256, 5_000_000: 64, 18_000_000: 128, 1 << 25: 256, 1<<25 + 1: 256, 1e9: 256} {
+		counted := orPanic(p.Counted(Tally{Keys: distinct, Distinct: distinct}))
+		if counted.Parts() != want {
+			t.Errorf("%d keys have %d parts, not %d", distinct, counted.Parts(), want)
+		}
+		for _, key := range strangers[:1000] {
+			if counted.PartOf(key) != p.PartOf(key)*want/256 {
+				t.Fatalf("key %d goes from part %d to part %d of %d", key, p.PartOf(key), counted.PartOf(key), want)
+			}
+		}
+	}
+}
+
+func TestKeysThatDefeatTheFirstSeed(t *testing.T) {
+	crowded := slices.Concat(splitmix.Keys(1, 64_000), generate(1000, func(i uint64) uint64 { return testkit.KeyWithHash(1<<63 + i) }))
+	// Each shard of these can be solved, but they take too many blocks in all.
+	var loose []uint64
+	for seed := uint64(0); loose == nil; seed++ {
+		if keys := splitmix.Keys(seed<<32, 30_000); mustBuild(t, keys, Options{Family: Fitted}).shape.Seed != 0 {
+			loose = keys
+		}
+	}
+	for name, keys := range map[string][]uint64{"crowded": crowded, "loose": loose} {
+		if joined, _, err := buildInParts(eagerPlan(NewPlan(Options{}, 2)), keys, nil); !errors.Is(err, ErrUnsolvable) || len(joined) > 0 {
+			t.Errorf("two parts of %s keys give %d bytes and %v", name, len(joined), err)
+		}
+		joined, _, err := buildInParts(orPanic(NewPlan(Options{}, 2)), keys, nil)
+		if want := mustBuild(t, keys, Options{Family: Fitted}); err != nil || want.shape.Seed == 0 || !bytes.Equal(joined, saved(want)) {
+			t.Errorf("one part of %s keys does not take the seed %d, and gives %v", name, want.shape.Seed, err)
+		}
+	}
+}
+
+func TestJoinNamesTheBadPart(t *testing.T) {
+	keys := splitmix.Keys(1, 60_000)
+	build := func(opts Options, keys []uint64) (*Plan, partFiles) {
+		p := orPanic(countParts(eagerPlan(NewPlan(opts, 4)), keys, nil))
+		return p, orPanic(buildParts(p, keys, nil))
+	}
+	p, good := build(Options{}, keys)
+	_, ofOtherRate := build(Options{FalsePositiveRate: 0.01}, keys)
+	_, ofOtherKeys := build(Options{}, slices.Concat(keys[1:], []uint64{5})) // as many
+	lacking := orPanic(buildParts(p, keys[1:], nil))
+
+	check := func(want string, change func(partFiles)) {
+		t.Helper()
+		files := maps.Clone(good)
+		change(files)
+		joined, err := files.join(p)
+		if !errors.Is(err, ErrPart) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+		if _, err := View(joined); err == nil {
+			t.Errorf("what was written before %q loads", want)
+		}
+	}
+	check("part 2 is missing", func(f partFiles) { delete(f, "file-2") })
+	check("part 1 is repeated", func(f partFiles) { f["copy"] = f["file-1"] })
+	check("file-3 is of a plan with other options", func(f partFiles) { f["file-3"] = ofOtherRate["file-3"] })
+	check("file-3 is of a plan for other keys", func(f partFiles) { f["file-3"] = ofOtherKeys["file-3"] })
+	check("hold 59999 distinct keys, and 60000 were counted", func(f partFiles) { maps.Copy(f, lacking) })
+	check(`whole is damaged: it begins with "PLEA"`, func(f partFiles) { f["whole"] = orPanic(good.join(p)) })
+	for _, name := range []string{"file-0", "file-3"} {
+		part := good[name]
+		check(name+" is damaged: there are bytes after", func(f partFiles) { f[name] = slices.Concat(part, []byte{0}) })
+		for at := range part {
+			if at < 220 || at%1000 == 0 || at > len(part)-12 {
+				check(name+" is damaged: it is cut short", func(f partFiles) { f[name] = part[:at] })
+				check(name, func(f partFiles) { f[name] = slices.Concat(part[:at], []byte{part[at] ^ 4}, part[at+1:]) })
+			}
+		}
+	}
+	if _, err := p.Join(context.Background(), io.Discard, []string{"lost"}, good.open); !errors.Is(err, fs.ErrNotExist) || !strings.Contains(err.Error(), "lost") {
+		t.Errorf("a part that does not open gives %v", err)
+	}
+}
+
+func TestPlansRefuseMisuse(t *testing.T) {
+	ctx, p := context.Background(), orPanic(NewPlan(Options{}, 4))
+	b, mapped := orPanic(p.NewPart(p.PartOf(1))), orPanic(orPanic(NewMapPlan(MapOptions{ValueBits: 1}, 1)).NewPart(0))
+	stray := strangers[slices.IndexFunc(strangers, func(key uint64) bool { return p.PartOf(key) != b.number })]
+	errorOf := func(_ any, err error) error { return err }
+	for want, all := range map[error][]error{
+		ErrOption: {
+			errorOf(NewPlan(Options{}, 0)), errorOf(NewPlan(Options{}, 3)), errorOf(NewPlan(Options{}, 2*MaxParts)),
+			errorOf(NewPlan(Options{Family: Standard}, 1)), errorOf(NewPlan(Options{Slots: 256}, 1)), errorOf(NewMapPlan(MapOptions{}, 1)),
+			errorOf(p.Counted(Tally{Keys: 1, Distinct: 2})),
+			errorOf(orPanic(NewPlan(Options{MaxBytes: 100}, 1)).Counted(Tally{Keys: 1e6, Distinct: 1e6})),
+			b.BuildTo(ctx, io.Discard), errorOf(p.Join(ctx, io.Discard, nil, nil)),
+		},
+		ErrTooLarge: {errorOf(p.Counted(Tally{Keys: 1 << 38, Distinct: 1 << 38}))},
+		ErrPart: {
+			errorOf(p.NewPart(4)), errorOf(p.NewPart(-1)), b.AddBatch([]uint64{1, stray}, nil),
+			errorOf(buildParts(orPanic(p.Counted(Tally{Keys: 2, Distinct: 2})), []uint64{1}, nil)),
+		},
+		ErrValue: {b.AddBatch([]uint64{1}, []uint32{1}), mapped.AddBatch([]uint64{1}, nil), mapped.AddBatch([]uint64{1}, []uint32{2})},
+	} {
+		for i, err := range all {
+			if !errors.Is(err, want) {
+				t.Errorf("call %d gives %v, not %v", i, err, want)
+			}
+		}
+	}
+	if tally, err := b.Count(ctx); tally != (Tally{}) || err != nil {
+		t.Errorf("refused batches left %+v, %v", tally, err)
+	}
+}
+
+func orPanic[T any](result T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return result
+}
