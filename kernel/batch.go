@@ -11,7 +11,7 @@ const (
 	batchBytes = 256 << 10 // of the solution, that one call of a kernel may have to fetch
 	hotSize    = 256 << 10 // a solution this small stays in the second-level cache
 
-	chunkKeys = 4096 // keys whose answers wait on the stack, as bits
+	chunkKeys = 2048 // keys whose answers wait on the stack, as bits
 )
 
 // ProbeBits probes each keys[i] into bit i%8 of found[i/8] and, unless values is nil, into values[i].
@@ -83,6 +83,15 @@ func bit(b bool) byte {
 func (t *Table) ProbeAll(keys []uint64, values []uint32, found []bool) {
 	if len(found) < len(keys) || values != nil && len(values) < len(keys) {
 		panic("kernel: output is shorter than keys")
+	}
+	if len(keys) < lanes {
+		for i, key := range keys {
+			value, ok := probe(t, key)
+			if found[i] = ok; values != nil {
+				values[i] = value
+			}
+		}
+		return
 	}
 	var passed [chunkKeys / 8]byte
 	for cold := t.isCold(len(keys)); len(keys) > 0; {

@@ -159,3 +159,26 @@ probe:
 	RET
 	SPECIAL_QUERY128
 	SPECIAL_PROBE128
+
+// A run's length varies too much to loop over, so each takes five prefetches, of which the last few may repeat.
+#define FETCH_AT(offset) \
+	MOVD $offset, tmp  \
+	AT_MOST(R1, tmp)   \
+	ADD  R0, tmp       \
+	PRFM (tmp), PLDL1KEEP
+
+// func fetchARM64(runs []run)
+TEXT ·fetchARM64(SB), NOSPLIT, $0-24
+	MOVD runs_base+0(FP), in
+	MOVD runs_len+8(FP), R2
+
+run:
+	LDP.P 16(in), (R0, R1)
+	PRFM  (R0), PLDL1KEEP
+	FETCH_AT(64)
+	FETCH_AT(128)
+	FETCH_AT(192)
+	FETCH_AT(255)
+	SUBS  $1, R2
+	BGT   run
+	RET

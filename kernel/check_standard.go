@@ -132,30 +132,27 @@ func (t *Table) checkGroup(ranks *Ranks, first, count uint64) {
 		ones = lo ^ hi
 	}
 	if ones != 0 { // in an empty stretch the terms are the fingerprint bits alone, which are independent
-		t.narrow(ranks, folds[:columns], min(plainTerms(columns), 39), first, 0, count)
+		t.narrow(ranks, folds[:columns], min(plainTerms(columns), 39), first, count)
 	}
 }
 
-// narrow corrects ranks for count starts, from offset on in the group that begins at first.
-// Suspects span every combination of columns that may yet vanish at one of those starts.
-// It drops those that have a plain term which all the starts share, and halves the starts.
-func (t *Table) narrow(ranks *Ranks, suspects []uint64, plain, first, offset, count uint64) {
-	shared := (uint64(1)<<(plain+1) - 1) >> count << count << offset
-	var room [MaxColumns]uint64
-	left := vanishing(room[:copy(room[:], suspects)], shared)
-	if len(left) == 0 {
-		return
-	}
-	if count > 1 {
-		t.narrow(ranks, left, plain, first, offset, count/2)
-		t.narrow(ranks, left, plain, first, offset+count/2, count/2)
-		return
-	}
-	for i, combination := range left {
-		left[i] = combination>>(offset+32) ^ combination>>56
-	}
-	if len(vanishing(left, 0xFF)) > 0 {
-		t.checkStart(ranks, first+offset)
+// narrow corrects ranks for count starts from first on, given their columns' folds. A combination of columns
+// that has a plain term which some starts share cannot vanish at any of them. So this drops such
+// combinations for all the starts, then for each four, and tries the few that are left at each start.
+func (t *Table) narrow(ranks *Ranks, folds []uint64, plain, first, count uint64) {
+	shared := func(offset, count uint64) uint64 { return (uint64(1)<<(plain+1) - 1) >> count << count << offset }
+	var forFour, forOne [MaxColumns]uint64
+	suspects := vanishing(folds, shared(0, count))
+	for four := uint64(0); four < count && len(suspects) > 0; four += 4 {
+		left := vanishing(forFour[:copy(forFour[:], suspects)], shared(four, 4))
+		for offset := four; offset < four+4 && len(left) > 0; offset++ {
+			for i, combination := range left {
+				forOne[i] = combination>>offset ^ combination>>56<<32
+			}
+			if len(vanishing(forOne[:len(left)], 1<<40-2)) > 0 {
+				t.checkStart(ranks, first+offset)
+			}
+		}
 	}
 }
 
@@ -168,9 +165,8 @@ func (t *Table) checkStart(ranks *Ranks, start uint64) {
 		lo, hi := halves(here, next, j, start)
 		terms, constant := lo&^1^hi^bits.ReverseBytes64(1<<j), uint64(parity(lo&(coeffXor|1)))
 		for _, b := range basis[:rank] {
-			if terms^b.terms < terms {
-				terms, constant = terms^b.terms, constant^b.constant
-			}
+			_, lowers := bits.Sub64(terms^b.terms, terms, 0)
+			terms, constant = terms^b.terms&-lowers, constant^b.constant&lowers
 		}
 		if terms != 0 {
 			basis[rank].terms, basis[rank].constant = terms, constant

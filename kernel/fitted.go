@@ -78,7 +78,7 @@ func bentStart(place, inBuckets, last uint32, bends unsafe.Pointer) uint32 {
 
 // shardStart gives the start of a place under the rule of one shard.
 func (r *Rule) shardStart(place uint32) uint32 {
-	return bentStart(place, place*r.buckets, uint32(r.starts-1), unsafe.Pointer(r.bends))
+	return bentStart(place, place*uint32(r.buckets), uint32(r.starts-1), unsafe.Pointer(r.bends))
 }
 
 // fittedStart gives a hash's start in the whole ribbon. It is one of the starts, whatever the index holds.
@@ -87,8 +87,8 @@ func (t *Table) fittedStart(hash uint64) uint64 {
 	shard, place := r.place(hash)
 	blocks := word(unsafe.Add(unsafe.Pointer(unsafe.SliceData(t.index.Directory)), 4*shard), 0)
 	first, end := uint32(blocks), uint32(blocks>>32)
-	bends := unsafe.Add(unsafe.Pointer(unsafe.SliceData(t.index.Bends)), shard*uint64(r.buckets))
-	return min(64*uint64(first)+uint64(bentStart(place, place*r.buckets, 64*(end-first-1), bends)), r.starts-1)
+	bends := unsafe.Add(unsafe.Pointer(unsafe.SliceData(t.index.Bends)), shard*r.buckets)
+	return min(64*uint64(first)+uint64(bentStart(place, place*uint32(r.buckets), 64*(end-first-1), bends)), r.starts-1)
 }
 
 // A Fit counts the keys in each bucket of one shard, and then bends the shard's starts to suit them.

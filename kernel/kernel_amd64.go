@@ -128,3 +128,11 @@ func batch(t *Table, keys []uint64, values []uint32, found []byte, cold bool) {
 		batchGeneric(t, keys, values, found, cold)
 	}
 }
+
+func fetch(runs []run) {
+	if tier.Active == tier.Portable {
+		fetchGeneric(runs)
+	} else if len(runs) > 0 {
+		fetchAVX2(runs)
+	}
+}

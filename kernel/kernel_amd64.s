@@ -1922,10 +1922,10 @@ GLOBL table31<>(SB), RODATA|NOPTR, $32
 // Requires: AVX, AVX2, MMX+, POPCNT
 TEXT ·siftAVX2(SB), $40-16
 	MOVQ         p+0(FP), AX
-	VPBROADCASTD 176(AX), Y0
-	VPBROADCASTD 180(AX), Y1
-	LEAQ         184(AX), CX
-	MOVQ         2496(AX), DX
+	VPBROADCASTD 184(AX), Y0
+	VPBROADCASTD 188(AX), Y1
+	LEAQ         192(AX), CX
+	MOVQ         2504(AX), DX
 	MOVL         $0x00000000, BX
 	PCALIGN      $0x20
 
@@ -1957,7 +1957,7 @@ list:
 	MOVBLZX 1(SP)(DI*1), SI
 	MOVQ    (CX)(R8*8), R9
 	ADDQ    BX, R9
-	MOVQ    R9, 2232(AX)(DX*1)
+	MOVQ    R9, 2240(AX)(DX*1)
 	ADDQ    table33<>+0(SB), BX
 	POPCNTL R8, R8
 	ADDQ    R8, DX
@@ -2233,7 +2233,7 @@ GLOBL table33<>(SB), RODATA|NOPTR, $8
 // Requires: AVX, AVX2
 TEXT ·equationsAVX2(SB), $40-56
 	MOVQ    b+0(FP), AX
-	MOVQ    88(AX), CX
+	MOVQ    96(AX), CX
 	MOVQ    hashes_base+8(FP), DX
 	MOVQ    values_base+32(FP), BX
 	MOVQ    10888(CX), SI
@@ -2263,7 +2263,7 @@ hashes:
 	VPADDQ       Y4, Y2, Y2
 	VSHUFPS      $0xdd, Y2, Y3, Y2
 	VPERMQ       $0xd8, Y2, Y2
-	VPBROADCASTD 56(AX), Y3
+	VPBROADCASTD 64(AX), Y3
 	VPSUBD       Y3, Y2, Y2
 	VPBROADCASTD 10896(CX), Y3
 	VPMINUD      Y3, Y2, Y2
@@ -2302,7 +2302,7 @@ bent:
 hashes2:
 	VMOVDQU      (DX)(R8*8), Y0
 	VMOVDQU      32(DX)(R8*8), Y1
-	VPBROADCASTQ 32(AX), Y2
+	VPBROADCASTQ 24(AX), Y2
 	VPMULUDQ     Y2, Y0, Y3
 	VPMULUDQ     Y2, Y1, Y4
 	VPSRLQ       $0x20, Y3, Y3
@@ -2318,59 +2318,56 @@ hashes2:
 	VPSRLD       $0x10, Y4, Y4
 	VSHUFPS      $0xdd, Y2, Y3, Y2
 	VPERMQ       $0xd8, Y2, Y2
-	VPBROADCASTD 24(AX), Y2
+	VPBROADCASTD 32(AX), Y2
 	VPMULLD      Y2, Y4, Y2
-	MOVQ         40(AX), R9
+	MOVQ         48(AX), R9
 	VPSRLD       $0x10, Y2, Y3
 	VMOVDQU      Y3, 8(SP)
 	MOVL         8(SP), R10
-	VPBROADCASTW (R9)(R10*1), Y3
+	VPBROADCASTW (R9)(R10*1), X3
 	MOVL         12(SP), R10
-	VPBROADCASTW (R9)(R10*1), Y5
-	VPBLENDD     $0xaa, Y5, Y3, Y3
+	VPBROADCASTW (R9)(R10*1), X5
+	VPBLENDW     $0xaa, X5, X3, X3
 	MOVL         16(SP), R10
-	VPBROADCASTW (R9)(R10*1), Y5
+	VPBROADCASTW (R9)(R10*1), X5
 	MOVL         20(SP), R10
-	VPBROADCASTW (R9)(R10*1), Y6
-	VPBLENDD     $0xaa, Y6, Y5, Y5
-	VPBLENDD     $0xcc, Y5, Y3, Y3
+	VPBROADCASTW (R9)(R10*1), X6
+	VPBLENDW     $0xaa, X6, X5, X5
+	VPBLENDD     $0x0a, X5, X3, X3
 	MOVL         24(SP), R10
-	VPBROADCASTW (R9)(R10*1), Y5
+	VPBROADCASTW (R9)(R10*1), X5
 	MOVL         28(SP), R10
-	VPBROADCASTW (R9)(R10*1), Y6
-	VPBLENDD     $0xaa, Y6, Y5, Y5
+	VPBROADCASTW (R9)(R10*1), X6
+	VPBLENDW     $0xaa, X6, X5, X5
 	MOVL         32(SP), R10
-	VPBROADCASTW (R9)(R10*1), Y6
+	VPBROADCASTW (R9)(R10*1), X6
 	MOVL         36(SP), R10
-	VPBROADCASTW (R9)(R10*1), Y7
-	VPBLENDD     $0xaa, Y7, Y6, Y6
-	VPBLENDD     $0xcc, Y6, Y5, Y5
-	VPBLENDD     $0xf0, Y5, Y3, Y3
+	VPBROADCASTW (R9)(R10*1), X7
+	VPBLENDW     $0xaa, X7, X6, X6
+	VPBLENDD     $0x0a, X6, X5, X5
+	VPBLENDD     $0x0c, X5, X3, X3
+	VPMOVSXBW    X3, Y3
 	VPBROADCASTD 8(AX), Y5
 	VPBROADCASTD table36<>+0(SB), Y6
 	VPSUBD       Y6, Y5, Y5
-	VPSLLD       $0x18, Y3, Y6
-	VPSRAD       $0x18, Y6, Y6
+	VPBROADCASTD table37<>+0(SB), Y6
+	VPMADDWD     Y6, Y3, Y6
 	VPSLLD       $0x10, Y3, Y3
-	VPSRAD       $0x18, Y3, Y3
-	VPSUBD       Y6, Y3, Y3
-	VPBROADCASTD table37<>+0(SB), Y7
+	VPBROADCASTD table38<>+0(SB), Y7
 	VPAND        Y7, Y2, Y2
-	VPMULLD      Y2, Y3, Y2
-	VPSLLD       $0x10, Y6, Y3
+	VPMULLD      Y2, Y6, Y2
 	VPADDD       Y2, Y3, Y2
-	VPBROADCASTD table38<>+0(SB), Y3
+	VPBROADCASTD table39<>+0(SB), Y3
 	VPADDD       Y3, Y5, Y3
 	VPMULLD      Y3, Y4, Y3
 	VPSRLD       $0x02, Y3, Y3
 	VPADDD       Y2, Y3, Y2
 	VPSRAD       $0x0e, Y2, Y2
-	VPBROADCASTD table39<>+0(SB), Y3
+	VPBROADCASTD table40<>+0(SB), Y3
 	VPMAXSD      Y3, Y2, Y2
-	VPBROADCASTD table39<>+0(SB), Y3
 	VPSUBD       Y3, Y2, Y2
 	VPMINUD      Y5, Y2, Y2
-	VPBROADCASTD 56(AX), Y3
+	VPBROADCASTD 64(AX), Y3
 	VPSUBD       Y3, Y2, Y2
 	VPBROADCASTD 10896(CX), Y3
 	VPMINUD      Y3, Y2, Y2
@@ -2390,10 +2387,10 @@ hashes2:
 	VPAND        Y6, Y2, Y2
 	VPADDQ       Y3, Y5, Y3
 	VPADDQ       Y2, Y4, Y2
-	VPBROADCASTQ table40<>+0(SB), Y4
+	VPBROADCASTQ table41<>+0(SB), Y4
 	VPMULLD      Y4, Y0, Y5
 	VPMULLD      Y4, Y1, Y4
-	VPBROADCASTQ table41<>+0(SB), Y6
+	VPBROADCASTQ table42<>+0(SB), Y6
 	VPMULUDQ     Y6, Y0, Y0
 	VPMULUDQ     Y6, Y1, Y1
 	VPSLLQ       $0x20, Y5, Y6
@@ -2454,7 +2451,7 @@ hashes3:
 	JMP          smashedDone
 
 smashed:
-	VPBROADCASTQ table42<>+0(SB), Y3
+	VPBROADCASTQ table43<>+0(SB), Y3
 	VPADDQ       Y3, Y2, Y3
 	VPMULUDQ     Y3, Y0, Y4
 	VPMULUDQ     Y3, Y1, Y5
@@ -2466,7 +2463,7 @@ smashed:
 	VPMULUDQ     Y3, Y7, Y3
 	VPADDQ       Y4, Y6, Y4
 	VPADDQ       Y5, Y3, Y3
-	VPBROADCASTQ table43<>+0(SB), Y5
+	VPBROADCASTQ table44<>+0(SB), Y5
 	VPBROADCASTQ table36<>+0(SB), Y6
 	VPSUBQ       Y6, Y2, Y2
 	VPSLLQ       $0x20, Y2, Y2
@@ -2482,7 +2479,7 @@ smashed:
 smashedDone:
 	VSHUFPS      $0xdd, Y2, Y3, Y2
 	VPERMQ       $0xd8, Y2, Y2
-	VPBROADCASTD 56(AX), Y3
+	VPBROADCASTD 64(AX), Y3
 	VPSUBD       Y3, Y2, Y2
 	VPBROADCASTD 10896(CX), Y3
 	VPMINUD      Y3, Y2, Y2
@@ -2504,36 +2501,36 @@ smashedDone:
 	VPADDQ       Y2, Y4, Y2
 	VSHUFPS      $0xdd, Y2, Y3, Y4
 	VPERMQ       $0xd8, Y4, Y4
-	VPSHUFB      table44<>+0(SB), Y4, Y4
+	VPSHUFB      table45<>+0(SB), Y4, Y4
 	TESTB        $0x08, 21(AX)
 	JNZ          smashed2
-	VPBROADCASTQ table45<>+0(SB), Y0
+	VPBROADCASTQ table46<>+0(SB), Y0
 	VPXOR        Y0, Y3, Y5
 	VPXOR        Y0, Y2, Y0
 	JMP          smashedDone2
 
 smashed2:
 	VPSRLQ       $0x20, Y0, Y2
-	VPBROADCASTQ table46<>+0(SB), Y3
+	VPBROADCASTQ table47<>+0(SB), Y3
 	VPMULUDQ     Y3, Y2, Y3
-	VPBROADCASTQ table46<>+0(SB), Y5
+	VPBROADCASTQ table47<>+0(SB), Y5
 	VPMULUDQ     Y5, Y0, Y5
 	VPSRLQ       $0x20, Y5, Y5
 	VPADDQ       Y5, Y3, Y3
-	VPBROADCASTQ table47<>+0(SB), Y5
+	VPBROADCASTQ table48<>+0(SB), Y5
 	VPMULUDQ     Y5, Y0, Y5
-	VPBROADCASTQ table48<>+0(SB), Y6
+	VPBROADCASTQ table49<>+0(SB), Y6
 	VPAND        Y6, Y3, Y6
 	VPADDQ       Y6, Y5, Y5
-	VPBROADCASTQ table47<>+0(SB), Y6
+	VPBROADCASTQ table48<>+0(SB), Y6
 	VPMULUDQ     Y6, Y2, Y2
 	VPSRLQ       $0x20, Y3, Y3
 	VPADDQ       Y3, Y2, Y2
 	VPSRLQ       $0x20, Y5, Y3
 	VPADDQ       Y3, Y2, Y2
-	VPBROADCASTQ table49<>+0(SB), Y3
+	VPBROADCASTQ table50<>+0(SB), Y3
 	VPMULLD      Y3, Y0, Y3
-	VPBROADCASTQ table50<>+0(SB), Y5
+	VPBROADCASTQ table51<>+0(SB), Y5
 	VPMULUDQ     Y5, Y0, Y5
 	VPSLLQ       $0x20, Y3, Y6
 	VPADDQ       Y6, Y5, Y5
@@ -2543,26 +2540,26 @@ smashed2:
 	VPXOR        Y3, Y2, Y2
 	VMOVDQU      Y2, Y5
 	VPSRLQ       $0x20, Y0, Y2
-	VPBROADCASTQ table51<>+0(SB), Y3
+	VPBROADCASTQ table52<>+0(SB), Y3
 	VPMULUDQ     Y3, Y2, Y3
-	VPBROADCASTQ table51<>+0(SB), Y6
+	VPBROADCASTQ table52<>+0(SB), Y6
 	VPMULUDQ     Y6, Y0, Y6
 	VPSRLQ       $0x20, Y6, Y6
 	VPADDQ       Y6, Y3, Y3
-	VPBROADCASTQ table52<>+0(SB), Y6
+	VPBROADCASTQ table53<>+0(SB), Y6
 	VPMULUDQ     Y6, Y0, Y6
-	VPBROADCASTQ table48<>+0(SB), Y7
+	VPBROADCASTQ table49<>+0(SB), Y7
 	VPAND        Y7, Y3, Y7
 	VPADDQ       Y7, Y6, Y6
-	VPBROADCASTQ table52<>+0(SB), Y7
+	VPBROADCASTQ table53<>+0(SB), Y7
 	VPMULUDQ     Y7, Y2, Y2
 	VPSRLQ       $0x20, Y3, Y3
 	VPADDQ       Y3, Y2, Y2
 	VPSRLQ       $0x20, Y6, Y3
 	VPADDQ       Y3, Y2, Y2
-	VPBROADCASTQ table53<>+0(SB), Y3
+	VPBROADCASTQ table54<>+0(SB), Y3
 	VPMULLD      Y3, Y0, Y3
-	VPBROADCASTQ table54<>+0(SB), Y6
+	VPBROADCASTQ table55<>+0(SB), Y6
 	VPMULUDQ     Y6, Y0, Y0
 	VPSLLQ       $0x20, Y3, Y6
 	VPADDQ       Y6, Y0, Y0
@@ -2572,26 +2569,26 @@ smashed2:
 	VPXOR        Y0, Y2, Y0
 	VMOVDQU      Y0, Y3
 	VPSRLQ       $0x20, Y1, Y0
-	VPBROADCASTQ table46<>+0(SB), Y2
+	VPBROADCASTQ table47<>+0(SB), Y2
 	VPMULUDQ     Y2, Y0, Y2
-	VPBROADCASTQ table46<>+0(SB), Y6
+	VPBROADCASTQ table47<>+0(SB), Y6
 	VPMULUDQ     Y6, Y1, Y6
 	VPSRLQ       $0x20, Y6, Y6
 	VPADDQ       Y6, Y2, Y2
-	VPBROADCASTQ table47<>+0(SB), Y6
+	VPBROADCASTQ table48<>+0(SB), Y6
 	VPMULUDQ     Y6, Y1, Y6
-	VPBROADCASTQ table48<>+0(SB), Y7
+	VPBROADCASTQ table49<>+0(SB), Y7
 	VPAND        Y7, Y2, Y7
 	VPADDQ       Y7, Y6, Y6
-	VPBROADCASTQ table47<>+0(SB), Y7
+	VPBROADCASTQ table48<>+0(SB), Y7
 	VPMULUDQ     Y7, Y0, Y0
 	VPSRLQ       $0x20, Y2, Y2
 	VPADDQ       Y2, Y0, Y0
 	VPSRLQ       $0x20, Y6, Y2
 	VPADDQ       Y2, Y0, Y0
-	VPBROADCASTQ table49<>+0(SB), Y2
+	VPBROADCASTQ table50<>+0(SB), Y2
 	VPMULLD      Y2, Y1, Y2
-	VPBROADCASTQ table50<>+0(SB), Y6
+	VPBROADCASTQ table51<>+0(SB), Y6
 	VPMULUDQ     Y6, Y1, Y6
 	VPSLLQ       $0x20, Y2, Y7
 	VPADDQ       Y7, Y6, Y6
@@ -2601,26 +2598,26 @@ smashed2:
 	VPXOR        Y2, Y0, Y0
 	VMOVDQU      Y0, Y0
 	VPSRLQ       $0x20, Y1, Y2
-	VPBROADCASTQ table51<>+0(SB), Y6
+	VPBROADCASTQ table52<>+0(SB), Y6
 	VPMULUDQ     Y6, Y2, Y6
-	VPBROADCASTQ table51<>+0(SB), Y7
+	VPBROADCASTQ table52<>+0(SB), Y7
 	VPMULUDQ     Y7, Y1, Y7
 	VPSRLQ       $0x20, Y7, Y7
 	VPADDQ       Y7, Y6, Y6
-	VPBROADCASTQ table52<>+0(SB), Y7
+	VPBROADCASTQ table53<>+0(SB), Y7
 	VPMULUDQ     Y7, Y1, Y7
-	VPBROADCASTQ table48<>+0(SB), Y8
+	VPBROADCASTQ table49<>+0(SB), Y8
 	VPAND        Y8, Y6, Y8
 	VPADDQ       Y8, Y7, Y7
-	VPBROADCASTQ table52<>+0(SB), Y8
+	VPBROADCASTQ table53<>+0(SB), Y8
 	VPMULUDQ     Y8, Y2, Y2
 	VPSRLQ       $0x20, Y6, Y6
 	VPADDQ       Y6, Y2, Y2
 	VPSRLQ       $0x20, Y7, Y6
 	VPADDQ       Y6, Y2, Y2
-	VPBROADCASTQ table53<>+0(SB), Y6
+	VPBROADCASTQ table54<>+0(SB), Y6
 	VPMULLD      Y6, Y1, Y6
-	VPBROADCASTQ table54<>+0(SB), Y7
+	VPBROADCASTQ table55<>+0(SB), Y7
 	VPMULUDQ     Y7, Y1, Y1
 	VPSLLQ       $0x20, Y6, Y7
 	VPADDQ       Y7, Y1, Y1
@@ -2667,62 +2664,65 @@ GLOBL table35<>(SB), RODATA|NOPTR, $8
 DATA table36<>+0(SB)/8, $0x0000000000000001
 GLOBL table36<>(SB), RODATA|NOPTR, $8
 
-DATA table37<>+0(SB)/8, $0x000000000000ffff
+DATA table37<>+0(SB)/8, $0x000000000001ffff
 GLOBL table37<>(SB), RODATA|NOPTR, $8
 
-DATA table38<>+0(SB)/8, $0x0000000000000031
+DATA table38<>+0(SB)/8, $0x000000000000ffff
 GLOBL table38<>(SB), RODATA|NOPTR, $8
 
-DATA table39<>+0(SB)/8, $0x0000000000000018
+DATA table39<>+0(SB)/8, $0x0000000000000031
 GLOBL table39<>(SB), RODATA|NOPTR, $8
 
-DATA table40<>+0(SB)/8, $0x7f4a7c159e3779b9
+DATA table40<>+0(SB)/8, $0x0000000000000018
 GLOBL table40<>(SB), RODATA|NOPTR, $8
 
-DATA table41<>+0(SB)/8, $0x9e3779b97f4a7c15
+DATA table41<>+0(SB)/8, $0x7f4a7c159e3779b9
 GLOBL table41<>(SB), RODATA|NOPTR, $8
 
-DATA table42<>+0(SB)/8, $0x0000000000000040
+DATA table42<>+0(SB)/8, $0x9e3779b97f4a7c15
 GLOBL table42<>(SB), RODATA|NOPTR, $8
 
-DATA table43<>+0(SB)/8, $0x0000002000000000
+DATA table43<>+0(SB)/8, $0x0000000000000040
 GLOBL table43<>(SB), RODATA|NOPTR, $8
 
-DATA table44<>+0(SB)/8, $0x0405060700010203
-DATA table44<>+8(SB)/8, $0x0c0d0e0f08090a0b
-DATA table44<>+16(SB)/8, $0x0405060700010203
-DATA table44<>+24(SB)/8, $0x0c0d0e0f08090a0b
-GLOBL table44<>(SB), RODATA|NOPTR, $32
+DATA table44<>+0(SB)/8, $0x0000002000000000
+GLOBL table44<>(SB), RODATA|NOPTR, $8
 
-DATA table45<>+0(SB)/8, $0xc367844a6e52731d
-GLOBL table45<>(SB), RODATA|NOPTR, $8
+DATA table45<>+0(SB)/8, $0x0405060700010203
+DATA table45<>+8(SB)/8, $0x0c0d0e0f08090a0b
+DATA table45<>+16(SB)/8, $0x0405060700010203
+DATA table45<>+24(SB)/8, $0x0c0d0e0f08090a0b
+GLOBL table45<>(SB), RODATA|NOPTR, $32
 
-DATA table46<>+0(SB)/8, $0x00000000e4f1fcb9
+DATA table46<>+0(SB)/8, $0xc367844a6e52731d
 GLOBL table46<>(SB), RODATA|NOPTR, $8
 
-DATA table47<>+0(SB)/8, $0x00000000876f170b
+DATA table47<>+0(SB)/8, $0x00000000e4f1fcb9
 GLOBL table47<>(SB), RODATA|NOPTR, $8
 
-DATA table48<>+0(SB)/8, $0x00000000ffffffff
+DATA table48<>+0(SB)/8, $0x00000000876f170b
 GLOBL table48<>(SB), RODATA|NOPTR, $8
 
-DATA table49<>+0(SB)/8, $0xecda4c5ff0433a4a
+DATA table49<>+0(SB)/8, $0x00000000ffffffff
 GLOBL table49<>(SB), RODATA|NOPTR, $8
 
-DATA table50<>+0(SB)/8, $0xf0433a4aecda4c5f
+DATA table50<>+0(SB)/8, $0xecda4c5ff0433a4a
 GLOBL table50<>(SB), RODATA|NOPTR, $8
 
-DATA table51<>+0(SB)/8, $0x00000000ecda4c5f
+DATA table51<>+0(SB)/8, $0xf0433a4aecda4c5f
 GLOBL table51<>(SB), RODATA|NOPTR, $8
 
-DATA table52<>+0(SB)/8, $0x00000000f0433a4a
+DATA table52<>+0(SB)/8, $0x00000000ecda4c5f
 GLOBL table52<>(SB), RODATA|NOPTR, $8
 
-DATA table53<>+0(SB)/8, $0xe4f1fcb9876f170b
+DATA table53<>+0(SB)/8, $0x00000000f0433a4a
 GLOBL table53<>(SB), RODATA|NOPTR, $8
 
-DATA table54<>+0(SB)/8, $0x876f170be4f1fcb9
+DATA table54<>+0(SB)/8, $0xe4f1fcb9876f170b
 GLOBL table54<>(SB), RODATA|NOPTR, $8
+
+DATA table55<>+0(SB)/8, $0x876f170be4f1fcb9
+GLOBL table55<>(SB), RODATA|NOPTR, $8
 
 // func bandHomogeneousAVX2(w *wave, rows []uint64, until int) int
 // Requires: AVX, AVX2, BMI, BMI2, CMOV, MMX+, POPCNT
@@ -2805,7 +2805,7 @@ step:
 	VPAND        Y7, Y6, Y6
 	VCVTDQ2PS    Y6, Y6
 	VPSRLD       $0x17, Y6, Y6
-	VPBROADCASTD table55<>+0(SB), Y7
+	VPBROADCASTD table56<>+0(SB), Y7
 	VPSUBUSB     Y7, Y6, Y6
 	VPUNPCKLDQ   Y5, Y6, Y7
 	VPUNPCKHDQ   Y5, Y6, Y5
@@ -2916,8 +2916,8 @@ done:
 	VZEROUPPER
 	RET
 
-DATA table55<>+0(SB)/8, $0x00000000ffffff7f
-GLOBL table55<>(SB), RODATA|NOPTR, $8
+DATA table56<>+0(SB)/8, $0x00000000ffffff7f
+GLOBL table56<>(SB), RODATA|NOPTR, $8
 
 // func solveHomogeneousAVX2(s *Solver, dst []byte, rows []uint64, columns int)
 // Requires: AVX, AVX2, CMOV
@@ -2934,7 +2934,7 @@ TEXT ·solveHomogeneousAVX2(SB), $1160-64
 	MOVL  4124(AX), DI
 	SHLQ  $0x06, DI
 	ADDQ  rows_len+40(FP), DI
-	IMULL table56<>+0(SB), DI
+	IMULL table57<>+0(SB), DI
 	MOVQ  DI, 1152(SP)
 
 block:
@@ -2946,21 +2946,21 @@ group:
 	SUBQ           $+128, DX
 	VBROADCASTI128 (DX), Y0
 	VINSERTI128    $0x01, 64(DX), Y0, Y0
-	VPSLLVQ        table58<>+0(SB), Y0, Y1
-	VPSRLVQ        table57<>+0(SB), Y0, Y0
+	VPSLLVQ        table59<>+0(SB), Y0, Y1
+	VPSRLVQ        table58<>+0(SB), Y0, Y0
 	VBROADCASTI128 16(DX), Y2
 	VINSERTI128    $0x01, 80(DX), Y2, Y2
-	VPSLLVQ        table60<>+0(SB), Y2, Y3
-	VPSRLVQ        table59<>+0(SB), Y2, Y2
+	VPSLLVQ        table61<>+0(SB), Y2, Y3
+	VPSRLVQ        table60<>+0(SB), Y2, Y2
 	VBROADCASTI128 32(DX), Y4
 	VINSERTI128    $0x01, 96(DX), Y4, Y4
-	VPSLLVQ        table62<>+0(SB), Y4, Y5
-	VPSRLVQ        table61<>+0(SB), Y4, Y4
+	VPSLLVQ        table63<>+0(SB), Y4, Y5
+	VPSRLVQ        table62<>+0(SB), Y4, Y4
 	VBROADCASTI128 48(DX), Y6
 	VINSERTI128    $0x01, 112(DX), Y6, Y6
-	VPSLLVQ        table64<>+0(SB), Y6, Y7
-	VPSRLVQ        table63<>+0(SB), Y6, Y6
-	VMOVDQU        table65<>+0(SB), Y8
+	VPSLLVQ        table65<>+0(SB), Y6, Y7
+	VPSRLVQ        table64<>+0(SB), Y6, Y6
+	VMOVDQU        table66<>+0(SB), Y8
 	VPSHUFB        Y8, Y1, Y1
 	VPSHUFB        Y8, Y3, Y3
 	VPSHUFB        Y8, Y5, Y5
@@ -2969,7 +2969,7 @@ group:
 	VPUNPCKLWD     Y7, Y5, Y3
 	VPUNPCKLDQ     Y3, Y1, Y1
 	VPERMQ         $0xd8, Y1, Y1
-	VMOVDQU        table65<>+0(SB), Y3
+	VMOVDQU        table66<>+0(SB), Y3
 	VPSHUFB        Y3, Y0, Y0
 	VPSHUFB        Y3, Y2, Y2
 	VPSHUFB        Y3, Y4, Y4
@@ -3013,42 +3013,42 @@ group:
 
 	// A control is 0x70+j in a row below j that has coefficient j, and has its top bit set in the rest.
 	VPSLLW       $0x04, Y1, Y0
-	VPBROADCASTD table66<>+0(SB), Y2
+	VPBROADCASTD table67<>+0(SB), Y2
 	VPANDN       Y2, Y0, Y2
-	VPADDUSB     table67<>+0(SB), Y2, Y2
+	VPADDUSB     table68<>+0(SB), Y2, Y2
 	VMOVDQU      Y2, 256(SI)
-	VPBROADCASTD table68<>+0(SB), Y2
+	VPBROADCASTD table69<>+0(SB), Y2
 	VPANDN       Y2, Y0, Y2
-	VPADDUSB     table69<>+0(SB), Y2, Y2
+	VPADDUSB     table70<>+0(SB), Y2, Y2
 	VMOVDQU      Y2, 288(SI)
-	VPBROADCASTD table70<>+0(SB), Y2
+	VPBROADCASTD table71<>+0(SB), Y2
 	VPANDN       Y2, Y0, Y2
-	VPADDUSB     table71<>+0(SB), Y2, Y2
+	VPADDUSB     table72<>+0(SB), Y2, Y2
 	VMOVDQU      Y2, 320(SI)
-	VPBROADCASTD table72<>+0(SB), Y2
+	VPBROADCASTD table73<>+0(SB), Y2
 	VPANDN       Y2, Y0, Y0
-	VPADDUSB     table73<>+0(SB), Y0, Y0
-	VMOVDQU      Y0, 352(SI)
-	VPBROADCASTD table66<>+0(SB), Y0
-	VPANDN       Y0, Y1, Y0
 	VPADDUSB     table74<>+0(SB), Y0, Y0
-	VMOVDQU      Y0, 384(SI)
-	VPBROADCASTD table68<>+0(SB), Y0
+	VMOVDQU      Y0, 352(SI)
+	VPBROADCASTD table67<>+0(SB), Y0
 	VPANDN       Y0, Y1, Y0
 	VPADDUSB     table75<>+0(SB), Y0, Y0
-	VMOVDQU      Y0, 416(SI)
-	VPBROADCASTD table70<>+0(SB), Y0
+	VMOVDQU      Y0, 384(SI)
+	VPBROADCASTD table69<>+0(SB), Y0
 	VPANDN       Y0, Y1, Y0
 	VPADDUSB     table76<>+0(SB), Y0, Y0
-	VMOVDQU      Y0, 448(SI)
-	VPBROADCASTD table72<>+0(SB), Y0
+	VMOVDQU      Y0, 416(SI)
+	VPBROADCASTD table71<>+0(SB), Y0
 	VPANDN       Y0, Y1, Y0
 	VPADDUSB     table77<>+0(SB), Y0, Y0
+	VMOVDQU      Y0, 448(SI)
+	VPBROADCASTD table73<>+0(SB), Y0
+	VPANDN       Y0, Y1, Y0
+	VPADDUSB     table78<>+0(SB), Y0, Y0
 	VMOVDQU      Y0, 480(SI)
 	SUBL         $0x5ebca870, 1152(SP)
 	VPBROADCASTD 1152(SP), Y0
-	VPADDD       table78<>+0(SB), Y0, Y2
-	VPADDD       table78<>+32(SB), Y0, Y0
+	VPADDD       table79<>+0(SB), Y0, Y2
+	VPADDD       table79<>+32(SB), Y0, Y0
 	CMPL         4120(AX), $+0
 	JEQ          salted
 	VPBROADCASTD 4120(AX), Y3
@@ -3058,14 +3058,14 @@ group:
 	VPSRLD       $0x10, Y0, Y4
 	VPXOR        Y3, Y2, Y2
 	VPXOR        Y4, Y0, Y0
-	VPBROADCASTD table79<>+0(SB), Y3
+	VPBROADCASTD table80<>+0(SB), Y3
 	VPMULLD      Y3, Y2, Y2
 	VPMULLD      Y3, Y0, Y0
 	VPSRLD       $0x0d, Y2, Y3
 	VPSRLD       $0x0d, Y0, Y4
 	VPXOR        Y3, Y2, Y2
 	VPXOR        Y4, Y0, Y0
-	VPBROADCASTD table80<>+0(SB), Y3
+	VPBROADCASTD table81<>+0(SB), Y3
 	VPMULLD      Y3, Y2, Y2
 	VPMULLD      Y3, Y0, Y0
 	VPSRLD       $0x10, Y2, Y3
@@ -3080,7 +3080,7 @@ salted:
 	VPOR       Y3, Y1, Y1
 	VPXOR      X3, X3, X3
 	VPCMPEQB   Y3, Y1, Y1
-	VMOVDQU    table81<>+0(SB), Y3
+	VMOVDQU    table82<>+0(SB), Y3
 	VPSHUFB    Y3, Y2, Y2
 	VPSHUFB    Y3, Y0, Y0
 	VPUNPCKLDQ Y0, Y2, Y3
@@ -3157,20 +3157,20 @@ octet:
 	LEAQ         576(SI)(R10*1), R10
 	VMOVDQU      X0, (R10)(DI*1)
 	VINSERTI128  $0x01, X0, Y0, Y0
-	VPSHUFB      table82<>+0(SB), Y0, Y1
-	VPSHUFB      table83<>+0(SB), Y0, Y2
-	VPXOR        Y2, Y1, Y1
+	VPSHUFB      table83<>+0(SB), Y0, Y1
 	VPSHUFB      table84<>+0(SB), Y0, Y2
-	VPSHUFB      table85<>+0(SB), Y0, Y3
+	VPXOR        Y2, Y1, Y1
+	VPSHUFB      table85<>+0(SB), Y0, Y2
+	VPSHUFB      table86<>+0(SB), Y0, Y3
 	VPXOR        Y3, Y2, Y2
 	VPXOR        Y2, Y1, Y1
 	VMOVDQU      Y1, (R9)(DI*4)
 	VMOVDQU      Y1, 256(R9)(DI*4)
-	VPSHUFB      table86<>+0(SB), Y0, Y1
-	VPSHUFB      table87<>+0(SB), Y0, Y2
-	VPXOR        Y2, Y1, Y1
+	VPSHUFB      table87<>+0(SB), Y0, Y1
 	VPSHUFB      table88<>+0(SB), Y0, Y2
-	VPSHUFB      table89<>+0(SB), Y0, Y0
+	VPXOR        Y2, Y1, Y1
+	VPSHUFB      table89<>+0(SB), Y0, Y2
+	VPSHUFB      table90<>+0(SB), Y0, Y0
 	VPXOR        Y0, Y2, Y0
 	VPXOR        Y0, Y1, Y0
 	VMOVDQU      Y0, 32(R9)(DI*4)
@@ -3222,208 +3222,222 @@ segment:
 	VZEROUPPER
 	RET
 
-DATA table56<>+0(SB)/8, $0x0000000085ebca87
-GLOBL table56<>(SB), RODATA|NOPTR, $8
+DATA table57<>+0(SB)/8, $0x0000000085ebca87
+GLOBL table57<>(SB), RODATA|NOPTR, $8
 
-DATA table57<>+0(SB)/8, $0x0000000000000010
-DATA table57<>+8(SB)/8, $0x000000000000000f
-DATA table57<>+16(SB)/8, $0x0000000000000008
-DATA table57<>+24(SB)/8, $0x0000000000000007
-GLOBL table57<>(SB), RODATA|NOPTR, $32
-
-DATA table58<>+0(SB)/8, $0x0000000000000000
-DATA table58<>+8(SB)/8, $0x0000000000000001
+DATA table58<>+0(SB)/8, $0x0000000000000010
+DATA table58<>+8(SB)/8, $0x000000000000000f
 DATA table58<>+16(SB)/8, $0x0000000000000008
-DATA table58<>+24(SB)/8, $0x0000000000000009
+DATA table58<>+24(SB)/8, $0x0000000000000007
 GLOBL table58<>(SB), RODATA|NOPTR, $32
 
-DATA table59<>+0(SB)/8, $0x000000000000000e
-DATA table59<>+8(SB)/8, $0x000000000000000d
-DATA table59<>+16(SB)/8, $0x0000000000000006
-DATA table59<>+24(SB)/8, $0x0000000000000005
+DATA table59<>+0(SB)/8, $0x0000000000000000
+DATA table59<>+8(SB)/8, $0x0000000000000001
+DATA table59<>+16(SB)/8, $0x0000000000000008
+DATA table59<>+24(SB)/8, $0x0000000000000009
 GLOBL table59<>(SB), RODATA|NOPTR, $32
 
-DATA table60<>+0(SB)/8, $0x0000000000000002
-DATA table60<>+8(SB)/8, $0x0000000000000003
-DATA table60<>+16(SB)/8, $0x000000000000000a
-DATA table60<>+24(SB)/8, $0x000000000000000b
+DATA table60<>+0(SB)/8, $0x000000000000000e
+DATA table60<>+8(SB)/8, $0x000000000000000d
+DATA table60<>+16(SB)/8, $0x0000000000000006
+DATA table60<>+24(SB)/8, $0x0000000000000005
 GLOBL table60<>(SB), RODATA|NOPTR, $32
 
-DATA table61<>+0(SB)/8, $0x000000000000000c
-DATA table61<>+8(SB)/8, $0x000000000000000b
-DATA table61<>+16(SB)/8, $0x0000000000000004
-DATA table61<>+24(SB)/8, $0x0000000000000003
+DATA table61<>+0(SB)/8, $0x0000000000000002
+DATA table61<>+8(SB)/8, $0x0000000000000003
+DATA table61<>+16(SB)/8, $0x000000000000000a
+DATA table61<>+24(SB)/8, $0x000000000000000b
 GLOBL table61<>(SB), RODATA|NOPTR, $32
 
-DATA table62<>+0(SB)/8, $0x0000000000000004
-DATA table62<>+8(SB)/8, $0x0000000000000005
-DATA table62<>+16(SB)/8, $0x000000000000000c
-DATA table62<>+24(SB)/8, $0x000000000000000d
+DATA table62<>+0(SB)/8, $0x000000000000000c
+DATA table62<>+8(SB)/8, $0x000000000000000b
+DATA table62<>+16(SB)/8, $0x0000000000000004
+DATA table62<>+24(SB)/8, $0x0000000000000003
 GLOBL table62<>(SB), RODATA|NOPTR, $32
 
-DATA table63<>+0(SB)/8, $0x000000000000000a
-DATA table63<>+8(SB)/8, $0x0000000000000009
-DATA table63<>+16(SB)/8, $0x0000000000000002
-DATA table63<>+24(SB)/8, $0x0000000000000001
+DATA table63<>+0(SB)/8, $0x0000000000000004
+DATA table63<>+8(SB)/8, $0x0000000000000005
+DATA table63<>+16(SB)/8, $0x000000000000000c
+DATA table63<>+24(SB)/8, $0x000000000000000d
 GLOBL table63<>(SB), RODATA|NOPTR, $32
 
-DATA table64<>+0(SB)/8, $0x0000000000000006
-DATA table64<>+8(SB)/8, $0x0000000000000007
-DATA table64<>+16(SB)/8, $0x000000000000000e
-DATA table64<>+24(SB)/8, $0x000000000000000f
+DATA table64<>+0(SB)/8, $0x000000000000000a
+DATA table64<>+8(SB)/8, $0x0000000000000009
+DATA table64<>+16(SB)/8, $0x0000000000000002
+DATA table64<>+24(SB)/8, $0x0000000000000001
 GLOBL table64<>(SB), RODATA|NOPTR, $32
 
-DATA table65<>+0(SB)/8, $0x0b030a0209010800
-DATA table65<>+8(SB)/8, $0x0f070e060d050c04
-DATA table65<>+16(SB)/8, $0x0b030a0209010800
-DATA table65<>+24(SB)/8, $0x0f070e060d050c04
+DATA table65<>+0(SB)/8, $0x0000000000000006
+DATA table65<>+8(SB)/8, $0x0000000000000007
+DATA table65<>+16(SB)/8, $0x000000000000000e
+DATA table65<>+24(SB)/8, $0x000000000000000f
 GLOBL table65<>(SB), RODATA|NOPTR, $32
 
-DATA table66<>+0(SB)/8, $0x0000000010101010
-GLOBL table66<>(SB), RODATA|NOPTR, $8
+DATA table66<>+0(SB)/8, $0x0b030a0209010800
+DATA table66<>+8(SB)/8, $0x0f070e060d050c04
+DATA table66<>+16(SB)/8, $0x0b030a0209010800
+DATA table66<>+24(SB)/8, $0x0f070e060d050c04
+GLOBL table66<>(SB), RODATA|NOPTR, $32
 
-DATA table67<>+0(SB)/8, $0x8080808080808080
-DATA table67<>+8(SB)/8, $0x8080808080808080
-DATA table67<>+16(SB)/8, $0x7878787878787878
-DATA table67<>+24(SB)/8, $0x8080808080808080
-GLOBL table67<>(SB), RODATA|NOPTR, $32
+DATA table67<>+0(SB)/8, $0x0000000010101010
+GLOBL table67<>(SB), RODATA|NOPTR, $8
 
-DATA table68<>+0(SB)/8, $0x0000000020202020
-GLOBL table68<>(SB), RODATA|NOPTR, $8
+DATA table68<>+0(SB)/8, $0x8080808080808080
+DATA table68<>+8(SB)/8, $0x8080808080808080
+DATA table68<>+16(SB)/8, $0x7878787878787878
+DATA table68<>+24(SB)/8, $0x8080808080808080
+GLOBL table68<>(SB), RODATA|NOPTR, $32
 
-DATA table69<>+0(SB)/8, $0x8080808080808071
-DATA table69<>+8(SB)/8, $0x8080808080808080
-DATA table69<>+16(SB)/8, $0x7979797979797979
-DATA table69<>+24(SB)/8, $0x8080808080808079
-GLOBL table69<>(SB), RODATA|NOPTR, $32
+DATA table69<>+0(SB)/8, $0x0000000020202020
+GLOBL table69<>(SB), RODATA|NOPTR, $8
 
-DATA table70<>+0(SB)/8, $0x0000000040404040
-GLOBL table70<>(SB), RODATA|NOPTR, $8
+DATA table70<>+0(SB)/8, $0x8080808080808071
+DATA table70<>+8(SB)/8, $0x8080808080808080
+DATA table70<>+16(SB)/8, $0x7979797979797979
+DATA table70<>+24(SB)/8, $0x8080808080808079
+GLOBL table70<>(SB), RODATA|NOPTR, $32
 
-DATA table71<>+0(SB)/8, $0x8080808080807272
-DATA table71<>+8(SB)/8, $0x8080808080808080
-DATA table71<>+16(SB)/8, $0x7a7a7a7a7a7a7a7a
-DATA table71<>+24(SB)/8, $0x8080808080807a7a
-GLOBL table71<>(SB), RODATA|NOPTR, $32
+DATA table71<>+0(SB)/8, $0x0000000040404040
+GLOBL table71<>(SB), RODATA|NOPTR, $8
 
-DATA table72<>+0(SB)/8, $0x0000000080808080
-GLOBL table72<>(SB), RODATA|NOPTR, $8
+DATA table72<>+0(SB)/8, $0x8080808080807272
+DATA table72<>+8(SB)/8, $0x8080808080808080
+DATA table72<>+16(SB)/8, $0x7a7a7a7a7a7a7a7a
+DATA table72<>+24(SB)/8, $0x8080808080807a7a
+GLOBL table72<>(SB), RODATA|NOPTR, $32
 
-DATA table73<>+0(SB)/8, $0x8080808080737373
-DATA table73<>+8(SB)/8, $0x8080808080808080
-DATA table73<>+16(SB)/8, $0x7b7b7b7b7b7b7b7b
-DATA table73<>+24(SB)/8, $0x80808080807b7b7b
-GLOBL table73<>(SB), RODATA|NOPTR, $32
+DATA table73<>+0(SB)/8, $0x0000000080808080
+GLOBL table73<>(SB), RODATA|NOPTR, $8
 
-DATA table74<>+0(SB)/8, $0x8080808074747474
+DATA table74<>+0(SB)/8, $0x8080808080737373
 DATA table74<>+8(SB)/8, $0x8080808080808080
-DATA table74<>+16(SB)/8, $0x7c7c7c7c7c7c7c7c
-DATA table74<>+24(SB)/8, $0x808080807c7c7c7c
+DATA table74<>+16(SB)/8, $0x7b7b7b7b7b7b7b7b
+DATA table74<>+24(SB)/8, $0x80808080807b7b7b
 GLOBL table74<>(SB), RODATA|NOPTR, $32
 
-DATA table75<>+0(SB)/8, $0x8080807575757575
+DATA table75<>+0(SB)/8, $0x8080808074747474
 DATA table75<>+8(SB)/8, $0x8080808080808080
-DATA table75<>+16(SB)/8, $0x7d7d7d7d7d7d7d7d
-DATA table75<>+24(SB)/8, $0x8080807d7d7d7d7d
+DATA table75<>+16(SB)/8, $0x7c7c7c7c7c7c7c7c
+DATA table75<>+24(SB)/8, $0x808080807c7c7c7c
 GLOBL table75<>(SB), RODATA|NOPTR, $32
 
-DATA table76<>+0(SB)/8, $0x8080767676767676
+DATA table76<>+0(SB)/8, $0x8080807575757575
 DATA table76<>+8(SB)/8, $0x8080808080808080
-DATA table76<>+16(SB)/8, $0x7e7e7e7e7e7e7e7e
-DATA table76<>+24(SB)/8, $0x80807e7e7e7e7e7e
+DATA table76<>+16(SB)/8, $0x7d7d7d7d7d7d7d7d
+DATA table76<>+24(SB)/8, $0x8080807d7d7d7d7d
 GLOBL table76<>(SB), RODATA|NOPTR, $32
 
-DATA table77<>+0(SB)/8, $0x8077777777777777
+DATA table77<>+0(SB)/8, $0x8080767676767676
 DATA table77<>+8(SB)/8, $0x8080808080808080
-DATA table77<>+16(SB)/8, $0x7f7f7f7f7f7f7f7f
-DATA table77<>+24(SB)/8, $0x807f7f7f7f7f7f7f
+DATA table77<>+16(SB)/8, $0x7e7e7e7e7e7e7e7e
+DATA table77<>+24(SB)/8, $0x80807e7e7e7e7e7e
 GLOBL table77<>(SB), RODATA|NOPTR, $32
 
-DATA table78<>+0(SB)/8, $0x85ebca8700000000
-DATA table78<>+8(SB)/8, $0x91c35f950bd7950e
-DATA table78<>+16(SB)/8, $0xb54a1ebf2f5e5438
-DATA table78<>+24(SB)/8, $0xc121b3cd3b35e946
-DATA table78<>+32(SB)/8, $0x9d9af4a317af2a1c
-DATA table78<>+40(SB)/8, $0xa97289b12386bf2a
-DATA table78<>+48(SB)/8, $0xccf948db470d7e54
-DATA table78<>+56(SB)/8, $0xd8d0dde952e51362
-GLOBL table78<>(SB), RODATA|NOPTR, $64
+DATA table78<>+0(SB)/8, $0x8077777777777777
+DATA table78<>+8(SB)/8, $0x8080808080808080
+DATA table78<>+16(SB)/8, $0x7f7f7f7f7f7f7f7f
+DATA table78<>+24(SB)/8, $0x807f7f7f7f7f7f7f
+GLOBL table78<>(SB), RODATA|NOPTR, $32
 
-DATA table79<>+0(SB)/8, $0x0000000085ebca6b
-GLOBL table79<>(SB), RODATA|NOPTR, $8
+DATA table79<>+0(SB)/8, $0x85ebca8700000000
+DATA table79<>+8(SB)/8, $0x91c35f950bd7950e
+DATA table79<>+16(SB)/8, $0xb54a1ebf2f5e5438
+DATA table79<>+24(SB)/8, $0xc121b3cd3b35e946
+DATA table79<>+32(SB)/8, $0x9d9af4a317af2a1c
+DATA table79<>+40(SB)/8, $0xa97289b12386bf2a
+DATA table79<>+48(SB)/8, $0xccf948db470d7e54
+DATA table79<>+56(SB)/8, $0xd8d0dde952e51362
+GLOBL table79<>(SB), RODATA|NOPTR, $64
 
-DATA table80<>+0(SB)/8, $0x00000000c2b2ae35
+DATA table80<>+0(SB)/8, $0x0000000085ebca6b
 GLOBL table80<>(SB), RODATA|NOPTR, $8
 
-DATA table81<>+0(SB)/8, $0x0d0905010c080400
-DATA table81<>+8(SB)/8, $0x0f0b07030e0a0602
-DATA table81<>+16(SB)/8, $0x0d0905010c080400
-DATA table81<>+24(SB)/8, $0x0f0b07030e0a0602
-GLOBL table81<>(SB), RODATA|NOPTR, $32
+DATA table81<>+0(SB)/8, $0x00000000c2b2ae35
+GLOBL table81<>(SB), RODATA|NOPTR, $8
 
-DATA table82<>+0(SB)/8, $0x0080008000800080
-DATA table82<>+8(SB)/8, $0x0080008000800080
-DATA table82<>+16(SB)/8, $0x0880088008800880
-DATA table82<>+24(SB)/8, $0x0880088008800880
+DATA table82<>+0(SB)/8, $0x0d0905010c080400
+DATA table82<>+8(SB)/8, $0x0f0b07030e0a0602
+DATA table82<>+16(SB)/8, $0x0d0905010c080400
+DATA table82<>+24(SB)/8, $0x0f0b07030e0a0602
 GLOBL table82<>(SB), RODATA|NOPTR, $32
 
-DATA table83<>+0(SB)/8, $0x0101808001018080
-DATA table83<>+8(SB)/8, $0x0101808001018080
-DATA table83<>+16(SB)/8, $0x0909808009098080
-DATA table83<>+24(SB)/8, $0x0909808009098080
+DATA table83<>+0(SB)/8, $0x0080008000800080
+DATA table83<>+8(SB)/8, $0x0080008000800080
+DATA table83<>+16(SB)/8, $0x0880088008800880
+DATA table83<>+24(SB)/8, $0x0880088008800880
 GLOBL table83<>(SB), RODATA|NOPTR, $32
 
-DATA table84<>+0(SB)/8, $0x0202020280808080
-DATA table84<>+8(SB)/8, $0x0202020280808080
-DATA table84<>+16(SB)/8, $0x0a0a0a0a80808080
-DATA table84<>+24(SB)/8, $0x0a0a0a0a80808080
+DATA table84<>+0(SB)/8, $0x0101808001018080
+DATA table84<>+8(SB)/8, $0x0101808001018080
+DATA table84<>+16(SB)/8, $0x0909808009098080
+DATA table84<>+24(SB)/8, $0x0909808009098080
 GLOBL table84<>(SB), RODATA|NOPTR, $32
 
-DATA table85<>+0(SB)/8, $0x8080808080808080
-DATA table85<>+8(SB)/8, $0x0303030303030303
-DATA table85<>+16(SB)/8, $0x8080808080808080
-DATA table85<>+24(SB)/8, $0x0b0b0b0b0b0b0b0b
+DATA table85<>+0(SB)/8, $0x0202020280808080
+DATA table85<>+8(SB)/8, $0x0202020280808080
+DATA table85<>+16(SB)/8, $0x0a0a0a0a80808080
+DATA table85<>+24(SB)/8, $0x0a0a0a0a80808080
 GLOBL table85<>(SB), RODATA|NOPTR, $32
 
-DATA table86<>+0(SB)/8, $0x0480048004800480
-DATA table86<>+8(SB)/8, $0x0480048004800480
-DATA table86<>+16(SB)/8, $0x0c800c800c800c80
-DATA table86<>+24(SB)/8, $0x0c800c800c800c80
+DATA table86<>+0(SB)/8, $0x8080808080808080
+DATA table86<>+8(SB)/8, $0x0303030303030303
+DATA table86<>+16(SB)/8, $0x8080808080808080
+DATA table86<>+24(SB)/8, $0x0b0b0b0b0b0b0b0b
 GLOBL table86<>(SB), RODATA|NOPTR, $32
 
-DATA table87<>+0(SB)/8, $0x0505808005058080
-DATA table87<>+8(SB)/8, $0x0505808005058080
-DATA table87<>+16(SB)/8, $0x0d0d80800d0d8080
-DATA table87<>+24(SB)/8, $0x0d0d80800d0d8080
+DATA table87<>+0(SB)/8, $0x0480048004800480
+DATA table87<>+8(SB)/8, $0x0480048004800480
+DATA table87<>+16(SB)/8, $0x0c800c800c800c80
+DATA table87<>+24(SB)/8, $0x0c800c800c800c80
 GLOBL table87<>(SB), RODATA|NOPTR, $32
 
-DATA table88<>+0(SB)/8, $0x0606060680808080
-DATA table88<>+8(SB)/8, $0x0606060680808080
-DATA table88<>+16(SB)/8, $0x0e0e0e0e80808080
-DATA table88<>+24(SB)/8, $0x0e0e0e0e80808080
+DATA table88<>+0(SB)/8, $0x0505808005058080
+DATA table88<>+8(SB)/8, $0x0505808005058080
+DATA table88<>+16(SB)/8, $0x0d0d80800d0d8080
+DATA table88<>+24(SB)/8, $0x0d0d80800d0d8080
 GLOBL table88<>(SB), RODATA|NOPTR, $32
 
-DATA table89<>+0(SB)/8, $0x8080808080808080
-DATA table89<>+8(SB)/8, $0x0707070707070707
-DATA table89<>+16(SB)/8, $0x8080808080808080
-DATA table89<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table89<>+0(SB)/8, $0x0606060680808080
+DATA table89<>+8(SB)/8, $0x0606060680808080
+DATA table89<>+16(SB)/8, $0x0e0e0e0e80808080
+DATA table89<>+24(SB)/8, $0x0e0e0e0e80808080
 GLOBL table89<>(SB), RODATA|NOPTR, $32
+
+DATA table90<>+0(SB)/8, $0x8080808080808080
+DATA table90<>+8(SB)/8, $0x0707070707070707
+DATA table90<>+16(SB)/8, $0x8080808080808080
+DATA table90<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
+GLOBL table90<>(SB), RODATA|NOPTR, $32
 
 // func batchHomogeneousAVX2(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
 // Requires: AVX, AVX2, BMI, BMI2, CMOV, MMX+, POPCNT
-TEXT ·batchHomogeneousAVX2(SB), $2696-81
+TEXT ·batchHomogeneousAVX2(SB), $4848-81
 	MOVQ    t+0(FP), AX
 	LEAQ    63(SP), CX
 	ANDQ    $-64, CX
-	MOVBLZX 146(AX), DX
-	MOVQ    DX, 2624(SP)
-	MOVBLZX 141(AX), DX
-	MOVQ    DX, 2632(SP)
+	MOVBLZX 154(AX), DX
+	MOVQ    DX, 4672(SP)
+	MOVBLZX 149(AX), DX
+	MOVQ    DX, 4680(SP)
 	MOVBLZX 20(AX), DX
-	MOVQ    DX, 2640(SP)
+	MOVQ    DX, 4688(SP)
+	MOVQ    $-1, DX
+	MOVQ    4688(SP), BX
+	SHLXQ   BX, DX, DX
+	MOVQ    4672(SP), BX
+	BZHIQ   BX, DX, DX
+	MOVQ    DX, 4696(SP)
+	MOVQ    4672(SP), DX
+	MOVQ    $+8, BX
+	CMPQ    DX, BX
+	CMOVQHI BX, DX
+	MOVQ    DX, 4704(SP)
+	MOVBLZX cold+80(FP), DX
+	IMULQ   keys_len+16(FP), DX
+	MOVQ    DX, 4712(SP)
 	MOVQ    keys_len+16(FP), DX
 	LEAQ    40(DX), DX
-	MOVQ    DX, 2648(SP)
+	MOVQ    DX, 4720(SP)
 	MOVL    $0x00000000, DX
 	PCALIGN $0x20
 
@@ -3431,13 +3445,9 @@ turn:
 	LEAQ         (DX), BX
 	CMPQ         BX, keys_len+16(FP)
 	JCC          hashed
-	LEAQ         (BX), SI
-	ANDL         $+56, SI
-	IMUL3Q       $+40, SI, SI
-	ADDQ         CX, SI
-	MOVQ         keys_base+8(FP), DI
-	VMOVDQU      (DI)(BX*8), Y0
-	VMOVDQU      32(DI)(BX*8), Y1
+	MOVQ         keys_base+8(FP), SI
+	VMOVDQU      (SI)(BX*8), Y0
+	VMOVDQU      32(SI)(BX*8), Y1
 	VPBROADCASTQ (AX), Y2
 	VPADDQ       Y2, Y0, Y0
 	VPADDQ       Y2, Y1, Y1
@@ -3483,19 +3493,19 @@ turn:
 	VPSRLQ       $0x21, Y1, Y3
 	VPXOR        Y2, Y0, Y0
 	VPXOR        Y3, Y1, Y1
-	VMOVDQU      Y0, 192(SI)
-	VMOVDQU      Y1, 224(SI)
+	LEAQ         (BX), BX
+	ANDL         $+127, BX
+	VMOVDQU      Y0, 1536(CX)(BX*8)
+	VMOVDQU      Y1, 1568(CX)(BX*8)
 
 hashed:
 	LEAQ         -8(DX), BX
 	CMPQ         BX, keys_len+16(FP)
 	JCC          located
 	LEAQ         (BX), SI
-	ANDL         $+56, SI
-	IMUL3Q       $+40, SI, SI
-	ADDQ         CX, SI
-	VMOVDQU      192(SI), Y0
-	VMOVDQU      224(SI), Y1
+	ANDL         $+127, SI
+	VMOVDQU      1536(CX)(SI*8), Y0
+	VMOVDQU      1568(CX)(SI*8), Y1
 	VPBROADCASTQ 8(AX), Y2
 	VPMULUDQ     Y2, Y0, Y3
 	VPMULUDQ     Y2, Y1, Y4
@@ -3511,67 +3521,84 @@ hashed:
 	VPERMQ       $0xd8, Y4, Y4
 	VPSRLQ       $0x20, Y3, Y3
 	VPSRLQ       $0x20, Y2, Y2
-	VPBROADCASTQ table90<>+0(SB), Y5
-	VPAND        Y5, Y3, Y3
-	VPAND        Y5, Y2, Y2
-	VPBROADCASTD 2632(SP), Y5
-	VPBROADCASTD 132(AX), Y6
-	VPSRLD       $0x06, Y4, Y7
-	VPCMPGTD     Y7, Y6, Y8
-	VPADDD       Y8, Y5, Y8
-	VPBROADCASTD 2624(SP), Y9
-	VPSUBD       Y9, Y8, Y9
-	VMOVMSKPS    Y9, DI
-	MOVQ         DI, 160(SI)
-	VPMULLD      Y5, Y7, Y5
-	VPMINUD      Y6, Y7, Y6
-	VPSUBD       Y6, Y5, Y5
-	VPBROADCASTD table90<>+0(SB), Y6
-	VPAND        Y6, Y4, Y4
-	VPSIGND      Y4, Y8, Y4
-	VPADDD       Y4, Y5, Y4
-	VPBROADCASTD table91<>+0(SB), Y6
-	VPBROADCASTD 2624(SP), Y7
-	VPMINUD      Y7, Y8, Y7
-	VPSUBD       Y7, Y6, Y6
-	VMOVDQU      Y5, (SI)
-	VMOVDQU      Y4, 32(SI)
-	VMOVDQU      Y6, 128(SI)
-	CMPB         cold+80(FP), $0x00
-	JEQ          hot
-	CMPQ         BX, $+24
-	JCS          firstGroups
-	LEAQ         -24(BX), BX
-	ANDL         $+56, BX
-	IMUL3Q       $+40, BX, BX
-	ADDQ         CX, BX
-	VMOVDQU      Y5, 64(BX)
-	VMOVDQU      Y4, 96(BX)
-	JMP          firstGroupsDone
+	VPSRLD       $0x06, Y4, Y5
+	VPBROADCASTD 4680(SP), Y6
+	VPSLLD       $0x1a, Y4, Y4
+	VPMULLD      Y6, Y5, Y7
+	CMPL         140(AX), $+0
+	JNE          short
+	VPMINUD      Y4, Y6, Y4
+	VPADDD       Y4, Y7, Y4
+	VMOVDQU      Y7, (CX)(SI*4)
+	VMOVDQU      Y4, 512(CX)(SI*4)
+	VPBROADCASTD 4696(SP), Y4
+	VMOVDQU      Y4, 1024(CX)(SI*4)
+	JMP          shortDone
 
-firstGroups:
-	IMUL3Q  $+8, 2624(SP), BX
-	MOVL    $0x00000000, DI
+short:
+	VPBROADCASTD 140(AX), Y8
+	VPSUBD       Y8, Y5, Y9
+	VPSRAD       $0x1f, Y9, Y9
+	VPADDD       Y9, Y6, Y6
+	VPMINUD      Y8, Y5, Y5
+	VPSUBD       Y5, Y7, Y5
+	VPMINUD      Y4, Y6, Y4
+	VPADDD       Y4, Y5, Y4
+	VMOVDQU      Y5, (CX)(SI*4)
+	VMOVDQU      Y4, 512(CX)(SI*4)
+	VPBROADCASTD table36<>+0(SB), Y4
+	VPSLLVD      Y6, Y4, Y4
+	VPBROADCASTD 4696(SP), Y5
+	VPANDN       Y5, Y4, Y4
+	VMOVDQU      Y4, 1024(CX)(SI*4)
+
+shortDone:
+	CMPQ    BX, $+24
+	JCC     fetched
+	CMPQ    BX, 4712(SP)
+	JCC     hot
+	IMUL3Q  $+8, 4672(SP), BX
+	LEAQ    (CX)(SI*4), DI
+	MOVL    $0x00000000, R8
 	PCALIGN $0x20
 
 offsets:
-	MOVQ 48(AX), R8
-	MOVL (SI)(DI*4), R9
-	LEAQ (R8)(R9*8), R8
-	LEAQ -1(R8)(BX*1), R9
+	MOVQ 56(AX), R9
+	MOVL (DI)(R8*4), R10
+	LEAQ (R9)(R10*8), R9
+	LEAQ -1(R9)(BX*1), R10
 
 line:
-	PREFETCHT0 (R8)
-	ADDQ       $+64, R8
-	CMPQ       R8, R9
-	JCS        line
 	PREFETCHT0 (R9)
-	ADDQ       $+1, DI
-	CMPQ       DI, $+16
+	ADDQ       $+64, R9
+	CMPQ       R9, R10
+	JCS        line
+	PREFETCHT0 (R10)
+	ADDQ       $+1, R8
+	CMPQ       R8, $+8
 	JLT        offsets
+	LEAQ       512(CX)(SI*4), DI
+	MOVL       $0x00000000, R8
+	PCALIGN    $0x20
 
-firstGroupsDone:
+offsets2:
+	MOVQ 56(AX), R9
+	MOVL (DI)(R8*4), R10
+	LEAQ (R9)(R10*8), R9
+	LEAQ -1(R9)(BX*1), R10
+
+line2:
+	PREFETCHT0 (R9)
+	ADDQ       $+64, R9
+	CMPQ       R9, R10
+	JCS        line2
+	PREFETCHT0 (R10)
+	ADDQ       $+1, R8
+	CMPQ       R8, $+8
+	JLT        offsets2
+
 hot:
+fetched:
 	VPBROADCASTQ table34<>+0(SB), Y4
 	VPMULLD      Y4, Y0, Y5
 	VPMULLD      Y4, Y1, Y4
@@ -3590,79 +3617,60 @@ hot:
 	VPBROADCASTQ table36<>+0(SB), Y4
 	VPOR         Y4, Y0, Y0
 	VPOR         Y4, Y1, Y1
-	VPBROADCASTQ table42<>+0(SB), Y4
+	VPBROADCASTQ table91<>+0(SB), Y4
+	VPAND        Y4, Y3, Y3
+	VPBROADCASTQ table43<>+0(SB), Y4
 	VPSUBQ       Y3, Y4, Y4
 	VPSLLVQ      Y3, Y0, Y3
 	VPSRLVQ      Y4, Y0, Y0
-	VMOVDQU      Y3, 192(SI)
-	VMOVDQU      Y0, 256(SI)
-	VPBROADCASTQ table42<>+0(SB), Y0
-	VPSUBQ       Y2, Y0, Y0
-	VPSLLVQ      Y2, Y1, Y2
-	VPSRLVQ      Y0, Y1, Y0
-	VMOVDQU      Y2, 224(SI)
-	VMOVDQU      Y0, 288(SI)
+	VMOVDQU      Y3, 2560(CX)(SI*8)
+	VMOVDQU      Y0, 3584(CX)(SI*8)
+	VPBROADCASTQ table91<>+0(SB), Y0
+	VPAND        Y0, Y2, Y0
+	VPBROADCASTQ table43<>+0(SB), Y2
+	VPSUBQ       Y0, Y2, Y2
+	VPSLLVQ      Y0, Y1, Y0
+	VPSRLVQ      Y2, Y1, Y1
+	VMOVDQU      Y0, 2592(CX)(SI*8)
+	VMOVDQU      Y1, 3616(CX)(SI*8)
 
 located:
-	LEAQ    -40(DX), BX
-	CMPQ    BX, keys_len+16(FP)
-	JCC     probed
-	LEAQ    (BX), SI
-	ANDL    $+56, SI
-	IMUL3Q  $+40, SI, SI
-	ADDQ    CX, SI
-	VPXOR   X0, X0, X0
-	CMPQ    2624(SP), $+4
-	JCS     few
-	MOVQ    2624(SP), DI
-	MOVQ    $+8, R8
-	CMPQ    DI, R8
-	CMOVQHI R8, DI
-	MOVL    $0x00000000, R8
-	MOVQ    160(SI), R9
-	IMULQ   table92<>+0(SB), R9
-	ANDQ    table93<>+0(SB), R9
-	LEAQ    table94<>+0(SB), R10
-	MOVL    (R10)(DI*4), R10
-	IMULQ   R10, R9
-	MOVQ    R9, 2656(SP)
-	MOVQ    2624(SP), R9
+	LEAQ         -40(DX), BX
+	CMPQ         BX, keys_len+16(FP)
+	JCC          probed
+	LEAQ         (BX), SI
+	ANDL         $+127, SI
+	LEAQ         24(BX), DI
+	CMPQ         DI, 4712(SP)
+	JCS          cold
+	VPXOR        X0, X0, X0
+	CMPQ         4672(SP), $+4
+	JCS          few
+	MOVQ         4704(SP), DI
+	MOVL         $0x00000000, R8
+	VPBROADCASTD 4696(SP), Y0
+	VPCMPEQD     1024(CX)(SI*4), Y0, Y0
+	VMOVMSKPS    Y0, R9
+	XORL         $0x000000ff, R9
+	IMULQ        table92<>+0(SB), R9
+	ANDQ         table93<>+0(SB), R9
+	LEAQ         table94<>+0(SB), R10
+	MOVL         (R10)(DI*4), R10
+	IMULQ        R10, R9
+	MOVQ         R9, 4728(SP)
+	MOVQ         4672(SP), R9
 
 octet:
-	MOVL       $0x00000000, R10
-	SUBQ       $+8, R9
-	CMOVQLT    R10, R9
-	MOVQ       48(AX), R10
-	LEAQ       (R10)(R9*8), R10
-	LEAQ       (R10)(DI*8), R11
-	CMPB       cold+80(FP), $0x00
-	JEQ        hot2
-	MOVL       64(SI), R12
-	MOVL       96(SI), R13
-	PREFETCHT0 (R10)(R12*8)
-	PREFETCHT0 (R10)(R13*8)
-	PREFETCHT0 -1(R11)(R13*8)
-	MOVL       72(SI), R12
-	MOVL       104(SI), R13
-	PREFETCHT0 (R10)(R12*8)
-	PREFETCHT0 (R10)(R13*8)
-	PREFETCHT0 -1(R11)(R13*8)
-
-	// With every column probed, the first block ends where the next begins.
-	MOVQ       2624(SP), R12
-	CMPQ       R12, 2632(SP)
-	JEQ        whole
-	MOVL       64(SI), R12
-	PREFETCHT0 -1(R11)(R12*8)
-	MOVL       72(SI), R12
-	PREFETCHT0 -1(R11)(R12*8)
-
-whole:
-hot2:
-	MOVL         (SI), R12
-	VPBROADCASTQ 192(SI), Y0
-	MOVL         32(SI), R13
-	VPBROADCASTQ 256(SI), Y1
+	MOVL         $0x00000000, R10
+	SUBQ         $+8, R9
+	CMOVQLT      R10, R9
+	MOVQ         56(AX), R10
+	LEAQ         (R10)(R9*8), R10
+	LEAQ         (R10)(DI*8), R11
+	MOVL         (CX)(SI*4), R12
+	MOVL         512(CX)(SI*4), R13
+	VPBROADCASTQ 2560(CX)(SI*8), Y0
+	VPBROADCASTQ 3584(CX)(SI*8), Y1
 	VPAND        (R10)(R12*8), Y0, Y2
 	VPAND        (R10)(R13*8), Y1, Y3
 	VPXOR        Y3, Y2, Y2
@@ -3672,10 +3680,10 @@ hot2:
 	VSHUFPS      $0x88, Y0, Y2, Y1
 	VSHUFPS      $0xdd, Y0, Y2, Y0
 	VPXOR        Y0, Y1, Y0
-	MOVL         8(SI), R12
-	VPBROADCASTQ 208(SI), Y1
-	MOVL         40(SI), R13
-	VPBROADCASTQ 272(SI), Y2
+	MOVL         8(CX)(SI*4), R12
+	MOVL         520(CX)(SI*4), R13
+	VPBROADCASTQ 2576(CX)(SI*8), Y1
+	VPBROADCASTQ 3600(CX)(SI*8), Y2
 	VPAND        (R10)(R12*8), Y1, Y3
 	VPAND        (R10)(R13*8), Y2, Y4
 	VPXOR        Y4, Y3, Y3
@@ -3689,34 +3697,10 @@ hot2:
 	VPBLENDW     $0xaa, Y1, Y0, Y0
 	VPSHUFB      table95<>+0(SB), Y2, Y1
 	VPXOR        Y1, Y0, Y0
-	CMPB         cold+80(FP), $0x00
-	JEQ          hot3
-	MOVL         68(SI), R12
-	MOVL         100(SI), R13
-	PREFETCHT0   (R10)(R12*8)
-	PREFETCHT0   (R10)(R13*8)
-	PREFETCHT0   -1(R11)(R13*8)
-	MOVL         76(SI), R12
-	MOVL         108(SI), R13
-	PREFETCHT0   (R10)(R12*8)
-	PREFETCHT0   (R10)(R13*8)
-	PREFETCHT0   -1(R11)(R13*8)
-
-	// With every column probed, the first block ends where the next begins.
-	MOVQ       2624(SP), R12
-	CMPQ       R12, 2632(SP)
-	JEQ        whole2
-	MOVL       68(SI), R12
-	PREFETCHT0 -1(R11)(R12*8)
-	MOVL       76(SI), R12
-	PREFETCHT0 -1(R11)(R12*8)
-
-whole2:
-hot3:
-	MOVL         4(SI), R12
-	VPBROADCASTQ 200(SI), Y1
-	MOVL         36(SI), R13
-	VPBROADCASTQ 264(SI), Y2
+	MOVL         4(CX)(SI*4), R12
+	MOVL         516(CX)(SI*4), R13
+	VPBROADCASTQ 2568(CX)(SI*8), Y1
+	VPBROADCASTQ 3592(CX)(SI*8), Y2
 	VPAND        (R10)(R12*8), Y1, Y3
 	VPAND        (R10)(R13*8), Y2, Y4
 	VPXOR        Y4, Y3, Y3
@@ -3726,10 +3710,10 @@ hot3:
 	VSHUFPS      $0x88, Y1, Y3, Y2
 	VSHUFPS      $0xdd, Y1, Y3, Y1
 	VPXOR        Y1, Y2, Y1
-	MOVL         12(SI), R12
-	VPBROADCASTQ 216(SI), Y2
-	MOVL         44(SI), R13
-	VPBROADCASTQ 280(SI), Y3
+	MOVL         12(CX)(SI*4), R12
+	MOVL         524(CX)(SI*4), R13
+	VPBROADCASTQ 2584(CX)(SI*8), Y2
+	VPBROADCASTQ 3608(CX)(SI*8), Y3
 	VPAND        (R10)(R12*8), Y2, Y4
 	VPAND        (R10)(R13*8), Y3, Y5
 	VPXOR        Y5, Y4, Y4
@@ -3754,34 +3738,10 @@ hot3:
 	VPAND        table97<>+0(SB), Y0, Y0
 	VMOVDQU      table98<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
-	CMPB         cold+80(FP), $0x00
-	JEQ          hot4
-	MOVL         80(SI), R12
-	MOVL         112(SI), R13
-	PREFETCHT0   (R10)(R12*8)
-	PREFETCHT0   (R10)(R13*8)
-	PREFETCHT0   -1(R11)(R13*8)
-	MOVL         88(SI), R12
-	MOVL         120(SI), R13
-	PREFETCHT0   (R10)(R12*8)
-	PREFETCHT0   (R10)(R13*8)
-	PREFETCHT0   -1(R11)(R13*8)
-
-	// With every column probed, the first block ends where the next begins.
-	MOVQ       2624(SP), R12
-	CMPQ       R12, 2632(SP)
-	JEQ        whole3
-	MOVL       80(SI), R12
-	PREFETCHT0 -1(R11)(R12*8)
-	MOVL       88(SI), R12
-	PREFETCHT0 -1(R11)(R12*8)
-
-whole3:
-hot4:
-	MOVL         16(SI), R12
-	VPBROADCASTQ 224(SI), Y1
-	MOVL         48(SI), R13
-	VPBROADCASTQ 288(SI), Y2
+	MOVL         16(CX)(SI*4), R12
+	MOVL         528(CX)(SI*4), R13
+	VPBROADCASTQ 2592(CX)(SI*8), Y1
+	VPBROADCASTQ 3616(CX)(SI*8), Y2
 	VPAND        (R10)(R12*8), Y1, Y3
 	VPAND        (R10)(R13*8), Y2, Y4
 	VPXOR        Y4, Y3, Y3
@@ -3791,10 +3751,10 @@ hot4:
 	VSHUFPS      $0x88, Y1, Y3, Y2
 	VSHUFPS      $0xdd, Y1, Y3, Y1
 	VPXOR        Y1, Y2, Y1
-	MOVL         24(SI), R12
-	VPBROADCASTQ 240(SI), Y2
-	MOVL         56(SI), R13
-	VPBROADCASTQ 304(SI), Y3
+	MOVL         24(CX)(SI*4), R12
+	MOVL         536(CX)(SI*4), R13
+	VPBROADCASTQ 2608(CX)(SI*8), Y2
+	VPBROADCASTQ 3632(CX)(SI*8), Y3
 	VPAND        (R10)(R12*8), Y2, Y4
 	VPAND        (R10)(R13*8), Y3, Y5
 	VPXOR        Y5, Y4, Y4
@@ -3808,34 +3768,10 @@ hot4:
 	VPBLENDW     $0xaa, Y2, Y1, Y1
 	VPSHUFB      table95<>+0(SB), Y3, Y2
 	VPXOR        Y2, Y1, Y1
-	CMPB         cold+80(FP), $0x00
-	JEQ          hot5
-	MOVL         84(SI), R12
-	MOVL         116(SI), R13
-	PREFETCHT0   (R10)(R12*8)
-	PREFETCHT0   (R10)(R13*8)
-	PREFETCHT0   -1(R11)(R13*8)
-	MOVL         92(SI), R12
-	MOVL         124(SI), R13
-	PREFETCHT0   (R10)(R12*8)
-	PREFETCHT0   (R10)(R13*8)
-	PREFETCHT0   -1(R11)(R13*8)
-
-	// With every column probed, the first block ends where the next begins.
-	MOVQ       2624(SP), R12
-	CMPQ       R12, 2632(SP)
-	JEQ        whole4
-	MOVL       84(SI), R12
-	PREFETCHT0 -1(R11)(R12*8)
-	MOVL       92(SI), R12
-	PREFETCHT0 -1(R11)(R12*8)
-
-whole4:
-hot5:
-	MOVL         20(SI), R12
-	VPBROADCASTQ 232(SI), Y2
-	MOVL         52(SI), R13
-	VPBROADCASTQ 296(SI), Y3
+	MOVL         20(CX)(SI*4), R12
+	MOVL         532(CX)(SI*4), R13
+	VPBROADCASTQ 2600(CX)(SI*8), Y2
+	VPBROADCASTQ 3624(CX)(SI*8), Y3
 	VPAND        (R10)(R12*8), Y2, Y4
 	VPAND        (R10)(R13*8), Y3, Y5
 	VPXOR        Y5, Y4, Y4
@@ -3845,10 +3781,10 @@ hot5:
 	VSHUFPS      $0x88, Y2, Y4, Y3
 	VSHUFPS      $0xdd, Y2, Y4, Y2
 	VPXOR        Y2, Y3, Y2
-	MOVL         28(SI), R12
-	VPBROADCASTQ 248(SI), Y3
-	MOVL         60(SI), R13
-	VPBROADCASTQ 312(SI), Y4
+	MOVL         28(CX)(SI*4), R12
+	MOVL         540(CX)(SI*4), R13
+	VPBROADCASTQ 2616(CX)(SI*8), Y3
+	VPBROADCASTQ 3640(CX)(SI*8), Y4
 	VPAND        (R10)(R12*8), Y3, Y5
 	VPAND        (R10)(R13*8), Y4, Y6
 	VPXOR        Y6, Y5, Y5
@@ -3877,12 +3813,12 @@ hot5:
 	VPMOVMSKB    Y1, R11
 	SHLQ         $0x20, R11
 	ORQ          R11, R10
-	MOVQ         2656(SP), R11
+	MOVQ         4728(SP), R11
 	ANDNQ        R10, R11, R10
 	ORQ          R10, R8
-	MOVQ         $+0, 2656(SP)
-	TESTQ        R9, R9
-	JNZ          octet
+	MOVQ         $+0, 4728(SP)
+	CMPQ         R9, $+0
+	JHI          octet
 	RORXQ        $0x10, R8, SI
 	ORQ          SI, R8
 	RORXQ        $0x08, R8, SI
@@ -3898,79 +3834,13 @@ hot5:
 	JMP          fewDone
 
 few:
-	MOVQ       48(AX), DI
-	MOVQ       2624(SP), R8
-	LEAQ       (DI)(R8*8), R9
-	CMPB       cold+80(FP), $0x00
-	JEQ        hot6
-	MOVL       64(SI), R10
-	MOVL       96(SI), R11
-	PREFETCHT0 (DI)(R10*8)
-	PREFETCHT0 (DI)(R11*8)
-	PREFETCHT0 -1(R9)(R11*8)
-	MOVL       68(SI), R10
-	MOVL       100(SI), R11
-	PREFETCHT0 (DI)(R10*8)
-	PREFETCHT0 (DI)(R11*8)
-	PREFETCHT0 -1(R9)(R11*8)
-	MOVL       72(SI), R10
-	MOVL       104(SI), R11
-	PREFETCHT0 (DI)(R10*8)
-	PREFETCHT0 (DI)(R11*8)
-	PREFETCHT0 -1(R9)(R11*8)
-	MOVL       76(SI), R10
-	MOVL       108(SI), R11
-	PREFETCHT0 (DI)(R10*8)
-	PREFETCHT0 (DI)(R11*8)
-	PREFETCHT0 -1(R9)(R11*8)
-	MOVL       80(SI), R10
-	MOVL       112(SI), R11
-	PREFETCHT0 (DI)(R10*8)
-	PREFETCHT0 (DI)(R11*8)
-	PREFETCHT0 -1(R9)(R11*8)
-	MOVL       84(SI), R10
-	MOVL       116(SI), R11
-	PREFETCHT0 (DI)(R10*8)
-	PREFETCHT0 (DI)(R11*8)
-	PREFETCHT0 -1(R9)(R11*8)
-	MOVL       88(SI), R10
-	MOVL       120(SI), R11
-	PREFETCHT0 (DI)(R10*8)
-	PREFETCHT0 (DI)(R11*8)
-	PREFETCHT0 -1(R9)(R11*8)
-	MOVL       92(SI), R10
-	MOVL       124(SI), R11
-	PREFETCHT0 (DI)(R10*8)
-	PREFETCHT0 (DI)(R11*8)
-	PREFETCHT0 -1(R9)(R11*8)
-
-	// With every column probed, the first block ends where the next begins.
-	MOVQ       2624(SP), R10
-	CMPQ       R10, 2632(SP)
-	JEQ        whole5
-	MOVL       64(SI), R10
-	PREFETCHT0 -1(R9)(R10*8)
-	MOVL       68(SI), R10
-	PREFETCHT0 -1(R9)(R10*8)
-	MOVL       72(SI), R10
-	PREFETCHT0 -1(R9)(R10*8)
-	MOVL       76(SI), R10
-	PREFETCHT0 -1(R9)(R10*8)
-	MOVL       80(SI), R10
-	PREFETCHT0 -1(R9)(R10*8)
-	MOVL       84(SI), R10
-	PREFETCHT0 -1(R9)(R10*8)
-	MOVL       88(SI), R10
-	PREFETCHT0 -1(R9)(R10*8)
-	MOVL       92(SI), R10
-	PREFETCHT0 -1(R9)(R10*8)
-
-whole5:
-hot6:
-	MOVL         (SI), R9
-	VPBROADCASTQ 192(SI), Y0
-	MOVL         32(SI), R10
-	VPBROADCASTQ 256(SI), Y1
+	MOVQ         56(AX), DI
+	MOVQ         4672(SP), R8
+	LEAQ         (DI)(R8*8), R9
+	MOVL         (CX)(SI*4), R9
+	MOVL         512(CX)(SI*4), R10
+	VPBROADCASTQ 2560(CX)(SI*8), Y0
+	VPBROADCASTQ 3584(CX)(SI*8), Y1
 	MOVL         $0x00000000, R11
 	IMUL3Q       $+8, R8, R12
 	LEAQ         (DI)(R9*8), R9
@@ -3988,11 +3858,11 @@ column:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column
-	MOVL         R11, 2664(SP)
-	MOVL         4(SI), R9
-	VPBROADCASTQ 200(SI), Y0
-	MOVL         36(SI), R10
-	VPBROADCASTQ 264(SI), Y1
+	MOVL         R11, 4736(SP)
+	MOVL         4(CX)(SI*4), R9
+	MOVL         516(CX)(SI*4), R10
+	VPBROADCASTQ 2568(CX)(SI*8), Y0
+	VPBROADCASTQ 3592(CX)(SI*8), Y1
 	MOVL         $0x00000000, R11
 	IMUL3Q       $+8, R8, R12
 	LEAQ         (DI)(R9*8), R9
@@ -4010,11 +3880,11 @@ column2:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column2
-	MOVL         R11, 2668(SP)
-	MOVL         8(SI), R9
-	VPBROADCASTQ 208(SI), Y0
-	MOVL         40(SI), R10
-	VPBROADCASTQ 272(SI), Y1
+	MOVL         R11, 4740(SP)
+	MOVL         8(CX)(SI*4), R9
+	MOVL         520(CX)(SI*4), R10
+	VPBROADCASTQ 2576(CX)(SI*8), Y0
+	VPBROADCASTQ 3600(CX)(SI*8), Y1
 	MOVL         $0x00000000, R11
 	IMUL3Q       $+8, R8, R12
 	LEAQ         (DI)(R9*8), R9
@@ -4032,11 +3902,11 @@ column3:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column3
-	MOVL         R11, 2672(SP)
-	MOVL         12(SI), R9
-	VPBROADCASTQ 216(SI), Y0
-	MOVL         44(SI), R10
-	VPBROADCASTQ 280(SI), Y1
+	MOVL         R11, 4744(SP)
+	MOVL         12(CX)(SI*4), R9
+	MOVL         524(CX)(SI*4), R10
+	VPBROADCASTQ 2584(CX)(SI*8), Y0
+	VPBROADCASTQ 3608(CX)(SI*8), Y1
 	MOVL         $0x00000000, R11
 	IMUL3Q       $+8, R8, R12
 	LEAQ         (DI)(R9*8), R9
@@ -4054,11 +3924,11 @@ column4:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column4
-	MOVL         R11, 2676(SP)
-	MOVL         16(SI), R9
-	VPBROADCASTQ 224(SI), Y0
-	MOVL         48(SI), R10
-	VPBROADCASTQ 288(SI), Y1
+	MOVL         R11, 4748(SP)
+	MOVL         16(CX)(SI*4), R9
+	MOVL         528(CX)(SI*4), R10
+	VPBROADCASTQ 2592(CX)(SI*8), Y0
+	VPBROADCASTQ 3616(CX)(SI*8), Y1
 	MOVL         $0x00000000, R11
 	IMUL3Q       $+8, R8, R12
 	LEAQ         (DI)(R9*8), R9
@@ -4076,11 +3946,11 @@ column5:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column5
-	MOVL         R11, 2680(SP)
-	MOVL         20(SI), R9
-	VPBROADCASTQ 232(SI), Y0
-	MOVL         52(SI), R10
-	VPBROADCASTQ 296(SI), Y1
+	MOVL         R11, 4752(SP)
+	MOVL         20(CX)(SI*4), R9
+	MOVL         532(CX)(SI*4), R10
+	VPBROADCASTQ 2600(CX)(SI*8), Y0
+	VPBROADCASTQ 3624(CX)(SI*8), Y1
 	MOVL         $0x00000000, R11
 	IMUL3Q       $+8, R8, R12
 	LEAQ         (DI)(R9*8), R9
@@ -4098,11 +3968,11 @@ column6:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column6
-	MOVL         R11, 2684(SP)
-	MOVL         24(SI), R9
-	VPBROADCASTQ 240(SI), Y0
-	MOVL         56(SI), R10
-	VPBROADCASTQ 304(SI), Y1
+	MOVL         R11, 4756(SP)
+	MOVL         24(CX)(SI*4), R9
+	MOVL         536(CX)(SI*4), R10
+	VPBROADCASTQ 2608(CX)(SI*8), Y0
+	VPBROADCASTQ 3632(CX)(SI*8), Y1
 	MOVL         $0x00000000, R11
 	IMUL3Q       $+8, R8, R12
 	LEAQ         (DI)(R9*8), R9
@@ -4120,11 +3990,11 @@ column7:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column7
-	MOVL         R11, 2688(SP)
-	MOVL         28(SI), R9
-	VPBROADCASTQ 248(SI), Y0
-	MOVL         60(SI), R10
-	VPBROADCASTQ 312(SI), Y1
+	MOVL         R11, 4760(SP)
+	MOVL         28(CX)(SI*4), R9
+	MOVL         540(CX)(SI*4), R10
+	VPBROADCASTQ 2616(CX)(SI*8), Y0
+	VPBROADCASTQ 3640(CX)(SI*8), Y1
 	MOVL         $0x00000000, R11
 	IMUL3Q       $+8, R8, R8
 	LEAQ         (DI)(R9*8), R9
@@ -4142,9 +4012,9 @@ column8:
 	ADCL      R11, R11
 	SUBQ      $+8, R8
 	JNZ       column8
-	MOVL      R11, 2692(SP)
-	VMOVDQU   2664(SP), Y0
-	VPSLLVD   128(SI), Y0, Y0
+	MOVL      R11, 4764(SP)
+	VMOVDQU   4736(SP), Y0
+	VPAND     1024(CX)(SI*4), Y0, Y0
 	VPXOR     X1, X1, X1
 	VPCMPEQD  Y1, Y0, Y0
 	VMOVMSKPS Y0, SI
@@ -4153,17 +4023,963 @@ column8:
 	MOVB      SI, (DI)(BX*1)
 
 fewDone:
+	JMP coldDone
+
+cold:
+	LEAQ         (DI), DI
+	ANDL         $+127, DI
+	MOVQ         4672(SP), R8
+	CMPQ         R8, 4680(SP)
+	JNE          apart
+	VPXOR        X0, X0, X0
+	CMPQ         4672(SP), $+4
+	JCS          few2
+	MOVQ         4704(SP), R8
+	MOVL         $0x00000000, R9
+	VPBROADCASTD 4696(SP), Y0
+	VPCMPEQD     1024(CX)(SI*4), Y0, Y0
+	VMOVMSKPS    Y0, R10
+	XORL         $0x000000ff, R10
+	IMULQ        table92<>+0(SB), R10
+	ANDQ         table93<>+0(SB), R10
+	LEAQ         table94<>+0(SB), R11
+	MOVL         (R11)(R8*4), R11
+	IMULQ        R11, R10
+	MOVQ         R10, 4768(SP)
+	MOVQ         4672(SP), R10
+
+octet2:
+	MOVL         $0x00000000, R11
+	SUBQ         $+8, R10
+	CMOVQLT      R11, R10
+	MOVQ         56(AX), R11
+	LEAQ         (R11)(R10*8), R11
+	LEAQ         (R11)(R8*8), R12
+	MOVL         (CX)(DI*4), R13
+	MOVL         512(CX)(DI*4), R14
+	PREFETCHT0   (R11)(R13*8)
+	PREFETCHT0   (R11)(R14*8)
+	PREFETCHT0   -1(R12)(R14*8)
+	MOVL         8(CX)(DI*4), R13
+	MOVL         520(CX)(DI*4), R14
+	PREFETCHT0   (R11)(R13*8)
+	PREFETCHT0   (R11)(R14*8)
+	PREFETCHT0   -1(R12)(R14*8)
+	MOVL         (CX)(SI*4), R13
+	MOVL         512(CX)(SI*4), R14
+	VPBROADCASTQ 2560(CX)(SI*8), Y0
+	VPBROADCASTQ 3584(CX)(SI*8), Y1
+	VPAND        (R11)(R13*8), Y0, Y2
+	VPAND        (R11)(R14*8), Y1, Y3
+	VPXOR        Y3, Y2, Y2
+	VPAND        -32(R12)(R13*8), Y0, Y0
+	VPAND        -32(R12)(R14*8), Y1, Y1
+	VPXOR        Y1, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y1
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VPXOR        Y0, Y1, Y0
+	MOVL         8(CX)(SI*4), R13
+	MOVL         520(CX)(SI*4), R14
+	VPBROADCASTQ 2576(CX)(SI*8), Y1
+	VPBROADCASTQ 3600(CX)(SI*8), Y2
+	VPAND        (R11)(R13*8), Y1, Y3
+	VPAND        (R11)(R14*8), Y2, Y4
+	VPXOR        Y4, Y3, Y3
+	VPAND        -32(R12)(R13*8), Y1, Y1
+	VPAND        -32(R12)(R14*8), Y2, Y2
+	VPXOR        Y2, Y1, Y1
+	VSHUFPS      $0x88, Y1, Y3, Y2
+	VSHUFPS      $0xdd, Y1, Y3, Y1
+	VPXOR        Y1, Y2, Y1
+	VPBLENDW     $0xaa, Y0, Y1, Y2
+	VPBLENDW     $0xaa, Y1, Y0, Y0
+	VPSHUFB      table95<>+0(SB), Y2, Y1
+	VPXOR        Y1, Y0, Y0
+	MOVL         4(CX)(DI*4), R13
+	MOVL         516(CX)(DI*4), R14
+	PREFETCHT0   (R11)(R13*8)
+	PREFETCHT0   (R11)(R14*8)
+	PREFETCHT0   -1(R12)(R14*8)
+	MOVL         12(CX)(DI*4), R13
+	MOVL         524(CX)(DI*4), R14
+	PREFETCHT0   (R11)(R13*8)
+	PREFETCHT0   (R11)(R14*8)
+	PREFETCHT0   -1(R12)(R14*8)
+	MOVL         4(CX)(SI*4), R13
+	MOVL         516(CX)(SI*4), R14
+	VPBROADCASTQ 2568(CX)(SI*8), Y1
+	VPBROADCASTQ 3592(CX)(SI*8), Y2
+	VPAND        (R11)(R13*8), Y1, Y3
+	VPAND        (R11)(R14*8), Y2, Y4
+	VPXOR        Y4, Y3, Y3
+	VPAND        -32(R12)(R13*8), Y1, Y1
+	VPAND        -32(R12)(R14*8), Y2, Y2
+	VPXOR        Y2, Y1, Y1
+	VSHUFPS      $0x88, Y1, Y3, Y2
+	VSHUFPS      $0xdd, Y1, Y3, Y1
+	VPXOR        Y1, Y2, Y1
+	MOVL         12(CX)(SI*4), R13
+	MOVL         524(CX)(SI*4), R14
+	VPBROADCASTQ 2584(CX)(SI*8), Y2
+	VPBROADCASTQ 3608(CX)(SI*8), Y3
+	VPAND        (R11)(R13*8), Y2, Y4
+	VPAND        (R11)(R14*8), Y3, Y5
+	VPXOR        Y5, Y4, Y4
+	VPAND        -32(R12)(R13*8), Y2, Y2
+	VPAND        -32(R12)(R14*8), Y3, Y3
+	VPXOR        Y3, Y2, Y2
+	VSHUFPS      $0x88, Y2, Y4, Y3
+	VSHUFPS      $0xdd, Y2, Y4, Y2
+	VPXOR        Y2, Y3, Y2
+	VPBLENDW     $0xaa, Y1, Y2, Y3
+	VPBLENDW     $0xaa, Y2, Y1, Y1
+	VPSHUFB      table95<>+0(SB), Y3, Y2
+	VPXOR        Y2, Y1, Y1
+	VPSRLW       $0x08, Y0, Y2
+	VPXOR        Y2, Y0, Y0
+	VPSLLW       $0x08, Y1, Y2
+	VPXOR        Y2, Y1, Y1
+	VPBROADCASTD table96<>+0(SB), Y2
+	VPBLENDVB    Y2, Y1, Y0, Y0
+	VPSRLW       $0x04, Y0, Y1
+	VPXOR        Y1, Y0, Y0
+	VPAND        table97<>+0(SB), Y0, Y0
+	VMOVDQU      table98<>+0(SB), Y1
+	VPSHUFB      Y0, Y1, Y0
+	MOVL         16(CX)(DI*4), R13
+	MOVL         528(CX)(DI*4), R14
+	PREFETCHT0   (R11)(R13*8)
+	PREFETCHT0   (R11)(R14*8)
+	PREFETCHT0   -1(R12)(R14*8)
+	MOVL         24(CX)(DI*4), R13
+	MOVL         536(CX)(DI*4), R14
+	PREFETCHT0   (R11)(R13*8)
+	PREFETCHT0   (R11)(R14*8)
+	PREFETCHT0   -1(R12)(R14*8)
+	MOVL         16(CX)(SI*4), R13
+	MOVL         528(CX)(SI*4), R14
+	VPBROADCASTQ 2592(CX)(SI*8), Y1
+	VPBROADCASTQ 3616(CX)(SI*8), Y2
+	VPAND        (R11)(R13*8), Y1, Y3
+	VPAND        (R11)(R14*8), Y2, Y4
+	VPXOR        Y4, Y3, Y3
+	VPAND        -32(R12)(R13*8), Y1, Y1
+	VPAND        -32(R12)(R14*8), Y2, Y2
+	VPXOR        Y2, Y1, Y1
+	VSHUFPS      $0x88, Y1, Y3, Y2
+	VSHUFPS      $0xdd, Y1, Y3, Y1
+	VPXOR        Y1, Y2, Y1
+	MOVL         24(CX)(SI*4), R13
+	MOVL         536(CX)(SI*4), R14
+	VPBROADCASTQ 2608(CX)(SI*8), Y2
+	VPBROADCASTQ 3632(CX)(SI*8), Y3
+	VPAND        (R11)(R13*8), Y2, Y4
+	VPAND        (R11)(R14*8), Y3, Y5
+	VPXOR        Y5, Y4, Y4
+	VPAND        -32(R12)(R13*8), Y2, Y2
+	VPAND        -32(R12)(R14*8), Y3, Y3
+	VPXOR        Y3, Y2, Y2
+	VSHUFPS      $0x88, Y2, Y4, Y3
+	VSHUFPS      $0xdd, Y2, Y4, Y2
+	VPXOR        Y2, Y3, Y2
+	VPBLENDW     $0xaa, Y1, Y2, Y3
+	VPBLENDW     $0xaa, Y2, Y1, Y1
+	VPSHUFB      table95<>+0(SB), Y3, Y2
+	VPXOR        Y2, Y1, Y1
+	MOVL         20(CX)(DI*4), R13
+	MOVL         532(CX)(DI*4), R14
+	PREFETCHT0   (R11)(R13*8)
+	PREFETCHT0   (R11)(R14*8)
+	PREFETCHT0   -1(R12)(R14*8)
+	MOVL         28(CX)(DI*4), R13
+	MOVL         540(CX)(DI*4), R14
+	PREFETCHT0   (R11)(R13*8)
+	PREFETCHT0   (R11)(R14*8)
+	PREFETCHT0   -1(R12)(R14*8)
+	MOVL         20(CX)(SI*4), R13
+	MOVL         532(CX)(SI*4), R14
+	VPBROADCASTQ 2600(CX)(SI*8), Y2
+	VPBROADCASTQ 3624(CX)(SI*8), Y3
+	VPAND        (R11)(R13*8), Y2, Y4
+	VPAND        (R11)(R14*8), Y3, Y5
+	VPXOR        Y5, Y4, Y4
+	VPAND        -32(R12)(R13*8), Y2, Y2
+	VPAND        -32(R12)(R14*8), Y3, Y3
+	VPXOR        Y3, Y2, Y2
+	VSHUFPS      $0x88, Y2, Y4, Y3
+	VSHUFPS      $0xdd, Y2, Y4, Y2
+	VPXOR        Y2, Y3, Y2
+	MOVL         28(CX)(SI*4), R13
+	MOVL         540(CX)(SI*4), R14
+	VPBROADCASTQ 2616(CX)(SI*8), Y3
+	VPBROADCASTQ 3640(CX)(SI*8), Y4
+	VPAND        (R11)(R13*8), Y3, Y5
+	VPAND        (R11)(R14*8), Y4, Y6
+	VPXOR        Y6, Y5, Y5
+	VPAND        -32(R12)(R13*8), Y3, Y3
+	VPAND        -32(R12)(R14*8), Y4, Y4
+	VPXOR        Y4, Y3, Y3
+	VSHUFPS      $0x88, Y3, Y5, Y4
+	VSHUFPS      $0xdd, Y3, Y5, Y3
+	VPXOR        Y3, Y4, Y3
+	VPBLENDW     $0xaa, Y2, Y3, Y4
+	VPBLENDW     $0xaa, Y3, Y2, Y2
+	VPSHUFB      table95<>+0(SB), Y4, Y3
+	VPXOR        Y3, Y2, Y2
+	VPSRLW       $0x08, Y1, Y3
+	VPXOR        Y3, Y1, Y1
+	VPSLLW       $0x08, Y2, Y3
+	VPXOR        Y3, Y2, Y2
+	VPBROADCASTD table96<>+0(SB), Y3
+	VPBLENDVB    Y3, Y2, Y1, Y1
+	VPSRLW       $0x04, Y1, Y2
+	VPXOR        Y2, Y1, Y1
+	VPAND        table97<>+0(SB), Y1, Y1
+	VMOVDQU      table98<>+0(SB), Y2
+	VPSHUFB      Y1, Y2, Y1
+	VPMOVMSKB    Y0, R11
+	VPMOVMSKB    Y1, R12
+	SHLQ         $0x20, R12
+	ORQ          R12, R11
+	MOVQ         4768(SP), R12
+	ANDNQ        R11, R12, R11
+	ORQ          R11, R9
+	MOVQ         $+0, 4768(SP)
+	CMPQ         R10, $+0
+	JHI          octet2
+	RORXQ        $0x10, R9, SI
+	ORQ          SI, R9
+	RORXQ        $0x08, R9, SI
+	ORQ          SI, R9
+	RORXQ        $0x04, R9, SI
+	ORQ          SI, R9
+	ANDNQ        table93<>+0(SB), R9, R9
+	RORXQ        $0x1c, R9, SI
+	ORL          SI, R9
+	SHRQ         $0x03, BX
+	MOVQ         found_base+56(FP), SI
+	MOVB         R9, (SI)(BX*1)
+	JMP          fewDone2
+
+few2:
+	MOVQ         56(AX), R8
+	MOVQ         4672(SP), R9
+	LEAQ         (R8)(R9*8), R10
+	MOVL         (CX)(DI*4), R11
+	MOVL         512(CX)(DI*4), R12
+	PREFETCHT0   (R8)(R11*8)
+	PREFETCHT0   (R8)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+	MOVL         4(CX)(DI*4), R11
+	MOVL         516(CX)(DI*4), R12
+	PREFETCHT0   (R8)(R11*8)
+	PREFETCHT0   (R8)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+	MOVL         8(CX)(DI*4), R11
+	MOVL         520(CX)(DI*4), R12
+	PREFETCHT0   (R8)(R11*8)
+	PREFETCHT0   (R8)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+	MOVL         12(CX)(DI*4), R11
+	MOVL         524(CX)(DI*4), R12
+	PREFETCHT0   (R8)(R11*8)
+	PREFETCHT0   (R8)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+	MOVL         16(CX)(DI*4), R11
+	MOVL         528(CX)(DI*4), R12
+	PREFETCHT0   (R8)(R11*8)
+	PREFETCHT0   (R8)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+	MOVL         20(CX)(DI*4), R11
+	MOVL         532(CX)(DI*4), R12
+	PREFETCHT0   (R8)(R11*8)
+	PREFETCHT0   (R8)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+	MOVL         24(CX)(DI*4), R11
+	MOVL         536(CX)(DI*4), R12
+	PREFETCHT0   (R8)(R11*8)
+	PREFETCHT0   (R8)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+	MOVL         28(CX)(DI*4), R11
+	MOVL         540(CX)(DI*4), DI
+	PREFETCHT0   (R8)(R11*8)
+	PREFETCHT0   (R8)(DI*8)
+	PREFETCHT0   -1(R10)(DI*8)
+	MOVL         (CX)(SI*4), DI
+	MOVL         512(CX)(SI*4), R10
+	VPBROADCASTQ 2560(CX)(SI*8), Y0
+	VPBROADCASTQ 3584(CX)(SI*8), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R9, R12
+	LEAQ         (R8)(DI*8), DI
+	LEAQ         (R8)(R10*8), R10
+
+column9:
+	VMOVQ        -8(DI)(R12*1), X2
+	VPAND        X2, X0, X2
+	VMOVQ        -8(R10)(R12*1), X3
+	VPAND        X3, X1, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R13
+	POPCNTQ      R13, R13
+	SHRL         $0x01, R13
+	ADCL         R11, R11
+	SUBQ         $+8, R12
+	JNZ          column9
+	MOVL         R11, 4776(SP)
+	MOVL         4(CX)(SI*4), DI
+	MOVL         516(CX)(SI*4), R10
+	VPBROADCASTQ 2568(CX)(SI*8), Y0
+	VPBROADCASTQ 3592(CX)(SI*8), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R9, R12
+	LEAQ         (R8)(DI*8), DI
+	LEAQ         (R8)(R10*8), R10
+
+column10:
+	VMOVQ        -8(DI)(R12*1), X2
+	VPAND        X2, X0, X2
+	VMOVQ        -8(R10)(R12*1), X3
+	VPAND        X3, X1, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R13
+	POPCNTQ      R13, R13
+	SHRL         $0x01, R13
+	ADCL         R11, R11
+	SUBQ         $+8, R12
+	JNZ          column10
+	MOVL         R11, 4780(SP)
+	MOVL         8(CX)(SI*4), DI
+	MOVL         520(CX)(SI*4), R10
+	VPBROADCASTQ 2576(CX)(SI*8), Y0
+	VPBROADCASTQ 3600(CX)(SI*8), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R9, R12
+	LEAQ         (R8)(DI*8), DI
+	LEAQ         (R8)(R10*8), R10
+
+column11:
+	VMOVQ        -8(DI)(R12*1), X2
+	VPAND        X2, X0, X2
+	VMOVQ        -8(R10)(R12*1), X3
+	VPAND        X3, X1, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R13
+	POPCNTQ      R13, R13
+	SHRL         $0x01, R13
+	ADCL         R11, R11
+	SUBQ         $+8, R12
+	JNZ          column11
+	MOVL         R11, 4784(SP)
+	MOVL         12(CX)(SI*4), DI
+	MOVL         524(CX)(SI*4), R10
+	VPBROADCASTQ 2584(CX)(SI*8), Y0
+	VPBROADCASTQ 3608(CX)(SI*8), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R9, R12
+	LEAQ         (R8)(DI*8), DI
+	LEAQ         (R8)(R10*8), R10
+
+column12:
+	VMOVQ        -8(DI)(R12*1), X2
+	VPAND        X2, X0, X2
+	VMOVQ        -8(R10)(R12*1), X3
+	VPAND        X3, X1, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R13
+	POPCNTQ      R13, R13
+	SHRL         $0x01, R13
+	ADCL         R11, R11
+	SUBQ         $+8, R12
+	JNZ          column12
+	MOVL         R11, 4788(SP)
+	MOVL         16(CX)(SI*4), DI
+	MOVL         528(CX)(SI*4), R10
+	VPBROADCASTQ 2592(CX)(SI*8), Y0
+	VPBROADCASTQ 3616(CX)(SI*8), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R9, R12
+	LEAQ         (R8)(DI*8), DI
+	LEAQ         (R8)(R10*8), R10
+
+column13:
+	VMOVQ        -8(DI)(R12*1), X2
+	VPAND        X2, X0, X2
+	VMOVQ        -8(R10)(R12*1), X3
+	VPAND        X3, X1, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R13
+	POPCNTQ      R13, R13
+	SHRL         $0x01, R13
+	ADCL         R11, R11
+	SUBQ         $+8, R12
+	JNZ          column13
+	MOVL         R11, 4792(SP)
+	MOVL         20(CX)(SI*4), DI
+	MOVL         532(CX)(SI*4), R10
+	VPBROADCASTQ 2600(CX)(SI*8), Y0
+	VPBROADCASTQ 3624(CX)(SI*8), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R9, R12
+	LEAQ         (R8)(DI*8), DI
+	LEAQ         (R8)(R10*8), R10
+
+column14:
+	VMOVQ        -8(DI)(R12*1), X2
+	VPAND        X2, X0, X2
+	VMOVQ        -8(R10)(R12*1), X3
+	VPAND        X3, X1, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R13
+	POPCNTQ      R13, R13
+	SHRL         $0x01, R13
+	ADCL         R11, R11
+	SUBQ         $+8, R12
+	JNZ          column14
+	MOVL         R11, 4796(SP)
+	MOVL         24(CX)(SI*4), DI
+	MOVL         536(CX)(SI*4), R10
+	VPBROADCASTQ 2608(CX)(SI*8), Y0
+	VPBROADCASTQ 3632(CX)(SI*8), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R9, R12
+	LEAQ         (R8)(DI*8), DI
+	LEAQ         (R8)(R10*8), R10
+
+column15:
+	VMOVQ        -8(DI)(R12*1), X2
+	VPAND        X2, X0, X2
+	VMOVQ        -8(R10)(R12*1), X3
+	VPAND        X3, X1, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R13
+	POPCNTQ      R13, R13
+	SHRL         $0x01, R13
+	ADCL         R11, R11
+	SUBQ         $+8, R12
+	JNZ          column15
+	MOVL         R11, 4800(SP)
+	MOVL         28(CX)(SI*4), DI
+	MOVL         540(CX)(SI*4), R10
+	VPBROADCASTQ 2616(CX)(SI*8), Y0
+	VPBROADCASTQ 3640(CX)(SI*8), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R9, R9
+	LEAQ         (R8)(DI*8), DI
+	LEAQ         (R8)(R10*8), R8
+
+column16:
+	VMOVQ     -8(DI)(R9*1), X2
+	VPAND     X2, X0, X2
+	VMOVQ     -8(R8)(R9*1), X3
+	VPAND     X3, X1, X3
+	VPXOR     X3, X2, X2
+	VMOVQ     X2, R10
+	POPCNTQ   R10, R10
+	SHRL      $0x01, R10
+	ADCL      R11, R11
+	SUBQ      $+8, R9
+	JNZ       column16
+	MOVL      R11, 4804(SP)
+	VMOVDQU   4776(SP), Y0
+	VPAND     1024(CX)(SI*4), Y0, Y0
+	VPXOR     X1, X1, X1
+	VPCMPEQD  Y1, Y0, Y0
+	VMOVMSKPS Y0, SI
+	SHRQ      $0x03, BX
+	MOVQ      found_base+56(FP), DI
+	MOVB      SI, (DI)(BX*1)
+
+fewDone2:
+	JMP apartDone
+
+apart:
+	VPXOR        X0, X0, X0
+	CMPQ         4672(SP), $+4
+	JCS          few3
+	MOVQ         4704(SP), R8
+	MOVL         $0x00000000, R9
+	VPBROADCASTD 4696(SP), Y0
+	VPCMPEQD     1024(CX)(SI*4), Y0, Y0
+	VMOVMSKPS    Y0, R10
+	XORL         $0x000000ff, R10
+	IMULQ        table92<>+0(SB), R10
+	ANDQ         table93<>+0(SB), R10
+	LEAQ         table94<>+0(SB), R11
+	MOVL         (R11)(R8*4), R11
+	IMULQ        R11, R10
+	MOVQ         R10, 4808(SP)
+	MOVQ         4672(SP), R10
+
+octet3:
+	MOVL         $0x00000000, R11
+	SUBQ         $+8, R10
+	CMOVQLT      R11, R10
+	MOVQ         56(AX), R11
+	LEAQ         (R11)(R10*8), R11
+	LEAQ         (R11)(R8*8), R12
+	MOVL         (CX)(DI*4), R13
+	MOVL         512(CX)(DI*4), R14
+	PREFETCHT0   (R11)(R13*8)
+	PREFETCHT0   -1(R12)(R13*8)
+	PREFETCHT0   (R11)(R14*8)
+	PREFETCHT0   -1(R12)(R14*8)
+	MOVL         8(CX)(DI*4), R13
+	MOVL         520(CX)(DI*4), R14
+	PREFETCHT0   (R11)(R13*8)
+	PREFETCHT0   -1(R12)(R13*8)
+	PREFETCHT0   (R11)(R14*8)
+	PREFETCHT0   -1(R12)(R14*8)
+	MOVL         (CX)(SI*4), R13
+	MOVL         512(CX)(SI*4), R14
+	VPBROADCASTQ 2560(CX)(SI*8), Y0
+	VPBROADCASTQ 3584(CX)(SI*8), Y1
+	VPAND        (R11)(R13*8), Y0, Y2
+	VPAND        (R11)(R14*8), Y1, Y3
+	VPXOR        Y3, Y2, Y2
+	VPAND        -32(R12)(R13*8), Y0, Y0
+	VPAND        -32(R12)(R14*8), Y1, Y1
+	VPXOR        Y1, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y1
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VPXOR        Y0, Y1, Y0
+	MOVL         8(CX)(SI*4), R13
+	MOVL         520(CX)(SI*4), R14
+	VPBROADCASTQ 2576(CX)(SI*8), Y1
+	VPBROADCASTQ 3600(CX)(SI*8), Y2
+	VPAND        (R11)(R13*8), Y1, Y3
+	VPAND        (R11)(R14*8), Y2, Y4
+	VPXOR        Y4, Y3, Y3
+	VPAND        -32(R12)(R13*8), Y1, Y1
+	VPAND        -32(R12)(R14*8), Y2, Y2
+	VPXOR        Y2, Y1, Y1
+	VSHUFPS      $0x88, Y1, Y3, Y2
+	VSHUFPS      $0xdd, Y1, Y3, Y1
+	VPXOR        Y1, Y2, Y1
+	VPBLENDW     $0xaa, Y0, Y1, Y2
+	VPBLENDW     $0xaa, Y1, Y0, Y0
+	VPSHUFB      table95<>+0(SB), Y2, Y1
+	VPXOR        Y1, Y0, Y0
+	MOVL         4(CX)(DI*4), R13
+	MOVL         516(CX)(DI*4), R14
+	PREFETCHT0   (R11)(R13*8)
+	PREFETCHT0   -1(R12)(R13*8)
+	PREFETCHT0   (R11)(R14*8)
+	PREFETCHT0   -1(R12)(R14*8)
+	MOVL         12(CX)(DI*4), R13
+	MOVL         524(CX)(DI*4), R14
+	PREFETCHT0   (R11)(R13*8)
+	PREFETCHT0   -1(R12)(R13*8)
+	PREFETCHT0   (R11)(R14*8)
+	PREFETCHT0   -1(R12)(R14*8)
+	MOVL         4(CX)(SI*4), R13
+	MOVL         516(CX)(SI*4), R14
+	VPBROADCASTQ 2568(CX)(SI*8), Y1
+	VPBROADCASTQ 3592(CX)(SI*8), Y2
+	VPAND        (R11)(R13*8), Y1, Y3
+	VPAND        (R11)(R14*8), Y2, Y4
+	VPXOR        Y4, Y3, Y3
+	VPAND        -32(R12)(R13*8), Y1, Y1
+	VPAND        -32(R12)(R14*8), Y2, Y2
+	VPXOR        Y2, Y1, Y1
+	VSHUFPS      $0x88, Y1, Y3, Y2
+	VSHUFPS      $0xdd, Y1, Y3, Y1
+	VPXOR        Y1, Y2, Y1
+	MOVL         12(CX)(SI*4), R13
+	MOVL         524(CX)(SI*4), R14
+	VPBROADCASTQ 2584(CX)(SI*8), Y2
+	VPBROADCASTQ 3608(CX)(SI*8), Y3
+	VPAND        (R11)(R13*8), Y2, Y4
+	VPAND        (R11)(R14*8), Y3, Y5
+	VPXOR        Y5, Y4, Y4
+	VPAND        -32(R12)(R13*8), Y2, Y2
+	VPAND        -32(R12)(R14*8), Y3, Y3
+	VPXOR        Y3, Y2, Y2
+	VSHUFPS      $0x88, Y2, Y4, Y3
+	VSHUFPS      $0xdd, Y2, Y4, Y2
+	VPXOR        Y2, Y3, Y2
+	VPBLENDW     $0xaa, Y1, Y2, Y3
+	VPBLENDW     $0xaa, Y2, Y1, Y1
+	VPSHUFB      table95<>+0(SB), Y3, Y2
+	VPXOR        Y2, Y1, Y1
+	VPSRLW       $0x08, Y0, Y2
+	VPXOR        Y2, Y0, Y0
+	VPSLLW       $0x08, Y1, Y2
+	VPXOR        Y2, Y1, Y1
+	VPBROADCASTD table96<>+0(SB), Y2
+	VPBLENDVB    Y2, Y1, Y0, Y0
+	VPSRLW       $0x04, Y0, Y1
+	VPXOR        Y1, Y0, Y0
+	VPAND        table97<>+0(SB), Y0, Y0
+	VMOVDQU      table98<>+0(SB), Y1
+	VPSHUFB      Y0, Y1, Y0
+	MOVL         16(CX)(DI*4), R13
+	MOVL         528(CX)(DI*4), R14
+	PREFETCHT0   (R11)(R13*8)
+	PREFETCHT0   -1(R12)(R13*8)
+	PREFETCHT0   (R11)(R14*8)
+	PREFETCHT0   -1(R12)(R14*8)
+	MOVL         24(CX)(DI*4), R13
+	MOVL         536(CX)(DI*4), R14
+	PREFETCHT0   (R11)(R13*8)
+	PREFETCHT0   -1(R12)(R13*8)
+	PREFETCHT0   (R11)(R14*8)
+	PREFETCHT0   -1(R12)(R14*8)
+	MOVL         16(CX)(SI*4), R13
+	MOVL         528(CX)(SI*4), R14
+	VPBROADCASTQ 2592(CX)(SI*8), Y1
+	VPBROADCASTQ 3616(CX)(SI*8), Y2
+	VPAND        (R11)(R13*8), Y1, Y3
+	VPAND        (R11)(R14*8), Y2, Y4
+	VPXOR        Y4, Y3, Y3
+	VPAND        -32(R12)(R13*8), Y1, Y1
+	VPAND        -32(R12)(R14*8), Y2, Y2
+	VPXOR        Y2, Y1, Y1
+	VSHUFPS      $0x88, Y1, Y3, Y2
+	VSHUFPS      $0xdd, Y1, Y3, Y1
+	VPXOR        Y1, Y2, Y1
+	MOVL         24(CX)(SI*4), R13
+	MOVL         536(CX)(SI*4), R14
+	VPBROADCASTQ 2608(CX)(SI*8), Y2
+	VPBROADCASTQ 3632(CX)(SI*8), Y3
+	VPAND        (R11)(R13*8), Y2, Y4
+	VPAND        (R11)(R14*8), Y3, Y5
+	VPXOR        Y5, Y4, Y4
+	VPAND        -32(R12)(R13*8), Y2, Y2
+	VPAND        -32(R12)(R14*8), Y3, Y3
+	VPXOR        Y3, Y2, Y2
+	VSHUFPS      $0x88, Y2, Y4, Y3
+	VSHUFPS      $0xdd, Y2, Y4, Y2
+	VPXOR        Y2, Y3, Y2
+	VPBLENDW     $0xaa, Y1, Y2, Y3
+	VPBLENDW     $0xaa, Y2, Y1, Y1
+	VPSHUFB      table95<>+0(SB), Y3, Y2
+	VPXOR        Y2, Y1, Y1
+	MOVL         20(CX)(DI*4), R13
+	MOVL         532(CX)(DI*4), R14
+	PREFETCHT0   (R11)(R13*8)
+	PREFETCHT0   -1(R12)(R13*8)
+	PREFETCHT0   (R11)(R14*8)
+	PREFETCHT0   -1(R12)(R14*8)
+	MOVL         28(CX)(DI*4), R13
+	MOVL         540(CX)(DI*4), R14
+	PREFETCHT0   (R11)(R13*8)
+	PREFETCHT0   -1(R12)(R13*8)
+	PREFETCHT0   (R11)(R14*8)
+	PREFETCHT0   -1(R12)(R14*8)
+	MOVL         20(CX)(SI*4), R13
+	MOVL         532(CX)(SI*4), R14
+	VPBROADCASTQ 2600(CX)(SI*8), Y2
+	VPBROADCASTQ 3624(CX)(SI*8), Y3
+	VPAND        (R11)(R13*8), Y2, Y4
+	VPAND        (R11)(R14*8), Y3, Y5
+	VPXOR        Y5, Y4, Y4
+	VPAND        -32(R12)(R13*8), Y2, Y2
+	VPAND        -32(R12)(R14*8), Y3, Y3
+	VPXOR        Y3, Y2, Y2
+	VSHUFPS      $0x88, Y2, Y4, Y3
+	VSHUFPS      $0xdd, Y2, Y4, Y2
+	VPXOR        Y2, Y3, Y2
+	MOVL         28(CX)(SI*4), R13
+	MOVL         540(CX)(SI*4), R14
+	VPBROADCASTQ 2616(CX)(SI*8), Y3
+	VPBROADCASTQ 3640(CX)(SI*8), Y4
+	VPAND        (R11)(R13*8), Y3, Y5
+	VPAND        (R11)(R14*8), Y4, Y6
+	VPXOR        Y6, Y5, Y5
+	VPAND        -32(R12)(R13*8), Y3, Y3
+	VPAND        -32(R12)(R14*8), Y4, Y4
+	VPXOR        Y4, Y3, Y3
+	VSHUFPS      $0x88, Y3, Y5, Y4
+	VSHUFPS      $0xdd, Y3, Y5, Y3
+	VPXOR        Y3, Y4, Y3
+	VPBLENDW     $0xaa, Y2, Y3, Y4
+	VPBLENDW     $0xaa, Y3, Y2, Y2
+	VPSHUFB      table95<>+0(SB), Y4, Y3
+	VPXOR        Y3, Y2, Y2
+	VPSRLW       $0x08, Y1, Y3
+	VPXOR        Y3, Y1, Y1
+	VPSLLW       $0x08, Y2, Y3
+	VPXOR        Y3, Y2, Y2
+	VPBROADCASTD table96<>+0(SB), Y3
+	VPBLENDVB    Y3, Y2, Y1, Y1
+	VPSRLW       $0x04, Y1, Y2
+	VPXOR        Y2, Y1, Y1
+	VPAND        table97<>+0(SB), Y1, Y1
+	VMOVDQU      table98<>+0(SB), Y2
+	VPSHUFB      Y1, Y2, Y1
+	VPMOVMSKB    Y0, R11
+	VPMOVMSKB    Y1, R12
+	SHLQ         $0x20, R12
+	ORQ          R12, R11
+	MOVQ         4808(SP), R12
+	ANDNQ        R11, R12, R11
+	ORQ          R11, R9
+	MOVQ         $+0, 4808(SP)
+	CMPQ         R10, $+0
+	JHI          octet3
+	RORXQ        $0x10, R9, SI
+	ORQ          SI, R9
+	RORXQ        $0x08, R9, SI
+	ORQ          SI, R9
+	RORXQ        $0x04, R9, SI
+	ORQ          SI, R9
+	ANDNQ        table93<>+0(SB), R9, R9
+	RORXQ        $0x1c, R9, SI
+	ORL          SI, R9
+	SHRQ         $0x03, BX
+	MOVQ         found_base+56(FP), SI
+	MOVB         R9, (SI)(BX*1)
+	JMP          fewDone3
+
+few3:
+	MOVQ         56(AX), R8
+	MOVQ         4672(SP), R9
+	LEAQ         (R8)(R9*8), R10
+	MOVL         (CX)(DI*4), R11
+	MOVL         512(CX)(DI*4), R12
+	PREFETCHT0   (R8)(R11*8)
+	PREFETCHT0   -1(R10)(R11*8)
+	PREFETCHT0   (R8)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+	MOVL         4(CX)(DI*4), R11
+	MOVL         516(CX)(DI*4), R12
+	PREFETCHT0   (R8)(R11*8)
+	PREFETCHT0   -1(R10)(R11*8)
+	PREFETCHT0   (R8)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+	MOVL         8(CX)(DI*4), R11
+	MOVL         520(CX)(DI*4), R12
+	PREFETCHT0   (R8)(R11*8)
+	PREFETCHT0   -1(R10)(R11*8)
+	PREFETCHT0   (R8)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+	MOVL         12(CX)(DI*4), R11
+	MOVL         524(CX)(DI*4), R12
+	PREFETCHT0   (R8)(R11*8)
+	PREFETCHT0   -1(R10)(R11*8)
+	PREFETCHT0   (R8)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+	MOVL         16(CX)(DI*4), R11
+	MOVL         528(CX)(DI*4), R12
+	PREFETCHT0   (R8)(R11*8)
+	PREFETCHT0   -1(R10)(R11*8)
+	PREFETCHT0   (R8)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+	MOVL         20(CX)(DI*4), R11
+	MOVL         532(CX)(DI*4), R12
+	PREFETCHT0   (R8)(R11*8)
+	PREFETCHT0   -1(R10)(R11*8)
+	PREFETCHT0   (R8)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+	MOVL         24(CX)(DI*4), R11
+	MOVL         536(CX)(DI*4), R12
+	PREFETCHT0   (R8)(R11*8)
+	PREFETCHT0   -1(R10)(R11*8)
+	PREFETCHT0   (R8)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+	MOVL         28(CX)(DI*4), R11
+	MOVL         540(CX)(DI*4), DI
+	PREFETCHT0   (R8)(R11*8)
+	PREFETCHT0   -1(R10)(R11*8)
+	PREFETCHT0   (R8)(DI*8)
+	PREFETCHT0   -1(R10)(DI*8)
+	MOVL         (CX)(SI*4), DI
+	MOVL         512(CX)(SI*4), R10
+	VPBROADCASTQ 2560(CX)(SI*8), Y0
+	VPBROADCASTQ 3584(CX)(SI*8), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R9, R12
+	LEAQ         (R8)(DI*8), DI
+	LEAQ         (R8)(R10*8), R10
+
+column17:
+	VMOVQ        -8(DI)(R12*1), X2
+	VPAND        X2, X0, X2
+	VMOVQ        -8(R10)(R12*1), X3
+	VPAND        X3, X1, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R13
+	POPCNTQ      R13, R13
+	SHRL         $0x01, R13
+	ADCL         R11, R11
+	SUBQ         $+8, R12
+	JNZ          column17
+	MOVL         R11, 4816(SP)
+	MOVL         4(CX)(SI*4), DI
+	MOVL         516(CX)(SI*4), R10
+	VPBROADCASTQ 2568(CX)(SI*8), Y0
+	VPBROADCASTQ 3592(CX)(SI*8), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R9, R12
+	LEAQ         (R8)(DI*8), DI
+	LEAQ         (R8)(R10*8), R10
+
+column18:
+	VMOVQ        -8(DI)(R12*1), X2
+	VPAND        X2, X0, X2
+	VMOVQ        -8(R10)(R12*1), X3
+	VPAND        X3, X1, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R13
+	POPCNTQ      R13, R13
+	SHRL         $0x01, R13
+	ADCL         R11, R11
+	SUBQ         $+8, R12
+	JNZ          column18
+	MOVL         R11, 4820(SP)
+	MOVL         8(CX)(SI*4), DI
+	MOVL         520(CX)(SI*4), R10
+	VPBROADCASTQ 2576(CX)(SI*8), Y0
+	VPBROADCASTQ 3600(CX)(SI*8), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R9, R12
+	LEAQ         (R8)(DI*8), DI
+	LEAQ         (R8)(R10*8), R10
+
+column19:
+	VMOVQ        -8(DI)(R12*1), X2
+	VPAND        X2, X0, X2
+	VMOVQ        -8(R10)(R12*1), X3
+	VPAND        X3, X1, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R13
+	POPCNTQ      R13, R13
+	SHRL         $0x01, R13
+	ADCL         R11, R11
+	SUBQ         $+8, R12
+	JNZ          column19
+	MOVL         R11, 4824(SP)
+	MOVL         12(CX)(SI*4), DI
+	MOVL         524(CX)(SI*4), R10
+	VPBROADCASTQ 2584(CX)(SI*8), Y0
+	VPBROADCASTQ 3608(CX)(SI*8), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R9, R12
+	LEAQ         (R8)(DI*8), DI
+	LEAQ         (R8)(R10*8), R10
+
+column20:
+	VMOVQ        -8(DI)(R12*1), X2
+	VPAND        X2, X0, X2
+	VMOVQ        -8(R10)(R12*1), X3
+	VPAND        X3, X1, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R13
+	POPCNTQ      R13, R13
+	SHRL         $0x01, R13
+	ADCL         R11, R11
+	SUBQ         $+8, R12
+	JNZ          column20
+	MOVL         R11, 4828(SP)
+	MOVL         16(CX)(SI*4), DI
+	MOVL         528(CX)(SI*4), R10
+	VPBROADCASTQ 2592(CX)(SI*8), Y0
+	VPBROADCASTQ 3616(CX)(SI*8), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R9, R12
+	LEAQ         (R8)(DI*8), DI
+	LEAQ         (R8)(R10*8), R10
+
+column21:
+	VMOVQ        -8(DI)(R12*1), X2
+	VPAND        X2, X0, X2
+	VMOVQ        -8(R10)(R12*1), X3
+	VPAND        X3, X1, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R13
+	POPCNTQ      R13, R13
+	SHRL         $0x01, R13
+	ADCL         R11, R11
+	SUBQ         $+8, R12
+	JNZ          column21
+	MOVL         R11, 4832(SP)
+	MOVL         20(CX)(SI*4), DI
+	MOVL         532(CX)(SI*4), R10
+	VPBROADCASTQ 2600(CX)(SI*8), Y0
+	VPBROADCASTQ 3624(CX)(SI*8), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R9, R12
+	LEAQ         (R8)(DI*8), DI
+	LEAQ         (R8)(R10*8), R10
+
+column22:
+	VMOVQ        -8(DI)(R12*1), X2
+	VPAND        X2, X0, X2
+	VMOVQ        -8(R10)(R12*1), X3
+	VPAND        X3, X1, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R13
+	POPCNTQ      R13, R13
+	SHRL         $0x01, R13
+	ADCL         R11, R11
+	SUBQ         $+8, R12
+	JNZ          column22
+	MOVL         R11, 4836(SP)
+	MOVL         24(CX)(SI*4), DI
+	MOVL         536(CX)(SI*4), R10
+	VPBROADCASTQ 2608(CX)(SI*8), Y0
+	VPBROADCASTQ 3632(CX)(SI*8), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R9, R12
+	LEAQ         (R8)(DI*8), DI
+	LEAQ         (R8)(R10*8), R10
+
+column23:
+	VMOVQ        -8(DI)(R12*1), X2
+	VPAND        X2, X0, X2
+	VMOVQ        -8(R10)(R12*1), X3
+	VPAND        X3, X1, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R13
+	POPCNTQ      R13, R13
+	SHRL         $0x01, R13
+	ADCL         R11, R11
+	SUBQ         $+8, R12
+	JNZ          column23
+	MOVL         R11, 4840(SP)
+	MOVL         28(CX)(SI*4), DI
+	MOVL         540(CX)(SI*4), R10
+	VPBROADCASTQ 2616(CX)(SI*8), Y0
+	VPBROADCASTQ 3640(CX)(SI*8), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R9, R9
+	LEAQ         (R8)(DI*8), DI
+	LEAQ         (R8)(R10*8), R8
+
+column24:
+	VMOVQ     -8(DI)(R9*1), X2
+	VPAND     X2, X0, X2
+	VMOVQ     -8(R8)(R9*1), X3
+	VPAND     X3, X1, X3
+	VPXOR     X3, X2, X2
+	VMOVQ     X2, R10
+	POPCNTQ   R10, R10
+	SHRL      $0x01, R10
+	ADCL      R11, R11
+	SUBQ      $+8, R9
+	JNZ       column24
+	MOVL      R11, 4844(SP)
+	VMOVDQU   4816(SP), Y0
+	VPAND     1024(CX)(SI*4), Y0, Y0
+	VPXOR     X1, X1, X1
+	VPCMPEQD  Y1, Y0, Y0
+	VMOVMSKPS Y0, SI
+	SHRQ      $0x03, BX
+	MOVQ      found_base+56(FP), DI
+	MOVB      SI, (DI)(BX*1)
+
+fewDone3:
+apartDone:
+coldDone:
 probed:
 	ADDQ $+8, DX
-	CMPQ DX, 2648(SP)
+	CMPQ DX, 4720(SP)
 	JLT  turn
 	VZEROUPPER
 	RET
 
-DATA table90<>+0(SB)/8, $0x000000000000003f
-GLOBL table90<>(SB), RODATA|NOPTR, $8
-
-DATA table91<>+0(SB)/8, $0x0000000000000020
+DATA table91<>+0(SB)/8, $0x000000000000003f
 GLOBL table91<>(SB), RODATA|NOPTR, $8
 
 DATA table92<>+0(SB)/8, $0x0000000010000001
@@ -4300,7 +5116,7 @@ step:
 	VPAND          Y8, Y7, Y7
 	VCVTDQ2PS      Y7, Y7
 	VPSRLD         $0x17, Y7, Y7
-	VPBROADCASTD   table55<>+0(SB), Y8
+	VPBROADCASTD   table56<>+0(SB), Y8
 	VPSUBUSB       Y8, Y7, Y7
 	VPUNPCKLDQ     Y4, Y7, Y8
 	VPUNPCKHDQ     Y4, Y7, Y4
@@ -4444,30 +5260,30 @@ group:
 	VBROADCASTI128 16(DX), Y1
 	VINSERTI128    $0x01, 144(DX), Y1, Y1
 	VPUNPCKLQDQ    Y1, Y0, Y0
-	VPSLLVQ        table58<>+0(SB), Y0, Y1
-	VPSRLVQ        table57<>+0(SB), Y0, Y0
+	VPSLLVQ        table59<>+0(SB), Y0, Y1
+	VPSRLVQ        table58<>+0(SB), Y0, Y0
 	VBROADCASTI128 32(DX), Y2
 	VINSERTI128    $0x01, 160(DX), Y2, Y2
 	VBROADCASTI128 48(DX), Y3
 	VINSERTI128    $0x01, 176(DX), Y3, Y3
 	VPUNPCKLQDQ    Y3, Y2, Y2
-	VPSLLVQ        table60<>+0(SB), Y2, Y3
-	VPSRLVQ        table59<>+0(SB), Y2, Y2
+	VPSLLVQ        table61<>+0(SB), Y2, Y3
+	VPSRLVQ        table60<>+0(SB), Y2, Y2
 	VBROADCASTI128 64(DX), Y4
 	VINSERTI128    $0x01, 192(DX), Y4, Y4
 	VBROADCASTI128 80(DX), Y5
 	VINSERTI128    $0x01, 208(DX), Y5, Y5
 	VPUNPCKLQDQ    Y5, Y4, Y4
-	VPSLLVQ        table62<>+0(SB), Y4, Y5
-	VPSRLVQ        table61<>+0(SB), Y4, Y4
+	VPSLLVQ        table63<>+0(SB), Y4, Y5
+	VPSRLVQ        table62<>+0(SB), Y4, Y4
 	VBROADCASTI128 96(DX), Y6
 	VINSERTI128    $0x01, 224(DX), Y6, Y6
 	VBROADCASTI128 112(DX), Y7
 	VINSERTI128    $0x01, 240(DX), Y7, Y7
 	VPUNPCKLQDQ    Y7, Y6, Y6
-	VPSLLVQ        table64<>+0(SB), Y6, Y7
-	VPSRLVQ        table63<>+0(SB), Y6, Y6
-	VMOVDQU        table65<>+0(SB), Y8
+	VPSLLVQ        table65<>+0(SB), Y6, Y7
+	VPSRLVQ        table64<>+0(SB), Y6, Y6
+	VMOVDQU        table66<>+0(SB), Y8
 	VPSHUFB        Y8, Y1, Y1
 	VPSHUFB        Y8, Y3, Y3
 	VPSHUFB        Y8, Y5, Y5
@@ -4476,7 +5292,7 @@ group:
 	VPUNPCKLWD     Y7, Y5, Y3
 	VPUNPCKLDQ     Y3, Y1, Y1
 	VPERMQ         $0xd8, Y1, Y1
-	VMOVDQU        table65<>+0(SB), Y3
+	VMOVDQU        table66<>+0(SB), Y3
 	VPSHUFB        Y3, Y0, Y0
 	VPSHUFB        Y3, Y2, Y2
 	VPSHUFB        Y3, Y4, Y4
@@ -4520,37 +5336,37 @@ group:
 
 	// A control is 0x70+j in a row below j that has coefficient j, and has its top bit set in the rest.
 	VPSLLW         $0x04, Y1, Y0
-	VPBROADCASTD   table66<>+0(SB), Y2
+	VPBROADCASTD   table67<>+0(SB), Y2
 	VPANDN         Y2, Y0, Y2
-	VPADDUSB       table67<>+0(SB), Y2, Y2
+	VPADDUSB       table68<>+0(SB), Y2, Y2
 	VMOVDQU        Y2, 256(SI)
-	VPBROADCASTD   table68<>+0(SB), Y2
+	VPBROADCASTD   table69<>+0(SB), Y2
 	VPANDN         Y2, Y0, Y2
-	VPADDUSB       table69<>+0(SB), Y2, Y2
+	VPADDUSB       table70<>+0(SB), Y2, Y2
 	VMOVDQU        Y2, 288(SI)
-	VPBROADCASTD   table70<>+0(SB), Y2
+	VPBROADCASTD   table71<>+0(SB), Y2
 	VPANDN         Y2, Y0, Y2
-	VPADDUSB       table71<>+0(SB), Y2, Y2
+	VPADDUSB       table72<>+0(SB), Y2, Y2
 	VMOVDQU        Y2, 320(SI)
-	VPBROADCASTD   table72<>+0(SB), Y2
+	VPBROADCASTD   table73<>+0(SB), Y2
 	VPANDN         Y2, Y0, Y0
-	VPADDUSB       table73<>+0(SB), Y0, Y0
-	VMOVDQU        Y0, 352(SI)
-	VPBROADCASTD   table66<>+0(SB), Y0
-	VPANDN         Y0, Y1, Y0
 	VPADDUSB       table74<>+0(SB), Y0, Y0
-	VMOVDQU        Y0, 384(SI)
-	VPBROADCASTD   table68<>+0(SB), Y0
+	VMOVDQU        Y0, 352(SI)
+	VPBROADCASTD   table67<>+0(SB), Y0
 	VPANDN         Y0, Y1, Y0
 	VPADDUSB       table75<>+0(SB), Y0, Y0
-	VMOVDQU        Y0, 416(SI)
-	VPBROADCASTD   table70<>+0(SB), Y0
+	VMOVDQU        Y0, 384(SI)
+	VPBROADCASTD   table69<>+0(SB), Y0
 	VPANDN         Y0, Y1, Y0
 	VPADDUSB       table76<>+0(SB), Y0, Y0
-	VMOVDQU        Y0, 448(SI)
-	VPBROADCASTD   table72<>+0(SB), Y0
+	VMOVDQU        Y0, 416(SI)
+	VPBROADCASTD   table71<>+0(SB), Y0
 	VPANDN         Y0, Y1, Y0
 	VPADDUSB       table77<>+0(SB), Y0, Y0
+	VMOVDQU        Y0, 448(SI)
+	VPBROADCASTD   table73<>+0(SB), Y0
+	VPANDN         Y0, Y1, Y0
+	VPADDUSB       table78<>+0(SB), Y0, Y0
 	VMOVDQU        Y0, 480(SI)
 	VBROADCASTI128 (DX), Y0
 	VINSERTI128    $0x01, 128(DX), Y0, Y0
@@ -4574,7 +5390,7 @@ group:
 	VINSERTI128    $0x01, 240(DX), Y3, Y3
 	VPUNPCKHDQ     Y3, Y2, Y2
 	VPUNPCKLQDQ    Y2, Y1, Y1
-	VMOVDQU        table81<>+0(SB), Y2
+	VMOVDQU        table82<>+0(SB), Y2
 	VPSHUFB        Y2, Y0, Y0
 	VPSHUFB        Y2, Y1, Y1
 	VPUNPCKLDQ     Y1, Y0, Y2
@@ -4649,20 +5465,20 @@ octet:
 	LEAQ         576(SI)(R10*1), R10
 	VMOVDQU      X0, (R10)(DI*1)
 	VINSERTI128  $0x01, X0, Y0, Y0
-	VPSHUFB      table82<>+0(SB), Y0, Y1
-	VPSHUFB      table83<>+0(SB), Y0, Y2
-	VPXOR        Y2, Y1, Y1
+	VPSHUFB      table83<>+0(SB), Y0, Y1
 	VPSHUFB      table84<>+0(SB), Y0, Y2
-	VPSHUFB      table85<>+0(SB), Y0, Y3
+	VPXOR        Y2, Y1, Y1
+	VPSHUFB      table85<>+0(SB), Y0, Y2
+	VPSHUFB      table86<>+0(SB), Y0, Y3
 	VPXOR        Y3, Y2, Y2
 	VPXOR        Y2, Y1, Y1
 	VMOVDQU      Y1, (R9)(DI*4)
 	VMOVDQU      Y1, 256(R9)(DI*4)
-	VPSHUFB      table86<>+0(SB), Y0, Y1
-	VPSHUFB      table87<>+0(SB), Y0, Y2
-	VPXOR        Y2, Y1, Y1
+	VPSHUFB      table87<>+0(SB), Y0, Y1
 	VPSHUFB      table88<>+0(SB), Y0, Y2
-	VPSHUFB      table89<>+0(SB), Y0, Y0
+	VPXOR        Y2, Y1, Y1
+	VPSHUFB      table89<>+0(SB), Y0, Y2
+	VPSHUFB      table90<>+0(SB), Y0, Y0
 	VPXOR        Y0, Y2, Y0
 	VPXOR        Y0, Y1, Y0
 	VMOVDQU      Y0, 32(R9)(DI*4)
@@ -4715,20 +5531,34 @@ segment:
 	RET
 
 // func batchFittedAVX2(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
-// Requires: AVX, AVX2, CMOV, MMX+, POPCNT
-TEXT ·batchFittedAVX2(SB), $4224-81
+// Requires: AVX, AVX2, BMI2, CMOV, MMX+, POPCNT
+TEXT ·batchFittedAVX2(SB), $8688-81
 	MOVQ    t+0(FP), AX
 	LEAQ    63(SP), CX
 	ANDQ    $-64, CX
-	MOVBLZX 146(AX), DX
-	MOVQ    DX, 4160(SP)
-	MOVBLZX 141(AX), DX
-	MOVQ    DX, 4168(SP)
+	MOVBLZX 154(AX), DX
+	MOVQ    DX, 8512(SP)
+	MOVBLZX 149(AX), DX
+	MOVQ    DX, 8520(SP)
 	MOVBLZX 20(AX), DX
-	MOVQ    DX, 4176(SP)
+	MOVQ    DX, 8528(SP)
+	MOVQ    $-1, DX
+	MOVQ    8528(SP), BX
+	SHLXQ   BX, DX, DX
+	MOVQ    8512(SP), BX
+	BZHIQ   BX, DX, DX
+	MOVQ    DX, 8536(SP)
+	MOVQ    8512(SP), DX
+	MOVQ    $+8, BX
+	CMPQ    DX, BX
+	CMOVQHI BX, DX
+	MOVQ    DX, 8544(SP)
+	MOVBLZX cold+80(FP), DX
+	IMULQ   keys_len+16(FP), DX
+	MOVQ    DX, 8552(SP)
 	MOVQ    keys_len+16(FP), DX
 	LEAQ    48(DX), DX
-	MOVQ    DX, 4184(SP)
+	MOVQ    DX, 8560(SP)
 	MOVL    $0x00000000, DX
 	PCALIGN $0x20
 
@@ -4736,13 +5566,9 @@ turn:
 	LEAQ         (DX), BX
 	CMPQ         BX, keys_len+16(FP)
 	JCC          hashed
-	LEAQ         (BX), SI
-	ANDL         $+56, SI
-	IMUL3Q       $+64, SI, SI
-	ADDQ         CX, SI
-	MOVQ         keys_base+8(FP), DI
-	VMOVDQU      (DI)(BX*8), Y0
-	VMOVDQU      32(DI)(BX*8), Y1
+	MOVQ         keys_base+8(FP), SI
+	VMOVDQU      (SI)(BX*8), Y0
+	VMOVDQU      32(SI)(BX*8), Y1
 	VPBROADCASTQ (AX), Y2
 	VPADDQ       Y2, Y0, Y0
 	VPADDQ       Y2, Y1, Y1
@@ -4788,9 +5614,11 @@ turn:
 	VPSRLQ       $0x21, Y1, Y3
 	VPXOR        Y2, Y0, Y0
 	VPXOR        Y3, Y1, Y1
-	VMOVDQU      Y0, 192(SI)
-	VMOVDQU      Y1, 224(SI)
-	VPBROADCASTQ 32(AX), Y2
+	LEAQ         (BX), BX
+	ANDL         $+127, BX
+	VMOVDQU      Y0, 1536(CX)(BX*8)
+	VMOVDQU      Y1, 1568(CX)(BX*8)
+	VPBROADCASTQ 24(AX), Y2
 	VPMULUDQ     Y2, Y0, Y3
 	VPMULUDQ     Y2, Y1, Y4
 	VPSRLQ       $0x20, Y3, Y3
@@ -4806,122 +5634,126 @@ turn:
 	VPSRLD       $0x10, Y2, Y2
 	VSHUFPS      $0xdd, Y1, Y0, Y0
 	VPERMQ       $0xd8, Y0, Y0
-	VPBROADCASTD 24(AX), Y1
+	VPBROADCASTD 32(AX), Y1
 	VPMULLD      Y1, Y2, Y1
-	VMOVDQU      Y0, 320(SI)
-	VPBROADCASTD 24(AX), Y3
+	VMOVDQU      Y0, 5120(CX)(BX*4)
+	VPBROADCASTD 32(AX), Y3
 	VPMULLD      Y3, Y0, Y0
 	VPSRLD       $0x10, Y1, Y3
 	VPADDD       Y3, Y0, Y0
-	VMOVDQU      Y0, 352(SI)
-	VMOVDQU      Y2, 384(SI)
-	VMOVDQU      Y1, 416(SI)
+	VMOVDQU      Y0, 5632(CX)(BX*4)
+	VMOVDQU      Y2, 6144(CX)(BX*4)
+	VMOVDQU      Y1, 6656(CX)(BX*4)
 
 hashed:
 	LEAQ    -8(DX), BX
 	CMPQ    BX, keys_len+16(FP)
 	JCC     indexed
+	MOVQ    80(AX), SI
+	MOVQ    104(AX), DI
 	LEAQ    (BX), BX
-	ANDL    $+56, BX
-	IMUL3Q  $+64, BX, BX
-	ADDQ    CX, BX
-	MOVQ    72(AX), SI
-	MOVQ    96(AX), DI
-	MOVL    320(BX), R8
+	ANDL    $+127, BX
+	MOVQ    5120(CX)(BX*4), R8
+	MOVL    R8, R9
+	SHRQ    $0x20, R8
+	MOVQ    (SI)(R9*4), R9
+	MOVQ    R9, 7168(CX)(BX*8)
 	MOVQ    (SI)(R8*4), R8
-	MOVQ    R8, 448(BX)
-	MOVL    352(BX), R8
+	MOVQ    R8, 7176(CX)(BX*8)
+	MOVQ    5632(CX)(BX*4), R8
+	MOVL    R8, R9
+	SHRQ    $0x20, R8
+	MOVWLZX (DI)(R9*1), R9
 	MOVWLZX (DI)(R8*1), R8
-	MOVL    R8, 352(BX)
-	MOVL    324(BX), R8
+	SHLL    $0x10, R8
+	ORL     R8, R9
+	MOVL    R9, 8192(CX)(BX*2)
+	MOVQ    5128(CX)(BX*4), R8
+	MOVL    R8, R9
+	SHRQ    $0x20, R8
+	MOVQ    (SI)(R9*4), R9
+	MOVQ    R9, 7184(CX)(BX*8)
 	MOVQ    (SI)(R8*4), R8
-	MOVQ    R8, 456(BX)
-	MOVL    356(BX), R8
+	MOVQ    R8, 7192(CX)(BX*8)
+	MOVQ    5640(CX)(BX*4), R8
+	MOVL    R8, R9
+	SHRQ    $0x20, R8
+	MOVWLZX (DI)(R9*1), R9
 	MOVWLZX (DI)(R8*1), R8
-	MOVL    R8, 356(BX)
-	MOVL    328(BX), R8
+	SHLL    $0x10, R8
+	ORL     R8, R9
+	MOVL    R9, 8196(CX)(BX*2)
+	MOVQ    5136(CX)(BX*4), R8
+	MOVL    R8, R9
+	SHRQ    $0x20, R8
+	MOVQ    (SI)(R9*4), R9
+	MOVQ    R9, 7200(CX)(BX*8)
 	MOVQ    (SI)(R8*4), R8
-	MOVQ    R8, 464(BX)
-	MOVL    360(BX), R8
+	MOVQ    R8, 7208(CX)(BX*8)
+	MOVQ    5648(CX)(BX*4), R8
+	MOVL    R8, R9
+	SHRQ    $0x20, R8
+	MOVWLZX (DI)(R9*1), R9
 	MOVWLZX (DI)(R8*1), R8
-	MOVL    R8, 360(BX)
-	MOVL    332(BX), R8
-	MOVQ    (SI)(R8*4), R8
-	MOVQ    R8, 472(BX)
-	MOVL    364(BX), R8
-	MOVWLZX (DI)(R8*1), R8
-	MOVL    R8, 364(BX)
-	MOVL    336(BX), R8
-	MOVQ    (SI)(R8*4), R8
-	MOVQ    R8, 480(BX)
-	MOVL    368(BX), R8
-	MOVWLZX (DI)(R8*1), R8
-	MOVL    R8, 368(BX)
-	MOVL    340(BX), R8
-	MOVQ    (SI)(R8*4), R8
-	MOVQ    R8, 488(BX)
-	MOVL    372(BX), R8
-	MOVWLZX (DI)(R8*1), R8
-	MOVL    R8, 372(BX)
-	MOVL    344(BX), R8
-	MOVQ    (SI)(R8*4), R8
-	MOVQ    R8, 496(BX)
-	MOVL    376(BX), R8
-	MOVWLZX (DI)(R8*1), R8
-	MOVL    R8, 376(BX)
-	MOVL    348(BX), R8
+	SHLL    $0x10, R8
+	ORL     R8, R9
+	MOVL    R9, 8200(CX)(BX*2)
+	MOVQ    5144(CX)(BX*4), R8
+	MOVL    R8, R9
+	SHRQ    $0x20, R8
+	MOVQ    (SI)(R9*4), R9
+	MOVQ    R9, 7216(CX)(BX*8)
 	MOVQ    (SI)(R8*4), SI
-	MOVQ    SI, 504(BX)
-	MOVL    380(BX), SI
+	MOVQ    SI, 7224(CX)(BX*8)
+	MOVQ    5656(CX)(BX*4), SI
+	MOVL    SI, R8
+	SHRQ    $0x20, SI
+	MOVWLZX (DI)(R8*1), R8
 	MOVWLZX (DI)(SI*1), SI
-	MOVL    SI, 380(BX)
+	SHLL    $0x10, SI
+	ORL     SI, R8
+	MOVL    R8, 8204(CX)(BX*2)
 
 indexed:
 	LEAQ         -16(DX), BX
 	CMPQ         BX, keys_len+16(FP)
 	JCC          located
 	LEAQ         (BX), SI
-	ANDL         $+56, SI
-	IMUL3Q       $+64, SI, SI
-	ADDQ         CX, SI
-	VMOVDQU      192(SI), Y0
-	VMOVDQU      224(SI), Y1
-	VMOVDQU      448(SI), Y2
-	VMOVDQU      480(SI), Y3
+	ANDL         $+127, SI
+	VMOVDQU      1536(CX)(SI*8), Y0
+	VMOVDQU      1568(CX)(SI*8), Y1
+	VMOVDQU      7168(CX)(SI*8), Y2
+	VMOVDQU      7200(CX)(SI*8), Y3
 	VSHUFPS      $0x88, Y3, Y2, Y4
 	VPERMQ       $0xd8, Y4, Y4
-	VPSLLD       $0x06, Y4, Y4
 	VSHUFPS      $0xdd, Y3, Y2, Y2
 	VPERMQ       $0xd8, Y2, Y2
+	VPSUBD       Y4, Y2, Y2
 	VPSLLD       $0x06, Y2, Y2
-	VPBROADCASTD table42<>+0(SB), Y3
-	VPADDD       Y3, Y4, Y3
+	VPBROADCASTD table43<>+0(SB), Y3
 	VPSUBD       Y3, Y2, Y2
-	VMOVDQU      384(SI), Y3
-	VMOVDQU      416(SI), Y5
-	VMOVDQU      352(SI), Y6
-	VPSLLD       $0x18, Y6, Y7
-	VPSRAD       $0x18, Y7, Y7
-	VPSLLD       $0x10, Y6, Y6
-	VPSRAD       $0x18, Y6, Y6
-	VPSUBD       Y7, Y6, Y6
-	VPBROADCASTD table37<>+0(SB), Y8
-	VPAND        Y8, Y5, Y5
-	VPMULLD      Y5, Y6, Y5
-	VPSLLD       $0x10, Y7, Y6
-	VPADDD       Y5, Y6, Y5
-	VPBROADCASTD table38<>+0(SB), Y6
+	VPMOVSXBW    8192(CX)(SI*2), Y3
+	VMOVDQU      6144(CX)(SI*4), Y5
+	VMOVDQU      6656(CX)(SI*4), Y6
+	VPBROADCASTD table37<>+0(SB), Y7
+	VPMADDWD     Y7, Y3, Y7
+	VPSLLD       $0x10, Y3, Y3
+	VPBROADCASTD table38<>+0(SB), Y8
+	VPAND        Y8, Y6, Y6
+	VPMULLD      Y6, Y7, Y6
+	VPADDD       Y6, Y3, Y3
+	VPBROADCASTD table39<>+0(SB), Y6
 	VPADDD       Y6, Y2, Y6
-	VPMULLD      Y6, Y3, Y3
-	VPSRLD       $0x02, Y3, Y3
-	VPADDD       Y5, Y3, Y3
+	VPMULLD      Y6, Y5, Y5
+	VPSRLD       $0x02, Y5, Y5
+	VPADDD       Y3, Y5, Y3
 	VPSRAD       $0x0e, Y3, Y3
-	VPBROADCASTD table39<>+0(SB), Y5
+	VPBROADCASTD table40<>+0(SB), Y5
 	VPMAXSD      Y5, Y3, Y3
-	VPBROADCASTD table39<>+0(SB), Y5
 	VPSUBD       Y5, Y3, Y3
 	VPMINUD      Y2, Y3, Y2
-	VPADDD       Y2, Y4, Y2
+	VPSLLD       $0x06, Y4, Y3
+	VPADDD       Y2, Y3, Y2
 	VPBROADCASTD 8(AX), Y3
 	VPBROADCASTD table36<>+0(SB), Y4
 	VPSUBD       Y4, Y3, Y3
@@ -4929,65 +5761,84 @@ indexed:
 	VPMOVZXDQ    X2, Y3
 	VEXTRACTI128 $0x01, Y2, X4
 	VPMOVZXDQ    X4, Y4
-	VPBROADCASTQ table90<>+0(SB), Y5
-	VPAND        Y5, Y3, Y3
-	VPAND        Y5, Y4, Y4
-	VPBROADCASTD 4168(SP), Y5
-	VPBROADCASTD 132(AX), Y6
-	VPSRLD       $0x06, Y2, Y7
-	VPCMPGTD     Y7, Y6, Y8
-	VPADDD       Y8, Y5, Y8
-	VPMULLD      Y5, Y7, Y5
-	VPMINUD      Y6, Y7, Y6
-	VPSUBD       Y6, Y5, Y5
-	VPBROADCASTD table90<>+0(SB), Y6
-	VPAND        Y6, Y2, Y2
-	VPSIGND      Y2, Y8, Y2
-	VPADDD       Y2, Y5, Y2
-	VPBROADCASTD table91<>+0(SB), Y6
-	VPBROADCASTD 4160(SP), Y7
-	VPMINUD      Y7, Y8, Y7
-	VPSUBD       Y7, Y6, Y6
-	VPBROADCASTD 4176(SP), Y7
-	VPADDD       Y7, Y6, Y6
-	VMOVDQU      Y5, (SI)
-	VMOVDQU      Y2, 32(SI)
-	VMOVDQU      Y6, 128(SI)
-	CMPB         cold+80(FP), $0x00
-	JEQ          hot
-	CMPQ         BX, $+24
-	JCS          firstGroups
-	LEAQ         -24(BX), BX
-	ANDL         $+56, BX
-	IMUL3Q       $+64, BX, BX
-	ADDQ         CX, BX
-	VMOVDQU      Y5, 64(BX)
-	VMOVDQU      Y2, 96(BX)
-	JMP          firstGroupsDone
+	VPSRLD       $0x06, Y2, Y5
+	VPBROADCASTD 8520(SP), Y6
+	VPSLLD       $0x1a, Y2, Y2
+	VPMULLD      Y6, Y5, Y7
+	CMPL         140(AX), $+0
+	JNE          short
+	VPMINUD      Y2, Y6, Y2
+	VPADDD       Y2, Y7, Y2
+	VMOVDQU      Y7, (CX)(SI*4)
+	VMOVDQU      Y2, 512(CX)(SI*4)
+	VPBROADCASTD 8536(SP), Y2
+	VMOVDQU      Y2, 1024(CX)(SI*4)
+	JMP          shortDone
 
-firstGroups:
-	IMUL3Q  $+8, 4160(SP), BX
-	MOVL    $0x00000000, DI
+short:
+	VPBROADCASTD 140(AX), Y8
+	VPSUBD       Y8, Y5, Y9
+	VPSRAD       $0x1f, Y9, Y9
+	VPADDD       Y9, Y6, Y6
+	VPMINUD      Y8, Y5, Y5
+	VPSUBD       Y5, Y7, Y5
+	VPMINUD      Y2, Y6, Y2
+	VPADDD       Y2, Y5, Y2
+	VMOVDQU      Y5, (CX)(SI*4)
+	VMOVDQU      Y2, 512(CX)(SI*4)
+	VPBROADCASTD table36<>+0(SB), Y2
+	VPSLLVD      Y6, Y2, Y2
+	VPBROADCASTD 8536(SP), Y5
+	VPANDN       Y5, Y2, Y2
+	VMOVDQU      Y2, 1024(CX)(SI*4)
+
+shortDone:
+	CMPQ    BX, $+24
+	JCC     fetched
+	CMPQ    BX, 8552(SP)
+	JCC     hot
+	IMUL3Q  $+8, 8512(SP), BX
+	LEAQ    (CX)(SI*4), DI
+	MOVL    $0x00000000, R8
 	PCALIGN $0x20
 
 offsets:
-	MOVQ 48(AX), R8
-	MOVL (SI)(DI*4), R9
-	LEAQ (R8)(R9*8), R8
-	LEAQ -1(R8)(BX*1), R9
+	MOVQ 56(AX), R9
+	MOVL (DI)(R8*4), R10
+	LEAQ (R9)(R10*8), R9
+	LEAQ -1(R9)(BX*1), R10
 
 line:
-	PREFETCHT0 (R8)
-	ADDQ       $+64, R8
-	CMPQ       R8, R9
-	JCS        line
 	PREFETCHT0 (R9)
-	ADDQ       $+1, DI
-	CMPQ       DI, $+16
+	ADDQ       $+64, R9
+	CMPQ       R9, R10
+	JCS        line
+	PREFETCHT0 (R10)
+	ADDQ       $+1, R8
+	CMPQ       R8, $+8
 	JLT        offsets
+	LEAQ       512(CX)(SI*4), DI
+	MOVL       $0x00000000, R8
+	PCALIGN    $0x20
 
-firstGroupsDone:
+offsets2:
+	MOVQ 56(AX), R9
+	MOVL (DI)(R8*4), R10
+	LEAQ (R9)(R10*8), R9
+	LEAQ -1(R9)(BX*1), R10
+
+line2:
+	PREFETCHT0 (R9)
+	ADDQ       $+64, R9
+	CMPQ       R9, R10
+	JCS        line2
+	PREFETCHT0 (R10)
+	ADDQ       $+1, R8
+	CMPQ       R8, $+8
+	JLT        offsets2
+
 hot:
+fetched:
 	VPBROADCASTQ table34<>+0(SB), Y2
 	VPMULLD      Y2, Y0, Y5
 	VPMULLD      Y2, Y1, Y2
@@ -5003,10 +5854,10 @@ hot:
 	VPAND        Y8, Y2, Y2
 	VPADDQ       Y5, Y7, Y5
 	VPADDQ       Y2, Y6, Y2
-	VPBROADCASTQ table40<>+0(SB), Y6
+	VPBROADCASTQ table41<>+0(SB), Y6
 	VPMULLD      Y6, Y0, Y7
 	VPMULLD      Y6, Y1, Y6
-	VPBROADCASTQ table41<>+0(SB), Y8
+	VPBROADCASTQ table42<>+0(SB), Y8
 	VPMULUDQ     Y8, Y0, Y0
 	VPMULUDQ     Y8, Y1, Y1
 	VPSLLQ       $0x20, Y7, Y8
@@ -5023,75 +5874,62 @@ hot:
 	VPBROADCASTQ table36<>+0(SB), Y1
 	VPOR         Y1, Y5, Y5
 	VPOR         Y1, Y2, Y1
-	VMOVDQU      Y0, 160(SI)
-	VPBROADCASTQ table42<>+0(SB), Y0
-	VPSUBQ       Y3, Y0, Y0
-	VPSLLVQ      Y3, Y5, Y2
-	VPSRLVQ      Y0, Y5, Y0
-	VMOVDQU      Y2, 192(SI)
-	VMOVDQU      Y0, 256(SI)
-	VPBROADCASTQ table42<>+0(SB), Y0
-	VPSUBQ       Y4, Y0, Y0
-	VPSLLVQ      Y4, Y1, Y2
-	VPSRLVQ      Y0, Y1, Y0
-	VMOVDQU      Y2, 224(SI)
-	VMOVDQU      Y0, 288(SI)
+	VPBROADCASTD 8528(SP), Y2
+	VPSLLVD      Y2, Y0, Y0
+	VMOVDQU      Y0, 4608(CX)(SI*4)
+	VPBROADCASTQ table91<>+0(SB), Y0
+	VPAND        Y0, Y3, Y0
+	VPBROADCASTQ table43<>+0(SB), Y2
+	VPSUBQ       Y0, Y2, Y2
+	VPSLLVQ      Y0, Y5, Y0
+	VPSRLVQ      Y2, Y5, Y2
+	VMOVDQU      Y0, 2560(CX)(SI*8)
+	VMOVDQU      Y2, 3584(CX)(SI*8)
+	VPBROADCASTQ table91<>+0(SB), Y0
+	VPAND        Y0, Y4, Y0
+	VPBROADCASTQ table43<>+0(SB), Y2
+	VPSUBQ       Y0, Y2, Y2
+	VPSLLVQ      Y0, Y1, Y0
+	VPSRLVQ      Y2, Y1, Y1
+	VMOVDQU      Y0, 2592(CX)(SI*8)
+	VMOVDQU      Y1, 3616(CX)(SI*8)
 
 located:
 	LEAQ    -48(DX), BX
 	CMPQ    BX, keys_len+16(FP)
 	JCC     probed
 	LEAQ    (BX), SI
-	ANDL    $+56, SI
-	IMUL3Q  $+64, SI, SI
-	ADDQ    CX, SI
+	ANDL    $+127, SI
+	LEAQ    24(BX), DI
+	CMPQ    DI, 8552(SP)
+	JCS     cold
 	VPXOR   X0, X0, X0
-	CMPQ    4160(SP), $+4
+	CMPQ    8512(SP), $+4
 	JCS     few
-	MOVQ    4160(SP), DI
-	MOVQ    $+8, R8
-	CMPQ    DI, R8
-	CMOVQHI R8, DI
+	MOVQ    8544(SP), DI
 	LEAQ    table99<>+0(SB), R8
 	IMUL3Q  $+32, DI, R9
 	VMOVDQU -128(R8)(R9*1), Y1
-	MOVQ    4160(SP), R8
+	MOVQ    8512(SP), R8
+	MOVQ    R8, 8568(SP)
+	MOVQ    8512(SP), R8
 
 octet:
-	MOVL       $0x00000000, R9
-	SUBQ       $+8, R8
-	CMOVQLT    R9, R8
-	MOVQ       48(AX), R9
-	LEAQ       (R9)(R8*8), R9
-	LEAQ       (R9)(DI*8), R10
-	CMPB       cold+80(FP), $0x00
-	JEQ        hot2
-	MOVL       64(SI), R11
-	MOVL       96(SI), R12
-	PREFETCHT0 (R9)(R11*8)
-	PREFETCHT0 (R9)(R12*8)
-	PREFETCHT0 -1(R10)(R12*8)
-	MOVL       72(SI), R11
-	MOVL       104(SI), R12
-	PREFETCHT0 (R9)(R11*8)
-	PREFETCHT0 (R9)(R12*8)
-	PREFETCHT0 -1(R10)(R12*8)
-
-	// With every column probed, the first block ends where the next begins.
-	MOVQ       4160(SP), R11
-	CMPQ       R11, 4168(SP)
-	JEQ        whole
-	MOVL       64(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
-	MOVL       72(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
-
-whole:
-hot2:
-	MOVL         (SI), R11
-	VPBROADCASTQ 192(SI), Y2
-	MOVL         32(SI), R12
-	VPBROADCASTQ 256(SI), Y3
+	MOVL         $0x00000000, R9
+	SUBQ         $+8, R8
+	CMOVQLT      R9, R8
+	MOVQ         56(AX), R9
+	LEAQ         (R9)(R8*8), R9
+	MOVQ         8568(SP), R10
+	SUBQ         R8, R10
+	VMOVQ        R10, X2
+	MOVQ         R8, 8568(SP)
+	VPSLLD       X2, Y0, Y0
+	LEAQ         (R9)(DI*8), R10
+	MOVL         (CX)(SI*4), R11
+	MOVL         512(CX)(SI*4), R12
+	VPBROADCASTQ 2560(CX)(SI*8), Y2
+	VPBROADCASTQ 3584(CX)(SI*8), Y3
 	VPAND        (R9)(R11*8), Y2, Y4
 	VPAND        (R9)(R12*8), Y3, Y5
 	VPXOR        Y5, Y4, Y4
@@ -5101,10 +5939,10 @@ hot2:
 	VSHUFPS      $0x88, Y2, Y4, Y3
 	VSHUFPS      $0xdd, Y2, Y4, Y2
 	VPXOR        Y2, Y3, Y2
-	MOVL         8(SI), R11
-	VPBROADCASTQ 208(SI), Y3
-	MOVL         40(SI), R12
-	VPBROADCASTQ 272(SI), Y4
+	MOVL         8(CX)(SI*4), R11
+	MOVL         520(CX)(SI*4), R12
+	VPBROADCASTQ 2576(CX)(SI*8), Y3
+	VPBROADCASTQ 3600(CX)(SI*8), Y4
 	VPAND        (R9)(R11*8), Y3, Y5
 	VPAND        (R9)(R12*8), Y4, Y6
 	VPXOR        Y6, Y5, Y5
@@ -5118,34 +5956,10 @@ hot2:
 	VPBLENDW     $0xaa, Y3, Y2, Y2
 	VPSHUFB      table95<>+0(SB), Y4, Y3
 	VPXOR        Y3, Y2, Y2
-	CMPB         cold+80(FP), $0x00
-	JEQ          hot3
-	MOVL         68(SI), R11
-	MOVL         100(SI), R12
-	PREFETCHT0   (R9)(R11*8)
-	PREFETCHT0   (R9)(R12*8)
-	PREFETCHT0   -1(R10)(R12*8)
-	MOVL         76(SI), R11
-	MOVL         108(SI), R12
-	PREFETCHT0   (R9)(R11*8)
-	PREFETCHT0   (R9)(R12*8)
-	PREFETCHT0   -1(R10)(R12*8)
-
-	// With every column probed, the first block ends where the next begins.
-	MOVQ       4160(SP), R11
-	CMPQ       R11, 4168(SP)
-	JEQ        whole2
-	MOVL       68(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
-	MOVL       76(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
-
-whole2:
-hot3:
-	MOVL         4(SI), R11
-	VPBROADCASTQ 200(SI), Y3
-	MOVL         36(SI), R12
-	VPBROADCASTQ 264(SI), Y4
+	MOVL         4(CX)(SI*4), R11
+	MOVL         516(CX)(SI*4), R12
+	VPBROADCASTQ 2568(CX)(SI*8), Y3
+	VPBROADCASTQ 3592(CX)(SI*8), Y4
 	VPAND        (R9)(R11*8), Y3, Y5
 	VPAND        (R9)(R12*8), Y4, Y6
 	VPXOR        Y6, Y5, Y5
@@ -5155,10 +5969,10 @@ hot3:
 	VSHUFPS      $0x88, Y3, Y5, Y4
 	VSHUFPS      $0xdd, Y3, Y5, Y3
 	VPXOR        Y3, Y4, Y3
-	MOVL         12(SI), R11
-	VPBROADCASTQ 216(SI), Y4
-	MOVL         44(SI), R12
-	VPBROADCASTQ 280(SI), Y5
+	MOVL         12(CX)(SI*4), R11
+	MOVL         524(CX)(SI*4), R12
+	VPBROADCASTQ 2584(CX)(SI*8), Y4
+	VPBROADCASTQ 3608(CX)(SI*8), Y5
 	VPAND        (R9)(R11*8), Y4, Y6
 	VPAND        (R9)(R12*8), Y5, Y7
 	VPXOR        Y7, Y6, Y6
@@ -5183,34 +5997,10 @@ hot3:
 	VPAND        table97<>+0(SB), Y2, Y2
 	VMOVDQU      table98<>+0(SB), Y3
 	VPSHUFB      Y2, Y3, Y2
-	CMPB         cold+80(FP), $0x00
-	JEQ          hot4
-	MOVL         80(SI), R11
-	MOVL         112(SI), R12
-	PREFETCHT0   (R9)(R11*8)
-	PREFETCHT0   (R9)(R12*8)
-	PREFETCHT0   -1(R10)(R12*8)
-	MOVL         88(SI), R11
-	MOVL         120(SI), R12
-	PREFETCHT0   (R9)(R11*8)
-	PREFETCHT0   (R9)(R12*8)
-	PREFETCHT0   -1(R10)(R12*8)
-
-	// With every column probed, the first block ends where the next begins.
-	MOVQ       4160(SP), R11
-	CMPQ       R11, 4168(SP)
-	JEQ        whole3
-	MOVL       80(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
-	MOVL       88(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
-
-whole3:
-hot4:
-	MOVL         16(SI), R11
-	VPBROADCASTQ 224(SI), Y3
-	MOVL         48(SI), R12
-	VPBROADCASTQ 288(SI), Y4
+	MOVL         16(CX)(SI*4), R11
+	MOVL         528(CX)(SI*4), R12
+	VPBROADCASTQ 2592(CX)(SI*8), Y3
+	VPBROADCASTQ 3616(CX)(SI*8), Y4
 	VPAND        (R9)(R11*8), Y3, Y5
 	VPAND        (R9)(R12*8), Y4, Y6
 	VPXOR        Y6, Y5, Y5
@@ -5220,10 +6010,10 @@ hot4:
 	VSHUFPS      $0x88, Y3, Y5, Y4
 	VSHUFPS      $0xdd, Y3, Y5, Y3
 	VPXOR        Y3, Y4, Y3
-	MOVL         24(SI), R11
-	VPBROADCASTQ 240(SI), Y4
-	MOVL         56(SI), R12
-	VPBROADCASTQ 304(SI), Y5
+	MOVL         24(CX)(SI*4), R11
+	MOVL         536(CX)(SI*4), R12
+	VPBROADCASTQ 2608(CX)(SI*8), Y4
+	VPBROADCASTQ 3632(CX)(SI*8), Y5
 	VPAND        (R9)(R11*8), Y4, Y6
 	VPAND        (R9)(R12*8), Y5, Y7
 	VPXOR        Y7, Y6, Y6
@@ -5237,34 +6027,10 @@ hot4:
 	VPBLENDW     $0xaa, Y4, Y3, Y3
 	VPSHUFB      table95<>+0(SB), Y5, Y4
 	VPXOR        Y4, Y3, Y3
-	CMPB         cold+80(FP), $0x00
-	JEQ          hot5
-	MOVL         84(SI), R11
-	MOVL         116(SI), R12
-	PREFETCHT0   (R9)(R11*8)
-	PREFETCHT0   (R9)(R12*8)
-	PREFETCHT0   -1(R10)(R12*8)
-	MOVL         92(SI), R11
-	MOVL         124(SI), R12
-	PREFETCHT0   (R9)(R11*8)
-	PREFETCHT0   (R9)(R12*8)
-	PREFETCHT0   -1(R10)(R12*8)
-
-	// With every column probed, the first block ends where the next begins.
-	MOVQ       4160(SP), R11
-	CMPQ       R11, 4168(SP)
-	JEQ        whole4
-	MOVL       84(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
-	MOVL       92(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
-
-whole4:
-hot5:
-	MOVL         20(SI), R11
-	VPBROADCASTQ 232(SI), Y4
-	MOVL         52(SI), R12
-	VPBROADCASTQ 296(SI), Y5
+	MOVL         20(CX)(SI*4), R11
+	MOVL         532(CX)(SI*4), R12
+	VPBROADCASTQ 2600(CX)(SI*8), Y4
+	VPBROADCASTQ 3624(CX)(SI*8), Y5
 	VPAND        (R9)(R11*8), Y4, Y6
 	VPAND        (R9)(R12*8), Y5, Y7
 	VPXOR        Y7, Y6, Y6
@@ -5274,10 +6040,10 @@ hot5:
 	VSHUFPS      $0x88, Y4, Y6, Y5
 	VSHUFPS      $0xdd, Y4, Y6, Y4
 	VPXOR        Y4, Y5, Y4
-	MOVL         28(SI), R11
-	VPBROADCASTQ 248(SI), Y5
-	MOVL         60(SI), R12
-	VPBROADCASTQ 312(SI), Y6
+	MOVL         28(CX)(SI*4), R11
+	MOVL         540(CX)(SI*4), R12
+	VPBROADCASTQ 2616(CX)(SI*8), Y5
+	VPBROADCASTQ 3640(CX)(SI*8), Y6
 	VPAND        (R9)(R11*8), Y5, Y7
 	VPAND        (R9)(R12*8), Y6, Y8
 	VPXOR        Y8, Y7, Y7
@@ -5312,15 +6078,11 @@ hot5:
 	VPSRLQ       $0x20, Y2, Y3
 	VPOR         Y3, Y2, Y2
 	VPSHUFB      table100<>+0(SB), Y2, Y2
-	VMOVQ        R8, X3
-	VPSLLD       X3, Y2, Y2
 	VPOR         Y2, Y0, Y0
-	TESTQ        R8, R8
-	JNZ          octet
-	VPBROADCASTD 4176(SP), Y1
-	VPSRLVD      Y1, Y0, Y1
-	VPXOR        160(SI), Y1, Y1
-	VPSLLVD      128(SI), Y1, Y1
+	CMPQ         R8, $+0
+	JHI          octet
+	VPXOR        4608(CX)(SI*4), Y0, Y1
+	VPAND        1024(CX)(SI*4), Y1, Y1
 	VPXOR        X2, X2, X2
 	VPCMPEQD     Y2, Y1, Y1
 	VMOVMSKPS    Y1, SI
@@ -5331,8 +6093,7 @@ hot5:
 	MOVQ         values_base+32(FP), SI
 	TESTQ        SI, SI
 	JZ           noValues
-	VPBROADCASTD 4176(SP), Y2
-	VPSLLVD      Y2, Y1, Y2
+	VPBROADCASTD 8536(SP), Y2
 	VPAND        Y1, Y0, Y0
 	VPANDN       Y0, Y2, Y0
 	VMOVDQU      Y0, (SI)(BX*4)
@@ -5341,79 +6102,13 @@ noValues:
 	JMP fewDone
 
 few:
-	MOVQ       48(AX), DI
-	MOVQ       4160(SP), R8
-	LEAQ       (DI)(R8*8), R9
-	CMPB       cold+80(FP), $0x00
-	JEQ        hot6
-	MOVL       64(SI), R10
-	MOVL       96(SI), R11
-	PREFETCHT0 (DI)(R10*8)
-	PREFETCHT0 (DI)(R11*8)
-	PREFETCHT0 -1(R9)(R11*8)
-	MOVL       68(SI), R10
-	MOVL       100(SI), R11
-	PREFETCHT0 (DI)(R10*8)
-	PREFETCHT0 (DI)(R11*8)
-	PREFETCHT0 -1(R9)(R11*8)
-	MOVL       72(SI), R10
-	MOVL       104(SI), R11
-	PREFETCHT0 (DI)(R10*8)
-	PREFETCHT0 (DI)(R11*8)
-	PREFETCHT0 -1(R9)(R11*8)
-	MOVL       76(SI), R10
-	MOVL       108(SI), R11
-	PREFETCHT0 (DI)(R10*8)
-	PREFETCHT0 (DI)(R11*8)
-	PREFETCHT0 -1(R9)(R11*8)
-	MOVL       80(SI), R10
-	MOVL       112(SI), R11
-	PREFETCHT0 (DI)(R10*8)
-	PREFETCHT0 (DI)(R11*8)
-	PREFETCHT0 -1(R9)(R11*8)
-	MOVL       84(SI), R10
-	MOVL       116(SI), R11
-	PREFETCHT0 (DI)(R10*8)
-	PREFETCHT0 (DI)(R11*8)
-	PREFETCHT0 -1(R9)(R11*8)
-	MOVL       88(SI), R10
-	MOVL       120(SI), R11
-	PREFETCHT0 (DI)(R10*8)
-	PREFETCHT0 (DI)(R11*8)
-	PREFETCHT0 -1(R9)(R11*8)
-	MOVL       92(SI), R10
-	MOVL       124(SI), R11
-	PREFETCHT0 (DI)(R10*8)
-	PREFETCHT0 (DI)(R11*8)
-	PREFETCHT0 -1(R9)(R11*8)
-
-	// With every column probed, the first block ends where the next begins.
-	MOVQ       4160(SP), R10
-	CMPQ       R10, 4168(SP)
-	JEQ        whole5
-	MOVL       64(SI), R10
-	PREFETCHT0 -1(R9)(R10*8)
-	MOVL       68(SI), R10
-	PREFETCHT0 -1(R9)(R10*8)
-	MOVL       72(SI), R10
-	PREFETCHT0 -1(R9)(R10*8)
-	MOVL       76(SI), R10
-	PREFETCHT0 -1(R9)(R10*8)
-	MOVL       80(SI), R10
-	PREFETCHT0 -1(R9)(R10*8)
-	MOVL       84(SI), R10
-	PREFETCHT0 -1(R9)(R10*8)
-	MOVL       88(SI), R10
-	PREFETCHT0 -1(R9)(R10*8)
-	MOVL       92(SI), R10
-	PREFETCHT0 -1(R9)(R10*8)
-
-whole5:
-hot6:
-	MOVL         (SI), R9
-	VPBROADCASTQ 192(SI), Y0
-	MOVL         32(SI), R10
-	VPBROADCASTQ 256(SI), Y1
+	MOVQ         56(AX), DI
+	MOVQ         8512(SP), R8
+	LEAQ         (DI)(R8*8), R9
+	MOVL         (CX)(SI*4), R9
+	MOVL         512(CX)(SI*4), R10
+	VPBROADCASTQ 2560(CX)(SI*8), Y0
+	VPBROADCASTQ 3584(CX)(SI*8), Y1
 	MOVL         $0x00000000, R11
 	IMUL3Q       $+8, R8, R12
 	LEAQ         (DI)(R9*8), R9
@@ -5431,11 +6126,11 @@ column:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column
-	MOVL         R11, 4192(SP)
-	MOVL         4(SI), R9
-	VPBROADCASTQ 200(SI), Y0
-	MOVL         36(SI), R10
-	VPBROADCASTQ 264(SI), Y1
+	MOVL         R11, 8576(SP)
+	MOVL         4(CX)(SI*4), R9
+	MOVL         516(CX)(SI*4), R10
+	VPBROADCASTQ 2568(CX)(SI*8), Y0
+	VPBROADCASTQ 3592(CX)(SI*8), Y1
 	MOVL         $0x00000000, R11
 	IMUL3Q       $+8, R8, R12
 	LEAQ         (DI)(R9*8), R9
@@ -5453,11 +6148,11 @@ column2:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column2
-	MOVL         R11, 4196(SP)
-	MOVL         8(SI), R9
-	VPBROADCASTQ 208(SI), Y0
-	MOVL         40(SI), R10
-	VPBROADCASTQ 272(SI), Y1
+	MOVL         R11, 8580(SP)
+	MOVL         8(CX)(SI*4), R9
+	MOVL         520(CX)(SI*4), R10
+	VPBROADCASTQ 2576(CX)(SI*8), Y0
+	VPBROADCASTQ 3600(CX)(SI*8), Y1
 	MOVL         $0x00000000, R11
 	IMUL3Q       $+8, R8, R12
 	LEAQ         (DI)(R9*8), R9
@@ -5475,11 +6170,11 @@ column3:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column3
-	MOVL         R11, 4200(SP)
-	MOVL         12(SI), R9
-	VPBROADCASTQ 216(SI), Y0
-	MOVL         44(SI), R10
-	VPBROADCASTQ 280(SI), Y1
+	MOVL         R11, 8584(SP)
+	MOVL         12(CX)(SI*4), R9
+	MOVL         524(CX)(SI*4), R10
+	VPBROADCASTQ 2584(CX)(SI*8), Y0
+	VPBROADCASTQ 3608(CX)(SI*8), Y1
 	MOVL         $0x00000000, R11
 	IMUL3Q       $+8, R8, R12
 	LEAQ         (DI)(R9*8), R9
@@ -5497,11 +6192,11 @@ column4:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column4
-	MOVL         R11, 4204(SP)
-	MOVL         16(SI), R9
-	VPBROADCASTQ 224(SI), Y0
-	MOVL         48(SI), R10
-	VPBROADCASTQ 288(SI), Y1
+	MOVL         R11, 8588(SP)
+	MOVL         16(CX)(SI*4), R9
+	MOVL         528(CX)(SI*4), R10
+	VPBROADCASTQ 2592(CX)(SI*8), Y0
+	VPBROADCASTQ 3616(CX)(SI*8), Y1
 	MOVL         $0x00000000, R11
 	IMUL3Q       $+8, R8, R12
 	LEAQ         (DI)(R9*8), R9
@@ -5519,11 +6214,11 @@ column5:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column5
-	MOVL         R11, 4208(SP)
-	MOVL         20(SI), R9
-	VPBROADCASTQ 232(SI), Y0
-	MOVL         52(SI), R10
-	VPBROADCASTQ 296(SI), Y1
+	MOVL         R11, 8592(SP)
+	MOVL         20(CX)(SI*4), R9
+	MOVL         532(CX)(SI*4), R10
+	VPBROADCASTQ 2600(CX)(SI*8), Y0
+	VPBROADCASTQ 3624(CX)(SI*8), Y1
 	MOVL         $0x00000000, R11
 	IMUL3Q       $+8, R8, R12
 	LEAQ         (DI)(R9*8), R9
@@ -5541,11 +6236,11 @@ column6:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column6
-	MOVL         R11, 4212(SP)
-	MOVL         24(SI), R9
-	VPBROADCASTQ 240(SI), Y0
-	MOVL         56(SI), R10
-	VPBROADCASTQ 304(SI), Y1
+	MOVL         R11, 8596(SP)
+	MOVL         24(CX)(SI*4), R9
+	MOVL         536(CX)(SI*4), R10
+	VPBROADCASTQ 2608(CX)(SI*8), Y0
+	VPBROADCASTQ 3632(CX)(SI*8), Y1
 	MOVL         $0x00000000, R11
 	IMUL3Q       $+8, R8, R12
 	LEAQ         (DI)(R9*8), R9
@@ -5563,11 +6258,11 @@ column7:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column7
-	MOVL         R11, 4216(SP)
-	MOVL         28(SI), R9
-	VPBROADCASTQ 248(SI), Y0
-	MOVL         60(SI), R10
-	VPBROADCASTQ 312(SI), Y1
+	MOVL         R11, 8600(SP)
+	MOVL         28(CX)(SI*4), R9
+	MOVL         540(CX)(SI*4), R10
+	VPBROADCASTQ 2616(CX)(SI*8), Y0
+	VPBROADCASTQ 3640(CX)(SI*8), Y1
 	MOVL         $0x00000000, R11
 	IMUL3Q       $+8, R8, R8
 	LEAQ         (DI)(R9*8), R9
@@ -5585,12 +6280,10 @@ column8:
 	ADCL         R11, R11
 	SUBQ         $+8, R8
 	JNZ          column8
-	MOVL         R11, 4220(SP)
-	VMOVDQU      4192(SP), Y0
-	VPBROADCASTD 4176(SP), Y1
-	VPSRLVD      Y1, Y0, Y1
-	VPXOR        160(SI), Y1, Y1
-	VPSLLVD      128(SI), Y1, Y1
+	MOVL         R11, 8604(SP)
+	VMOVDQU      8576(SP), Y0
+	VPXOR        4608(CX)(SI*4), Y0, Y1
+	VPAND        1024(CX)(SI*4), Y1, Y1
 	VPXOR        X2, X2, X2
 	VPCMPEQD     Y2, Y1, Y1
 	VMOVMSKPS    Y1, SI
@@ -5601,17 +6294,1001 @@ column8:
 	MOVQ         values_base+32(FP), SI
 	TESTQ        SI, SI
 	JZ           noValues2
-	VPBROADCASTD 4176(SP), Y2
-	VPSLLVD      Y2, Y1, Y2
+	VPBROADCASTD 8536(SP), Y2
 	VPAND        Y1, Y0, Y0
 	VPANDN       Y0, Y2, Y0
 	VMOVDQU      Y0, (SI)(BX*4)
 
 noValues2:
 fewDone:
+	JMP coldDone
+
+cold:
+	LEAQ    (DI), DI
+	ANDL    $+127, DI
+	MOVQ    8512(SP), R8
+	CMPQ    R8, 8520(SP)
+	JNE     apart
+	VPXOR   X0, X0, X0
+	CMPQ    8512(SP), $+4
+	JCS     few2
+	MOVQ    8544(SP), R8
+	LEAQ    table99<>+0(SB), R9
+	IMUL3Q  $+32, R8, R10
+	VMOVDQU -128(R9)(R10*1), Y1
+	MOVQ    8512(SP), R9
+	MOVQ    R9, 8608(SP)
+	MOVQ    8512(SP), R9
+
+octet2:
+	MOVL         $0x00000000, R10
+	SUBQ         $+8, R9
+	CMOVQLT      R10, R9
+	MOVQ         56(AX), R10
+	LEAQ         (R10)(R9*8), R10
+	MOVQ         8608(SP), R11
+	SUBQ         R9, R11
+	VMOVQ        R11, X2
+	MOVQ         R9, 8608(SP)
+	VPSLLD       X2, Y0, Y0
+	LEAQ         (R10)(R8*8), R11
+	MOVL         (CX)(DI*4), R12
+	MOVL         512(CX)(DI*4), R13
+	PREFETCHT0   (R10)(R12*8)
+	PREFETCHT0   (R10)(R13*8)
+	PREFETCHT0   -1(R11)(R13*8)
+	MOVL         8(CX)(DI*4), R12
+	MOVL         520(CX)(DI*4), R13
+	PREFETCHT0   (R10)(R12*8)
+	PREFETCHT0   (R10)(R13*8)
+	PREFETCHT0   -1(R11)(R13*8)
+	MOVL         (CX)(SI*4), R12
+	MOVL         512(CX)(SI*4), R13
+	VPBROADCASTQ 2560(CX)(SI*8), Y2
+	VPBROADCASTQ 3584(CX)(SI*8), Y3
+	VPAND        (R10)(R12*8), Y2, Y4
+	VPAND        (R10)(R13*8), Y3, Y5
+	VPXOR        Y5, Y4, Y4
+	VPAND        -32(R11)(R12*8), Y2, Y2
+	VPAND        -32(R11)(R13*8), Y3, Y3
+	VPXOR        Y3, Y2, Y2
+	VSHUFPS      $0x88, Y2, Y4, Y3
+	VSHUFPS      $0xdd, Y2, Y4, Y2
+	VPXOR        Y2, Y3, Y2
+	MOVL         8(CX)(SI*4), R12
+	MOVL         520(CX)(SI*4), R13
+	VPBROADCASTQ 2576(CX)(SI*8), Y3
+	VPBROADCASTQ 3600(CX)(SI*8), Y4
+	VPAND        (R10)(R12*8), Y3, Y5
+	VPAND        (R10)(R13*8), Y4, Y6
+	VPXOR        Y6, Y5, Y5
+	VPAND        -32(R11)(R12*8), Y3, Y3
+	VPAND        -32(R11)(R13*8), Y4, Y4
+	VPXOR        Y4, Y3, Y3
+	VSHUFPS      $0x88, Y3, Y5, Y4
+	VSHUFPS      $0xdd, Y3, Y5, Y3
+	VPXOR        Y3, Y4, Y3
+	VPBLENDW     $0xaa, Y2, Y3, Y4
+	VPBLENDW     $0xaa, Y3, Y2, Y2
+	VPSHUFB      table95<>+0(SB), Y4, Y3
+	VPXOR        Y3, Y2, Y2
+	MOVL         4(CX)(DI*4), R12
+	MOVL         516(CX)(DI*4), R13
+	PREFETCHT0   (R10)(R12*8)
+	PREFETCHT0   (R10)(R13*8)
+	PREFETCHT0   -1(R11)(R13*8)
+	MOVL         12(CX)(DI*4), R12
+	MOVL         524(CX)(DI*4), R13
+	PREFETCHT0   (R10)(R12*8)
+	PREFETCHT0   (R10)(R13*8)
+	PREFETCHT0   -1(R11)(R13*8)
+	MOVL         4(CX)(SI*4), R12
+	MOVL         516(CX)(SI*4), R13
+	VPBROADCASTQ 2568(CX)(SI*8), Y3
+	VPBROADCASTQ 3592(CX)(SI*8), Y4
+	VPAND        (R10)(R12*8), Y3, Y5
+	VPAND        (R10)(R13*8), Y4, Y6
+	VPXOR        Y6, Y5, Y5
+	VPAND        -32(R11)(R12*8), Y3, Y3
+	VPAND        -32(R11)(R13*8), Y4, Y4
+	VPXOR        Y4, Y3, Y3
+	VSHUFPS      $0x88, Y3, Y5, Y4
+	VSHUFPS      $0xdd, Y3, Y5, Y3
+	VPXOR        Y3, Y4, Y3
+	MOVL         12(CX)(SI*4), R12
+	MOVL         524(CX)(SI*4), R13
+	VPBROADCASTQ 2584(CX)(SI*8), Y4
+	VPBROADCASTQ 3608(CX)(SI*8), Y5
+	VPAND        (R10)(R12*8), Y4, Y6
+	VPAND        (R10)(R13*8), Y5, Y7
+	VPXOR        Y7, Y6, Y6
+	VPAND        -32(R11)(R12*8), Y4, Y4
+	VPAND        -32(R11)(R13*8), Y5, Y5
+	VPXOR        Y5, Y4, Y4
+	VSHUFPS      $0x88, Y4, Y6, Y5
+	VSHUFPS      $0xdd, Y4, Y6, Y4
+	VPXOR        Y4, Y5, Y4
+	VPBLENDW     $0xaa, Y3, Y4, Y5
+	VPBLENDW     $0xaa, Y4, Y3, Y3
+	VPSHUFB      table95<>+0(SB), Y5, Y4
+	VPXOR        Y4, Y3, Y3
+	VPSRLW       $0x08, Y2, Y4
+	VPXOR        Y4, Y2, Y2
+	VPSLLW       $0x08, Y3, Y4
+	VPXOR        Y4, Y3, Y3
+	VPBROADCASTD table96<>+0(SB), Y4
+	VPBLENDVB    Y4, Y3, Y2, Y2
+	VPSRLW       $0x04, Y2, Y3
+	VPXOR        Y3, Y2, Y2
+	VPAND        table97<>+0(SB), Y2, Y2
+	VMOVDQU      table98<>+0(SB), Y3
+	VPSHUFB      Y2, Y3, Y2
+	MOVL         16(CX)(DI*4), R12
+	MOVL         528(CX)(DI*4), R13
+	PREFETCHT0   (R10)(R12*8)
+	PREFETCHT0   (R10)(R13*8)
+	PREFETCHT0   -1(R11)(R13*8)
+	MOVL         24(CX)(DI*4), R12
+	MOVL         536(CX)(DI*4), R13
+	PREFETCHT0   (R10)(R12*8)
+	PREFETCHT0   (R10)(R13*8)
+	PREFETCHT0   -1(R11)(R13*8)
+	MOVL         16(CX)(SI*4), R12
+	MOVL         528(CX)(SI*4), R13
+	VPBROADCASTQ 2592(CX)(SI*8), Y3
+	VPBROADCASTQ 3616(CX)(SI*8), Y4
+	VPAND        (R10)(R12*8), Y3, Y5
+	VPAND        (R10)(R13*8), Y4, Y6
+	VPXOR        Y6, Y5, Y5
+	VPAND        -32(R11)(R12*8), Y3, Y3
+	VPAND        -32(R11)(R13*8), Y4, Y4
+	VPXOR        Y4, Y3, Y3
+	VSHUFPS      $0x88, Y3, Y5, Y4
+	VSHUFPS      $0xdd, Y3, Y5, Y3
+	VPXOR        Y3, Y4, Y3
+	MOVL         24(CX)(SI*4), R12
+	MOVL         536(CX)(SI*4), R13
+	VPBROADCASTQ 2608(CX)(SI*8), Y4
+	VPBROADCASTQ 3632(CX)(SI*8), Y5
+	VPAND        (R10)(R12*8), Y4, Y6
+	VPAND        (R10)(R13*8), Y5, Y7
+	VPXOR        Y7, Y6, Y6
+	VPAND        -32(R11)(R12*8), Y4, Y4
+	VPAND        -32(R11)(R13*8), Y5, Y5
+	VPXOR        Y5, Y4, Y4
+	VSHUFPS      $0x88, Y4, Y6, Y5
+	VSHUFPS      $0xdd, Y4, Y6, Y4
+	VPXOR        Y4, Y5, Y4
+	VPBLENDW     $0xaa, Y3, Y4, Y5
+	VPBLENDW     $0xaa, Y4, Y3, Y3
+	VPSHUFB      table95<>+0(SB), Y5, Y4
+	VPXOR        Y4, Y3, Y3
+	MOVL         20(CX)(DI*4), R12
+	MOVL         532(CX)(DI*4), R13
+	PREFETCHT0   (R10)(R12*8)
+	PREFETCHT0   (R10)(R13*8)
+	PREFETCHT0   -1(R11)(R13*8)
+	MOVL         28(CX)(DI*4), R12
+	MOVL         540(CX)(DI*4), R13
+	PREFETCHT0   (R10)(R12*8)
+	PREFETCHT0   (R10)(R13*8)
+	PREFETCHT0   -1(R11)(R13*8)
+	MOVL         20(CX)(SI*4), R12
+	MOVL         532(CX)(SI*4), R13
+	VPBROADCASTQ 2600(CX)(SI*8), Y4
+	VPBROADCASTQ 3624(CX)(SI*8), Y5
+	VPAND        (R10)(R12*8), Y4, Y6
+	VPAND        (R10)(R13*8), Y5, Y7
+	VPXOR        Y7, Y6, Y6
+	VPAND        -32(R11)(R12*8), Y4, Y4
+	VPAND        -32(R11)(R13*8), Y5, Y5
+	VPXOR        Y5, Y4, Y4
+	VSHUFPS      $0x88, Y4, Y6, Y5
+	VSHUFPS      $0xdd, Y4, Y6, Y4
+	VPXOR        Y4, Y5, Y4
+	MOVL         28(CX)(SI*4), R12
+	MOVL         540(CX)(SI*4), R13
+	VPBROADCASTQ 2616(CX)(SI*8), Y5
+	VPBROADCASTQ 3640(CX)(SI*8), Y6
+	VPAND        (R10)(R12*8), Y5, Y7
+	VPAND        (R10)(R13*8), Y6, Y8
+	VPXOR        Y8, Y7, Y7
+	VPAND        -32(R11)(R12*8), Y5, Y5
+	VPAND        -32(R11)(R13*8), Y6, Y6
+	VPXOR        Y6, Y5, Y5
+	VSHUFPS      $0x88, Y5, Y7, Y6
+	VSHUFPS      $0xdd, Y5, Y7, Y5
+	VPXOR        Y5, Y6, Y5
+	VPBLENDW     $0xaa, Y4, Y5, Y6
+	VPBLENDW     $0xaa, Y5, Y4, Y4
+	VPSHUFB      table95<>+0(SB), Y6, Y5
+	VPXOR        Y5, Y4, Y4
+	VPSRLW       $0x08, Y3, Y5
+	VPXOR        Y5, Y3, Y3
+	VPSLLW       $0x08, Y4, Y5
+	VPXOR        Y5, Y4, Y4
+	VPBROADCASTD table96<>+0(SB), Y5
+	VPBLENDVB    Y5, Y4, Y3, Y3
+	VPSRLW       $0x04, Y3, Y4
+	VPXOR        Y4, Y3, Y3
+	VPAND        table97<>+0(SB), Y3, Y3
+	VMOVDQU      table98<>+0(SB), Y4
+	VPSHUFB      Y3, Y4, Y3
+	VPAND        Y1, Y2, Y2
+	VPAND        Y1, Y3, Y3
+	VPBLENDD     $0xf0, Y3, Y2, Y4
+	VPERM2I128   $0x21, Y3, Y2, Y2
+	VPOR         Y2, Y4, Y2
+	VPSHUFD      $0x4e, Y2, Y3
+	VPOR         Y3, Y2, Y2
+	VPSRLQ       $0x20, Y2, Y3
+	VPOR         Y3, Y2, Y2
+	VPSHUFB      table100<>+0(SB), Y2, Y2
+	VPOR         Y2, Y0, Y0
+	CMPQ         R9, $+0
+	JHI          octet2
+	VPXOR        4608(CX)(SI*4), Y0, Y1
+	VPAND        1024(CX)(SI*4), Y1, Y1
+	VPXOR        X2, X2, X2
+	VPCMPEQD     Y2, Y1, Y1
+	VMOVMSKPS    Y1, SI
+	MOVQ         BX, DI
+	SHRQ         $0x03, DI
+	MOVQ         found_base+56(FP), R8
+	MOVB         SI, (R8)(DI*1)
+	MOVQ         values_base+32(FP), SI
+	TESTQ        SI, SI
+	JZ           noValues3
+	VPBROADCASTD 8536(SP), Y2
+	VPAND        Y1, Y0, Y0
+	VPANDN       Y0, Y2, Y0
+	VMOVDQU      Y0, (SI)(BX*4)
+
+noValues3:
+	JMP fewDone2
+
+few2:
+	MOVQ         56(AX), R8
+	MOVQ         8512(SP), R9
+	LEAQ         (R8)(R9*8), R10
+	MOVL         (CX)(DI*4), R11
+	MOVL         512(CX)(DI*4), R12
+	PREFETCHT0   (R8)(R11*8)
+	PREFETCHT0   (R8)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+	MOVL         4(CX)(DI*4), R11
+	MOVL         516(CX)(DI*4), R12
+	PREFETCHT0   (R8)(R11*8)
+	PREFETCHT0   (R8)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+	MOVL         8(CX)(DI*4), R11
+	MOVL         520(CX)(DI*4), R12
+	PREFETCHT0   (R8)(R11*8)
+	PREFETCHT0   (R8)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+	MOVL         12(CX)(DI*4), R11
+	MOVL         524(CX)(DI*4), R12
+	PREFETCHT0   (R8)(R11*8)
+	PREFETCHT0   (R8)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+	MOVL         16(CX)(DI*4), R11
+	MOVL         528(CX)(DI*4), R12
+	PREFETCHT0   (R8)(R11*8)
+	PREFETCHT0   (R8)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+	MOVL         20(CX)(DI*4), R11
+	MOVL         532(CX)(DI*4), R12
+	PREFETCHT0   (R8)(R11*8)
+	PREFETCHT0   (R8)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+	MOVL         24(CX)(DI*4), R11
+	MOVL         536(CX)(DI*4), R12
+	PREFETCHT0   (R8)(R11*8)
+	PREFETCHT0   (R8)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+	MOVL         28(CX)(DI*4), R11
+	MOVL         540(CX)(DI*4), DI
+	PREFETCHT0   (R8)(R11*8)
+	PREFETCHT0   (R8)(DI*8)
+	PREFETCHT0   -1(R10)(DI*8)
+	MOVL         (CX)(SI*4), DI
+	MOVL         512(CX)(SI*4), R10
+	VPBROADCASTQ 2560(CX)(SI*8), Y0
+	VPBROADCASTQ 3584(CX)(SI*8), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R9, R12
+	LEAQ         (R8)(DI*8), DI
+	LEAQ         (R8)(R10*8), R10
+
+column9:
+	VMOVQ        -8(DI)(R12*1), X2
+	VPAND        X2, X0, X2
+	VMOVQ        -8(R10)(R12*1), X3
+	VPAND        X3, X1, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R13
+	POPCNTQ      R13, R13
+	SHRL         $0x01, R13
+	ADCL         R11, R11
+	SUBQ         $+8, R12
+	JNZ          column9
+	MOVL         R11, 8616(SP)
+	MOVL         4(CX)(SI*4), DI
+	MOVL         516(CX)(SI*4), R10
+	VPBROADCASTQ 2568(CX)(SI*8), Y0
+	VPBROADCASTQ 3592(CX)(SI*8), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R9, R12
+	LEAQ         (R8)(DI*8), DI
+	LEAQ         (R8)(R10*8), R10
+
+column10:
+	VMOVQ        -8(DI)(R12*1), X2
+	VPAND        X2, X0, X2
+	VMOVQ        -8(R10)(R12*1), X3
+	VPAND        X3, X1, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R13
+	POPCNTQ      R13, R13
+	SHRL         $0x01, R13
+	ADCL         R11, R11
+	SUBQ         $+8, R12
+	JNZ          column10
+	MOVL         R11, 8620(SP)
+	MOVL         8(CX)(SI*4), DI
+	MOVL         520(CX)(SI*4), R10
+	VPBROADCASTQ 2576(CX)(SI*8), Y0
+	VPBROADCASTQ 3600(CX)(SI*8), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R9, R12
+	LEAQ         (R8)(DI*8), DI
+	LEAQ         (R8)(R10*8), R10
+
+column11:
+	VMOVQ        -8(DI)(R12*1), X2
+	VPAND        X2, X0, X2
+	VMOVQ        -8(R10)(R12*1), X3
+	VPAND        X3, X1, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R13
+	POPCNTQ      R13, R13
+	SHRL         $0x01, R13
+	ADCL         R11, R11
+	SUBQ         $+8, R12
+	JNZ          column11
+	MOVL         R11, 8624(SP)
+	MOVL         12(CX)(SI*4), DI
+	MOVL         524(CX)(SI*4), R10
+	VPBROADCASTQ 2584(CX)(SI*8), Y0
+	VPBROADCASTQ 3608(CX)(SI*8), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R9, R12
+	LEAQ         (R8)(DI*8), DI
+	LEAQ         (R8)(R10*8), R10
+
+column12:
+	VMOVQ        -8(DI)(R12*1), X2
+	VPAND        X2, X0, X2
+	VMOVQ        -8(R10)(R12*1), X3
+	VPAND        X3, X1, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R13
+	POPCNTQ      R13, R13
+	SHRL         $0x01, R13
+	ADCL         R11, R11
+	SUBQ         $+8, R12
+	JNZ          column12
+	MOVL         R11, 8628(SP)
+	MOVL         16(CX)(SI*4), DI
+	MOVL         528(CX)(SI*4), R10
+	VPBROADCASTQ 2592(CX)(SI*8), Y0
+	VPBROADCASTQ 3616(CX)(SI*8), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R9, R12
+	LEAQ         (R8)(DI*8), DI
+	LEAQ         (R8)(R10*8), R10
+
+column13:
+	VMOVQ        -8(DI)(R12*1), X2
+	VPAND        X2, X0, X2
+	VMOVQ        -8(R10)(R12*1), X3
+	VPAND        X3, X1, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R13
+	POPCNTQ      R13, R13
+	SHRL         $0x01, R13
+	ADCL         R11, R11
+	SUBQ         $+8, R12
+	JNZ          column13
+	MOVL         R11, 8632(SP)
+	MOVL         20(CX)(SI*4), DI
+	MOVL         532(CX)(SI*4), R10
+	VPBROADCASTQ 2600(CX)(SI*8), Y0
+	VPBROADCASTQ 3624(CX)(SI*8), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R9, R12
+	LEAQ         (R8)(DI*8), DI
+	LEAQ         (R8)(R10*8), R10
+
+column14:
+	VMOVQ        -8(DI)(R12*1), X2
+	VPAND        X2, X0, X2
+	VMOVQ        -8(R10)(R12*1), X3
+	VPAND        X3, X1, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R13
+	POPCNTQ      R13, R13
+	SHRL         $0x01, R13
+	ADCL         R11, R11
+	SUBQ         $+8, R12
+	JNZ          column14
+	MOVL         R11, 8636(SP)
+	MOVL         24(CX)(SI*4), DI
+	MOVL         536(CX)(SI*4), R10
+	VPBROADCASTQ 2608(CX)(SI*8), Y0
+	VPBROADCASTQ 3632(CX)(SI*8), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R9, R12
+	LEAQ         (R8)(DI*8), DI
+	LEAQ         (R8)(R10*8), R10
+
+column15:
+	VMOVQ        -8(DI)(R12*1), X2
+	VPAND        X2, X0, X2
+	VMOVQ        -8(R10)(R12*1), X3
+	VPAND        X3, X1, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R13
+	POPCNTQ      R13, R13
+	SHRL         $0x01, R13
+	ADCL         R11, R11
+	SUBQ         $+8, R12
+	JNZ          column15
+	MOVL         R11, 8640(SP)
+	MOVL         28(CX)(SI*4), DI
+	MOVL         540(CX)(SI*4), R10
+	VPBROADCASTQ 2616(CX)(SI*8), Y0
+	VPBROADCASTQ 3640(CX)(SI*8), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R9, R9
+	LEAQ         (R8)(DI*8), DI
+	LEAQ         (R8)(R10*8), R8
+
+column16:
+	VMOVQ        -8(DI)(R9*1), X2
+	VPAND        X2, X0, X2
+	VMOVQ        -8(R8)(R9*1), X3
+	VPAND        X3, X1, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R10
+	POPCNTQ      R10, R10
+	SHRL         $0x01, R10
+	ADCL         R11, R11
+	SUBQ         $+8, R9
+	JNZ          column16
+	MOVL         R11, 8644(SP)
+	VMOVDQU      8616(SP), Y0
+	VPXOR        4608(CX)(SI*4), Y0, Y1
+	VPAND        1024(CX)(SI*4), Y1, Y1
+	VPXOR        X2, X2, X2
+	VPCMPEQD     Y2, Y1, Y1
+	VMOVMSKPS    Y1, SI
+	MOVQ         BX, DI
+	SHRQ         $0x03, DI
+	MOVQ         found_base+56(FP), R8
+	MOVB         SI, (R8)(DI*1)
+	MOVQ         values_base+32(FP), SI
+	TESTQ        SI, SI
+	JZ           noValues4
+	VPBROADCASTD 8536(SP), Y2
+	VPAND        Y1, Y0, Y0
+	VPANDN       Y0, Y2, Y0
+	VMOVDQU      Y0, (SI)(BX*4)
+
+noValues4:
+fewDone2:
+	JMP apartDone
+
+apart:
+	VPXOR   X0, X0, X0
+	CMPQ    8512(SP), $+4
+	JCS     few3
+	MOVQ    8544(SP), R8
+	LEAQ    table99<>+0(SB), R9
+	IMUL3Q  $+32, R8, R10
+	VMOVDQU -128(R9)(R10*1), Y1
+	MOVQ    8512(SP), R9
+	MOVQ    R9, 8648(SP)
+	MOVQ    8512(SP), R9
+
+octet3:
+	MOVL         $0x00000000, R10
+	SUBQ         $+8, R9
+	CMOVQLT      R10, R9
+	MOVQ         56(AX), R10
+	LEAQ         (R10)(R9*8), R10
+	MOVQ         8648(SP), R11
+	SUBQ         R9, R11
+	VMOVQ        R11, X2
+	MOVQ         R9, 8648(SP)
+	VPSLLD       X2, Y0, Y0
+	LEAQ         (R10)(R8*8), R11
+	MOVL         (CX)(DI*4), R12
+	MOVL         512(CX)(DI*4), R13
+	PREFETCHT0   (R10)(R12*8)
+	PREFETCHT0   -1(R11)(R12*8)
+	PREFETCHT0   (R10)(R13*8)
+	PREFETCHT0   -1(R11)(R13*8)
+	MOVL         8(CX)(DI*4), R12
+	MOVL         520(CX)(DI*4), R13
+	PREFETCHT0   (R10)(R12*8)
+	PREFETCHT0   -1(R11)(R12*8)
+	PREFETCHT0   (R10)(R13*8)
+	PREFETCHT0   -1(R11)(R13*8)
+	MOVL         (CX)(SI*4), R12
+	MOVL         512(CX)(SI*4), R13
+	VPBROADCASTQ 2560(CX)(SI*8), Y2
+	VPBROADCASTQ 3584(CX)(SI*8), Y3
+	VPAND        (R10)(R12*8), Y2, Y4
+	VPAND        (R10)(R13*8), Y3, Y5
+	VPXOR        Y5, Y4, Y4
+	VPAND        -32(R11)(R12*8), Y2, Y2
+	VPAND        -32(R11)(R13*8), Y3, Y3
+	VPXOR        Y3, Y2, Y2
+	VSHUFPS      $0x88, Y2, Y4, Y3
+	VSHUFPS      $0xdd, Y2, Y4, Y2
+	VPXOR        Y2, Y3, Y2
+	MOVL         8(CX)(SI*4), R12
+	MOVL         520(CX)(SI*4), R13
+	VPBROADCASTQ 2576(CX)(SI*8), Y3
+	VPBROADCASTQ 3600(CX)(SI*8), Y4
+	VPAND        (R10)(R12*8), Y3, Y5
+	VPAND        (R10)(R13*8), Y4, Y6
+	VPXOR        Y6, Y5, Y5
+	VPAND        -32(R11)(R12*8), Y3, Y3
+	VPAND        -32(R11)(R13*8), Y4, Y4
+	VPXOR        Y4, Y3, Y3
+	VSHUFPS      $0x88, Y3, Y5, Y4
+	VSHUFPS      $0xdd, Y3, Y5, Y3
+	VPXOR        Y3, Y4, Y3
+	VPBLENDW     $0xaa, Y2, Y3, Y4
+	VPBLENDW     $0xaa, Y3, Y2, Y2
+	VPSHUFB      table95<>+0(SB), Y4, Y3
+	VPXOR        Y3, Y2, Y2
+	MOVL         4(CX)(DI*4), R12
+	MOVL         516(CX)(DI*4), R13
+	PREFETCHT0   (R10)(R12*8)
+	PREFETCHT0   -1(R11)(R12*8)
+	PREFETCHT0   (R10)(R13*8)
+	PREFETCHT0   -1(R11)(R13*8)
+	MOVL         12(CX)(DI*4), R12
+	MOVL         524(CX)(DI*4), R13
+	PREFETCHT0   (R10)(R12*8)
+	PREFETCHT0   -1(R11)(R12*8)
+	PREFETCHT0   (R10)(R13*8)
+	PREFETCHT0   -1(R11)(R13*8)
+	MOVL         4(CX)(SI*4), R12
+	MOVL         516(CX)(SI*4), R13
+	VPBROADCASTQ 2568(CX)(SI*8), Y3
+	VPBROADCASTQ 3592(CX)(SI*8), Y4
+	VPAND        (R10)(R12*8), Y3, Y5
+	VPAND        (R10)(R13*8), Y4, Y6
+	VPXOR        Y6, Y5, Y5
+	VPAND        -32(R11)(R12*8), Y3, Y3
+	VPAND        -32(R11)(R13*8), Y4, Y4
+	VPXOR        Y4, Y3, Y3
+	VSHUFPS      $0x88, Y3, Y5, Y4
+	VSHUFPS      $0xdd, Y3, Y5, Y3
+	VPXOR        Y3, Y4, Y3
+	MOVL         12(CX)(SI*4), R12
+	MOVL         524(CX)(SI*4), R13
+	VPBROADCASTQ 2584(CX)(SI*8), Y4
+	VPBROADCASTQ 3608(CX)(SI*8), Y5
+	VPAND        (R10)(R12*8), Y4, Y6
+	VPAND        (R10)(R13*8), Y5, Y7
+	VPXOR        Y7, Y6, Y6
+	VPAND        -32(R11)(R12*8), Y4, Y4
+	VPAND        -32(R11)(R13*8), Y5, Y5
+	VPXOR        Y5, Y4, Y4
+	VSHUFPS      $0x88, Y4, Y6, Y5
+	VSHUFPS      $0xdd, Y4, Y6, Y4
+	VPXOR        Y4, Y5, Y4
+	VPBLENDW     $0xaa, Y3, Y4, Y5
+	VPBLENDW     $0xaa, Y4, Y3, Y3
+	VPSHUFB      table95<>+0(SB), Y5, Y4
+	VPXOR        Y4, Y3, Y3
+	VPSRLW       $0x08, Y2, Y4
+	VPXOR        Y4, Y2, Y2
+	VPSLLW       $0x08, Y3, Y4
+	VPXOR        Y4, Y3, Y3
+	VPBROADCASTD table96<>+0(SB), Y4
+	VPBLENDVB    Y4, Y3, Y2, Y2
+	VPSRLW       $0x04, Y2, Y3
+	VPXOR        Y3, Y2, Y2
+	VPAND        table97<>+0(SB), Y2, Y2
+	VMOVDQU      table98<>+0(SB), Y3
+	VPSHUFB      Y2, Y3, Y2
+	MOVL         16(CX)(DI*4), R12
+	MOVL         528(CX)(DI*4), R13
+	PREFETCHT0   (R10)(R12*8)
+	PREFETCHT0   -1(R11)(R12*8)
+	PREFETCHT0   (R10)(R13*8)
+	PREFETCHT0   -1(R11)(R13*8)
+	MOVL         24(CX)(DI*4), R12
+	MOVL         536(CX)(DI*4), R13
+	PREFETCHT0   (R10)(R12*8)
+	PREFETCHT0   -1(R11)(R12*8)
+	PREFETCHT0   (R10)(R13*8)
+	PREFETCHT0   -1(R11)(R13*8)
+	MOVL         16(CX)(SI*4), R12
+	MOVL         528(CX)(SI*4), R13
+	VPBROADCASTQ 2592(CX)(SI*8), Y3
+	VPBROADCASTQ 3616(CX)(SI*8), Y4
+	VPAND        (R10)(R12*8), Y3, Y5
+	VPAND        (R10)(R13*8), Y4, Y6
+	VPXOR        Y6, Y5, Y5
+	VPAND        -32(R11)(R12*8), Y3, Y3
+	VPAND        -32(R11)(R13*8), Y4, Y4
+	VPXOR        Y4, Y3, Y3
+	VSHUFPS      $0x88, Y3, Y5, Y4
+	VSHUFPS      $0xdd, Y3, Y5, Y3
+	VPXOR        Y3, Y4, Y3
+	MOVL         24(CX)(SI*4), R12
+	MOVL         536(CX)(SI*4), R13
+	VPBROADCASTQ 2608(CX)(SI*8), Y4
+	VPBROADCASTQ 3632(CX)(SI*8), Y5
+	VPAND        (R10)(R12*8), Y4, Y6
+	VPAND        (R10)(R13*8), Y5, Y7
+	VPXOR        Y7, Y6, Y6
+	VPAND        -32(R11)(R12*8), Y4, Y4
+	VPAND        -32(R11)(R13*8), Y5, Y5
+	VPXOR        Y5, Y4, Y4
+	VSHUFPS      $0x88, Y4, Y6, Y5
+	VSHUFPS      $0xdd, Y4, Y6, Y4
+	VPXOR        Y4, Y5, Y4
+	VPBLENDW     $0xaa, Y3, Y4, Y5
+	VPBLENDW     $0xaa, Y4, Y3, Y3
+	VPSHUFB      table95<>+0(SB), Y5, Y4
+	VPXOR        Y4, Y3, Y3
+	MOVL         20(CX)(DI*4), R12
+	MOVL         532(CX)(DI*4), R13
+	PREFETCHT0   (R10)(R12*8)
+	PREFETCHT0   -1(R11)(R12*8)
+	PREFETCHT0   (R10)(R13*8)
+	PREFETCHT0   -1(R11)(R13*8)
+	MOVL         28(CX)(DI*4), R12
+	MOVL         540(CX)(DI*4), R13
+	PREFETCHT0   (R10)(R12*8)
+	PREFETCHT0   -1(R11)(R12*8)
+	PREFETCHT0   (R10)(R13*8)
+	PREFETCHT0   -1(R11)(R13*8)
+	MOVL         20(CX)(SI*4), R12
+	MOVL         532(CX)(SI*4), R13
+	VPBROADCASTQ 2600(CX)(SI*8), Y4
+	VPBROADCASTQ 3624(CX)(SI*8), Y5
+	VPAND        (R10)(R12*8), Y4, Y6
+	VPAND        (R10)(R13*8), Y5, Y7
+	VPXOR        Y7, Y6, Y6
+	VPAND        -32(R11)(R12*8), Y4, Y4
+	VPAND        -32(R11)(R13*8), Y5, Y5
+	VPXOR        Y5, Y4, Y4
+	VSHUFPS      $0x88, Y4, Y6, Y5
+	VSHUFPS      $0xdd, Y4, Y6, Y4
+	VPXOR        Y4, Y5, Y4
+	MOVL         28(CX)(SI*4), R12
+	MOVL         540(CX)(SI*4), R13
+	VPBROADCASTQ 2616(CX)(SI*8), Y5
+	VPBROADCASTQ 3640(CX)(SI*8), Y6
+	VPAND        (R10)(R12*8), Y5, Y7
+	VPAND        (R10)(R13*8), Y6, Y8
+	VPXOR        Y8, Y7, Y7
+	VPAND        -32(R11)(R12*8), Y5, Y5
+	VPAND        -32(R11)(R13*8), Y6, Y6
+	VPXOR        Y6, Y5, Y5
+	VSHUFPS      $0x88, Y5, Y7, Y6
+	VSHUFPS      $0xdd, Y5, Y7, Y5
+	VPXOR        Y5, Y6, Y5
+	VPBLENDW     $0xaa, Y4, Y5, Y6
+	VPBLENDW     $0xaa, Y5, Y4, Y4
+	VPSHUFB      table95<>+0(SB), Y6, Y5
+	VPXOR        Y5, Y4, Y4
+	VPSRLW       $0x08, Y3, Y5
+	VPXOR        Y5, Y3, Y3
+	VPSLLW       $0x08, Y4, Y5
+	VPXOR        Y5, Y4, Y4
+	VPBROADCASTD table96<>+0(SB), Y5
+	VPBLENDVB    Y5, Y4, Y3, Y3
+	VPSRLW       $0x04, Y3, Y4
+	VPXOR        Y4, Y3, Y3
+	VPAND        table97<>+0(SB), Y3, Y3
+	VMOVDQU      table98<>+0(SB), Y4
+	VPSHUFB      Y3, Y4, Y3
+	VPAND        Y1, Y2, Y2
+	VPAND        Y1, Y3, Y3
+	VPBLENDD     $0xf0, Y3, Y2, Y4
+	VPERM2I128   $0x21, Y3, Y2, Y2
+	VPOR         Y2, Y4, Y2
+	VPSHUFD      $0x4e, Y2, Y3
+	VPOR         Y3, Y2, Y2
+	VPSRLQ       $0x20, Y2, Y3
+	VPOR         Y3, Y2, Y2
+	VPSHUFB      table100<>+0(SB), Y2, Y2
+	VPOR         Y2, Y0, Y0
+	CMPQ         R9, $+0
+	JHI          octet3
+	VPXOR        4608(CX)(SI*4), Y0, Y1
+	VPAND        1024(CX)(SI*4), Y1, Y1
+	VPXOR        X2, X2, X2
+	VPCMPEQD     Y2, Y1, Y1
+	VMOVMSKPS    Y1, SI
+	MOVQ         BX, DI
+	SHRQ         $0x03, DI
+	MOVQ         found_base+56(FP), R8
+	MOVB         SI, (R8)(DI*1)
+	MOVQ         values_base+32(FP), SI
+	TESTQ        SI, SI
+	JZ           noValues5
+	VPBROADCASTD 8536(SP), Y2
+	VPAND        Y1, Y0, Y0
+	VPANDN       Y0, Y2, Y0
+	VMOVDQU      Y0, (SI)(BX*4)
+
+noValues5:
+	JMP fewDone3
+
+few3:
+	MOVQ         56(AX), R8
+	MOVQ         8512(SP), R9
+	LEAQ         (R8)(R9*8), R10
+	MOVL         (CX)(DI*4), R11
+	MOVL         512(CX)(DI*4), R12
+	PREFETCHT0   (R8)(R11*8)
+	PREFETCHT0   -1(R10)(R11*8)
+	PREFETCHT0   (R8)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+	MOVL         4(CX)(DI*4), R11
+	MOVL         516(CX)(DI*4), R12
+	PREFETCHT0   (R8)(R11*8)
+	PREFETCHT0   -1(R10)(R11*8)
+	PREFETCHT0   (R8)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+	MOVL         8(CX)(DI*4), R11
+	MOVL         520(CX)(DI*4), R12
+	PREFETCHT0   (R8)(R11*8)
+	PREFETCHT0   -1(R10)(R11*8)
+	PREFETCHT0   (R8)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+	MOVL         12(CX)(DI*4), R11
+	MOVL         524(CX)(DI*4), R12
+	PREFETCHT0   (R8)(R11*8)
+	PREFETCHT0   -1(R10)(R11*8)
+	PREFETCHT0   (R8)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+	MOVL         16(CX)(DI*4), R11
+	MOVL         528(CX)(DI*4), R12
+	PREFETCHT0   (R8)(R11*8)
+	PREFETCHT0   -1(R10)(R11*8)
+	PREFETCHT0   (R8)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+	MOVL         20(CX)(DI*4), R11
+	MOVL         532(CX)(DI*4), R12
+	PREFETCHT0   (R8)(R11*8)
+	PREFETCHT0   -1(R10)(R11*8)
+	PREFETCHT0   (R8)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+	MOVL         24(CX)(DI*4), R11
+	MOVL         536(CX)(DI*4), R12
+	PREFETCHT0   (R8)(R11*8)
+	PREFETCHT0   -1(R10)(R11*8)
+	PREFETCHT0   (R8)(R12*8)
+	PREFETCHT0   -1(R10)(R12*8)
+	MOVL         28(CX)(DI*4), R11
+	MOVL         540(CX)(DI*4), DI
+	PREFETCHT0   (R8)(R11*8)
+	PREFETCHT0   -1(R10)(R11*8)
+	PREFETCHT0   (R8)(DI*8)
+	PREFETCHT0   -1(R10)(DI*8)
+	MOVL         (CX)(SI*4), DI
+	MOVL         512(CX)(SI*4), R10
+	VPBROADCASTQ 2560(CX)(SI*8), Y0
+	VPBROADCASTQ 3584(CX)(SI*8), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R9, R12
+	LEAQ         (R8)(DI*8), DI
+	LEAQ         (R8)(R10*8), R10
+
+column17:
+	VMOVQ        -8(DI)(R12*1), X2
+	VPAND        X2, X0, X2
+	VMOVQ        -8(R10)(R12*1), X3
+	VPAND        X3, X1, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R13
+	POPCNTQ      R13, R13
+	SHRL         $0x01, R13
+	ADCL         R11, R11
+	SUBQ         $+8, R12
+	JNZ          column17
+	MOVL         R11, 8656(SP)
+	MOVL         4(CX)(SI*4), DI
+	MOVL         516(CX)(SI*4), R10
+	VPBROADCASTQ 2568(CX)(SI*8), Y0
+	VPBROADCASTQ 3592(CX)(SI*8), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R9, R12
+	LEAQ         (R8)(DI*8), DI
+	LEAQ         (R8)(R10*8), R10
+
+column18:
+	VMOVQ        -8(DI)(R12*1), X2
+	VPAND        X2, X0, X2
+	VMOVQ        -8(R10)(R12*1), X3
+	VPAND        X3, X1, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R13
+	POPCNTQ      R13, R13
+	SHRL         $0x01, R13
+	ADCL         R11, R11
+	SUBQ         $+8, R12
+	JNZ          column18
+	MOVL         R11, 8660(SP)
+	MOVL         8(CX)(SI*4), DI
+	MOVL         520(CX)(SI*4), R10
+	VPBROADCASTQ 2576(CX)(SI*8), Y0
+	VPBROADCASTQ 3600(CX)(SI*8), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R9, R12
+	LEAQ         (R8)(DI*8), DI
+	LEAQ         (R8)(R10*8), R10
+
+column19:
+	VMOVQ        -8(DI)(R12*1), X2
+	VPAND        X2, X0, X2
+	VMOVQ        -8(R10)(R12*1), X3
+	VPAND        X3, X1, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R13
+	POPCNTQ      R13, R13
+	SHRL         $0x01, R13
+	ADCL         R11, R11
+	SUBQ         $+8, R12
+	JNZ          column19
+	MOVL         R11, 8664(SP)
+	MOVL         12(CX)(SI*4), DI
+	MOVL         524(CX)(SI*4), R10
+	VPBROADCASTQ 2584(CX)(SI*8), Y0
+	VPBROADCASTQ 3608(CX)(SI*8), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R9, R12
+	LEAQ         (R8)(DI*8), DI
+	LEAQ         (R8)(R10*8), R10
+
+column20:
+	VMOVQ        -8(DI)(R12*1), X2
+	VPAND        X2, X0, X2
+	VMOVQ        -8(R10)(R12*1), X3
+	VPAND        X3, X1, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R13
+	POPCNTQ      R13, R13
+	SHRL         $0x01, R13
+	ADCL         R11, R11
+	SUBQ         $+8, R12
+	JNZ          column20
+	MOVL         R11, 8668(SP)
+	MOVL         16(CX)(SI*4), DI
+	MOVL         528(CX)(SI*4), R10
+	VPBROADCASTQ 2592(CX)(SI*8), Y0
+	VPBROADCASTQ 3616(CX)(SI*8), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R9, R12
+	LEAQ         (R8)(DI*8), DI
+	LEAQ         (R8)(R10*8), R10
+
+column21:
+	VMOVQ        -8(DI)(R12*1), X2
+	VPAND        X2, X0, X2
+	VMOVQ        -8(R10)(R12*1), X3
+	VPAND        X3, X1, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R13
+	POPCNTQ      R13, R13
+	SHRL         $0x01, R13
+	ADCL         R11, R11
+	SUBQ         $+8, R12
+	JNZ          column21
+	MOVL         R11, 8672(SP)
+	MOVL         20(CX)(SI*4), DI
+	MOVL         532(CX)(SI*4), R10
+	VPBROADCASTQ 2600(CX)(SI*8), Y0
+	VPBROADCASTQ 3624(CX)(SI*8), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R9, R12
+	LEAQ         (R8)(DI*8), DI
+	LEAQ         (R8)(R10*8), R10
+
+column22:
+	VMOVQ        -8(DI)(R12*1), X2
+	VPAND        X2, X0, X2
+	VMOVQ        -8(R10)(R12*1), X3
+	VPAND        X3, X1, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R13
+	POPCNTQ      R13, R13
+	SHRL         $0x01, R13
+	ADCL         R11, R11
+	SUBQ         $+8, R12
+	JNZ          column22
+	MOVL         R11, 8676(SP)
+	MOVL         24(CX)(SI*4), DI
+	MOVL         536(CX)(SI*4), R10
+	VPBROADCASTQ 2608(CX)(SI*8), Y0
+	VPBROADCASTQ 3632(CX)(SI*8), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R9, R12
+	LEAQ         (R8)(DI*8), DI
+	LEAQ         (R8)(R10*8), R10
+
+column23:
+	VMOVQ        -8(DI)(R12*1), X2
+	VPAND        X2, X0, X2
+	VMOVQ        -8(R10)(R12*1), X3
+	VPAND        X3, X1, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R13
+	POPCNTQ      R13, R13
+	SHRL         $0x01, R13
+	ADCL         R11, R11
+	SUBQ         $+8, R12
+	JNZ          column23
+	MOVL         R11, 8680(SP)
+	MOVL         28(CX)(SI*4), DI
+	MOVL         540(CX)(SI*4), R10
+	VPBROADCASTQ 2616(CX)(SI*8), Y0
+	VPBROADCASTQ 3640(CX)(SI*8), Y1
+	MOVL         $0x00000000, R11
+	IMUL3Q       $+8, R9, R9
+	LEAQ         (R8)(DI*8), DI
+	LEAQ         (R8)(R10*8), R8
+
+column24:
+	VMOVQ        -8(DI)(R9*1), X2
+	VPAND        X2, X0, X2
+	VMOVQ        -8(R8)(R9*1), X3
+	VPAND        X3, X1, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R10
+	POPCNTQ      R10, R10
+	SHRL         $0x01, R10
+	ADCL         R11, R11
+	SUBQ         $+8, R9
+	JNZ          column24
+	MOVL         R11, 8684(SP)
+	VMOVDQU      8656(SP), Y0
+	VPXOR        4608(CX)(SI*4), Y0, Y1
+	VPAND        1024(CX)(SI*4), Y1, Y1
+	VPXOR        X2, X2, X2
+	VPCMPEQD     Y2, Y1, Y1
+	VMOVMSKPS    Y1, SI
+	MOVQ         BX, DI
+	SHRQ         $0x03, DI
+	MOVQ         found_base+56(FP), R8
+	MOVB         SI, (R8)(DI*1)
+	MOVQ         values_base+32(FP), SI
+	TESTQ        SI, SI
+	JZ           noValues6
+	VPBROADCASTD 8536(SP), Y2
+	VPAND        Y1, Y0, Y0
+	VPANDN       Y0, Y2, Y0
+	VMOVDQU      Y0, (SI)(BX*4)
+
+noValues6:
+fewDone3:
+apartDone:
+coldDone:
 probed:
 	ADDQ $+8, DX
-	CMPQ DX, 4184(SP)
+	CMPQ DX, 8560(SP)
 	JLT  turn
 	VZEROUPPER
 	RET
@@ -5774,14 +7451,14 @@ step:
 	VPAND          Y12, Y11, Y11
 	VCVTDQ2PS      Y11, Y11
 	VPSRLD         $0x17, Y11, Y11
-	VPBROADCASTD   table55<>+0(SB), Y12
+	VPBROADCASTD   table56<>+0(SB), Y12
 	VPSUBUSB       Y12, Y11, Y11
 	VPUNPCKLDQ     Y10, Y11, Y12
 	VPUNPCKHDQ     Y10, Y11, Y10
 	VPERMQ         $0xd8, Y11, Y11
 	VPSRLVQ        Y12, Y5, Y5
 	VPSRLVQ        Y10, Y7, Y7
-	VPBROADCASTQ   table42<>+0(SB), Y13
+	VPBROADCASTQ   table43<>+0(SB), Y13
 	VPSUBQ         Y12, Y13, Y14
 	VPSUBQ         Y10, Y13, Y13
 	VPSLLVQ        Y14, Y8, Y14
@@ -5945,9 +7622,9 @@ group:
 	VPUNPCKHQDQ    Y1, Y0, Y2
 	VPUNPCKLQDQ    Y1, Y0, Y0
 	VPSLLVQ        table101<>+0(SB), Y2, Y1
-	VPSRLVQ        table57<>+0(SB), Y2, Y2
-	VPSLLVQ        table58<>+0(SB), Y0, Y3
-	VPSRLVQ        table57<>+0(SB), Y0, Y0
+	VPSRLVQ        table58<>+0(SB), Y2, Y2
+	VPSLLVQ        table59<>+0(SB), Y0, Y3
+	VPSRLVQ        table58<>+0(SB), Y0, Y0
 	VPOR           Y1, Y0, Y0
 	VBROADCASTI128 48(DX), Y1
 	VINSERTI128    $0x01, 240(DX), Y1, Y1
@@ -5956,9 +7633,9 @@ group:
 	VPUNPCKHQDQ    Y4, Y1, Y5
 	VPUNPCKLQDQ    Y4, Y1, Y1
 	VPSLLVQ        table102<>+0(SB), Y5, Y4
-	VPSRLVQ        table59<>+0(SB), Y5, Y5
-	VPSLLVQ        table60<>+0(SB), Y1, Y6
-	VPSRLVQ        table59<>+0(SB), Y1, Y1
+	VPSRLVQ        table60<>+0(SB), Y5, Y5
+	VPSLLVQ        table61<>+0(SB), Y1, Y6
+	VPSRLVQ        table60<>+0(SB), Y1, Y1
 	VPOR           Y4, Y1, Y1
 	VBROADCASTI128 96(DX), Y4
 	VINSERTI128    $0x01, 288(DX), Y4, Y4
@@ -5967,9 +7644,9 @@ group:
 	VPUNPCKHQDQ    Y7, Y4, Y8
 	VPUNPCKLQDQ    Y7, Y4, Y4
 	VPSLLVQ        table103<>+0(SB), Y8, Y7
-	VPSRLVQ        table61<>+0(SB), Y8, Y8
-	VPSLLVQ        table62<>+0(SB), Y4, Y9
-	VPSRLVQ        table61<>+0(SB), Y4, Y4
+	VPSRLVQ        table62<>+0(SB), Y8, Y8
+	VPSLLVQ        table63<>+0(SB), Y4, Y9
+	VPSRLVQ        table62<>+0(SB), Y4, Y4
 	VPOR           Y7, Y4, Y4
 	VBROADCASTI128 144(DX), Y7
 	VINSERTI128    $0x01, 336(DX), Y7, Y7
@@ -5978,11 +7655,11 @@ group:
 	VPUNPCKHQDQ    Y10, Y7, Y11
 	VPUNPCKLQDQ    Y10, Y7, Y7
 	VPSLLVQ        table104<>+0(SB), Y11, Y10
-	VPSRLVQ        table63<>+0(SB), Y11, Y11
-	VPSLLVQ        table64<>+0(SB), Y7, Y12
-	VPSRLVQ        table63<>+0(SB), Y7, Y7
+	VPSRLVQ        table64<>+0(SB), Y11, Y11
+	VPSLLVQ        table65<>+0(SB), Y7, Y12
+	VPSRLVQ        table64<>+0(SB), Y7, Y7
 	VPOR           Y10, Y7, Y7
-	VMOVDQU        table65<>+0(SB), Y10
+	VMOVDQU        table66<>+0(SB), Y10
 	VPSHUFB        Y10, Y3, Y3
 	VPSHUFB        Y10, Y6, Y6
 	VPSHUFB        Y10, Y9, Y9
@@ -5991,7 +7668,7 @@ group:
 	VPUNPCKLWD     Y10, Y9, Y6
 	VPUNPCKLDQ     Y6, Y3, Y3
 	VPERMQ         $0xd8, Y3, Y3
-	VMOVDQU        table65<>+0(SB), Y6
+	VMOVDQU        table66<>+0(SB), Y6
 	VPSHUFB        Y6, Y0, Y0
 	VPSHUFB        Y6, Y1, Y1
 	VPSHUFB        Y6, Y4, Y4
@@ -6032,7 +7709,7 @@ group:
 	VPSRLW         $0x04, Y0, Y0
 	VPAND          Y1, Y0, Y0
 	VMOVDQU        Y0, 224(SI)
-	VMOVDQU        table65<>+0(SB), Y0
+	VMOVDQU        table66<>+0(SB), Y0
 	VPSHUFB        Y0, Y2, Y1
 	VPSHUFB        Y0, Y5, Y2
 	VPSHUFB        Y0, Y8, Y4
@@ -6076,37 +7753,37 @@ group:
 
 	// A control is 0x70+j in a row below j that has coefficient j, and has its top bit set in the rest.
 	VPSLLW         $0x04, Y3, Y0
-	VPBROADCASTD   table66<>+0(SB), Y1
+	VPBROADCASTD   table67<>+0(SB), Y1
 	VPANDN         Y1, Y0, Y1
-	VPADDUSB       table67<>+0(SB), Y1, Y1
+	VPADDUSB       table68<>+0(SB), Y1, Y1
 	VMOVDQU        Y1, 512(SI)
-	VPBROADCASTD   table68<>+0(SB), Y1
+	VPBROADCASTD   table69<>+0(SB), Y1
 	VPANDN         Y1, Y0, Y1
-	VPADDUSB       table69<>+0(SB), Y1, Y1
+	VPADDUSB       table70<>+0(SB), Y1, Y1
 	VMOVDQU        Y1, 544(SI)
-	VPBROADCASTD   table70<>+0(SB), Y1
+	VPBROADCASTD   table71<>+0(SB), Y1
 	VPANDN         Y1, Y0, Y1
-	VPADDUSB       table71<>+0(SB), Y1, Y1
+	VPADDUSB       table72<>+0(SB), Y1, Y1
 	VMOVDQU        Y1, 576(SI)
-	VPBROADCASTD   table72<>+0(SB), Y1
+	VPBROADCASTD   table73<>+0(SB), Y1
 	VPANDN         Y1, Y0, Y0
-	VPADDUSB       table73<>+0(SB), Y0, Y0
-	VMOVDQU        Y0, 608(SI)
-	VPBROADCASTD   table66<>+0(SB), Y0
-	VPANDN         Y0, Y3, Y0
 	VPADDUSB       table74<>+0(SB), Y0, Y0
-	VMOVDQU        Y0, 640(SI)
-	VPBROADCASTD   table68<>+0(SB), Y0
+	VMOVDQU        Y0, 608(SI)
+	VPBROADCASTD   table67<>+0(SB), Y0
 	VPANDN         Y0, Y3, Y0
 	VPADDUSB       table75<>+0(SB), Y0, Y0
-	VMOVDQU        Y0, 672(SI)
-	VPBROADCASTD   table70<>+0(SB), Y0
+	VMOVDQU        Y0, 640(SI)
+	VPBROADCASTD   table69<>+0(SB), Y0
 	VPANDN         Y0, Y3, Y0
 	VPADDUSB       table76<>+0(SB), Y0, Y0
-	VMOVDQU        Y0, 704(SI)
-	VPBROADCASTD   table72<>+0(SB), Y0
+	VMOVDQU        Y0, 672(SI)
+	VPBROADCASTD   table71<>+0(SB), Y0
 	VPANDN         Y0, Y3, Y0
 	VPADDUSB       table77<>+0(SB), Y0, Y0
+	VMOVDQU        Y0, 704(SI)
+	VPBROADCASTD   table73<>+0(SB), Y0
+	VPANDN         Y0, Y3, Y0
+	VPADDUSB       table78<>+0(SB), Y0, Y0
 	VMOVDQU        Y0, 736(SI)
 	VBROADCASTI128 8(DX), Y0
 	VINSERTI128    $0x01, 200(DX), Y0, Y0
@@ -6130,7 +7807,7 @@ group:
 	VINSERTI128    $0x01, 368(DX), Y3, Y3
 	VPUNPCKHDQ     Y3, Y2, Y2
 	VPUNPCKLQDQ    Y2, Y1, Y1
-	VMOVDQU        table81<>+0(SB), Y2
+	VMOVDQU        table82<>+0(SB), Y2
 	VPSHUFB        Y2, Y0, Y0
 	VPSHUFB        Y2, Y1, Y1
 	VPUNPCKLDQ     Y1, Y0, Y2
@@ -6229,20 +7906,20 @@ octet:
 	LEAQ         832(SI)(R10*1), R10
 	VMOVDQU      X0, (R10)(DI*1)
 	VINSERTI128  $0x01, X0, Y0, Y0
-	VPSHUFB      table82<>+0(SB), Y0, Y1
-	VPSHUFB      table83<>+0(SB), Y0, Y2
-	VPXOR        Y2, Y1, Y1
+	VPSHUFB      table83<>+0(SB), Y0, Y1
 	VPSHUFB      table84<>+0(SB), Y0, Y2
-	VPSHUFB      table85<>+0(SB), Y0, Y3
+	VPXOR        Y2, Y1, Y1
+	VPSHUFB      table85<>+0(SB), Y0, Y2
+	VPSHUFB      table86<>+0(SB), Y0, Y3
 	VPXOR        Y3, Y2, Y2
 	VPXOR        Y2, Y1, Y1
 	VMOVDQU      Y1, (R9)(DI*4)
 	VMOVDQU      Y1, 512(R9)(DI*4)
-	VPSHUFB      table86<>+0(SB), Y0, Y1
-	VPSHUFB      table87<>+0(SB), Y0, Y2
-	VPXOR        Y2, Y1, Y1
+	VPSHUFB      table87<>+0(SB), Y0, Y1
 	VPSHUFB      table88<>+0(SB), Y0, Y2
-	VPSHUFB      table89<>+0(SB), Y0, Y0
+	VPXOR        Y2, Y1, Y1
+	VPSHUFB      table89<>+0(SB), Y0, Y2
+	VPSHUFB      table90<>+0(SB), Y0, Y0
 	VPXOR        Y0, Y2, Y0
 	VPXOR        Y0, Y1, Y0
 	VMOVDQU      Y0, 32(R9)(DI*4)
@@ -6329,20 +8006,34 @@ DATA table104<>+24(SB)/8, $0x000000000000003f
 GLOBL table104<>(SB), RODATA|NOPTR, $32
 
 // func batchStandardAVX2(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
-// Requires: AVX, AVX2, CMOV, MMX+, POPCNT
-TEXT ·batchStandardAVX2(SB), $3712-81
+// Requires: AVX, AVX2, BMI2, CMOV, MMX+, POPCNT
+TEXT ·batchStandardAVX2(SB), $7408-81
 	MOVQ    t+0(FP), AX
 	LEAQ    63(SP), CX
 	ANDQ    $-64, CX
-	MOVBLZX 146(AX), DX
-	MOVQ    DX, 3648(SP)
-	MOVBLZX 141(AX), DX
-	MOVQ    DX, 3656(SP)
+	MOVBLZX 154(AX), DX
+	MOVQ    DX, 7232(SP)
+	MOVBLZX 149(AX), DX
+	MOVQ    DX, 7240(SP)
 	MOVBLZX 20(AX), DX
-	MOVQ    DX, 3664(SP)
+	MOVQ    DX, 7248(SP)
+	MOVQ    $-1, DX
+	MOVQ    7248(SP), BX
+	SHLXQ   BX, DX, DX
+	MOVQ    7232(SP), BX
+	BZHIQ   BX, DX, DX
+	MOVQ    DX, 7256(SP)
+	MOVQ    7232(SP), DX
+	MOVQ    $+8, BX
+	CMPQ    DX, BX
+	CMOVQHI BX, DX
+	MOVQ    DX, 7264(SP)
+	MOVBLZX cold+80(FP), DX
+	IMULQ   keys_len+16(FP), DX
+	MOVQ    DX, 7272(SP)
 	MOVQ    keys_len+16(FP), DX
 	LEAQ    40(DX), DX
-	MOVQ    DX, 3672(SP)
+	MOVQ    DX, 7280(SP)
 	MOVL    $0x00000000, DX
 	PCALIGN $0x20
 
@@ -6350,13 +8041,9 @@ turn:
 	LEAQ         (DX), BX
 	CMPQ         BX, keys_len+16(FP)
 	JCC          hashed
-	LEAQ         (BX), SI
-	ANDL         $+56, SI
-	IMUL3Q       $+56, SI, SI
-	ADDQ         CX, SI
-	MOVQ         keys_base+8(FP), DI
-	VMOVDQU      (DI)(BX*8), Y0
-	VMOVDQU      32(DI)(BX*8), Y1
+	MOVQ         keys_base+8(FP), SI
+	VMOVDQU      (SI)(BX*8), Y0
+	VMOVDQU      32(SI)(BX*8), Y1
 	VPBROADCASTQ (AX), Y2
 	TESTB        $0x04, 21(AX)
 	JNZ          cheapMix
@@ -6428,19 +8115,19 @@ cheapMix:
 	VMOVDQU      Y1, Y1
 
 cheapMixDone:
-	VMOVDQU Y0, 192(SI)
-	VMOVDQU Y1, 224(SI)
+	LEAQ    (BX), BX
+	ANDL    $+127, BX
+	VMOVDQU Y0, 1536(CX)(BX*8)
+	VMOVDQU Y1, 1568(CX)(BX*8)
 
 hashed:
 	LEAQ         -8(DX), BX
 	CMPQ         BX, keys_len+16(FP)
 	JCC          located
 	LEAQ         (BX), SI
-	ANDL         $+56, SI
-	IMUL3Q       $+56, SI, SI
-	ADDQ         CX, SI
-	VMOVDQU      192(SI), Y0
-	VMOVDQU      224(SI), Y1
+	ANDL         $+127, SI
+	VMOVDQU      1536(CX)(SI*8), Y0
+	VMOVDQU      1568(CX)(SI*8), Y1
 	VPBROADCASTQ 8(AX), Y2
 	TESTB        $0x08, 21(AX)
 	JNZ          smashed
@@ -6457,7 +8144,7 @@ hashed:
 	JMP          smashedDone
 
 smashed:
-	VPBROADCASTQ table42<>+0(SB), Y3
+	VPBROADCASTQ table43<>+0(SB), Y3
 	VPADDQ       Y3, Y2, Y3
 	VPMULUDQ     Y3, Y0, Y4
 	VPMULUDQ     Y3, Y1, Y5
@@ -6469,7 +8156,7 @@ smashed:
 	VPMULUDQ     Y3, Y7, Y3
 	VPADDQ       Y4, Y6, Y4
 	VPADDQ       Y5, Y3, Y3
-	VPBROADCASTQ table43<>+0(SB), Y5
+	VPBROADCASTQ table44<>+0(SB), Y5
 	VPBROADCASTQ table36<>+0(SB), Y6
 	VPSUBQ       Y6, Y2, Y2
 	VPSLLQ       $0x20, Y2, Y2
@@ -6487,67 +8174,88 @@ smashedDone:
 	VPERMQ       $0xd8, Y4, Y4
 	VPSRLQ       $0x20, Y3, Y3
 	VPSRLQ       $0x20, Y2, Y2
-	VPBROADCASTQ table105<>+0(SB), Y5
-	VPAND        Y5, Y3, Y3
-	VPAND        Y5, Y2, Y2
-	VPBROADCASTD 3656(SP), Y5
-	VPBROADCASTD 132(AX), Y6
-	VPSRLD       $0x07, Y4, Y7
-	VPCMPGTD     Y7, Y6, Y8
-	VPADDD       Y8, Y5, Y8
-	VPMULLD      Y5, Y7, Y5
-	VPMINUD      Y6, Y7, Y6
-	VPSUBD       Y6, Y5, Y5
-	VPBROADCASTD table105<>+0(SB), Y6
-	VPAND        Y6, Y4, Y4
-	VPSIGND      Y4, Y8, Y4
+	VPSRLD       $0x07, Y4, Y5
+	VPBROADCASTD 7240(SP), Y6
+	VPSLLD       $0x19, Y4, Y4
+	VPMULLD      Y6, Y5, Y7
+	CMPL         140(AX), $+0
+	JNE          short
+	VPMINUD      Y4, Y6, Y4
+	VPADDD       Y4, Y7, Y4
+	VPADDD       Y7, Y7, Y5
+	VPADDD       Y4, Y4, Y4
+	VMOVDQU      Y5, (CX)(SI*4)
+	VMOVDQU      Y4, 512(CX)(SI*4)
+	VPBROADCASTD 7256(SP), Y4
+	VMOVDQU      Y4, 1024(CX)(SI*4)
+	JMP          shortDone
+
+short:
+	VPBROADCASTD 140(AX), Y8
+	VPSUBD       Y8, Y5, Y9
+	VPSRAD       $0x1f, Y9, Y9
+	VPADDD       Y9, Y6, Y6
+	VPMINUD      Y8, Y5, Y5
+	VPSUBD       Y5, Y7, Y5
+	VPMINUD      Y4, Y6, Y4
 	VPADDD       Y4, Y5, Y4
-	VPBROADCASTD table91<>+0(SB), Y6
-	VPBROADCASTD 3648(SP), Y7
-	VPMINUD      Y7, Y8, Y7
-	VPSUBD       Y7, Y6, Y6
 	VPADDD       Y5, Y5, Y5
 	VPADDD       Y4, Y4, Y4
-	VPBROADCASTD 3664(SP), Y7
-	VPADDD       Y7, Y6, Y6
-	VMOVDQU      Y5, (SI)
-	VMOVDQU      Y4, 32(SI)
-	VMOVDQU      Y6, 128(SI)
-	CMPB         cold+80(FP), $0x00
-	JEQ          hot
-	CMPQ         BX, $+24
-	JCS          firstGroups
-	LEAQ         -24(BX), BX
-	ANDL         $+56, BX
-	IMUL3Q       $+56, BX, BX
-	ADDQ         CX, BX
-	VMOVDQU      Y5, 64(BX)
-	VMOVDQU      Y4, 96(BX)
-	JMP          firstGroupsDone
+	VMOVDQU      Y5, (CX)(SI*4)
+	VMOVDQU      Y4, 512(CX)(SI*4)
+	VPBROADCASTD table36<>+0(SB), Y4
+	VPSLLVD      Y6, Y4, Y4
+	VPBROADCASTD 7256(SP), Y5
+	VPANDN       Y5, Y4, Y4
+	VMOVDQU      Y4, 1024(CX)(SI*4)
 
-firstGroups:
-	IMUL3Q  $+16, 3648(SP), BX
-	MOVL    $0x00000000, DI
+shortDone:
+	CMPQ    BX, $+24
+	JCC     fetched
+	CMPQ    BX, 7272(SP)
+	JCC     hot
+	IMUL3Q  $+16, 7232(SP), BX
+	LEAQ    (CX)(SI*4), DI
+	MOVL    $0x00000000, R8
 	PCALIGN $0x20
 
 offsets:
-	MOVQ 48(AX), R8
-	MOVL (SI)(DI*4), R9
-	LEAQ (R8)(R9*8), R8
-	LEAQ -1(R8)(BX*1), R9
+	MOVQ 56(AX), R9
+	MOVL (DI)(R8*4), R10
+	LEAQ (R9)(R10*8), R9
+	LEAQ -1(R9)(BX*1), R10
 
 line:
-	PREFETCHT0 (R8)
-	ADDQ       $+64, R8
-	CMPQ       R8, R9
-	JCS        line
 	PREFETCHT0 (R9)
-	ADDQ       $+1, DI
-	CMPQ       DI, $+16
+	ADDQ       $+64, R9
+	CMPQ       R9, R10
+	JCS        line
+	PREFETCHT0 (R10)
+	ADDQ       $+1, R8
+	CMPQ       R8, $+8
 	JLT        offsets
+	LEAQ       512(CX)(SI*4), DI
+	MOVL       $0x00000000, R8
+	PCALIGN    $0x20
 
-firstGroupsDone:
+offsets2:
+	MOVQ 56(AX), R9
+	MOVL (DI)(R8*4), R10
+	LEAQ (R9)(R10*8), R9
+	LEAQ -1(R9)(BX*1), R10
+
+line2:
+	PREFETCHT0 (R9)
+	ADDQ       $+64, R9
+	CMPQ       R9, R10
+	JCS        line2
+	PREFETCHT0 (R10)
+	ADDQ       $+1, R8
+	CMPQ       R8, $+8
+	JLT        offsets2
+
 hot:
+fetched:
 	VPBROADCASTQ table34<>+0(SB), Y4
 	VPMULLD      Y4, Y0, Y5
 	VPMULLD      Y4, Y1, Y4
@@ -6565,36 +8273,36 @@ hot:
 	VPADDQ       Y4, Y6, Y4
 	VSHUFPS      $0xdd, Y4, Y5, Y6
 	VPERMQ       $0xd8, Y6, Y6
-	VPSHUFB      table44<>+0(SB), Y6, Y6
+	VPSHUFB      table45<>+0(SB), Y6, Y6
 	TESTB        $0x08, 21(AX)
 	JNZ          smashed2
-	VPBROADCASTQ table45<>+0(SB), Y0
+	VPBROADCASTQ table46<>+0(SB), Y0
 	VPXOR        Y0, Y5, Y7
 	VPXOR        Y0, Y4, Y0
 	JMP          smashedDone2
 
 smashed2:
 	VPSRLQ       $0x20, Y0, Y4
-	VPBROADCASTQ table46<>+0(SB), Y5
+	VPBROADCASTQ table47<>+0(SB), Y5
 	VPMULUDQ     Y5, Y4, Y5
-	VPBROADCASTQ table46<>+0(SB), Y7
+	VPBROADCASTQ table47<>+0(SB), Y7
 	VPMULUDQ     Y7, Y0, Y7
 	VPSRLQ       $0x20, Y7, Y7
 	VPADDQ       Y7, Y5, Y5
-	VPBROADCASTQ table47<>+0(SB), Y7
+	VPBROADCASTQ table48<>+0(SB), Y7
 	VPMULUDQ     Y7, Y0, Y7
-	VPBROADCASTQ table48<>+0(SB), Y8
+	VPBROADCASTQ table49<>+0(SB), Y8
 	VPAND        Y8, Y5, Y8
 	VPADDQ       Y8, Y7, Y7
-	VPBROADCASTQ table47<>+0(SB), Y8
+	VPBROADCASTQ table48<>+0(SB), Y8
 	VPMULUDQ     Y8, Y4, Y4
 	VPSRLQ       $0x20, Y5, Y5
 	VPADDQ       Y5, Y4, Y4
 	VPSRLQ       $0x20, Y7, Y5
 	VPADDQ       Y5, Y4, Y4
-	VPBROADCASTQ table49<>+0(SB), Y5
+	VPBROADCASTQ table50<>+0(SB), Y5
 	VPMULLD      Y5, Y0, Y5
-	VPBROADCASTQ table50<>+0(SB), Y7
+	VPBROADCASTQ table51<>+0(SB), Y7
 	VPMULUDQ     Y7, Y0, Y7
 	VPSLLQ       $0x20, Y5, Y8
 	VPADDQ       Y8, Y7, Y7
@@ -6604,26 +8312,26 @@ smashed2:
 	VPXOR        Y5, Y4, Y4
 	VMOVDQU      Y4, Y7
 	VPSRLQ       $0x20, Y0, Y4
-	VPBROADCASTQ table51<>+0(SB), Y5
+	VPBROADCASTQ table52<>+0(SB), Y5
 	VPMULUDQ     Y5, Y4, Y5
-	VPBROADCASTQ table51<>+0(SB), Y8
+	VPBROADCASTQ table52<>+0(SB), Y8
 	VPMULUDQ     Y8, Y0, Y8
 	VPSRLQ       $0x20, Y8, Y8
 	VPADDQ       Y8, Y5, Y5
-	VPBROADCASTQ table52<>+0(SB), Y8
+	VPBROADCASTQ table53<>+0(SB), Y8
 	VPMULUDQ     Y8, Y0, Y8
-	VPBROADCASTQ table48<>+0(SB), Y9
+	VPBROADCASTQ table49<>+0(SB), Y9
 	VPAND        Y9, Y5, Y9
 	VPADDQ       Y9, Y8, Y8
-	VPBROADCASTQ table52<>+0(SB), Y9
+	VPBROADCASTQ table53<>+0(SB), Y9
 	VPMULUDQ     Y9, Y4, Y4
 	VPSRLQ       $0x20, Y5, Y5
 	VPADDQ       Y5, Y4, Y4
 	VPSRLQ       $0x20, Y8, Y5
 	VPADDQ       Y5, Y4, Y4
-	VPBROADCASTQ table53<>+0(SB), Y5
+	VPBROADCASTQ table54<>+0(SB), Y5
 	VPMULLD      Y5, Y0, Y5
-	VPBROADCASTQ table54<>+0(SB), Y8
+	VPBROADCASTQ table55<>+0(SB), Y8
 	VPMULUDQ     Y8, Y0, Y0
 	VPSLLQ       $0x20, Y5, Y8
 	VPADDQ       Y8, Y0, Y0
@@ -6633,26 +8341,26 @@ smashed2:
 	VPXOR        Y0, Y4, Y0
 	VMOVDQU      Y0, Y5
 	VPSRLQ       $0x20, Y1, Y0
-	VPBROADCASTQ table46<>+0(SB), Y4
+	VPBROADCASTQ table47<>+0(SB), Y4
 	VPMULUDQ     Y4, Y0, Y4
-	VPBROADCASTQ table46<>+0(SB), Y8
+	VPBROADCASTQ table47<>+0(SB), Y8
 	VPMULUDQ     Y8, Y1, Y8
 	VPSRLQ       $0x20, Y8, Y8
 	VPADDQ       Y8, Y4, Y4
-	VPBROADCASTQ table47<>+0(SB), Y8
+	VPBROADCASTQ table48<>+0(SB), Y8
 	VPMULUDQ     Y8, Y1, Y8
-	VPBROADCASTQ table48<>+0(SB), Y9
+	VPBROADCASTQ table49<>+0(SB), Y9
 	VPAND        Y9, Y4, Y9
 	VPADDQ       Y9, Y8, Y8
-	VPBROADCASTQ table47<>+0(SB), Y9
+	VPBROADCASTQ table48<>+0(SB), Y9
 	VPMULUDQ     Y9, Y0, Y0
 	VPSRLQ       $0x20, Y4, Y4
 	VPADDQ       Y4, Y0, Y0
 	VPSRLQ       $0x20, Y8, Y4
 	VPADDQ       Y4, Y0, Y0
-	VPBROADCASTQ table49<>+0(SB), Y4
+	VPBROADCASTQ table50<>+0(SB), Y4
 	VPMULLD      Y4, Y1, Y4
-	VPBROADCASTQ table50<>+0(SB), Y8
+	VPBROADCASTQ table51<>+0(SB), Y8
 	VPMULUDQ     Y8, Y1, Y8
 	VPSLLQ       $0x20, Y4, Y9
 	VPADDQ       Y9, Y8, Y8
@@ -6662,26 +8370,26 @@ smashed2:
 	VPXOR        Y4, Y0, Y0
 	VMOVDQU      Y0, Y0
 	VPSRLQ       $0x20, Y1, Y4
-	VPBROADCASTQ table51<>+0(SB), Y8
+	VPBROADCASTQ table52<>+0(SB), Y8
 	VPMULUDQ     Y8, Y4, Y8
-	VPBROADCASTQ table51<>+0(SB), Y9
+	VPBROADCASTQ table52<>+0(SB), Y9
 	VPMULUDQ     Y9, Y1, Y9
 	VPSRLQ       $0x20, Y9, Y9
 	VPADDQ       Y9, Y8, Y8
-	VPBROADCASTQ table52<>+0(SB), Y9
+	VPBROADCASTQ table53<>+0(SB), Y9
 	VPMULUDQ     Y9, Y1, Y9
-	VPBROADCASTQ table48<>+0(SB), Y10
+	VPBROADCASTQ table49<>+0(SB), Y10
 	VPAND        Y10, Y8, Y10
 	VPADDQ       Y10, Y9, Y9
-	VPBROADCASTQ table52<>+0(SB), Y10
+	VPBROADCASTQ table53<>+0(SB), Y10
 	VPMULUDQ     Y10, Y4, Y4
 	VPSRLQ       $0x20, Y8, Y8
 	VPADDQ       Y8, Y4, Y4
 	VPSRLQ       $0x20, Y9, Y8
 	VPADDQ       Y8, Y4, Y4
-	VPBROADCASTQ table53<>+0(SB), Y8
+	VPBROADCASTQ table54<>+0(SB), Y8
 	VPMULLD      Y8, Y1, Y8
-	VPBROADCASTQ table54<>+0(SB), Y9
+	VPBROADCASTQ table55<>+0(SB), Y9
 	VPMULUDQ     Y9, Y1, Y1
 	VPSLLQ       $0x20, Y8, Y9
 	VPADDQ       Y9, Y1, Y1
@@ -6695,121 +8403,110 @@ smashedDone2:
 	VPBROADCASTQ table36<>+0(SB), Y1
 	VPOR         Y1, Y7, Y7
 	VPOR         Y1, Y0, Y0
-	VMOVDQU      Y6, 160(SI)
-	VPBROADCASTQ table42<>+0(SB), Y1
-	VPSUBQ       Y3, Y1, Y1
-	VPBROADCASTQ table42<>+0(SB), Y6
-	VPSUBQ       Y6, Y3, Y6
+	VPBROADCASTD 7248(SP), Y1
+	VPSLLVD      Y1, Y6, Y1
+	VMOVDQU      Y1, 6656(CX)(SI*4)
+	VPBROADCASTQ table105<>+0(SB), Y1
+	VPAND        Y1, Y3, Y1
+	VPBROADCASTQ table43<>+0(SB), Y3
+	VPSUBQ       Y1, Y3, Y3
+	VPBROADCASTQ table43<>+0(SB), Y6
+	VPSUBQ       Y6, Y1, Y6
 	VPBROADCASTQ table106<>+0(SB), Y8
-	VPSUBQ       Y3, Y8, Y8
-	VPSLLVQ      Y3, Y7, Y9
-	VPSRLVQ      Y1, Y7, Y10
+	VPSUBQ       Y1, Y8, Y8
+	VPSLLVQ      Y1, Y7, Y9
+	VPSRLVQ      Y3, Y7, Y10
 	VPSLLVQ      Y6, Y7, Y11
 	VPOR         Y11, Y10, Y10
-	VPSLLVQ      Y3, Y5, Y3
-	VPOR         Y3, Y10, Y3
+	VPSLLVQ      Y1, Y5, Y1
+	VPOR         Y1, Y10, Y1
 	VPSRLVQ      Y8, Y7, Y7
-	VPSRLVQ      Y1, Y5, Y1
+	VPSRLVQ      Y3, Y5, Y3
 	VPSLLVQ      Y6, Y5, Y6
-	VPOR         Y6, Y1, Y1
-	VPOR         Y1, Y7, Y1
+	VPOR         Y6, Y3, Y3
+	VPOR         Y3, Y7, Y3
 	VPSRLVQ      Y8, Y5, Y5
-	VPUNPCKLQDQ  Y3, Y9, Y6
-	VPUNPCKHQDQ  Y3, Y9, Y3
-	VPUNPCKLQDQ  Y5, Y1, Y7
-	VPUNPCKHQDQ  Y5, Y1, Y1
-	VMOVDQU      Y6, 192(SI)
-	VMOVDQU      Y3, 256(SI)
-	VMOVDQU      Y7, 320(SI)
-	VMOVDQU      Y1, 384(SI)
-	VPBROADCASTQ table42<>+0(SB), Y1
-	VPSUBQ       Y2, Y1, Y1
-	VPBROADCASTQ table42<>+0(SB), Y3
-	VPSUBQ       Y3, Y2, Y3
+	LEAQ         (SI)(SI*1), BX
+	VPUNPCKLQDQ  Y1, Y9, Y6
+	VMOVDQU      Y6, 2560(CX)(BX*8)
+	VPUNPCKHQDQ  Y1, Y9, Y1
+	VMOVDQU      Y1, 2624(CX)(BX*8)
+	LEAQ         (SI)(SI*1), BX
+	VPUNPCKLQDQ  Y5, Y3, Y1
+	VMOVDQU      Y1, 4608(CX)(BX*8)
+	VPUNPCKHQDQ  Y5, Y3, Y1
+	VMOVDQU      Y1, 4672(CX)(BX*8)
+	VPBROADCASTQ table105<>+0(SB), Y1
+	VPAND        Y1, Y2, Y1
+	VPBROADCASTQ table43<>+0(SB), Y2
+	VPSUBQ       Y1, Y2, Y2
+	VPBROADCASTQ table43<>+0(SB), Y3
+	VPSUBQ       Y3, Y1, Y3
 	VPBROADCASTQ table106<>+0(SB), Y5
-	VPSUBQ       Y2, Y5, Y5
-	VPSLLVQ      Y2, Y0, Y6
-	VPSRLVQ      Y1, Y0, Y7
+	VPSUBQ       Y1, Y5, Y5
+	VPSLLVQ      Y1, Y0, Y6
+	VPSRLVQ      Y2, Y0, Y7
 	VPSLLVQ      Y3, Y0, Y8
 	VPOR         Y8, Y7, Y7
-	VPSLLVQ      Y2, Y4, Y2
-	VPOR         Y2, Y7, Y2
+	VPSLLVQ      Y1, Y4, Y1
+	VPOR         Y1, Y7, Y1
 	VPSRLVQ      Y5, Y0, Y0
-	VPSRLVQ      Y1, Y4, Y1
+	VPSRLVQ      Y2, Y4, Y2
 	VPSLLVQ      Y3, Y4, Y3
-	VPOR         Y3, Y1, Y1
-	VPOR         Y1, Y0, Y0
-	VPSRLVQ      Y5, Y4, Y1
-	VPUNPCKLQDQ  Y2, Y6, Y3
-	VPUNPCKHQDQ  Y2, Y6, Y2
-	VPUNPCKLQDQ  Y1, Y0, Y4
-	VPUNPCKHQDQ  Y1, Y0, Y0
-	VMOVDQU      Y3, 224(SI)
-	VMOVDQU      Y2, 288(SI)
-	VMOVDQU      Y4, 352(SI)
-	VMOVDQU      Y0, 416(SI)
+	VPOR         Y3, Y2, Y2
+	VPOR         Y2, Y0, Y0
+	VPSRLVQ      Y5, Y4, Y2
+	LEAQ         (SI)(SI*1), BX
+	VPUNPCKLQDQ  Y1, Y6, Y3
+	VMOVDQU      Y3, 2592(CX)(BX*8)
+	VPUNPCKHQDQ  Y1, Y6, Y1
+	VMOVDQU      Y1, 2656(CX)(BX*8)
+	LEAQ         (SI)(SI*1), BX
+	VPUNPCKLQDQ  Y2, Y0, Y1
+	VMOVDQU      Y1, 4640(CX)(BX*8)
+	VPUNPCKHQDQ  Y2, Y0, Y0
+	VMOVDQU      Y0, 4704(CX)(BX*8)
 
 located:
 	LEAQ    -40(DX), BX
 	CMPQ    BX, keys_len+16(FP)
 	JCC     probed
 	LEAQ    (BX), SI
-	ANDL    $+56, SI
-	IMUL3Q  $+56, SI, SI
-	ADDQ    CX, SI
+	ANDL    $+127, SI
+	LEAQ    24(BX), DI
+	CMPQ    DI, 7272(SP)
+	JCS     cold
 	VPXOR   X0, X0, X0
-	CMPQ    3648(SP), $+4
+	CMPQ    7232(SP), $+4
 	JCS     few
-	MOVQ    3648(SP), DI
-	MOVQ    $+8, R8
-	CMPQ    DI, R8
-	CMOVQHI R8, DI
+	MOVQ    7264(SP), DI
 	LEAQ    table107<>+0(SB), R8
 	IMUL3Q  $+32, DI, R9
 	VMOVDQU -128(R8)(R9*1), Y1
-	MOVQ    3648(SP), R8
+	MOVQ    7232(SP), R8
+	MOVQ    R8, 7288(SP)
+	MOVQ    7232(SP), R8
 
 octet:
-	MOVL       $0x00000000, R9
-	SUBQ       $+8, R8
-	CMOVQLT    R9, R8
-	LEAQ       (R8)(R8*1), R9
-	MOVQ       48(AX), R10
-	LEAQ       (R10)(R9*8), R9
-	LEAQ       (R9)(DI*8), R10
-	LEAQ       (R10)(DI*8), R10
-	CMPB       cold+80(FP), $0x00
-	JEQ        hot2
-	MOVL       64(SI), R11
-	MOVL       96(SI), R12
-	PREFETCHT0 (R9)(R11*8)
-	PREFETCHT0 -64(R10)(R11*8)
-	PREFETCHT0 (R9)(R12*8)
-	PREFETCHT0 -64(R10)(R12*8)
-	PREFETCHT0 -1(R10)(R12*8)
-	MOVL       72(SI), R11
-	MOVL       104(SI), R12
-	PREFETCHT0 (R9)(R11*8)
-	PREFETCHT0 -64(R10)(R11*8)
-	PREFETCHT0 (R9)(R12*8)
-	PREFETCHT0 -64(R10)(R12*8)
-	PREFETCHT0 -1(R10)(R12*8)
-
-	// With every column probed, the first block ends where the next begins.
-	MOVQ       3648(SP), R11
-	CMPQ       R11, 3656(SP)
-	JEQ        whole
-	MOVL       64(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
-	MOVL       72(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
-
-whole:
-hot2:
-	MOVL           (SI), R11
-	VBROADCASTI128 192(SI), Y2
-	MOVL           32(SI), R12
-	VBROADCASTI128 320(SI), Y3
+	MOVL           $0x00000000, R9
+	SUBQ           $+8, R8
+	CMOVQLT        R9, R8
+	LEAQ           (R8)(R8*1), R9
+	MOVQ           56(AX), R10
+	LEAQ           (R10)(R9*8), R9
+	MOVQ           7288(SP), R10
+	SUBQ           R8, R10
+	VMOVQ          R10, X2
+	MOVQ           R8, 7288(SP)
+	VPSLLD         X2, Y0, Y0
+	LEAQ           (R9)(DI*8), R10
+	LEAQ           (R10)(DI*8), R10
+	MOVL           (CX)(SI*4), R11
+	MOVL           512(CX)(SI*4), R12
+	LEAQ           (SI)(SI*1), R13
+	VBROADCASTI128 2560(CX)(R13*8), Y2
+	LEAQ           (SI)(SI*1), R13
+	VBROADCASTI128 4608(CX)(R13*8), Y3
 	VPAND          (R9)(R11*8), Y2, Y4
 	VPAND          (R9)(R12*8), Y3, Y5
 	VPXOR          Y5, Y4, Y4
@@ -6831,10 +8528,12 @@ hot2:
 	VSHUFPS        $0x88, Y2, Y4, Y3
 	VSHUFPS        $0xdd, Y2, Y4, Y2
 	VPXOR          Y2, Y3, Y2
-	MOVL           8(SI), R11
-	VBROADCASTI128 208(SI), Y3
-	MOVL           40(SI), R12
-	VBROADCASTI128 336(SI), Y4
+	MOVL           8(CX)(SI*4), R11
+	MOVL           520(CX)(SI*4), R12
+	LEAQ           (SI)(SI*1), R13
+	VBROADCASTI128 2576(CX)(R13*8), Y3
+	LEAQ           (SI)(SI*1), R13
+	VBROADCASTI128 4624(CX)(R13*8), Y4
 	VPAND          (R9)(R11*8), Y3, Y5
 	VPAND          (R9)(R12*8), Y4, Y6
 	VPXOR          Y6, Y5, Y5
@@ -6860,38 +8559,12 @@ hot2:
 	VPBLENDW       $0xaa, Y3, Y2, Y2
 	VPSHUFB        table95<>+0(SB), Y4, Y3
 	VPXOR          Y3, Y2, Y2
-	CMPB           cold+80(FP), $0x00
-	JEQ            hot3
-	MOVL           68(SI), R11
-	MOVL           100(SI), R12
-	PREFETCHT0     (R9)(R11*8)
-	PREFETCHT0     -64(R10)(R11*8)
-	PREFETCHT0     (R9)(R12*8)
-	PREFETCHT0     -64(R10)(R12*8)
-	PREFETCHT0     -1(R10)(R12*8)
-	MOVL           76(SI), R11
-	MOVL           108(SI), R12
-	PREFETCHT0     (R9)(R11*8)
-	PREFETCHT0     -64(R10)(R11*8)
-	PREFETCHT0     (R9)(R12*8)
-	PREFETCHT0     -64(R10)(R12*8)
-	PREFETCHT0     -1(R10)(R12*8)
-
-	// With every column probed, the first block ends where the next begins.
-	MOVQ       3648(SP), R11
-	CMPQ       R11, 3656(SP)
-	JEQ        whole2
-	MOVL       68(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
-	MOVL       76(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
-
-whole2:
-hot3:
-	MOVL           4(SI), R11
-	VBROADCASTI128 256(SI), Y3
-	MOVL           36(SI), R12
-	VBROADCASTI128 384(SI), Y4
+	MOVL           4(CX)(SI*4), R11
+	MOVL           516(CX)(SI*4), R12
+	LEAQ           (SI)(SI*1), R13
+	VBROADCASTI128 2624(CX)(R13*8), Y3
+	LEAQ           (SI)(SI*1), R13
+	VBROADCASTI128 4672(CX)(R13*8), Y4
 	VPAND          (R9)(R11*8), Y3, Y5
 	VPAND          (R9)(R12*8), Y4, Y6
 	VPXOR          Y6, Y5, Y5
@@ -6913,10 +8586,12 @@ hot3:
 	VSHUFPS        $0x88, Y3, Y5, Y4
 	VSHUFPS        $0xdd, Y3, Y5, Y3
 	VPXOR          Y3, Y4, Y3
-	MOVL           12(SI), R11
-	VBROADCASTI128 272(SI), Y4
-	MOVL           44(SI), R12
-	VBROADCASTI128 400(SI), Y5
+	MOVL           12(CX)(SI*4), R11
+	MOVL           524(CX)(SI*4), R12
+	LEAQ           (SI)(SI*1), R13
+	VBROADCASTI128 2640(CX)(R13*8), Y4
+	LEAQ           (SI)(SI*1), R13
+	VBROADCASTI128 4688(CX)(R13*8), Y5
 	VPAND          (R9)(R11*8), Y4, Y6
 	VPAND          (R9)(R12*8), Y5, Y7
 	VPXOR          Y7, Y6, Y6
@@ -6953,38 +8628,12 @@ hot3:
 	VPAND          table97<>+0(SB), Y2, Y2
 	VMOVDQU        table98<>+0(SB), Y3
 	VPSHUFB        Y2, Y3, Y2
-	CMPB           cold+80(FP), $0x00
-	JEQ            hot4
-	MOVL           80(SI), R11
-	MOVL           112(SI), R12
-	PREFETCHT0     (R9)(R11*8)
-	PREFETCHT0     -64(R10)(R11*8)
-	PREFETCHT0     (R9)(R12*8)
-	PREFETCHT0     -64(R10)(R12*8)
-	PREFETCHT0     -1(R10)(R12*8)
-	MOVL           88(SI), R11
-	MOVL           120(SI), R12
-	PREFETCHT0     (R9)(R11*8)
-	PREFETCHT0     -64(R10)(R11*8)
-	PREFETCHT0     (R9)(R12*8)
-	PREFETCHT0     -64(R10)(R12*8)
-	PREFETCHT0     -1(R10)(R12*8)
-
-	// With every column probed, the first block ends where the next begins.
-	MOVQ       3648(SP), R11
-	CMPQ       R11, 3656(SP)
-	JEQ        whole3
-	MOVL       80(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
-	MOVL       88(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
-
-whole3:
-hot4:
-	MOVL           16(SI), R11
-	VBROADCASTI128 224(SI), Y3
-	MOVL           48(SI), R12
-	VBROADCASTI128 352(SI), Y4
+	MOVL           16(CX)(SI*4), R11
+	MOVL           528(CX)(SI*4), R12
+	LEAQ           (SI)(SI*1), R13
+	VBROADCASTI128 2592(CX)(R13*8), Y3
+	LEAQ           (SI)(SI*1), R13
+	VBROADCASTI128 4640(CX)(R13*8), Y4
 	VPAND          (R9)(R11*8), Y3, Y5
 	VPAND          (R9)(R12*8), Y4, Y6
 	VPXOR          Y6, Y5, Y5
@@ -7006,10 +8655,12 @@ hot4:
 	VSHUFPS        $0x88, Y3, Y5, Y4
 	VSHUFPS        $0xdd, Y3, Y5, Y3
 	VPXOR          Y3, Y4, Y3
-	MOVL           24(SI), R11
-	VBROADCASTI128 240(SI), Y4
-	MOVL           56(SI), R12
-	VBROADCASTI128 368(SI), Y5
+	MOVL           24(CX)(SI*4), R11
+	MOVL           536(CX)(SI*4), R12
+	LEAQ           (SI)(SI*1), R13
+	VBROADCASTI128 2608(CX)(R13*8), Y4
+	LEAQ           (SI)(SI*1), R13
+	VBROADCASTI128 4656(CX)(R13*8), Y5
 	VPAND          (R9)(R11*8), Y4, Y6
 	VPAND          (R9)(R12*8), Y5, Y7
 	VPXOR          Y7, Y6, Y6
@@ -7035,38 +8686,12 @@ hot4:
 	VPBLENDW       $0xaa, Y4, Y3, Y3
 	VPSHUFB        table95<>+0(SB), Y5, Y4
 	VPXOR          Y4, Y3, Y3
-	CMPB           cold+80(FP), $0x00
-	JEQ            hot5
-	MOVL           84(SI), R11
-	MOVL           116(SI), R12
-	PREFETCHT0     (R9)(R11*8)
-	PREFETCHT0     -64(R10)(R11*8)
-	PREFETCHT0     (R9)(R12*8)
-	PREFETCHT0     -64(R10)(R12*8)
-	PREFETCHT0     -1(R10)(R12*8)
-	MOVL           92(SI), R11
-	MOVL           124(SI), R12
-	PREFETCHT0     (R9)(R11*8)
-	PREFETCHT0     -64(R10)(R11*8)
-	PREFETCHT0     (R9)(R12*8)
-	PREFETCHT0     -64(R10)(R12*8)
-	PREFETCHT0     -1(R10)(R12*8)
-
-	// With every column probed, the first block ends where the next begins.
-	MOVQ       3648(SP), R11
-	CMPQ       R11, 3656(SP)
-	JEQ        whole4
-	MOVL       84(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
-	MOVL       92(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
-
-whole4:
-hot5:
-	MOVL           20(SI), R11
-	VBROADCASTI128 288(SI), Y4
-	MOVL           52(SI), R12
-	VBROADCASTI128 416(SI), Y5
+	MOVL           20(CX)(SI*4), R11
+	MOVL           532(CX)(SI*4), R12
+	LEAQ           (SI)(SI*1), R13
+	VBROADCASTI128 2656(CX)(R13*8), Y4
+	LEAQ           (SI)(SI*1), R13
+	VBROADCASTI128 4704(CX)(R13*8), Y5
 	VPAND          (R9)(R11*8), Y4, Y6
 	VPAND          (R9)(R12*8), Y5, Y7
 	VPXOR          Y7, Y6, Y6
@@ -7088,10 +8713,12 @@ hot5:
 	VSHUFPS        $0x88, Y4, Y6, Y5
 	VSHUFPS        $0xdd, Y4, Y6, Y4
 	VPXOR          Y4, Y5, Y4
-	MOVL           28(SI), R11
-	VBROADCASTI128 304(SI), Y5
-	MOVL           60(SI), R12
-	VBROADCASTI128 432(SI), Y6
+	MOVL           28(CX)(SI*4), R11
+	MOVL           540(CX)(SI*4), R12
+	LEAQ           (SI)(SI*1), R13
+	VBROADCASTI128 2672(CX)(R13*8), Y5
+	LEAQ           (SI)(SI*1), R13
+	VBROADCASTI128 4720(CX)(R13*8), Y6
 	VPAND          (R9)(R11*8), Y5, Y7
 	VPAND          (R9)(R12*8), Y6, Y8
 	VPXOR          Y8, Y7, Y7
@@ -7138,15 +8765,11 @@ hot5:
 	VPSRLQ         $0x20, Y2, Y3
 	VPOR           Y3, Y2, Y2
 	VPSHUFB        table100<>+0(SB), Y2, Y2
-	VMOVQ          R8, X3
-	VPSLLD         X3, Y2, Y2
 	VPOR           Y2, Y0, Y0
-	TESTQ          R8, R8
-	JNZ            octet
-	VPBROADCASTD   3664(SP), Y1
-	VPSRLVD        Y1, Y0, Y1
-	VPXOR          160(SI), Y1, Y1
-	VPSLLVD        128(SI), Y1, Y1
+	CMPQ           R8, $+0
+	JHI            octet
+	VPXOR          6656(CX)(SI*4), Y0, Y1
+	VPAND          1024(CX)(SI*4), Y1, Y1
 	VPXOR          X2, X2, X2
 	VPCMPEQD       Y2, Y1, Y1
 	VMOVMSKPS      Y1, SI
@@ -7157,8 +8780,7 @@ hot5:
 	MOVQ           values_base+32(FP), SI
 	TESTQ          SI, SI
 	JZ             noValues
-	VPBROADCASTD   3664(SP), Y2
-	VPSLLVD        Y2, Y1, Y2
+	VPBROADCASTD   7256(SP), Y2
 	VPAND          Y1, Y0, Y0
 	VPANDN         Y0, Y2, Y0
 	VMOVDQU        Y0, (SI)(BX*4)
@@ -7167,96 +8789,16 @@ noValues:
 	JMP fewDone
 
 few:
-	MOVQ       48(AX), DI
-	MOVQ       3648(SP), R8
-	LEAQ       (DI)(R8*8), R9
-	LEAQ       (R9)(R8*8), R9
-	CMPB       cold+80(FP), $0x00
-	JEQ        hot6
-	MOVL       64(SI), R10
-	MOVL       96(SI), R11
-	PREFETCHT0 (DI)(R10*8)
-	PREFETCHT0 -64(R9)(R10*8)
-	PREFETCHT0 (DI)(R11*8)
-	PREFETCHT0 -64(R9)(R11*8)
-	PREFETCHT0 -1(R9)(R11*8)
-	MOVL       68(SI), R10
-	MOVL       100(SI), R11
-	PREFETCHT0 (DI)(R10*8)
-	PREFETCHT0 -64(R9)(R10*8)
-	PREFETCHT0 (DI)(R11*8)
-	PREFETCHT0 -64(R9)(R11*8)
-	PREFETCHT0 -1(R9)(R11*8)
-	MOVL       72(SI), R10
-	MOVL       104(SI), R11
-	PREFETCHT0 (DI)(R10*8)
-	PREFETCHT0 -64(R9)(R10*8)
-	PREFETCHT0 (DI)(R11*8)
-	PREFETCHT0 -64(R9)(R11*8)
-	PREFETCHT0 -1(R9)(R11*8)
-	MOVL       76(SI), R10
-	MOVL       108(SI), R11
-	PREFETCHT0 (DI)(R10*8)
-	PREFETCHT0 -64(R9)(R10*8)
-	PREFETCHT0 (DI)(R11*8)
-	PREFETCHT0 -64(R9)(R11*8)
-	PREFETCHT0 -1(R9)(R11*8)
-	MOVL       80(SI), R10
-	MOVL       112(SI), R11
-	PREFETCHT0 (DI)(R10*8)
-	PREFETCHT0 -64(R9)(R10*8)
-	PREFETCHT0 (DI)(R11*8)
-	PREFETCHT0 -64(R9)(R11*8)
-	PREFETCHT0 -1(R9)(R11*8)
-	MOVL       84(SI), R10
-	MOVL       116(SI), R11
-	PREFETCHT0 (DI)(R10*8)
-	PREFETCHT0 -64(R9)(R10*8)
-	PREFETCHT0 (DI)(R11*8)
-	PREFETCHT0 -64(R9)(R11*8)
-	PREFETCHT0 -1(R9)(R11*8)
-	MOVL       88(SI), R10
-	MOVL       120(SI), R11
-	PREFETCHT0 (DI)(R10*8)
-	PREFETCHT0 -64(R9)(R10*8)
-	PREFETCHT0 (DI)(R11*8)
-	PREFETCHT0 -64(R9)(R11*8)
-	PREFETCHT0 -1(R9)(R11*8)
-	MOVL       92(SI), R10
-	MOVL       124(SI), R11
-	PREFETCHT0 (DI)(R10*8)
-	PREFETCHT0 -64(R9)(R10*8)
-	PREFETCHT0 (DI)(R11*8)
-	PREFETCHT0 -64(R9)(R11*8)
-	PREFETCHT0 -1(R9)(R11*8)
-
-	// With every column probed, the first block ends where the next begins.
-	MOVQ       3648(SP), R10
-	CMPQ       R10, 3656(SP)
-	JEQ        whole5
-	MOVL       64(SI), R10
-	PREFETCHT0 -1(R9)(R10*8)
-	MOVL       68(SI), R10
-	PREFETCHT0 -1(R9)(R10*8)
-	MOVL       72(SI), R10
-	PREFETCHT0 -1(R9)(R10*8)
-	MOVL       76(SI), R10
-	PREFETCHT0 -1(R9)(R10*8)
-	MOVL       80(SI), R10
-	PREFETCHT0 -1(R9)(R10*8)
-	MOVL       84(SI), R10
-	PREFETCHT0 -1(R9)(R10*8)
-	MOVL       88(SI), R10
-	PREFETCHT0 -1(R9)(R10*8)
-	MOVL       92(SI), R10
-	PREFETCHT0 -1(R9)(R10*8)
-
-whole5:
-hot6:
-	MOVL           (SI), R9
-	VBROADCASTI128 192(SI), Y0
-	MOVL           32(SI), R10
-	VBROADCASTI128 320(SI), Y1
+	MOVQ           56(AX), DI
+	MOVQ           7232(SP), R8
+	LEAQ           (DI)(R8*8), R9
+	LEAQ           (R9)(R8*8), R9
+	MOVL           (CX)(SI*4), R9
+	MOVL           512(CX)(SI*4), R10
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 2560(CX)(R11*8), Y0
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 4608(CX)(R11*8), Y1
 	MOVL           $0x00000000, R11
 	IMUL3Q         $+16, R8, R12
 	LEAQ           (DI)(R9*8), R9
@@ -7274,11 +8816,13 @@ column:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column
-	MOVL           R11, 3680(SP)
-	MOVL           4(SI), R9
-	VBROADCASTI128 256(SI), Y0
-	MOVL           36(SI), R10
-	VBROADCASTI128 384(SI), Y1
+	MOVL           R11, 7296(SP)
+	MOVL           4(CX)(SI*4), R9
+	MOVL           516(CX)(SI*4), R10
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 2624(CX)(R11*8), Y0
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 4672(CX)(R11*8), Y1
 	MOVL           $0x00000000, R11
 	IMUL3Q         $+16, R8, R12
 	LEAQ           (DI)(R9*8), R9
@@ -7296,11 +8840,13 @@ column2:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column2
-	MOVL           R11, 3684(SP)
-	MOVL           8(SI), R9
-	VBROADCASTI128 208(SI), Y0
-	MOVL           40(SI), R10
-	VBROADCASTI128 336(SI), Y1
+	MOVL           R11, 7300(SP)
+	MOVL           8(CX)(SI*4), R9
+	MOVL           520(CX)(SI*4), R10
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 2576(CX)(R11*8), Y0
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 4624(CX)(R11*8), Y1
 	MOVL           $0x00000000, R11
 	IMUL3Q         $+16, R8, R12
 	LEAQ           (DI)(R9*8), R9
@@ -7318,11 +8864,13 @@ column3:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column3
-	MOVL           R11, 3688(SP)
-	MOVL           12(SI), R9
-	VBROADCASTI128 272(SI), Y0
-	MOVL           44(SI), R10
-	VBROADCASTI128 400(SI), Y1
+	MOVL           R11, 7304(SP)
+	MOVL           12(CX)(SI*4), R9
+	MOVL           524(CX)(SI*4), R10
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 2640(CX)(R11*8), Y0
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 4688(CX)(R11*8), Y1
 	MOVL           $0x00000000, R11
 	IMUL3Q         $+16, R8, R12
 	LEAQ           (DI)(R9*8), R9
@@ -7340,11 +8888,13 @@ column4:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column4
-	MOVL           R11, 3692(SP)
-	MOVL           16(SI), R9
-	VBROADCASTI128 224(SI), Y0
-	MOVL           48(SI), R10
-	VBROADCASTI128 352(SI), Y1
+	MOVL           R11, 7308(SP)
+	MOVL           16(CX)(SI*4), R9
+	MOVL           528(CX)(SI*4), R10
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 2592(CX)(R11*8), Y0
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 4640(CX)(R11*8), Y1
 	MOVL           $0x00000000, R11
 	IMUL3Q         $+16, R8, R12
 	LEAQ           (DI)(R9*8), R9
@@ -7362,11 +8912,13 @@ column5:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column5
-	MOVL           R11, 3696(SP)
-	MOVL           20(SI), R9
-	VBROADCASTI128 288(SI), Y0
-	MOVL           52(SI), R10
-	VBROADCASTI128 416(SI), Y1
+	MOVL           R11, 7312(SP)
+	MOVL           20(CX)(SI*4), R9
+	MOVL           532(CX)(SI*4), R10
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 2656(CX)(R11*8), Y0
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 4704(CX)(R11*8), Y1
 	MOVL           $0x00000000, R11
 	IMUL3Q         $+16, R8, R12
 	LEAQ           (DI)(R9*8), R9
@@ -7384,11 +8936,13 @@ column6:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column6
-	MOVL           R11, 3700(SP)
-	MOVL           24(SI), R9
-	VBROADCASTI128 240(SI), Y0
-	MOVL           56(SI), R10
-	VBROADCASTI128 368(SI), Y1
+	MOVL           R11, 7316(SP)
+	MOVL           24(CX)(SI*4), R9
+	MOVL           536(CX)(SI*4), R10
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 2608(CX)(R11*8), Y0
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 4656(CX)(R11*8), Y1
 	MOVL           $0x00000000, R11
 	IMUL3Q         $+16, R8, R12
 	LEAQ           (DI)(R9*8), R9
@@ -7406,11 +8960,13 @@ column7:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column7
-	MOVL           R11, 3704(SP)
-	MOVL           28(SI), R9
-	VBROADCASTI128 304(SI), Y0
-	MOVL           60(SI), R10
-	VBROADCASTI128 432(SI), Y1
+	MOVL           R11, 7320(SP)
+	MOVL           28(CX)(SI*4), R9
+	MOVL           540(CX)(SI*4), R10
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 2672(CX)(R11*8), Y0
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 4720(CX)(R11*8), Y1
 	MOVL           $0x00000000, R11
 	IMUL3Q         $+16, R8, R8
 	LEAQ           (DI)(R9*8), R9
@@ -7428,12 +8984,10 @@ column8:
 	ADCL         R11, R11
 	SUBQ         $+16, R8
 	JNZ          column8
-	MOVL         R11, 3708(SP)
-	VMOVDQU      3680(SP), Y0
-	VPBROADCASTD 3664(SP), Y1
-	VPSRLVD      Y1, Y0, Y1
-	VPXOR        160(SI), Y1, Y1
-	VPSLLVD      128(SI), Y1, Y1
+	MOVL         R11, 7324(SP)
+	VMOVDQU      7296(SP), Y0
+	VPXOR        6656(CX)(SI*4), Y0, Y1
+	VPAND        1024(CX)(SI*4), Y1, Y1
 	VPXOR        X2, X2, X2
 	VPCMPEQD     Y2, Y1, Y1
 	VMOVMSKPS    Y1, SI
@@ -7444,17 +8998,1327 @@ column8:
 	MOVQ         values_base+32(FP), SI
 	TESTQ        SI, SI
 	JZ           noValues2
-	VPBROADCASTD 3664(SP), Y2
-	VPSLLVD      Y2, Y1, Y2
+	VPBROADCASTD 7256(SP), Y2
 	VPAND        Y1, Y0, Y0
 	VPANDN       Y0, Y2, Y0
 	VMOVDQU      Y0, (SI)(BX*4)
 
 noValues2:
 fewDone:
+	JMP coldDone
+
+cold:
+	LEAQ    (DI), DI
+	ANDL    $+127, DI
+	MOVQ    7232(SP), R8
+	CMPQ    R8, 7240(SP)
+	JNE     apart
+	VPXOR   X0, X0, X0
+	CMPQ    7232(SP), $+4
+	JCS     few2
+	MOVQ    7264(SP), R8
+	LEAQ    table107<>+0(SB), R9
+	IMUL3Q  $+32, R8, R10
+	VMOVDQU -128(R9)(R10*1), Y1
+	MOVQ    7232(SP), R9
+	MOVQ    R9, 7328(SP)
+	MOVQ    7232(SP), R9
+
+octet2:
+	MOVL           $0x00000000, R10
+	SUBQ           $+8, R9
+	CMOVQLT        R10, R9
+	LEAQ           (R9)(R9*1), R10
+	MOVQ           56(AX), R11
+	LEAQ           (R11)(R10*8), R10
+	MOVQ           7328(SP), R11
+	SUBQ           R9, R11
+	VMOVQ          R11, X2
+	MOVQ           R9, 7328(SP)
+	VPSLLD         X2, Y0, Y0
+	LEAQ           (R10)(R8*8), R11
+	LEAQ           (R11)(R8*8), R11
+	MOVL           (CX)(DI*4), R12
+	MOVL           512(CX)(DI*4), R13
+	PREFETCHT0     (R10)(R12*8)
+	PREFETCHT0     -64(R11)(R12*8)
+	PREFETCHT0     (R10)(R13*8)
+	PREFETCHT0     -64(R11)(R13*8)
+	PREFETCHT0     -1(R11)(R13*8)
+	MOVL           8(CX)(DI*4), R12
+	MOVL           520(CX)(DI*4), R13
+	PREFETCHT0     (R10)(R12*8)
+	PREFETCHT0     -64(R11)(R12*8)
+	PREFETCHT0     (R10)(R13*8)
+	PREFETCHT0     -64(R11)(R13*8)
+	PREFETCHT0     -1(R11)(R13*8)
+	MOVL           (CX)(SI*4), R12
+	MOVL           512(CX)(SI*4), R13
+	LEAQ           (SI)(SI*1), R14
+	VBROADCASTI128 2560(CX)(R14*8), Y2
+	LEAQ           (SI)(SI*1), R14
+	VBROADCASTI128 4608(CX)(R14*8), Y3
+	VPAND          (R10)(R12*8), Y2, Y4
+	VPAND          (R10)(R13*8), Y3, Y5
+	VPXOR          Y5, Y4, Y4
+	VPAND          32(R10)(R12*8), Y2, Y5
+	VPAND          32(R10)(R13*8), Y3, Y6
+	VPXOR          Y6, Y5, Y5
+	VPUNPCKLQDQ    Y5, Y4, Y6
+	VPUNPCKHQDQ    Y5, Y4, Y4
+	VPXOR          Y4, Y6, Y4
+	VPAND          -64(R11)(R12*8), Y2, Y5
+	VPAND          -64(R11)(R13*8), Y3, Y6
+	VPXOR          Y6, Y5, Y5
+	VPAND          -32(R11)(R12*8), Y2, Y2
+	VPAND          -32(R11)(R13*8), Y3, Y3
+	VPXOR          Y3, Y2, Y2
+	VPUNPCKLQDQ    Y2, Y5, Y3
+	VPUNPCKHQDQ    Y2, Y5, Y2
+	VPXOR          Y2, Y3, Y2
+	VSHUFPS        $0x88, Y2, Y4, Y3
+	VSHUFPS        $0xdd, Y2, Y4, Y2
+	VPXOR          Y2, Y3, Y2
+	MOVL           8(CX)(SI*4), R12
+	MOVL           520(CX)(SI*4), R13
+	LEAQ           (SI)(SI*1), R14
+	VBROADCASTI128 2576(CX)(R14*8), Y3
+	LEAQ           (SI)(SI*1), R14
+	VBROADCASTI128 4624(CX)(R14*8), Y4
+	VPAND          (R10)(R12*8), Y3, Y5
+	VPAND          (R10)(R13*8), Y4, Y6
+	VPXOR          Y6, Y5, Y5
+	VPAND          32(R10)(R12*8), Y3, Y6
+	VPAND          32(R10)(R13*8), Y4, Y7
+	VPXOR          Y7, Y6, Y6
+	VPUNPCKLQDQ    Y6, Y5, Y7
+	VPUNPCKHQDQ    Y6, Y5, Y5
+	VPXOR          Y5, Y7, Y5
+	VPAND          -64(R11)(R12*8), Y3, Y6
+	VPAND          -64(R11)(R13*8), Y4, Y7
+	VPXOR          Y7, Y6, Y6
+	VPAND          -32(R11)(R12*8), Y3, Y3
+	VPAND          -32(R11)(R13*8), Y4, Y4
+	VPXOR          Y4, Y3, Y3
+	VPUNPCKLQDQ    Y3, Y6, Y4
+	VPUNPCKHQDQ    Y3, Y6, Y3
+	VPXOR          Y3, Y4, Y3
+	VSHUFPS        $0x88, Y3, Y5, Y4
+	VSHUFPS        $0xdd, Y3, Y5, Y3
+	VPXOR          Y3, Y4, Y3
+	VPBLENDW       $0xaa, Y2, Y3, Y4
+	VPBLENDW       $0xaa, Y3, Y2, Y2
+	VPSHUFB        table95<>+0(SB), Y4, Y3
+	VPXOR          Y3, Y2, Y2
+	MOVL           4(CX)(DI*4), R12
+	MOVL           516(CX)(DI*4), R13
+	PREFETCHT0     (R10)(R12*8)
+	PREFETCHT0     -64(R11)(R12*8)
+	PREFETCHT0     (R10)(R13*8)
+	PREFETCHT0     -64(R11)(R13*8)
+	PREFETCHT0     -1(R11)(R13*8)
+	MOVL           12(CX)(DI*4), R12
+	MOVL           524(CX)(DI*4), R13
+	PREFETCHT0     (R10)(R12*8)
+	PREFETCHT0     -64(R11)(R12*8)
+	PREFETCHT0     (R10)(R13*8)
+	PREFETCHT0     -64(R11)(R13*8)
+	PREFETCHT0     -1(R11)(R13*8)
+	MOVL           4(CX)(SI*4), R12
+	MOVL           516(CX)(SI*4), R13
+	LEAQ           (SI)(SI*1), R14
+	VBROADCASTI128 2624(CX)(R14*8), Y3
+	LEAQ           (SI)(SI*1), R14
+	VBROADCASTI128 4672(CX)(R14*8), Y4
+	VPAND          (R10)(R12*8), Y3, Y5
+	VPAND          (R10)(R13*8), Y4, Y6
+	VPXOR          Y6, Y5, Y5
+	VPAND          32(R10)(R12*8), Y3, Y6
+	VPAND          32(R10)(R13*8), Y4, Y7
+	VPXOR          Y7, Y6, Y6
+	VPUNPCKLQDQ    Y6, Y5, Y7
+	VPUNPCKHQDQ    Y6, Y5, Y5
+	VPXOR          Y5, Y7, Y5
+	VPAND          -64(R11)(R12*8), Y3, Y6
+	VPAND          -64(R11)(R13*8), Y4, Y7
+	VPXOR          Y7, Y6, Y6
+	VPAND          -32(R11)(R12*8), Y3, Y3
+	VPAND          -32(R11)(R13*8), Y4, Y4
+	VPXOR          Y4, Y3, Y3
+	VPUNPCKLQDQ    Y3, Y6, Y4
+	VPUNPCKHQDQ    Y3, Y6, Y3
+	VPXOR          Y3, Y4, Y3
+	VSHUFPS        $0x88, Y3, Y5, Y4
+	VSHUFPS        $0xdd, Y3, Y5, Y3
+	VPXOR          Y3, Y4, Y3
+	MOVL           12(CX)(SI*4), R12
+	MOVL           524(CX)(SI*4), R13
+	LEAQ           (SI)(SI*1), R14
+	VBROADCASTI128 2640(CX)(R14*8), Y4
+	LEAQ           (SI)(SI*1), R14
+	VBROADCASTI128 4688(CX)(R14*8), Y5
+	VPAND          (R10)(R12*8), Y4, Y6
+	VPAND          (R10)(R13*8), Y5, Y7
+	VPXOR          Y7, Y6, Y6
+	VPAND          32(R10)(R12*8), Y4, Y7
+	VPAND          32(R10)(R13*8), Y5, Y8
+	VPXOR          Y8, Y7, Y7
+	VPUNPCKLQDQ    Y7, Y6, Y8
+	VPUNPCKHQDQ    Y7, Y6, Y6
+	VPXOR          Y6, Y8, Y6
+	VPAND          -64(R11)(R12*8), Y4, Y7
+	VPAND          -64(R11)(R13*8), Y5, Y8
+	VPXOR          Y8, Y7, Y7
+	VPAND          -32(R11)(R12*8), Y4, Y4
+	VPAND          -32(R11)(R13*8), Y5, Y5
+	VPXOR          Y5, Y4, Y4
+	VPUNPCKLQDQ    Y4, Y7, Y5
+	VPUNPCKHQDQ    Y4, Y7, Y4
+	VPXOR          Y4, Y5, Y4
+	VSHUFPS        $0x88, Y4, Y6, Y5
+	VSHUFPS        $0xdd, Y4, Y6, Y4
+	VPXOR          Y4, Y5, Y4
+	VPBLENDW       $0xaa, Y3, Y4, Y5
+	VPBLENDW       $0xaa, Y4, Y3, Y3
+	VPSHUFB        table95<>+0(SB), Y5, Y4
+	VPXOR          Y4, Y3, Y3
+	VPSRLW         $0x08, Y2, Y4
+	VPXOR          Y4, Y2, Y2
+	VPSLLW         $0x08, Y3, Y4
+	VPXOR          Y4, Y3, Y3
+	VPBROADCASTD   table96<>+0(SB), Y4
+	VPBLENDVB      Y4, Y3, Y2, Y2
+	VPSRLW         $0x04, Y2, Y3
+	VPXOR          Y3, Y2, Y2
+	VPAND          table97<>+0(SB), Y2, Y2
+	VMOVDQU        table98<>+0(SB), Y3
+	VPSHUFB        Y2, Y3, Y2
+	MOVL           16(CX)(DI*4), R12
+	MOVL           528(CX)(DI*4), R13
+	PREFETCHT0     (R10)(R12*8)
+	PREFETCHT0     -64(R11)(R12*8)
+	PREFETCHT0     (R10)(R13*8)
+	PREFETCHT0     -64(R11)(R13*8)
+	PREFETCHT0     -1(R11)(R13*8)
+	MOVL           24(CX)(DI*4), R12
+	MOVL           536(CX)(DI*4), R13
+	PREFETCHT0     (R10)(R12*8)
+	PREFETCHT0     -64(R11)(R12*8)
+	PREFETCHT0     (R10)(R13*8)
+	PREFETCHT0     -64(R11)(R13*8)
+	PREFETCHT0     -1(R11)(R13*8)
+	MOVL           16(CX)(SI*4), R12
+	MOVL           528(CX)(SI*4), R13
+	LEAQ           (SI)(SI*1), R14
+	VBROADCASTI128 2592(CX)(R14*8), Y3
+	LEAQ           (SI)(SI*1), R14
+	VBROADCASTI128 4640(CX)(R14*8), Y4
+	VPAND          (R10)(R12*8), Y3, Y5
+	VPAND          (R10)(R13*8), Y4, Y6
+	VPXOR          Y6, Y5, Y5
+	VPAND          32(R10)(R12*8), Y3, Y6
+	VPAND          32(R10)(R13*8), Y4, Y7
+	VPXOR          Y7, Y6, Y6
+	VPUNPCKLQDQ    Y6, Y5, Y7
+	VPUNPCKHQDQ    Y6, Y5, Y5
+	VPXOR          Y5, Y7, Y5
+	VPAND          -64(R11)(R12*8), Y3, Y6
+	VPAND          -64(R11)(R13*8), Y4, Y7
+	VPXOR          Y7, Y6, Y6
+	VPAND          -32(R11)(R12*8), Y3, Y3
+	VPAND          -32(R11)(R13*8), Y4, Y4
+	VPXOR          Y4, Y3, Y3
+	VPUNPCKLQDQ    Y3, Y6, Y4
+	VPUNPCKHQDQ    Y3, Y6, Y3
+	VPXOR          Y3, Y4, Y3
+	VSHUFPS        $0x88, Y3, Y5, Y4
+	VSHUFPS        $0xdd, Y3, Y5, Y3
+	VPXOR          Y3, Y4, Y3
+	MOVL           24(CX)(SI*4), R12
+	MOVL           536(CX)(SI*4), R13
+	LEAQ           (SI)(SI*1), R14
+	VBROADCASTI128 2608(CX)(R14*8), Y4
+	LEAQ           (SI)(SI*1), R14
+	VBROADCASTI128 4656(CX)(R14*8), Y5
+	VPAND          (R10)(R12*8), Y4, Y6
+	VPAND          (R10)(R13*8), Y5, Y7
+	VPXOR          Y7, Y6, Y6
+	VPAND          32(R10)(R12*8), Y4, Y7
+	VPAND          32(R10)(R13*8), Y5, Y8
+	VPXOR          Y8, Y7, Y7
+	VPUNPCKLQDQ    Y7, Y6, Y8
+	VPUNPCKHQDQ    Y7, Y6, Y6
+	VPXOR          Y6, Y8, Y6
+	VPAND          -64(R11)(R12*8), Y4, Y7
+	VPAND          -64(R11)(R13*8), Y5, Y8
+	VPXOR          Y8, Y7, Y7
+	VPAND          -32(R11)(R12*8), Y4, Y4
+	VPAND          -32(R11)(R13*8), Y5, Y5
+	VPXOR          Y5, Y4, Y4
+	VPUNPCKLQDQ    Y4, Y7, Y5
+	VPUNPCKHQDQ    Y4, Y7, Y4
+	VPXOR          Y4, Y5, Y4
+	VSHUFPS        $0x88, Y4, Y6, Y5
+	VSHUFPS        $0xdd, Y4, Y6, Y4
+	VPXOR          Y4, Y5, Y4
+	VPBLENDW       $0xaa, Y3, Y4, Y5
+	VPBLENDW       $0xaa, Y4, Y3, Y3
+	VPSHUFB        table95<>+0(SB), Y5, Y4
+	VPXOR          Y4, Y3, Y3
+	MOVL           20(CX)(DI*4), R12
+	MOVL           532(CX)(DI*4), R13
+	PREFETCHT0     (R10)(R12*8)
+	PREFETCHT0     -64(R11)(R12*8)
+	PREFETCHT0     (R10)(R13*8)
+	PREFETCHT0     -64(R11)(R13*8)
+	PREFETCHT0     -1(R11)(R13*8)
+	MOVL           28(CX)(DI*4), R12
+	MOVL           540(CX)(DI*4), R13
+	PREFETCHT0     (R10)(R12*8)
+	PREFETCHT0     -64(R11)(R12*8)
+	PREFETCHT0     (R10)(R13*8)
+	PREFETCHT0     -64(R11)(R13*8)
+	PREFETCHT0     -1(R11)(R13*8)
+	MOVL           20(CX)(SI*4), R12
+	MOVL           532(CX)(SI*4), R13
+	LEAQ           (SI)(SI*1), R14
+	VBROADCASTI128 2656(CX)(R14*8), Y4
+	LEAQ           (SI)(SI*1), R14
+	VBROADCASTI128 4704(CX)(R14*8), Y5
+	VPAND          (R10)(R12*8), Y4, Y6
+	VPAND          (R10)(R13*8), Y5, Y7
+	VPXOR          Y7, Y6, Y6
+	VPAND          32(R10)(R12*8), Y4, Y7
+	VPAND          32(R10)(R13*8), Y5, Y8
+	VPXOR          Y8, Y7, Y7
+	VPUNPCKLQDQ    Y7, Y6, Y8
+	VPUNPCKHQDQ    Y7, Y6, Y6
+	VPXOR          Y6, Y8, Y6
+	VPAND          -64(R11)(R12*8), Y4, Y7
+	VPAND          -64(R11)(R13*8), Y5, Y8
+	VPXOR          Y8, Y7, Y7
+	VPAND          -32(R11)(R12*8), Y4, Y4
+	VPAND          -32(R11)(R13*8), Y5, Y5
+	VPXOR          Y5, Y4, Y4
+	VPUNPCKLQDQ    Y4, Y7, Y5
+	VPUNPCKHQDQ    Y4, Y7, Y4
+	VPXOR          Y4, Y5, Y4
+	VSHUFPS        $0x88, Y4, Y6, Y5
+	VSHUFPS        $0xdd, Y4, Y6, Y4
+	VPXOR          Y4, Y5, Y4
+	MOVL           28(CX)(SI*4), R12
+	MOVL           540(CX)(SI*4), R13
+	LEAQ           (SI)(SI*1), R14
+	VBROADCASTI128 2672(CX)(R14*8), Y5
+	LEAQ           (SI)(SI*1), R14
+	VBROADCASTI128 4720(CX)(R14*8), Y6
+	VPAND          (R10)(R12*8), Y5, Y7
+	VPAND          (R10)(R13*8), Y6, Y8
+	VPXOR          Y8, Y7, Y7
+	VPAND          32(R10)(R12*8), Y5, Y8
+	VPAND          32(R10)(R13*8), Y6, Y9
+	VPXOR          Y9, Y8, Y8
+	VPUNPCKLQDQ    Y8, Y7, Y9
+	VPUNPCKHQDQ    Y8, Y7, Y7
+	VPXOR          Y7, Y9, Y7
+	VPAND          -64(R11)(R12*8), Y5, Y8
+	VPAND          -64(R11)(R13*8), Y6, Y9
+	VPXOR          Y9, Y8, Y8
+	VPAND          -32(R11)(R12*8), Y5, Y5
+	VPAND          -32(R11)(R13*8), Y6, Y6
+	VPXOR          Y6, Y5, Y5
+	VPUNPCKLQDQ    Y5, Y8, Y6
+	VPUNPCKHQDQ    Y5, Y8, Y5
+	VPXOR          Y5, Y6, Y5
+	VSHUFPS        $0x88, Y5, Y7, Y6
+	VSHUFPS        $0xdd, Y5, Y7, Y5
+	VPXOR          Y5, Y6, Y5
+	VPBLENDW       $0xaa, Y4, Y5, Y6
+	VPBLENDW       $0xaa, Y5, Y4, Y4
+	VPSHUFB        table95<>+0(SB), Y6, Y5
+	VPXOR          Y5, Y4, Y4
+	VPSRLW         $0x08, Y3, Y5
+	VPXOR          Y5, Y3, Y3
+	VPSLLW         $0x08, Y4, Y5
+	VPXOR          Y5, Y4, Y4
+	VPBROADCASTD   table96<>+0(SB), Y5
+	VPBLENDVB      Y5, Y4, Y3, Y3
+	VPSRLW         $0x04, Y3, Y4
+	VPXOR          Y4, Y3, Y3
+	VPAND          table97<>+0(SB), Y3, Y3
+	VMOVDQU        table98<>+0(SB), Y4
+	VPSHUFB        Y3, Y4, Y3
+	VPAND          Y1, Y2, Y2
+	VPAND          Y1, Y3, Y3
+	VPBLENDD       $0xf0, Y3, Y2, Y4
+	VPERM2I128     $0x21, Y3, Y2, Y2
+	VPOR           Y2, Y4, Y2
+	VPSHUFD        $0x4e, Y2, Y3
+	VPOR           Y3, Y2, Y2
+	VPSRLQ         $0x20, Y2, Y3
+	VPOR           Y3, Y2, Y2
+	VPSHUFB        table100<>+0(SB), Y2, Y2
+	VPOR           Y2, Y0, Y0
+	CMPQ           R9, $+0
+	JHI            octet2
+	VPXOR          6656(CX)(SI*4), Y0, Y1
+	VPAND          1024(CX)(SI*4), Y1, Y1
+	VPXOR          X2, X2, X2
+	VPCMPEQD       Y2, Y1, Y1
+	VMOVMSKPS      Y1, SI
+	MOVQ           BX, DI
+	SHRQ           $0x03, DI
+	MOVQ           found_base+56(FP), R8
+	MOVB           SI, (R8)(DI*1)
+	MOVQ           values_base+32(FP), SI
+	TESTQ          SI, SI
+	JZ             noValues3
+	VPBROADCASTD   7256(SP), Y2
+	VPAND          Y1, Y0, Y0
+	VPANDN         Y0, Y2, Y0
+	VMOVDQU        Y0, (SI)(BX*4)
+
+noValues3:
+	JMP fewDone2
+
+few2:
+	MOVQ           56(AX), R8
+	MOVQ           7232(SP), R9
+	LEAQ           (R8)(R9*8), R10
+	LEAQ           (R10)(R9*8), R10
+	MOVL           (CX)(DI*4), R11
+	MOVL           512(CX)(DI*4), R12
+	PREFETCHT0     (R8)(R11*8)
+	PREFETCHT0     -64(R10)(R11*8)
+	PREFETCHT0     (R8)(R12*8)
+	PREFETCHT0     -64(R10)(R12*8)
+	PREFETCHT0     -1(R10)(R12*8)
+	MOVL           4(CX)(DI*4), R11
+	MOVL           516(CX)(DI*4), R12
+	PREFETCHT0     (R8)(R11*8)
+	PREFETCHT0     -64(R10)(R11*8)
+	PREFETCHT0     (R8)(R12*8)
+	PREFETCHT0     -64(R10)(R12*8)
+	PREFETCHT0     -1(R10)(R12*8)
+	MOVL           8(CX)(DI*4), R11
+	MOVL           520(CX)(DI*4), R12
+	PREFETCHT0     (R8)(R11*8)
+	PREFETCHT0     -64(R10)(R11*8)
+	PREFETCHT0     (R8)(R12*8)
+	PREFETCHT0     -64(R10)(R12*8)
+	PREFETCHT0     -1(R10)(R12*8)
+	MOVL           12(CX)(DI*4), R11
+	MOVL           524(CX)(DI*4), R12
+	PREFETCHT0     (R8)(R11*8)
+	PREFETCHT0     -64(R10)(R11*8)
+	PREFETCHT0     (R8)(R12*8)
+	PREFETCHT0     -64(R10)(R12*8)
+	PREFETCHT0     -1(R10)(R12*8)
+	MOVL           16(CX)(DI*4), R11
+	MOVL           528(CX)(DI*4), R12
+	PREFETCHT0     (R8)(R11*8)
+	PREFETCHT0     -64(R10)(R11*8)
+	PREFETCHT0     (R8)(R12*8)
+	PREFETCHT0     -64(R10)(R12*8)
+	PREFETCHT0     -1(R10)(R12*8)
+	MOVL           20(CX)(DI*4), R11
+	MOVL           532(CX)(DI*4), R12
+	PREFETCHT0     (R8)(R11*8)
+	PREFETCHT0     -64(R10)(R11*8)
+	PREFETCHT0     (R8)(R12*8)
+	PREFETCHT0     -64(R10)(R12*8)
+	PREFETCHT0     -1(R10)(R12*8)
+	MOVL           24(CX)(DI*4), R11
+	MOVL           536(CX)(DI*4), R12
+	PREFETCHT0     (R8)(R11*8)
+	PREFETCHT0     -64(R10)(R11*8)
+	PREFETCHT0     (R8)(R12*8)
+	PREFETCHT0     -64(R10)(R12*8)
+	PREFETCHT0     -1(R10)(R12*8)
+	MOVL           28(CX)(DI*4), R11
+	MOVL           540(CX)(DI*4), DI
+	PREFETCHT0     (R8)(R11*8)
+	PREFETCHT0     -64(R10)(R11*8)
+	PREFETCHT0     (R8)(DI*8)
+	PREFETCHT0     -64(R10)(DI*8)
+	PREFETCHT0     -1(R10)(DI*8)
+	MOVL           (CX)(SI*4), DI
+	MOVL           512(CX)(SI*4), R10
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 2560(CX)(R11*8), Y0
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 4608(CX)(R11*8), Y1
+	MOVL           $0x00000000, R11
+	IMUL3Q         $+16, R9, R12
+	LEAQ           (R8)(DI*8), DI
+	LEAQ           (R8)(R10*8), R10
+
+column9:
+	VPAND          -16(DI)(R12*1), X0, X2
+	VPAND          -16(R10)(R12*1), X1, X3
+	VPXOR          X3, X2, X2
+	VPUNPCKHQDQ    X2, X2, X3
+	VPXOR          X3, X2, X2
+	VMOVQ          X2, R13
+	POPCNTQ        R13, R13
+	SHRL           $0x01, R13
+	ADCL           R11, R11
+	SUBQ           $+16, R12
+	JNZ            column9
+	MOVL           R11, 7336(SP)
+	MOVL           4(CX)(SI*4), DI
+	MOVL           516(CX)(SI*4), R10
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 2624(CX)(R11*8), Y0
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 4672(CX)(R11*8), Y1
+	MOVL           $0x00000000, R11
+	IMUL3Q         $+16, R9, R12
+	LEAQ           (R8)(DI*8), DI
+	LEAQ           (R8)(R10*8), R10
+
+column10:
+	VPAND          -16(DI)(R12*1), X0, X2
+	VPAND          -16(R10)(R12*1), X1, X3
+	VPXOR          X3, X2, X2
+	VPUNPCKHQDQ    X2, X2, X3
+	VPXOR          X3, X2, X2
+	VMOVQ          X2, R13
+	POPCNTQ        R13, R13
+	SHRL           $0x01, R13
+	ADCL           R11, R11
+	SUBQ           $+16, R12
+	JNZ            column10
+	MOVL           R11, 7340(SP)
+	MOVL           8(CX)(SI*4), DI
+	MOVL           520(CX)(SI*4), R10
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 2576(CX)(R11*8), Y0
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 4624(CX)(R11*8), Y1
+	MOVL           $0x00000000, R11
+	IMUL3Q         $+16, R9, R12
+	LEAQ           (R8)(DI*8), DI
+	LEAQ           (R8)(R10*8), R10
+
+column11:
+	VPAND          -16(DI)(R12*1), X0, X2
+	VPAND          -16(R10)(R12*1), X1, X3
+	VPXOR          X3, X2, X2
+	VPUNPCKHQDQ    X2, X2, X3
+	VPXOR          X3, X2, X2
+	VMOVQ          X2, R13
+	POPCNTQ        R13, R13
+	SHRL           $0x01, R13
+	ADCL           R11, R11
+	SUBQ           $+16, R12
+	JNZ            column11
+	MOVL           R11, 7344(SP)
+	MOVL           12(CX)(SI*4), DI
+	MOVL           524(CX)(SI*4), R10
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 2640(CX)(R11*8), Y0
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 4688(CX)(R11*8), Y1
+	MOVL           $0x00000000, R11
+	IMUL3Q         $+16, R9, R12
+	LEAQ           (R8)(DI*8), DI
+	LEAQ           (R8)(R10*8), R10
+
+column12:
+	VPAND          -16(DI)(R12*1), X0, X2
+	VPAND          -16(R10)(R12*1), X1, X3
+	VPXOR          X3, X2, X2
+	VPUNPCKHQDQ    X2, X2, X3
+	VPXOR          X3, X2, X2
+	VMOVQ          X2, R13
+	POPCNTQ        R13, R13
+	SHRL           $0x01, R13
+	ADCL           R11, R11
+	SUBQ           $+16, R12
+	JNZ            column12
+	MOVL           R11, 7348(SP)
+	MOVL           16(CX)(SI*4), DI
+	MOVL           528(CX)(SI*4), R10
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 2592(CX)(R11*8), Y0
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 4640(CX)(R11*8), Y1
+	MOVL           $0x00000000, R11
+	IMUL3Q         $+16, R9, R12
+	LEAQ           (R8)(DI*8), DI
+	LEAQ           (R8)(R10*8), R10
+
+column13:
+	VPAND          -16(DI)(R12*1), X0, X2
+	VPAND          -16(R10)(R12*1), X1, X3
+	VPXOR          X3, X2, X2
+	VPUNPCKHQDQ    X2, X2, X3
+	VPXOR          X3, X2, X2
+	VMOVQ          X2, R13
+	POPCNTQ        R13, R13
+	SHRL           $0x01, R13
+	ADCL           R11, R11
+	SUBQ           $+16, R12
+	JNZ            column13
+	MOVL           R11, 7352(SP)
+	MOVL           20(CX)(SI*4), DI
+	MOVL           532(CX)(SI*4), R10
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 2656(CX)(R11*8), Y0
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 4704(CX)(R11*8), Y1
+	MOVL           $0x00000000, R11
+	IMUL3Q         $+16, R9, R12
+	LEAQ           (R8)(DI*8), DI
+	LEAQ           (R8)(R10*8), R10
+
+column14:
+	VPAND          -16(DI)(R12*1), X0, X2
+	VPAND          -16(R10)(R12*1), X1, X3
+	VPXOR          X3, X2, X2
+	VPUNPCKHQDQ    X2, X2, X3
+	VPXOR          X3, X2, X2
+	VMOVQ          X2, R13
+	POPCNTQ        R13, R13
+	SHRL           $0x01, R13
+	ADCL           R11, R11
+	SUBQ           $+16, R12
+	JNZ            column14
+	MOVL           R11, 7356(SP)
+	MOVL           24(CX)(SI*4), DI
+	MOVL           536(CX)(SI*4), R10
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 2608(CX)(R11*8), Y0
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 4656(CX)(R11*8), Y1
+	MOVL           $0x00000000, R11
+	IMUL3Q         $+16, R9, R12
+	LEAQ           (R8)(DI*8), DI
+	LEAQ           (R8)(R10*8), R10
+
+column15:
+	VPAND          -16(DI)(R12*1), X0, X2
+	VPAND          -16(R10)(R12*1), X1, X3
+	VPXOR          X3, X2, X2
+	VPUNPCKHQDQ    X2, X2, X3
+	VPXOR          X3, X2, X2
+	VMOVQ          X2, R13
+	POPCNTQ        R13, R13
+	SHRL           $0x01, R13
+	ADCL           R11, R11
+	SUBQ           $+16, R12
+	JNZ            column15
+	MOVL           R11, 7360(SP)
+	MOVL           28(CX)(SI*4), DI
+	MOVL           540(CX)(SI*4), R10
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 2672(CX)(R11*8), Y0
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 4720(CX)(R11*8), Y1
+	MOVL           $0x00000000, R11
+	IMUL3Q         $+16, R9, R9
+	LEAQ           (R8)(DI*8), DI
+	LEAQ           (R8)(R10*8), R8
+
+column16:
+	VPAND        -16(DI)(R9*1), X0, X2
+	VPAND        -16(R8)(R9*1), X1, X3
+	VPXOR        X3, X2, X2
+	VPUNPCKHQDQ  X2, X2, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R10
+	POPCNTQ      R10, R10
+	SHRL         $0x01, R10
+	ADCL         R11, R11
+	SUBQ         $+16, R9
+	JNZ          column16
+	MOVL         R11, 7364(SP)
+	VMOVDQU      7336(SP), Y0
+	VPXOR        6656(CX)(SI*4), Y0, Y1
+	VPAND        1024(CX)(SI*4), Y1, Y1
+	VPXOR        X2, X2, X2
+	VPCMPEQD     Y2, Y1, Y1
+	VMOVMSKPS    Y1, SI
+	MOVQ         BX, DI
+	SHRQ         $0x03, DI
+	MOVQ         found_base+56(FP), R8
+	MOVB         SI, (R8)(DI*1)
+	MOVQ         values_base+32(FP), SI
+	TESTQ        SI, SI
+	JZ           noValues4
+	VPBROADCASTD 7256(SP), Y2
+	VPAND        Y1, Y0, Y0
+	VPANDN       Y0, Y2, Y0
+	VMOVDQU      Y0, (SI)(BX*4)
+
+noValues4:
+fewDone2:
+	JMP apartDone
+
+apart:
+	VPXOR   X0, X0, X0
+	CMPQ    7232(SP), $+4
+	JCS     few3
+	MOVQ    7264(SP), R8
+	LEAQ    table107<>+0(SB), R9
+	IMUL3Q  $+32, R8, R10
+	VMOVDQU -128(R9)(R10*1), Y1
+	MOVQ    7232(SP), R9
+	MOVQ    R9, 7368(SP)
+	MOVQ    7232(SP), R9
+
+octet3:
+	MOVL           $0x00000000, R10
+	SUBQ           $+8, R9
+	CMOVQLT        R10, R9
+	LEAQ           (R9)(R9*1), R10
+	MOVQ           56(AX), R11
+	LEAQ           (R11)(R10*8), R10
+	MOVQ           7368(SP), R11
+	SUBQ           R9, R11
+	VMOVQ          R11, X2
+	MOVQ           R9, 7368(SP)
+	VPSLLD         X2, Y0, Y0
+	LEAQ           (R10)(R8*8), R11
+	LEAQ           (R11)(R8*8), R11
+	MOVL           (CX)(DI*4), R12
+	MOVL           512(CX)(DI*4), R13
+	PREFETCHT0     (R10)(R12*8)
+	PREFETCHT0     -64(R11)(R12*8)
+	PREFETCHT0     -1(R11)(R12*8)
+	PREFETCHT0     (R10)(R13*8)
+	PREFETCHT0     -64(R11)(R13*8)
+	PREFETCHT0     -1(R11)(R13*8)
+	MOVL           8(CX)(DI*4), R12
+	MOVL           520(CX)(DI*4), R13
+	PREFETCHT0     (R10)(R12*8)
+	PREFETCHT0     -64(R11)(R12*8)
+	PREFETCHT0     -1(R11)(R12*8)
+	PREFETCHT0     (R10)(R13*8)
+	PREFETCHT0     -64(R11)(R13*8)
+	PREFETCHT0     -1(R11)(R13*8)
+	MOVL           (CX)(SI*4), R12
+	MOVL           512(CX)(SI*4), R13
+	LEAQ           (SI)(SI*1), R14
+	VBROADCASTI128 2560(CX)(R14*8), Y2
+	LEAQ           (SI)(SI*1), R14
+	VBROADCASTI128 4608(CX)(R14*8), Y3
+	VPAND          (R10)(R12*8), Y2, Y4
+	VPAND          (R10)(R13*8), Y3, Y5
+	VPXOR          Y5, Y4, Y4
+	VPAND          32(R10)(R12*8), Y2, Y5
+	VPAND          32(R10)(R13*8), Y3, Y6
+	VPXOR          Y6, Y5, Y5
+	VPUNPCKLQDQ    Y5, Y4, Y6
+	VPUNPCKHQDQ    Y5, Y4, Y4
+	VPXOR          Y4, Y6, Y4
+	VPAND          -64(R11)(R12*8), Y2, Y5
+	VPAND          -64(R11)(R13*8), Y3, Y6
+	VPXOR          Y6, Y5, Y5
+	VPAND          -32(R11)(R12*8), Y2, Y2
+	VPAND          -32(R11)(R13*8), Y3, Y3
+	VPXOR          Y3, Y2, Y2
+	VPUNPCKLQDQ    Y2, Y5, Y3
+	VPUNPCKHQDQ    Y2, Y5, Y2
+	VPXOR          Y2, Y3, Y2
+	VSHUFPS        $0x88, Y2, Y4, Y3
+	VSHUFPS        $0xdd, Y2, Y4, Y2
+	VPXOR          Y2, Y3, Y2
+	MOVL           8(CX)(SI*4), R12
+	MOVL           520(CX)(SI*4), R13
+	LEAQ           (SI)(SI*1), R14
+	VBROADCASTI128 2576(CX)(R14*8), Y3
+	LEAQ           (SI)(SI*1), R14
+	VBROADCASTI128 4624(CX)(R14*8), Y4
+	VPAND          (R10)(R12*8), Y3, Y5
+	VPAND          (R10)(R13*8), Y4, Y6
+	VPXOR          Y6, Y5, Y5
+	VPAND          32(R10)(R12*8), Y3, Y6
+	VPAND          32(R10)(R13*8), Y4, Y7
+	VPXOR          Y7, Y6, Y6
+	VPUNPCKLQDQ    Y6, Y5, Y7
+	VPUNPCKHQDQ    Y6, Y5, Y5
+	VPXOR          Y5, Y7, Y5
+	VPAND          -64(R11)(R12*8), Y3, Y6
+	VPAND          -64(R11)(R13*8), Y4, Y7
+	VPXOR          Y7, Y6, Y6
+	VPAND          -32(R11)(R12*8), Y3, Y3
+	VPAND          -32(R11)(R13*8), Y4, Y4
+	VPXOR          Y4, Y3, Y3
+	VPUNPCKLQDQ    Y3, Y6, Y4
+	VPUNPCKHQDQ    Y3, Y6, Y3
+	VPXOR          Y3, Y4, Y3
+	VSHUFPS        $0x88, Y3, Y5, Y4
+	VSHUFPS        $0xdd, Y3, Y5, Y3
+	VPXOR          Y3, Y4, Y3
+	VPBLENDW       $0xaa, Y2, Y3, Y4
+	VPBLENDW       $0xaa, Y3, Y2, Y2
+	VPSHUFB        table95<>+0(SB), Y4, Y3
+	VPXOR          Y3, Y2, Y2
+	MOVL           4(CX)(DI*4), R12
+	MOVL           516(CX)(DI*4), R13
+	PREFETCHT0     (R10)(R12*8)
+	PREFETCHT0     -64(R11)(R12*8)
+	PREFETCHT0     -1(R11)(R12*8)
+	PREFETCHT0     (R10)(R13*8)
+	PREFETCHT0     -64(R11)(R13*8)
+	PREFETCHT0     -1(R11)(R13*8)
+	MOVL           12(CX)(DI*4), R12
+	MOVL           524(CX)(DI*4), R13
+	PREFETCHT0     (R10)(R12*8)
+	PREFETCHT0     -64(R11)(R12*8)
+	PREFETCHT0     -1(R11)(R12*8)
+	PREFETCHT0     (R10)(R13*8)
+	PREFETCHT0     -64(R11)(R13*8)
+	PREFETCHT0     -1(R11)(R13*8)
+	MOVL           4(CX)(SI*4), R12
+	MOVL           516(CX)(SI*4), R13
+	LEAQ           (SI)(SI*1), R14
+	VBROADCASTI128 2624(CX)(R14*8), Y3
+	LEAQ           (SI)(SI*1), R14
+	VBROADCASTI128 4672(CX)(R14*8), Y4
+	VPAND          (R10)(R12*8), Y3, Y5
+	VPAND          (R10)(R13*8), Y4, Y6
+	VPXOR          Y6, Y5, Y5
+	VPAND          32(R10)(R12*8), Y3, Y6
+	VPAND          32(R10)(R13*8), Y4, Y7
+	VPXOR          Y7, Y6, Y6
+	VPUNPCKLQDQ    Y6, Y5, Y7
+	VPUNPCKHQDQ    Y6, Y5, Y5
+	VPXOR          Y5, Y7, Y5
+	VPAND          -64(R11)(R12*8), Y3, Y6
+	VPAND          -64(R11)(R13*8), Y4, Y7
+	VPXOR          Y7, Y6, Y6
+	VPAND          -32(R11)(R12*8), Y3, Y3
+	VPAND          -32(R11)(R13*8), Y4, Y4
+	VPXOR          Y4, Y3, Y3
+	VPUNPCKLQDQ    Y3, Y6, Y4
+	VPUNPCKHQDQ    Y3, Y6, Y3
+	VPXOR          Y3, Y4, Y3
+	VSHUFPS        $0x88, Y3, Y5, Y4
+	VSHUFPS        $0xdd, Y3, Y5, Y3
+	VPXOR          Y3, Y4, Y3
+	MOVL           12(CX)(SI*4), R12
+	MOVL           524(CX)(SI*4), R13
+	LEAQ           (SI)(SI*1), R14
+	VBROADCASTI128 2640(CX)(R14*8), Y4
+	LEAQ           (SI)(SI*1), R14
+	VBROADCASTI128 4688(CX)(R14*8), Y5
+	VPAND          (R10)(R12*8), Y4, Y6
+	VPAND          (R10)(R13*8), Y5, Y7
+	VPXOR          Y7, Y6, Y6
+	VPAND          32(R10)(R12*8), Y4, Y7
+	VPAND          32(R10)(R13*8), Y5, Y8
+	VPXOR          Y8, Y7, Y7
+	VPUNPCKLQDQ    Y7, Y6, Y8
+	VPUNPCKHQDQ    Y7, Y6, Y6
+	VPXOR          Y6, Y8, Y6
+	VPAND          -64(R11)(R12*8), Y4, Y7
+	VPAND          -64(R11)(R13*8), Y5, Y8
+	VPXOR          Y8, Y7, Y7
+	VPAND          -32(R11)(R12*8), Y4, Y4
+	VPAND          -32(R11)(R13*8), Y5, Y5
+	VPXOR          Y5, Y4, Y4
+	VPUNPCKLQDQ    Y4, Y7, Y5
+	VPUNPCKHQDQ    Y4, Y7, Y4
+	VPXOR          Y4, Y5, Y4
+	VSHUFPS        $0x88, Y4, Y6, Y5
+	VSHUFPS        $0xdd, Y4, Y6, Y4
+	VPXOR          Y4, Y5, Y4
+	VPBLENDW       $0xaa, Y3, Y4, Y5
+	VPBLENDW       $0xaa, Y4, Y3, Y3
+	VPSHUFB        table95<>+0(SB), Y5, Y4
+	VPXOR          Y4, Y3, Y3
+	VPSRLW         $0x08, Y2, Y4
+	VPXOR          Y4, Y2, Y2
+	VPSLLW         $0x08, Y3, Y4
+	VPXOR          Y4, Y3, Y3
+	VPBROADCASTD   table96<>+0(SB), Y4
+	VPBLENDVB      Y4, Y3, Y2, Y2
+	VPSRLW         $0x04, Y2, Y3
+	VPXOR          Y3, Y2, Y2
+	VPAND          table97<>+0(SB), Y2, Y2
+	VMOVDQU        table98<>+0(SB), Y3
+	VPSHUFB        Y2, Y3, Y2
+	MOVL           16(CX)(DI*4), R12
+	MOVL           528(CX)(DI*4), R13
+	PREFETCHT0     (R10)(R12*8)
+	PREFETCHT0     -64(R11)(R12*8)
+	PREFETCHT0     -1(R11)(R12*8)
+	PREFETCHT0     (R10)(R13*8)
+	PREFETCHT0     -64(R11)(R13*8)
+	PREFETCHT0     -1(R11)(R13*8)
+	MOVL           24(CX)(DI*4), R12
+	MOVL           536(CX)(DI*4), R13
+	PREFETCHT0     (R10)(R12*8)
+	PREFETCHT0     -64(R11)(R12*8)
+	PREFETCHT0     -1(R11)(R12*8)
+	PREFETCHT0     (R10)(R13*8)
+	PREFETCHT0     -64(R11)(R13*8)
+	PREFETCHT0     -1(R11)(R13*8)
+	MOVL           16(CX)(SI*4), R12
+	MOVL           528(CX)(SI*4), R13
+	LEAQ           (SI)(SI*1), R14
+	VBROADCASTI128 2592(CX)(R14*8), Y3
+	LEAQ           (SI)(SI*1), R14
+	VBROADCASTI128 4640(CX)(R14*8), Y4
+	VPAND          (R10)(R12*8), Y3, Y5
+	VPAND          (R10)(R13*8), Y4, Y6
+	VPXOR          Y6, Y5, Y5
+	VPAND          32(R10)(R12*8), Y3, Y6
+	VPAND          32(R10)(R13*8), Y4, Y7
+	VPXOR          Y7, Y6, Y6
+	VPUNPCKLQDQ    Y6, Y5, Y7
+	VPUNPCKHQDQ    Y6, Y5, Y5
+	VPXOR          Y5, Y7, Y5
+	VPAND          -64(R11)(R12*8), Y3, Y6
+	VPAND          -64(R11)(R13*8), Y4, Y7
+	VPXOR          Y7, Y6, Y6
+	VPAND          -32(R11)(R12*8), Y3, Y3
+	VPAND          -32(R11)(R13*8), Y4, Y4
+	VPXOR          Y4, Y3, Y3
+	VPUNPCKLQDQ    Y3, Y6, Y4
+	VPUNPCKHQDQ    Y3, Y6, Y3
+	VPXOR          Y3, Y4, Y3
+	VSHUFPS        $0x88, Y3, Y5, Y4
+	VSHUFPS        $0xdd, Y3, Y5, Y3
+	VPXOR          Y3, Y4, Y3
+	MOVL           24(CX)(SI*4), R12
+	MOVL           536(CX)(SI*4), R13
+	LEAQ           (SI)(SI*1), R14
+	VBROADCASTI128 2608(CX)(R14*8), Y4
+	LEAQ           (SI)(SI*1), R14
+	VBROADCASTI128 4656(CX)(R14*8), Y5
+	VPAND          (R10)(R12*8), Y4, Y6
+	VPAND          (R10)(R13*8), Y5, Y7
+	VPXOR          Y7, Y6, Y6
+	VPAND          32(R10)(R12*8), Y4, Y7
+	VPAND          32(R10)(R13*8), Y5, Y8
+	VPXOR          Y8, Y7, Y7
+	VPUNPCKLQDQ    Y7, Y6, Y8
+	VPUNPCKHQDQ    Y7, Y6, Y6
+	VPXOR          Y6, Y8, Y6
+	VPAND          -64(R11)(R12*8), Y4, Y7
+	VPAND          -64(R11)(R13*8), Y5, Y8
+	VPXOR          Y8, Y7, Y7
+	VPAND          -32(R11)(R12*8), Y4, Y4
+	VPAND          -32(R11)(R13*8), Y5, Y5
+	VPXOR          Y5, Y4, Y4
+	VPUNPCKLQDQ    Y4, Y7, Y5
+	VPUNPCKHQDQ    Y4, Y7, Y4
+	VPXOR          Y4, Y5, Y4
+	VSHUFPS        $0x88, Y4, Y6, Y5
+	VSHUFPS        $0xdd, Y4, Y6, Y4
+	VPXOR          Y4, Y5, Y4
+	VPBLENDW       $0xaa, Y3, Y4, Y5
+	VPBLENDW       $0xaa, Y4, Y3, Y3
+	VPSHUFB        table95<>+0(SB), Y5, Y4
+	VPXOR          Y4, Y3, Y3
+	MOVL           20(CX)(DI*4), R12
+	MOVL           532(CX)(DI*4), R13
+	PREFETCHT0     (R10)(R12*8)
+	PREFETCHT0     -64(R11)(R12*8)
+	PREFETCHT0     -1(R11)(R12*8)
+	PREFETCHT0     (R10)(R13*8)
+	PREFETCHT0     -64(R11)(R13*8)
+	PREFETCHT0     -1(R11)(R13*8)
+	MOVL           28(CX)(DI*4), R12
+	MOVL           540(CX)(DI*4), R13
+	PREFETCHT0     (R10)(R12*8)
+	PREFETCHT0     -64(R11)(R12*8)
+	PREFETCHT0     -1(R11)(R12*8)
+	PREFETCHT0     (R10)(R13*8)
+	PREFETCHT0     -64(R11)(R13*8)
+	PREFETCHT0     -1(R11)(R13*8)
+	MOVL           20(CX)(SI*4), R12
+	MOVL           532(CX)(SI*4), R13
+	LEAQ           (SI)(SI*1), R14
+	VBROADCASTI128 2656(CX)(R14*8), Y4
+	LEAQ           (SI)(SI*1), R14
+	VBROADCASTI128 4704(CX)(R14*8), Y5
+	VPAND          (R10)(R12*8), Y4, Y6
+	VPAND          (R10)(R13*8), Y5, Y7
+	VPXOR          Y7, Y6, Y6
+	VPAND          32(R10)(R12*8), Y4, Y7
+	VPAND          32(R10)(R13*8), Y5, Y8
+	VPXOR          Y8, Y7, Y7
+	VPUNPCKLQDQ    Y7, Y6, Y8
+	VPUNPCKHQDQ    Y7, Y6, Y6
+	VPXOR          Y6, Y8, Y6
+	VPAND          -64(R11)(R12*8), Y4, Y7
+	VPAND          -64(R11)(R13*8), Y5, Y8
+	VPXOR          Y8, Y7, Y7
+	VPAND          -32(R11)(R12*8), Y4, Y4
+	VPAND          -32(R11)(R13*8), Y5, Y5
+	VPXOR          Y5, Y4, Y4
+	VPUNPCKLQDQ    Y4, Y7, Y5
+	VPUNPCKHQDQ    Y4, Y7, Y4
+	VPXOR          Y4, Y5, Y4
+	VSHUFPS        $0x88, Y4, Y6, Y5
+	VSHUFPS        $0xdd, Y4, Y6, Y4
+	VPXOR          Y4, Y5, Y4
+	MOVL           28(CX)(SI*4), R12
+	MOVL           540(CX)(SI*4), R13
+	LEAQ           (SI)(SI*1), R14
+	VBROADCASTI128 2672(CX)(R14*8), Y5
+	LEAQ           (SI)(SI*1), R14
+	VBROADCASTI128 4720(CX)(R14*8), Y6
+	VPAND          (R10)(R12*8), Y5, Y7
+	VPAND          (R10)(R13*8), Y6, Y8
+	VPXOR          Y8, Y7, Y7
+	VPAND          32(R10)(R12*8), Y5, Y8
+	VPAND          32(R10)(R13*8), Y6, Y9
+	VPXOR          Y9, Y8, Y8
+	VPUNPCKLQDQ    Y8, Y7, Y9
+	VPUNPCKHQDQ    Y8, Y7, Y7
+	VPXOR          Y7, Y9, Y7
+	VPAND          -64(R11)(R12*8), Y5, Y8
+	VPAND          -64(R11)(R13*8), Y6, Y9
+	VPXOR          Y9, Y8, Y8
+	VPAND          -32(R11)(R12*8), Y5, Y5
+	VPAND          -32(R11)(R13*8), Y6, Y6
+	VPXOR          Y6, Y5, Y5
+	VPUNPCKLQDQ    Y5, Y8, Y6
+	VPUNPCKHQDQ    Y5, Y8, Y5
+	VPXOR          Y5, Y6, Y5
+	VSHUFPS        $0x88, Y5, Y7, Y6
+	VSHUFPS        $0xdd, Y5, Y7, Y5
+	VPXOR          Y5, Y6, Y5
+	VPBLENDW       $0xaa, Y4, Y5, Y6
+	VPBLENDW       $0xaa, Y5, Y4, Y4
+	VPSHUFB        table95<>+0(SB), Y6, Y5
+	VPXOR          Y5, Y4, Y4
+	VPSRLW         $0x08, Y3, Y5
+	VPXOR          Y5, Y3, Y3
+	VPSLLW         $0x08, Y4, Y5
+	VPXOR          Y5, Y4, Y4
+	VPBROADCASTD   table96<>+0(SB), Y5
+	VPBLENDVB      Y5, Y4, Y3, Y3
+	VPSRLW         $0x04, Y3, Y4
+	VPXOR          Y4, Y3, Y3
+	VPAND          table97<>+0(SB), Y3, Y3
+	VMOVDQU        table98<>+0(SB), Y4
+	VPSHUFB        Y3, Y4, Y3
+	VPAND          Y1, Y2, Y2
+	VPAND          Y1, Y3, Y3
+	VPBLENDD       $0xf0, Y3, Y2, Y4
+	VPERM2I128     $0x21, Y3, Y2, Y2
+	VPOR           Y2, Y4, Y2
+	VPSHUFD        $0x4e, Y2, Y3
+	VPOR           Y3, Y2, Y2
+	VPSRLQ         $0x20, Y2, Y3
+	VPOR           Y3, Y2, Y2
+	VPSHUFB        table100<>+0(SB), Y2, Y2
+	VPOR           Y2, Y0, Y0
+	CMPQ           R9, $+0
+	JHI            octet3
+	VPXOR          6656(CX)(SI*4), Y0, Y1
+	VPAND          1024(CX)(SI*4), Y1, Y1
+	VPXOR          X2, X2, X2
+	VPCMPEQD       Y2, Y1, Y1
+	VMOVMSKPS      Y1, SI
+	MOVQ           BX, DI
+	SHRQ           $0x03, DI
+	MOVQ           found_base+56(FP), R8
+	MOVB           SI, (R8)(DI*1)
+	MOVQ           values_base+32(FP), SI
+	TESTQ          SI, SI
+	JZ             noValues5
+	VPBROADCASTD   7256(SP), Y2
+	VPAND          Y1, Y0, Y0
+	VPANDN         Y0, Y2, Y0
+	VMOVDQU        Y0, (SI)(BX*4)
+
+noValues5:
+	JMP fewDone3
+
+few3:
+	MOVQ           56(AX), R8
+	MOVQ           7232(SP), R9
+	LEAQ           (R8)(R9*8), R10
+	LEAQ           (R10)(R9*8), R10
+	MOVL           (CX)(DI*4), R11
+	MOVL           512(CX)(DI*4), R12
+	PREFETCHT0     (R8)(R11*8)
+	PREFETCHT0     -64(R10)(R11*8)
+	PREFETCHT0     -1(R10)(R11*8)
+	PREFETCHT0     (R8)(R12*8)
+	PREFETCHT0     -64(R10)(R12*8)
+	PREFETCHT0     -1(R10)(R12*8)
+	MOVL           4(CX)(DI*4), R11
+	MOVL           516(CX)(DI*4), R12
+	PREFETCHT0     (R8)(R11*8)
+	PREFETCHT0     -64(R10)(R11*8)
+	PREFETCHT0     -1(R10)(R11*8)
+	PREFETCHT0     (R8)(R12*8)
+	PREFETCHT0     -64(R10)(R12*8)
+	PREFETCHT0     -1(R10)(R12*8)
+	MOVL           8(CX)(DI*4), R11
+	MOVL           520(CX)(DI*4), R12
+	PREFETCHT0     (R8)(R11*8)
+	PREFETCHT0     -64(R10)(R11*8)
+	PREFETCHT0     -1(R10)(R11*8)
+	PREFETCHT0     (R8)(R12*8)
+	PREFETCHT0     -64(R10)(R12*8)
+	PREFETCHT0     -1(R10)(R12*8)
+	MOVL           12(CX)(DI*4), R11
+	MOVL           524(CX)(DI*4), R12
+	PREFETCHT0     (R8)(R11*8)
+	PREFETCHT0     -64(R10)(R11*8)
+	PREFETCHT0     -1(R10)(R11*8)
+	PREFETCHT0     (R8)(R12*8)
+	PREFETCHT0     -64(R10)(R12*8)
+	PREFETCHT0     -1(R10)(R12*8)
+	MOVL           16(CX)(DI*4), R11
+	MOVL           528(CX)(DI*4), R12
+	PREFETCHT0     (R8)(R11*8)
+	PREFETCHT0     -64(R10)(R11*8)
+	PREFETCHT0     -1(R10)(R11*8)
+	PREFETCHT0     (R8)(R12*8)
+	PREFETCHT0     -64(R10)(R12*8)
+	PREFETCHT0     -1(R10)(R12*8)
+	MOVL           20(CX)(DI*4), R11
+	MOVL           532(CX)(DI*4), R12
+	PREFETCHT0     (R8)(R11*8)
+	PREFETCHT0     -64(R10)(R11*8)
+	PREFETCHT0     -1(R10)(R11*8)
+	PREFETCHT0     (R8)(R12*8)
+	PREFETCHT0     -64(R10)(R12*8)
+	PREFETCHT0     -1(R10)(R12*8)
+	MOVL           24(CX)(DI*4), R11
+	MOVL           536(CX)(DI*4), R12
+	PREFETCHT0     (R8)(R11*8)
+	PREFETCHT0     -64(R10)(R11*8)
+	PREFETCHT0     -1(R10)(R11*8)
+	PREFETCHT0     (R8)(R12*8)
+	PREFETCHT0     -64(R10)(R12*8)
+	PREFETCHT0     -1(R10)(R12*8)
+	MOVL           28(CX)(DI*4), R11
+	MOVL           540(CX)(DI*4), DI
+	PREFETCHT0     (R8)(R11*8)
+	PREFETCHT0     -64(R10)(R11*8)
+	PREFETCHT0     -1(R10)(R11*8)
+	PREFETCHT0     (R8)(DI*8)
+	PREFETCHT0     -64(R10)(DI*8)
+	PREFETCHT0     -1(R10)(DI*8)
+	MOVL           (CX)(SI*4), DI
+	MOVL           512(CX)(SI*4), R10
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 2560(CX)(R11*8), Y0
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 4608(CX)(R11*8), Y1
+	MOVL           $0x00000000, R11
+	IMUL3Q         $+16, R9, R12
+	LEAQ           (R8)(DI*8), DI
+	LEAQ           (R8)(R10*8), R10
+
+column17:
+	VPAND          -16(DI)(R12*1), X0, X2
+	VPAND          -16(R10)(R12*1), X1, X3
+	VPXOR          X3, X2, X2
+	VPUNPCKHQDQ    X2, X2, X3
+	VPXOR          X3, X2, X2
+	VMOVQ          X2, R13
+	POPCNTQ        R13, R13
+	SHRL           $0x01, R13
+	ADCL           R11, R11
+	SUBQ           $+16, R12
+	JNZ            column17
+	MOVL           R11, 7376(SP)
+	MOVL           4(CX)(SI*4), DI
+	MOVL           516(CX)(SI*4), R10
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 2624(CX)(R11*8), Y0
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 4672(CX)(R11*8), Y1
+	MOVL           $0x00000000, R11
+	IMUL3Q         $+16, R9, R12
+	LEAQ           (R8)(DI*8), DI
+	LEAQ           (R8)(R10*8), R10
+
+column18:
+	VPAND          -16(DI)(R12*1), X0, X2
+	VPAND          -16(R10)(R12*1), X1, X3
+	VPXOR          X3, X2, X2
+	VPUNPCKHQDQ    X2, X2, X3
+	VPXOR          X3, X2, X2
+	VMOVQ          X2, R13
+	POPCNTQ        R13, R13
+	SHRL           $0x01, R13
+	ADCL           R11, R11
+	SUBQ           $+16, R12
+	JNZ            column18
+	MOVL           R11, 7380(SP)
+	MOVL           8(CX)(SI*4), DI
+	MOVL           520(CX)(SI*4), R10
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 2576(CX)(R11*8), Y0
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 4624(CX)(R11*8), Y1
+	MOVL           $0x00000000, R11
+	IMUL3Q         $+16, R9, R12
+	LEAQ           (R8)(DI*8), DI
+	LEAQ           (R8)(R10*8), R10
+
+column19:
+	VPAND          -16(DI)(R12*1), X0, X2
+	VPAND          -16(R10)(R12*1), X1, X3
+	VPXOR          X3, X2, X2
+	VPUNPCKHQDQ    X2, X2, X3
+	VPXOR          X3, X2, X2
+	VMOVQ          X2, R13
+	POPCNTQ        R13, R13
+	SHRL           $0x01, R13
+	ADCL           R11, R11
+	SUBQ           $+16, R12
+	JNZ            column19
+	MOVL           R11, 7384(SP)
+	MOVL           12(CX)(SI*4), DI
+	MOVL           524(CX)(SI*4), R10
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 2640(CX)(R11*8), Y0
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 4688(CX)(R11*8), Y1
+	MOVL           $0x00000000, R11
+	IMUL3Q         $+16, R9, R12
+	LEAQ           (R8)(DI*8), DI
+	LEAQ           (R8)(R10*8), R10
+
+column20:
+	VPAND          -16(DI)(R12*1), X0, X2
+	VPAND          -16(R10)(R12*1), X1, X3
+	VPXOR          X3, X2, X2
+	VPUNPCKHQDQ    X2, X2, X3
+	VPXOR          X3, X2, X2
+	VMOVQ          X2, R13
+	POPCNTQ        R13, R13
+	SHRL           $0x01, R13
+	ADCL           R11, R11
+	SUBQ           $+16, R12
+	JNZ            column20
+	MOVL           R11, 7388(SP)
+	MOVL           16(CX)(SI*4), DI
+	MOVL           528(CX)(SI*4), R10
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 2592(CX)(R11*8), Y0
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 4640(CX)(R11*8), Y1
+	MOVL           $0x00000000, R11
+	IMUL3Q         $+16, R9, R12
+	LEAQ           (R8)(DI*8), DI
+	LEAQ           (R8)(R10*8), R10
+
+column21:
+	VPAND          -16(DI)(R12*1), X0, X2
+	VPAND          -16(R10)(R12*1), X1, X3
+	VPXOR          X3, X2, X2
+	VPUNPCKHQDQ    X2, X2, X3
+	VPXOR          X3, X2, X2
+	VMOVQ          X2, R13
+	POPCNTQ        R13, R13
+	SHRL           $0x01, R13
+	ADCL           R11, R11
+	SUBQ           $+16, R12
+	JNZ            column21
+	MOVL           R11, 7392(SP)
+	MOVL           20(CX)(SI*4), DI
+	MOVL           532(CX)(SI*4), R10
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 2656(CX)(R11*8), Y0
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 4704(CX)(R11*8), Y1
+	MOVL           $0x00000000, R11
+	IMUL3Q         $+16, R9, R12
+	LEAQ           (R8)(DI*8), DI
+	LEAQ           (R8)(R10*8), R10
+
+column22:
+	VPAND          -16(DI)(R12*1), X0, X2
+	VPAND          -16(R10)(R12*1), X1, X3
+	VPXOR          X3, X2, X2
+	VPUNPCKHQDQ    X2, X2, X3
+	VPXOR          X3, X2, X2
+	VMOVQ          X2, R13
+	POPCNTQ        R13, R13
+	SHRL           $0x01, R13
+	ADCL           R11, R11
+	SUBQ           $+16, R12
+	JNZ            column22
+	MOVL           R11, 7396(SP)
+	MOVL           24(CX)(SI*4), DI
+	MOVL           536(CX)(SI*4), R10
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 2608(CX)(R11*8), Y0
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 4656(CX)(R11*8), Y1
+	MOVL           $0x00000000, R11
+	IMUL3Q         $+16, R9, R12
+	LEAQ           (R8)(DI*8), DI
+	LEAQ           (R8)(R10*8), R10
+
+column23:
+	VPAND          -16(DI)(R12*1), X0, X2
+	VPAND          -16(R10)(R12*1), X1, X3
+	VPXOR          X3, X2, X2
+	VPUNPCKHQDQ    X2, X2, X3
+	VPXOR          X3, X2, X2
+	VMOVQ          X2, R13
+	POPCNTQ        R13, R13
+	SHRL           $0x01, R13
+	ADCL           R11, R11
+	SUBQ           $+16, R12
+	JNZ            column23
+	MOVL           R11, 7400(SP)
+	MOVL           28(CX)(SI*4), DI
+	MOVL           540(CX)(SI*4), R10
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 2672(CX)(R11*8), Y0
+	LEAQ           (SI)(SI*1), R11
+	VBROADCASTI128 4720(CX)(R11*8), Y1
+	MOVL           $0x00000000, R11
+	IMUL3Q         $+16, R9, R9
+	LEAQ           (R8)(DI*8), DI
+	LEAQ           (R8)(R10*8), R8
+
+column24:
+	VPAND        -16(DI)(R9*1), X0, X2
+	VPAND        -16(R8)(R9*1), X1, X3
+	VPXOR        X3, X2, X2
+	VPUNPCKHQDQ  X2, X2, X3
+	VPXOR        X3, X2, X2
+	VMOVQ        X2, R10
+	POPCNTQ      R10, R10
+	SHRL         $0x01, R10
+	ADCL         R11, R11
+	SUBQ         $+16, R9
+	JNZ          column24
+	MOVL         R11, 7404(SP)
+	VMOVDQU      7376(SP), Y0
+	VPXOR        6656(CX)(SI*4), Y0, Y1
+	VPAND        1024(CX)(SI*4), Y1, Y1
+	VPXOR        X2, X2, X2
+	VPCMPEQD     Y2, Y1, Y1
+	VMOVMSKPS    Y1, SI
+	MOVQ         BX, DI
+	SHRQ         $0x03, DI
+	MOVQ         found_base+56(FP), R8
+	MOVB         SI, (R8)(DI*1)
+	MOVQ         values_base+32(FP), SI
+	TESTQ        SI, SI
+	JZ           noValues6
+	VPBROADCASTD 7256(SP), Y2
+	VPAND        Y1, Y0, Y0
+	VPANDN       Y0, Y2, Y0
+	VMOVDQU      Y0, (SI)(BX*4)
+
+noValues6:
+fewDone3:
+apartDone:
+coldDone:
 probed:
 	ADDQ $+8, DX
-	CMPQ DX, 3672(SP)
+	CMPQ DX, 7280(SP)
 	JLT  turn
 	VZEROUPPER
 	RET
@@ -7655,7 +10519,7 @@ spans:
 	IMUL3Q       $0x08, R8, R9
 	PREFETCHT0   1024(SI)(R9*1)
 	VMOVDQU64    (SI)(R9*1), Z4
-	VPBROADCASTQ table48<>+0(SB), Z5
+	VPBROADCASTQ table49<>+0(SB), Z5
 	VPANDQ       Z5, Z4, Z5
 	VPSRLQ       $0x20, Z4, Z4
 	VPSUBQ       Z5, Z4, Z6
@@ -7840,7 +10704,7 @@ load:
 	VSHUFI64X2   $0xdd, Z3, Z2, Z5
 	VSHUFI64X2   $0xdd, Z7, Z6, Z8
 	VMOVDQU64    Z8, 3136(CX)(DX*8)
-	VPBROADCASTQ table39<>+0(SB), Z9
+	VPBROADCASTQ table40<>+0(SB), Z9
 	VPSUBQ       Z9, Z4, Z9
 	VPMOVQ2M     Z9, K1
 	VPBLENDMQ    Z8, Z5, K1, Z5
@@ -8611,10 +11475,10 @@ avalanche:
 // Requires: AVX, AVX2, AVX512F, MMX+, POPCNT
 TEXT ·siftAVX512(SB), $40-16
 	MOVQ         p+0(FP), AX
-	VPBROADCASTD 176(AX), Y0
-	VPBROADCASTD 180(AX), Y1
-	LEAQ         184(AX), CX
-	MOVQ         2496(AX), DX
+	VPBROADCASTD 184(AX), Y0
+	VPBROADCASTD 188(AX), Y1
+	LEAQ         192(AX), CX
+	MOVQ         2504(AX), DX
 	MOVL         $0x00000000, BX
 	PCALIGN      $0x20
 
@@ -8645,7 +11509,7 @@ list:
 	MOVBLZX 1(SP)(DI*1), SI
 	MOVQ    (CX)(R8*8), R9
 	ADDQ    BX, R9
-	MOVQ    R9, 2232(AX)(DX*1)
+	MOVQ    R9, 2240(AX)(DX*1)
 	ADDQ    table33<>+0(SB), BX
 	POPCNTL R8, R8
 	ADDQ    R8, DX
@@ -8660,7 +11524,7 @@ list:
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VBMI
 TEXT ·equationsAVX512(SB), $8-56
 	MOVQ    b+0(FP), AX
-	MOVQ    88(AX), CX
+	MOVQ    96(AX), CX
 	MOVQ    hashes_base+8(FP), DX
 	MOVQ    values_base+32(FP), BX
 	MOVQ    10888(CX), SI
@@ -8684,7 +11548,7 @@ hashes:
 	VPADDQ       Z2, Z1, Z1
 	VPSRLQ       $0x20, Z1, Z1
 	VPMOVQD      Z1, Y1
-	VPBROADCASTD 56(AX), Y2
+	VPBROADCASTD 64(AX), Y2
 	VPSUBD       Y2, Y1, Y1
 	VPBROADCASTD 10896(CX), Y2
 	VPMINUD      Y2, Y1, Y1
@@ -8707,7 +11571,7 @@ bent:
 
 hashes2:
 	VMOVDQU64    (DX)(R8*8), Z0
-	VPBROADCASTQ 32(AX), Z1
+	VPBROADCASTQ 24(AX), Z1
 	VPMULUDQ     Z1, Z0, Z2
 	VPSRLQ       $0x20, Z2, Z2
 	VPSRLQ       $0x20, Z0, Z3
@@ -8717,49 +11581,46 @@ hashes2:
 	VPSRLD       $0x10, Y2, Y2
 	VPSRLQ       $0x20, Z1, Z1
 	VPMOVQD      Z1, Y1
-	VPBROADCASTD 24(AX), Y1
+	VPBROADCASTD 32(AX), Y1
 	VPMULLD      Y1, Y2, Y1
-	MOVQ         40(AX), R9
+	MOVQ         48(AX), R9
 	VPSRLD       $0x10, Y1, Y3
-	VPSLLD       $0x08, Y3, Y4
-	VPOR         Y4, Y3, Y3
 	VPBROADCASTD table114<>+0(SB), Y4
+	VPMULLD      Y4, Y3, Y3
+	VPBROADCASTD table115<>+0(SB), Y4
 	VPADDD       Y4, Y3, Y3
 	VINSERTI64X4 $0x01, Y3, Z3, Z3
 	VPERMB       (R9), Z3, Z3
 	VMOVDQA      Y3, Y3
+	VPSRAW       $0x08, Y3, Y3
 	VPBROADCASTD 8(AX), Y4
 	VPBROADCASTD table36<>+0(SB), Y5
 	VPSUBD       Y5, Y4, Y4
-	VPSLLD       $0x18, Y3, Y5
-	VPSRAD       $0x18, Y5, Y5
+	VPBROADCASTD table37<>+0(SB), Y5
+	VPMADDWD     Y5, Y3, Y5
 	VPSLLD       $0x10, Y3, Y3
-	VPSRAD       $0x18, Y3, Y3
-	VPSUBD       Y5, Y3, Y3
-	VPBROADCASTD table37<>+0(SB), Y6
+	VPBROADCASTD table38<>+0(SB), Y6
 	VPAND        Y6, Y1, Y1
-	VPMULLD      Y1, Y3, Y1
-	VPSLLD       $0x10, Y5, Y3
+	VPMULLD      Y1, Y5, Y1
 	VPADDD       Y1, Y3, Y1
-	VPBROADCASTD table38<>+0(SB), Y3
+	VPBROADCASTD table39<>+0(SB), Y3
 	VPADDD       Y3, Y4, Y3
 	VPMULLD      Y3, Y2, Y2
 	VPSRLD       $0x02, Y2, Y2
 	VPADDD       Y1, Y2, Y1
 	VPSRAD       $0x0e, Y1, Y1
-	VPBROADCASTD table39<>+0(SB), Y2
+	VPBROADCASTD table40<>+0(SB), Y2
 	VPMAXSD      Y2, Y1, Y1
-	VPBROADCASTD table39<>+0(SB), Y2
 	VPSUBD       Y2, Y1, Y1
 	VPMINUD      Y4, Y1, Y1
-	VPBROADCASTD 56(AX), Y2
+	VPBROADCASTD 64(AX), Y2
 	VPSUBD       Y2, Y1, Y1
 	VPBROADCASTD 10896(CX), Y2
 	VPMINUD      Y2, Y1, Y1
 	VMOVDQU      Y1, 7168(CX)(SI*4)
 	VPBROADCASTQ table35<>+0(SB), Z1
 	VPMULLQ      Z1, Z0, Z1
-	VPBROADCASTQ table41<>+0(SB), Z2
+	VPBROADCASTQ table42<>+0(SB), Z2
 	VPMULLQ      Z2, Z0, Z0
 	VPSRLQ       $0x20, Z0, Z0
 	VPMOVQD      Z0, Y0
@@ -8802,14 +11663,14 @@ hashes3:
 	JMP          smashedDone
 
 smashed:
-	VPBROADCASTQ table42<>+0(SB), Z2
+	VPBROADCASTQ table43<>+0(SB), Z2
 	VPADDQ       Z2, Z1, Z2
 	VPMULUDQ     Z2, Z0, Z3
 	VPSRLQ       $0x20, Z3, Z3
 	VPSRLQ       $0x20, Z0, Z4
 	VPMULUDQ     Z2, Z4, Z2
 	VPADDQ       Z3, Z2, Z2
-	VPBROADCASTQ table43<>+0(SB), Z3
+	VPBROADCASTQ table44<>+0(SB), Z3
 	VPBROADCASTQ table36<>+0(SB), Z4
 	VPSUBQ       Z4, Z1, Z1
 	VPSLLQ       $0x20, Z1, Z1
@@ -8821,7 +11682,7 @@ smashed:
 smashedDone:
 	VPSRLQ       $0x20, Z1, Z1
 	VPMOVQD      Z1, Y1
-	VPBROADCASTD 56(AX), Y2
+	VPBROADCASTD 64(AX), Y2
 	VPSUBD       Y2, Y1, Y1
 	VPBROADCASTD 10896(CX), Y2
 	VPMINUD      Y2, Y1, Y1
@@ -8830,55 +11691,55 @@ smashedDone:
 	VPMULLQ      Z1, Z0, Z1
 	VPSRLQ       $0x20, Z1, Z2
 	VPMOVQD      Z2, Y2
-	VPSHUFB      table44<>+0(SB), Y2, Y2
+	VPSHUFB      table45<>+0(SB), Y2, Y2
 	TESTB        $0x08, 21(AX)
 	JNZ          smashed2
-	VPBROADCASTQ table45<>+0(SB), Z0
+	VPBROADCASTQ table46<>+0(SB), Z0
 	VPXORQ       Z0, Z1, Z3
 	JMP          smashedDone2
 
 smashed2:
 	VPSRLQ       $0x20, Z0, Z1
-	VPBROADCASTQ table46<>+0(SB), Z3
+	VPBROADCASTQ table47<>+0(SB), Z3
 	VPMULUDQ     Z3, Z1, Z3
-	VPBROADCASTQ table46<>+0(SB), Z4
+	VPBROADCASTQ table47<>+0(SB), Z4
 	VPMULUDQ     Z4, Z0, Z4
 	VPSRLQ       $0x20, Z4, Z4
 	VPADDQ       Z4, Z3, Z3
-	VPBROADCASTQ table47<>+0(SB), Z4
+	VPBROADCASTQ table48<>+0(SB), Z4
 	VPMULUDQ     Z4, Z0, Z4
-	VPBROADCASTQ table48<>+0(SB), Z5
+	VPBROADCASTQ table49<>+0(SB), Z5
 	VPANDQ       Z5, Z3, Z5
 	VPADDQ       Z5, Z4, Z4
-	VPBROADCASTQ table47<>+0(SB), Z5
+	VPBROADCASTQ table48<>+0(SB), Z5
 	VPMULUDQ     Z5, Z1, Z1
 	VPSRLQ       $0x20, Z3, Z3
 	VPADDQ       Z3, Z1, Z1
 	VPSRLQ       $0x20, Z4, Z3
 	VPADDQ       Z3, Z1, Z1
-	VPBROADCASTQ table50<>+0(SB), Z3
+	VPBROADCASTQ table51<>+0(SB), Z3
 	VPMULLQ      Z3, Z0, Z3
 	VPXORQ       Z3, Z1, Z1
 	VMOVDQU64    Z1, Z3
 	VPSRLQ       $0x20, Z0, Z1
-	VPBROADCASTQ table51<>+0(SB), Z4
+	VPBROADCASTQ table52<>+0(SB), Z4
 	VPMULUDQ     Z4, Z1, Z4
-	VPBROADCASTQ table51<>+0(SB), Z5
+	VPBROADCASTQ table52<>+0(SB), Z5
 	VPMULUDQ     Z5, Z0, Z5
 	VPSRLQ       $0x20, Z5, Z5
 	VPADDQ       Z5, Z4, Z4
-	VPBROADCASTQ table52<>+0(SB), Z5
+	VPBROADCASTQ table53<>+0(SB), Z5
 	VPMULUDQ     Z5, Z0, Z5
-	VPBROADCASTQ table48<>+0(SB), Z6
+	VPBROADCASTQ table49<>+0(SB), Z6
 	VPANDQ       Z6, Z4, Z6
 	VPADDQ       Z6, Z5, Z5
-	VPBROADCASTQ table52<>+0(SB), Z6
+	VPBROADCASTQ table53<>+0(SB), Z6
 	VPMULUDQ     Z6, Z1, Z1
 	VPSRLQ       $0x20, Z4, Z4
 	VPADDQ       Z4, Z1, Z1
 	VPSRLQ       $0x20, Z5, Z4
 	VPADDQ       Z4, Z1, Z1
-	VPBROADCASTQ table54<>+0(SB), Z4
+	VPBROADCASTQ table55<>+0(SB), Z4
 	VPMULLQ      Z4, Z0, Z0
 	VPXORQ       Z0, Z1, Z0
 	VMOVDQU64    Z0, Z1
@@ -8908,8 +11769,11 @@ wideDone:
 	VZEROUPPER
 	RET
 
-DATA table114<>+0(SB)/8, $0x0000000000000100
+DATA table114<>+0(SB)/8, $0x0000000001000100
 GLOBL table114<>(SB), RODATA|NOPTR, $8
+
+DATA table115<>+0(SB)/8, $0x0000000001000000
+GLOBL table115<>(SB), RODATA|NOPTR, $8
 
 // func bandHomogeneousAVX512(w *wave, rows []uint64, until int) int
 // Requires: AVX, AVX2, AVX512F, AVX512VPOPCNTDQ, BMI, BMI2, CMOV, MMX+, POPCNT
@@ -9111,7 +11975,7 @@ TEXT ·solveHomogeneousAVX512(SB), $1864-64
 	MOVL  4124(AX), DI
 	SHLQ  $0x06, DI
 	ADDQ  rows_len+40(FP), DI
-	IMULL table56<>+0(SB), DI
+	IMULL table57<>+0(SB), DI
 	MOVQ  DI, 1856(SP)
 
 block:
@@ -9122,20 +11986,20 @@ block:
 slots:
 	SUBQ         $+512, DX
 	SUBL         $0x7af2a1c0, 1856(SP)
-	VMOVDQU64    table115<>+0(SB), Z0
+	VMOVDQU64    table116<>+0(SB), Z0
 	VPBROADCASTD 1856(SP), Z1
-	VPADDD       table116<>+0(SB), Z1, Z1
+	VPADDD       table117<>+0(SB), Z1, Z1
 	CMPL         4120(AX), $+0
 	JEQ          salted
 	VPBROADCASTD 4120(AX), Z2
 	VPXORQ       Z2, Z1, Z1
 	VPSRLD       $0x10, Z1, Z2
 	VPXORQ       Z2, Z1, Z1
-	VPBROADCASTD table79<>+0(SB), Z2
+	VPBROADCASTD table80<>+0(SB), Z2
 	VPMULLD      Z2, Z1, Z1
 	VPSRLD       $0x0d, Z1, Z2
 	VPXORQ       Z2, Z1, Z1
-	VPBROADCASTD table80<>+0(SB), Z2
+	VPBROADCASTD table81<>+0(SB), Z2
 	VPMULLD      Z2, Z1, Z1
 	VPSRLD       $0x10, Z1, Z2
 	VPXORQ       Z2, Z1, Z1
@@ -9146,20 +12010,20 @@ salted:
 	VPTESTNMQ    Z2, Z2, K1
 	VMOVDQU64.Z  Z1, K1, Z1
 	VPERMB       Z1, Z0, Z0
-	VMOVDQU64    table115<>+0(SB), Z1
+	VMOVDQU64    table116<>+0(SB), Z1
 	VPBROADCASTD 1856(SP), Z2
-	VPADDD       table117<>+0(SB), Z2, Z2
+	VPADDD       table118<>+0(SB), Z2, Z2
 	CMPL         4120(AX), $+0
 	JEQ          salted2
 	VPBROADCASTD 4120(AX), Z3
 	VPXORQ       Z3, Z2, Z2
 	VPSRLD       $0x10, Z2, Z3
 	VPXORQ       Z3, Z2, Z2
-	VPBROADCASTD table79<>+0(SB), Z3
+	VPBROADCASTD table80<>+0(SB), Z3
 	VPMULLD      Z3, Z2, Z2
 	VPSRLD       $0x0d, Z2, Z3
 	VPXORQ       Z3, Z2, Z2
-	VPBROADCASTD table80<>+0(SB), Z3
+	VPBROADCASTD table81<>+0(SB), Z3
 	VPMULLD      Z3, Z2, Z2
 	VPSRLD       $0x10, Z2, Z3
 	VPXORQ       Z3, Z2, Z2
@@ -9172,20 +12036,20 @@ salted2:
 	VPERMB       Z2, Z1, Z1
 	VPUNPCKLQDQ  Z1, Z0, Z2
 	VPUNPCKHQDQ  Z1, Z0, Z0
-	VMOVDQU64    table115<>+0(SB), Z1
+	VMOVDQU64    table116<>+0(SB), Z1
 	VPBROADCASTD 1856(SP), Z3
-	VPADDD       table118<>+0(SB), Z3, Z3
+	VPADDD       table119<>+0(SB), Z3, Z3
 	CMPL         4120(AX), $+0
 	JEQ          salted3
 	VPBROADCASTD 4120(AX), Z4
 	VPXORQ       Z4, Z3, Z3
 	VPSRLD       $0x10, Z3, Z4
 	VPXORQ       Z4, Z3, Z3
-	VPBROADCASTD table79<>+0(SB), Z4
+	VPBROADCASTD table80<>+0(SB), Z4
 	VPMULLD      Z4, Z3, Z3
 	VPSRLD       $0x0d, Z3, Z4
 	VPXORQ       Z4, Z3, Z3
-	VPBROADCASTD table80<>+0(SB), Z4
+	VPBROADCASTD table81<>+0(SB), Z4
 	VPMULLD      Z4, Z3, Z3
 	VPSRLD       $0x10, Z3, Z4
 	VPXORQ       Z4, Z3, Z3
@@ -9196,20 +12060,20 @@ salted3:
 	VPTESTNMQ    Z4, Z4, K1
 	VMOVDQU64.Z  Z3, K1, Z3
 	VPERMB       Z3, Z1, Z1
-	VMOVDQU64    table115<>+0(SB), Z3
+	VMOVDQU64    table116<>+0(SB), Z3
 	VPBROADCASTD 1856(SP), Z4
-	VPADDD       table119<>+0(SB), Z4, Z4
+	VPADDD       table120<>+0(SB), Z4, Z4
 	CMPL         4120(AX), $+0
 	JEQ          salted4
 	VPBROADCASTD 4120(AX), Z5
 	VPXORQ       Z5, Z4, Z4
 	VPSRLD       $0x10, Z4, Z5
 	VPXORQ       Z5, Z4, Z4
-	VPBROADCASTD table79<>+0(SB), Z5
+	VPBROADCASTD table80<>+0(SB), Z5
 	VPMULLD      Z5, Z4, Z4
 	VPSRLD       $0x0d, Z4, Z5
 	VPXORQ       Z5, Z4, Z4
-	VPBROADCASTD table80<>+0(SB), Z5
+	VPBROADCASTD table81<>+0(SB), Z5
 	VPMULLD      Z5, Z4, Z4
 	VPSRLD       $0x10, Z4, Z5
 	VPXORQ       Z5, Z4, Z4
@@ -9222,20 +12086,20 @@ salted4:
 	VPERMB       Z4, Z3, Z3
 	VPUNPCKLQDQ  Z3, Z1, Z4
 	VPUNPCKHQDQ  Z3, Z1, Z1
-	VMOVDQU64    table115<>+0(SB), Z3
+	VMOVDQU64    table116<>+0(SB), Z3
 	VPBROADCASTD 1856(SP), Z5
-	VPADDD       table120<>+0(SB), Z5, Z5
+	VPADDD       table121<>+0(SB), Z5, Z5
 	CMPL         4120(AX), $+0
 	JEQ          salted5
 	VPBROADCASTD 4120(AX), Z6
 	VPXORQ       Z6, Z5, Z5
 	VPSRLD       $0x10, Z5, Z6
 	VPXORQ       Z6, Z5, Z5
-	VPBROADCASTD table79<>+0(SB), Z6
+	VPBROADCASTD table80<>+0(SB), Z6
 	VPMULLD      Z6, Z5, Z5
 	VPSRLD       $0x0d, Z5, Z6
 	VPXORQ       Z6, Z5, Z5
-	VPBROADCASTD table80<>+0(SB), Z6
+	VPBROADCASTD table81<>+0(SB), Z6
 	VPMULLD      Z6, Z5, Z5
 	VPSRLD       $0x10, Z5, Z6
 	VPXORQ       Z6, Z5, Z5
@@ -9246,20 +12110,20 @@ salted5:
 	VPTESTNMQ    Z6, Z6, K1
 	VMOVDQU64.Z  Z5, K1, Z5
 	VPERMB       Z5, Z3, Z3
-	VMOVDQU64    table115<>+0(SB), Z5
+	VMOVDQU64    table116<>+0(SB), Z5
 	VPBROADCASTD 1856(SP), Z6
-	VPADDD       table121<>+0(SB), Z6, Z6
+	VPADDD       table122<>+0(SB), Z6, Z6
 	CMPL         4120(AX), $+0
 	JEQ          salted6
 	VPBROADCASTD 4120(AX), Z7
 	VPXORQ       Z7, Z6, Z6
 	VPSRLD       $0x10, Z6, Z7
 	VPXORQ       Z7, Z6, Z6
-	VPBROADCASTD table79<>+0(SB), Z7
+	VPBROADCASTD table80<>+0(SB), Z7
 	VPMULLD      Z7, Z6, Z6
 	VPSRLD       $0x0d, Z6, Z7
 	VPXORQ       Z7, Z6, Z6
-	VPBROADCASTD table80<>+0(SB), Z7
+	VPBROADCASTD table81<>+0(SB), Z7
 	VPMULLD      Z7, Z6, Z6
 	VPSRLD       $0x10, Z6, Z7
 	VPXORQ       Z7, Z6, Z6
@@ -9272,20 +12136,20 @@ salted6:
 	VPERMB       Z6, Z5, Z5
 	VPUNPCKLQDQ  Z5, Z3, Z6
 	VPUNPCKHQDQ  Z5, Z3, Z3
-	VMOVDQU64    table115<>+0(SB), Z5
+	VMOVDQU64    table116<>+0(SB), Z5
 	VPBROADCASTD 1856(SP), Z7
-	VPADDD       table122<>+0(SB), Z7, Z7
+	VPADDD       table123<>+0(SB), Z7, Z7
 	CMPL         4120(AX), $+0
 	JEQ          salted7
 	VPBROADCASTD 4120(AX), Z8
 	VPXORQ       Z8, Z7, Z7
 	VPSRLD       $0x10, Z7, Z8
 	VPXORQ       Z8, Z7, Z7
-	VPBROADCASTD table79<>+0(SB), Z8
+	VPBROADCASTD table80<>+0(SB), Z8
 	VPMULLD      Z8, Z7, Z7
 	VPSRLD       $0x0d, Z7, Z8
 	VPXORQ       Z8, Z7, Z7
-	VPBROADCASTD table80<>+0(SB), Z8
+	VPBROADCASTD table81<>+0(SB), Z8
 	VPMULLD      Z8, Z7, Z7
 	VPSRLD       $0x10, Z7, Z8
 	VPXORQ       Z8, Z7, Z7
@@ -9296,20 +12160,20 @@ salted7:
 	VPTESTNMQ    Z8, Z8, K1
 	VMOVDQU64.Z  Z7, K1, Z7
 	VPERMB       Z7, Z5, Z5
-	VMOVDQU64    table115<>+0(SB), Z7
+	VMOVDQU64    table116<>+0(SB), Z7
 	VPBROADCASTD 1856(SP), Z8
-	VPADDD       table123<>+0(SB), Z8, Z8
+	VPADDD       table124<>+0(SB), Z8, Z8
 	CMPL         4120(AX), $+0
 	JEQ          salted8
 	VPBROADCASTD 4120(AX), Z9
 	VPXORQ       Z9, Z8, Z8
 	VPSRLD       $0x10, Z8, Z9
 	VPXORQ       Z9, Z8, Z8
-	VPBROADCASTD table79<>+0(SB), Z9
+	VPBROADCASTD table80<>+0(SB), Z9
 	VPMULLD      Z9, Z8, Z8
 	VPSRLD       $0x0d, Z8, Z9
 	VPXORQ       Z9, Z8, Z8
-	VPBROADCASTD table80<>+0(SB), Z9
+	VPBROADCASTD table81<>+0(SB), Z9
 	VPMULLD      Z9, Z8, Z8
 	VPSRLD       $0x10, Z8, Z9
 	VPXORQ       Z9, Z8, Z8
@@ -9339,57 +12203,57 @@ salted8:
 	VSHUFI64X2   $0x88, Z1, Z0, Z0
 	VMOVDQU64    Z0, 1728(SI)
 	VPXOR        X0, X0, X0
-	VMOVDQU64    table115<>+0(SB), Z1
-	VPBROADCASTQ table124<>+0(SB), Z2
-	VPADDQ       table125<>+0(SB), Z2, Z2
+	VMOVDQU64    table116<>+0(SB), Z1
+	VPBROADCASTQ table125<>+0(SB), Z2
+	VPADDQ       table126<>+0(SB), Z2, Z2
 	VMOVDQU64    (DX), Z3
 	VPROLVQ      Z2, Z3, Z2
 	VPERMB       Z2, Z1, Z1
-	VMOVDQU64    table115<>+0(SB), Z2
+	VMOVDQU64    table116<>+0(SB), Z2
 	VPBROADCASTQ table109<>+0(SB), Z3
-	VPADDQ       table125<>+0(SB), Z3, Z3
+	VPADDQ       table126<>+0(SB), Z3, Z3
 	VMOVDQU64    64(DX), Z4
 	VPROLVQ      Z3, Z4, Z3
 	VPERMB       Z3, Z2, Z2
 	VPUNPCKLQDQ  Z2, Z1, Z3
 	VPUNPCKHQDQ  Z2, Z1, Z1
-	VMOVDQU64    table115<>+0(SB), Z2
+	VMOVDQU64    table116<>+0(SB), Z2
 	VPBROADCASTQ table108<>+0(SB), Z4
-	VPADDQ       table125<>+0(SB), Z4, Z4
+	VPADDQ       table126<>+0(SB), Z4, Z4
 	VMOVDQU64    128(DX), Z5
 	VPROLVQ      Z4, Z5, Z4
 	VPERMB       Z4, Z2, Z2
-	VMOVDQU64    table115<>+0(SB), Z4
-	VPBROADCASTQ table39<>+0(SB), Z5
-	VPADDQ       table125<>+0(SB), Z5, Z5
+	VMOVDQU64    table116<>+0(SB), Z4
+	VPBROADCASTQ table40<>+0(SB), Z5
+	VPADDQ       table126<>+0(SB), Z5, Z5
 	VMOVDQU64    192(DX), Z6
 	VPROLVQ      Z5, Z6, Z5
 	VPERMB       Z5, Z4, Z4
 	VPUNPCKLQDQ  Z4, Z2, Z5
 	VPUNPCKHQDQ  Z4, Z2, Z2
-	VMOVDQU64    table115<>+0(SB), Z4
-	VPBROADCASTQ table91<>+0(SB), Z6
-	VPADDQ       table125<>+0(SB), Z6, Z6
+	VMOVDQU64    table116<>+0(SB), Z4
+	VPBROADCASTQ table127<>+0(SB), Z6
+	VPADDQ       table126<>+0(SB), Z6, Z6
 	VMOVDQU64    256(DX), Z7
 	VPROLVQ      Z6, Z7, Z6
 	VPERMB       Z6, Z4, Z4
-	VMOVDQU64    table115<>+0(SB), Z6
-	VPBROADCASTQ table126<>+0(SB), Z7
-	VPADDQ       table125<>+0(SB), Z7, Z7
+	VMOVDQU64    table116<>+0(SB), Z6
+	VPBROADCASTQ table128<>+0(SB), Z7
+	VPADDQ       table126<>+0(SB), Z7, Z7
 	VMOVDQU64    320(DX), Z8
 	VPROLVQ      Z7, Z8, Z7
 	VPERMB       Z7, Z6, Z6
 	VPUNPCKLQDQ  Z6, Z4, Z7
 	VPUNPCKHQDQ  Z6, Z4, Z4
-	VMOVDQU64    table115<>+0(SB), Z6
-	VPBROADCASTQ table127<>+0(SB), Z8
-	VPADDQ       table125<>+0(SB), Z8, Z8
+	VMOVDQU64    table116<>+0(SB), Z6
+	VPBROADCASTQ table129<>+0(SB), Z8
+	VPADDQ       table126<>+0(SB), Z8, Z8
 	VMOVDQU64    384(DX), Z9
 	VPROLVQ      Z8, Z9, Z8
 	VPERMB       Z8, Z6, Z6
-	VMOVDQU64    table115<>+0(SB), Z8
-	VPBROADCASTQ table128<>+0(SB), Z9
-	VPADDQ       table125<>+0(SB), Z9, Z9
+	VMOVDQU64    table116<>+0(SB), Z8
+	VPBROADCASTQ table130<>+0(SB), Z9
+	VPADDQ       table126<>+0(SB), Z9, Z9
 	VMOVDQU64    448(DX), Z10
 	VPROLVQ      Z9, Z10, Z9
 	VPERMB       Z9, Z8, Z8
@@ -9398,90 +12262,90 @@ salted8:
 	VSHUFI64X2   $0x88, Z5, Z3, Z8
 	VSHUFI64X2   $0x88, Z9, Z7, Z10
 	VSHUFI64X2   $0x88, Z10, Z8, Z11
-	VPANDQ       table129<>+56(SB), Z11, Z12
+	VPANDQ       table131<>+56(SB), Z11, Z12
 	VMOVDQU64    Z12, (SI)
-	VPANDQ       table130<>+56(SB), Z11, Z12
+	VPANDQ       table132<>+56(SB), Z11, Z12
 	VMOVDQU64    Z12, 512(SI)
-	VPANDQ       table131<>+56(SB), Z11, Z11
+	VPANDQ       table133<>+56(SB), Z11, Z11
 	VPORQ        Z11, Z0, Z0
 	VSHUFI64X2   $0xdd, Z10, Z8, Z8
-	VPANDQ       table129<>+24(SB), Z8, Z10
+	VPANDQ       table131<>+24(SB), Z8, Z10
 	VMOVDQU64    Z10, 256(SI)
-	VPANDQ       table130<>+24(SB), Z8, Z10
+	VPANDQ       table132<>+24(SB), Z8, Z10
 	VMOVDQU64    Z10, 768(SI)
-	VPANDQ       table131<>+24(SB), Z8, Z8
+	VPANDQ       table133<>+24(SB), Z8, Z8
 	VPORQ        Z8, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
 	VSHUFI64X2   $0xdd, Z9, Z7, Z5
 	VSHUFI64X2   $0x88, Z5, Z3, Z7
-	VPANDQ       table129<>+40(SB), Z7, Z8
+	VPANDQ       table131<>+40(SB), Z7, Z8
 	VMOVDQU64    Z8, 128(SI)
-	VPANDQ       table130<>+40(SB), Z7, Z8
+	VPANDQ       table132<>+40(SB), Z7, Z8
 	VMOVDQU64    Z8, 640(SI)
-	VPANDQ       table131<>+40(SB), Z7, Z7
+	VPANDQ       table133<>+40(SB), Z7, Z7
 	VPORQ        Z7, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
-	VPANDQ       table129<>+8(SB), Z3, Z5
+	VPANDQ       table131<>+8(SB), Z3, Z5
 	VMOVDQU64    Z5, 384(SI)
-	VPANDQ       table130<>+8(SB), Z3, Z5
+	VPANDQ       table132<>+8(SB), Z3, Z5
 	VMOVDQU64    Z5, 896(SI)
-	VPANDQ       table131<>+8(SB), Z3, Z3
+	VPANDQ       table133<>+8(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0x88, Z2, Z1, Z3
 	VSHUFI64X2   $0x88, Z6, Z4, Z5
 	VSHUFI64X2   $0x88, Z5, Z3, Z7
-	VPANDQ       table129<>+48(SB), Z7, Z8
+	VPANDQ       table131<>+48(SB), Z7, Z8
 	VMOVDQU64    Z8, 64(SI)
-	VPANDQ       table130<>+48(SB), Z7, Z8
+	VPANDQ       table132<>+48(SB), Z7, Z8
 	VMOVDQU64    Z8, 576(SI)
-	VPANDQ       table131<>+48(SB), Z7, Z7
+	VPANDQ       table133<>+48(SB), Z7, Z7
 	VPORQ        Z7, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
-	VPANDQ       table129<>+16(SB), Z3, Z5
+	VPANDQ       table131<>+16(SB), Z3, Z5
 	VMOVDQU64    Z5, 320(SI)
-	VPANDQ       table130<>+16(SB), Z3, Z5
+	VPANDQ       table132<>+16(SB), Z3, Z5
 	VMOVDQU64    Z5, 832(SI)
-	VPANDQ       table131<>+16(SB), Z3, Z3
+	VPANDQ       table133<>+16(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0xdd, Z2, Z1, Z1
 	VSHUFI64X2   $0xdd, Z6, Z4, Z2
 	VSHUFI64X2   $0x88, Z2, Z1, Z3
-	VPANDQ       table129<>+32(SB), Z3, Z4
+	VPANDQ       table131<>+32(SB), Z3, Z4
 	VMOVDQU64    Z4, 192(SI)
-	VPANDQ       table130<>+32(SB), Z3, Z4
+	VPANDQ       table132<>+32(SB), Z3, Z4
 	VMOVDQU64    Z4, 704(SI)
-	VPANDQ       table131<>+32(SB), Z3, Z3
+	VPANDQ       table133<>+32(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0xdd, Z2, Z1, Z1
-	VPANDQ       table129<>+0(SB), Z1, Z2
+	VPANDQ       table131<>+0(SB), Z1, Z2
 	VMOVDQU64    Z2, 448(SI)
-	VPANDQ       table130<>+0(SB), Z1, Z2
+	VPANDQ       table132<>+0(SB), Z1, Z2
 	VMOVDQU64    Z2, 960(SI)
-	VPANDQ       table131<>+0(SB), Z1, Z1
+	VPANDQ       table133<>+0(SB), Z1, Z1
 	VPORQ        Z1, Z0, Z0
 
 	// The triangle is I+N, and N^8 is 0, so the inverse is (I+N)(I+N^2)(I+N^4).
-	VPBROADCASTQ   table132<>+0(SB), Z1
-	VPBROADCASTQ   table132<>+0(SB), Z2
+	VPBROADCASTQ   table134<>+0(SB), Z1
+	VPBROADCASTQ   table134<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z2, Z2
 	VGF2P8AFFINEQB $0x00, Z2, Z0, Z2
 	VPXORQ         Z1, Z0, Z0
 	VPXORQ         Z1, Z2, Z3
-	VPBROADCASTQ   table132<>+0(SB), Z4
+	VPBROADCASTQ   table134<>+0(SB), Z4
 	VGF2P8AFFINEQB $0x00, Z3, Z4, Z3
 	VGF2P8AFFINEQB $0x00, Z3, Z0, Z0
-	VPBROADCASTQ   table132<>+0(SB), Z3
+	VPBROADCASTQ   table134<>+0(SB), Z3
 	VGF2P8AFFINEQB $0x00, Z2, Z3, Z3
 	VGF2P8AFFINEQB $0x00, Z3, Z2, Z2
 	VPXORQ         Z1, Z2, Z1
-	VPBROADCASTQ   table132<>+0(SB), Z2
+	VPBROADCASTQ   table134<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z1, Z2, Z1
 	VGF2P8AFFINEQB $0x00, Z1, Z0, Z0
 	MOVL           $0x00000000, R8
 	LEAQ           (AX), R9
 
 octet:
-	VPBROADCASTQ   table133<>+0(SB), Z1
+	VPBROADCASTQ   table135<>+0(SB), Z1
 	VGF2P8AFFINEQB $0x00, 1536(SI)(R8*8), Z1, Z1
 	VPBROADCASTQ   (R9), Z2
 	VGF2P8AFFINEQB $0x00, 512(SI), Z2, Z2
@@ -9503,7 +12367,7 @@ octet:
 	VPBROADCASTQ   56(R9), Z3
 	VGF2P8AFFINEQB $0x00, 960(SI), Z3, Z3
 	VPTERNLOGQ     $0x96, Z2, Z3, Z1
-	VPBROADCASTQ   table134<>+0(SB), Z2
+	VPBROADCASTQ   table136<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 448(SI), Z2, Z2
@@ -9513,7 +12377,7 @@ octet:
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 384(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table135<>+0(SB), Z2
+	VPBROADCASTQ   table137<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 320(SI), Z2, Z2
@@ -9523,12 +12387,12 @@ octet:
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 256(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table136<>+0(SB), Z2
+	VPBROADCASTQ   table138<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 192(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table137<>+0(SB), Z2
+	VPBROADCASTQ   table139<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 128(SI), Z2, Z2
@@ -9559,7 +12423,7 @@ octet2:
 	MOVL      $0x0000ffff, R11
 	BZHIL     R10, R11, R11
 	KMOVW     R11, K1
-	VMOVDQU64 table138<>+0(SB), Z0
+	VMOVDQU64 table140<>+0(SB), Z0
 	VPERMB    (R8), Z0, Z0
 	VMOVDQU64 Z0, K1, (BX)(R9*1)
 	ADDQ      $+1024, R8
@@ -9571,160 +12435,129 @@ octet2:
 	VZEROUPPER
 	RET
 
-DATA table115<>+0(SB)/8, $0x0008101820283038
-DATA table115<>+8(SB)/8, $0x0109111921293139
-DATA table115<>+16(SB)/8, $0x020a121a222a323a
-DATA table115<>+24(SB)/8, $0x030b131b232b333b
-DATA table115<>+32(SB)/8, $0x040c141c242c343c
-DATA table115<>+40(SB)/8, $0x050d151d252d353d
-DATA table115<>+48(SB)/8, $0x060e161e262e363e
-DATA table115<>+56(SB)/8, $0x070f171f272f373f
-GLOBL table115<>(SB), RODATA|NOPTR, $64
-
-DATA table116<>+0(SB)/8, $0x0000000000000000
-DATA table116<>+8(SB)/8, $0x85ebca8785ebca87
-DATA table116<>+16(SB)/8, $0x0bd7950e0bd7950e
-DATA table116<>+24(SB)/8, $0x91c35f9591c35f95
-DATA table116<>+32(SB)/8, $0x17af2a1c17af2a1c
-DATA table116<>+40(SB)/8, $0x9d9af4a39d9af4a3
-DATA table116<>+48(SB)/8, $0x2386bf2a2386bf2a
-DATA table116<>+56(SB)/8, $0xa97289b1a97289b1
+DATA table116<>+0(SB)/8, $0x0008101820283038
+DATA table116<>+8(SB)/8, $0x0109111921293139
+DATA table116<>+16(SB)/8, $0x020a121a222a323a
+DATA table116<>+24(SB)/8, $0x030b131b232b333b
+DATA table116<>+32(SB)/8, $0x040c141c242c343c
+DATA table116<>+40(SB)/8, $0x050d151d252d353d
+DATA table116<>+48(SB)/8, $0x060e161e262e363e
+DATA table116<>+56(SB)/8, $0x070f171f272f373f
 GLOBL table116<>(SB), RODATA|NOPTR, $64
 
-DATA table117<>+0(SB)/8, $0x2f5e54382f5e5438
-DATA table117<>+8(SB)/8, $0xb54a1ebfb54a1ebf
-DATA table117<>+16(SB)/8, $0x3b35e9463b35e946
-DATA table117<>+24(SB)/8, $0xc121b3cdc121b3cd
-DATA table117<>+32(SB)/8, $0x470d7e54470d7e54
-DATA table117<>+40(SB)/8, $0xccf948dbccf948db
-DATA table117<>+48(SB)/8, $0x52e5136252e51362
-DATA table117<>+56(SB)/8, $0xd8d0dde9d8d0dde9
+DATA table117<>+0(SB)/8, $0x0000000000000000
+DATA table117<>+8(SB)/8, $0x85ebca8785ebca87
+DATA table117<>+16(SB)/8, $0x0bd7950e0bd7950e
+DATA table117<>+24(SB)/8, $0x91c35f9591c35f95
+DATA table117<>+32(SB)/8, $0x17af2a1c17af2a1c
+DATA table117<>+40(SB)/8, $0x9d9af4a39d9af4a3
+DATA table117<>+48(SB)/8, $0x2386bf2a2386bf2a
+DATA table117<>+56(SB)/8, $0xa97289b1a97289b1
 GLOBL table117<>(SB), RODATA|NOPTR, $64
 
-DATA table118<>+0(SB)/8, $0x5ebca8705ebca870
-DATA table118<>+8(SB)/8, $0xe4a872f7e4a872f7
-DATA table118<>+16(SB)/8, $0x6a943d7e6a943d7e
-DATA table118<>+24(SB)/8, $0xf0800805f0800805
-DATA table118<>+32(SB)/8, $0x766bd28c766bd28c
-DATA table118<>+40(SB)/8, $0xfc579d13fc579d13
-DATA table118<>+48(SB)/8, $0x8243679a8243679a
-DATA table118<>+56(SB)/8, $0x082f3221082f3221
+DATA table118<>+0(SB)/8, $0x2f5e54382f5e5438
+DATA table118<>+8(SB)/8, $0xb54a1ebfb54a1ebf
+DATA table118<>+16(SB)/8, $0x3b35e9463b35e946
+DATA table118<>+24(SB)/8, $0xc121b3cdc121b3cd
+DATA table118<>+32(SB)/8, $0x470d7e54470d7e54
+DATA table118<>+40(SB)/8, $0xccf948dbccf948db
+DATA table118<>+48(SB)/8, $0x52e5136252e51362
+DATA table118<>+56(SB)/8, $0xd8d0dde9d8d0dde9
 GLOBL table118<>(SB), RODATA|NOPTR, $64
 
-DATA table119<>+0(SB)/8, $0x8e1afca88e1afca8
-DATA table119<>+8(SB)/8, $0x1406c72f1406c72f
-DATA table119<>+16(SB)/8, $0x99f291b699f291b6
-DATA table119<>+24(SB)/8, $0x1fde5c3d1fde5c3d
-DATA table119<>+32(SB)/8, $0xa5ca26c4a5ca26c4
-DATA table119<>+40(SB)/8, $0x2bb5f14b2bb5f14b
-DATA table119<>+48(SB)/8, $0xb1a1bbd2b1a1bbd2
-DATA table119<>+56(SB)/8, $0x378d8659378d8659
+DATA table119<>+0(SB)/8, $0x5ebca8705ebca870
+DATA table119<>+8(SB)/8, $0xe4a872f7e4a872f7
+DATA table119<>+16(SB)/8, $0x6a943d7e6a943d7e
+DATA table119<>+24(SB)/8, $0xf0800805f0800805
+DATA table119<>+32(SB)/8, $0x766bd28c766bd28c
+DATA table119<>+40(SB)/8, $0xfc579d13fc579d13
+DATA table119<>+48(SB)/8, $0x8243679a8243679a
+DATA table119<>+56(SB)/8, $0x082f3221082f3221
 GLOBL table119<>(SB), RODATA|NOPTR, $64
 
-DATA table120<>+0(SB)/8, $0xbd7950e0bd7950e0
-DATA table120<>+8(SB)/8, $0x43651b6743651b67
-DATA table120<>+16(SB)/8, $0xc950e5eec950e5ee
-DATA table120<>+24(SB)/8, $0x4f3cb0754f3cb075
-DATA table120<>+32(SB)/8, $0xd5287afcd5287afc
-DATA table120<>+40(SB)/8, $0x5b1445835b144583
-DATA table120<>+48(SB)/8, $0xe100100ae100100a
-DATA table120<>+56(SB)/8, $0x66ebda9166ebda91
+DATA table120<>+0(SB)/8, $0x8e1afca88e1afca8
+DATA table120<>+8(SB)/8, $0x1406c72f1406c72f
+DATA table120<>+16(SB)/8, $0x99f291b699f291b6
+DATA table120<>+24(SB)/8, $0x1fde5c3d1fde5c3d
+DATA table120<>+32(SB)/8, $0xa5ca26c4a5ca26c4
+DATA table120<>+40(SB)/8, $0x2bb5f14b2bb5f14b
+DATA table120<>+48(SB)/8, $0xb1a1bbd2b1a1bbd2
+DATA table120<>+56(SB)/8, $0x378d8659378d8659
 GLOBL table120<>(SB), RODATA|NOPTR, $64
 
-DATA table121<>+0(SB)/8, $0xecd7a518ecd7a518
-DATA table121<>+8(SB)/8, $0x72c36f9f72c36f9f
-DATA table121<>+16(SB)/8, $0xf8af3a26f8af3a26
-DATA table121<>+24(SB)/8, $0x7e9b04ad7e9b04ad
-DATA table121<>+32(SB)/8, $0x0486cf340486cf34
-DATA table121<>+40(SB)/8, $0x8a7299bb8a7299bb
-DATA table121<>+48(SB)/8, $0x105e6442105e6442
-DATA table121<>+56(SB)/8, $0x964a2ec9964a2ec9
+DATA table121<>+0(SB)/8, $0xbd7950e0bd7950e0
+DATA table121<>+8(SB)/8, $0x43651b6743651b67
+DATA table121<>+16(SB)/8, $0xc950e5eec950e5ee
+DATA table121<>+24(SB)/8, $0x4f3cb0754f3cb075
+DATA table121<>+32(SB)/8, $0xd5287afcd5287afc
+DATA table121<>+40(SB)/8, $0x5b1445835b144583
+DATA table121<>+48(SB)/8, $0xe100100ae100100a
+DATA table121<>+56(SB)/8, $0x66ebda9166ebda91
 GLOBL table121<>(SB), RODATA|NOPTR, $64
 
-DATA table122<>+0(SB)/8, $0x1c35f9501c35f950
-DATA table122<>+8(SB)/8, $0xa221c3d7a221c3d7
-DATA table122<>+16(SB)/8, $0x280d8e5e280d8e5e
-DATA table122<>+24(SB)/8, $0xadf958e5adf958e5
-DATA table122<>+32(SB)/8, $0x33e5236c33e5236c
-DATA table122<>+40(SB)/8, $0xb9d0edf3b9d0edf3
-DATA table122<>+48(SB)/8, $0x3fbcb87a3fbcb87a
-DATA table122<>+56(SB)/8, $0xc5a88301c5a88301
+DATA table122<>+0(SB)/8, $0xecd7a518ecd7a518
+DATA table122<>+8(SB)/8, $0x72c36f9f72c36f9f
+DATA table122<>+16(SB)/8, $0xf8af3a26f8af3a26
+DATA table122<>+24(SB)/8, $0x7e9b04ad7e9b04ad
+DATA table122<>+32(SB)/8, $0x0486cf340486cf34
+DATA table122<>+40(SB)/8, $0x8a7299bb8a7299bb
+DATA table122<>+48(SB)/8, $0x105e6442105e6442
+DATA table122<>+56(SB)/8, $0x964a2ec9964a2ec9
 GLOBL table122<>(SB), RODATA|NOPTR, $64
 
-DATA table123<>+0(SB)/8, $0x4b944d884b944d88
-DATA table123<>+8(SB)/8, $0xd180180fd180180f
-DATA table123<>+16(SB)/8, $0x576be296576be296
-DATA table123<>+24(SB)/8, $0xdd57ad1ddd57ad1d
-DATA table123<>+32(SB)/8, $0x634377a4634377a4
-DATA table123<>+40(SB)/8, $0xe92f422be92f422b
-DATA table123<>+48(SB)/8, $0x6f1b0cb26f1b0cb2
-DATA table123<>+56(SB)/8, $0xf506d739f506d739
+DATA table123<>+0(SB)/8, $0x1c35f9501c35f950
+DATA table123<>+8(SB)/8, $0xa221c3d7a221c3d7
+DATA table123<>+16(SB)/8, $0x280d8e5e280d8e5e
+DATA table123<>+24(SB)/8, $0xadf958e5adf958e5
+DATA table123<>+32(SB)/8, $0x33e5236c33e5236c
+DATA table123<>+40(SB)/8, $0xb9d0edf3b9d0edf3
+DATA table123<>+48(SB)/8, $0x3fbcb87a3fbcb87a
+DATA table123<>+56(SB)/8, $0xc5a88301c5a88301
 GLOBL table123<>(SB), RODATA|NOPTR, $64
 
-DATA table124<>+0(SB)/8, $0x0000000000000000
-GLOBL table124<>(SB), RODATA|NOPTR, $8
+DATA table124<>+0(SB)/8, $0x4b944d884b944d88
+DATA table124<>+8(SB)/8, $0xd180180fd180180f
+DATA table124<>+16(SB)/8, $0x576be296576be296
+DATA table124<>+24(SB)/8, $0xdd57ad1ddd57ad1d
+DATA table124<>+32(SB)/8, $0x634377a4634377a4
+DATA table124<>+40(SB)/8, $0xe92f422be92f422b
+DATA table124<>+48(SB)/8, $0x6f1b0cb26f1b0cb2
+DATA table124<>+56(SB)/8, $0xf506d739f506d739
+GLOBL table124<>(SB), RODATA|NOPTR, $64
 
 DATA table125<>+0(SB)/8, $0x0000000000000000
-DATA table125<>+8(SB)/8, $0x0000000000000001
-DATA table125<>+16(SB)/8, $0x0000000000000002
-DATA table125<>+24(SB)/8, $0x0000000000000003
-DATA table125<>+32(SB)/8, $0x0000000000000004
-DATA table125<>+40(SB)/8, $0x0000000000000005
-DATA table125<>+48(SB)/8, $0x0000000000000006
-DATA table125<>+56(SB)/8, $0x0000000000000007
-GLOBL table125<>(SB), RODATA|NOPTR, $64
+GLOBL table125<>(SB), RODATA|NOPTR, $8
 
-DATA table126<>+0(SB)/8, $0x0000000000000028
-GLOBL table126<>(SB), RODATA|NOPTR, $8
+DATA table126<>+0(SB)/8, $0x0000000000000000
+DATA table126<>+8(SB)/8, $0x0000000000000001
+DATA table126<>+16(SB)/8, $0x0000000000000002
+DATA table126<>+24(SB)/8, $0x0000000000000003
+DATA table126<>+32(SB)/8, $0x0000000000000004
+DATA table126<>+40(SB)/8, $0x0000000000000005
+DATA table126<>+48(SB)/8, $0x0000000000000006
+DATA table126<>+56(SB)/8, $0x0000000000000007
+GLOBL table126<>(SB), RODATA|NOPTR, $64
 
-DATA table127<>+0(SB)/8, $0x0000000000000030
+DATA table127<>+0(SB)/8, $0x0000000000000020
 GLOBL table127<>(SB), RODATA|NOPTR, $8
 
-DATA table128<>+0(SB)/8, $0x0000000000000038
+DATA table128<>+0(SB)/8, $0x0000000000000028
 GLOBL table128<>(SB), RODATA|NOPTR, $8
 
-DATA table129<>+0(SB)/8, $0xffffffffffffffff
-DATA table129<>+8(SB)/8, $0xffffffffffffffff
-DATA table129<>+16(SB)/8, $0xffffffffffffffff
-DATA table129<>+24(SB)/8, $0xffffffffffffffff
-DATA table129<>+32(SB)/8, $0xffffffffffffffff
-DATA table129<>+40(SB)/8, $0xffffffffffffffff
-DATA table129<>+48(SB)/8, $0xffffffffffffffff
-DATA table129<>+56(SB)/8, $0x0000000000000000
-DATA table129<>+64(SB)/8, $0x0000000000000000
-DATA table129<>+72(SB)/8, $0x0000000000000000
-DATA table129<>+80(SB)/8, $0x0000000000000000
-DATA table129<>+88(SB)/8, $0x0000000000000000
-DATA table129<>+96(SB)/8, $0x0000000000000000
-DATA table129<>+104(SB)/8, $0x0000000000000000
-DATA table129<>+112(SB)/8, $0x0000000000000000
-GLOBL table129<>(SB), RODATA|NOPTR, $120
+DATA table129<>+0(SB)/8, $0x0000000000000030
+GLOBL table129<>(SB), RODATA|NOPTR, $8
 
-DATA table130<>+0(SB)/8, $0x0000000000000000
-DATA table130<>+8(SB)/8, $0x0000000000000000
-DATA table130<>+16(SB)/8, $0x0000000000000000
-DATA table130<>+24(SB)/8, $0x0000000000000000
-DATA table130<>+32(SB)/8, $0x0000000000000000
-DATA table130<>+40(SB)/8, $0x0000000000000000
-DATA table130<>+48(SB)/8, $0x0000000000000000
-DATA table130<>+56(SB)/8, $0x000103070f1f3f7f
-DATA table130<>+64(SB)/8, $0xffffffffffffffff
-DATA table130<>+72(SB)/8, $0xffffffffffffffff
-DATA table130<>+80(SB)/8, $0xffffffffffffffff
-DATA table130<>+88(SB)/8, $0xffffffffffffffff
-DATA table130<>+96(SB)/8, $0xffffffffffffffff
-DATA table130<>+104(SB)/8, $0xffffffffffffffff
-DATA table130<>+112(SB)/8, $0xffffffffffffffff
-GLOBL table130<>(SB), RODATA|NOPTR, $120
+DATA table130<>+0(SB)/8, $0x0000000000000038
+GLOBL table130<>(SB), RODATA|NOPTR, $8
 
-DATA table131<>+0(SB)/8, $0x0000000000000000
-DATA table131<>+8(SB)/8, $0x0000000000000000
-DATA table131<>+16(SB)/8, $0x0000000000000000
-DATA table131<>+24(SB)/8, $0x0000000000000000
-DATA table131<>+32(SB)/8, $0x0000000000000000
-DATA table131<>+40(SB)/8, $0x0000000000000000
-DATA table131<>+48(SB)/8, $0x0000000000000000
-DATA table131<>+56(SB)/8, $0xfefcf8f0e0c08000
+DATA table131<>+0(SB)/8, $0xffffffffffffffff
+DATA table131<>+8(SB)/8, $0xffffffffffffffff
+DATA table131<>+16(SB)/8, $0xffffffffffffffff
+DATA table131<>+24(SB)/8, $0xffffffffffffffff
+DATA table131<>+32(SB)/8, $0xffffffffffffffff
+DATA table131<>+40(SB)/8, $0xffffffffffffffff
+DATA table131<>+48(SB)/8, $0xffffffffffffffff
+DATA table131<>+56(SB)/8, $0x0000000000000000
 DATA table131<>+64(SB)/8, $0x0000000000000000
 DATA table131<>+72(SB)/8, $0x0000000000000000
 DATA table131<>+80(SB)/8, $0x0000000000000000
@@ -9734,376 +12567,695 @@ DATA table131<>+104(SB)/8, $0x0000000000000000
 DATA table131<>+112(SB)/8, $0x0000000000000000
 GLOBL table131<>(SB), RODATA|NOPTR, $120
 
-DATA table132<>+0(SB)/8, $0x0102040810204080
-GLOBL table132<>(SB), RODATA|NOPTR, $8
+DATA table132<>+0(SB)/8, $0x0000000000000000
+DATA table132<>+8(SB)/8, $0x0000000000000000
+DATA table132<>+16(SB)/8, $0x0000000000000000
+DATA table132<>+24(SB)/8, $0x0000000000000000
+DATA table132<>+32(SB)/8, $0x0000000000000000
+DATA table132<>+40(SB)/8, $0x0000000000000000
+DATA table132<>+48(SB)/8, $0x0000000000000000
+DATA table132<>+56(SB)/8, $0x000103070f1f3f7f
+DATA table132<>+64(SB)/8, $0xffffffffffffffff
+DATA table132<>+72(SB)/8, $0xffffffffffffffff
+DATA table132<>+80(SB)/8, $0xffffffffffffffff
+DATA table132<>+88(SB)/8, $0xffffffffffffffff
+DATA table132<>+96(SB)/8, $0xffffffffffffffff
+DATA table132<>+104(SB)/8, $0xffffffffffffffff
+DATA table132<>+112(SB)/8, $0xffffffffffffffff
+GLOBL table132<>(SB), RODATA|NOPTR, $120
 
-DATA table133<>+0(SB)/8, $0x8040201008040201
-GLOBL table133<>(SB), RODATA|NOPTR, $8
+DATA table133<>+0(SB)/8, $0x0000000000000000
+DATA table133<>+8(SB)/8, $0x0000000000000000
+DATA table133<>+16(SB)/8, $0x0000000000000000
+DATA table133<>+24(SB)/8, $0x0000000000000000
+DATA table133<>+32(SB)/8, $0x0000000000000000
+DATA table133<>+40(SB)/8, $0x0000000000000000
+DATA table133<>+48(SB)/8, $0x0000000000000000
+DATA table133<>+56(SB)/8, $0xfefcf8f0e0c08000
+DATA table133<>+64(SB)/8, $0x0000000000000000
+DATA table133<>+72(SB)/8, $0x0000000000000000
+DATA table133<>+80(SB)/8, $0x0000000000000000
+DATA table133<>+88(SB)/8, $0x0000000000000000
+DATA table133<>+96(SB)/8, $0x0000000000000000
+DATA table133<>+104(SB)/8, $0x0000000000000000
+DATA table133<>+112(SB)/8, $0x0000000000000000
+GLOBL table133<>(SB), RODATA|NOPTR, $120
 
-DATA table134<>+0(SB)/8, $0x0000000000000007
+DATA table134<>+0(SB)/8, $0x0102040810204080
 GLOBL table134<>(SB), RODATA|NOPTR, $8
 
-DATA table135<>+0(SB)/8, $0x0000000000000005
+DATA table135<>+0(SB)/8, $0x8040201008040201
 GLOBL table135<>(SB), RODATA|NOPTR, $8
 
-DATA table136<>+0(SB)/8, $0x0000000000000003
+DATA table136<>+0(SB)/8, $0x0000000000000007
 GLOBL table136<>(SB), RODATA|NOPTR, $8
 
-DATA table137<>+0(SB)/8, $0x0000000000000002
+DATA table137<>+0(SB)/8, $0x0000000000000005
 GLOBL table137<>(SB), RODATA|NOPTR, $8
 
-DATA table138<>+0(SB)/8, $0x3830282018100800
-DATA table138<>+8(SB)/8, $0x3931292119110901
-DATA table138<>+16(SB)/8, $0x3a322a221a120a02
-DATA table138<>+24(SB)/8, $0x3b332b231b130b03
-DATA table138<>+32(SB)/8, $0x3c342c241c140c04
-DATA table138<>+40(SB)/8, $0x3d352d251d150d05
-DATA table138<>+48(SB)/8, $0x3e362e261e160e06
-DATA table138<>+56(SB)/8, $0x3f372f271f170f07
-GLOBL table138<>(SB), RODATA|NOPTR, $64
+DATA table138<>+0(SB)/8, $0x0000000000000003
+GLOBL table138<>(SB), RODATA|NOPTR, $8
+
+DATA table139<>+0(SB)/8, $0x0000000000000002
+GLOBL table139<>(SB), RODATA|NOPTR, $8
+
+DATA table140<>+0(SB)/8, $0x3830282018100800
+DATA table140<>+8(SB)/8, $0x3931292119110901
+DATA table140<>+16(SB)/8, $0x3a322a221a120a02
+DATA table140<>+24(SB)/8, $0x3b332b231b130b03
+DATA table140<>+32(SB)/8, $0x3c342c241c140c04
+DATA table140<>+40(SB)/8, $0x3d352d251d150d05
+DATA table140<>+48(SB)/8, $0x3e362e261e160e06
+DATA table140<>+56(SB)/8, $0x3f372f271f170f07
+GLOBL table140<>(SB), RODATA|NOPTR, $64
 
 // func batchHomogeneousAVX512(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
-// Requires: AVX, AVX2, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI, AVX512VBMI2, AVX512VPOPCNTDQ, BMI2, CMOV, MMX+
-TEXT ·batchHomogeneousAVX512(SB), $2656-81
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VBMI, AVX512VBMI2, AVX512VL, AVX512VPOPCNTDQ, BMI2, CMOV, GFNI, MMX+
+TEXT ·batchHomogeneousAVX512(SB), $4752-81
 	MOVQ    t+0(FP), AX
 	LEAQ    63(SP), CX
 	ANDQ    $-64, CX
-	MOVBLZX 146(AX), DX
-	MOVQ    DX, 2624(SP)
-	MOVBLZX 141(AX), DX
-	MOVQ    DX, 2632(SP)
+	MOVBLZX 154(AX), DX
+	MOVQ    DX, 4672(SP)
+	MOVBLZX 149(AX), DX
+	MOVQ    DX, 4680(SP)
 	MOVBLZX 20(AX), DX
-	MOVQ    DX, 2640(SP)
+	MOVQ    DX, 4688(SP)
+	MOVQ    $-1, DX
+	MOVQ    4688(SP), BX
+	SHLXQ   BX, DX, DX
+	MOVQ    4672(SP), BX
+	BZHIQ   BX, DX, DX
+	MOVQ    DX, 4696(SP)
+	MOVQ    4672(SP), DX
+	MOVQ    $+8, BX
+	CMPQ    DX, BX
+	CMOVQHI BX, DX
+	MOVQ    DX, 4704(SP)
+	MOVL    $0x0000ffff, BX
+	BZHIL   DX, BX, BX
+	KMOVW   BX, K1
+	MOVBLZX cold+80(FP), DX
+	IMULQ   keys_len+16(FP), DX
+	MOVQ    DX, 4712(SP)
 	MOVQ    keys_len+16(FP), DX
-	LEAQ    40(DX), DX
-	MOVQ    DX, 2648(SP)
+	LEAQ    64(DX), DX
+	MOVQ    DX, 4720(SP)
+	JMP     pin
+
+pinned:
 	MOVL    $0x00000000, DX
 	PCALIGN $0x20
 
 turn:
-	LEAQ         (DX), BX
-	CMPQ         BX, keys_len+16(FP)
-	JCC          hashed
-	LEAQ         (BX), SI
-	ANDL         $+56, SI
-	IMUL3Q       $+40, SI, SI
-	ADDQ         CX, SI
-	MOVQ         keys_base+8(FP), DI
-	VMOVDQU64    (DI)(BX*8), Z0
-	VPBROADCASTQ (AX), Z1
-	VPADDQ       Z1, Z0, Z0
-	VPSRLQ       $0x21, Z0, Z1
-	VPXORQ       Z1, Z0, Z0
-	VPBROADCASTQ table1<>+0(SB), Z1
-	VPMULLQ      Z1, Z0, Z0
-	VPSRLQ       $0x21, Z0, Z1
-	VPXORQ       Z1, Z0, Z0
-	VPBROADCASTQ table4<>+0(SB), Z1
-	VPMULLQ      Z1, Z0, Z0
-	VPSRLQ       $0x21, Z0, Z1
-	VPXORQ       Z1, Z0, Z0
-	VMOVDQU64    Z0, 192(SI)
+	TESTB     $0x08, DL
+	JNZ       oddTurn
+	LEAQ      (DX), BX
+	CMPQ      BX, keys_len+16(FP)
+	JCC       hashed
+	MOVQ      keys_base+8(FP), SI
+	VMOVDQU64 (SI)(BX*8), Z0
+	LEAQ      8(BX), DI
+	CMPQ      DI, keys_len+16(FP)
+	CMOVQEQ   BX, DI
+	VMOVDQU64 (SI)(DI*8), Z1
+	VPADDQ    Z31, Z0, Z0
+	VPADDQ    Z31, Z1, Z1
+	VPSRLQ    $0x21, Z0, Z2
+	VPSRLQ    $0x21, Z1, Z3
+	VPXORQ    Z2, Z0, Z0
+	VPXORQ    Z3, Z1, Z1
+	VPMULLQ   Z30, Z0, Z0
+	VPMULLQ   Z30, Z1, Z1
+	VPSRLQ    $0x21, Z0, Z2
+	VPSRLQ    $0x21, Z1, Z3
+	VPXORQ    Z2, Z0, Z0
+	VPXORQ    Z3, Z1, Z1
+	VPMULLQ   Z29, Z0, Z0
+	VPMULLQ   Z29, Z1, Z1
+	VPSRLQ    $0x21, Z0, Z2
+	VPSRLQ    $0x21, Z1, Z3
+	VPXORQ    Z2, Z0, Z0
+	VPXORQ    Z3, Z1, Z1
+	LEAQ      (BX), BX
+	ANDL      $+127, BX
+	VMOVDQU64 Z0, 1536(CX)(BX*8)
+	VMOVDQU64 Z1, 1600(CX)(BX*8)
 
 hashed:
-	LEAQ         -8(DX), BX
-	CMPQ         BX, keys_len+16(FP)
-	JCC          located
-	LEAQ         (BX), SI
-	ANDL         $+56, SI
-	IMUL3Q       $+40, SI, SI
-	ADDQ         CX, SI
-	VMOVDQU64    192(SI), Z0
-	VPBROADCASTQ 8(AX), Z1
-	VPMULUDQ     Z1, Z0, Z2
-	VPSRLQ       $0x20, Z2, Z2
-	VPSRLQ       $0x20, Z0, Z3
-	VPMULUDQ     Z1, Z3, Z1
-	VPADDQ       Z2, Z1, Z1
-	VPSRLQ       $0x20, Z1, Z2
-	VPMOVQD      Z2, Y2
-	VPSRLQ       $0x20, Z1, Z1
-	VPBROADCASTQ table90<>+0(SB), Z3
-	VPANDQ       Z3, Z1, Z1
-	VPBROADCASTD 2632(SP), Y3
-	VPBROADCASTD 132(AX), Y4
-	VPSRLD       $0x06, Y2, Y5
-	VPCMPGTD     Y5, Y4, Y6
-	VPADDD       Y6, Y3, Y6
-	VPMULLD      Y3, Y5, Y3
-	VPMINUD      Y4, Y5, Y4
-	VPSUBD       Y4, Y3, Y3
-	VPBROADCASTD table90<>+0(SB), Y4
-	VPAND        Y4, Y2, Y2
-	VPSIGND      Y2, Y6, Y2
-	VPADDD       Y2, Y3, Y2
-	VPBROADCASTD table91<>+0(SB), Y4
-	VPBROADCASTD 2624(SP), Y5
-	VPMINUD      Y5, Y6, Y5
-	VPSUBD       Y5, Y4, Y4
-	VMOVDQU      Y3, (SI)
-	VMOVDQU      Y2, 32(SI)
-	VMOVDQU      Y4, 128(SI)
-	CMPB         cold+80(FP), $0x00
-	JEQ          hot
-	CMPQ         BX, $+24
-	JCS          firstGroups
-	LEAQ         -24(BX), BX
-	ANDL         $+56, BX
-	IMUL3Q       $+40, BX, BX
-	ADDQ         CX, BX
-	VMOVDQU      Y3, 64(BX)
-	VMOVDQU      Y2, 96(BX)
-	JMP          firstGroupsDone
+	LEAQ      -16(DX), BX
+	CMPQ      BX, keys_len+16(FP)
+	JCC       located
+	LEAQ      (BX), SI
+	ANDL      $+127, SI
+	VMOVDQU64 1536(CX)(SI*8), Z0
+	VMOVDQU64 1600(CX)(SI*8), Z1
+	VPMULUDQ  Z28, Z0, Z2
+	VPMULUDQ  Z28, Z1, Z3
+	VPSRLQ    $0x20, Z2, Z2
+	VPSRLQ    $0x20, Z3, Z3
+	VPSRLQ    $0x20, Z0, Z4
+	VPSRLQ    $0x20, Z1, Z5
+	VPMULUDQ  Z28, Z4, Z4
+	VPMULUDQ  Z28, Z5, Z5
+	VPADDQ    Z2, Z4, Z2
+	VPADDQ    Z3, Z5, Z3
+	VMOVDQA64 Z2, Z4
+	VPERMT2D  Z3, Z27, Z4
+	VPSRLQ    $0x20, Z2, Z2
+	VPSRLQ    $0x20, Z3, Z3
+	VPSRLD    $0x06, Z4, Z5
+	VPSLLD    $0x1a, Z4, Z4
+	VPMULLD   Z26, Z5, Z6
+	CMPL      140(AX), $+0
+	JNE       short
+	VPMINUD   Z4, Z26, Z4
+	VPADDD    Z4, Z6, Z4
+	VMOVDQU64 Z6, (CX)(SI*4)
+	VMOVDQU64 Z4, 512(CX)(SI*4)
+	VMOVDQU64 Z25, 1024(CX)(SI*4)
+	JMP       shortDone
 
-firstGroups:
-	IMUL3Q  $+8, 2624(SP), BX
-	MOVL    $0x00000000, DI
+short:
+	VPSUBD    Z24, Z5, Z7
+	VPSRAD    $0x1f, Z7, Z7
+	VPADDD    Z7, Z26, Z7
+	VPMINUD   Z24, Z5, Z5
+	VPSUBD    Z5, Z6, Z5
+	VPMINUD   Z4, Z7, Z4
+	VPADDD    Z4, Z5, Z4
+	VMOVDQU64 Z5, (CX)(SI*4)
+	VMOVDQU64 Z4, 512(CX)(SI*4)
+	VPSLLVD   Z7, Z23, Z4
+	VPANDNQ   Z25, Z4, Z4
+	VMOVDQU64 Z4, 1024(CX)(SI*4)
+
+shortDone:
+	CMPQ    BX, $+40
+	JCC     fetched
+	CMPQ    BX, 4712(SP)
+	JCC     hot
+	IMUL3Q  $+8, 4672(SP), BX
+	LEAQ    (CX)(SI*4), DI
+	MOVL    $0x00000000, R8
 	PCALIGN $0x20
 
 offsets:
-	MOVQ 48(AX), R8
-	MOVL (SI)(DI*4), R9
-	LEAQ (R8)(R9*8), R8
-	LEAQ -1(R8)(BX*1), R9
+	MOVQ 56(AX), R9
+	MOVL (DI)(R8*4), R10
+	LEAQ (R9)(R10*8), R9
+	LEAQ -1(R9)(BX*1), R10
 
 line:
-	PREFETCHT0 (R8)
-	ADDQ       $+64, R8
-	CMPQ       R8, R9
-	JCS        line
 	PREFETCHT0 (R9)
-	ADDQ       $+1, DI
-	CMPQ       DI, $+16
+	ADDQ       $+64, R9
+	CMPQ       R9, R10
+	JCS        line
+	PREFETCHT0 (R10)
+	ADDQ       $+1, R8
+	CMPQ       R8, $+16
 	JLT        offsets
+	LEAQ       512(CX)(SI*4), DI
+	MOVL       $0x00000000, R8
+	PCALIGN    $0x20
 
-firstGroupsDone:
+offsets2:
+	MOVQ 56(AX), R9
+	MOVL (DI)(R8*4), R10
+	LEAQ (R9)(R10*8), R9
+	LEAQ -1(R9)(BX*1), R10
+
+line2:
+	PREFETCHT0 (R9)
+	ADDQ       $+64, R9
+	CMPQ       R9, R10
+	JCS        line2
+	PREFETCHT0 (R10)
+	ADDQ       $+1, R8
+	CMPQ       R8, $+16
+	JLT        offsets2
+
 hot:
-	VPBROADCASTQ table35<>+0(SB), Z2
-	VPMULLQ      Z2, Z0, Z0
-	VPBROADCASTQ table36<>+0(SB), Z2
-	VPORQ        Z2, Z0, Z0
-	VPBROADCASTQ table42<>+0(SB), Z2
-	VPSUBQ       Z1, Z2, Z2
-	VPSLLVQ      Z1, Z0, Z1
-	VPSRLVQ      Z2, Z0, Z0
-	VMOVDQU64    Z1, 192(SI)
-	VMOVDQU64    Z0, 256(SI)
+fetched:
+	VPMULLQ   Z22, Z0, Z0
+	VPMULLQ   Z22, Z1, Z1
+	VPORQ     Z21, Z0, Z0
+	VPORQ     Z21, Z1, Z1
+	VPANDQ    Z20, Z2, Z2
+	VPSUBQ    Z2, Z19, Z4
+	VPSLLVQ   Z2, Z0, Z2
+	VPSRLVQ   Z4, Z0, Z0
+	VMOVDQU64 Z2, 2560(CX)(SI*8)
+	VMOVDQU64 Z0, 3584(CX)(SI*8)
+	VPANDQ    Z20, Z3, Z0
+	VPSUBQ    Z0, Z19, Z2
+	VPSLLVQ   Z0, Z1, Z0
+	VPSRLVQ   Z2, Z1, Z1
+	VMOVDQU64 Z0, 2624(CX)(SI*8)
+	VMOVDQU64 Z1, 3648(CX)(SI*8)
 
 located:
-	LEAQ    -40(DX), BX
-	CMPQ    BX, keys_len+16(FP)
-	JCC     probed
-	LEAQ    (BX), SI
-	ANDL    $+56, SI
-	IMUL3Q  $+40, SI, SI
-	ADDQ    CX, SI
-	VPXOR   X0, X0, X0
-	MOVQ    2624(SP), DI
-	MOVQ    $+8, R8
-	CMPQ    DI, R8
-	CMOVQHI R8, DI
-	MOVL    $0x0000ffff, R8
-	BZHIL   DI, R8, R8
-	KMOVW   R8, K1
-	MOVQ    2624(SP), R8
+oddTurn:
+	LEAQ  -64(DX), BX
+	CMPQ  BX, keys_len+16(FP)
+	JCC   probed
+	LEAQ  (BX), SI
+	ANDL  $+127, SI
+	LEAQ  40(BX), DI
+	CMPQ  DI, 4712(SP)
+	JCS   cold
+	VPXOR X0, X0, X0
+	MOVQ  4704(SP), DI
+	MOVQ  4672(SP), R8
+	MOVQ  R8, 4728(SP)
+	MOVQ  4672(SP), R8
 
 octet:
-	MOVL       $0x00000000, R9
-	SUBQ       $+8, R8
-	CMOVQLT    R9, R8
-	MOVQ       48(AX), R9
-	LEAQ       (R9)(R8*8), R9
-	VPXOR      X1, X1, X1
-	LEAQ       (R9)(DI*8), R10
-	CMPB       cold+80(FP), $0x00
-	JEQ        hot2
-	MOVL       64(SI), R11
-	MOVL       96(SI), R12
-	PREFETCHT0 (R9)(R11*8)
-	PREFETCHT0 (R9)(R12*8)
-	PREFETCHT0 -1(R10)(R12*8)
-	MOVL       68(SI), R11
-	MOVL       100(SI), R12
-	PREFETCHT0 (R9)(R11*8)
-	PREFETCHT0 (R9)(R12*8)
-	PREFETCHT0 -1(R10)(R12*8)
+	MOVL            $0x00000000, R9
+	SUBQ            $+8, R8
+	CMOVQLT         R9, R8
+	MOVQ            56(AX), R9
+	LEAQ            (R9)(R8*8), R9
+	MOVQ            4728(SP), R10
+	SUBQ            R8, R10
+	VMOVQ           R10, X1
+	MOVQ            R8, 4728(SP)
+	VPSLLD          X1, Y0, Y0
+	VPXOR           X1, X1, X1
+	LEAQ            (R9)(DI*8), R10
+	MOVL            (CX)(SI*4), R10
+	MOVL            512(CX)(SI*4), R11
+	VBROADCASTI64X4 2560(CX)(SI*8), Z2
+	VPERMQ          $0x00, Z2, Z3
+	VBROADCASTI64X4 3584(CX)(SI*8), Z4
+	VPERMQ          $0x00, Z4, Z5
+	VPANDQ.Z        (R9)(R10*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z5, K1, Z3
+	VPOPCNTQ        Z3, Z3
+	VPSHRDQ         $0x08, Z3, Z1, Z1
+	MOVL            4(CX)(SI*4), R10
+	MOVL            516(CX)(SI*4), R11
+	VPERMQ          $0x55, Z2, Z3
+	VPERMQ          $0x55, Z4, Z5
+	VPANDQ.Z        (R9)(R10*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z5, K1, Z3
+	VPOPCNTQ        Z3, Z3
+	VPSHRDQ         $0x08, Z3, Z1, Z1
+	MOVL            8(CX)(SI*4), R10
+	MOVL            520(CX)(SI*4), R11
+	VPERMQ          $0xaa, Z2, Z3
+	VPERMQ          $0xaa, Z4, Z5
+	VPANDQ.Z        (R9)(R10*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z5, K1, Z3
+	VPOPCNTQ        Z3, Z3
+	VPSHRDQ         $0x08, Z3, Z1, Z1
+	MOVL            12(CX)(SI*4), R10
+	MOVL            524(CX)(SI*4), R11
+	VPERMQ          $0xff, Z2, Z2
+	VPERMQ          $0xff, Z4, Z3
+	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z2
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z2
+	VPOPCNTQ        Z2, Z2
+	VPSHRDQ         $0x08, Z2, Z1, Z1
+	MOVL            16(CX)(SI*4), R10
+	MOVL            528(CX)(SI*4), R11
+	VBROADCASTI64X4 2592(CX)(SI*8), Z2
+	VPERMQ          $0x00, Z2, Z3
+	VBROADCASTI64X4 3616(CX)(SI*8), Z4
+	VPERMQ          $0x00, Z4, Z5
+	VPANDQ.Z        (R9)(R10*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z5, K1, Z3
+	VPOPCNTQ        Z3, Z3
+	VPSHRDQ         $0x08, Z3, Z1, Z1
+	MOVL            20(CX)(SI*4), R10
+	MOVL            532(CX)(SI*4), R11
+	VPERMQ          $0x55, Z2, Z3
+	VPERMQ          $0x55, Z4, Z5
+	VPANDQ.Z        (R9)(R10*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z5, K1, Z3
+	VPOPCNTQ        Z3, Z3
+	VPSHRDQ         $0x08, Z3, Z1, Z1
+	MOVL            24(CX)(SI*4), R10
+	MOVL            536(CX)(SI*4), R11
+	VPERMQ          $0xaa, Z2, Z3
+	VPERMQ          $0xaa, Z4, Z5
+	VPANDQ.Z        (R9)(R10*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z5, K1, Z3
+	VPOPCNTQ        Z3, Z3
+	VPSHRDQ         $0x08, Z3, Z1, Z1
+	MOVL            28(CX)(SI*4), R10
+	MOVL            540(CX)(SI*4), R11
+	VPERMQ          $0xff, Z2, Z2
+	VPERMQ          $0xff, Z4, Z3
+	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z2
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z2
+	VPOPCNTQ        Z2, Z2
+	VPSHRDQ         $0x08, Z2, Z1, Z1
+	VPERMB          Z1, Z18, Z1
+	VGF2P8AFFINEQB  $0x00, Z1, Z21, Z1
+	VPMOVQD         Z1, Y1
+	VPOR            Y1, Y0, Y0
+	CMPQ            R8, $+0
+	JHI             octet
+	VPTESTNMD       1024(CX)(SI*4), Y0, K2
+	KMOVB           K2, SI
+	SHRQ            $0x03, BX
+	MOVQ            found_base+56(FP), DI
+	MOVB            SI, (DI)(BX*1)
+	JMP             coldDone
 
-	// With every column probed, the first block ends where the next begins.
-	MOVQ       2624(SP), R11
-	CMPQ       R11, 2632(SP)
-	JEQ        whole
-	MOVL       64(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
-	MOVL       68(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
+cold:
+	LEAQ  (DI), DI
+	ANDL  $+127, DI
+	MOVQ  4672(SP), R8
+	CMPQ  R8, 4680(SP)
+	JNE   apart
+	VPXOR X0, X0, X0
+	MOVQ  4704(SP), R8
+	MOVQ  4672(SP), R9
+	MOVQ  R9, 4736(SP)
+	MOVQ  4672(SP), R9
 
-whole:
-hot2:
-	MOVL         (SI), R11
-	VPBROADCASTQ 192(SI), Z2
-	MOVL         32(SI), R12
-	VPBROADCASTQ 256(SI), Z3
-	VPANDQ.Z     (R9)(R11*8), Z2, K1, Z2
-	VPTERNLOGQ   $0x78, (R9)(R12*8), Z3, K1, Z2
-	VPOPCNTQ     Z2, Z2
-	VPSHRDQ      $0x08, Z2, Z1, Z1
-	MOVL         4(SI), R11
-	VPBROADCASTQ 200(SI), Z2
-	MOVL         36(SI), R12
-	VPBROADCASTQ 264(SI), Z3
-	VPANDQ.Z     (R9)(R11*8), Z2, K1, Z2
-	VPTERNLOGQ   $0x78, (R9)(R12*8), Z3, K1, Z2
-	VPOPCNTQ     Z2, Z2
-	VPSHRDQ      $0x08, Z2, Z1, Z1
-	CMPB         cold+80(FP), $0x00
-	JEQ          hot3
-	MOVL         72(SI), R11
-	MOVL         104(SI), R12
-	PREFETCHT0   (R9)(R11*8)
-	PREFETCHT0   (R9)(R12*8)
-	PREFETCHT0   -1(R10)(R12*8)
-	MOVL         76(SI), R11
-	MOVL         108(SI), R12
-	PREFETCHT0   (R9)(R11*8)
-	PREFETCHT0   (R9)(R12*8)
-	PREFETCHT0   -1(R10)(R12*8)
+octet2:
+	MOVL            $0x00000000, R10
+	SUBQ            $+8, R9
+	CMOVQLT         R10, R9
+	MOVQ            56(AX), R10
+	LEAQ            (R10)(R9*8), R10
+	MOVQ            4736(SP), R11
+	SUBQ            R9, R11
+	VMOVQ           R11, X1
+	MOVQ            R9, 4736(SP)
+	VPSLLD          X1, Y0, Y0
+	VPXOR           X1, X1, X1
+	LEAQ            (R10)(R8*8), R11
+	MOVL            (CX)(DI*4), R12
+	MOVL            512(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            (CX)(SI*4), R12
+	MOVL            512(CX)(SI*4), R13
+	VBROADCASTI64X4 2560(CX)(SI*8), Z2
+	VPERMQ          $0x00, Z2, Z3
+	VBROADCASTI64X4 3584(CX)(SI*8), Z4
+	VPERMQ          $0x00, Z4, Z5
+	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPOPCNTQ        Z3, Z3
+	VPSHRDQ         $0x08, Z3, Z1, Z1
+	MOVL            4(CX)(DI*4), R12
+	MOVL            516(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            4(CX)(SI*4), R12
+	MOVL            516(CX)(SI*4), R13
+	VPERMQ          $0x55, Z2, Z3
+	VPERMQ          $0x55, Z4, Z5
+	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPOPCNTQ        Z3, Z3
+	VPSHRDQ         $0x08, Z3, Z1, Z1
+	MOVL            8(CX)(DI*4), R12
+	MOVL            520(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            8(CX)(SI*4), R12
+	MOVL            520(CX)(SI*4), R13
+	VPERMQ          $0xaa, Z2, Z3
+	VPERMQ          $0xaa, Z4, Z5
+	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPOPCNTQ        Z3, Z3
+	VPSHRDQ         $0x08, Z3, Z1, Z1
+	MOVL            12(CX)(DI*4), R12
+	MOVL            524(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            12(CX)(SI*4), R12
+	MOVL            524(CX)(SI*4), R13
+	VPERMQ          $0xff, Z2, Z2
+	VPERMQ          $0xff, Z4, Z3
+	VPANDQ.Z        (R10)(R12*8), Z2, K1, Z2
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z3, K1, Z2
+	VPOPCNTQ        Z2, Z2
+	VPSHRDQ         $0x08, Z2, Z1, Z1
+	MOVL            16(CX)(DI*4), R12
+	MOVL            528(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            16(CX)(SI*4), R12
+	MOVL            528(CX)(SI*4), R13
+	VBROADCASTI64X4 2592(CX)(SI*8), Z2
+	VPERMQ          $0x00, Z2, Z3
+	VBROADCASTI64X4 3616(CX)(SI*8), Z4
+	VPERMQ          $0x00, Z4, Z5
+	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPOPCNTQ        Z3, Z3
+	VPSHRDQ         $0x08, Z3, Z1, Z1
+	MOVL            20(CX)(DI*4), R12
+	MOVL            532(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            20(CX)(SI*4), R12
+	MOVL            532(CX)(SI*4), R13
+	VPERMQ          $0x55, Z2, Z3
+	VPERMQ          $0x55, Z4, Z5
+	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPOPCNTQ        Z3, Z3
+	VPSHRDQ         $0x08, Z3, Z1, Z1
+	MOVL            24(CX)(DI*4), R12
+	MOVL            536(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            24(CX)(SI*4), R12
+	MOVL            536(CX)(SI*4), R13
+	VPERMQ          $0xaa, Z2, Z3
+	VPERMQ          $0xaa, Z4, Z5
+	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPOPCNTQ        Z3, Z3
+	VPSHRDQ         $0x08, Z3, Z1, Z1
+	MOVL            28(CX)(DI*4), R12
+	MOVL            540(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            28(CX)(SI*4), R11
+	MOVL            540(CX)(SI*4), R12
+	VPERMQ          $0xff, Z2, Z2
+	VPERMQ          $0xff, Z4, Z3
+	VPANDQ.Z        (R10)(R11*8), Z2, K1, Z2
+	VPTERNLOGQ      $0x78, (R10)(R12*8), Z3, K1, Z2
+	VPOPCNTQ        Z2, Z2
+	VPSHRDQ         $0x08, Z2, Z1, Z1
+	VPERMB          Z1, Z18, Z1
+	VGF2P8AFFINEQB  $0x00, Z1, Z21, Z1
+	VPMOVQD         Z1, Y1
+	VPOR            Y1, Y0, Y0
+	CMPQ            R9, $+0
+	JHI             octet2
+	VPTESTNMD       1024(CX)(SI*4), Y0, K2
+	KMOVB           K2, SI
+	SHRQ            $0x03, BX
+	MOVQ            found_base+56(FP), DI
+	MOVB            SI, (DI)(BX*1)
+	JMP             apartDone
 
-	// With every column probed, the first block ends where the next begins.
-	MOVQ       2624(SP), R11
-	CMPQ       R11, 2632(SP)
-	JEQ        whole2
-	MOVL       72(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
-	MOVL       76(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
+apart:
+	VPXOR X0, X0, X0
+	MOVQ  4704(SP), R8
+	MOVQ  4672(SP), R9
+	MOVQ  R9, 4744(SP)
+	MOVQ  4672(SP), R9
 
-whole2:
-hot3:
-	MOVL         8(SI), R11
-	VPBROADCASTQ 208(SI), Z2
-	MOVL         40(SI), R12
-	VPBROADCASTQ 272(SI), Z3
-	VPANDQ.Z     (R9)(R11*8), Z2, K1, Z2
-	VPTERNLOGQ   $0x78, (R9)(R12*8), Z3, K1, Z2
-	VPOPCNTQ     Z2, Z2
-	VPSHRDQ      $0x08, Z2, Z1, Z1
-	MOVL         12(SI), R11
-	VPBROADCASTQ 216(SI), Z2
-	MOVL         44(SI), R12
-	VPBROADCASTQ 280(SI), Z3
-	VPANDQ.Z     (R9)(R11*8), Z2, K1, Z2
-	VPTERNLOGQ   $0x78, (R9)(R12*8), Z3, K1, Z2
-	VPOPCNTQ     Z2, Z2
-	VPSHRDQ      $0x08, Z2, Z1, Z1
-	CMPB         cold+80(FP), $0x00
-	JEQ          hot4
-	MOVL         80(SI), R11
-	MOVL         112(SI), R12
-	PREFETCHT0   (R9)(R11*8)
-	PREFETCHT0   (R9)(R12*8)
-	PREFETCHT0   -1(R10)(R12*8)
-	MOVL         84(SI), R11
-	MOVL         116(SI), R12
-	PREFETCHT0   (R9)(R11*8)
-	PREFETCHT0   (R9)(R12*8)
-	PREFETCHT0   -1(R10)(R12*8)
+octet3:
+	MOVL            $0x00000000, R10
+	SUBQ            $+8, R9
+	CMOVQLT         R10, R9
+	MOVQ            56(AX), R10
+	LEAQ            (R10)(R9*8), R10
+	MOVQ            4744(SP), R11
+	SUBQ            R9, R11
+	VMOVQ           R11, X1
+	MOVQ            R9, 4744(SP)
+	VPSLLD          X1, Y0, Y0
+	VPXOR           X1, X1, X1
+	LEAQ            (R10)(R8*8), R11
+	MOVL            (CX)(DI*4), R12
+	MOVL            512(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      -1(R11)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            (CX)(SI*4), R12
+	MOVL            512(CX)(SI*4), R13
+	VBROADCASTI64X4 2560(CX)(SI*8), Z2
+	VPERMQ          $0x00, Z2, Z3
+	VBROADCASTI64X4 3584(CX)(SI*8), Z4
+	VPERMQ          $0x00, Z4, Z5
+	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPOPCNTQ        Z3, Z3
+	VPSHRDQ         $0x08, Z3, Z1, Z1
+	MOVL            4(CX)(DI*4), R12
+	MOVL            516(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      -1(R11)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            4(CX)(SI*4), R12
+	MOVL            516(CX)(SI*4), R13
+	VPERMQ          $0x55, Z2, Z3
+	VPERMQ          $0x55, Z4, Z5
+	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPOPCNTQ        Z3, Z3
+	VPSHRDQ         $0x08, Z3, Z1, Z1
+	MOVL            8(CX)(DI*4), R12
+	MOVL            520(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      -1(R11)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            8(CX)(SI*4), R12
+	MOVL            520(CX)(SI*4), R13
+	VPERMQ          $0xaa, Z2, Z3
+	VPERMQ          $0xaa, Z4, Z5
+	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPOPCNTQ        Z3, Z3
+	VPSHRDQ         $0x08, Z3, Z1, Z1
+	MOVL            12(CX)(DI*4), R12
+	MOVL            524(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      -1(R11)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            12(CX)(SI*4), R12
+	MOVL            524(CX)(SI*4), R13
+	VPERMQ          $0xff, Z2, Z2
+	VPERMQ          $0xff, Z4, Z3
+	VPANDQ.Z        (R10)(R12*8), Z2, K1, Z2
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z3, K1, Z2
+	VPOPCNTQ        Z2, Z2
+	VPSHRDQ         $0x08, Z2, Z1, Z1
+	MOVL            16(CX)(DI*4), R12
+	MOVL            528(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      -1(R11)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            16(CX)(SI*4), R12
+	MOVL            528(CX)(SI*4), R13
+	VBROADCASTI64X4 2592(CX)(SI*8), Z2
+	VPERMQ          $0x00, Z2, Z3
+	VBROADCASTI64X4 3616(CX)(SI*8), Z4
+	VPERMQ          $0x00, Z4, Z5
+	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPOPCNTQ        Z3, Z3
+	VPSHRDQ         $0x08, Z3, Z1, Z1
+	MOVL            20(CX)(DI*4), R12
+	MOVL            532(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      -1(R11)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            20(CX)(SI*4), R12
+	MOVL            532(CX)(SI*4), R13
+	VPERMQ          $0x55, Z2, Z3
+	VPERMQ          $0x55, Z4, Z5
+	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPOPCNTQ        Z3, Z3
+	VPSHRDQ         $0x08, Z3, Z1, Z1
+	MOVL            24(CX)(DI*4), R12
+	MOVL            536(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      -1(R11)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            24(CX)(SI*4), R12
+	MOVL            536(CX)(SI*4), R13
+	VPERMQ          $0xaa, Z2, Z3
+	VPERMQ          $0xaa, Z4, Z5
+	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPOPCNTQ        Z3, Z3
+	VPSHRDQ         $0x08, Z3, Z1, Z1
+	MOVL            28(CX)(DI*4), R12
+	MOVL            540(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      -1(R11)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            28(CX)(SI*4), R11
+	MOVL            540(CX)(SI*4), R12
+	VPERMQ          $0xff, Z2, Z2
+	VPERMQ          $0xff, Z4, Z3
+	VPANDQ.Z        (R10)(R11*8), Z2, K1, Z2
+	VPTERNLOGQ      $0x78, (R10)(R12*8), Z3, K1, Z2
+	VPOPCNTQ        Z2, Z2
+	VPSHRDQ         $0x08, Z2, Z1, Z1
+	VPERMB          Z1, Z18, Z1
+	VGF2P8AFFINEQB  $0x00, Z1, Z21, Z1
+	VPMOVQD         Z1, Y1
+	VPOR            Y1, Y0, Y0
+	CMPQ            R9, $+0
+	JHI             octet3
+	VPTESTNMD       1024(CX)(SI*4), Y0, K2
+	KMOVB           K2, SI
+	SHRQ            $0x03, BX
+	MOVQ            found_base+56(FP), DI
+	MOVB            SI, (DI)(BX*1)
 
-	// With every column probed, the first block ends where the next begins.
-	MOVQ       2624(SP), R11
-	CMPQ       R11, 2632(SP)
-	JEQ        whole3
-	MOVL       80(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
-	MOVL       84(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
-
-whole3:
-hot4:
-	MOVL         16(SI), R11
-	VPBROADCASTQ 224(SI), Z2
-	MOVL         48(SI), R12
-	VPBROADCASTQ 288(SI), Z3
-	VPANDQ.Z     (R9)(R11*8), Z2, K1, Z2
-	VPTERNLOGQ   $0x78, (R9)(R12*8), Z3, K1, Z2
-	VPOPCNTQ     Z2, Z2
-	VPSHRDQ      $0x08, Z2, Z1, Z1
-	MOVL         20(SI), R11
-	VPBROADCASTQ 232(SI), Z2
-	MOVL         52(SI), R12
-	VPBROADCASTQ 296(SI), Z3
-	VPANDQ.Z     (R9)(R11*8), Z2, K1, Z2
-	VPTERNLOGQ   $0x78, (R9)(R12*8), Z3, K1, Z2
-	VPOPCNTQ     Z2, Z2
-	VPSHRDQ      $0x08, Z2, Z1, Z1
-	CMPB         cold+80(FP), $0x00
-	JEQ          hot5
-	MOVL         88(SI), R11
-	MOVL         120(SI), R12
-	PREFETCHT0   (R9)(R11*8)
-	PREFETCHT0   (R9)(R12*8)
-	PREFETCHT0   -1(R10)(R12*8)
-	MOVL         92(SI), R11
-	MOVL         124(SI), R12
-	PREFETCHT0   (R9)(R11*8)
-	PREFETCHT0   (R9)(R12*8)
-	PREFETCHT0   -1(R10)(R12*8)
-
-	// With every column probed, the first block ends where the next begins.
-	MOVQ       2624(SP), R11
-	CMPQ       R11, 2632(SP)
-	JEQ        whole4
-	MOVL       88(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
-	MOVL       92(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
-
-whole4:
-hot5:
-	MOVL         24(SI), R10
-	VPBROADCASTQ 240(SI), Z2
-	MOVL         56(SI), R11
-	VPBROADCASTQ 304(SI), Z3
-	VPANDQ.Z     (R9)(R10*8), Z2, K1, Z2
-	VPTERNLOGQ   $0x78, (R9)(R11*8), Z3, K1, Z2
-	VPOPCNTQ     Z2, Z2
-	VPSHRDQ      $0x08, Z2, Z1, Z1
-	MOVL         28(SI), R10
-	VPBROADCASTQ 248(SI), Z2
-	MOVL         60(SI), R11
-	VPBROADCASTQ 312(SI), Z3
-	VPANDQ.Z     (R9)(R10*8), Z2, K1, Z2
-	VPTERNLOGQ   $0x78, (R9)(R11*8), Z3, K1, Z2
-	VPOPCNTQ     Z2, Z2
-	VPSHRDQ      $0x08, Z2, Z1, Z1
-	VMOVDQU64    table138<>+0(SB), Z2
-	VPERMB       Z1, Z2, Z1
-	VPBROADCASTQ table139<>+0(SB), Z2
-	VPTESTMB     Z2, Z1, K2
-	KMOVQ        K2, R9
-	VMOVQ        R9, X1
-	VPMOVZXBD    X1, Y1
-	VMOVQ        R8, X2
-	VPSLLD       X2, Y1, Y1
-	VPOR         Y1, Y0, Y0
-	TESTQ        R8, R8
-	JNZ          octet
-	VPSLLVD      128(SI), Y0, Y0
-	VPXOR        X1, X1, X1
-	VPCMPEQD     Y1, Y0, Y0
-	VMOVMSKPS    Y0, SI
-	SHRQ         $0x03, BX
-	MOVQ         found_base+56(FP), DI
-	MOVB         SI, (DI)(BX*1)
-
+apartDone:
+coldDone:
 probed:
 	ADDQ $+8, DX
-	CMPQ DX, 2648(SP)
+	CMPQ DX, 4720(SP)
 	JLT  turn
+	JMP  unpinned
+
+pin:
+	VPBROADCASTQ (AX), Z31
+	VPBROADCASTQ table1<>+0(SB), Z30
+	VPBROADCASTQ table4<>+0(SB), Z29
+	VPBROADCASTQ 8(AX), Z28
+	VMOVDQU64    table141<>+0(SB), Z27
+	VPBROADCASTD 4680(SP), Z26
+	VPBROADCASTD 4696(SP), Z25
+	VPBROADCASTD 140(AX), Z24
+	VPBROADCASTD table36<>+0(SB), Z23
+	VPBROADCASTQ table35<>+0(SB), Z22
+	VPBROADCASTQ table36<>+0(SB), Z21
+	VPBROADCASTQ table91<>+0(SB), Z20
+	VPBROADCASTQ table43<>+0(SB), Z19
+	VMOVDQU64    table116<>+0(SB), Z18
+	JMP          pinned
+
+unpinned:
 	VZEROUPPER
 	RET
 
-DATA table139<>+0(SB)/8, $0x0101010101010101
-GLOBL table139<>(SB), RODATA|NOPTR, $8
+DATA table141<>+0(SB)/8, $0x0000000300000001
+DATA table141<>+8(SB)/8, $0x0000000700000005
+DATA table141<>+16(SB)/8, $0x0000000b00000009
+DATA table141<>+24(SB)/8, $0x0000000f0000000d
+DATA table141<>+32(SB)/8, $0x0000001300000011
+DATA table141<>+40(SB)/8, $0x0000001700000015
+DATA table141<>+48(SB)/8, $0x0000001b00000019
+DATA table141<>+56(SB)/8, $0x0000001f0000001d
+GLOBL table141<>(SB), RODATA|NOPTR, $64
 
 // func bandFittedAVX512(w *wave, rows []uint64, until int) int
 // Requires: AVX, AVX2, AVX512F, AVX512VPOPCNTDQ, BMI, BMI2, CMOV, MMX+, POPCNT
@@ -10152,7 +13304,7 @@ round:
 	VBROADCASTI128 (CX)(R9*8), Y3
 	VINSERTI128    $0x01, (CX)(R8*8), Y3, Y3
 	VINSERTI64X4   $0x01, Y3, Z2, Z2
-	VMOVDQU64      table140<>+0(SB), Z3
+	VMOVDQU64      table142<>+0(SB), Z3
 	VPERMI2D       Z2, Z1, Z3
 	VPUNPCKLQDQ    Z2, Z1, Z1
 	VMOVDQA        Y3, Y2
@@ -10190,7 +13342,7 @@ step:
 	VBROADCASTI128 (CX)(R9*8), Y5
 	VINSERTI128    $0x01, (CX)(R10*8), Y5, Y5
 	VINSERTI64X4   $0x01, Y5, Z2, Z5
-	VMOVDQU64      table140<>+0(SB), Z2
+	VMOVDQU64      table142<>+0(SB), Z2
 	VPERMI2D       Z5, Z1, Z2
 	VPUNPCKLQDQ    Z5, Z1, Z1
 	VMOVDQA        Y2, Y2
@@ -10315,15 +13467,15 @@ done:
 	VZEROUPPER
 	RET
 
-DATA table140<>+0(SB)/8, $0x0000001200000002
-DATA table140<>+8(SB)/8, $0x0000001600000006
-DATA table140<>+16(SB)/8, $0x0000001a0000000a
-DATA table140<>+24(SB)/8, $0x0000001e0000000e
-DATA table140<>+32(SB)/8, $0x0000001200000002
-DATA table140<>+40(SB)/8, $0x0000001600000006
-DATA table140<>+48(SB)/8, $0x0000001a0000000a
-DATA table140<>+56(SB)/8, $0x0000001e0000000e
-GLOBL table140<>(SB), RODATA|NOPTR, $64
+DATA table142<>+0(SB)/8, $0x0000001200000002
+DATA table142<>+8(SB)/8, $0x0000001600000006
+DATA table142<>+16(SB)/8, $0x0000001a0000000a
+DATA table142<>+24(SB)/8, $0x0000001e0000000e
+DATA table142<>+32(SB)/8, $0x0000001200000002
+DATA table142<>+40(SB)/8, $0x0000001600000006
+DATA table142<>+48(SB)/8, $0x0000001a0000000a
+DATA table142<>+56(SB)/8, $0x0000001e0000000e
+GLOBL table142<>(SB), RODATA|NOPTR, $64
 
 // func solveFittedAVX512(s *Solver, dst []byte, rows []uint64, columns int)
 // Requires: AVX, AVX512F, AVX512VBMI, BMI2, CMOV, GFNI
@@ -10345,49 +13497,49 @@ block:
 
 slots:
 	SUBQ         $+1024, DX
-	VMOVDQU64    table115<>+0(SB), Z0
-	VMOVDQU64    table141<>+0(SB), Z1
+	VMOVDQU64    table116<>+0(SB), Z0
+	VMOVDQU64    table143<>+0(SB), Z1
 	VMOVDQU64    (DX), Z2
 	VPERMI2Q     64(DX), Z2, Z1
 	VPERMB       Z1, Z0, Z0
-	VMOVDQU64    table115<>+0(SB), Z1
-	VMOVDQU64    table141<>+0(SB), Z2
+	VMOVDQU64    table116<>+0(SB), Z1
+	VMOVDQU64    table143<>+0(SB), Z2
 	VMOVDQU64    128(DX), Z3
 	VPERMI2Q     192(DX), Z3, Z2
 	VPERMB       Z2, Z1, Z1
 	VPUNPCKLQDQ  Z1, Z0, Z2
 	VPUNPCKHQDQ  Z1, Z0, Z0
-	VMOVDQU64    table115<>+0(SB), Z1
-	VMOVDQU64    table141<>+0(SB), Z3
+	VMOVDQU64    table116<>+0(SB), Z1
+	VMOVDQU64    table143<>+0(SB), Z3
 	VMOVDQU64    256(DX), Z4
 	VPERMI2Q     320(DX), Z4, Z3
 	VPERMB       Z3, Z1, Z1
-	VMOVDQU64    table115<>+0(SB), Z3
-	VMOVDQU64    table141<>+0(SB), Z4
+	VMOVDQU64    table116<>+0(SB), Z3
+	VMOVDQU64    table143<>+0(SB), Z4
 	VMOVDQU64    384(DX), Z5
 	VPERMI2Q     448(DX), Z5, Z4
 	VPERMB       Z4, Z3, Z3
 	VPUNPCKLQDQ  Z3, Z1, Z4
 	VPUNPCKHQDQ  Z3, Z1, Z1
-	VMOVDQU64    table115<>+0(SB), Z3
-	VMOVDQU64    table141<>+0(SB), Z5
+	VMOVDQU64    table116<>+0(SB), Z3
+	VMOVDQU64    table143<>+0(SB), Z5
 	VMOVDQU64    512(DX), Z6
 	VPERMI2Q     576(DX), Z6, Z5
 	VPERMB       Z5, Z3, Z3
-	VMOVDQU64    table115<>+0(SB), Z5
-	VMOVDQU64    table141<>+0(SB), Z6
+	VMOVDQU64    table116<>+0(SB), Z5
+	VMOVDQU64    table143<>+0(SB), Z6
 	VMOVDQU64    640(DX), Z7
 	VPERMI2Q     704(DX), Z7, Z6
 	VPERMB       Z6, Z5, Z5
 	VPUNPCKLQDQ  Z5, Z3, Z6
 	VPUNPCKHQDQ  Z5, Z3, Z3
-	VMOVDQU64    table115<>+0(SB), Z5
-	VMOVDQU64    table141<>+0(SB), Z7
+	VMOVDQU64    table116<>+0(SB), Z5
+	VMOVDQU64    table143<>+0(SB), Z7
 	VMOVDQU64    768(DX), Z8
 	VPERMI2Q     832(DX), Z8, Z7
 	VPERMB       Z7, Z5, Z5
-	VMOVDQU64    table115<>+0(SB), Z7
-	VMOVDQU64    table141<>+0(SB), Z8
+	VMOVDQU64    table116<>+0(SB), Z7
+	VMOVDQU64    table143<>+0(SB), Z8
 	VMOVDQU64    896(DX), Z9
 	VPERMI2Q     960(DX), Z9, Z8
 	VPERMB       Z8, Z7, Z7
@@ -10410,72 +13562,72 @@ slots:
 	VSHUFI64X2   $0x88, Z1, Z0, Z0
 	VMOVDQU64    Z0, 1728(SI)
 	VPXOR        X0, X0, X0
-	VMOVDQU64    table115<>+0(SB), Z1
-	VPBROADCASTQ table124<>+0(SB), Z2
-	VPADDQ       table125<>+0(SB), Z2, Z2
-	VMOVDQU64    table142<>+0(SB), Z3
+	VMOVDQU64    table116<>+0(SB), Z1
+	VPBROADCASTQ table125<>+0(SB), Z2
+	VPADDQ       table126<>+0(SB), Z2, Z2
+	VMOVDQU64    table144<>+0(SB), Z3
 	VMOVDQU64    (DX), Z4
 	VPERMI2Q     64(DX), Z4, Z3
 	VPROLVQ      Z2, Z3, Z2
 	VPERMB       Z2, Z1, Z1
-	VMOVDQU64    table115<>+0(SB), Z2
+	VMOVDQU64    table116<>+0(SB), Z2
 	VPBROADCASTQ table109<>+0(SB), Z3
-	VPADDQ       table125<>+0(SB), Z3, Z3
-	VMOVDQU64    table142<>+0(SB), Z4
+	VPADDQ       table126<>+0(SB), Z3, Z3
+	VMOVDQU64    table144<>+0(SB), Z4
 	VMOVDQU64    128(DX), Z5
 	VPERMI2Q     192(DX), Z5, Z4
 	VPROLVQ      Z3, Z4, Z3
 	VPERMB       Z3, Z2, Z2
 	VPUNPCKLQDQ  Z2, Z1, Z3
 	VPUNPCKHQDQ  Z2, Z1, Z1
-	VMOVDQU64    table115<>+0(SB), Z2
+	VMOVDQU64    table116<>+0(SB), Z2
 	VPBROADCASTQ table108<>+0(SB), Z4
-	VPADDQ       table125<>+0(SB), Z4, Z4
-	VMOVDQU64    table142<>+0(SB), Z5
+	VPADDQ       table126<>+0(SB), Z4, Z4
+	VMOVDQU64    table144<>+0(SB), Z5
 	VMOVDQU64    256(DX), Z6
 	VPERMI2Q     320(DX), Z6, Z5
 	VPROLVQ      Z4, Z5, Z4
 	VPERMB       Z4, Z2, Z2
-	VMOVDQU64    table115<>+0(SB), Z4
-	VPBROADCASTQ table39<>+0(SB), Z5
-	VPADDQ       table125<>+0(SB), Z5, Z5
-	VMOVDQU64    table142<>+0(SB), Z6
+	VMOVDQU64    table116<>+0(SB), Z4
+	VPBROADCASTQ table40<>+0(SB), Z5
+	VPADDQ       table126<>+0(SB), Z5, Z5
+	VMOVDQU64    table144<>+0(SB), Z6
 	VMOVDQU64    384(DX), Z7
 	VPERMI2Q     448(DX), Z7, Z6
 	VPROLVQ      Z5, Z6, Z5
 	VPERMB       Z5, Z4, Z4
 	VPUNPCKLQDQ  Z4, Z2, Z5
 	VPUNPCKHQDQ  Z4, Z2, Z2
-	VMOVDQU64    table115<>+0(SB), Z4
-	VPBROADCASTQ table91<>+0(SB), Z6
-	VPADDQ       table125<>+0(SB), Z6, Z6
-	VMOVDQU64    table142<>+0(SB), Z7
+	VMOVDQU64    table116<>+0(SB), Z4
+	VPBROADCASTQ table127<>+0(SB), Z6
+	VPADDQ       table126<>+0(SB), Z6, Z6
+	VMOVDQU64    table144<>+0(SB), Z7
 	VMOVDQU64    512(DX), Z8
 	VPERMI2Q     576(DX), Z8, Z7
 	VPROLVQ      Z6, Z7, Z6
 	VPERMB       Z6, Z4, Z4
-	VMOVDQU64    table115<>+0(SB), Z6
-	VPBROADCASTQ table126<>+0(SB), Z7
-	VPADDQ       table125<>+0(SB), Z7, Z7
-	VMOVDQU64    table142<>+0(SB), Z8
+	VMOVDQU64    table116<>+0(SB), Z6
+	VPBROADCASTQ table128<>+0(SB), Z7
+	VPADDQ       table126<>+0(SB), Z7, Z7
+	VMOVDQU64    table144<>+0(SB), Z8
 	VMOVDQU64    640(DX), Z9
 	VPERMI2Q     704(DX), Z9, Z8
 	VPROLVQ      Z7, Z8, Z7
 	VPERMB       Z7, Z6, Z6
 	VPUNPCKLQDQ  Z6, Z4, Z7
 	VPUNPCKHQDQ  Z6, Z4, Z4
-	VMOVDQU64    table115<>+0(SB), Z6
-	VPBROADCASTQ table127<>+0(SB), Z8
-	VPADDQ       table125<>+0(SB), Z8, Z8
-	VMOVDQU64    table142<>+0(SB), Z9
+	VMOVDQU64    table116<>+0(SB), Z6
+	VPBROADCASTQ table129<>+0(SB), Z8
+	VPADDQ       table126<>+0(SB), Z8, Z8
+	VMOVDQU64    table144<>+0(SB), Z9
 	VMOVDQU64    768(DX), Z10
 	VPERMI2Q     832(DX), Z10, Z9
 	VPROLVQ      Z8, Z9, Z8
 	VPERMB       Z8, Z6, Z6
-	VMOVDQU64    table115<>+0(SB), Z8
-	VPBROADCASTQ table128<>+0(SB), Z9
-	VPADDQ       table125<>+0(SB), Z9, Z9
-	VMOVDQU64    table142<>+0(SB), Z10
+	VMOVDQU64    table116<>+0(SB), Z8
+	VPBROADCASTQ table130<>+0(SB), Z9
+	VPADDQ       table126<>+0(SB), Z9, Z9
+	VMOVDQU64    table144<>+0(SB), Z10
 	VMOVDQU64    896(DX), Z11
 	VPERMI2Q     960(DX), Z11, Z10
 	VPROLVQ      Z9, Z10, Z9
@@ -10485,90 +13637,90 @@ slots:
 	VSHUFI64X2   $0x88, Z5, Z3, Z8
 	VSHUFI64X2   $0x88, Z9, Z7, Z10
 	VSHUFI64X2   $0x88, Z10, Z8, Z11
-	VPANDQ       table129<>+56(SB), Z11, Z12
+	VPANDQ       table131<>+56(SB), Z11, Z12
 	VMOVDQU64    Z12, (SI)
-	VPANDQ       table130<>+56(SB), Z11, Z12
+	VPANDQ       table132<>+56(SB), Z11, Z12
 	VMOVDQU64    Z12, 512(SI)
-	VPANDQ       table131<>+56(SB), Z11, Z11
+	VPANDQ       table133<>+56(SB), Z11, Z11
 	VPORQ        Z11, Z0, Z0
 	VSHUFI64X2   $0xdd, Z10, Z8, Z8
-	VPANDQ       table129<>+24(SB), Z8, Z10
+	VPANDQ       table131<>+24(SB), Z8, Z10
 	VMOVDQU64    Z10, 256(SI)
-	VPANDQ       table130<>+24(SB), Z8, Z10
+	VPANDQ       table132<>+24(SB), Z8, Z10
 	VMOVDQU64    Z10, 768(SI)
-	VPANDQ       table131<>+24(SB), Z8, Z8
+	VPANDQ       table133<>+24(SB), Z8, Z8
 	VPORQ        Z8, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
 	VSHUFI64X2   $0xdd, Z9, Z7, Z5
 	VSHUFI64X2   $0x88, Z5, Z3, Z7
-	VPANDQ       table129<>+40(SB), Z7, Z8
+	VPANDQ       table131<>+40(SB), Z7, Z8
 	VMOVDQU64    Z8, 128(SI)
-	VPANDQ       table130<>+40(SB), Z7, Z8
+	VPANDQ       table132<>+40(SB), Z7, Z8
 	VMOVDQU64    Z8, 640(SI)
-	VPANDQ       table131<>+40(SB), Z7, Z7
+	VPANDQ       table133<>+40(SB), Z7, Z7
 	VPORQ        Z7, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
-	VPANDQ       table129<>+8(SB), Z3, Z5
+	VPANDQ       table131<>+8(SB), Z3, Z5
 	VMOVDQU64    Z5, 384(SI)
-	VPANDQ       table130<>+8(SB), Z3, Z5
+	VPANDQ       table132<>+8(SB), Z3, Z5
 	VMOVDQU64    Z5, 896(SI)
-	VPANDQ       table131<>+8(SB), Z3, Z3
+	VPANDQ       table133<>+8(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0x88, Z2, Z1, Z3
 	VSHUFI64X2   $0x88, Z6, Z4, Z5
 	VSHUFI64X2   $0x88, Z5, Z3, Z7
-	VPANDQ       table129<>+48(SB), Z7, Z8
+	VPANDQ       table131<>+48(SB), Z7, Z8
 	VMOVDQU64    Z8, 64(SI)
-	VPANDQ       table130<>+48(SB), Z7, Z8
+	VPANDQ       table132<>+48(SB), Z7, Z8
 	VMOVDQU64    Z8, 576(SI)
-	VPANDQ       table131<>+48(SB), Z7, Z7
+	VPANDQ       table133<>+48(SB), Z7, Z7
 	VPORQ        Z7, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
-	VPANDQ       table129<>+16(SB), Z3, Z5
+	VPANDQ       table131<>+16(SB), Z3, Z5
 	VMOVDQU64    Z5, 320(SI)
-	VPANDQ       table130<>+16(SB), Z3, Z5
+	VPANDQ       table132<>+16(SB), Z3, Z5
 	VMOVDQU64    Z5, 832(SI)
-	VPANDQ       table131<>+16(SB), Z3, Z3
+	VPANDQ       table133<>+16(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0xdd, Z2, Z1, Z1
 	VSHUFI64X2   $0xdd, Z6, Z4, Z2
 	VSHUFI64X2   $0x88, Z2, Z1, Z3
-	VPANDQ       table129<>+32(SB), Z3, Z4
+	VPANDQ       table131<>+32(SB), Z3, Z4
 	VMOVDQU64    Z4, 192(SI)
-	VPANDQ       table130<>+32(SB), Z3, Z4
+	VPANDQ       table132<>+32(SB), Z3, Z4
 	VMOVDQU64    Z4, 704(SI)
-	VPANDQ       table131<>+32(SB), Z3, Z3
+	VPANDQ       table133<>+32(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0xdd, Z2, Z1, Z1
-	VPANDQ       table129<>+0(SB), Z1, Z2
+	VPANDQ       table131<>+0(SB), Z1, Z2
 	VMOVDQU64    Z2, 448(SI)
-	VPANDQ       table130<>+0(SB), Z1, Z2
+	VPANDQ       table132<>+0(SB), Z1, Z2
 	VMOVDQU64    Z2, 960(SI)
-	VPANDQ       table131<>+0(SB), Z1, Z1
+	VPANDQ       table133<>+0(SB), Z1, Z1
 	VPORQ        Z1, Z0, Z0
 
 	// The triangle is I+N, and N^8 is 0, so the inverse is (I+N)(I+N^2)(I+N^4).
-	VPBROADCASTQ   table132<>+0(SB), Z1
-	VPBROADCASTQ   table132<>+0(SB), Z2
+	VPBROADCASTQ   table134<>+0(SB), Z1
+	VPBROADCASTQ   table134<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z2, Z2
 	VGF2P8AFFINEQB $0x00, Z2, Z0, Z2
 	VPXORQ         Z1, Z0, Z0
 	VPXORQ         Z1, Z2, Z3
-	VPBROADCASTQ   table132<>+0(SB), Z4
+	VPBROADCASTQ   table134<>+0(SB), Z4
 	VGF2P8AFFINEQB $0x00, Z3, Z4, Z3
 	VGF2P8AFFINEQB $0x00, Z3, Z0, Z0
-	VPBROADCASTQ   table132<>+0(SB), Z3
+	VPBROADCASTQ   table134<>+0(SB), Z3
 	VGF2P8AFFINEQB $0x00, Z2, Z3, Z3
 	VGF2P8AFFINEQB $0x00, Z3, Z2, Z2
 	VPXORQ         Z1, Z2, Z1
-	VPBROADCASTQ   table132<>+0(SB), Z2
+	VPBROADCASTQ   table134<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z1, Z2, Z1
 	VGF2P8AFFINEQB $0x00, Z1, Z0, Z0
 	MOVL           $0x00000000, R8
 	LEAQ           (AX), R9
 
 octet:
-	VPBROADCASTQ   table133<>+0(SB), Z1
+	VPBROADCASTQ   table135<>+0(SB), Z1
 	VGF2P8AFFINEQB $0x00, 1536(SI)(R8*8), Z1, Z1
 	VPBROADCASTQ   (R9), Z2
 	VGF2P8AFFINEQB $0x00, 512(SI), Z2, Z2
@@ -10590,7 +13742,7 @@ octet:
 	VPBROADCASTQ   56(R9), Z3
 	VGF2P8AFFINEQB $0x00, 960(SI), Z3, Z3
 	VPTERNLOGQ     $0x96, Z2, Z3, Z1
-	VPBROADCASTQ   table134<>+0(SB), Z2
+	VPBROADCASTQ   table136<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 448(SI), Z2, Z2
@@ -10600,7 +13752,7 @@ octet:
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 384(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table135<>+0(SB), Z2
+	VPBROADCASTQ   table137<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 320(SI), Z2, Z2
@@ -10610,12 +13762,12 @@ octet:
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 256(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table136<>+0(SB), Z2
+	VPBROADCASTQ   table138<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 192(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table137<>+0(SB), Z2
+	VPBROADCASTQ   table139<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 128(SI), Z2, Z2
@@ -10646,7 +13798,7 @@ octet2:
 	MOVL      $0x0000ffff, R11
 	BZHIL     R10, R11, R11
 	KMOVW     R11, K1
-	VMOVDQU64 table138<>+0(SB), Z0
+	VMOVDQU64 table140<>+0(SB), Z0
 	VPERMB    (R8), Z0, Z0
 	VMOVDQU64 Z0, K1, (BX)(R9*1)
 	ADDQ      $+1024, R8
@@ -10658,494 +13810,874 @@ octet2:
 	VZEROUPPER
 	RET
 
-DATA table141<>+0(SB)/8, $0x0000000200000001
-DATA table141<>+8(SB)/8, $0x0000000400000003
-DATA table141<>+16(SB)/8, $0x0000000600000005
-DATA table141<>+24(SB)/8, $0x0000000800000007
-DATA table141<>+32(SB)/8, $0x0000000a00000009
-DATA table141<>+40(SB)/8, $0x0000000c0000000b
-DATA table141<>+48(SB)/8, $0x0000000e0000000d
-DATA table141<>+56(SB)/8, $0x000000100000000f
-GLOBL table141<>(SB), RODATA|NOPTR, $64
+DATA table143<>+0(SB)/8, $0x0000000200000001
+DATA table143<>+8(SB)/8, $0x0000000400000003
+DATA table143<>+16(SB)/8, $0x0000000600000005
+DATA table143<>+24(SB)/8, $0x0000000800000007
+DATA table143<>+32(SB)/8, $0x0000000a00000009
+DATA table143<>+40(SB)/8, $0x0000000c0000000b
+DATA table143<>+48(SB)/8, $0x0000000e0000000d
+DATA table143<>+56(SB)/8, $0x000000100000000f
+GLOBL table143<>(SB), RODATA|NOPTR, $64
 
-DATA table142<>+0(SB)/8, $0x0000000100000000
-DATA table142<>+8(SB)/8, $0x0000000300000002
-DATA table142<>+16(SB)/8, $0x0000000500000004
-DATA table142<>+24(SB)/8, $0x0000000700000006
-DATA table142<>+32(SB)/8, $0x0000000900000008
-DATA table142<>+40(SB)/8, $0x0000000b0000000a
-DATA table142<>+48(SB)/8, $0x0000000d0000000c
-DATA table142<>+56(SB)/8, $0x0000000f0000000e
-GLOBL table142<>(SB), RODATA|NOPTR, $64
+DATA table144<>+0(SB)/8, $0x0000000100000000
+DATA table144<>+8(SB)/8, $0x0000000300000002
+DATA table144<>+16(SB)/8, $0x0000000500000004
+DATA table144<>+24(SB)/8, $0x0000000700000006
+DATA table144<>+32(SB)/8, $0x0000000900000008
+DATA table144<>+40(SB)/8, $0x0000000b0000000a
+DATA table144<>+48(SB)/8, $0x0000000d0000000c
+DATA table144<>+56(SB)/8, $0x0000000f0000000e
+GLOBL table144<>(SB), RODATA|NOPTR, $64
 
 // func batchFittedAVX512(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
-// Requires: AVX, AVX2, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI, AVX512VBMI2, AVX512VPOPCNTDQ, BMI2, CMOV, MMX+
-TEXT ·batchFittedAVX512(SB), $4192-81
+// Requires: AVX, AVX2, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI, AVX512VBMI2, AVX512VL, AVX512VPOPCNTDQ, BMI2, CMOV, GFNI, MMX+
+TEXT ·batchFittedAVX512(SB), $8592-81
 	MOVQ    t+0(FP), AX
 	LEAQ    63(SP), CX
 	ANDQ    $-64, CX
-	MOVBLZX 146(AX), DX
-	MOVQ    DX, 4160(SP)
-	MOVBLZX 141(AX), DX
-	MOVQ    DX, 4168(SP)
+	MOVBLZX 154(AX), DX
+	MOVQ    DX, 8512(SP)
+	MOVBLZX 149(AX), DX
+	MOVQ    DX, 8520(SP)
 	MOVBLZX 20(AX), DX
-	MOVQ    DX, 4176(SP)
+	MOVQ    DX, 8528(SP)
+	MOVQ    $-1, DX
+	MOVQ    8528(SP), BX
+	SHLXQ   BX, DX, DX
+	MOVQ    8512(SP), BX
+	BZHIQ   BX, DX, DX
+	MOVQ    DX, 8536(SP)
+	MOVQ    8512(SP), DX
+	MOVQ    $+8, BX
+	CMPQ    DX, BX
+	CMOVQHI BX, DX
+	MOVQ    DX, 8544(SP)
+	MOVL    $0x0000ffff, BX
+	BZHIL   DX, BX, BX
+	KMOVW   BX, K1
+	MOVBLZX cold+80(FP), DX
+	IMULQ   keys_len+16(FP), DX
+	MOVQ    DX, 8552(SP)
 	MOVQ    keys_len+16(FP), DX
-	LEAQ    48(DX), DX
-	MOVQ    DX, 4184(SP)
+	LEAQ    80(DX), DX
+	MOVQ    DX, 8560(SP)
+	JMP     pin
+
+pinned:
 	MOVL    $0x00000000, DX
 	PCALIGN $0x20
 
 turn:
-	LEAQ         (DX), BX
-	CMPQ         BX, keys_len+16(FP)
-	JCC          hashed
-	LEAQ         (BX), SI
-	ANDL         $+56, SI
-	IMUL3Q       $+64, SI, SI
-	ADDQ         CX, SI
-	MOVQ         keys_base+8(FP), DI
-	VMOVDQU64    (DI)(BX*8), Z0
-	VPBROADCASTQ (AX), Z1
-	VPADDQ       Z1, Z0, Z0
-	VPSRLQ       $0x21, Z0, Z1
-	VPXORQ       Z1, Z0, Z0
-	VPBROADCASTQ table1<>+0(SB), Z1
-	VPMULLQ      Z1, Z0, Z0
-	VPSRLQ       $0x21, Z0, Z1
-	VPXORQ       Z1, Z0, Z0
-	VPBROADCASTQ table4<>+0(SB), Z1
-	VPMULLQ      Z1, Z0, Z0
-	VPSRLQ       $0x21, Z0, Z1
-	VPXORQ       Z1, Z0, Z0
-	VMOVDQU64    Z0, 192(SI)
-	VPBROADCASTQ 32(AX), Z1
-	VPMULUDQ     Z1, Z0, Z2
-	VPSRLQ       $0x20, Z2, Z2
-	VPSRLQ       $0x20, Z0, Z0
-	VPMULUDQ     Z1, Z0, Z0
-	VPADDQ       Z2, Z0, Z0
-	VPMOVQD      Z0, Y1
-	VPSRLD       $0x10, Y1, Y1
-	VPSRLQ       $0x20, Z0, Z0
-	VPMOVQD      Z0, Y0
-	VPBROADCASTD 24(AX), Y2
-	VPMULLD      Y2, Y1, Y2
-	VMOVDQU      Y0, 320(SI)
-	VPBROADCASTD 24(AX), Y3
-	VPMULLD      Y3, Y0, Y0
-	VPSRLD       $0x10, Y2, Y3
-	VPADDD       Y3, Y0, Y0
-	VMOVDQU      Y0, 352(SI)
-	VMOVDQU      Y1, 384(SI)
-	VMOVDQU      Y2, 416(SI)
+	TESTB     $0x08, DL
+	JNZ       oddTurn
+	LEAQ      (DX), BX
+	CMPQ      BX, keys_len+16(FP)
+	JCC       hashed
+	MOVQ      keys_base+8(FP), SI
+	VMOVDQU64 (SI)(BX*8), Z0
+	LEAQ      8(BX), DI
+	CMPQ      DI, keys_len+16(FP)
+	CMOVQEQ   BX, DI
+	VMOVDQU64 (SI)(DI*8), Z1
+	VPADDQ    Z31, Z0, Z0
+	VPADDQ    Z31, Z1, Z1
+	VPSRLQ    $0x21, Z0, Z2
+	VPSRLQ    $0x21, Z1, Z3
+	VPXORQ    Z2, Z0, Z0
+	VPXORQ    Z3, Z1, Z1
+	VPMULLQ   Z30, Z0, Z0
+	VPMULLQ   Z30, Z1, Z1
+	VPSRLQ    $0x21, Z0, Z2
+	VPSRLQ    $0x21, Z1, Z3
+	VPXORQ    Z2, Z0, Z0
+	VPXORQ    Z3, Z1, Z1
+	VPMULLQ   Z29, Z0, Z0
+	VPMULLQ   Z29, Z1, Z1
+	VPSRLQ    $0x21, Z0, Z2
+	VPSRLQ    $0x21, Z1, Z3
+	VPXORQ    Z2, Z0, Z0
+	VPXORQ    Z3, Z1, Z1
+	LEAQ      (BX), BX
+	ANDL      $+127, BX
+	VMOVDQU64 Z0, 1536(CX)(BX*8)
+	VMOVDQU64 Z1, 1600(CX)(BX*8)
+	VPMULUDQ  Z28, Z0, Z2
+	VPMULUDQ  Z28, Z1, Z3
+	VPSRLQ    $0x20, Z2, Z2
+	VPSRLQ    $0x20, Z3, Z3
+	VPSRLQ    $0x20, Z0, Z0
+	VPSRLQ    $0x20, Z1, Z1
+	VPMULUDQ  Z28, Z0, Z0
+	VPMULUDQ  Z28, Z1, Z1
+	VPADDQ    Z2, Z0, Z0
+	VPADDQ    Z3, Z1, Z1
+	VMOVDQA64 Z0, Z2
+	VPERMT2D  Z1, Z27, Z2
+	VPSRLD    $0x10, Z2, Z2
+	VMOVDQA64 Z0, Z0
+	VPERMT2D  Z1, Z26, Z0
+	VPMULLD   Z25, Z2, Z1
+	VMOVDQU64 Z0, 5120(CX)(BX*4)
+	VPMULLD   Z25, Z0, Z0
+	VPSRLD    $0x10, Z1, Z3
+	VPADDD    Z3, Z0, Z0
+	VMOVDQU64 Z0, 5632(CX)(BX*4)
+	VMOVDQU64 Z2, 6144(CX)(BX*4)
+	VMOVDQU64 Z1, 6656(CX)(BX*4)
 
 hashed:
-	LEAQ    -8(DX), BX
+	LEAQ    -16(DX), BX
 	CMPQ    BX, keys_len+16(FP)
 	JCC     indexed
+	MOVQ    80(AX), SI
+	MOVQ    104(AX), DI
 	LEAQ    (BX), BX
-	ANDL    $+56, BX
-	IMUL3Q  $+64, BX, BX
-	ADDQ    CX, BX
-	MOVQ    72(AX), SI
-	MOVQ    96(AX), DI
-	MOVL    320(BX), R8
+	ANDL    $+127, BX
+	MOVQ    5120(CX)(BX*4), R8
+	MOVL    R8, R9
+	SHRQ    $0x20, R8
+	MOVQ    (SI)(R9*4), R9
+	MOVQ    R9, 7168(CX)(BX*8)
 	MOVQ    (SI)(R8*4), R8
-	MOVQ    R8, 448(BX)
-	MOVL    352(BX), R8
+	MOVQ    R8, 7176(CX)(BX*8)
+	MOVQ    5632(CX)(BX*4), R8
+	MOVL    R8, R9
+	SHRQ    $0x20, R8
+	MOVWLZX (DI)(R9*1), R9
 	MOVWLZX (DI)(R8*1), R8
-	MOVL    R8, 352(BX)
-	MOVL    324(BX), R8
+	SHLL    $0x10, R8
+	ORL     R8, R9
+	MOVL    R9, 8192(CX)(BX*2)
+	MOVQ    5128(CX)(BX*4), R8
+	MOVL    R8, R9
+	SHRQ    $0x20, R8
+	MOVQ    (SI)(R9*4), R9
+	MOVQ    R9, 7184(CX)(BX*8)
 	MOVQ    (SI)(R8*4), R8
-	MOVQ    R8, 456(BX)
-	MOVL    356(BX), R8
+	MOVQ    R8, 7192(CX)(BX*8)
+	MOVQ    5640(CX)(BX*4), R8
+	MOVL    R8, R9
+	SHRQ    $0x20, R8
+	MOVWLZX (DI)(R9*1), R9
 	MOVWLZX (DI)(R8*1), R8
-	MOVL    R8, 356(BX)
-	MOVL    328(BX), R8
+	SHLL    $0x10, R8
+	ORL     R8, R9
+	MOVL    R9, 8196(CX)(BX*2)
+	MOVQ    5136(CX)(BX*4), R8
+	MOVL    R8, R9
+	SHRQ    $0x20, R8
+	MOVQ    (SI)(R9*4), R9
+	MOVQ    R9, 7200(CX)(BX*8)
 	MOVQ    (SI)(R8*4), R8
-	MOVQ    R8, 464(BX)
-	MOVL    360(BX), R8
+	MOVQ    R8, 7208(CX)(BX*8)
+	MOVQ    5648(CX)(BX*4), R8
+	MOVL    R8, R9
+	SHRQ    $0x20, R8
+	MOVWLZX (DI)(R9*1), R9
 	MOVWLZX (DI)(R8*1), R8
-	MOVL    R8, 360(BX)
-	MOVL    332(BX), R8
+	SHLL    $0x10, R8
+	ORL     R8, R9
+	MOVL    R9, 8200(CX)(BX*2)
+	MOVQ    5144(CX)(BX*4), R8
+	MOVL    R8, R9
+	SHRQ    $0x20, R8
+	MOVQ    (SI)(R9*4), R9
+	MOVQ    R9, 7216(CX)(BX*8)
 	MOVQ    (SI)(R8*4), R8
-	MOVQ    R8, 472(BX)
-	MOVL    364(BX), R8
+	MOVQ    R8, 7224(CX)(BX*8)
+	MOVQ    5656(CX)(BX*4), R8
+	MOVL    R8, R9
+	SHRQ    $0x20, R8
+	MOVWLZX (DI)(R9*1), R9
 	MOVWLZX (DI)(R8*1), R8
-	MOVL    R8, 364(BX)
-	MOVL    336(BX), R8
+	SHLL    $0x10, R8
+	ORL     R8, R9
+	MOVL    R9, 8204(CX)(BX*2)
+	MOVQ    5152(CX)(BX*4), R8
+	MOVL    R8, R9
+	SHRQ    $0x20, R8
+	MOVQ    (SI)(R9*4), R9
+	MOVQ    R9, 7232(CX)(BX*8)
 	MOVQ    (SI)(R8*4), R8
-	MOVQ    R8, 480(BX)
-	MOVL    368(BX), R8
+	MOVQ    R8, 7240(CX)(BX*8)
+	MOVQ    5664(CX)(BX*4), R8
+	MOVL    R8, R9
+	SHRQ    $0x20, R8
+	MOVWLZX (DI)(R9*1), R9
 	MOVWLZX (DI)(R8*1), R8
-	MOVL    R8, 368(BX)
-	MOVL    340(BX), R8
+	SHLL    $0x10, R8
+	ORL     R8, R9
+	MOVL    R9, 8208(CX)(BX*2)
+	MOVQ    5160(CX)(BX*4), R8
+	MOVL    R8, R9
+	SHRQ    $0x20, R8
+	MOVQ    (SI)(R9*4), R9
+	MOVQ    R9, 7248(CX)(BX*8)
 	MOVQ    (SI)(R8*4), R8
-	MOVQ    R8, 488(BX)
-	MOVL    372(BX), R8
+	MOVQ    R8, 7256(CX)(BX*8)
+	MOVQ    5672(CX)(BX*4), R8
+	MOVL    R8, R9
+	SHRQ    $0x20, R8
+	MOVWLZX (DI)(R9*1), R9
 	MOVWLZX (DI)(R8*1), R8
-	MOVL    R8, 372(BX)
-	MOVL    344(BX), R8
+	SHLL    $0x10, R8
+	ORL     R8, R9
+	MOVL    R9, 8212(CX)(BX*2)
+	MOVQ    5168(CX)(BX*4), R8
+	MOVL    R8, R9
+	SHRQ    $0x20, R8
+	MOVQ    (SI)(R9*4), R9
+	MOVQ    R9, 7264(CX)(BX*8)
 	MOVQ    (SI)(R8*4), R8
-	MOVQ    R8, 496(BX)
-	MOVL    376(BX), R8
+	MOVQ    R8, 7272(CX)(BX*8)
+	MOVQ    5680(CX)(BX*4), R8
+	MOVL    R8, R9
+	SHRQ    $0x20, R8
+	MOVWLZX (DI)(R9*1), R9
 	MOVWLZX (DI)(R8*1), R8
-	MOVL    R8, 376(BX)
-	MOVL    348(BX), R8
+	SHLL    $0x10, R8
+	ORL     R8, R9
+	MOVL    R9, 8216(CX)(BX*2)
+	MOVQ    5176(CX)(BX*4), R8
+	MOVL    R8, R9
+	SHRQ    $0x20, R8
+	MOVQ    (SI)(R9*4), R9
+	MOVQ    R9, 7280(CX)(BX*8)
 	MOVQ    (SI)(R8*4), SI
-	MOVQ    SI, 504(BX)
-	MOVL    380(BX), SI
+	MOVQ    SI, 7288(CX)(BX*8)
+	MOVQ    5688(CX)(BX*4), SI
+	MOVL    SI, R8
+	SHRQ    $0x20, SI
+	MOVWLZX (DI)(R8*1), R8
 	MOVWLZX (DI)(SI*1), SI
-	MOVL    SI, 380(BX)
+	SHLL    $0x10, SI
+	ORL     SI, R8
+	MOVL    R8, 8220(CX)(BX*2)
 
 indexed:
-	LEAQ         -16(DX), BX
-	CMPQ         BX, keys_len+16(FP)
-	JCC          located
-	LEAQ         (BX), SI
-	ANDL         $+56, SI
-	IMUL3Q       $+64, SI, SI
-	ADDQ         CX, SI
-	VMOVDQU64    192(SI), Z0
-	VMOVDQU64    448(SI), Z1
-	VPMOVQD      Z1, Y2
-	VPSLLD       $0x06, Y2, Y2
-	VPSRLQ       $0x20, Z1, Z1
-	VPMOVQD      Z1, Y1
-	VPSLLD       $0x06, Y1, Y1
-	VPBROADCASTD table42<>+0(SB), Y3
-	VPADDD       Y3, Y2, Y3
-	VPSUBD       Y3, Y1, Y1
-	VMOVDQU      384(SI), Y3
-	VMOVDQU      416(SI), Y4
-	VMOVDQU      352(SI), Y5
-	VPSLLD       $0x18, Y5, Y6
-	VPSRAD       $0x18, Y6, Y6
-	VPSLLD       $0x10, Y5, Y5
-	VPSRAD       $0x18, Y5, Y5
-	VPSUBD       Y6, Y5, Y5
-	VPBROADCASTD table37<>+0(SB), Y7
-	VPAND        Y7, Y4, Y4
-	VPMULLD      Y4, Y5, Y4
-	VPSLLD       $0x10, Y6, Y5
-	VPADDD       Y4, Y5, Y4
-	VPBROADCASTD table38<>+0(SB), Y5
-	VPADDD       Y5, Y1, Y5
-	VPMULLD      Y5, Y3, Y3
-	VPSRLD       $0x02, Y3, Y3
-	VPADDD       Y4, Y3, Y3
-	VPSRAD       $0x0e, Y3, Y3
-	VPBROADCASTD table39<>+0(SB), Y4
-	VPMAXSD      Y4, Y3, Y3
-	VPBROADCASTD table39<>+0(SB), Y4
-	VPSUBD       Y4, Y3, Y3
-	VPMINUD      Y1, Y3, Y1
-	VPADDD       Y1, Y2, Y1
-	VPBROADCASTD 8(AX), Y2
-	VPBROADCASTD table36<>+0(SB), Y3
-	VPSUBD       Y3, Y2, Y2
-	VPMINUD      Y2, Y1, Y1
-	VPMOVZXDQ    Y1, Z2
-	VPBROADCASTQ table90<>+0(SB), Z3
-	VPANDQ       Z3, Z2, Z2
-	VPBROADCASTD 4168(SP), Y3
-	VPBROADCASTD 132(AX), Y4
-	VPSRLD       $0x06, Y1, Y5
-	VPCMPGTD     Y5, Y4, Y6
-	VPADDD       Y6, Y3, Y6
-	VPMULLD      Y3, Y5, Y3
-	VPMINUD      Y4, Y5, Y4
-	VPSUBD       Y4, Y3, Y3
-	VPBROADCASTD table90<>+0(SB), Y4
-	VPAND        Y4, Y1, Y1
-	VPSIGND      Y1, Y6, Y1
-	VPADDD       Y1, Y3, Y1
-	VPBROADCASTD table91<>+0(SB), Y4
-	VPBROADCASTD 4160(SP), Y5
-	VPMINUD      Y5, Y6, Y5
-	VPSUBD       Y5, Y4, Y4
-	VPBROADCASTD 4176(SP), Y5
-	VPADDD       Y5, Y4, Y4
-	VMOVDQU      Y3, (SI)
-	VMOVDQU      Y1, 32(SI)
-	VMOVDQU      Y4, 128(SI)
-	CMPB         cold+80(FP), $0x00
-	JEQ          hot
-	CMPQ         BX, $+24
-	JCS          firstGroups
-	LEAQ         -24(BX), BX
-	ANDL         $+56, BX
-	IMUL3Q       $+64, BX, BX
-	ADDQ         CX, BX
-	VMOVDQU      Y3, 64(BX)
-	VMOVDQU      Y1, 96(BX)
-	JMP          firstGroupsDone
+	LEAQ          -32(DX), BX
+	CMPQ          BX, keys_len+16(FP)
+	JCC           located
+	LEAQ          (BX), SI
+	ANDL          $+127, SI
+	VMOVDQU64     1536(CX)(SI*8), Z0
+	VMOVDQU64     1600(CX)(SI*8), Z1
+	VMOVDQU64     7168(CX)(SI*8), Z2
+	VMOVDQU64     7232(CX)(SI*8), Z3
+	VMOVDQA64     Z2, Z4
+	VPERMT2D      Z3, Z27, Z4
+	VMOVDQA64     Z2, Z2
+	VPERMT2D      Z3, Z26, Z2
+	VPSUBD        Z4, Z2, Z2
+	VPSLLD        $0x06, Z2, Z2
+	VPSUBD        Z24, Z2, Z2
+	VPMOVSXBW     8192(CX)(SI*2), Z3
+	VMOVDQU64     6144(CX)(SI*4), Z5
+	VMOVDQU64     6656(CX)(SI*4), Z6
+	VPMADDWD      Z23, Z3, Z7
+	VPSLLD        $0x10, Z3, Z3
+	VPANDQ        Z22, Z6, Z6
+	VPMULLD       Z6, Z7, Z6
+	VPADDD        Z6, Z3, Z3
+	VPADDD        Z21, Z2, Z6
+	VPMULLD       Z6, Z5, Z5
+	VPSRLD        $0x02, Z5, Z5
+	VPADDD        Z3, Z5, Z3
+	VPSRAD        $0x0e, Z3, Z3
+	VPMAXSD       Z20, Z3, Z3
+	VPSUBD        Z20, Z3, Z3
+	VPMINUD       Z2, Z3, Z2
+	VPSLLD        $0x06, Z4, Z3
+	VPADDD        Z2, Z3, Z2
+	VPSUBD        Z18, Z19, Z3
+	VPMINUD       Z3, Z2, Z2
+	VEXTRACTI64X4 $0x01, Z2, Y3
+	VPMOVZXDQ     Y2, Z4
+	VPMOVZXDQ     Y3, Z3
+	VPSRLD        $0x06, Z2, Z5
+	VPSLLD        $0x1a, Z2, Z2
+	VPMULLD       Z17, Z5, Z6
+	CMPL          140(AX), $+0
+	JNE           short
+	VPMINUD       Z2, Z17, Z2
+	VPADDD        Z2, Z6, Z2
+	VMOVDQU64     Z6, (CX)(SI*4)
+	VMOVDQU64     Z2, 512(CX)(SI*4)
+	VMOVDQU64     Z16, 1024(CX)(SI*4)
+	JMP           shortDone
 
-firstGroups:
-	IMUL3Q  $+8, 4160(SP), BX
-	MOVL    $0x00000000, DI
+short:
+	VPSUBD    Z15, Z5, Z7
+	VPSRAD    $0x1f, Z7, Z7
+	VPADDD    Z7, Z17, Z7
+	VPMINUD   Z15, Z5, Z5
+	VPSUBD    Z5, Z6, Z5
+	VPMINUD   Z2, Z7, Z2
+	VPADDD    Z2, Z5, Z2
+	VMOVDQU64 Z5, (CX)(SI*4)
+	VMOVDQU64 Z2, 512(CX)(SI*4)
+	VPSLLVD   Z7, Z18, Z2
+	VPANDNQ   Z16, Z2, Z2
+	VMOVDQU64 Z2, 1024(CX)(SI*4)
+
+shortDone:
+	CMPQ    BX, $+40
+	JCC     fetched
+	CMPQ    BX, 8552(SP)
+	JCC     hot
+	IMUL3Q  $+8, 8512(SP), BX
+	LEAQ    (CX)(SI*4), DI
+	MOVL    $0x00000000, R8
 	PCALIGN $0x20
 
 offsets:
-	MOVQ 48(AX), R8
-	MOVL (SI)(DI*4), R9
-	LEAQ (R8)(R9*8), R8
-	LEAQ -1(R8)(BX*1), R9
+	MOVQ 56(AX), R9
+	MOVL (DI)(R8*4), R10
+	LEAQ (R9)(R10*8), R9
+	LEAQ -1(R9)(BX*1), R10
 
 line:
-	PREFETCHT0 (R8)
-	ADDQ       $+64, R8
-	CMPQ       R8, R9
-	JCS        line
 	PREFETCHT0 (R9)
-	ADDQ       $+1, DI
-	CMPQ       DI, $+16
+	ADDQ       $+64, R9
+	CMPQ       R9, R10
+	JCS        line
+	PREFETCHT0 (R10)
+	ADDQ       $+1, R8
+	CMPQ       R8, $+16
 	JLT        offsets
+	LEAQ       512(CX)(SI*4), DI
+	MOVL       $0x00000000, R8
+	PCALIGN    $0x20
 
-firstGroupsDone:
+offsets2:
+	MOVQ 56(AX), R9
+	MOVL (DI)(R8*4), R10
+	LEAQ (R9)(R10*8), R9
+	LEAQ -1(R9)(BX*1), R10
+
+line2:
+	PREFETCHT0 (R9)
+	ADDQ       $+64, R9
+	CMPQ       R9, R10
+	JCS        line2
+	PREFETCHT0 (R10)
+	ADDQ       $+1, R8
+	CMPQ       R8, $+16
+	JLT        offsets2
+
 hot:
-	VPBROADCASTQ table35<>+0(SB), Z1
-	VPMULLQ      Z1, Z0, Z1
-	VPBROADCASTQ table41<>+0(SB), Z3
-	VPMULLQ      Z3, Z0, Z0
-	VPSRLQ       $0x20, Z0, Z0
-	VPMOVQD      Z0, Y0
-	VPBROADCASTQ table36<>+0(SB), Z3
-	VPORQ        Z3, Z1, Z1
-	VMOVDQU      Y0, 160(SI)
-	VPBROADCASTQ table42<>+0(SB), Z0
-	VPSUBQ       Z2, Z0, Z0
-	VPSLLVQ      Z2, Z1, Z2
-	VPSRLVQ      Z0, Z1, Z0
-	VMOVDQU64    Z2, 192(SI)
-	VMOVDQU64    Z0, 256(SI)
+fetched:
+	VPMULLQ      Z14, Z0, Z2
+	VPMULLQ      Z14, Z1, Z5
+	VPMULLQ      Z13, Z0, Z0
+	VPMULLQ      Z13, Z1, Z1
+	VMOVDQA64    Z0, Z0
+	VPERMT2D     Z1, Z26, Z0
+	VPORQ        Z12, Z2, Z1
+	VPORQ        Z12, Z5, Z2
+	VPSLLVD      Z11, Z0, Z0
+	VMOVDQU64    Z0, 4608(CX)(SI*4)
+	VPANDQ       Z10, Z4, Z0
+	VPBROADCASTQ table43<>+0(SB), Z4
+	VPSUBQ       Z0, Z4, Z4
+	VPSLLVQ      Z0, Z1, Z0
+	VPSRLVQ      Z4, Z1, Z1
+	VMOVDQU64    Z0, 2560(CX)(SI*8)
+	VMOVDQU64    Z1, 3584(CX)(SI*8)
+	VPANDQ       Z10, Z3, Z0
+	VPBROADCASTQ table43<>+0(SB), Z1
+	VPSUBQ       Z0, Z1, Z1
+	VPSLLVQ      Z0, Z2, Z0
+	VPSRLVQ      Z1, Z2, Z1
+	VMOVDQU64    Z0, 2624(CX)(SI*8)
+	VMOVDQU64    Z1, 3648(CX)(SI*8)
 
 located:
-	LEAQ    -48(DX), BX
-	CMPQ    BX, keys_len+16(FP)
-	JCC     probed
-	LEAQ    (BX), SI
-	ANDL    $+56, SI
-	IMUL3Q  $+64, SI, SI
-	ADDQ    CX, SI
-	VPXOR   X0, X0, X0
-	MOVQ    4160(SP), DI
-	MOVQ    $+8, R8
-	CMPQ    DI, R8
-	CMOVQHI R8, DI
-	MOVL    $0x0000ffff, R8
-	BZHIL   DI, R8, R8
-	KMOVW   R8, K1
-	MOVQ    4160(SP), R8
+oddTurn:
+	LEAQ  -80(DX), BX
+	CMPQ  BX, keys_len+16(FP)
+	JCC   probed
+	LEAQ  (BX), SI
+	ANDL  $+127, SI
+	LEAQ  40(BX), DI
+	CMPQ  DI, 8552(SP)
+	JCS   cold
+	VPXOR X0, X0, X0
+	MOVQ  8544(SP), DI
+	MOVQ  8512(SP), R8
+	MOVQ  R8, 8568(SP)
+	MOVQ  8512(SP), R8
 
 octet:
-	MOVL       $0x00000000, R9
-	SUBQ       $+8, R8
-	CMOVQLT    R9, R8
-	MOVQ       48(AX), R9
-	LEAQ       (R9)(R8*8), R9
-	VPXOR      X1, X1, X1
-	LEAQ       (R9)(DI*8), R10
-	CMPB       cold+80(FP), $0x00
-	JEQ        hot2
-	MOVL       64(SI), R11
-	MOVL       96(SI), R12
-	PREFETCHT0 (R9)(R11*8)
-	PREFETCHT0 (R9)(R12*8)
-	PREFETCHT0 -1(R10)(R12*8)
-	MOVL       68(SI), R11
-	MOVL       100(SI), R12
-	PREFETCHT0 (R9)(R11*8)
-	PREFETCHT0 (R9)(R12*8)
-	PREFETCHT0 -1(R10)(R12*8)
-
-	// With every column probed, the first block ends where the next begins.
-	MOVQ       4160(SP), R11
-	CMPQ       R11, 4168(SP)
-	JEQ        whole
-	MOVL       64(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
-	MOVL       68(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
-
-whole:
-hot2:
-	MOVL         (SI), R11
-	VPBROADCASTQ 192(SI), Z2
-	MOVL         32(SI), R12
-	VPBROADCASTQ 256(SI), Z3
-	VPANDQ.Z     (R9)(R11*8), Z2, K1, Z2
-	VPTERNLOGQ   $0x78, (R9)(R12*8), Z3, K1, Z2
-	VPOPCNTQ     Z2, Z2
-	VPSHRDQ      $0x08, Z2, Z1, Z1
-	MOVL         4(SI), R11
-	VPBROADCASTQ 200(SI), Z2
-	MOVL         36(SI), R12
-	VPBROADCASTQ 264(SI), Z3
-	VPANDQ.Z     (R9)(R11*8), Z2, K1, Z2
-	VPTERNLOGQ   $0x78, (R9)(R12*8), Z3, K1, Z2
-	VPOPCNTQ     Z2, Z2
-	VPSHRDQ      $0x08, Z2, Z1, Z1
-	CMPB         cold+80(FP), $0x00
-	JEQ          hot3
-	MOVL         72(SI), R11
-	MOVL         104(SI), R12
-	PREFETCHT0   (R9)(R11*8)
-	PREFETCHT0   (R9)(R12*8)
-	PREFETCHT0   -1(R10)(R12*8)
-	MOVL         76(SI), R11
-	MOVL         108(SI), R12
-	PREFETCHT0   (R9)(R11*8)
-	PREFETCHT0   (R9)(R12*8)
-	PREFETCHT0   -1(R10)(R12*8)
-
-	// With every column probed, the first block ends where the next begins.
-	MOVQ       4160(SP), R11
-	CMPQ       R11, 4168(SP)
-	JEQ        whole2
-	MOVL       72(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
-	MOVL       76(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
-
-whole2:
-hot3:
-	MOVL         8(SI), R11
-	VPBROADCASTQ 208(SI), Z2
-	MOVL         40(SI), R12
-	VPBROADCASTQ 272(SI), Z3
-	VPANDQ.Z     (R9)(R11*8), Z2, K1, Z2
-	VPTERNLOGQ   $0x78, (R9)(R12*8), Z3, K1, Z2
-	VPOPCNTQ     Z2, Z2
-	VPSHRDQ      $0x08, Z2, Z1, Z1
-	MOVL         12(SI), R11
-	VPBROADCASTQ 216(SI), Z2
-	MOVL         44(SI), R12
-	VPBROADCASTQ 280(SI), Z3
-	VPANDQ.Z     (R9)(R11*8), Z2, K1, Z2
-	VPTERNLOGQ   $0x78, (R9)(R12*8), Z3, K1, Z2
-	VPOPCNTQ     Z2, Z2
-	VPSHRDQ      $0x08, Z2, Z1, Z1
-	CMPB         cold+80(FP), $0x00
-	JEQ          hot4
-	MOVL         80(SI), R11
-	MOVL         112(SI), R12
-	PREFETCHT0   (R9)(R11*8)
-	PREFETCHT0   (R9)(R12*8)
-	PREFETCHT0   -1(R10)(R12*8)
-	MOVL         84(SI), R11
-	MOVL         116(SI), R12
-	PREFETCHT0   (R9)(R11*8)
-	PREFETCHT0   (R9)(R12*8)
-	PREFETCHT0   -1(R10)(R12*8)
-
-	// With every column probed, the first block ends where the next begins.
-	MOVQ       4160(SP), R11
-	CMPQ       R11, 4168(SP)
-	JEQ        whole3
-	MOVL       80(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
-	MOVL       84(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
-
-whole3:
-hot4:
-	MOVL         16(SI), R11
-	VPBROADCASTQ 224(SI), Z2
-	MOVL         48(SI), R12
-	VPBROADCASTQ 288(SI), Z3
-	VPANDQ.Z     (R9)(R11*8), Z2, K1, Z2
-	VPTERNLOGQ   $0x78, (R9)(R12*8), Z3, K1, Z2
-	VPOPCNTQ     Z2, Z2
-	VPSHRDQ      $0x08, Z2, Z1, Z1
-	MOVL         20(SI), R11
-	VPBROADCASTQ 232(SI), Z2
-	MOVL         52(SI), R12
-	VPBROADCASTQ 296(SI), Z3
-	VPANDQ.Z     (R9)(R11*8), Z2, K1, Z2
-	VPTERNLOGQ   $0x78, (R9)(R12*8), Z3, K1, Z2
-	VPOPCNTQ     Z2, Z2
-	VPSHRDQ      $0x08, Z2, Z1, Z1
-	CMPB         cold+80(FP), $0x00
-	JEQ          hot5
-	MOVL         88(SI), R11
-	MOVL         120(SI), R12
-	PREFETCHT0   (R9)(R11*8)
-	PREFETCHT0   (R9)(R12*8)
-	PREFETCHT0   -1(R10)(R12*8)
-	MOVL         92(SI), R11
-	MOVL         124(SI), R12
-	PREFETCHT0   (R9)(R11*8)
-	PREFETCHT0   (R9)(R12*8)
-	PREFETCHT0   -1(R10)(R12*8)
-
-	// With every column probed, the first block ends where the next begins.
-	MOVQ       4160(SP), R11
-	CMPQ       R11, 4168(SP)
-	JEQ        whole4
-	MOVL       88(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
-	MOVL       92(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
-
-whole4:
-hot5:
-	MOVL         24(SI), R10
-	VPBROADCASTQ 240(SI), Z2
-	MOVL         56(SI), R11
-	VPBROADCASTQ 304(SI), Z3
-	VPANDQ.Z     (R9)(R10*8), Z2, K1, Z2
-	VPTERNLOGQ   $0x78, (R9)(R11*8), Z3, K1, Z2
-	VPOPCNTQ     Z2, Z2
-	VPSHRDQ      $0x08, Z2, Z1, Z1
-	MOVL         28(SI), R10
-	VPBROADCASTQ 248(SI), Z2
-	MOVL         60(SI), R11
-	VPBROADCASTQ 312(SI), Z3
-	VPANDQ.Z     (R9)(R10*8), Z2, K1, Z2
-	VPTERNLOGQ   $0x78, (R9)(R11*8), Z3, K1, Z2
-	VPOPCNTQ     Z2, Z2
-	VPSHRDQ      $0x08, Z2, Z1, Z1
-	VMOVDQU64    table138<>+0(SB), Z2
-	VPERMB       Z1, Z2, Z1
-	VPBROADCASTQ table139<>+0(SB), Z2
-	VPTESTMB     Z2, Z1, K2
-	KMOVQ        K2, R9
-	VMOVQ        R9, X1
-	VPMOVZXBD    X1, Y1
-	VMOVQ        R8, X2
-	VPSLLD       X2, Y1, Y1
-	VPOR         Y1, Y0, Y0
-	TESTQ        R8, R8
-	JNZ          octet
-	VPBROADCASTD 4176(SP), Y1
-	VPSRLVD      Y1, Y0, Y1
-	VPXOR        160(SI), Y1, Y1
-	VPSLLVD      128(SI), Y1, Y1
-	VPXOR        X2, X2, X2
-	VPCMPEQD     Y2, Y1, Y1
-	VMOVMSKPS    Y1, SI
-	MOVQ         BX, DI
-	SHRQ         $0x03, DI
-	MOVQ         found_base+56(FP), R8
-	MOVB         SI, (R8)(DI*1)
-	MOVQ         values_base+32(FP), SI
-	TESTQ        SI, SI
-	JZ           noValues
-	VPBROADCASTD 4176(SP), Y2
-	VPSLLVD      Y2, Y1, Y2
-	VPAND        Y1, Y0, Y0
-	VPANDN       Y0, Y2, Y0
-	VMOVDQU      Y0, (SI)(BX*4)
+	MOVL            $0x00000000, R9
+	SUBQ            $+8, R8
+	CMOVQLT         R9, R8
+	MOVQ            56(AX), R9
+	LEAQ            (R9)(R8*8), R9
+	MOVQ            8568(SP), R10
+	SUBQ            R8, R10
+	VMOVQ           R10, X1
+	MOVQ            R8, 8568(SP)
+	VPSLLD          X1, Y0, Y0
+	VPXOR           X1, X1, X1
+	LEAQ            (R9)(DI*8), R10
+	MOVL            (CX)(SI*4), R10
+	MOVL            512(CX)(SI*4), R11
+	VBROADCASTI64X4 2560(CX)(SI*8), Z2
+	VPERMQ          $0x00, Z2, Z3
+	VBROADCASTI64X4 3584(CX)(SI*8), Z4
+	VPERMQ          $0x00, Z4, Z5
+	VPANDQ.Z        (R9)(R10*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z5, K1, Z3
+	VPOPCNTQ        Z3, Z3
+	VPSHRDQ         $0x08, Z3, Z1, Z1
+	MOVL            4(CX)(SI*4), R10
+	MOVL            516(CX)(SI*4), R11
+	VPERMQ          $0x55, Z2, Z3
+	VPERMQ          $0x55, Z4, Z5
+	VPANDQ.Z        (R9)(R10*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z5, K1, Z3
+	VPOPCNTQ        Z3, Z3
+	VPSHRDQ         $0x08, Z3, Z1, Z1
+	MOVL            8(CX)(SI*4), R10
+	MOVL            520(CX)(SI*4), R11
+	VPERMQ          $0xaa, Z2, Z3
+	VPERMQ          $0xaa, Z4, Z5
+	VPANDQ.Z        (R9)(R10*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z5, K1, Z3
+	VPOPCNTQ        Z3, Z3
+	VPSHRDQ         $0x08, Z3, Z1, Z1
+	MOVL            12(CX)(SI*4), R10
+	MOVL            524(CX)(SI*4), R11
+	VPERMQ          $0xff, Z2, Z2
+	VPERMQ          $0xff, Z4, Z3
+	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z2
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z2
+	VPOPCNTQ        Z2, Z2
+	VPSHRDQ         $0x08, Z2, Z1, Z1
+	MOVL            16(CX)(SI*4), R10
+	MOVL            528(CX)(SI*4), R11
+	VBROADCASTI64X4 2592(CX)(SI*8), Z2
+	VPERMQ          $0x00, Z2, Z3
+	VBROADCASTI64X4 3616(CX)(SI*8), Z4
+	VPERMQ          $0x00, Z4, Z5
+	VPANDQ.Z        (R9)(R10*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z5, K1, Z3
+	VPOPCNTQ        Z3, Z3
+	VPSHRDQ         $0x08, Z3, Z1, Z1
+	MOVL            20(CX)(SI*4), R10
+	MOVL            532(CX)(SI*4), R11
+	VPERMQ          $0x55, Z2, Z3
+	VPERMQ          $0x55, Z4, Z5
+	VPANDQ.Z        (R9)(R10*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z5, K1, Z3
+	VPOPCNTQ        Z3, Z3
+	VPSHRDQ         $0x08, Z3, Z1, Z1
+	MOVL            24(CX)(SI*4), R10
+	MOVL            536(CX)(SI*4), R11
+	VPERMQ          $0xaa, Z2, Z3
+	VPERMQ          $0xaa, Z4, Z5
+	VPANDQ.Z        (R9)(R10*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z5, K1, Z3
+	VPOPCNTQ        Z3, Z3
+	VPSHRDQ         $0x08, Z3, Z1, Z1
+	MOVL            28(CX)(SI*4), R10
+	MOVL            540(CX)(SI*4), R11
+	VPERMQ          $0xff, Z2, Z2
+	VPERMQ          $0xff, Z4, Z3
+	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z2
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z2
+	VPOPCNTQ        Z2, Z2
+	VPSHRDQ         $0x08, Z2, Z1, Z1
+	VMOVDQU64       table116<>+0(SB), Z2
+	VPERMB          Z1, Z2, Z1
+	VGF2P8AFFINEQB  $0x00, Z1, Z12, Z1
+	VPMOVQD         Z1, Y1
+	VPOR            Y1, Y0, Y0
+	CMPQ            R8, $+0
+	JHI             octet
+	VPXORQ          4608(CX)(SI*4), Y0, Y1
+	VPTESTNMD       1024(CX)(SI*4), Y1, K2
+	KMOVB           K2, SI
+	MOVQ            BX, DI
+	SHRQ            $0x03, DI
+	MOVQ            found_base+56(FP), R8
+	MOVB            SI, (R8)(DI*1)
+	MOVQ            values_base+32(FP), SI
+	TESTQ           SI, SI
+	JZ              noValues
+	VPMOVM2D        K2, Y1
+	VPANDQ          Y1, Y0, Y0
+	VPANDNQ         Y0, Y16, Y0
+	VMOVDQU64       Y0, (SI)(BX*4)
 
 noValues:
+	JMP coldDone
+
+cold:
+	LEAQ  (DI), DI
+	ANDL  $+127, DI
+	MOVQ  8512(SP), R8
+	CMPQ  R8, 8520(SP)
+	JNE   apart
+	VPXOR X0, X0, X0
+	MOVQ  8544(SP), R8
+	MOVQ  8512(SP), R9
+	MOVQ  R9, 8576(SP)
+	MOVQ  8512(SP), R9
+
+octet2:
+	MOVL            $0x00000000, R10
+	SUBQ            $+8, R9
+	CMOVQLT         R10, R9
+	MOVQ            56(AX), R10
+	LEAQ            (R10)(R9*8), R10
+	MOVQ            8576(SP), R11
+	SUBQ            R9, R11
+	VMOVQ           R11, X1
+	MOVQ            R9, 8576(SP)
+	VPSLLD          X1, Y0, Y0
+	VPXOR           X1, X1, X1
+	LEAQ            (R10)(R8*8), R11
+	MOVL            (CX)(DI*4), R12
+	MOVL            512(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            (CX)(SI*4), R12
+	MOVL            512(CX)(SI*4), R13
+	VBROADCASTI64X4 2560(CX)(SI*8), Z2
+	VPERMQ          $0x00, Z2, Z3
+	VBROADCASTI64X4 3584(CX)(SI*8), Z4
+	VPERMQ          $0x00, Z4, Z5
+	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPOPCNTQ        Z3, Z3
+	VPSHRDQ         $0x08, Z3, Z1, Z1
+	MOVL            4(CX)(DI*4), R12
+	MOVL            516(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            4(CX)(SI*4), R12
+	MOVL            516(CX)(SI*4), R13
+	VPERMQ          $0x55, Z2, Z3
+	VPERMQ          $0x55, Z4, Z5
+	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPOPCNTQ        Z3, Z3
+	VPSHRDQ         $0x08, Z3, Z1, Z1
+	MOVL            8(CX)(DI*4), R12
+	MOVL            520(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            8(CX)(SI*4), R12
+	MOVL            520(CX)(SI*4), R13
+	VPERMQ          $0xaa, Z2, Z3
+	VPERMQ          $0xaa, Z4, Z5
+	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPOPCNTQ        Z3, Z3
+	VPSHRDQ         $0x08, Z3, Z1, Z1
+	MOVL            12(CX)(DI*4), R12
+	MOVL            524(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            12(CX)(SI*4), R12
+	MOVL            524(CX)(SI*4), R13
+	VPERMQ          $0xff, Z2, Z2
+	VPERMQ          $0xff, Z4, Z3
+	VPANDQ.Z        (R10)(R12*8), Z2, K1, Z2
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z3, K1, Z2
+	VPOPCNTQ        Z2, Z2
+	VPSHRDQ         $0x08, Z2, Z1, Z1
+	MOVL            16(CX)(DI*4), R12
+	MOVL            528(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            16(CX)(SI*4), R12
+	MOVL            528(CX)(SI*4), R13
+	VBROADCASTI64X4 2592(CX)(SI*8), Z2
+	VPERMQ          $0x00, Z2, Z3
+	VBROADCASTI64X4 3616(CX)(SI*8), Z4
+	VPERMQ          $0x00, Z4, Z5
+	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPOPCNTQ        Z3, Z3
+	VPSHRDQ         $0x08, Z3, Z1, Z1
+	MOVL            20(CX)(DI*4), R12
+	MOVL            532(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            20(CX)(SI*4), R12
+	MOVL            532(CX)(SI*4), R13
+	VPERMQ          $0x55, Z2, Z3
+	VPERMQ          $0x55, Z4, Z5
+	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPOPCNTQ        Z3, Z3
+	VPSHRDQ         $0x08, Z3, Z1, Z1
+	MOVL            24(CX)(DI*4), R12
+	MOVL            536(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            24(CX)(SI*4), R12
+	MOVL            536(CX)(SI*4), R13
+	VPERMQ          $0xaa, Z2, Z3
+	VPERMQ          $0xaa, Z4, Z5
+	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPOPCNTQ        Z3, Z3
+	VPSHRDQ         $0x08, Z3, Z1, Z1
+	MOVL            28(CX)(DI*4), R12
+	MOVL            540(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            28(CX)(SI*4), R11
+	MOVL            540(CX)(SI*4), R12
+	VPERMQ          $0xff, Z2, Z2
+	VPERMQ          $0xff, Z4, Z3
+	VPANDQ.Z        (R10)(R11*8), Z2, K1, Z2
+	VPTERNLOGQ      $0x78, (R10)(R12*8), Z3, K1, Z2
+	VPOPCNTQ        Z2, Z2
+	VPSHRDQ         $0x08, Z2, Z1, Z1
+	VMOVDQU64       table116<>+0(SB), Z2
+	VPERMB          Z1, Z2, Z1
+	VGF2P8AFFINEQB  $0x00, Z1, Z12, Z1
+	VPMOVQD         Z1, Y1
+	VPOR            Y1, Y0, Y0
+	CMPQ            R9, $+0
+	JHI             octet2
+	VPXORQ          4608(CX)(SI*4), Y0, Y1
+	VPTESTNMD       1024(CX)(SI*4), Y1, K2
+	KMOVB           K2, SI
+	MOVQ            BX, DI
+	SHRQ            $0x03, DI
+	MOVQ            found_base+56(FP), R8
+	MOVB            SI, (R8)(DI*1)
+	MOVQ            values_base+32(FP), SI
+	TESTQ           SI, SI
+	JZ              noValues2
+	VPMOVM2D        K2, Y1
+	VPANDQ          Y1, Y0, Y0
+	VPANDNQ         Y0, Y16, Y0
+	VMOVDQU64       Y0, (SI)(BX*4)
+
+noValues2:
+	JMP apartDone
+
+apart:
+	VPXOR X0, X0, X0
+	MOVQ  8544(SP), R8
+	MOVQ  8512(SP), R9
+	MOVQ  R9, 8584(SP)
+	MOVQ  8512(SP), R9
+
+octet3:
+	MOVL            $0x00000000, R10
+	SUBQ            $+8, R9
+	CMOVQLT         R10, R9
+	MOVQ            56(AX), R10
+	LEAQ            (R10)(R9*8), R10
+	MOVQ            8584(SP), R11
+	SUBQ            R9, R11
+	VMOVQ           R11, X1
+	MOVQ            R9, 8584(SP)
+	VPSLLD          X1, Y0, Y0
+	VPXOR           X1, X1, X1
+	LEAQ            (R10)(R8*8), R11
+	MOVL            (CX)(DI*4), R12
+	MOVL            512(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      -1(R11)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            (CX)(SI*4), R12
+	MOVL            512(CX)(SI*4), R13
+	VBROADCASTI64X4 2560(CX)(SI*8), Z2
+	VPERMQ          $0x00, Z2, Z3
+	VBROADCASTI64X4 3584(CX)(SI*8), Z4
+	VPERMQ          $0x00, Z4, Z5
+	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPOPCNTQ        Z3, Z3
+	VPSHRDQ         $0x08, Z3, Z1, Z1
+	MOVL            4(CX)(DI*4), R12
+	MOVL            516(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      -1(R11)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            4(CX)(SI*4), R12
+	MOVL            516(CX)(SI*4), R13
+	VPERMQ          $0x55, Z2, Z3
+	VPERMQ          $0x55, Z4, Z5
+	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPOPCNTQ        Z3, Z3
+	VPSHRDQ         $0x08, Z3, Z1, Z1
+	MOVL            8(CX)(DI*4), R12
+	MOVL            520(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      -1(R11)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            8(CX)(SI*4), R12
+	MOVL            520(CX)(SI*4), R13
+	VPERMQ          $0xaa, Z2, Z3
+	VPERMQ          $0xaa, Z4, Z5
+	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPOPCNTQ        Z3, Z3
+	VPSHRDQ         $0x08, Z3, Z1, Z1
+	MOVL            12(CX)(DI*4), R12
+	MOVL            524(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      -1(R11)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            12(CX)(SI*4), R12
+	MOVL            524(CX)(SI*4), R13
+	VPERMQ          $0xff, Z2, Z2
+	VPERMQ          $0xff, Z4, Z3
+	VPANDQ.Z        (R10)(R12*8), Z2, K1, Z2
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z3, K1, Z2
+	VPOPCNTQ        Z2, Z2
+	VPSHRDQ         $0x08, Z2, Z1, Z1
+	MOVL            16(CX)(DI*4), R12
+	MOVL            528(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      -1(R11)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            16(CX)(SI*4), R12
+	MOVL            528(CX)(SI*4), R13
+	VBROADCASTI64X4 2592(CX)(SI*8), Z2
+	VPERMQ          $0x00, Z2, Z3
+	VBROADCASTI64X4 3616(CX)(SI*8), Z4
+	VPERMQ          $0x00, Z4, Z5
+	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPOPCNTQ        Z3, Z3
+	VPSHRDQ         $0x08, Z3, Z1, Z1
+	MOVL            20(CX)(DI*4), R12
+	MOVL            532(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      -1(R11)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            20(CX)(SI*4), R12
+	MOVL            532(CX)(SI*4), R13
+	VPERMQ          $0x55, Z2, Z3
+	VPERMQ          $0x55, Z4, Z5
+	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPOPCNTQ        Z3, Z3
+	VPSHRDQ         $0x08, Z3, Z1, Z1
+	MOVL            24(CX)(DI*4), R12
+	MOVL            536(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      -1(R11)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            24(CX)(SI*4), R12
+	MOVL            536(CX)(SI*4), R13
+	VPERMQ          $0xaa, Z2, Z3
+	VPERMQ          $0xaa, Z4, Z5
+	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPOPCNTQ        Z3, Z3
+	VPSHRDQ         $0x08, Z3, Z1, Z1
+	MOVL            28(CX)(DI*4), R12
+	MOVL            540(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      -1(R11)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            28(CX)(SI*4), R11
+	MOVL            540(CX)(SI*4), R12
+	VPERMQ          $0xff, Z2, Z2
+	VPERMQ          $0xff, Z4, Z3
+	VPANDQ.Z        (R10)(R11*8), Z2, K1, Z2
+	VPTERNLOGQ      $0x78, (R10)(R12*8), Z3, K1, Z2
+	VPOPCNTQ        Z2, Z2
+	VPSHRDQ         $0x08, Z2, Z1, Z1
+	VMOVDQU64       table116<>+0(SB), Z2
+	VPERMB          Z1, Z2, Z1
+	VGF2P8AFFINEQB  $0x00, Z1, Z12, Z1
+	VPMOVQD         Z1, Y1
+	VPOR            Y1, Y0, Y0
+	CMPQ            R9, $+0
+	JHI             octet3
+	VPXORQ          4608(CX)(SI*4), Y0, Y1
+	VPTESTNMD       1024(CX)(SI*4), Y1, K2
+	KMOVB           K2, SI
+	MOVQ            BX, DI
+	SHRQ            $0x03, DI
+	MOVQ            found_base+56(FP), R8
+	MOVB            SI, (R8)(DI*1)
+	MOVQ            values_base+32(FP), SI
+	TESTQ           SI, SI
+	JZ              noValues3
+	VPMOVM2D        K2, Y1
+	VPANDQ          Y1, Y0, Y0
+	VPANDNQ         Y0, Y16, Y0
+	VMOVDQU64       Y0, (SI)(BX*4)
+
+noValues3:
+apartDone:
+coldDone:
 probed:
 	ADDQ $+8, DX
-	CMPQ DX, 4184(SP)
+	CMPQ DX, 8560(SP)
 	JLT  turn
+	JMP  unpinned
+
+pin:
+	VPBROADCASTQ (AX), Z31
+	VPBROADCASTQ table1<>+0(SB), Z30
+	VPBROADCASTQ table4<>+0(SB), Z29
+	VPBROADCASTQ 24(AX), Z28
+	VMOVDQU64    table145<>+0(SB), Z27
+	VMOVDQU64    table141<>+0(SB), Z26
+	VPBROADCASTD 32(AX), Z25
+	VPBROADCASTD table43<>+0(SB), Z24
+	VPBROADCASTD table37<>+0(SB), Z23
+	VPBROADCASTD table38<>+0(SB), Z22
+	VPBROADCASTD table39<>+0(SB), Z21
+	VPBROADCASTD table40<>+0(SB), Z20
+	VPBROADCASTD 8(AX), Z19
+	VPBROADCASTD table36<>+0(SB), Z18
+	VPBROADCASTD 8520(SP), Z17
+	VPBROADCASTD 8536(SP), Z16
+	VPBROADCASTD 140(AX), Z15
+	VPBROADCASTQ table35<>+0(SB), Z14
+	VPBROADCASTQ table42<>+0(SB), Z13
+	VPBROADCASTQ table36<>+0(SB), Z12
+	VPBROADCASTD 8528(SP), Z11
+	VPBROADCASTQ table91<>+0(SB), Z10
+	JMP          pinned
+
+unpinned:
 	VZEROUPPER
 	RET
+
+DATA table145<>+0(SB)/8, $0x0000000200000000
+DATA table145<>+8(SB)/8, $0x0000000600000004
+DATA table145<>+16(SB)/8, $0x0000000a00000008
+DATA table145<>+24(SB)/8, $0x0000000e0000000c
+DATA table145<>+32(SB)/8, $0x0000001200000010
+DATA table145<>+40(SB)/8, $0x0000001600000014
+DATA table145<>+48(SB)/8, $0x0000001a00000018
+DATA table145<>+56(SB)/8, $0x0000001e0000001c
+GLOBL table145<>(SB), RODATA|NOPTR, $64
 
 // func bandStandardAVX512(w *wave, rows []uint64, until int) int
 // Requires: AVX, AVX2, AVX512F, AVX512VPOPCNTDQ, BMI, BMI2, CMOV, MMX+, POPCNT
@@ -11278,7 +14810,7 @@ step:
 	VPOPCNTQ.Z     Z6, K1, Z6
 	VPMOVQD        Z6, Y7
 	VPSRLVQ        Z6, Z4, Z4
-	VPBROADCASTQ   table42<>+0(SB), Z8
+	VPBROADCASTQ   table43<>+0(SB), Z8
 	VPSUBQ         Z6, Z8, Z8
 	VPSLLVQ        Z8, Z5, Z8
 	VPORQ          Z8, Z4, Z4
@@ -11429,66 +14961,66 @@ block:
 
 slots:
 	SUBQ         $+1536, DX
-	VMOVDQU64    table115<>+0(SB), Z0
+	VMOVDQU64    table116<>+0(SB), Z0
 	VMOVDQU64    (DX), Z1
-	VMOVDQU64    table143<>+0(SB), Z2
+	VMOVDQU64    table146<>+0(SB), Z2
 	VPERMT2Q     64(DX), Z2, Z1
-	VMOVDQU64    table144<>+0(SB), Z2
+	VMOVDQU64    table147<>+0(SB), Z2
 	VPERMT2Q     128(DX), Z2, Z1
 	VPERMB       Z1, Z0, Z0
-	VMOVDQU64    table115<>+0(SB), Z1
+	VMOVDQU64    table116<>+0(SB), Z1
 	VMOVDQU64    192(DX), Z2
-	VMOVDQU64    table143<>+0(SB), Z3
+	VMOVDQU64    table146<>+0(SB), Z3
 	VPERMT2Q     256(DX), Z3, Z2
-	VMOVDQU64    table144<>+0(SB), Z3
+	VMOVDQU64    table147<>+0(SB), Z3
 	VPERMT2Q     320(DX), Z3, Z2
 	VPERMB       Z2, Z1, Z1
 	VPUNPCKLQDQ  Z1, Z0, Z2
 	VPUNPCKHQDQ  Z1, Z0, Z0
-	VMOVDQU64    table115<>+0(SB), Z1
+	VMOVDQU64    table116<>+0(SB), Z1
 	VMOVDQU64    384(DX), Z3
-	VMOVDQU64    table143<>+0(SB), Z4
+	VMOVDQU64    table146<>+0(SB), Z4
 	VPERMT2Q     448(DX), Z4, Z3
-	VMOVDQU64    table144<>+0(SB), Z4
+	VMOVDQU64    table147<>+0(SB), Z4
 	VPERMT2Q     512(DX), Z4, Z3
 	VPERMB       Z3, Z1, Z1
-	VMOVDQU64    table115<>+0(SB), Z3
+	VMOVDQU64    table116<>+0(SB), Z3
 	VMOVDQU64    576(DX), Z4
-	VMOVDQU64    table143<>+0(SB), Z5
+	VMOVDQU64    table146<>+0(SB), Z5
 	VPERMT2Q     640(DX), Z5, Z4
-	VMOVDQU64    table144<>+0(SB), Z5
+	VMOVDQU64    table147<>+0(SB), Z5
 	VPERMT2Q     704(DX), Z5, Z4
 	VPERMB       Z4, Z3, Z3
 	VPUNPCKLQDQ  Z3, Z1, Z4
 	VPUNPCKHQDQ  Z3, Z1, Z1
-	VMOVDQU64    table115<>+0(SB), Z3
+	VMOVDQU64    table116<>+0(SB), Z3
 	VMOVDQU64    768(DX), Z5
-	VMOVDQU64    table143<>+0(SB), Z6
+	VMOVDQU64    table146<>+0(SB), Z6
 	VPERMT2Q     832(DX), Z6, Z5
-	VMOVDQU64    table144<>+0(SB), Z6
+	VMOVDQU64    table147<>+0(SB), Z6
 	VPERMT2Q     896(DX), Z6, Z5
 	VPERMB       Z5, Z3, Z3
-	VMOVDQU64    table115<>+0(SB), Z5
+	VMOVDQU64    table116<>+0(SB), Z5
 	VMOVDQU64    960(DX), Z6
-	VMOVDQU64    table143<>+0(SB), Z7
+	VMOVDQU64    table146<>+0(SB), Z7
 	VPERMT2Q     1024(DX), Z7, Z6
-	VMOVDQU64    table144<>+0(SB), Z7
+	VMOVDQU64    table147<>+0(SB), Z7
 	VPERMT2Q     1088(DX), Z7, Z6
 	VPERMB       Z6, Z5, Z5
 	VPUNPCKLQDQ  Z5, Z3, Z6
 	VPUNPCKHQDQ  Z5, Z3, Z3
-	VMOVDQU64    table115<>+0(SB), Z5
+	VMOVDQU64    table116<>+0(SB), Z5
 	VMOVDQU64    1152(DX), Z7
-	VMOVDQU64    table143<>+0(SB), Z8
+	VMOVDQU64    table146<>+0(SB), Z8
 	VPERMT2Q     1216(DX), Z8, Z7
-	VMOVDQU64    table144<>+0(SB), Z8
+	VMOVDQU64    table147<>+0(SB), Z8
 	VPERMT2Q     1280(DX), Z8, Z7
 	VPERMB       Z7, Z5, Z5
-	VMOVDQU64    table115<>+0(SB), Z7
+	VMOVDQU64    table116<>+0(SB), Z7
 	VMOVDQU64    1344(DX), Z8
-	VMOVDQU64    table143<>+0(SB), Z9
+	VMOVDQU64    table146<>+0(SB), Z9
 	VPERMT2Q     1408(DX), Z9, Z8
-	VMOVDQU64    table144<>+0(SB), Z9
+	VMOVDQU64    table147<>+0(SB), Z9
 	VPERMT2Q     1472(DX), Z9, Z8
 	VPERMB       Z8, Z7, Z7
 	VPUNPCKLQDQ  Z7, Z5, Z8
@@ -11509,129 +15041,129 @@ slots:
 	VSHUFI64X2   $0xdd, Z5, Z3, Z1
 	VSHUFI64X2   $0x88, Z1, Z0, Z0
 	VMOVDQU64    Z0, 1728(SI)
-	VMOVDQU64    table115<>+0(SB), Z0
-	VPBROADCASTQ table124<>+0(SB), Z1
-	VPADDQ       table125<>+0(SB), Z1, Z1
+	VMOVDQU64    table116<>+0(SB), Z0
+	VPBROADCASTQ table125<>+0(SB), Z1
+	VPADDQ       table126<>+0(SB), Z1, Z1
 	VMOVDQU64    (DX), Z2
-	VMOVDQU64    table145<>+0(SB), Z3
+	VMOVDQU64    table148<>+0(SB), Z3
 	VPERMT2Q     64(DX), Z3, Z2
-	VMOVDQU64    table146<>+0(SB), Z3
+	VMOVDQU64    table149<>+0(SB), Z3
 	VPERMT2Q     128(DX), Z3, Z2
 	VMOVDQU64    (DX), Z3
-	VMOVDQU64    table147<>+0(SB), Z4
+	VMOVDQU64    table150<>+0(SB), Z4
 	VPERMT2Q     64(DX), Z4, Z3
-	VMOVDQU64    table148<>+0(SB), Z4
+	VMOVDQU64    table151<>+0(SB), Z4
 	VPERMT2Q     128(DX), Z4, Z3
 	VPSHLDVQ     Z1, Z3, Z2
 	VPERMB       Z2, Z0, Z0
-	VMOVDQU64    table115<>+0(SB), Z1
+	VMOVDQU64    table116<>+0(SB), Z1
 	VPBROADCASTQ table109<>+0(SB), Z2
-	VPADDQ       table125<>+0(SB), Z2, Z2
+	VPADDQ       table126<>+0(SB), Z2, Z2
 	VMOVDQU64    192(DX), Z3
-	VMOVDQU64    table145<>+0(SB), Z4
+	VMOVDQU64    table148<>+0(SB), Z4
 	VPERMT2Q     256(DX), Z4, Z3
-	VMOVDQU64    table146<>+0(SB), Z4
+	VMOVDQU64    table149<>+0(SB), Z4
 	VPERMT2Q     320(DX), Z4, Z3
 	VMOVDQU64    192(DX), Z4
-	VMOVDQU64    table147<>+0(SB), Z5
+	VMOVDQU64    table150<>+0(SB), Z5
 	VPERMT2Q     256(DX), Z5, Z4
-	VMOVDQU64    table148<>+0(SB), Z5
+	VMOVDQU64    table151<>+0(SB), Z5
 	VPERMT2Q     320(DX), Z5, Z4
 	VPSHLDVQ     Z2, Z4, Z3
 	VPERMB       Z3, Z1, Z1
 	VPUNPCKLQDQ  Z1, Z0, Z2
 	VPUNPCKHQDQ  Z1, Z0, Z0
-	VMOVDQU64    table115<>+0(SB), Z1
+	VMOVDQU64    table116<>+0(SB), Z1
 	VPBROADCASTQ table108<>+0(SB), Z3
-	VPADDQ       table125<>+0(SB), Z3, Z3
+	VPADDQ       table126<>+0(SB), Z3, Z3
 	VMOVDQU64    384(DX), Z4
-	VMOVDQU64    table145<>+0(SB), Z5
+	VMOVDQU64    table148<>+0(SB), Z5
 	VPERMT2Q     448(DX), Z5, Z4
-	VMOVDQU64    table146<>+0(SB), Z5
+	VMOVDQU64    table149<>+0(SB), Z5
 	VPERMT2Q     512(DX), Z5, Z4
 	VMOVDQU64    384(DX), Z5
-	VMOVDQU64    table147<>+0(SB), Z6
+	VMOVDQU64    table150<>+0(SB), Z6
 	VPERMT2Q     448(DX), Z6, Z5
-	VMOVDQU64    table148<>+0(SB), Z6
+	VMOVDQU64    table151<>+0(SB), Z6
 	VPERMT2Q     512(DX), Z6, Z5
 	VPSHLDVQ     Z3, Z5, Z4
 	VPERMB       Z4, Z1, Z1
-	VMOVDQU64    table115<>+0(SB), Z3
-	VPBROADCASTQ table39<>+0(SB), Z4
-	VPADDQ       table125<>+0(SB), Z4, Z4
+	VMOVDQU64    table116<>+0(SB), Z3
+	VPBROADCASTQ table40<>+0(SB), Z4
+	VPADDQ       table126<>+0(SB), Z4, Z4
 	VMOVDQU64    576(DX), Z5
-	VMOVDQU64    table145<>+0(SB), Z6
+	VMOVDQU64    table148<>+0(SB), Z6
 	VPERMT2Q     640(DX), Z6, Z5
-	VMOVDQU64    table146<>+0(SB), Z6
+	VMOVDQU64    table149<>+0(SB), Z6
 	VPERMT2Q     704(DX), Z6, Z5
 	VMOVDQU64    576(DX), Z6
-	VMOVDQU64    table147<>+0(SB), Z7
+	VMOVDQU64    table150<>+0(SB), Z7
 	VPERMT2Q     640(DX), Z7, Z6
-	VMOVDQU64    table148<>+0(SB), Z7
+	VMOVDQU64    table151<>+0(SB), Z7
 	VPERMT2Q     704(DX), Z7, Z6
 	VPSHLDVQ     Z4, Z6, Z5
 	VPERMB       Z5, Z3, Z3
 	VPUNPCKLQDQ  Z3, Z1, Z4
 	VPUNPCKHQDQ  Z3, Z1, Z1
-	VMOVDQU64    table115<>+0(SB), Z3
-	VPBROADCASTQ table91<>+0(SB), Z5
-	VPADDQ       table125<>+0(SB), Z5, Z5
+	VMOVDQU64    table116<>+0(SB), Z3
+	VPBROADCASTQ table127<>+0(SB), Z5
+	VPADDQ       table126<>+0(SB), Z5, Z5
 	VMOVDQU64    768(DX), Z6
-	VMOVDQU64    table145<>+0(SB), Z7
+	VMOVDQU64    table148<>+0(SB), Z7
 	VPERMT2Q     832(DX), Z7, Z6
-	VMOVDQU64    table146<>+0(SB), Z7
+	VMOVDQU64    table149<>+0(SB), Z7
 	VPERMT2Q     896(DX), Z7, Z6
 	VMOVDQU64    768(DX), Z7
-	VMOVDQU64    table147<>+0(SB), Z8
+	VMOVDQU64    table150<>+0(SB), Z8
 	VPERMT2Q     832(DX), Z8, Z7
-	VMOVDQU64    table148<>+0(SB), Z8
+	VMOVDQU64    table151<>+0(SB), Z8
 	VPERMT2Q     896(DX), Z8, Z7
 	VPSHLDVQ     Z5, Z7, Z6
 	VPERMB       Z6, Z3, Z3
-	VMOVDQU64    table115<>+0(SB), Z5
-	VPBROADCASTQ table126<>+0(SB), Z6
-	VPADDQ       table125<>+0(SB), Z6, Z6
+	VMOVDQU64    table116<>+0(SB), Z5
+	VPBROADCASTQ table128<>+0(SB), Z6
+	VPADDQ       table126<>+0(SB), Z6, Z6
 	VMOVDQU64    960(DX), Z7
-	VMOVDQU64    table145<>+0(SB), Z8
+	VMOVDQU64    table148<>+0(SB), Z8
 	VPERMT2Q     1024(DX), Z8, Z7
-	VMOVDQU64    table146<>+0(SB), Z8
+	VMOVDQU64    table149<>+0(SB), Z8
 	VPERMT2Q     1088(DX), Z8, Z7
 	VMOVDQU64    960(DX), Z8
-	VMOVDQU64    table147<>+0(SB), Z9
+	VMOVDQU64    table150<>+0(SB), Z9
 	VPERMT2Q     1024(DX), Z9, Z8
-	VMOVDQU64    table148<>+0(SB), Z9
+	VMOVDQU64    table151<>+0(SB), Z9
 	VPERMT2Q     1088(DX), Z9, Z8
 	VPSHLDVQ     Z6, Z8, Z7
 	VPERMB       Z7, Z5, Z5
 	VPUNPCKLQDQ  Z5, Z3, Z6
 	VPUNPCKHQDQ  Z5, Z3, Z3
-	VMOVDQU64    table115<>+0(SB), Z5
-	VPBROADCASTQ table127<>+0(SB), Z7
-	VPADDQ       table125<>+0(SB), Z7, Z7
+	VMOVDQU64    table116<>+0(SB), Z5
+	VPBROADCASTQ table129<>+0(SB), Z7
+	VPADDQ       table126<>+0(SB), Z7, Z7
 	VMOVDQU64    1152(DX), Z8
-	VMOVDQU64    table145<>+0(SB), Z9
+	VMOVDQU64    table148<>+0(SB), Z9
 	VPERMT2Q     1216(DX), Z9, Z8
-	VMOVDQU64    table146<>+0(SB), Z9
+	VMOVDQU64    table149<>+0(SB), Z9
 	VPERMT2Q     1280(DX), Z9, Z8
 	VMOVDQU64    1152(DX), Z9
-	VMOVDQU64    table147<>+0(SB), Z10
+	VMOVDQU64    table150<>+0(SB), Z10
 	VPERMT2Q     1216(DX), Z10, Z9
-	VMOVDQU64    table148<>+0(SB), Z10
+	VMOVDQU64    table151<>+0(SB), Z10
 	VPERMT2Q     1280(DX), Z10, Z9
 	VPSHLDVQ     Z7, Z9, Z8
 	VPERMB       Z8, Z5, Z5
-	VMOVDQU64    table115<>+0(SB), Z7
-	VPBROADCASTQ table128<>+0(SB), Z8
-	VPADDQ       table125<>+0(SB), Z8, Z8
+	VMOVDQU64    table116<>+0(SB), Z7
+	VPBROADCASTQ table130<>+0(SB), Z8
+	VPADDQ       table126<>+0(SB), Z8, Z8
 	VMOVDQU64    1344(DX), Z9
-	VMOVDQU64    table145<>+0(SB), Z10
+	VMOVDQU64    table148<>+0(SB), Z10
 	VPERMT2Q     1408(DX), Z10, Z9
-	VMOVDQU64    table146<>+0(SB), Z10
+	VMOVDQU64    table149<>+0(SB), Z10
 	VPERMT2Q     1472(DX), Z10, Z9
 	VMOVDQU64    1344(DX), Z10
-	VMOVDQU64    table147<>+0(SB), Z11
+	VMOVDQU64    table150<>+0(SB), Z11
 	VPERMT2Q     1408(DX), Z11, Z10
-	VMOVDQU64    table148<>+0(SB), Z11
+	VMOVDQU64    table151<>+0(SB), Z11
 	VPERMT2Q     1472(DX), Z11, Z10
 	VPSHLDVQ     Z8, Z10, Z9
 	VPERMB       Z9, Z7, Z7
@@ -11662,129 +15194,129 @@ slots:
 	VSHUFI64X2   $0xdd, Z1, Z0, Z0
 	VMOVDQU64    Z0, 1472(SI)
 	VPXOR        X0, X0, X0
-	VMOVDQU64    table115<>+0(SB), Z1
-	VPBROADCASTQ table124<>+0(SB), Z2
-	VPADDQ       table125<>+0(SB), Z2, Z2
+	VMOVDQU64    table116<>+0(SB), Z1
+	VPBROADCASTQ table125<>+0(SB), Z2
+	VPADDQ       table126<>+0(SB), Z2, Z2
 	VMOVDQU64    (DX), Z3
-	VMOVDQU64    table147<>+0(SB), Z4
+	VMOVDQU64    table150<>+0(SB), Z4
 	VPERMT2Q     64(DX), Z4, Z3
-	VMOVDQU64    table148<>+0(SB), Z4
+	VMOVDQU64    table151<>+0(SB), Z4
 	VPERMT2Q     128(DX), Z4, Z3
 	VMOVDQU64    (DX), Z4
-	VMOVDQU64    table145<>+0(SB), Z5
+	VMOVDQU64    table148<>+0(SB), Z5
 	VPERMT2Q     64(DX), Z5, Z4
-	VMOVDQU64    table146<>+0(SB), Z5
+	VMOVDQU64    table149<>+0(SB), Z5
 	VPERMT2Q     128(DX), Z5, Z4
 	VPSHLDVQ     Z2, Z4, Z3
 	VPERMB       Z3, Z1, Z1
-	VMOVDQU64    table115<>+0(SB), Z2
+	VMOVDQU64    table116<>+0(SB), Z2
 	VPBROADCASTQ table109<>+0(SB), Z3
-	VPADDQ       table125<>+0(SB), Z3, Z3
+	VPADDQ       table126<>+0(SB), Z3, Z3
 	VMOVDQU64    192(DX), Z4
-	VMOVDQU64    table147<>+0(SB), Z5
+	VMOVDQU64    table150<>+0(SB), Z5
 	VPERMT2Q     256(DX), Z5, Z4
-	VMOVDQU64    table148<>+0(SB), Z5
+	VMOVDQU64    table151<>+0(SB), Z5
 	VPERMT2Q     320(DX), Z5, Z4
 	VMOVDQU64    192(DX), Z5
-	VMOVDQU64    table145<>+0(SB), Z6
+	VMOVDQU64    table148<>+0(SB), Z6
 	VPERMT2Q     256(DX), Z6, Z5
-	VMOVDQU64    table146<>+0(SB), Z6
+	VMOVDQU64    table149<>+0(SB), Z6
 	VPERMT2Q     320(DX), Z6, Z5
 	VPSHLDVQ     Z3, Z5, Z4
 	VPERMB       Z4, Z2, Z2
 	VPUNPCKLQDQ  Z2, Z1, Z3
 	VPUNPCKHQDQ  Z2, Z1, Z1
-	VMOVDQU64    table115<>+0(SB), Z2
+	VMOVDQU64    table116<>+0(SB), Z2
 	VPBROADCASTQ table108<>+0(SB), Z4
-	VPADDQ       table125<>+0(SB), Z4, Z4
+	VPADDQ       table126<>+0(SB), Z4, Z4
 	VMOVDQU64    384(DX), Z5
-	VMOVDQU64    table147<>+0(SB), Z6
+	VMOVDQU64    table150<>+0(SB), Z6
 	VPERMT2Q     448(DX), Z6, Z5
-	VMOVDQU64    table148<>+0(SB), Z6
+	VMOVDQU64    table151<>+0(SB), Z6
 	VPERMT2Q     512(DX), Z6, Z5
 	VMOVDQU64    384(DX), Z6
-	VMOVDQU64    table145<>+0(SB), Z7
+	VMOVDQU64    table148<>+0(SB), Z7
 	VPERMT2Q     448(DX), Z7, Z6
-	VMOVDQU64    table146<>+0(SB), Z7
+	VMOVDQU64    table149<>+0(SB), Z7
 	VPERMT2Q     512(DX), Z7, Z6
 	VPSHLDVQ     Z4, Z6, Z5
 	VPERMB       Z5, Z2, Z2
-	VMOVDQU64    table115<>+0(SB), Z4
-	VPBROADCASTQ table39<>+0(SB), Z5
-	VPADDQ       table125<>+0(SB), Z5, Z5
+	VMOVDQU64    table116<>+0(SB), Z4
+	VPBROADCASTQ table40<>+0(SB), Z5
+	VPADDQ       table126<>+0(SB), Z5, Z5
 	VMOVDQU64    576(DX), Z6
-	VMOVDQU64    table147<>+0(SB), Z7
+	VMOVDQU64    table150<>+0(SB), Z7
 	VPERMT2Q     640(DX), Z7, Z6
-	VMOVDQU64    table148<>+0(SB), Z7
+	VMOVDQU64    table151<>+0(SB), Z7
 	VPERMT2Q     704(DX), Z7, Z6
 	VMOVDQU64    576(DX), Z7
-	VMOVDQU64    table145<>+0(SB), Z8
+	VMOVDQU64    table148<>+0(SB), Z8
 	VPERMT2Q     640(DX), Z8, Z7
-	VMOVDQU64    table146<>+0(SB), Z8
+	VMOVDQU64    table149<>+0(SB), Z8
 	VPERMT2Q     704(DX), Z8, Z7
 	VPSHLDVQ     Z5, Z7, Z6
 	VPERMB       Z6, Z4, Z4
 	VPUNPCKLQDQ  Z4, Z2, Z5
 	VPUNPCKHQDQ  Z4, Z2, Z2
-	VMOVDQU64    table115<>+0(SB), Z4
-	VPBROADCASTQ table91<>+0(SB), Z6
-	VPADDQ       table125<>+0(SB), Z6, Z6
+	VMOVDQU64    table116<>+0(SB), Z4
+	VPBROADCASTQ table127<>+0(SB), Z6
+	VPADDQ       table126<>+0(SB), Z6, Z6
 	VMOVDQU64    768(DX), Z7
-	VMOVDQU64    table147<>+0(SB), Z8
+	VMOVDQU64    table150<>+0(SB), Z8
 	VPERMT2Q     832(DX), Z8, Z7
-	VMOVDQU64    table148<>+0(SB), Z8
+	VMOVDQU64    table151<>+0(SB), Z8
 	VPERMT2Q     896(DX), Z8, Z7
 	VMOVDQU64    768(DX), Z8
-	VMOVDQU64    table145<>+0(SB), Z9
+	VMOVDQU64    table148<>+0(SB), Z9
 	VPERMT2Q     832(DX), Z9, Z8
-	VMOVDQU64    table146<>+0(SB), Z9
+	VMOVDQU64    table149<>+0(SB), Z9
 	VPERMT2Q     896(DX), Z9, Z8
 	VPSHLDVQ     Z6, Z8, Z7
 	VPERMB       Z7, Z4, Z4
-	VMOVDQU64    table115<>+0(SB), Z6
-	VPBROADCASTQ table126<>+0(SB), Z7
-	VPADDQ       table125<>+0(SB), Z7, Z7
+	VMOVDQU64    table116<>+0(SB), Z6
+	VPBROADCASTQ table128<>+0(SB), Z7
+	VPADDQ       table126<>+0(SB), Z7, Z7
 	VMOVDQU64    960(DX), Z8
-	VMOVDQU64    table147<>+0(SB), Z9
+	VMOVDQU64    table150<>+0(SB), Z9
 	VPERMT2Q     1024(DX), Z9, Z8
-	VMOVDQU64    table148<>+0(SB), Z9
+	VMOVDQU64    table151<>+0(SB), Z9
 	VPERMT2Q     1088(DX), Z9, Z8
 	VMOVDQU64    960(DX), Z9
-	VMOVDQU64    table145<>+0(SB), Z10
+	VMOVDQU64    table148<>+0(SB), Z10
 	VPERMT2Q     1024(DX), Z10, Z9
-	VMOVDQU64    table146<>+0(SB), Z10
+	VMOVDQU64    table149<>+0(SB), Z10
 	VPERMT2Q     1088(DX), Z10, Z9
 	VPSHLDVQ     Z7, Z9, Z8
 	VPERMB       Z8, Z6, Z6
 	VPUNPCKLQDQ  Z6, Z4, Z7
 	VPUNPCKHQDQ  Z6, Z4, Z4
-	VMOVDQU64    table115<>+0(SB), Z6
-	VPBROADCASTQ table127<>+0(SB), Z8
-	VPADDQ       table125<>+0(SB), Z8, Z8
+	VMOVDQU64    table116<>+0(SB), Z6
+	VPBROADCASTQ table129<>+0(SB), Z8
+	VPADDQ       table126<>+0(SB), Z8, Z8
 	VMOVDQU64    1152(DX), Z9
-	VMOVDQU64    table147<>+0(SB), Z10
+	VMOVDQU64    table150<>+0(SB), Z10
 	VPERMT2Q     1216(DX), Z10, Z9
-	VMOVDQU64    table148<>+0(SB), Z10
+	VMOVDQU64    table151<>+0(SB), Z10
 	VPERMT2Q     1280(DX), Z10, Z9
 	VMOVDQU64    1152(DX), Z10
-	VMOVDQU64    table145<>+0(SB), Z11
+	VMOVDQU64    table148<>+0(SB), Z11
 	VPERMT2Q     1216(DX), Z11, Z10
-	VMOVDQU64    table146<>+0(SB), Z11
+	VMOVDQU64    table149<>+0(SB), Z11
 	VPERMT2Q     1280(DX), Z11, Z10
 	VPSHLDVQ     Z8, Z10, Z9
 	VPERMB       Z9, Z6, Z6
-	VMOVDQU64    table115<>+0(SB), Z8
-	VPBROADCASTQ table128<>+0(SB), Z9
-	VPADDQ       table125<>+0(SB), Z9, Z9
+	VMOVDQU64    table116<>+0(SB), Z8
+	VPBROADCASTQ table130<>+0(SB), Z9
+	VPADDQ       table126<>+0(SB), Z9, Z9
 	VMOVDQU64    1344(DX), Z10
-	VMOVDQU64    table147<>+0(SB), Z11
+	VMOVDQU64    table150<>+0(SB), Z11
 	VPERMT2Q     1408(DX), Z11, Z10
-	VMOVDQU64    table148<>+0(SB), Z11
+	VMOVDQU64    table151<>+0(SB), Z11
 	VPERMT2Q     1472(DX), Z11, Z10
 	VMOVDQU64    1344(DX), Z11
-	VMOVDQU64    table145<>+0(SB), Z12
+	VMOVDQU64    table148<>+0(SB), Z12
 	VPERMT2Q     1408(DX), Z12, Z11
-	VMOVDQU64    table146<>+0(SB), Z12
+	VMOVDQU64    table149<>+0(SB), Z12
 	VPERMT2Q     1472(DX), Z12, Z11
 	VPSHLDVQ     Z9, Z11, Z10
 	VPERMB       Z10, Z8, Z8
@@ -11793,90 +15325,90 @@ slots:
 	VSHUFI64X2   $0x88, Z5, Z3, Z8
 	VSHUFI64X2   $0x88, Z9, Z7, Z10
 	VSHUFI64X2   $0x88, Z10, Z8, Z11
-	VPANDQ       table129<>+56(SB), Z11, Z12
+	VPANDQ       table131<>+56(SB), Z11, Z12
 	VMOVDQU64    Z12, (SI)
-	VPANDQ       table130<>+56(SB), Z11, Z12
+	VPANDQ       table132<>+56(SB), Z11, Z12
 	VMOVDQU64    Z12, 512(SI)
-	VPANDQ       table131<>+56(SB), Z11, Z11
+	VPANDQ       table133<>+56(SB), Z11, Z11
 	VPORQ        Z11, Z0, Z0
 	VSHUFI64X2   $0xdd, Z10, Z8, Z8
-	VPANDQ       table129<>+24(SB), Z8, Z10
+	VPANDQ       table131<>+24(SB), Z8, Z10
 	VMOVDQU64    Z10, 256(SI)
-	VPANDQ       table130<>+24(SB), Z8, Z10
+	VPANDQ       table132<>+24(SB), Z8, Z10
 	VMOVDQU64    Z10, 768(SI)
-	VPANDQ       table131<>+24(SB), Z8, Z8
+	VPANDQ       table133<>+24(SB), Z8, Z8
 	VPORQ        Z8, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
 	VSHUFI64X2   $0xdd, Z9, Z7, Z5
 	VSHUFI64X2   $0x88, Z5, Z3, Z7
-	VPANDQ       table129<>+40(SB), Z7, Z8
+	VPANDQ       table131<>+40(SB), Z7, Z8
 	VMOVDQU64    Z8, 128(SI)
-	VPANDQ       table130<>+40(SB), Z7, Z8
+	VPANDQ       table132<>+40(SB), Z7, Z8
 	VMOVDQU64    Z8, 640(SI)
-	VPANDQ       table131<>+40(SB), Z7, Z7
+	VPANDQ       table133<>+40(SB), Z7, Z7
 	VPORQ        Z7, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
-	VPANDQ       table129<>+8(SB), Z3, Z5
+	VPANDQ       table131<>+8(SB), Z3, Z5
 	VMOVDQU64    Z5, 384(SI)
-	VPANDQ       table130<>+8(SB), Z3, Z5
+	VPANDQ       table132<>+8(SB), Z3, Z5
 	VMOVDQU64    Z5, 896(SI)
-	VPANDQ       table131<>+8(SB), Z3, Z3
+	VPANDQ       table133<>+8(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0x88, Z2, Z1, Z3
 	VSHUFI64X2   $0x88, Z6, Z4, Z5
 	VSHUFI64X2   $0x88, Z5, Z3, Z7
-	VPANDQ       table129<>+48(SB), Z7, Z8
+	VPANDQ       table131<>+48(SB), Z7, Z8
 	VMOVDQU64    Z8, 64(SI)
-	VPANDQ       table130<>+48(SB), Z7, Z8
+	VPANDQ       table132<>+48(SB), Z7, Z8
 	VMOVDQU64    Z8, 576(SI)
-	VPANDQ       table131<>+48(SB), Z7, Z7
+	VPANDQ       table133<>+48(SB), Z7, Z7
 	VPORQ        Z7, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
-	VPANDQ       table129<>+16(SB), Z3, Z5
+	VPANDQ       table131<>+16(SB), Z3, Z5
 	VMOVDQU64    Z5, 320(SI)
-	VPANDQ       table130<>+16(SB), Z3, Z5
+	VPANDQ       table132<>+16(SB), Z3, Z5
 	VMOVDQU64    Z5, 832(SI)
-	VPANDQ       table131<>+16(SB), Z3, Z3
+	VPANDQ       table133<>+16(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0xdd, Z2, Z1, Z1
 	VSHUFI64X2   $0xdd, Z6, Z4, Z2
 	VSHUFI64X2   $0x88, Z2, Z1, Z3
-	VPANDQ       table129<>+32(SB), Z3, Z4
+	VPANDQ       table131<>+32(SB), Z3, Z4
 	VMOVDQU64    Z4, 192(SI)
-	VPANDQ       table130<>+32(SB), Z3, Z4
+	VPANDQ       table132<>+32(SB), Z3, Z4
 	VMOVDQU64    Z4, 704(SI)
-	VPANDQ       table131<>+32(SB), Z3, Z3
+	VPANDQ       table133<>+32(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0xdd, Z2, Z1, Z1
-	VPANDQ       table129<>+0(SB), Z1, Z2
+	VPANDQ       table131<>+0(SB), Z1, Z2
 	VMOVDQU64    Z2, 448(SI)
-	VPANDQ       table130<>+0(SB), Z1, Z2
+	VPANDQ       table132<>+0(SB), Z1, Z2
 	VMOVDQU64    Z2, 960(SI)
-	VPANDQ       table131<>+0(SB), Z1, Z1
+	VPANDQ       table133<>+0(SB), Z1, Z1
 	VPORQ        Z1, Z0, Z0
 
 	// The triangle is I+N, and N^8 is 0, so the inverse is (I+N)(I+N^2)(I+N^4).
-	VPBROADCASTQ   table132<>+0(SB), Z1
-	VPBROADCASTQ   table132<>+0(SB), Z2
+	VPBROADCASTQ   table134<>+0(SB), Z1
+	VPBROADCASTQ   table134<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z2, Z2
 	VGF2P8AFFINEQB $0x00, Z2, Z0, Z2
 	VPXORQ         Z1, Z0, Z0
 	VPXORQ         Z1, Z2, Z3
-	VPBROADCASTQ   table132<>+0(SB), Z4
+	VPBROADCASTQ   table134<>+0(SB), Z4
 	VGF2P8AFFINEQB $0x00, Z3, Z4, Z3
 	VGF2P8AFFINEQB $0x00, Z3, Z0, Z0
-	VPBROADCASTQ   table132<>+0(SB), Z3
+	VPBROADCASTQ   table134<>+0(SB), Z3
 	VGF2P8AFFINEQB $0x00, Z2, Z3, Z3
 	VGF2P8AFFINEQB $0x00, Z3, Z2, Z2
 	VPXORQ         Z1, Z2, Z1
-	VPBROADCASTQ   table132<>+0(SB), Z2
+	VPBROADCASTQ   table134<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z1, Z2, Z1
 	VGF2P8AFFINEQB $0x00, Z1, Z0, Z0
 	MOVL           $0x00000000, R8
 	LEAQ           (AX), R9
 
 octet:
-	VPBROADCASTQ   table133<>+0(SB), Z1
+	VPBROADCASTQ   table135<>+0(SB), Z1
 	VGF2P8AFFINEQB $0x00, 1536(SI)(R8*8), Z1, Z1
 	VPBROADCASTQ   64(R9), Z2
 	VGF2P8AFFINEQB $0x00, 512(SI), Z2, Z2
@@ -11920,7 +15452,7 @@ octet:
 	VPTERNLOGQ     $0x96, Z2, Z3, Z1
 	VMOVDQU64      (R9), Z2
 	VMOVDQU64      Z2, 64(R9)
-	VPBROADCASTQ   table134<>+0(SB), Z2
+	VPBROADCASTQ   table136<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 448(SI), Z2, Z2
@@ -11930,7 +15462,7 @@ octet:
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 384(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table135<>+0(SB), Z2
+	VPBROADCASTQ   table137<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 320(SI), Z2, Z2
@@ -11940,12 +15472,12 @@ octet:
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 256(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table136<>+0(SB), Z2
+	VPBROADCASTQ   table138<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 192(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table137<>+0(SB), Z2
+	VPBROADCASTQ   table139<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 128(SI), Z2, Z2
@@ -11978,11 +15510,11 @@ octet2:
 	BZHIL     R10, R11, R11
 	KMOVW     R11, K1
 	KSHIFTRW  $0x08, K1, K2
-	VMOVDQU64 table149<>+0(SB), Z0
+	VMOVDQU64 table152<>+0(SB), Z0
 	VMOVDQU64 (R8), Z1
 	VPERMI2B  64(R8), Z1, Z0
 	VMOVDQU64 Z0, K1, (BX)(R9*1)
-	VMOVDQU64 table150<>+0(SB), Z0
+	VMOVDQU64 table153<>+0(SB), Z0
 	VMOVDQU64 (R8), Z1
 	VPERMI2B  64(R8), Z1, Z0
 	VMOVDQU64 Z0, K2, 64(BX)(R9*1)
@@ -11995,551 +15527,392 @@ octet2:
 	VZEROUPPER
 	RET
 
-DATA table143<>+0(SB)/8, $0x0000000000000002
-DATA table143<>+8(SB)/8, $0x0000000000000005
-DATA table143<>+16(SB)/8, $0x0000000000000008
-DATA table143<>+24(SB)/8, $0x000000000000000b
-DATA table143<>+32(SB)/8, $0x000000000000000e
-DATA table143<>+40(SB)/8, $0x0000000000000000
-DATA table143<>+48(SB)/8, $0x0000000000000000
-DATA table143<>+56(SB)/8, $0x0000000000000000
-GLOBL table143<>(SB), RODATA|NOPTR, $64
-
-DATA table144<>+0(SB)/8, $0x0000000000000000
-DATA table144<>+8(SB)/8, $0x0000000000000001
-DATA table144<>+16(SB)/8, $0x0000000000000002
-DATA table144<>+24(SB)/8, $0x0000000000000003
-DATA table144<>+32(SB)/8, $0x0000000000000004
-DATA table144<>+40(SB)/8, $0x0000000000000009
-DATA table144<>+48(SB)/8, $0x000000000000000c
-DATA table144<>+56(SB)/8, $0x000000000000000f
-GLOBL table144<>(SB), RODATA|NOPTR, $64
-
-DATA table145<>+0(SB)/8, $0x0000000000000001
-DATA table145<>+8(SB)/8, $0x0000000000000004
-DATA table145<>+16(SB)/8, $0x0000000000000007
-DATA table145<>+24(SB)/8, $0x000000000000000a
-DATA table145<>+32(SB)/8, $0x000000000000000d
-DATA table145<>+40(SB)/8, $0x0000000000000000
-DATA table145<>+48(SB)/8, $0x0000000000000000
-DATA table145<>+56(SB)/8, $0x0000000000000000
-GLOBL table145<>(SB), RODATA|NOPTR, $64
-
-DATA table146<>+0(SB)/8, $0x0000000000000000
-DATA table146<>+8(SB)/8, $0x0000000000000001
-DATA table146<>+16(SB)/8, $0x0000000000000002
-DATA table146<>+24(SB)/8, $0x0000000000000003
-DATA table146<>+32(SB)/8, $0x0000000000000004
-DATA table146<>+40(SB)/8, $0x0000000000000008
-DATA table146<>+48(SB)/8, $0x000000000000000b
-DATA table146<>+56(SB)/8, $0x000000000000000e
+DATA table146<>+0(SB)/8, $0x0000000000000002
+DATA table146<>+8(SB)/8, $0x0000000000000005
+DATA table146<>+16(SB)/8, $0x0000000000000008
+DATA table146<>+24(SB)/8, $0x000000000000000b
+DATA table146<>+32(SB)/8, $0x000000000000000e
+DATA table146<>+40(SB)/8, $0x0000000000000000
+DATA table146<>+48(SB)/8, $0x0000000000000000
+DATA table146<>+56(SB)/8, $0x0000000000000000
 GLOBL table146<>(SB), RODATA|NOPTR, $64
 
 DATA table147<>+0(SB)/8, $0x0000000000000000
-DATA table147<>+8(SB)/8, $0x0000000000000003
-DATA table147<>+16(SB)/8, $0x0000000000000006
-DATA table147<>+24(SB)/8, $0x0000000000000009
-DATA table147<>+32(SB)/8, $0x000000000000000c
-DATA table147<>+40(SB)/8, $0x000000000000000f
-DATA table147<>+48(SB)/8, $0x0000000000000000
-DATA table147<>+56(SB)/8, $0x0000000000000000
+DATA table147<>+8(SB)/8, $0x0000000000000001
+DATA table147<>+16(SB)/8, $0x0000000000000002
+DATA table147<>+24(SB)/8, $0x0000000000000003
+DATA table147<>+32(SB)/8, $0x0000000000000004
+DATA table147<>+40(SB)/8, $0x0000000000000009
+DATA table147<>+48(SB)/8, $0x000000000000000c
+DATA table147<>+56(SB)/8, $0x000000000000000f
 GLOBL table147<>(SB), RODATA|NOPTR, $64
 
-DATA table148<>+0(SB)/8, $0x0000000000000000
-DATA table148<>+8(SB)/8, $0x0000000000000001
-DATA table148<>+16(SB)/8, $0x0000000000000002
-DATA table148<>+24(SB)/8, $0x0000000000000003
-DATA table148<>+32(SB)/8, $0x0000000000000004
-DATA table148<>+40(SB)/8, $0x0000000000000005
-DATA table148<>+48(SB)/8, $0x000000000000000a
-DATA table148<>+56(SB)/8, $0x000000000000000d
+DATA table148<>+0(SB)/8, $0x0000000000000001
+DATA table148<>+8(SB)/8, $0x0000000000000004
+DATA table148<>+16(SB)/8, $0x0000000000000007
+DATA table148<>+24(SB)/8, $0x000000000000000a
+DATA table148<>+32(SB)/8, $0x000000000000000d
+DATA table148<>+40(SB)/8, $0x0000000000000000
+DATA table148<>+48(SB)/8, $0x0000000000000000
+DATA table148<>+56(SB)/8, $0x0000000000000000
 GLOBL table148<>(SB), RODATA|NOPTR, $64
 
-DATA table149<>+0(SB)/8, $0x3830282018100800
-DATA table149<>+8(SB)/8, $0x7870686058504840
-DATA table149<>+16(SB)/8, $0x3931292119110901
-DATA table149<>+24(SB)/8, $0x7971696159514941
-DATA table149<>+32(SB)/8, $0x3a322a221a120a02
-DATA table149<>+40(SB)/8, $0x7a726a625a524a42
-DATA table149<>+48(SB)/8, $0x3b332b231b130b03
-DATA table149<>+56(SB)/8, $0x7b736b635b534b43
+DATA table149<>+0(SB)/8, $0x0000000000000000
+DATA table149<>+8(SB)/8, $0x0000000000000001
+DATA table149<>+16(SB)/8, $0x0000000000000002
+DATA table149<>+24(SB)/8, $0x0000000000000003
+DATA table149<>+32(SB)/8, $0x0000000000000004
+DATA table149<>+40(SB)/8, $0x0000000000000008
+DATA table149<>+48(SB)/8, $0x000000000000000b
+DATA table149<>+56(SB)/8, $0x000000000000000e
 GLOBL table149<>(SB), RODATA|NOPTR, $64
 
-DATA table150<>+0(SB)/8, $0x3c342c241c140c04
-DATA table150<>+8(SB)/8, $0x7c746c645c544c44
-DATA table150<>+16(SB)/8, $0x3d352d251d150d05
-DATA table150<>+24(SB)/8, $0x7d756d655d554d45
-DATA table150<>+32(SB)/8, $0x3e362e261e160e06
-DATA table150<>+40(SB)/8, $0x7e766e665e564e46
-DATA table150<>+48(SB)/8, $0x3f372f271f170f07
-DATA table150<>+56(SB)/8, $0x7f776f675f574f47
+DATA table150<>+0(SB)/8, $0x0000000000000000
+DATA table150<>+8(SB)/8, $0x0000000000000003
+DATA table150<>+16(SB)/8, $0x0000000000000006
+DATA table150<>+24(SB)/8, $0x0000000000000009
+DATA table150<>+32(SB)/8, $0x000000000000000c
+DATA table150<>+40(SB)/8, $0x000000000000000f
+DATA table150<>+48(SB)/8, $0x0000000000000000
+DATA table150<>+56(SB)/8, $0x0000000000000000
 GLOBL table150<>(SB), RODATA|NOPTR, $64
 
+DATA table151<>+0(SB)/8, $0x0000000000000000
+DATA table151<>+8(SB)/8, $0x0000000000000001
+DATA table151<>+16(SB)/8, $0x0000000000000002
+DATA table151<>+24(SB)/8, $0x0000000000000003
+DATA table151<>+32(SB)/8, $0x0000000000000004
+DATA table151<>+40(SB)/8, $0x0000000000000005
+DATA table151<>+48(SB)/8, $0x000000000000000a
+DATA table151<>+56(SB)/8, $0x000000000000000d
+GLOBL table151<>(SB), RODATA|NOPTR, $64
+
+DATA table152<>+0(SB)/8, $0x3830282018100800
+DATA table152<>+8(SB)/8, $0x7870686058504840
+DATA table152<>+16(SB)/8, $0x3931292119110901
+DATA table152<>+24(SB)/8, $0x7971696159514941
+DATA table152<>+32(SB)/8, $0x3a322a221a120a02
+DATA table152<>+40(SB)/8, $0x7a726a625a524a42
+DATA table152<>+48(SB)/8, $0x3b332b231b130b03
+DATA table152<>+56(SB)/8, $0x7b736b635b534b43
+GLOBL table152<>(SB), RODATA|NOPTR, $64
+
+DATA table153<>+0(SB)/8, $0x3c342c241c140c04
+DATA table153<>+8(SB)/8, $0x7c746c645c544c44
+DATA table153<>+16(SB)/8, $0x3d352d251d150d05
+DATA table153<>+24(SB)/8, $0x7d756d655d554d45
+DATA table153<>+32(SB)/8, $0x3e362e261e160e06
+DATA table153<>+40(SB)/8, $0x7e766e665e564e46
+DATA table153<>+48(SB)/8, $0x3f372f271f170f07
+DATA table153<>+56(SB)/8, $0x7f776f675f574f47
+GLOBL table153<>(SB), RODATA|NOPTR, $64
+
 // func batchStandardAVX512(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
-// Requires: AVX, AVX2, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI, AVX512VBMI2, AVX512VPOPCNTDQ, BMI2, CMOV, MMX+
-TEXT ·batchStandardAVX512(SB), $3680-81
-	MOVQ    t+0(FP), AX
-	LEAQ    63(SP), CX
-	ANDQ    $-64, CX
-	MOVBLZX 146(AX), DX
-	MOVQ    DX, 3648(SP)
-	MOVBLZX 141(AX), DX
-	MOVQ    DX, 3656(SP)
-	MOVBLZX 20(AX), DX
-	MOVQ    DX, 3664(SP)
-	MOVQ    keys_len+16(FP), DX
-	LEAQ    40(DX), DX
-	MOVQ    DX, 3672(SP)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VBMI, AVX512VBMI2, AVX512VL, AVX512VPOPCNTDQ, BMI2, CMOV, GFNI, MMX+
+TEXT ·batchStandardAVX512(SB), $7312-81
+	MOVQ     t+0(FP), AX
+	LEAQ     63(SP), CX
+	ANDQ     $-64, CX
+	MOVBLZX  154(AX), DX
+	MOVQ     DX, 7232(SP)
+	MOVBLZX  149(AX), DX
+	MOVQ     DX, 7240(SP)
+	MOVBLZX  20(AX), DX
+	MOVQ     DX, 7248(SP)
+	MOVQ     $-1, DX
+	MOVQ     7248(SP), BX
+	SHLXQ    BX, DX, DX
+	MOVQ     7232(SP), BX
+	BZHIQ    BX, DX, DX
+	MOVQ     DX, 7256(SP)
+	MOVQ     7232(SP), DX
+	MOVQ     $+8, BX
+	CMPQ     DX, BX
+	CMOVQHI  BX, DX
+	MOVQ     DX, 7264(SP)
+	MOVL     $0x0000ffff, BX
+	LEAQ     (DX)(DX*1), DX
+	BZHIL    DX, BX, BX
+	KMOVW    BX, K1
+	KSHIFTRW $0x08, K1, K2
+	MOVBLZX  cold+80(FP), DX
+	IMULQ    keys_len+16(FP), DX
+	MOVQ     DX, 7272(SP)
+	MOVQ     keys_len+16(FP), DX
+	LEAQ     56(DX), DX
+	MOVQ     DX, 7280(SP)
+	JMP      pin
+
+pinned:
 	MOVL    $0x00000000, DX
 	PCALIGN $0x20
 
 turn:
-	LEAQ         (DX), BX
-	CMPQ         BX, keys_len+16(FP)
-	JCC          hashed
-	LEAQ         (BX), SI
-	ANDL         $+56, SI
-	IMUL3Q       $+56, SI, SI
-	ADDQ         CX, SI
-	MOVQ         keys_base+8(FP), DI
-	VMOVDQU64    (DI)(BX*8), Z0
-	VPBROADCASTQ (AX), Z1
-	TESTB        $0x04, 21(AX)
-	JNZ          cheapMix
-	VPADDQ       Z1, Z0, Z0
-	VPSRLQ       $0x21, Z0, Z1
-	VPXORQ       Z1, Z0, Z0
-	VPBROADCASTQ table1<>+0(SB), Z1
-	VPMULLQ      Z1, Z0, Z0
-	VPSRLQ       $0x21, Z0, Z1
-	VPXORQ       Z1, Z0, Z0
-	VPBROADCASTQ table4<>+0(SB), Z1
-	VPMULLQ      Z1, Z0, Z0
-	VPSRLQ       $0x21, Z0, Z1
-	VPXORQ       Z1, Z0, Z0
-	JMP          cheapMixDone
+	LEAQ      (DX), BX
+	CMPQ      BX, keys_len+16(FP)
+	JCC       hashed
+	MOVQ      keys_base+8(FP), SI
+	VMOVDQU64 (SI)(BX*8), Z0
+	TESTB     $0x04, 21(AX)
+	JNZ       cheapMix
+	VPADDQ    Z31, Z0, Z0
+	VPSRLQ    $0x21, Z0, Z1
+	VPXORQ    Z1, Z0, Z0
+	VPMULLQ   Z30, Z0, Z0
+	VPSRLQ    $0x21, Z0, Z1
+	VPXORQ    Z1, Z0, Z0
+	VPMULLQ   Z29, Z0, Z0
+	VPSRLQ    $0x21, Z0, Z1
+	VPXORQ    Z1, Z0, Z0
+	JMP       cheapMixDone
 
 cheapMix:
-	VPXORQ       Z1, Z0, Z0
+	VPXORQ       Z31, Z0, Z0
 	VPBROADCASTQ table6<>+0(SB), Z1
 	VPMULLQ      Z1, Z0, Z0
 	VMOVDQU64    Z0, Z0
 
 cheapMixDone:
-	VMOVDQU64 Z0, 192(SI)
+	LEAQ      (BX), BX
+	ANDL      $+127, BX
+	VMOVDQU64 Z0, 1536(CX)(BX*8)
 
 hashed:
-	LEAQ         -8(DX), BX
-	CMPQ         BX, keys_len+16(FP)
-	JCC          located
-	LEAQ         (BX), SI
-	ANDL         $+56, SI
-	IMUL3Q       $+56, SI, SI
-	ADDQ         CX, SI
-	VMOVDQU64    192(SI), Z0
-	VPBROADCASTQ 8(AX), Z1
-	TESTB        $0x08, 21(AX)
-	JNZ          smashed
+	LEAQ      -8(DX), BX
+	CMPQ      BX, keys_len+16(FP)
+	JCC       located
+	LEAQ      (BX), SI
+	ANDL      $+127, SI
+	VMOVDQU64 1536(CX)(SI*8), Z0
+	TESTB     $0x08, 21(AX)
+	JNZ       smashed
+	VPMULUDQ  Z28, Z0, Z1
+	VPSRLQ    $0x20, Z1, Z1
+	VPSRLQ    $0x20, Z0, Z2
+	VPMULUDQ  Z28, Z2, Z2
+	VPADDQ    Z1, Z2, Z1
+	JMP       smashedDone
+
+smashed:
+	VPBROADCASTQ table43<>+0(SB), Z1
+	VPADDQ       Z1, Z28, Z1
 	VPMULUDQ     Z1, Z0, Z2
 	VPSRLQ       $0x20, Z2, Z2
 	VPSRLQ       $0x20, Z0, Z3
 	VPMULUDQ     Z1, Z3, Z1
 	VPADDQ       Z2, Z1, Z1
-	JMP          smashedDone
-
-smashed:
-	VPBROADCASTQ table42<>+0(SB), Z2
-	VPADDQ       Z2, Z1, Z2
-	VPMULUDQ     Z2, Z0, Z3
-	VPSRLQ       $0x20, Z3, Z3
-	VPSRLQ       $0x20, Z0, Z4
-	VPMULUDQ     Z2, Z4, Z2
-	VPADDQ       Z3, Z2, Z2
-	VPBROADCASTQ table43<>+0(SB), Z3
-	VPBROADCASTQ table36<>+0(SB), Z4
-	VPSUBQ       Z4, Z1, Z1
-	VPSLLQ       $0x20, Z1, Z1
-	VPMAXUD      Z3, Z2, Z2
-	VPSUBD       Z3, Z2, Z2
-	VPMINUD      Z1, Z2, Z1
+	VPBROADCASTQ table44<>+0(SB), Z2
+	VPBROADCASTQ table36<>+0(SB), Z3
+	VPSUBQ       Z3, Z28, Z3
+	VPSLLQ       $0x20, Z3, Z3
+	VPMAXUD      Z2, Z1, Z1
+	VPSUBD       Z2, Z1, Z1
+	VPMINUD      Z3, Z1, Z1
 	VMOVDQU64    Z1, Z1
 
 smashedDone:
-	VPSRLQ       $0x20, Z1, Z2
-	VPMOVQD      Z2, Y2
-	VPSRLQ       $0x20, Z1, Z1
-	VPBROADCASTQ table105<>+0(SB), Z3
-	VPANDQ       Z3, Z1, Z1
-	VPBROADCASTD 3656(SP), Y3
-	VPBROADCASTD 132(AX), Y4
-	VPSRLD       $0x07, Y2, Y5
-	VPCMPGTD     Y5, Y4, Y6
-	VPADDD       Y6, Y3, Y6
-	VPMULLD      Y3, Y5, Y3
-	VPMINUD      Y4, Y5, Y4
-	VPSUBD       Y4, Y3, Y3
-	VPBROADCASTD table105<>+0(SB), Y4
-	VPAND        Y4, Y2, Y2
-	VPSIGND      Y2, Y6, Y2
-	VPADDD       Y2, Y3, Y2
-	VPBROADCASTD table91<>+0(SB), Y4
-	VPBROADCASTD 3648(SP), Y5
-	VPMINUD      Y5, Y6, Y5
-	VPSUBD       Y5, Y4, Y4
-	VPADDD       Y3, Y3, Y3
-	VPADDD       Y2, Y2, Y2
-	VPBROADCASTD 3664(SP), Y5
-	VPADDD       Y5, Y4, Y4
-	VMOVDQU      Y3, (SI)
-	VMOVDQU      Y2, 32(SI)
-	VMOVDQU      Y4, 128(SI)
-	CMPB         cold+80(FP), $0x00
-	JEQ          hot
-	CMPQ         BX, $+24
-	JCS          firstGroups
-	LEAQ         -24(BX), BX
-	ANDL         $+56, BX
-	IMUL3Q       $+56, BX, BX
-	ADDQ         CX, BX
-	VMOVDQU      Y3, 64(BX)
-	VMOVDQU      Y2, 96(BX)
-	JMP          firstGroupsDone
+	VPSRLQ    $0x20, Z1, Z2
+	VPMOVQD   Z2, Y2
+	VPSRLQ    $0x20, Z1, Z1
+	VPSRLD    $0x07, Y2, Y3
+	VPSLLD    $0x19, Y2, Y2
+	VPMULLD   Y27, Y3, Y4
+	CMPL      140(AX), $+0
+	JNE       short
+	VPMINUD   Y2, Y27, Y2
+	VPADDD    Y2, Y4, Y2
+	VPADDD    Y4, Y4, Y3
+	VPADDD    Y2, Y2, Y2
+	VMOVDQU64 Y3, (CX)(SI*4)
+	VMOVDQU64 Y2, 512(CX)(SI*4)
+	VMOVDQU64 Y26, 1024(CX)(SI*4)
+	JMP       shortDone
 
-firstGroups:
-	IMUL3Q  $+16, 3648(SP), BX
-	MOVL    $0x00000000, DI
+short:
+	VPSUBD    Y25, Y3, Y5
+	VPSRAD    $0x1f, Y5, Y5
+	VPADDD    Y5, Y27, Y5
+	VPMINUD   Y25, Y3, Y3
+	VPSUBD    Y3, Y4, Y3
+	VPMINUD   Y2, Y5, Y2
+	VPADDD    Y2, Y3, Y2
+	VPADDD    Y3, Y3, Y3
+	VPADDD    Y2, Y2, Y2
+	VMOVDQU64 Y3, (CX)(SI*4)
+	VMOVDQU64 Y2, 512(CX)(SI*4)
+	VPSLLVD   Y5, Y24, Y2
+	VPANDNQ   Y26, Y2, Y2
+	VMOVDQU64 Y2, 1024(CX)(SI*4)
+
+shortDone:
+	CMPQ    BX, $+40
+	JCC     fetched
+	CMPQ    BX, 7272(SP)
+	JCC     hot
+	IMUL3Q  $+16, 7232(SP), BX
+	LEAQ    (CX)(SI*4), DI
+	MOVL    $0x00000000, R8
 	PCALIGN $0x20
 
 offsets:
-	MOVQ 48(AX), R8
-	MOVL (SI)(DI*4), R9
-	LEAQ (R8)(R9*8), R8
-	LEAQ -1(R8)(BX*1), R9
+	MOVQ 56(AX), R9
+	MOVL (DI)(R8*4), R10
+	LEAQ (R9)(R10*8), R9
+	LEAQ -1(R9)(BX*1), R10
 
 line:
-	PREFETCHT0 (R8)
-	ADDQ       $+64, R8
-	CMPQ       R8, R9
-	JCS        line
 	PREFETCHT0 (R9)
-	ADDQ       $+1, DI
-	CMPQ       DI, $+16
+	ADDQ       $+64, R9
+	CMPQ       R9, R10
+	JCS        line
+	PREFETCHT0 (R10)
+	ADDQ       $+1, R8
+	CMPQ       R8, $+8
 	JLT        offsets
+	LEAQ       512(CX)(SI*4), DI
+	MOVL       $0x00000000, R8
+	PCALIGN    $0x20
 
-firstGroupsDone:
+offsets2:
+	MOVQ 56(AX), R9
+	MOVL (DI)(R8*4), R10
+	LEAQ (R9)(R10*8), R9
+	LEAQ -1(R9)(BX*1), R10
+
+line2:
+	PREFETCHT0 (R9)
+	ADDQ       $+64, R9
+	CMPQ       R9, R10
+	JCS        line2
+	PREFETCHT0 (R10)
+	ADDQ       $+1, R8
+	CMPQ       R8, $+8
+	JLT        offsets2
+
 hot:
-	VPBROADCASTQ table35<>+0(SB), Z2
-	VPMULLQ      Z2, Z0, Z2
-	VPSRLQ       $0x20, Z2, Z3
-	VPMOVQD      Z3, Y3
-	VPSHUFB      table44<>+0(SB), Y3, Y3
-	TESTB        $0x08, 21(AX)
-	JNZ          smashed2
-	VPBROADCASTQ table45<>+0(SB), Z0
-	VPXORQ       Z0, Z2, Z4
-	JMP          smashedDone2
+fetched:
+	VPMULLQ Z23, Z0, Z2
+	VPSRLQ  $0x20, Z2, Z3
+	VPMOVQD Z3, Y3
+	VPSHUFB table45<>+0(SB), Y3, Y3
+	TESTB   $0x08, 21(AX)
+	JNZ     smashed2
+	VPXORQ  Z22, Z2, Z4
+	JMP     smashedDone2
 
 smashed2:
 	VPSRLQ       $0x20, Z0, Z2
-	VPBROADCASTQ table46<>+0(SB), Z4
+	VPBROADCASTQ table47<>+0(SB), Z4
 	VPMULUDQ     Z4, Z2, Z4
-	VPBROADCASTQ table46<>+0(SB), Z5
+	VPBROADCASTQ table47<>+0(SB), Z5
 	VPMULUDQ     Z5, Z0, Z5
 	VPSRLQ       $0x20, Z5, Z5
 	VPADDQ       Z5, Z4, Z4
-	VPBROADCASTQ table47<>+0(SB), Z5
+	VPBROADCASTQ table48<>+0(SB), Z5
 	VPMULUDQ     Z5, Z0, Z5
-	VPBROADCASTQ table48<>+0(SB), Z6
+	VPBROADCASTQ table49<>+0(SB), Z6
 	VPANDQ       Z6, Z4, Z6
 	VPADDQ       Z6, Z5, Z5
-	VPBROADCASTQ table47<>+0(SB), Z6
+	VPBROADCASTQ table48<>+0(SB), Z6
 	VPMULUDQ     Z6, Z2, Z2
 	VPSRLQ       $0x20, Z4, Z4
 	VPADDQ       Z4, Z2, Z2
 	VPSRLQ       $0x20, Z5, Z4
 	VPADDQ       Z4, Z2, Z2
-	VPBROADCASTQ table50<>+0(SB), Z4
+	VPBROADCASTQ table51<>+0(SB), Z4
 	VPMULLQ      Z4, Z0, Z4
 	VPXORQ       Z4, Z2, Z2
 	VMOVDQU64    Z2, Z4
 	VPSRLQ       $0x20, Z0, Z2
-	VPBROADCASTQ table51<>+0(SB), Z5
+	VPBROADCASTQ table52<>+0(SB), Z5
 	VPMULUDQ     Z5, Z2, Z5
-	VPBROADCASTQ table51<>+0(SB), Z6
+	VPBROADCASTQ table52<>+0(SB), Z6
 	VPMULUDQ     Z6, Z0, Z6
 	VPSRLQ       $0x20, Z6, Z6
 	VPADDQ       Z6, Z5, Z5
-	VPBROADCASTQ table52<>+0(SB), Z6
+	VPBROADCASTQ table53<>+0(SB), Z6
 	VPMULUDQ     Z6, Z0, Z6
-	VPBROADCASTQ table48<>+0(SB), Z7
+	VPBROADCASTQ table49<>+0(SB), Z7
 	VPANDQ       Z7, Z5, Z7
 	VPADDQ       Z7, Z6, Z6
-	VPBROADCASTQ table52<>+0(SB), Z7
+	VPBROADCASTQ table53<>+0(SB), Z7
 	VPMULUDQ     Z7, Z2, Z2
 	VPSRLQ       $0x20, Z5, Z5
 	VPADDQ       Z5, Z2, Z2
 	VPSRLQ       $0x20, Z6, Z5
 	VPADDQ       Z5, Z2, Z2
-	VPBROADCASTQ table54<>+0(SB), Z5
+	VPBROADCASTQ table55<>+0(SB), Z5
 	VPMULLQ      Z5, Z0, Z0
 	VPXORQ       Z0, Z2, Z0
 	VMOVDQU64    Z0, Z2
 
 smashedDone2:
-	VPBROADCASTQ table36<>+0(SB), Z0
-	VPORQ        Z0, Z4, Z0
-	VMOVDQU      Y3, 160(SI)
-	VPBROADCASTQ table42<>+0(SB), Z3
-	VPSUBQ       Z1, Z3, Z3
-	VPBROADCASTQ table42<>+0(SB), Z4
-	VPSUBQ       Z4, Z1, Z4
-	VPBROADCASTQ table106<>+0(SB), Z5
-	VPSUBQ       Z1, Z5, Z5
-	VPSLLVQ      Z1, Z0, Z6
-	VPSRLVQ      Z3, Z0, Z7
-	VPSLLVQ      Z4, Z0, Z8
-	VPORQ        Z8, Z7, Z7
-	VPSLLVQ      Z1, Z2, Z1
-	VPORQ        Z1, Z7, Z1
-	VPSRLVQ      Z5, Z0, Z0
-	VPSRLVQ      Z3, Z2, Z3
-	VPSLLVQ      Z4, Z2, Z4
-	VPORQ        Z4, Z3, Z3
-	VPORQ        Z3, Z0, Z0
-	VPSRLVQ      Z5, Z2, Z2
-	VPUNPCKLQDQ  Z1, Z6, Z3
-	VPUNPCKHQDQ  Z1, Z6, Z1
-	VPUNPCKLQDQ  Z2, Z0, Z4
-	VPUNPCKHQDQ  Z2, Z0, Z0
-	VMOVDQU64    Z3, 192(SI)
-	VMOVDQU64    Z1, 256(SI)
-	VMOVDQU64    Z4, 320(SI)
-	VMOVDQU64    Z0, 384(SI)
+	VPORQ       Z21, Z4, Z0
+	VPSLLVD     Y20, Y3, Y3
+	VMOVDQU64   Y3, 6656(CX)(SI*4)
+	VPANDQ      Z19, Z1, Z1
+	VPSUBQ      Z1, Z18, Z3
+	VPSUBQ      Z18, Z1, Z4
+	VPSUBQ      Z1, Z17, Z5
+	VPSLLVQ     Z1, Z0, Z6
+	VPSRLVQ     Z3, Z0, Z7
+	VPSLLVQ     Z4, Z0, Z8
+	VPORQ       Z8, Z7, Z7
+	VPSLLVQ     Z1, Z2, Z1
+	VPORQ       Z1, Z7, Z1
+	VPSRLVQ     Z5, Z0, Z0
+	VPSRLVQ     Z3, Z2, Z3
+	VPSLLVQ     Z4, Z2, Z4
+	VPORQ       Z4, Z3, Z3
+	VPORQ       Z3, Z0, Z0
+	VPSRLVQ     Z5, Z2, Z2
+	LEAQ        (SI)(SI*1), BX
+	VPUNPCKLQDQ Z1, Z6, Z3
+	VMOVDQU64   Z3, 2560(CX)(BX*8)
+	VPUNPCKHQDQ Z1, Z6, Z1
+	VMOVDQU64   Z1, 2624(CX)(BX*8)
+	LEAQ        (SI)(SI*1), BX
+	VPUNPCKLQDQ Z2, Z0, Z1
+	VMOVDQU64   Z1, 4608(CX)(BX*8)
+	VPUNPCKHQDQ Z2, Z0, Z0
+	VMOVDQU64   Z0, 4672(CX)(BX*8)
 
 located:
-	LEAQ     -40(DX), BX
-	CMPQ     BX, keys_len+16(FP)
-	JCC      probed
-	LEAQ     (BX), SI
-	ANDL     $+56, SI
-	IMUL3Q   $+56, SI, SI
-	ADDQ     CX, SI
-	VPXOR    X0, X0, X0
-	MOVQ     3648(SP), DI
-	MOVQ     $+8, R8
-	CMPQ     DI, R8
-	CMOVQHI  R8, DI
-	MOVL     $0x0000ffff, R8
-	LEAQ     (DI)(DI*1), R9
-	BZHIL    R9, R8, R8
-	KMOVW    R8, K1
-	KSHIFTRW $0x08, K1, K2
-	MOVQ     3648(SP), R8
+	LEAQ  -56(DX), BX
+	CMPQ  BX, keys_len+16(FP)
+	JCC   probed
+	LEAQ  (BX), SI
+	ANDL  $+127, SI
+	LEAQ  40(BX), DI
+	CMPQ  DI, 7272(SP)
+	JCS   cold
+	VPXOR X0, X0, X0
+	MOVQ  7264(SP), DI
+	MOVQ  7232(SP), R8
+	MOVQ  R8, 7288(SP)
+	MOVQ  7232(SP), R8
 
 octet:
-	MOVL       $0x00000000, R9
-	SUBQ       $+8, R8
-	CMOVQLT    R9, R8
-	LEAQ       (R8)(R8*1), R9
-	MOVQ       48(AX), R10
-	LEAQ       (R10)(R9*8), R9
-	VPXOR      X1, X1, X1
-	LEAQ       (R9)(DI*8), R10
-	LEAQ       (R10)(DI*8), R10
-	CMPB       cold+80(FP), $0x00
-	JEQ        hot2
-	MOVL       64(SI), R11
-	MOVL       96(SI), R12
-	PREFETCHT0 (R9)(R11*8)
-	PREFETCHT0 -64(R10)(R11*8)
-	PREFETCHT0 (R9)(R12*8)
-	PREFETCHT0 -64(R10)(R12*8)
-	PREFETCHT0 -1(R10)(R12*8)
-	MOVL       68(SI), R11
-	MOVL       100(SI), R12
-	PREFETCHT0 (R9)(R11*8)
-	PREFETCHT0 -64(R10)(R11*8)
-	PREFETCHT0 (R9)(R12*8)
-	PREFETCHT0 -64(R10)(R12*8)
-	PREFETCHT0 -1(R10)(R12*8)
-
-	// With every column probed, the first block ends where the next begins.
-	MOVQ       3648(SP), R11
-	CMPQ       R11, 3656(SP)
-	JEQ        whole
-	MOVL       64(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
-	MOVL       68(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
-
-whole:
-hot2:
-	MOVL            (SI), R11
-	VBROADCASTI64X2 192(SI), Z2
-	MOVL            32(SI), R12
-	VBROADCASTI64X2 320(SI), Z3
-	VPANDQ.Z        (R9)(R11*8), Z2, K1, Z4
-	VPTERNLOGQ      $0x78, (R9)(R12*8), Z3, K1, Z4
-	VPANDQ.Z        64(R9)(R11*8), Z2, K2, Z2
-	VPTERNLOGQ      $0x78, 64(R9)(R12*8), Z3, K2, Z2
-	VPUNPCKLQDQ     Z2, Z4, Z3
-	VPUNPCKHQDQ     Z2, Z4, Z2
-	VPXORQ          Z2, Z3, Z2
-	VPOPCNTQ        Z2, Z2
-	VPSHRDQ         $0x08, Z2, Z1, Z1
-	MOVL            4(SI), R11
-	VBROADCASTI64X2 256(SI), Z2
-	MOVL            36(SI), R12
-	VBROADCASTI64X2 384(SI), Z3
-	VPANDQ.Z        (R9)(R11*8), Z2, K1, Z4
-	VPTERNLOGQ      $0x78, (R9)(R12*8), Z3, K1, Z4
-	VPANDQ.Z        64(R9)(R11*8), Z2, K2, Z2
-	VPTERNLOGQ      $0x78, 64(R9)(R12*8), Z3, K2, Z2
-	VPUNPCKLQDQ     Z2, Z4, Z3
-	VPUNPCKHQDQ     Z2, Z4, Z2
-	VPXORQ          Z2, Z3, Z2
-	VPOPCNTQ        Z2, Z2
-	VPSHRDQ         $0x08, Z2, Z1, Z1
-	CMPB            cold+80(FP), $0x00
-	JEQ             hot3
-	MOVL            72(SI), R11
-	MOVL            104(SI), R12
-	PREFETCHT0      (R9)(R11*8)
-	PREFETCHT0      -64(R10)(R11*8)
-	PREFETCHT0      (R9)(R12*8)
-	PREFETCHT0      -64(R10)(R12*8)
-	PREFETCHT0      -1(R10)(R12*8)
-	MOVL            76(SI), R11
-	MOVL            108(SI), R12
-	PREFETCHT0      (R9)(R11*8)
-	PREFETCHT0      -64(R10)(R11*8)
-	PREFETCHT0      (R9)(R12*8)
-	PREFETCHT0      -64(R10)(R12*8)
-	PREFETCHT0      -1(R10)(R12*8)
-
-	// With every column probed, the first block ends where the next begins.
-	MOVQ       3648(SP), R11
-	CMPQ       R11, 3656(SP)
-	JEQ        whole2
-	MOVL       72(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
-	MOVL       76(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
-
-whole2:
-hot3:
-	MOVL            8(SI), R11
-	VBROADCASTI64X2 208(SI), Z2
-	MOVL            40(SI), R12
-	VBROADCASTI64X2 336(SI), Z3
-	VPANDQ.Z        (R9)(R11*8), Z2, K1, Z4
-	VPTERNLOGQ      $0x78, (R9)(R12*8), Z3, K1, Z4
-	VPANDQ.Z        64(R9)(R11*8), Z2, K2, Z2
-	VPTERNLOGQ      $0x78, 64(R9)(R12*8), Z3, K2, Z2
-	VPUNPCKLQDQ     Z2, Z4, Z3
-	VPUNPCKHQDQ     Z2, Z4, Z2
-	VPXORQ          Z2, Z3, Z2
-	VPOPCNTQ        Z2, Z2
-	VPSHRDQ         $0x08, Z2, Z1, Z1
-	MOVL            12(SI), R11
-	VBROADCASTI64X2 272(SI), Z2
-	MOVL            44(SI), R12
-	VBROADCASTI64X2 400(SI), Z3
-	VPANDQ.Z        (R9)(R11*8), Z2, K1, Z4
-	VPTERNLOGQ      $0x78, (R9)(R12*8), Z3, K1, Z4
-	VPANDQ.Z        64(R9)(R11*8), Z2, K2, Z2
-	VPTERNLOGQ      $0x78, 64(R9)(R12*8), Z3, K2, Z2
-	VPUNPCKLQDQ     Z2, Z4, Z3
-	VPUNPCKHQDQ     Z2, Z4, Z2
-	VPXORQ          Z2, Z3, Z2
-	VPOPCNTQ        Z2, Z2
-	VPSHRDQ         $0x08, Z2, Z1, Z1
-	CMPB            cold+80(FP), $0x00
-	JEQ             hot4
-	MOVL            80(SI), R11
-	MOVL            112(SI), R12
-	PREFETCHT0      (R9)(R11*8)
-	PREFETCHT0      -64(R10)(R11*8)
-	PREFETCHT0      (R9)(R12*8)
-	PREFETCHT0      -64(R10)(R12*8)
-	PREFETCHT0      -1(R10)(R12*8)
-	MOVL            84(SI), R11
-	MOVL            116(SI), R12
-	PREFETCHT0      (R9)(R11*8)
-	PREFETCHT0      -64(R10)(R11*8)
-	PREFETCHT0      (R9)(R12*8)
-	PREFETCHT0      -64(R10)(R12*8)
-	PREFETCHT0      -1(R10)(R12*8)
-
-	// With every column probed, the first block ends where the next begins.
-	MOVQ       3648(SP), R11
-	CMPQ       R11, 3656(SP)
-	JEQ        whole3
-	MOVL       80(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
-	MOVL       84(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
-
-whole3:
-hot4:
-	MOVL            16(SI), R11
-	VBROADCASTI64X2 224(SI), Z2
-	MOVL            48(SI), R12
-	VBROADCASTI64X2 352(SI), Z3
-	VPANDQ.Z        (R9)(R11*8), Z2, K1, Z4
-	VPTERNLOGQ      $0x78, (R9)(R12*8), Z3, K1, Z4
-	VPANDQ.Z        64(R9)(R11*8), Z2, K2, Z2
-	VPTERNLOGQ      $0x78, 64(R9)(R12*8), Z3, K2, Z2
-	VPUNPCKLQDQ     Z2, Z4, Z3
-	VPUNPCKHQDQ     Z2, Z4, Z2
-	VPXORQ          Z2, Z3, Z2
-	VPOPCNTQ        Z2, Z2
-	VPSHRDQ         $0x08, Z2, Z1, Z1
-	MOVL            20(SI), R11
-	VBROADCASTI64X2 288(SI), Z2
-	MOVL            52(SI), R12
-	VBROADCASTI64X2 416(SI), Z3
-	VPANDQ.Z        (R9)(R11*8), Z2, K1, Z4
-	VPTERNLOGQ      $0x78, (R9)(R12*8), Z3, K1, Z4
-	VPANDQ.Z        64(R9)(R11*8), Z2, K2, Z2
-	VPTERNLOGQ      $0x78, 64(R9)(R12*8), Z3, K2, Z2
-	VPUNPCKLQDQ     Z2, Z4, Z3
-	VPUNPCKHQDQ     Z2, Z4, Z2
-	VPXORQ          Z2, Z3, Z2
-	VPOPCNTQ        Z2, Z2
-	VPSHRDQ         $0x08, Z2, Z1, Z1
-	CMPB            cold+80(FP), $0x00
-	JEQ             hot5
-	MOVL            88(SI), R11
-	MOVL            120(SI), R12
-	PREFETCHT0      (R9)(R11*8)
-	PREFETCHT0      -64(R10)(R11*8)
-	PREFETCHT0      (R9)(R12*8)
-	PREFETCHT0      -64(R10)(R12*8)
-	PREFETCHT0      -1(R10)(R12*8)
-	MOVL            92(SI), R11
-	MOVL            124(SI), R12
-	PREFETCHT0      (R9)(R11*8)
-	PREFETCHT0      -64(R10)(R11*8)
-	PREFETCHT0      (R9)(R12*8)
-	PREFETCHT0      -64(R10)(R12*8)
-	PREFETCHT0      -1(R10)(R12*8)
-
-	// With every column probed, the first block ends where the next begins.
-	MOVQ       3648(SP), R11
-	CMPQ       R11, 3656(SP)
-	JEQ        whole4
-	MOVL       88(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
-	MOVL       92(SI), R11
-	PREFETCHT0 -1(R10)(R11*8)
-
-whole4:
-hot5:
-	MOVL            24(SI), R10
-	VBROADCASTI64X2 240(SI), Z2
-	MOVL            56(SI), R11
-	VBROADCASTI64X2 368(SI), Z3
+	MOVL            $0x00000000, R9
+	SUBQ            $+8, R8
+	CMOVQLT         R9, R8
+	LEAQ            (R8)(R8*1), R9
+	MOVQ            56(AX), R10
+	LEAQ            (R10)(R9*8), R9
+	MOVQ            7288(SP), R10
+	SUBQ            R8, R10
+	VMOVQ           R10, X1
+	MOVQ            R8, 7288(SP)
+	VPSLLD          X1, Y0, Y0
+	VPXOR           X1, X1, X1
+	LEAQ            (R9)(DI*8), R10
+	LEAQ            (R10)(DI*8), R10
+	MOVL            (CX)(SI*4), R10
+	MOVL            512(CX)(SI*4), R11
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 2560(CX)(R12*8), Z2
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 4608(CX)(R12*8), Z3
 	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z4
 	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z4
 	VPANDQ.Z        64(R9)(R10*8), Z2, K2, Z2
@@ -12549,10 +15922,12 @@ hot5:
 	VPXORQ          Z2, Z3, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	MOVL            28(SI), R10
-	VBROADCASTI64X2 304(SI), Z2
-	MOVL            60(SI), R11
-	VBROADCASTI64X2 432(SI), Z3
+	MOVL            4(CX)(SI*4), R10
+	MOVL            516(CX)(SI*4), R11
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 2624(CX)(R12*8), Z2
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 4672(CX)(R12*8), Z3
 	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z4
 	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z4
 	VPANDQ.Z        64(R9)(R10*8), Z2, K2, Z2
@@ -12562,25 +15937,105 @@ hot5:
 	VPXORQ          Z2, Z3, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	VMOVDQU64       table151<>+0(SB), Z2
-	VPERMB          Z1, Z2, Z1
-	VPBROADCASTQ    table139<>+0(SB), Z2
-	VPTESTMB        Z2, Z1, K3
-	KMOVQ           K3, R9
-	VMOVQ           R9, X1
-	VPMOVZXBD       X1, Y1
-	VMOVQ           R8, X2
-	VPSLLD          X2, Y1, Y1
+	MOVL            8(CX)(SI*4), R10
+	MOVL            520(CX)(SI*4), R11
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 2576(CX)(R12*8), Z2
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 4624(CX)(R12*8), Z3
+	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z4
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z4
+	VPANDQ.Z        64(R9)(R10*8), Z2, K2, Z2
+	VPTERNLOGQ      $0x78, 64(R9)(R11*8), Z3, K2, Z2
+	VPUNPCKLQDQ     Z2, Z4, Z3
+	VPUNPCKHQDQ     Z2, Z4, Z2
+	VPXORQ          Z2, Z3, Z2
+	VPOPCNTQ        Z2, Z2
+	VPSHRDQ         $0x08, Z2, Z1, Z1
+	MOVL            12(CX)(SI*4), R10
+	MOVL            524(CX)(SI*4), R11
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 2640(CX)(R12*8), Z2
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 4688(CX)(R12*8), Z3
+	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z4
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z4
+	VPANDQ.Z        64(R9)(R10*8), Z2, K2, Z2
+	VPTERNLOGQ      $0x78, 64(R9)(R11*8), Z3, K2, Z2
+	VPUNPCKLQDQ     Z2, Z4, Z3
+	VPUNPCKHQDQ     Z2, Z4, Z2
+	VPXORQ          Z2, Z3, Z2
+	VPOPCNTQ        Z2, Z2
+	VPSHRDQ         $0x08, Z2, Z1, Z1
+	MOVL            16(CX)(SI*4), R10
+	MOVL            528(CX)(SI*4), R11
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 2592(CX)(R12*8), Z2
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 4640(CX)(R12*8), Z3
+	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z4
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z4
+	VPANDQ.Z        64(R9)(R10*8), Z2, K2, Z2
+	VPTERNLOGQ      $0x78, 64(R9)(R11*8), Z3, K2, Z2
+	VPUNPCKLQDQ     Z2, Z4, Z3
+	VPUNPCKHQDQ     Z2, Z4, Z2
+	VPXORQ          Z2, Z3, Z2
+	VPOPCNTQ        Z2, Z2
+	VPSHRDQ         $0x08, Z2, Z1, Z1
+	MOVL            20(CX)(SI*4), R10
+	MOVL            532(CX)(SI*4), R11
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 2656(CX)(R12*8), Z2
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 4704(CX)(R12*8), Z3
+	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z4
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z4
+	VPANDQ.Z        64(R9)(R10*8), Z2, K2, Z2
+	VPTERNLOGQ      $0x78, 64(R9)(R11*8), Z3, K2, Z2
+	VPUNPCKLQDQ     Z2, Z4, Z3
+	VPUNPCKHQDQ     Z2, Z4, Z2
+	VPXORQ          Z2, Z3, Z2
+	VPOPCNTQ        Z2, Z2
+	VPSHRDQ         $0x08, Z2, Z1, Z1
+	MOVL            24(CX)(SI*4), R10
+	MOVL            536(CX)(SI*4), R11
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 2608(CX)(R12*8), Z2
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 4656(CX)(R12*8), Z3
+	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z4
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z4
+	VPANDQ.Z        64(R9)(R10*8), Z2, K2, Z2
+	VPTERNLOGQ      $0x78, 64(R9)(R11*8), Z3, K2, Z2
+	VPUNPCKLQDQ     Z2, Z4, Z3
+	VPUNPCKHQDQ     Z2, Z4, Z2
+	VPXORQ          Z2, Z3, Z2
+	VPOPCNTQ        Z2, Z2
+	VPSHRDQ         $0x08, Z2, Z1, Z1
+	MOVL            28(CX)(SI*4), R10
+	MOVL            540(CX)(SI*4), R11
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 2672(CX)(R12*8), Z2
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 4720(CX)(R12*8), Z3
+	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z4
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z4
+	VPANDQ.Z        64(R9)(R10*8), Z2, K2, Z2
+	VPTERNLOGQ      $0x78, 64(R9)(R11*8), Z3, K2, Z2
+	VPUNPCKLQDQ     Z2, Z4, Z3
+	VPUNPCKHQDQ     Z2, Z4, Z2
+	VPXORQ          Z2, Z3, Z2
+	VPOPCNTQ        Z2, Z2
+	VPSHRDQ         $0x08, Z2, Z1, Z1
+	VPERMB          Z1, Z16, Z1
+	VGF2P8AFFINEQB  $0x00, Z1, Z21, Z1
+	VPMOVQD         Z1, Y1
 	VPOR            Y1, Y0, Y0
-	TESTQ           R8, R8
-	JNZ             octet
-	VPBROADCASTD    3664(SP), Y1
-	VPSRLVD         Y1, Y0, Y1
-	VPXOR           160(SI), Y1, Y1
-	VPSLLVD         128(SI), Y1, Y1
-	VPXOR           X2, X2, X2
-	VPCMPEQD        Y2, Y1, Y1
-	VMOVMSKPS       Y1, SI
+	CMPQ            R8, $+0
+	JHI             octet
+	VPXORQ          6656(CX)(SI*4), Y0, Y1
+	VPTESTNMD       1024(CX)(SI*4), Y1, K3
+	KMOVB           K3, SI
 	MOVQ            BX, DI
 	SHRQ            $0x03, DI
 	MOVQ            found_base+56(FP), R8
@@ -12588,265 +16043,532 @@ hot5:
 	MOVQ            values_base+32(FP), SI
 	TESTQ           SI, SI
 	JZ              noValues
-	VPBROADCASTD    3664(SP), Y2
-	VPSLLVD         Y2, Y1, Y2
-	VPAND           Y1, Y0, Y0
-	VPANDN          Y0, Y2, Y0
-	VMOVDQU         Y0, (SI)(BX*4)
+	VPMOVM2D        K3, Y1
+	VPANDQ          Y1, Y0, Y0
+	VPANDNQ         Y0, Y26, Y0
+	VMOVDQU64       Y0, (SI)(BX*4)
 
 noValues:
+	JMP coldDone
+
+cold:
+	LEAQ  (DI), DI
+	ANDL  $+127, DI
+	MOVQ  7232(SP), R8
+	CMPQ  R8, 7240(SP)
+	JNE   apart
+	VPXOR X0, X0, X0
+	MOVQ  7264(SP), R8
+	MOVQ  7232(SP), R9
+	MOVQ  R9, 7296(SP)
+	MOVQ  7232(SP), R9
+
+octet2:
+	MOVL            $0x00000000, R10
+	SUBQ            $+8, R9
+	CMOVQLT         R10, R9
+	LEAQ            (R9)(R9*1), R10
+	MOVQ            56(AX), R11
+	LEAQ            (R11)(R10*8), R10
+	MOVQ            7296(SP), R11
+	SUBQ            R9, R11
+	VMOVQ           R11, X1
+	MOVQ            R9, 7296(SP)
+	VPSLLD          X1, Y0, Y0
+	VPXOR           X1, X1, X1
+	LEAQ            (R10)(R8*8), R11
+	LEAQ            (R11)(R8*8), R11
+	MOVL            (CX)(DI*4), R12
+	MOVL            512(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      -64(R11)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -64(R11)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            (CX)(SI*4), R12
+	MOVL            512(CX)(SI*4), R13
+	LEAQ            (SI)(SI*1), R14
+	VBROADCASTI64X2 2560(CX)(R14*8), Z2
+	LEAQ            (SI)(SI*1), R14
+	VBROADCASTI64X2 4608(CX)(R14*8), Z3
+	VPANDQ.Z        (R10)(R12*8), Z2, K1, Z4
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z3, K1, Z4
+	VPANDQ.Z        64(R10)(R12*8), Z2, K2, Z2
+	VPTERNLOGQ      $0x78, 64(R10)(R13*8), Z3, K2, Z2
+	VPUNPCKLQDQ     Z2, Z4, Z3
+	VPUNPCKHQDQ     Z2, Z4, Z2
+	VPXORQ          Z2, Z3, Z2
+	VPOPCNTQ        Z2, Z2
+	VPSHRDQ         $0x08, Z2, Z1, Z1
+	MOVL            4(CX)(DI*4), R12
+	MOVL            516(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      -64(R11)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -64(R11)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            4(CX)(SI*4), R12
+	MOVL            516(CX)(SI*4), R13
+	LEAQ            (SI)(SI*1), R14
+	VBROADCASTI64X2 2624(CX)(R14*8), Z2
+	LEAQ            (SI)(SI*1), R14
+	VBROADCASTI64X2 4672(CX)(R14*8), Z3
+	VPANDQ.Z        (R10)(R12*8), Z2, K1, Z4
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z3, K1, Z4
+	VPANDQ.Z        64(R10)(R12*8), Z2, K2, Z2
+	VPTERNLOGQ      $0x78, 64(R10)(R13*8), Z3, K2, Z2
+	VPUNPCKLQDQ     Z2, Z4, Z3
+	VPUNPCKHQDQ     Z2, Z4, Z2
+	VPXORQ          Z2, Z3, Z2
+	VPOPCNTQ        Z2, Z2
+	VPSHRDQ         $0x08, Z2, Z1, Z1
+	MOVL            8(CX)(DI*4), R12
+	MOVL            520(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      -64(R11)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -64(R11)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            8(CX)(SI*4), R12
+	MOVL            520(CX)(SI*4), R13
+	LEAQ            (SI)(SI*1), R14
+	VBROADCASTI64X2 2576(CX)(R14*8), Z2
+	LEAQ            (SI)(SI*1), R14
+	VBROADCASTI64X2 4624(CX)(R14*8), Z3
+	VPANDQ.Z        (R10)(R12*8), Z2, K1, Z4
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z3, K1, Z4
+	VPANDQ.Z        64(R10)(R12*8), Z2, K2, Z2
+	VPTERNLOGQ      $0x78, 64(R10)(R13*8), Z3, K2, Z2
+	VPUNPCKLQDQ     Z2, Z4, Z3
+	VPUNPCKHQDQ     Z2, Z4, Z2
+	VPXORQ          Z2, Z3, Z2
+	VPOPCNTQ        Z2, Z2
+	VPSHRDQ         $0x08, Z2, Z1, Z1
+	MOVL            12(CX)(DI*4), R12
+	MOVL            524(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      -64(R11)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -64(R11)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            12(CX)(SI*4), R12
+	MOVL            524(CX)(SI*4), R13
+	LEAQ            (SI)(SI*1), R14
+	VBROADCASTI64X2 2640(CX)(R14*8), Z2
+	LEAQ            (SI)(SI*1), R14
+	VBROADCASTI64X2 4688(CX)(R14*8), Z3
+	VPANDQ.Z        (R10)(R12*8), Z2, K1, Z4
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z3, K1, Z4
+	VPANDQ.Z        64(R10)(R12*8), Z2, K2, Z2
+	VPTERNLOGQ      $0x78, 64(R10)(R13*8), Z3, K2, Z2
+	VPUNPCKLQDQ     Z2, Z4, Z3
+	VPUNPCKHQDQ     Z2, Z4, Z2
+	VPXORQ          Z2, Z3, Z2
+	VPOPCNTQ        Z2, Z2
+	VPSHRDQ         $0x08, Z2, Z1, Z1
+	MOVL            16(CX)(DI*4), R12
+	MOVL            528(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      -64(R11)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -64(R11)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            16(CX)(SI*4), R12
+	MOVL            528(CX)(SI*4), R13
+	LEAQ            (SI)(SI*1), R14
+	VBROADCASTI64X2 2592(CX)(R14*8), Z2
+	LEAQ            (SI)(SI*1), R14
+	VBROADCASTI64X2 4640(CX)(R14*8), Z3
+	VPANDQ.Z        (R10)(R12*8), Z2, K1, Z4
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z3, K1, Z4
+	VPANDQ.Z        64(R10)(R12*8), Z2, K2, Z2
+	VPTERNLOGQ      $0x78, 64(R10)(R13*8), Z3, K2, Z2
+	VPUNPCKLQDQ     Z2, Z4, Z3
+	VPUNPCKHQDQ     Z2, Z4, Z2
+	VPXORQ          Z2, Z3, Z2
+	VPOPCNTQ        Z2, Z2
+	VPSHRDQ         $0x08, Z2, Z1, Z1
+	MOVL            20(CX)(DI*4), R12
+	MOVL            532(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      -64(R11)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -64(R11)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            20(CX)(SI*4), R12
+	MOVL            532(CX)(SI*4), R13
+	LEAQ            (SI)(SI*1), R14
+	VBROADCASTI64X2 2656(CX)(R14*8), Z2
+	LEAQ            (SI)(SI*1), R14
+	VBROADCASTI64X2 4704(CX)(R14*8), Z3
+	VPANDQ.Z        (R10)(R12*8), Z2, K1, Z4
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z3, K1, Z4
+	VPANDQ.Z        64(R10)(R12*8), Z2, K2, Z2
+	VPTERNLOGQ      $0x78, 64(R10)(R13*8), Z3, K2, Z2
+	VPUNPCKLQDQ     Z2, Z4, Z3
+	VPUNPCKHQDQ     Z2, Z4, Z2
+	VPXORQ          Z2, Z3, Z2
+	VPOPCNTQ        Z2, Z2
+	VPSHRDQ         $0x08, Z2, Z1, Z1
+	MOVL            24(CX)(DI*4), R12
+	MOVL            536(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      -64(R11)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -64(R11)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            24(CX)(SI*4), R12
+	MOVL            536(CX)(SI*4), R13
+	LEAQ            (SI)(SI*1), R14
+	VBROADCASTI64X2 2608(CX)(R14*8), Z2
+	LEAQ            (SI)(SI*1), R14
+	VBROADCASTI64X2 4656(CX)(R14*8), Z3
+	VPANDQ.Z        (R10)(R12*8), Z2, K1, Z4
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z3, K1, Z4
+	VPANDQ.Z        64(R10)(R12*8), Z2, K2, Z2
+	VPTERNLOGQ      $0x78, 64(R10)(R13*8), Z3, K2, Z2
+	VPUNPCKLQDQ     Z2, Z4, Z3
+	VPUNPCKHQDQ     Z2, Z4, Z2
+	VPXORQ          Z2, Z3, Z2
+	VPOPCNTQ        Z2, Z2
+	VPSHRDQ         $0x08, Z2, Z1, Z1
+	MOVL            28(CX)(DI*4), R12
+	MOVL            540(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      -64(R11)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -64(R11)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            28(CX)(SI*4), R11
+	MOVL            540(CX)(SI*4), R12
+	LEAQ            (SI)(SI*1), R13
+	VBROADCASTI64X2 2672(CX)(R13*8), Z2
+	LEAQ            (SI)(SI*1), R13
+	VBROADCASTI64X2 4720(CX)(R13*8), Z3
+	VPANDQ.Z        (R10)(R11*8), Z2, K1, Z4
+	VPTERNLOGQ      $0x78, (R10)(R12*8), Z3, K1, Z4
+	VPANDQ.Z        64(R10)(R11*8), Z2, K2, Z2
+	VPTERNLOGQ      $0x78, 64(R10)(R12*8), Z3, K2, Z2
+	VPUNPCKLQDQ     Z2, Z4, Z3
+	VPUNPCKHQDQ     Z2, Z4, Z2
+	VPXORQ          Z2, Z3, Z2
+	VPOPCNTQ        Z2, Z2
+	VPSHRDQ         $0x08, Z2, Z1, Z1
+	VPERMB          Z1, Z16, Z1
+	VGF2P8AFFINEQB  $0x00, Z1, Z21, Z1
+	VPMOVQD         Z1, Y1
+	VPOR            Y1, Y0, Y0
+	CMPQ            R9, $+0
+	JHI             octet2
+	VPXORQ          6656(CX)(SI*4), Y0, Y1
+	VPTESTNMD       1024(CX)(SI*4), Y1, K3
+	KMOVB           K3, SI
+	MOVQ            BX, DI
+	SHRQ            $0x03, DI
+	MOVQ            found_base+56(FP), R8
+	MOVB            SI, (R8)(DI*1)
+	MOVQ            values_base+32(FP), SI
+	TESTQ           SI, SI
+	JZ              noValues2
+	VPMOVM2D        K3, Y1
+	VPANDQ          Y1, Y0, Y0
+	VPANDNQ         Y0, Y26, Y0
+	VMOVDQU64       Y0, (SI)(BX*4)
+
+noValues2:
+	JMP apartDone
+
+apart:
+	VPXOR X0, X0, X0
+	MOVQ  7264(SP), R8
+	MOVQ  7232(SP), R9
+	MOVQ  R9, 7304(SP)
+	MOVQ  7232(SP), R9
+
+octet3:
+	MOVL            $0x00000000, R10
+	SUBQ            $+8, R9
+	CMOVQLT         R10, R9
+	LEAQ            (R9)(R9*1), R10
+	MOVQ            56(AX), R11
+	LEAQ            (R11)(R10*8), R10
+	MOVQ            7304(SP), R11
+	SUBQ            R9, R11
+	VMOVQ           R11, X1
+	MOVQ            R9, 7304(SP)
+	VPSLLD          X1, Y0, Y0
+	VPXOR           X1, X1, X1
+	LEAQ            (R10)(R8*8), R11
+	LEAQ            (R11)(R8*8), R11
+	MOVL            (CX)(DI*4), R12
+	MOVL            512(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      -64(R11)(R12*8)
+	PREFETCHT0      -1(R11)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -64(R11)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            (CX)(SI*4), R12
+	MOVL            512(CX)(SI*4), R13
+	LEAQ            (SI)(SI*1), R14
+	VBROADCASTI64X2 2560(CX)(R14*8), Z2
+	LEAQ            (SI)(SI*1), R14
+	VBROADCASTI64X2 4608(CX)(R14*8), Z3
+	VPANDQ.Z        (R10)(R12*8), Z2, K1, Z4
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z3, K1, Z4
+	VPANDQ.Z        64(R10)(R12*8), Z2, K2, Z2
+	VPTERNLOGQ      $0x78, 64(R10)(R13*8), Z3, K2, Z2
+	VPUNPCKLQDQ     Z2, Z4, Z3
+	VPUNPCKHQDQ     Z2, Z4, Z2
+	VPXORQ          Z2, Z3, Z2
+	VPOPCNTQ        Z2, Z2
+	VPSHRDQ         $0x08, Z2, Z1, Z1
+	MOVL            4(CX)(DI*4), R12
+	MOVL            516(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      -64(R11)(R12*8)
+	PREFETCHT0      -1(R11)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -64(R11)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            4(CX)(SI*4), R12
+	MOVL            516(CX)(SI*4), R13
+	LEAQ            (SI)(SI*1), R14
+	VBROADCASTI64X2 2624(CX)(R14*8), Z2
+	LEAQ            (SI)(SI*1), R14
+	VBROADCASTI64X2 4672(CX)(R14*8), Z3
+	VPANDQ.Z        (R10)(R12*8), Z2, K1, Z4
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z3, K1, Z4
+	VPANDQ.Z        64(R10)(R12*8), Z2, K2, Z2
+	VPTERNLOGQ      $0x78, 64(R10)(R13*8), Z3, K2, Z2
+	VPUNPCKLQDQ     Z2, Z4, Z3
+	VPUNPCKHQDQ     Z2, Z4, Z2
+	VPXORQ          Z2, Z3, Z2
+	VPOPCNTQ        Z2, Z2
+	VPSHRDQ         $0x08, Z2, Z1, Z1
+	MOVL            8(CX)(DI*4), R12
+	MOVL            520(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      -64(R11)(R12*8)
+	PREFETCHT0      -1(R11)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -64(R11)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            8(CX)(SI*4), R12
+	MOVL            520(CX)(SI*4), R13
+	LEAQ            (SI)(SI*1), R14
+	VBROADCASTI64X2 2576(CX)(R14*8), Z2
+	LEAQ            (SI)(SI*1), R14
+	VBROADCASTI64X2 4624(CX)(R14*8), Z3
+	VPANDQ.Z        (R10)(R12*8), Z2, K1, Z4
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z3, K1, Z4
+	VPANDQ.Z        64(R10)(R12*8), Z2, K2, Z2
+	VPTERNLOGQ      $0x78, 64(R10)(R13*8), Z3, K2, Z2
+	VPUNPCKLQDQ     Z2, Z4, Z3
+	VPUNPCKHQDQ     Z2, Z4, Z2
+	VPXORQ          Z2, Z3, Z2
+	VPOPCNTQ        Z2, Z2
+	VPSHRDQ         $0x08, Z2, Z1, Z1
+	MOVL            12(CX)(DI*4), R12
+	MOVL            524(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      -64(R11)(R12*8)
+	PREFETCHT0      -1(R11)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -64(R11)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            12(CX)(SI*4), R12
+	MOVL            524(CX)(SI*4), R13
+	LEAQ            (SI)(SI*1), R14
+	VBROADCASTI64X2 2640(CX)(R14*8), Z2
+	LEAQ            (SI)(SI*1), R14
+	VBROADCASTI64X2 4688(CX)(R14*8), Z3
+	VPANDQ.Z        (R10)(R12*8), Z2, K1, Z4
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z3, K1, Z4
+	VPANDQ.Z        64(R10)(R12*8), Z2, K2, Z2
+	VPTERNLOGQ      $0x78, 64(R10)(R13*8), Z3, K2, Z2
+	VPUNPCKLQDQ     Z2, Z4, Z3
+	VPUNPCKHQDQ     Z2, Z4, Z2
+	VPXORQ          Z2, Z3, Z2
+	VPOPCNTQ        Z2, Z2
+	VPSHRDQ         $0x08, Z2, Z1, Z1
+	MOVL            16(CX)(DI*4), R12
+	MOVL            528(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      -64(R11)(R12*8)
+	PREFETCHT0      -1(R11)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -64(R11)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            16(CX)(SI*4), R12
+	MOVL            528(CX)(SI*4), R13
+	LEAQ            (SI)(SI*1), R14
+	VBROADCASTI64X2 2592(CX)(R14*8), Z2
+	LEAQ            (SI)(SI*1), R14
+	VBROADCASTI64X2 4640(CX)(R14*8), Z3
+	VPANDQ.Z        (R10)(R12*8), Z2, K1, Z4
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z3, K1, Z4
+	VPANDQ.Z        64(R10)(R12*8), Z2, K2, Z2
+	VPTERNLOGQ      $0x78, 64(R10)(R13*8), Z3, K2, Z2
+	VPUNPCKLQDQ     Z2, Z4, Z3
+	VPUNPCKHQDQ     Z2, Z4, Z2
+	VPXORQ          Z2, Z3, Z2
+	VPOPCNTQ        Z2, Z2
+	VPSHRDQ         $0x08, Z2, Z1, Z1
+	MOVL            20(CX)(DI*4), R12
+	MOVL            532(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      -64(R11)(R12*8)
+	PREFETCHT0      -1(R11)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -64(R11)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            20(CX)(SI*4), R12
+	MOVL            532(CX)(SI*4), R13
+	LEAQ            (SI)(SI*1), R14
+	VBROADCASTI64X2 2656(CX)(R14*8), Z2
+	LEAQ            (SI)(SI*1), R14
+	VBROADCASTI64X2 4704(CX)(R14*8), Z3
+	VPANDQ.Z        (R10)(R12*8), Z2, K1, Z4
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z3, K1, Z4
+	VPANDQ.Z        64(R10)(R12*8), Z2, K2, Z2
+	VPTERNLOGQ      $0x78, 64(R10)(R13*8), Z3, K2, Z2
+	VPUNPCKLQDQ     Z2, Z4, Z3
+	VPUNPCKHQDQ     Z2, Z4, Z2
+	VPXORQ          Z2, Z3, Z2
+	VPOPCNTQ        Z2, Z2
+	VPSHRDQ         $0x08, Z2, Z1, Z1
+	MOVL            24(CX)(DI*4), R12
+	MOVL            536(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      -64(R11)(R12*8)
+	PREFETCHT0      -1(R11)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -64(R11)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            24(CX)(SI*4), R12
+	MOVL            536(CX)(SI*4), R13
+	LEAQ            (SI)(SI*1), R14
+	VBROADCASTI64X2 2608(CX)(R14*8), Z2
+	LEAQ            (SI)(SI*1), R14
+	VBROADCASTI64X2 4656(CX)(R14*8), Z3
+	VPANDQ.Z        (R10)(R12*8), Z2, K1, Z4
+	VPTERNLOGQ      $0x78, (R10)(R13*8), Z3, K1, Z4
+	VPANDQ.Z        64(R10)(R12*8), Z2, K2, Z2
+	VPTERNLOGQ      $0x78, 64(R10)(R13*8), Z3, K2, Z2
+	VPUNPCKLQDQ     Z2, Z4, Z3
+	VPUNPCKHQDQ     Z2, Z4, Z2
+	VPXORQ          Z2, Z3, Z2
+	VPOPCNTQ        Z2, Z2
+	VPSHRDQ         $0x08, Z2, Z1, Z1
+	MOVL            28(CX)(DI*4), R12
+	MOVL            540(CX)(DI*4), R13
+	PREFETCHT0      (R10)(R12*8)
+	PREFETCHT0      -64(R11)(R12*8)
+	PREFETCHT0      -1(R11)(R12*8)
+	PREFETCHT0      (R10)(R13*8)
+	PREFETCHT0      -64(R11)(R13*8)
+	PREFETCHT0      -1(R11)(R13*8)
+	MOVL            28(CX)(SI*4), R11
+	MOVL            540(CX)(SI*4), R12
+	LEAQ            (SI)(SI*1), R13
+	VBROADCASTI64X2 2672(CX)(R13*8), Z2
+	LEAQ            (SI)(SI*1), R13
+	VBROADCASTI64X2 4720(CX)(R13*8), Z3
+	VPANDQ.Z        (R10)(R11*8), Z2, K1, Z4
+	VPTERNLOGQ      $0x78, (R10)(R12*8), Z3, K1, Z4
+	VPANDQ.Z        64(R10)(R11*8), Z2, K2, Z2
+	VPTERNLOGQ      $0x78, 64(R10)(R12*8), Z3, K2, Z2
+	VPUNPCKLQDQ     Z2, Z4, Z3
+	VPUNPCKHQDQ     Z2, Z4, Z2
+	VPXORQ          Z2, Z3, Z2
+	VPOPCNTQ        Z2, Z2
+	VPSHRDQ         $0x08, Z2, Z1, Z1
+	VPERMB          Z1, Z16, Z1
+	VGF2P8AFFINEQB  $0x00, Z1, Z21, Z1
+	VPMOVQD         Z1, Y1
+	VPOR            Y1, Y0, Y0
+	CMPQ            R9, $+0
+	JHI             octet3
+	VPXORQ          6656(CX)(SI*4), Y0, Y1
+	VPTESTNMD       1024(CX)(SI*4), Y1, K3
+	KMOVB           K3, SI
+	MOVQ            BX, DI
+	SHRQ            $0x03, DI
+	MOVQ            found_base+56(FP), R8
+	MOVB            SI, (R8)(DI*1)
+	MOVQ            values_base+32(FP), SI
+	TESTQ           SI, SI
+	JZ              noValues3
+	VPMOVM2D        K3, Y1
+	VPANDQ          Y1, Y0, Y0
+	VPANDNQ         Y0, Y26, Y0
+	VMOVDQU64       Y0, (SI)(BX*4)
+
+noValues3:
+apartDone:
+coldDone:
 probed:
 	ADDQ $+8, DX
-	CMPQ DX, 3672(SP)
+	CMPQ DX, 7280(SP)
 	JLT  turn
+	JMP  unpinned
+
+pin:
+	VPBROADCASTQ (AX), Z31
+	VPBROADCASTQ table1<>+0(SB), Z30
+	VPBROADCASTQ table4<>+0(SB), Z29
+	VPBROADCASTQ 8(AX), Z28
+	VPBROADCASTD 7240(SP), Z27
+	VPBROADCASTD 7256(SP), Z26
+	VPBROADCASTD 140(AX), Z25
+	VPBROADCASTD table36<>+0(SB), Z24
+	VPBROADCASTQ table35<>+0(SB), Z23
+	VPBROADCASTQ table46<>+0(SB), Z22
+	VPBROADCASTQ table36<>+0(SB), Z21
+	VPBROADCASTD 7248(SP), Z20
+	VPBROADCASTQ table105<>+0(SB), Z19
+	VPBROADCASTQ table43<>+0(SB), Z18
+	VPBROADCASTQ table106<>+0(SB), Z17
+	VMOVDQU64    table154<>+0(SB), Z16
+	JMP          pinned
+
+unpinned:
 	VZEROUPPER
 	RET
 
-DATA table151<>+0(SB)/8, $0x3828180830201000
-DATA table151<>+8(SB)/8, $0x3929190931211101
-DATA table151<>+16(SB)/8, $0x3a2a1a0a32221202
-DATA table151<>+24(SB)/8, $0x3b2b1b0b33231303
-DATA table151<>+32(SB)/8, $0x3c2c1c0c34241404
-DATA table151<>+40(SB)/8, $0x3d2d1d0d35251505
-DATA table151<>+48(SB)/8, $0x3e2e1e0e36261606
-DATA table151<>+56(SB)/8, $0x3f2f1f0f37271707
-GLOBL table151<>(SB), RODATA|NOPTR, $64
+DATA table154<>+0(SB)/8, $0x0010203008182838
+DATA table154<>+8(SB)/8, $0x0111213109192939
+DATA table154<>+16(SB)/8, $0x021222320a1a2a3a
+DATA table154<>+24(SB)/8, $0x031323330b1b2b3b
+DATA table154<>+32(SB)/8, $0x041424340c1c2c3c
+DATA table154<>+40(SB)/8, $0x051525350d1d2d3d
+DATA table154<>+48(SB)/8, $0x061626360e1e2e3e
+DATA table154<>+56(SB)/8, $0x071727370f1f2f3f
+GLOBL table154<>(SB), RODATA|NOPTR, $64
 
 // func probe(t *Table, key uint64) (value uint32, ok bool)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VPOPCNTDQ, BMI, BMI2, CMOV, POPCNT
 TEXT ·probe(SB), NOSPLIT, $0-21
 	MOVQ         t+0(FP), AX
-	MOVBLZX      145(AX), CX
-	CMPB         CL, $0x12
-	JNE          otherRoute
-	MOVQ         key+8(FP), CX
-	MOVL         $0x00000021, DX
-	ADDQ         (AX), CX
-	SHRXQ        DX, CX, BX
-	XORQ         BX, CX
-	IMULQ        table1<>+0(SB), CX
-	SHRXQ        DX, CX, BX
-	XORQ         BX, CX
-	IMULQ        table4<>+0(SB), CX
-	SHRXQ        DX, CX, DX
-	XORQ         DX, CX
-	MOVQ         8(AX), DX
-	MULXQ        CX, DX, DX
-	IMULQ        table35<>+0(SB), CX
-	ORQ          $+1, CX
-	MOVBLZX      141(AX), BX
-	MOVQ         48(AX), AX
-	MOVQ         DX, SI
-	LEAQ         63(DX), DI
-	SHRQ         $0x06, SI
-	IMULQ        BX, SI
-	SHRQ         $0x06, DI
-	IMULQ        BX, DI
-	SHLXQ        DX, CX, R8
-	SHRQ         $0x01, CX
-	ANDNQ        table90<>+0(SB), DX, DX
-	SHRXQ        DX, CX, DX
-	VMOVQ        R8, X0
-	VPBROADCASTQ X0, Y0
-	VMOVQ        DX, X1
-	VPBROADCASTQ X1, Y1
-	LEAQ         (AX)(BX*8), CX
-	VPAND        (AX)(SI*8), Y0, Y2
-	VPAND        (AX)(DI*8), Y1, Y3
-	VPXOR        Y3, Y2, Y2
-	VPAND        -32(CX)(SI*8), Y0, Y0
-	VPAND        -32(CX)(DI*8), Y1, Y1
-	VPXOR        Y1, Y0, Y0
-	VSHUFPS      $0x88, Y0, Y2, Y1
-	VSHUFPS      $0xdd, Y0, Y2, Y0
-	VPXOR        Y0, Y1, Y0
-	VPSRLW       $0x04, Y0, Y1
-	VPXOR        Y1, Y0, Y0
-	VPAND        table97<>+0(SB), Y0, Y0
-	VMOVDQU      table152<>+0(SB), Y1
-	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table153<>+0(SB), Y0, Y0
-	VMOVMSKPS    Y0, AX
-	TESTL        AX, AX
-	SETEQ        ok+20(FP)
-	MOVL         $0x00000000, value+16(FP)
-	VZEROUPPER
-	RET
-
-otherRoute:
+	MOVBLZX      153(AX), CX
 	CMPB         CL, $0x13
-	JNE          otherRoute2
-	MOVQ         key+8(FP), CX
-	MOVL         $0x00000021, DX
-	ADDQ         (AX), CX
-	SHRXQ        DX, CX, BX
-	XORQ         BX, CX
-	IMULQ        table1<>+0(SB), CX
-	SHRXQ        DX, CX, BX
-	XORQ         BX, CX
-	IMULQ        table4<>+0(SB), CX
-	SHRXQ        DX, CX, DX
-	XORQ         DX, CX
-	MOVQ         8(AX), DX
-	MULXQ        CX, DX, DX
-	IMULQ        table35<>+0(SB), CX
-	ORQ          $+1, CX
-	MOVBLZX      141(AX), BX
-	MOVQ         48(AX), AX
-	MOVQ         DX, SI
-	LEAQ         63(DX), DI
-	SHRQ         $0x06, SI
-	IMULQ        BX, SI
-	SHRQ         $0x06, DI
-	IMULQ        BX, DI
-	SHLXQ        DX, CX, R8
-	SHRQ         $0x01, CX
-	ANDNQ        table90<>+0(SB), DX, DX
-	SHRXQ        DX, CX, DX
-	VPBROADCASTQ R8, Z0
-	VPBROADCASTQ DX, Z1
-	VPBROADCASTQ table36<>+0(SB), Z2
-	MOVL         $0x0000ffff, CX
-	BZHIL        BX, CX, CX
-	KMOVW        CX, K1
-	VPANDQ.Z     (AX)(SI*8), Z0, K1, Z0
-	VPTERNLOGQ   $0x78, (AX)(DI*8), Z1, K1, Z0
-	VPOPCNTQ     Z0, Z0
-	VPTESTMQ     Z2, Z0, K1
-	KORTESTB     K1, K1
-	SETEQ        ok+20(FP)
-	MOVL         $0x00000000, value+16(FP)
-	VZEROUPPER
-	RET
-
-otherRoute2:
-	CMPB         CL, $0x32
-	JNE          otherRoute3
-	MOVQ         key+8(FP), CX
-	MOVL         $0x00000021, DX
-	ADDQ         (AX), CX
-	SHRXQ        DX, CX, BX
-	XORQ         BX, CX
-	IMULQ        table1<>+0(SB), CX
-	SHRXQ        DX, CX, BX
-	XORQ         BX, CX
-	IMULQ        table4<>+0(SB), CX
-	SHRXQ        DX, CX, DX
-	XORQ         DX, CX
-	MOVQ         8(AX), DX
-	MULXQ        CX, DX, DX
-	IMULQ        table35<>+0(SB), CX
-	ORQ          $+1, CX
-	MOVBLZX      141(AX), BX
-	MOVL         132(AX), SI
-	MOVQ         48(AX), AX
-	IMUL3Q       $-8, SI, DI
-	LEAQ         (AX)(DI*1), R8
-	SHLQ         $0x06, SI
-	MOVQ         BX, DI
-	CMPQ         DX, SI
-	CMOVQCS      AX, R8
-	SBBQ         $+0, DI
-	MOVQ         DX, AX
-	LEAQ         63(DX), R9
-	SHRQ         $0x06, AX
-	IMULQ        DI, AX
-	SHRQ         $0x06, R9
-	IMULQ        DI, R9
-	SHLXQ        DX, CX, DI
-	SHRQ         $0x01, CX
-	ANDNQ        table90<>+0(SB), DX, R10
-	SHRXQ        R10, CX, R10
-	VMOVQ        DI, X0
-	VPBROADCASTQ X0, Y0
-	VMOVQ        R10, X1
-	VPBROADCASTQ X1, Y1
-	LEAQ         (R8)(BX*8), CX
-	VPAND        (R8)(AX*8), Y0, Y2
-	VPAND        (R8)(R9*8), Y1, Y3
-	VPXOR        Y3, Y2, Y2
-	VPAND        -32(CX)(AX*8), Y0, Y0
-	VPAND        -32(CX)(R9*8), Y1, Y1
-	VPXOR        Y1, Y0, Y0
-	VSHUFPS      $0x88, Y0, Y2, Y1
-	VSHUFPS      $0xdd, Y0, Y2, Y0
-	VPXOR        Y0, Y1, Y0
-	VPSRLW       $0x04, Y0, Y1
-	VPXOR        Y1, Y0, Y0
-	VPAND        table97<>+0(SB), Y0, Y0
-	VMOVDQU      table152<>+0(SB), Y1
-	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table153<>+0(SB), Y0, Y0
-	VMOVMSKPS    Y0, AX
-	LEAQ         table154<>+0(SB), CX
-	MOVBLZX      (CX)(BX*1), CX
-	CMPQ         DX, SI
-	CMOVLCC      table112<>+0(SB), CX
-	TESTL        CX, AX
-	SETEQ        ok+20(FP)
-	MOVL         $0x00000000, value+16(FP)
-	VZEROUPPER
-	RET
-
-otherRoute3:
+	JEQ          commonHomogeneousAVX512
+	CMPB         CL, $0x12
+	JEQ          commonHomogeneousAVX2
 	CMPB         CL, $0x33
-	JNE          otherRoute4
-	MOVQ         key+8(FP), CX
-	MOVL         $0x00000021, DX
-	ADDQ         (AX), CX
-	SHRXQ        DX, CX, BX
-	XORQ         BX, CX
-	IMULQ        table1<>+0(SB), CX
-	SHRXQ        DX, CX, BX
-	XORQ         BX, CX
-	IMULQ        table4<>+0(SB), CX
-	SHRXQ        DX, CX, DX
-	XORQ         DX, CX
-	MOVQ         8(AX), DX
-	MULXQ        CX, DX, DX
-	IMULQ        table35<>+0(SB), CX
-	ORQ          $+1, CX
-	MOVBLZX      141(AX), BX
-	MOVL         132(AX), SI
-	MOVQ         48(AX), AX
-	IMUL3Q       $-8, SI, DI
-	LEAQ         (AX)(DI*1), R8
-	SHLQ         $0x06, SI
-	MOVQ         BX, DI
-	CMPQ         DX, SI
-	CMOVQCS      AX, R8
-	SBBQ         $+0, DI
-	MOVQ         DX, AX
-	LEAQ         63(DX), R9
-	SHRQ         $0x06, AX
-	IMULQ        DI, AX
-	SHRQ         $0x06, R9
-	IMULQ        DI, R9
-	SHLXQ        DX, CX, DI
-	SHRQ         $0x01, CX
-	ANDNQ        table90<>+0(SB), DX, R10
-	SHRXQ        R10, CX, R10
-	VPBROADCASTQ DI, Z0
-	VPBROADCASTQ R10, Z1
-	MOVQ         BX, CX
-	CMPQ         DX, SI
-	SBBQ         $+0, CX
-	VPBROADCASTQ table36<>+0(SB), Z2
-	MOVL         $0x0000ffff, DX
-	BZHIL        CX, DX, DX
-	KMOVW        DX, K1
-	VPANDQ.Z     (R8)(AX*8), Z0, K1, Z0
-	VPTERNLOGQ   $0x78, (R8)(R9*8), Z1, K1, Z0
-	VPOPCNTQ     Z0, Z0
-	VPTESTMQ     Z2, Z0, K1
-	KORTESTB     K1, K1
-	SETEQ        ok+20(FP)
-	MOVL         $0x00000000, value+16(FP)
-	VZEROUPPER
-	RET
-
-otherRoute4:
-	CMPB         144(AX), $0x00
+	JEQ          commonHomogeneousAVX5122
+	CMPB         CL, $0x32
+	JEQ          commonHomogeneousAVX22
+	CMPB         CL, $0x53
+	JEQ          commonFittedAVX512
+	CMPB         CL, $0x52
+	JEQ          commonFittedAVX2
+	CMPB         CL, $0x73
+	JEQ          commonFittedAVX5122
+	CMPB         CL, $0x72
+	JEQ          commonFittedAVX22
+	CMPB         152(AX), $0x00
 	JEQ          portable
 	TESTB        $0x01, 21(AX)
 	JNZ          wide
@@ -12867,9 +16589,9 @@ otherRoute4:
 	MULXQ        CX, DX, DX
 	IMULQ        table35<>+0(SB), CX
 	ORQ          $+1, CX
-	MOVBLZX      141(AX), BX
-	MOVL         132(AX), SI
-	MOVQ         48(AX), DI
+	MOVBLZX      149(AX), BX
+	MOVL         140(AX), SI
+	MOVQ         56(AX), DI
 	IMUL3Q       $-8, SI, R8
 	LEAQ         (DI)(R8*1), R9
 	SHLQ         $0x06, SI
@@ -12883,11 +16605,11 @@ otherRoute4:
 	IMULQ        R8, DI
 	SHRQ         $0x06, R10
 	IMULQ        R8, R10
-	CMPB         144(AX), $0x02
+	CMPB         152(AX), $0x02
 	JNE          avx512
 	SHLXQ        DX, CX, AX
 	SHRQ         $0x01, CX
-	ANDNQ        table90<>+0(SB), DX, R8
+	ANDNQ        table91<>+0(SB), DX, R8
 	SHRXQ        R8, CX, R8
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -12917,9 +16639,9 @@ otherRoute4:
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
 	VPAND        table97<>+0(SB), Y0, Y0
-	VMOVDQU      table152<>+0(SB), Y1
+	VMOVDQU      table156<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table153<>+0(SB), Y0, Y0
+	VPMULLD      table157<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, CX
 	BZHIL        AX, CX, CX
 	SETEQ        ok+20(FP)
@@ -12928,11 +16650,37 @@ otherRoute4:
 	RET
 
 many:
-	MOVQ BX, AX
-	CMPQ DX, SI
-	SBBQ $+0, AX
-	MOVL $0x00000000, CX
-	MOVQ BX, DX
+	MOVQ      BX, AX
+	CMPQ      DX, SI
+	SBBQ      $+0, AX
+	MOVL      $0x00000008, CX
+	LEAQ      table155<>+0(SB), DX
+	IMUL3Q    $+32, CX, SI
+	VMOVDQU   -128(DX)(SI*1), Y2
+	LEAQ      (R9)(CX*8), CX
+	VPAND     (R9)(DI*8), Y0, Y3
+	VPAND     (R9)(R10*8), Y1, Y4
+	VPXOR     Y4, Y3, Y3
+	VPAND     -32(CX)(DI*8), Y0, Y4
+	VPAND     -32(CX)(R10*8), Y1, Y5
+	VPXOR     Y5, Y4, Y4
+	VSHUFPS   $0x88, Y4, Y3, Y5
+	VSHUFPS   $0xdd, Y4, Y3, Y3
+	VPXOR     Y3, Y5, Y3
+	VPERMD    Y3, Y2, Y2
+	VPSRLW    $0x04, Y2, Y3
+	VPXOR     Y3, Y2, Y2
+	VPAND     table97<>+0(SB), Y2, Y2
+	VMOVDQU   table156<>+0(SB), Y3
+	VPSHUFB   Y2, Y3, Y2
+	VPMULLD   table157<>+0(SB), Y2, Y2
+	VMOVMSKPS Y2, CX
+
+	// The first octet turns away nearly every absent key, unless it holds a value.
+	MOVL  CX, DX
+	TESTB DL, DL
+	JNZ   absent
+	MOVQ  BX, DX
 
 octet:
 	MOVL      $0x00000000, BX
@@ -12957,17 +16705,23 @@ octet:
 	VPSRLW    $0x04, Y2, Y3
 	VPXOR     Y3, Y2, Y2
 	VPAND     table97<>+0(SB), Y2, Y2
-	VMOVDQU   table152<>+0(SB), Y3
+	VMOVDQU   table156<>+0(SB), Y3
 	VPSHUFB   Y2, Y3, Y2
-	VPMULLD   table153<>+0(SB), Y2, Y2
+	VPMULLD   table157<>+0(SB), Y2, Y2
 	VMOVMSKPS Y2, BX
 	SHLXL     DX, BX, BX
 	ORL       BX, CX
-	TESTQ     DX, DX
-	JNZ       octet
+	CMPQ      DX, $+8
+	JHI       octet
 	BZHIL     AX, CX, CX
 	SETEQ     ok+20(FP)
 	MOVL      $0x00000000, value+16(FP)
+	VZEROUPPER
+	RET
+
+absent:
+	SETEQ ok+20(FP)
+	MOVL  $0x00000000, value+16(FP)
 	VZEROUPPER
 	RET
 
@@ -13001,7 +16755,7 @@ column:
 avx512:
 	SHLXQ        DX, CX, AX
 	SHRQ         $0x01, CX
-	ANDNQ        table90<>+0(SB), DX, R8
+	ANDNQ        table91<>+0(SB), DX, R8
 	SHRXQ        R8, CX, R8
 	VPBROADCASTQ AX, Z0
 	VPBROADCASTQ R8, Z1
@@ -13026,11 +16780,25 @@ avx512:
 	RET
 
 many2:
-	MOVQ BX, AX
-	CMPQ DX, SI
-	SBBQ $+0, AX
-	MOVL $0x00000000, CX
-	MOVQ BX, DX
+	MOVQ         BX, AX
+	CMPQ         DX, SI
+	SBBQ         $+0, AX
+	MOVL         $0x00000008, CX
+	MOVL         $0x0000ffff, DX
+	BZHIL        CX, DX, DX
+	KMOVW        DX, K1
+	VPANDQ.Z     (R9)(DI*8), Z0, K1, Z2
+	VPTERNLOGQ   $0x78, (R9)(R10*8), Z1, K1, Z2
+	VPOPCNTQ     Z2, Z2
+	VPBROADCASTQ table36<>+0(SB), Z3
+	VPTESTMQ     Z3, Z2, K1
+	KMOVB        K1, CX
+
+	// The first octet turns away nearly every absent key, unless it holds a value.
+	MOVL  CX, DX
+	TESTB DL, DL
+	JNZ   absent2
+	MOVQ  BX, DX
 
 octet2:
 	MOVL         $0x00000000, BX
@@ -13049,91 +16817,94 @@ octet2:
 	KMOVB        K1, BX
 	SHLXL        DX, BX, BX
 	ORL          BX, CX
-	TESTQ        DX, DX
-	JNZ          octet2
+	CMPQ         DX, $+8
+	JHI          octet2
 	BZHIL        AX, CX, CX
 	SETEQ        ok+20(FP)
 	MOVL         $0x00000000, value+16(FP)
 	VZEROUPPER
 	RET
+
+absent2:
+	SETEQ ok+20(FP)
+	MOVL  $0x00000000, value+16(FP)
+	VZEROUPPER
+	RET
 	JMP bentDone
 
 bent:
-	MOVQ         key+8(FP), CX
-	MOVL         $0x00000021, DX
-	ADDQ         (AX), CX
-	SHRXQ        DX, CX, BX
-	XORQ         BX, CX
-	IMULQ        table1<>+0(SB), CX
-	SHRXQ        DX, CX, BX
-	XORQ         BX, CX
-	IMULQ        table4<>+0(SB), CX
-	SHRXQ        DX, CX, DX
-	XORQ         DX, CX
+	MOVQ    key+8(FP), CX
+	MOVL    $0x00000021, DX
+	ADDQ    (AX), CX
+	SHRXQ   DX, CX, BX
+	XORQ    BX, CX
+	IMULQ   table1<>+0(SB), CX
+	SHRXQ   DX, CX, BX
+	XORQ    BX, CX
+	IMULQ   table4<>+0(SB), CX
+	SHRXQ   DX, CX, DX
+	XORQ    DX, CX
+	MOVQ    CX, DX
+	MULXQ   40(AX), DX, DX
+	MOVQ    DX, BX
+	IMULQ   32(AX), BX
+	MOVWLZX DX, SI
+	SHRQ    $0x10, DX
+	MOVQ    80(AX), DI
+	MOVL    (DI)(DX*4), R8
+	MOVL    4(DI)(DX*4), DX
+	SUBL    R8, DX
+	SHLQ    $0x06, DX
+	LEAQ    -15(DX), DI
+	IMULQ   SI, DI
+	MOVWLZX BX, SI
+	SHRQ    $0x10, BX
+	MOVQ    104(AX), R10
+	MOVBQSX (R10)(BX*1), R9
+	MOVBQSX 1(R10)(BX*1), BX
+	SUBQ    R9, BX
+	IMULQ   SI, BX
+	SHLQ    $0x12, R9
+	LEAQ    -1572864(DI)(R9*1), DI
+	LEAQ    (DI)(BX*4), DI
+	SARQ    $0x10, DI
+	SUBQ    $+64, DX
+	CMPQ    DI, DX
+	JHI     clamp
+
+clampDone:
+	SHLQ $0x06, R8
+	ADDQ R8, DI
+	CMPQ DI, 8(AX)
+	JCC  damaged
+
+damagedDone:
 	MOVQ         CX, DX
-	MULXQ        32(AX), BX, DX
-	SHRQ         $0x30, BX
-	MOVQ         72(AX), SI
-	MOVL         (SI)(DX*4), DI
-	MOVL         4(SI)(DX*4), SI
-	MOVL         24(AX), R8
-	IMULQ        R8, DX
-	IMULL        BX, R8
-	ADDQ         96(AX), DX
-	MOVL         R8, R9
-	SHRL         $0x10, R9
-	MOVBLSX      (DX)(R9*1), R10
-	MOVBLSX      1(DX)(R9*1), DX
-	MOVWLZX      R8, R8
-	SUBL         R10, DX
-	IMULL        R8, DX
-	SHLL         $0x10, R10
-	ADDL         R10, DX
-	SUBL         DI, SI
-	SHLL         $0x06, SI
-	LEAQ         -15(SI), R8
-	SUBL         $+64, SI
-	IMULL        BX, R8
-	SHRL         $0x02, R8
-	ADDL         DX, R8
-	SARL         $0x0e, R8
-	MOVL         $0x00000000, DX
-	SUBL         $+24, R8
-	CMOVLLT      DX, R8
-	CMPQ         R8, SI
-	CMOVQHI      SI, R8
-	SHLQ         $0x06, DI
-	ADDQ         DI, R8
-	MOVQ         8(AX), DX
-	DECQ         DX
-	CMPQ         R8, DX
-	CMOVQHI      DX, R8
-	MOVQ         CX, DX
-	IMULQ        table41<>+0(SB), DX
+	IMULQ        table42<>+0(SB), DX
 	SHRQ         $0x20, DX
 	IMULQ        table35<>+0(SB), CX
 	ORQ          $+1, CX
-	MOVBLZX      141(AX), BX
-	MOVL         132(AX), SI
-	MOVQ         48(AX), DI
+	MOVBLZX      149(AX), BX
+	MOVL         140(AX), SI
+	MOVQ         56(AX), R8
 	IMUL3Q       $-8, SI, R9
-	LEAQ         (DI)(R9*1), R10
+	LEAQ         (R8)(R9*1), R10
 	SHLQ         $0x06, SI
 	MOVQ         BX, R9
-	CMPQ         R8, SI
-	CMOVQCS      DI, R10
+	CMPQ         DI, SI
+	CMOVQCS      R8, R10
 	SBBQ         $+0, R9
-	MOVQ         R8, DI
-	LEAQ         63(R8), R11
-	SHRQ         $0x06, DI
-	IMULQ        R9, DI
+	MOVQ         DI, R8
+	LEAQ         63(DI), R11
+	SHRQ         $0x06, R8
+	IMULQ        R9, R8
 	SHRQ         $0x06, R11
 	IMULQ        R9, R11
-	CMPB         144(AX), $0x02
+	CMPB         152(AX), $0x02
 	JNE          avx5122
-	SHLXQ        R8, CX, R9
+	SHLXQ        DI, CX, R9
 	SHRQ         $0x01, CX
-	ANDNQ        table90<>+0(SB), R8, R12
+	ANDNQ        table91<>+0(SB), DI, R12
 	SHRXQ        R12, CX, R12
 	VMOVQ        R9, X0
 	VPBROADCASTQ X0, Y0
@@ -13144,16 +16915,16 @@ bent:
 	CMPQ         BX, $+4
 	JCS          few3
 	MOVQ         BX, CX
-	CMPQ         R8, SI
+	CMPQ         DI, SI
 	SBBQ         $+0, CX
 	LEAQ         table155<>+0(SB), SI
-	IMUL3Q       $+32, BX, R8
-	VMOVDQU      -128(SI)(R8*1), Y2
+	IMUL3Q       $+32, BX, DI
+	VMOVDQU      -128(SI)(DI*1), Y2
 	LEAQ         (R10)(BX*8), BX
-	VPAND        (R10)(DI*8), Y0, Y3
+	VPAND        (R10)(R8*8), Y0, Y3
 	VPAND        (R10)(R11*8), Y1, Y4
 	VPXOR        Y4, Y3, Y3
-	VPAND        -32(BX)(DI*8), Y0, Y0
+	VPAND        -32(BX)(R8*8), Y0, Y0
 	VPAND        -32(BX)(R11*8), Y1, Y1
 	VPXOR        Y1, Y0, Y0
 	VSHUFPS      $0x88, Y0, Y3, Y1
@@ -13163,9 +16934,9 @@ bent:
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
 	VPAND        table97<>+0(SB), Y0, Y0
-	VMOVDQU      table152<>+0(SB), Y1
+	VMOVDQU      table156<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table153<>+0(SB), Y0, Y0
+	VPMULLD      table157<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, BX
 	MOVBLZX      20(AX), AX
 	SHLXQ        AX, DX, DX
@@ -13182,25 +16953,55 @@ bent:
 	RET
 
 many3:
-	MOVQ BX, CX
-	CMPQ R8, SI
-	SBBQ $+0, CX
-	MOVL $0x00000000, SI
+	MOVQ      BX, CX
+	CMPQ      DI, SI
+	SBBQ      $+0, CX
+	MOVL      $0x00000008, SI
+	LEAQ      table155<>+0(SB), DI
+	IMUL3Q    $+32, SI, R9
+	VMOVDQU   -128(DI)(R9*1), Y2
+	LEAQ      (R10)(SI*8), SI
+	VPAND     (R10)(R8*8), Y0, Y3
+	VPAND     (R10)(R11*8), Y1, Y4
+	VPXOR     Y4, Y3, Y3
+	VPAND     -32(SI)(R8*8), Y0, Y4
+	VPAND     -32(SI)(R11*8), Y1, Y5
+	VPXOR     Y5, Y4, Y4
+	VSHUFPS   $0x88, Y4, Y3, Y5
+	VSHUFPS   $0xdd, Y4, Y3, Y3
+	VPXOR     Y3, Y5, Y3
+	VPERMD    Y3, Y2, Y2
+	VPSRLW    $0x04, Y2, Y3
+	VPXOR     Y3, Y2, Y2
+	VPAND     table97<>+0(SB), Y2, Y2
+	VMOVDQU   table156<>+0(SB), Y3
+	VPSHUFB   Y2, Y3, Y2
+	VPMULLD   table157<>+0(SB), Y2, Y2
+	VMOVMSKPS Y2, SI
+
+	// The first octet turns away nearly every absent key, unless it holds a value.
+	MOVL    SI, DI
+	MOVBLZX 20(AX), R9
+	SHRXQ   R9, DI, DI
+	XORL    DX, DI
+	SHLXQ   R9, DI, DI
+	TESTB   DI, DI
+	JNZ     absent3
 
 octet3:
-	MOVL      $0x00000000, R8
+	MOVL      $0x00000000, DI
 	SUBQ      $+8, BX
-	CMOVQLT   R8, BX
-	LEAQ      (R10)(BX*8), R8
+	CMOVQLT   DI, BX
+	LEAQ      (R10)(BX*8), DI
 	MOVL      $0x00000008, R9
 	LEAQ      table155<>+0(SB), R12
 	IMUL3Q    $+32, R9, R13
 	VMOVDQU   -128(R12)(R13*1), Y2
-	LEAQ      (R8)(R9*8), R9
-	VPAND     (R8)(DI*8), Y0, Y3
-	VPAND     (R8)(R11*8), Y1, Y4
+	LEAQ      (DI)(R9*8), R9
+	VPAND     (DI)(R8*8), Y0, Y3
+	VPAND     (DI)(R11*8), Y1, Y4
 	VPXOR     Y4, Y3, Y3
-	VPAND     -32(R9)(DI*8), Y0, Y4
+	VPAND     -32(R9)(R8*8), Y0, Y4
 	VPAND     -32(R9)(R11*8), Y1, Y5
 	VPXOR     Y5, Y4, Y4
 	VSHUFPS   $0x88, Y4, Y3, Y5
@@ -13210,14 +17011,14 @@ octet3:
 	VPSRLW    $0x04, Y2, Y3
 	VPXOR     Y3, Y2, Y2
 	VPAND     table97<>+0(SB), Y2, Y2
-	VMOVDQU   table152<>+0(SB), Y3
+	VMOVDQU   table156<>+0(SB), Y3
 	VPSHUFB   Y2, Y3, Y2
-	VPMULLD   table153<>+0(SB), Y2, Y2
-	VMOVMSKPS Y2, R8
-	SHLXL     BX, R8, R8
-	ORL       R8, SI
-	TESTQ     BX, BX
-	JNZ       octet3
+	VPMULLD   table157<>+0(SB), Y2, Y2
+	VMOVMSKPS Y2, DI
+	SHLXL     BX, DI, DI
+	ORL       DI, SI
+	CMPQ      BX, $+8
+	JHI       octet3
 	MOVBLZX   20(AX), AX
 	SHLXQ     AX, DX, DX
 	XORQ      SI, DX
@@ -13232,13 +17033,19 @@ octet3:
 	VZEROUPPER
 	RET
 
+absent3:
+	SETEQ ok+20(FP)
+	MOVL  $0x00000000, value+16(FP)
+	VZEROUPPER
+	RET
+
 few3:
 	MOVQ   BX, CX
-	CMPQ   R8, SI
+	CMPQ   DI, SI
 	SBBQ   $+0, CX
 	MOVL   $0x00000000, SI
 	IMUL3Q $+8, BX, BX
-	LEAQ   (R10)(DI*8), DI
+	LEAQ   (R10)(R8*8), DI
 	LEAQ   (R10)(R11*8), R8
 
 column2:
@@ -13268,21 +17075,21 @@ column2:
 	RET
 
 avx5122:
-	SHLXQ        R8, CX, R9
+	SHLXQ        DI, CX, R9
 	SHRQ         $0x01, CX
-	ANDNQ        table90<>+0(SB), R8, R12
+	ANDNQ        table91<>+0(SB), DI, R12
 	SHRXQ        R12, CX, R12
 	VPBROADCASTQ R9, Z0
 	VPBROADCASTQ R12, Z1
 	CMPQ         BX, $+8
 	JHI          many4
 	MOVQ         BX, CX
-	CMPQ         R8, SI
+	CMPQ         DI, SI
 	SBBQ         $+0, CX
 	MOVL         $0x0000ffff, SI
 	BZHIL        BX, SI, SI
 	KMOVW        SI, K1
-	VPANDQ.Z     (R10)(DI*8), Z0, K1, Z0
+	VPANDQ.Z     (R10)(R8*8), Z0, K1, Z0
 	VPTERNLOGQ   $0x78, (R10)(R11*8), Z1, K1, Z0
 	VPOPCNTQ     Z0, Z0
 	VPBROADCASTQ table36<>+0(SB), Z1
@@ -13303,30 +17110,48 @@ avx5122:
 	RET
 
 many4:
-	MOVQ BX, CX
-	CMPQ R8, SI
-	SBBQ $+0, CX
-	MOVL $0x00000000, SI
+	MOVQ         BX, CX
+	CMPQ         DI, SI
+	SBBQ         $+0, CX
+	MOVL         $0x00000008, SI
+	MOVL         $0x0000ffff, DI
+	BZHIL        SI, DI, DI
+	KMOVW        DI, K1
+	VPANDQ.Z     (R10)(R8*8), Z0, K1, Z2
+	VPTERNLOGQ   $0x78, (R10)(R11*8), Z1, K1, Z2
+	VPOPCNTQ     Z2, Z2
+	VPBROADCASTQ table36<>+0(SB), Z3
+	VPTESTMQ     Z3, Z2, K1
+	KMOVB        K1, SI
+
+	// The first octet turns away nearly every absent key, unless it holds a value.
+	MOVL    SI, DI
+	MOVBLZX 20(AX), R9
+	SHRXQ   R9, DI, DI
+	XORL    DX, DI
+	SHLXQ   R9, DI, DI
+	TESTB   DI, DI
+	JNZ     absent4
 
 octet4:
-	MOVL         $0x00000000, R8
+	MOVL         $0x00000000, DI
 	SUBQ         $+8, BX
-	CMOVQLT      R8, BX
-	LEAQ         (R10)(BX*8), R8
+	CMOVQLT      DI, BX
+	LEAQ         (R10)(BX*8), DI
 	MOVL         $0x00000008, R9
 	MOVL         $0x0000ffff, R12
 	BZHIL        R9, R12, R12
 	KMOVW        R12, K1
-	VPANDQ.Z     (R8)(DI*8), Z0, K1, Z2
-	VPTERNLOGQ   $0x78, (R8)(R11*8), Z1, K1, Z2
+	VPANDQ.Z     (DI)(R8*8), Z0, K1, Z2
+	VPTERNLOGQ   $0x78, (DI)(R11*8), Z1, K1, Z2
 	VPOPCNTQ     Z2, Z2
 	VPBROADCASTQ table36<>+0(SB), Z3
 	VPTESTMQ     Z3, Z2, K1
-	KMOVB        K1, R8
-	SHLXL        BX, R8, R8
-	ORL          R8, SI
-	TESTQ        BX, BX
-	JNZ          octet4
+	KMOVB        K1, DI
+	SHLXL        BX, DI, DI
+	ORL          DI, SI
+	CMPQ         BX, $+8
+	JHI          octet4
 	MOVBLZX      20(AX), AX
 	SHLXQ        AX, DX, DX
 	XORQ         SI, DX
@@ -13338,6 +17163,12 @@ octet4:
 	CMOVQNE      AX, SI
 	SETEQ        ok+20(FP)
 	MOVL         SI, value+16(FP)
+	VZEROUPPER
+	RET
+
+absent4:
+	SETEQ ok+20(FP)
+	MOVL  $0x00000000, value+16(FP)
 	VZEROUPPER
 	RET
 
@@ -13373,7 +17204,7 @@ cheapMixDone:
 	MULXQ CX, SI, SI
 	MOVQ  BX, DI
 	MOVQ  BX, CX
-	XORQ  table45<>+0(SB), CX
+	XORQ  table46<>+0(SB), CX
 	JMP   smashedDone
 
 smashed:
@@ -13389,17 +17220,17 @@ smashed:
 	CMPQ    SI, DX
 	CMOVQHI DX, SI
 	MOVQ    CX, DX
-	MULXQ   table54<>+0(SB), DI, CX
-	MULXQ   table50<>+0(SB), DX, R8
+	MULXQ   table55<>+0(SB), DI, CX
+	MULXQ   table51<>+0(SB), DX, R8
 	XORQ    DX, CX
 	XORQ    R8, DI
 
 smashedDone:
 	ORQ          $+1, CX
 	BSWAPQ       BX
-	MOVBLZX      141(AX), DX
-	MOVL         132(AX), R8
-	MOVQ         48(AX), R9
+	MOVBLZX      149(AX), DX
+	MOVL         140(AX), R8
+	MOVQ         56(AX), R9
 	IMUL3Q       $-16, R8, R10
 	LEAQ         (R9)(R10*1), R11
 	SHLQ         $0x07, R8
@@ -13414,7 +17245,7 @@ smashedDone:
 	IMULQ        R10, R9
 	SHRQ         $0x07, R12
 	IMULQ        R10, R12
-	CMPB         144(AX), $0x02
+	CMPB         152(AX), $0x02
 	JNE          avx5123
 	MOVL         SI, R10
 	ANDL         $+127, R10
@@ -13424,9 +17255,9 @@ smashedDone:
 	VPBROADCASTQ X1, Y1
 	VMOVQ        R10, X2
 	VPBROADCASTQ X2, Y2
-	VPBROADCASTQ table42<>+0(SB), Y3
+	VPBROADCASTQ table43<>+0(SB), Y3
 	VPSUBQ       Y2, Y3, Y3
-	VPBROADCASTQ table42<>+0(SB), Y4
+	VPBROADCASTQ table43<>+0(SB), Y4
 	VPSUBQ       Y4, Y2, Y4
 	VPBROADCASTQ table106<>+0(SB), Y5
 	VPSUBQ       Y2, Y5, Y5
@@ -13451,7 +17282,7 @@ smashedDone:
 	MOVQ         DX, CX
 	CMPQ         SI, R8
 	SBBQ         $+0, CX
-	LEAQ         table156<>+0(SB), SI
+	LEAQ         table158<>+0(SB), SI
 	IMUL3Q       $+32, DX, DI
 	VMOVDQU      -128(SI)(DI*1), Y1
 	LEAQ         (R11)(DX*8), SI
@@ -13481,9 +17312,9 @@ smashedDone:
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
 	VPAND        table97<>+0(SB), Y0, Y0
-	VMOVDQU      table152<>+0(SB), Y1
+	VMOVDQU      table156<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table153<>+0(SB), Y0, Y0
+	VPMULLD      table157<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, DX
 	MOVBLZX      20(AX), AX
 	SHLXQ        AX, BX, BX
@@ -13500,10 +17331,53 @@ smashedDone:
 	RET
 
 many5:
-	MOVQ DX, CX
-	CMPQ SI, R8
-	SBBQ $+0, CX
-	MOVL $0x00000000, SI
+	MOVQ        DX, CX
+	CMPQ        SI, R8
+	SBBQ        $+0, CX
+	MOVL        $0x00000008, SI
+	LEAQ        table158<>+0(SB), DI
+	IMUL3Q      $+32, SI, R8
+	VMOVDQU     -128(DI)(R8*1), Y1
+	LEAQ        (R11)(SI*8), DI
+	LEAQ        (DI)(SI*8), DI
+	VPAND       (R11)(R9*8), Y2, Y3
+	VPAND       (R11)(R12*8), Y0, Y4
+	VPXOR       Y4, Y3, Y3
+	VPAND       32(R11)(R9*8), Y2, Y4
+	VPAND       32(R11)(R12*8), Y0, Y5
+	VPXOR       Y5, Y4, Y4
+	VPUNPCKLQDQ Y4, Y3, Y5
+	VPUNPCKHQDQ Y4, Y3, Y3
+	VPXOR       Y3, Y5, Y3
+	VPAND       -64(DI)(R9*8), Y2, Y4
+	VPAND       -64(DI)(R12*8), Y0, Y5
+	VPXOR       Y5, Y4, Y4
+	VPAND       -32(DI)(R9*8), Y2, Y5
+	VPAND       -32(DI)(R12*8), Y0, Y6
+	VPXOR       Y6, Y5, Y5
+	VPUNPCKLQDQ Y5, Y4, Y6
+	VPUNPCKHQDQ Y5, Y4, Y4
+	VPXOR       Y4, Y6, Y4
+	VSHUFPS     $0x88, Y4, Y3, Y5
+	VSHUFPS     $0xdd, Y4, Y3, Y3
+	VPXOR       Y3, Y5, Y3
+	VPERMD      Y3, Y1, Y1
+	VPSRLW      $0x04, Y1, Y3
+	VPXOR       Y3, Y1, Y1
+	VPAND       table97<>+0(SB), Y1, Y1
+	VMOVDQU     table156<>+0(SB), Y3
+	VPSHUFB     Y1, Y3, Y1
+	VPMULLD     table157<>+0(SB), Y1, Y1
+	VMOVMSKPS   Y1, SI
+
+	// The first octet turns away nearly every absent key, unless it holds a value.
+	MOVL    SI, DI
+	MOVBLZX 20(AX), R8
+	SHRXQ   R8, DI, DI
+	XORL    BX, DI
+	SHLXQ   R8, DI, DI
+	TESTB   DI, DI
+	JNZ     absent5
 
 octet5:
 	MOVL        $0x00000000, DI
@@ -13512,7 +17386,7 @@ octet5:
 	LEAQ        (DX)(DX*1), DI
 	LEAQ        (R11)(DI*8), DI
 	MOVL        $0x00000008, R8
-	LEAQ        table156<>+0(SB), R10
+	LEAQ        table158<>+0(SB), R10
 	IMUL3Q      $+32, R8, R13
 	VMOVDQU     -128(R10)(R13*1), Y1
 	LEAQ        (DI)(R8*8), R10
@@ -13542,14 +17416,14 @@ octet5:
 	VPSRLW      $0x04, Y1, Y3
 	VPXOR       Y3, Y1, Y1
 	VPAND       table97<>+0(SB), Y1, Y1
-	VMOVDQU     table152<>+0(SB), Y3
+	VMOVDQU     table156<>+0(SB), Y3
 	VPSHUFB     Y1, Y3, Y1
-	VPMULLD     table153<>+0(SB), Y1, Y1
+	VPMULLD     table157<>+0(SB), Y1, Y1
 	VMOVMSKPS   Y1, DI
 	SHLXL       DX, DI, DI
 	ORL         DI, SI
-	TESTQ       DX, DX
-	JNZ         octet5
+	CMPQ        DX, $+8
+	JHI         octet5
 	MOVBLZX     20(AX), AX
 	SHLXQ       AX, BX, DX
 	XORQ        SI, DX
@@ -13561,6 +17435,12 @@ octet5:
 	CMOVQNE     AX, SI
 	SETEQ       ok+20(FP)
 	MOVL        SI, value+16(FP)
+	VZEROUPPER
+	RET
+
+absent5:
+	SETEQ ok+20(FP)
+	MOVL  $0x00000000, value+16(FP)
 	VZEROUPPER
 	RET
 
@@ -13605,9 +17485,9 @@ avx5123:
 	VPBROADCASTQ CX, Z0
 	VPBROADCASTQ DI, Z1
 	VPBROADCASTQ R10, Z2
-	VPBROADCASTQ table42<>+0(SB), Z3
+	VPBROADCASTQ table43<>+0(SB), Z3
 	VPSUBQ       Z2, Z3, Z3
-	VPBROADCASTQ table42<>+0(SB), Z4
+	VPBROADCASTQ table43<>+0(SB), Z4
 	VPSUBQ       Z4, Z2, Z4
 	VPBROADCASTQ table106<>+0(SB), Z5
 	VPSUBQ       Z2, Z5, Z5
@@ -13643,7 +17523,7 @@ avx5123:
 	VPUNPCKHQDQ  Z2, Z1, Z1
 	VPXORQ       Z1, Z0, Z0
 	VPOPCNTQ     Z0, Z0
-	VMOVDQU64    table157<>+0(SB), Z1
+	VMOVDQU64    table159<>+0(SB), Z1
 	VPERMQ       Z0, Z1, Z0
 	VPBROADCASTQ table36<>+0(SB), Z1
 	VPTESTMQ     Z1, Z0, K1
@@ -13663,10 +17543,37 @@ avx5123:
 	RET
 
 many6:
-	MOVQ DX, CX
-	CMPQ SI, R8
-	SBBQ $+0, CX
-	MOVL $0x00000000, SI
+	MOVQ         DX, CX
+	CMPQ         SI, R8
+	SBBQ         $+0, CX
+	MOVL         $0x00000008, SI
+	MOVL         $0x0000ffff, DI
+	LEAQ         (SI)(SI*1), SI
+	BZHIL        SI, DI, DI
+	KMOVW        DI, K1
+	KSHIFTRW     $0x08, K1, K2
+	VPANDQ.Z     (R11)(R9*8), Z2, K1, Z1
+	VPTERNLOGQ   $0x78, (R11)(R12*8), Z0, K1, Z1
+	VPANDQ.Z     64(R11)(R9*8), Z2, K2, Z3
+	VPTERNLOGQ   $0x78, 64(R11)(R12*8), Z0, K2, Z3
+	VPUNPCKLQDQ  Z3, Z1, Z4
+	VPUNPCKHQDQ  Z3, Z1, Z1
+	VPXORQ       Z1, Z4, Z1
+	VPOPCNTQ     Z1, Z1
+	VMOVDQU64    table159<>+0(SB), Z3
+	VPERMQ       Z1, Z3, Z1
+	VPBROADCASTQ table36<>+0(SB), Z3
+	VPTESTMQ     Z3, Z1, K1
+	KMOVB        K1, SI
+
+	// The first octet turns away nearly every absent key, unless it holds a value.
+	MOVL    SI, DI
+	MOVBLZX 20(AX), R8
+	SHRXQ   R8, DI, DI
+	XORL    BX, DI
+	SHLXQ   R8, DI, DI
+	TESTB   DI, DI
+	JNZ     absent6
 
 octet6:
 	MOVL         $0x00000000, DI
@@ -13688,15 +17595,15 @@ octet6:
 	VPUNPCKHQDQ  Z3, Z1, Z1
 	VPXORQ       Z1, Z4, Z1
 	VPOPCNTQ     Z1, Z1
-	VMOVDQU64    table157<>+0(SB), Z3
+	VMOVDQU64    table159<>+0(SB), Z3
 	VPERMQ       Z1, Z3, Z1
 	VPBROADCASTQ table36<>+0(SB), Z3
 	VPTESTMQ     Z3, Z1, K1
 	KMOVB        K1, DI
 	SHLXL        DX, DI, DI
 	ORL          DI, SI
-	TESTQ        DX, DX
-	JNZ          octet6
+	CMPQ         DX, $+8
+	JHI          octet6
 	MOVBLZX      20(AX), AX
 	SHLXQ        AX, BX, DX
 	XORQ         SI, DX
@@ -13711,25 +17618,669 @@ octet6:
 	VZEROUPPER
 	RET
 
+absent6:
+	SETEQ ok+20(FP)
+	MOVL  $0x00000000, value+16(FP)
+	VZEROUPPER
+	RET
+
 wideDone:
+commonHomogeneousAVX512:
+	MOVQ         key+8(FP), CX
+	MOVL         $0x00000021, DX
+	ADDQ         (AX), CX
+	SHRXQ        DX, CX, BX
+	XORQ         BX, CX
+	IMULQ        table1<>+0(SB), CX
+	SHRXQ        DX, CX, BX
+	XORQ         BX, CX
+	IMULQ        table4<>+0(SB), CX
+	SHRXQ        DX, CX, DX
+	XORQ         DX, CX
+	MOVQ         8(AX), DX
+	MULXQ        CX, DX, DX
+	IMULQ        table35<>+0(SB), CX
+	ORQ          $+1, CX
+	MOVBLZX      149(AX), BX
+	MOVQ         56(AX), AX
+	MOVQ         DX, SI
+	LEAQ         63(DX), DI
+	SHRQ         $0x06, SI
+	IMULQ        BX, SI
+	SHRQ         $0x06, DI
+	IMULQ        BX, DI
+	SHLXQ        DX, CX, R8
+	SHRQ         $0x01, CX
+	ANDNQ        table91<>+0(SB), DX, DX
+	SHRXQ        DX, CX, DX
+	VPBROADCASTQ R8, Z0
+	VPBROADCASTQ DX, Z1
+	MOVL         $0x0000ffff, CX
+	BZHIL        BX, CX, CX
+	KMOVW        CX, K1
+	VPBROADCASTQ table36<>+0(SB), Z2
+	VPANDQ.Z     (AX)(SI*8), Z0, K1, Z0
+	VPTERNLOGQ   $0x78, (AX)(DI*8), Z1, K1, Z0
+	VPOPCNTQ     Z0, Z0
+	VPTESTMQ     Z2, Z0, K2
+	KTESTB       K1, K2
+	SETEQ        ok+20(FP)
+	MOVL         $0x00000000, value+16(FP)
+	VZEROUPPER
+	RET
+
+commonHomogeneousAVX2:
+	MOVQ         key+8(FP), CX
+	MOVL         $0x00000021, DX
+	ADDQ         (AX), CX
+	SHRXQ        DX, CX, BX
+	XORQ         BX, CX
+	IMULQ        table1<>+0(SB), CX
+	SHRXQ        DX, CX, BX
+	XORQ         BX, CX
+	IMULQ        table4<>+0(SB), CX
+	SHRXQ        DX, CX, DX
+	XORQ         DX, CX
+	MOVQ         8(AX), DX
+	MULXQ        CX, DX, DX
+	IMULQ        table35<>+0(SB), CX
+	ORQ          $+1, CX
+	MOVBLZX      149(AX), BX
+	MOVQ         56(AX), AX
+	MOVQ         DX, SI
+	LEAQ         63(DX), DI
+	SHRQ         $0x06, SI
+	IMULQ        BX, SI
+	SHRQ         $0x06, DI
+	IMULQ        BX, DI
+	SHLXQ        DX, CX, R8
+	SHRQ         $0x01, CX
+	ANDNQ        table91<>+0(SB), DX, DX
+	SHRXQ        DX, CX, DX
+	VMOVQ        R8, X0
+	VPBROADCASTQ X0, Y0
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	LEAQ         (AX)(BX*8), CX
+	VPAND        (AX)(SI*8), Y0, Y2
+	VPAND        (AX)(DI*8), Y1, Y3
+	VPXOR        Y3, Y2, Y2
+	VPAND        -32(CX)(SI*8), Y0, Y0
+	VPAND        -32(CX)(DI*8), Y1, Y1
+	VPXOR        Y1, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y1
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSRLW       $0x04, Y0, Y1
+	VPXOR        Y1, Y0, Y0
+	VPAND        table97<>+0(SB), Y0, Y0
+	VMOVDQU      table156<>+0(SB), Y1
+	VPSHUFB      Y0, Y1, Y0
+	VPMULLD      table157<>+0(SB), Y0, Y0
+	VMOVMSKPS    Y0, AX
+	TESTL        AX, AX
+	SETEQ        ok+20(FP)
+	MOVL         $0x00000000, value+16(FP)
+	VZEROUPPER
+	RET
+
+commonHomogeneousAVX5122:
+	MOVQ         key+8(FP), CX
+	MOVL         $0x00000021, DX
+	ADDQ         (AX), CX
+	SHRXQ        DX, CX, BX
+	XORQ         BX, CX
+	IMULQ        table1<>+0(SB), CX
+	SHRXQ        DX, CX, BX
+	XORQ         BX, CX
+	IMULQ        table4<>+0(SB), CX
+	SHRXQ        DX, CX, DX
+	XORQ         DX, CX
+	MOVQ         8(AX), DX
+	MULXQ        CX, DX, DX
+	IMULQ        table35<>+0(SB), CX
+	ORQ          $+1, CX
+	MOVBLZX      149(AX), BX
+	MOVL         140(AX), SI
+	MOVQ         56(AX), AX
+	IMUL3Q       $-8, SI, DI
+	LEAQ         (AX)(DI*1), R8
+	SHLQ         $0x06, SI
+	MOVQ         BX, DI
+	CMPQ         DX, SI
+	CMOVQCS      AX, R8
+	SBBQ         $+0, DI
+	MOVQ         DX, AX
+	LEAQ         63(DX), R9
+	SHRQ         $0x06, AX
+	IMULQ        DI, AX
+	SHRQ         $0x06, R9
+	IMULQ        DI, R9
+	SHLXQ        DX, CX, DI
+	SHRQ         $0x01, CX
+	ANDNQ        table91<>+0(SB), DX, R10
+	SHRXQ        R10, CX, R10
+	VPBROADCASTQ DI, Z0
+	VPBROADCASTQ R10, Z1
+	MOVQ         BX, CX
+	CMPQ         DX, SI
+	SBBQ         $+0, CX
+	MOVL         $0x0000ffff, DX
+	BZHIL        CX, DX, DX
+	KMOVW        DX, K1
+	VPBROADCASTQ table36<>+0(SB), Z2
+	VPANDQ.Z     (R8)(AX*8), Z0, K1, Z0
+	VPTERNLOGQ   $0x78, (R8)(R9*8), Z1, K1, Z0
+	VPOPCNTQ     Z0, Z0
+	VPTESTMQ     Z2, Z0, K2
+	KTESTB       K1, K2
+	SETEQ        ok+20(FP)
+	MOVL         $0x00000000, value+16(FP)
+	VZEROUPPER
+	RET
+
+commonHomogeneousAVX22:
+	MOVQ         key+8(FP), CX
+	MOVL         $0x00000021, DX
+	ADDQ         (AX), CX
+	SHRXQ        DX, CX, BX
+	XORQ         BX, CX
+	IMULQ        table1<>+0(SB), CX
+	SHRXQ        DX, CX, BX
+	XORQ         BX, CX
+	IMULQ        table4<>+0(SB), CX
+	SHRXQ        DX, CX, DX
+	XORQ         DX, CX
+	MOVQ         8(AX), DX
+	MULXQ        CX, DX, DX
+	IMULQ        table35<>+0(SB), CX
+	ORQ          $+1, CX
+	MOVBLZX      149(AX), BX
+	MOVL         140(AX), SI
+	MOVQ         56(AX), AX
+	IMUL3Q       $-8, SI, DI
+	LEAQ         (AX)(DI*1), R8
+	SHLQ         $0x06, SI
+	MOVQ         BX, DI
+	CMPQ         DX, SI
+	CMOVQCS      AX, R8
+	SBBQ         $+0, DI
+	MOVQ         DX, AX
+	LEAQ         63(DX), R9
+	SHRQ         $0x06, AX
+	IMULQ        DI, AX
+	SHRQ         $0x06, R9
+	IMULQ        DI, R9
+	SHLXQ        DX, CX, DI
+	SHRQ         $0x01, CX
+	ANDNQ        table91<>+0(SB), DX, R10
+	SHRXQ        R10, CX, R10
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	VMOVQ        R10, X1
+	VPBROADCASTQ X1, Y1
+	LEAQ         (R8)(BX*8), CX
+	VPAND        (R8)(AX*8), Y0, Y2
+	VPAND        (R8)(R9*8), Y1, Y3
+	VPXOR        Y3, Y2, Y2
+	VPAND        -32(CX)(AX*8), Y0, Y0
+	VPAND        -32(CX)(R9*8), Y1, Y1
+	VPXOR        Y1, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y1
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSRLW       $0x04, Y0, Y1
+	VPXOR        Y1, Y0, Y0
+	VPAND        table97<>+0(SB), Y0, Y0
+	VMOVDQU      table156<>+0(SB), Y1
+	VPSHUFB      Y0, Y1, Y0
+	VPMULLD      table157<>+0(SB), Y0, Y0
+	VMOVMSKPS    Y0, AX
+	LEAQ         table160<>+0(SB), CX
+	MOVBLZX      (CX)(BX*1), CX
+	CMPQ         DX, SI
+	CMOVLCC      table112<>+0(SB), CX
+	TESTL        CX, AX
+	SETEQ        ok+20(FP)
+	MOVL         $0x00000000, value+16(FP)
+	VZEROUPPER
+	RET
+
+commonFittedAVX512:
+	MOVQ    key+8(FP), CX
+	MOVL    $0x00000021, DX
+	ADDQ    (AX), CX
+	SHRXQ   DX, CX, BX
+	XORQ    BX, CX
+	IMULQ   table1<>+0(SB), CX
+	SHRXQ   DX, CX, BX
+	XORQ    BX, CX
+	IMULQ   table4<>+0(SB), CX
+	SHRXQ   DX, CX, DX
+	XORQ    DX, CX
+	MOVQ    CX, DX
+	MULXQ   40(AX), DX, DX
+	MOVQ    DX, BX
+	IMULQ   32(AX), BX
+	MOVWLZX DX, SI
+	SHRQ    $0x10, DX
+	MOVQ    80(AX), DI
+	MOVL    (DI)(DX*4), R8
+	MOVL    4(DI)(DX*4), DX
+	SUBL    R8, DX
+	SHLQ    $0x06, DX
+	LEAQ    -15(DX), DI
+	IMULQ   SI, DI
+	MOVWLZX BX, SI
+	SHRQ    $0x10, BX
+	MOVQ    104(AX), R10
+	MOVBQSX (R10)(BX*1), R9
+	MOVBQSX 1(R10)(BX*1), BX
+	SUBQ    R9, BX
+	IMULQ   SI, BX
+	SHLQ    $0x12, R9
+	LEAQ    -1572864(DI)(R9*1), DI
+	LEAQ    (DI)(BX*4), DI
+	SARQ    $0x10, DI
+	SUBQ    $+64, DX
+	CMPQ    DI, DX
+	JHI     clamp2
+
+clampDone2:
+	SHLQ $0x06, R8
+	ADDQ R8, DI
+	CMPQ DI, 8(AX)
+	JCC  damaged2
+
+damagedDone2:
+	MOVQ         CX, DX
+	IMULQ        table42<>+0(SB), DX
+	SHRQ         $0x20, DX
+	IMULQ        table35<>+0(SB), CX
+	ORQ          $+1, CX
+	MOVBLZX      149(AX), BX
+	MOVQ         56(AX), AX
+	MOVQ         DI, SI
+	LEAQ         63(DI), R8
+	SHRQ         $0x06, SI
+	IMULQ        BX, SI
+	SHRQ         $0x06, R8
+	IMULQ        BX, R8
+	SHLXQ        DI, CX, R9
+	SHRQ         $0x01, CX
+	ANDNQ        table91<>+0(SB), DI, DI
+	SHRXQ        DI, CX, DI
+	VPBROADCASTQ R9, Z0
+	VPBROADCASTQ DI, Z1
+	MOVL         $0x0000ffff, CX
+	BZHIL        BX, CX, CX
+	KMOVW        CX, K1
+	VPBROADCASTQ table36<>+0(SB), Z2
+	VPANDQ.Z     (AX)(SI*8), Z0, K1, Z0
+	VPTERNLOGQ   $0x78, (AX)(R8*8), Z1, K1, Z0
+	VPOPCNTQ     Z0, Z0
+	VPTESTMQ     Z2, Z0, K2
+	KMOVB        DX, K3
+	KXORB        K3, K2, K2
+	KTESTB       K1, K2
+	SETEQ        ok+20(FP)
+	MOVL         $0x00000000, value+16(FP)
+	VZEROUPPER
+	RET
+
+commonFittedAVX2:
+	MOVQ    key+8(FP), CX
+	MOVL    $0x00000021, DX
+	ADDQ    (AX), CX
+	SHRXQ   DX, CX, BX
+	XORQ    BX, CX
+	IMULQ   table1<>+0(SB), CX
+	SHRXQ   DX, CX, BX
+	XORQ    BX, CX
+	IMULQ   table4<>+0(SB), CX
+	SHRXQ   DX, CX, DX
+	XORQ    DX, CX
+	MOVQ    CX, DX
+	MULXQ   40(AX), DX, DX
+	MOVQ    DX, BX
+	IMULQ   32(AX), BX
+	MOVWLZX DX, SI
+	SHRQ    $0x10, DX
+	MOVQ    80(AX), DI
+	MOVL    (DI)(DX*4), R8
+	MOVL    4(DI)(DX*4), DX
+	SUBL    R8, DX
+	SHLQ    $0x06, DX
+	LEAQ    -15(DX), DI
+	IMULQ   SI, DI
+	MOVWLZX BX, SI
+	SHRQ    $0x10, BX
+	MOVQ    104(AX), R10
+	MOVBQSX (R10)(BX*1), R9
+	MOVBQSX 1(R10)(BX*1), BX
+	SUBQ    R9, BX
+	IMULQ   SI, BX
+	SHLQ    $0x12, R9
+	LEAQ    -1572864(DI)(R9*1), DI
+	LEAQ    (DI)(BX*4), DI
+	SARQ    $0x10, DI
+	SUBQ    $+64, DX
+	CMPQ    DI, DX
+	JHI     clamp3
+
+clampDone3:
+	SHLQ $0x06, R8
+	ADDQ R8, DI
+	CMPQ DI, 8(AX)
+	JCC  damaged3
+
+damagedDone3:
+	MOVQ         CX, DX
+	IMULQ        table42<>+0(SB), DX
+	SHRQ         $0x20, DX
+	IMULQ        table35<>+0(SB), CX
+	ORQ          $+1, CX
+	MOVBLZX      149(AX), BX
+	MOVQ         56(AX), AX
+	MOVQ         DI, SI
+	LEAQ         63(DI), R8
+	SHRQ         $0x06, SI
+	IMULQ        BX, SI
+	SHRQ         $0x06, R8
+	IMULQ        BX, R8
+	SHLXQ        DI, CX, R9
+	SHRQ         $0x01, CX
+	ANDNQ        table91<>+0(SB), DI, DI
+	SHRXQ        DI, CX, DI
+	VMOVQ        R9, X0
+	VPBROADCASTQ X0, Y0
+	VMOVQ        DI, X1
+	VPBROADCASTQ X1, Y1
+	LEAQ         table155<>+0(SB), CX
+	IMUL3Q       $+32, BX, DI
+	VMOVDQU      -128(CX)(DI*1), Y2
+	LEAQ         (AX)(BX*8), CX
+	VPAND        (AX)(SI*8), Y0, Y3
+	VPAND        (AX)(R8*8), Y1, Y4
+	VPXOR        Y4, Y3, Y3
+	VPAND        -32(CX)(SI*8), Y0, Y0
+	VPAND        -32(CX)(R8*8), Y1, Y1
+	VPXOR        Y1, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y3, Y1
+	VSHUFPS      $0xdd, Y0, Y3, Y0
+	VPXOR        Y0, Y1, Y0
+	VPERMD       Y0, Y2, Y0
+	VPSRLW       $0x04, Y0, Y1
+	VPXOR        Y1, Y0, Y0
+	VPAND        table97<>+0(SB), Y0, Y0
+	VMOVDQU      table156<>+0(SB), Y1
+	VPSHUFB      Y0, Y1, Y0
+	VPMULLD      table157<>+0(SB), Y0, Y0
+	VMOVMSKPS    Y0, AX
+	XORL         DX, AX
+	BZHIL        BX, AX, AX
+	SETEQ        ok+20(FP)
+	MOVL         $0x00000000, value+16(FP)
+	VZEROUPPER
+	RET
+
+commonFittedAVX5122:
+	MOVQ    key+8(FP), CX
+	MOVL    $0x00000021, DX
+	ADDQ    (AX), CX
+	SHRXQ   DX, CX, BX
+	XORQ    BX, CX
+	IMULQ   table1<>+0(SB), CX
+	SHRXQ   DX, CX, BX
+	XORQ    BX, CX
+	IMULQ   table4<>+0(SB), CX
+	SHRXQ   DX, CX, DX
+	XORQ    DX, CX
+	MOVQ    CX, DX
+	MULXQ   40(AX), DX, DX
+	MOVQ    DX, BX
+	IMULQ   32(AX), BX
+	MOVWLZX DX, SI
+	SHRQ    $0x10, DX
+	MOVQ    80(AX), DI
+	MOVL    (DI)(DX*4), R8
+	MOVL    4(DI)(DX*4), DX
+	SUBL    R8, DX
+	SHLQ    $0x06, DX
+	LEAQ    -15(DX), DI
+	IMULQ   SI, DI
+	MOVWLZX BX, SI
+	SHRQ    $0x10, BX
+	MOVQ    104(AX), R10
+	MOVBQSX (R10)(BX*1), R9
+	MOVBQSX 1(R10)(BX*1), BX
+	SUBQ    R9, BX
+	IMULQ   SI, BX
+	SHLQ    $0x12, R9
+	LEAQ    -1572864(DI)(R9*1), DI
+	LEAQ    (DI)(BX*4), DI
+	SARQ    $0x10, DI
+	SUBQ    $+64, DX
+	CMPQ    DI, DX
+	JHI     clamp4
+
+clampDone4:
+	SHLQ $0x06, R8
+	ADDQ R8, DI
+	CMPQ DI, 8(AX)
+	JCC  damaged4
+
+damagedDone4:
+	MOVQ         CX, DX
+	IMULQ        table42<>+0(SB), DX
+	SHRQ         $0x20, DX
+	IMULQ        table35<>+0(SB), CX
+	ORQ          $+1, CX
+	MOVBLZX      149(AX), BX
+	MOVL         140(AX), SI
+	MOVQ         56(AX), AX
+	IMUL3Q       $-8, SI, R8
+	LEAQ         (AX)(R8*1), R9
+	SHLQ         $0x06, SI
+	MOVQ         BX, R8
+	CMPQ         DI, SI
+	CMOVQCS      AX, R9
+	SBBQ         $+0, R8
+	MOVQ         DI, AX
+	LEAQ         63(DI), R10
+	SHRQ         $0x06, AX
+	IMULQ        R8, AX
+	SHRQ         $0x06, R10
+	IMULQ        R8, R10
+	SHLXQ        DI, CX, R8
+	SHRQ         $0x01, CX
+	ANDNQ        table91<>+0(SB), DI, R11
+	SHRXQ        R11, CX, R11
+	VPBROADCASTQ R8, Z0
+	VPBROADCASTQ R11, Z1
+	MOVQ         BX, CX
+	CMPQ         DI, SI
+	SBBQ         $+0, CX
+	MOVL         $0x0000ffff, BX
+	BZHIL        CX, BX, BX
+	KMOVW        BX, K1
+	VPBROADCASTQ table36<>+0(SB), Z2
+	VPANDQ.Z     (R9)(AX*8), Z0, K1, Z0
+	VPTERNLOGQ   $0x78, (R9)(R10*8), Z1, K1, Z0
+	VPOPCNTQ     Z0, Z0
+	VPTESTMQ     Z2, Z0, K2
+	KMOVB        DX, K3
+	KXORB        K3, K2, K2
+	KTESTB       K1, K2
+	SETEQ        ok+20(FP)
+	MOVL         $0x00000000, value+16(FP)
+	VZEROUPPER
+	RET
+
+commonFittedAVX22:
+	MOVQ    key+8(FP), CX
+	MOVL    $0x00000021, DX
+	ADDQ    (AX), CX
+	SHRXQ   DX, CX, BX
+	XORQ    BX, CX
+	IMULQ   table1<>+0(SB), CX
+	SHRXQ   DX, CX, BX
+	XORQ    BX, CX
+	IMULQ   table4<>+0(SB), CX
+	SHRXQ   DX, CX, DX
+	XORQ    DX, CX
+	MOVQ    CX, DX
+	MULXQ   40(AX), DX, DX
+	MOVQ    DX, BX
+	IMULQ   32(AX), BX
+	MOVWLZX DX, SI
+	SHRQ    $0x10, DX
+	MOVQ    80(AX), DI
+	MOVL    (DI)(DX*4), R8
+	MOVL    4(DI)(DX*4), DX
+	SUBL    R8, DX
+	SHLQ    $0x06, DX
+	LEAQ    -15(DX), DI
+	IMULQ   SI, DI
+	MOVWLZX BX, SI
+	SHRQ    $0x10, BX
+	MOVQ    104(AX), R10
+	MOVBQSX (R10)(BX*1), R9
+	MOVBQSX 1(R10)(BX*1), BX
+	SUBQ    R9, BX
+	IMULQ   SI, BX
+	SHLQ    $0x12, R9
+	LEAQ    -1572864(DI)(R9*1), DI
+	LEAQ    (DI)(BX*4), DI
+	SARQ    $0x10, DI
+	SUBQ    $+64, DX
+	CMPQ    DI, DX
+	JHI     clamp5
+
+clampDone5:
+	SHLQ $0x06, R8
+	ADDQ R8, DI
+	CMPQ DI, 8(AX)
+	JCC  damaged5
+
+damagedDone5:
+	MOVQ         CX, DX
+	IMULQ        table42<>+0(SB), DX
+	SHRQ         $0x20, DX
+	IMULQ        table35<>+0(SB), CX
+	ORQ          $+1, CX
+	MOVBLZX      149(AX), BX
+	MOVL         140(AX), SI
+	MOVQ         56(AX), AX
+	IMUL3Q       $-8, SI, R8
+	LEAQ         (AX)(R8*1), R9
+	SHLQ         $0x06, SI
+	MOVQ         BX, R8
+	CMPQ         DI, SI
+	CMOVQCS      AX, R9
+	SBBQ         $+0, R8
+	MOVQ         DI, AX
+	LEAQ         63(DI), R10
+	SHRQ         $0x06, AX
+	IMULQ        R8, AX
+	SHRQ         $0x06, R10
+	IMULQ        R8, R10
+	SHLXQ        DI, CX, R8
+	SHRQ         $0x01, CX
+	ANDNQ        table91<>+0(SB), DI, R11
+	SHRXQ        R11, CX, R11
+	VMOVQ        R8, X0
+	VPBROADCASTQ X0, Y0
+	VMOVQ        R11, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         BX, CX
+	CMPQ         DI, SI
+	SBBQ         $+0, CX
+	LEAQ         table155<>+0(SB), SI
+	IMUL3Q       $+32, BX, DI
+	VMOVDQU      -128(SI)(DI*1), Y2
+	LEAQ         (R9)(BX*8), BX
+	VPAND        (R9)(AX*8), Y0, Y3
+	VPAND        (R9)(R10*8), Y1, Y4
+	VPXOR        Y4, Y3, Y3
+	VPAND        -32(BX)(AX*8), Y0, Y0
+	VPAND        -32(BX)(R10*8), Y1, Y1
+	VPXOR        Y1, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y3, Y1
+	VSHUFPS      $0xdd, Y0, Y3, Y0
+	VPXOR        Y0, Y1, Y0
+	VPERMD       Y0, Y2, Y0
+	VPSRLW       $0x04, Y0, Y1
+	VPXOR        Y1, Y0, Y0
+	VPAND        table97<>+0(SB), Y0, Y0
+	VMOVDQU      table156<>+0(SB), Y1
+	VPSHUFB      Y0, Y1, Y0
+	VPMULLD      table157<>+0(SB), Y0, Y0
+	VMOVMSKPS    Y0, AX
+	XORL         DX, AX
+	BZHIL        CX, AX, AX
+	SETEQ        ok+20(FP)
+	MOVL         $0x00000000, value+16(FP)
+	VZEROUPPER
+	RET
+
+clamp:
+	TESTQ   DI, DI
+	MOVL    $0x00000000, BX
+	CMOVQMI BX, DX
+	MOVQ    DX, DI
+	JMP     clampDone
+
+damaged:
+	XORL DI, DI
+	JMP  damagedDone
+
+clamp2:
+	TESTQ   DI, DI
+	MOVL    $0x00000000, BX
+	CMOVQMI BX, DX
+	MOVQ    DX, DI
+	JMP     clampDone2
+
+damaged2:
+	XORL DI, DI
+	JMP  damagedDone2
+
+clamp3:
+	TESTQ   DI, DI
+	MOVL    $0x00000000, BX
+	CMOVQMI BX, DX
+	MOVQ    DX, DI
+	JMP     clampDone3
+
+damaged3:
+	XORL DI, DI
+	JMP  damagedDone3
+
+clamp4:
+	TESTQ   DI, DI
+	MOVL    $0x00000000, BX
+	CMOVQMI BX, DX
+	MOVQ    DX, DI
+	JMP     clampDone4
+
+damaged4:
+	XORL DI, DI
+	JMP  damagedDone4
+
+clamp5:
+	TESTQ   DI, DI
+	MOVL    $0x00000000, BX
+	CMOVQMI BX, DX
+	MOVQ    DX, DI
+	JMP     clampDone5
+
+damaged5:
+	XORL DI, DI
+	JMP  damagedDone5
+
 portable:
 	JMP ·probeGeneric+0(SB)
-
-DATA table152<>+0(SB)/8, $0x8000008000808000
-DATA table152<>+8(SB)/8, $0x0080800080000080
-DATA table152<>+16(SB)/8, $0x8000008000808000
-DATA table152<>+24(SB)/8, $0x0080800080000080
-GLOBL table152<>(SB), RODATA|NOPTR, $32
-
-DATA table153<>+0(SB)/8, $0x0101010101010101
-DATA table153<>+8(SB)/8, $0x0101010101010101
-DATA table153<>+16(SB)/8, $0x0101010101010101
-DATA table153<>+24(SB)/8, $0x0101010101010101
-GLOBL table153<>(SB), RODATA|NOPTR, $32
-
-DATA table154<>+0(SB)/8, $0x7f7f7f5f6f7d7e7f
-DATA table154<>+8(SB)/8, $0x7f7f7f7f7f7f7f7f
-GLOBL table154<>(SB), RODATA|NOPTR, $16
 
 DATA table155<>+0(SB)/8, $0x0000000100000000
 DATA table155<>+8(SB)/8, $0x0000000500000004
@@ -13753,37 +18304,53 @@ DATA table155<>+144(SB)/8, $0x0000000300000002
 DATA table155<>+152(SB)/8, $0x0000000700000006
 GLOBL table155<>(SB), RODATA|NOPTR, $160
 
-DATA table156<>+0(SB)/8, $0x0000000400000000
-DATA table156<>+8(SB)/8, $0x0000000500000001
-DATA table156<>+16(SB)/8, $0x0000000700000007
-DATA table156<>+24(SB)/8, $0x0000000700000007
-DATA table156<>+32(SB)/8, $0x0000000200000000
-DATA table156<>+40(SB)/8, $0x0000000300000001
-DATA table156<>+48(SB)/8, $0x0000000700000007
-DATA table156<>+56(SB)/8, $0x0000000700000007
-DATA table156<>+64(SB)/8, $0x0000000400000000
-DATA table156<>+72(SB)/8, $0x0000000500000001
-DATA table156<>+80(SB)/8, $0x0000000700000003
-DATA table156<>+88(SB)/8, $0x0000000700000007
-DATA table156<>+96(SB)/8, $0x0000000400000000
-DATA table156<>+104(SB)/8, $0x0000000200000001
-DATA table156<>+112(SB)/8, $0x0000000300000006
-DATA table156<>+120(SB)/8, $0x0000000700000007
-DATA table156<>+128(SB)/8, $0x0000000400000000
-DATA table156<>+136(SB)/8, $0x0000000500000001
-DATA table156<>+144(SB)/8, $0x0000000600000002
-DATA table156<>+152(SB)/8, $0x0000000700000003
-GLOBL table156<>(SB), RODATA|NOPTR, $160
+DATA table156<>+0(SB)/8, $0x8000008000808000
+DATA table156<>+8(SB)/8, $0x0080800080000080
+DATA table156<>+16(SB)/8, $0x8000008000808000
+DATA table156<>+24(SB)/8, $0x0080800080000080
+GLOBL table156<>(SB), RODATA|NOPTR, $32
 
-DATA table157<>+0(SB)/8, $0x0000000000000000
-DATA table157<>+8(SB)/8, $0x0202020202020202
-DATA table157<>+16(SB)/8, $0x0404040404040404
-DATA table157<>+24(SB)/8, $0x0606060606060606
-DATA table157<>+32(SB)/8, $0x0101010101010101
-DATA table157<>+40(SB)/8, $0x0303030303030303
-DATA table157<>+48(SB)/8, $0x0505050505050505
-DATA table157<>+56(SB)/8, $0x0707070707070707
-GLOBL table157<>(SB), RODATA|NOPTR, $64
+DATA table157<>+0(SB)/8, $0x0101010101010101
+DATA table157<>+8(SB)/8, $0x0101010101010101
+DATA table157<>+16(SB)/8, $0x0101010101010101
+DATA table157<>+24(SB)/8, $0x0101010101010101
+GLOBL table157<>(SB), RODATA|NOPTR, $32
+
+DATA table158<>+0(SB)/8, $0x0000000400000000
+DATA table158<>+8(SB)/8, $0x0000000500000001
+DATA table158<>+16(SB)/8, $0x0000000700000007
+DATA table158<>+24(SB)/8, $0x0000000700000007
+DATA table158<>+32(SB)/8, $0x0000000200000000
+DATA table158<>+40(SB)/8, $0x0000000300000001
+DATA table158<>+48(SB)/8, $0x0000000700000007
+DATA table158<>+56(SB)/8, $0x0000000700000007
+DATA table158<>+64(SB)/8, $0x0000000400000000
+DATA table158<>+72(SB)/8, $0x0000000500000001
+DATA table158<>+80(SB)/8, $0x0000000700000003
+DATA table158<>+88(SB)/8, $0x0000000700000007
+DATA table158<>+96(SB)/8, $0x0000000400000000
+DATA table158<>+104(SB)/8, $0x0000000200000001
+DATA table158<>+112(SB)/8, $0x0000000300000006
+DATA table158<>+120(SB)/8, $0x0000000700000007
+DATA table158<>+128(SB)/8, $0x0000000400000000
+DATA table158<>+136(SB)/8, $0x0000000500000001
+DATA table158<>+144(SB)/8, $0x0000000600000002
+DATA table158<>+152(SB)/8, $0x0000000700000003
+GLOBL table158<>(SB), RODATA|NOPTR, $160
+
+DATA table159<>+0(SB)/8, $0x0000000000000000
+DATA table159<>+8(SB)/8, $0x0202020202020202
+DATA table159<>+16(SB)/8, $0x0404040404040404
+DATA table159<>+24(SB)/8, $0x0606060606060606
+DATA table159<>+32(SB)/8, $0x0101010101010101
+DATA table159<>+40(SB)/8, $0x0303030303030303
+DATA table159<>+48(SB)/8, $0x0505050505050505
+DATA table159<>+56(SB)/8, $0x0707070707070707
+GLOBL table159<>(SB), RODATA|NOPTR, $64
+
+DATA table160<>+0(SB)/8, $0x7f7f7f5f6f7d7e7f
+DATA table160<>+8(SB)/8, $0x7f7f7f7f7f7f7f7f
+GLOBL table160<>(SB), RODATA|NOPTR, $16
 
 // func scatterAVX2(p *Pleats, picks []uint8, values []uint32) int
 // Requires: AVX, AVX2, BMI2, CMOV, MMX+, SSE2
@@ -13795,21 +18362,21 @@ TEXT ·scatterAVX2(SB), $2112-64
 	ANDQ $-64, SI
 
 	// A whole page has its picks in order, and most rules can take them eight at a time.
-	MOVQ         152(AX), DX
+	MOVQ         160(AX), DX
 	SHRQ         $0x20, DX
 	LEAQ         -256(BX), DI
 	ORQ          DI, DX
 	JNZ          unusual
-	VPBROADCASTQ 144(AX), Y0
-	VPBROADCASTQ table91<>+0(SB), Y1
+	VPBROADCASTQ 152(AX), Y0
+	VPBROADCASTQ table127<>+0(SB), Y1
 	VPADDQ       Y1, Y0, Y0
-	VPBROADCASTQ 136(AX), Y1
+	VPBROADCASTQ 144(AX), Y1
 	MOVL         $0x00000000, DX
 	PCALIGN      $0x20
 
 windows:
-	VMOVDQU      184(AX)(DX*8), Y2
-	VMOVDQU      216(AX)(DX*8), Y3
+	VMOVDQU      192(AX)(DX*8), Y2
+	VMOVDQU      224(AX)(DX*8), Y3
 	VPBROADCASTQ 8(AX), Y4
 	TESTB        $0x08, 21(AX)
 	JNZ          smashed
@@ -13826,7 +18393,7 @@ windows:
 	JMP          smashedDone
 
 smashed:
-	VPBROADCASTQ table42<>+0(SB), Y5
+	VPBROADCASTQ table43<>+0(SB), Y5
 	VPADDQ       Y5, Y4, Y5
 	VPMULUDQ     Y5, Y2, Y6
 	VPMULUDQ     Y5, Y3, Y7
@@ -13838,7 +18405,7 @@ smashed:
 	VPMULUDQ     Y5, Y3, Y3
 	VPADDQ       Y6, Y2, Y2
 	VPADDQ       Y7, Y3, Y3
-	VPBROADCASTQ table43<>+0(SB), Y5
+	VPBROADCASTQ table44<>+0(SB), Y5
 	VPBROADCASTQ table36<>+0(SB), Y6
 	VPSUBQ       Y6, Y4, Y4
 	VPSLLQ       $0x20, Y4, Y4
@@ -13865,18 +18432,18 @@ smashedDone:
 	JMP     unusualDone
 
 unusual:
-	MOVQ    144(AX), DI
-	MOVQ    136(AX), R8
-	MOVQ    152(AX), DX
+	MOVQ    152(AX), DI
+	MOVQ    144(AX), R8
+	MOVQ    160(AX), DX
 	MOVL    $0x00000000, R9
 	PCALIGN $0x20
 
 window:
 	MOVBLZX (CX)(R9*1), R10
-	MULXQ   184(AX)(R10*8), R10, R10
-	CMPQ    R10, 160(AX)
-	CMOVQCS 160(AX), R10
-	SUBQ    160(AX), R10
+	MULXQ   192(AX)(R10*8), R10, R10
+	CMPQ    R10, 168(AX)
+	CMOVQCS 168(AX), R10
+	SUBQ    168(AX), R10
 	SHRXQ   DI, R10, R10
 	SUBQ    R8, R10
 	MOVQ    R10, (SI)(R9*8)
@@ -13885,8 +18452,8 @@ window:
 	JLT     window
 
 unusualDone:
-	MOVQ    112(AX), DX
-	MOVQ    120(AX), DI
+	MOVQ    120(AX), DX
+	MOVQ    128(AX), DI
 	MOVL    $0x00000000, R9
 	PCALIGN $0x20
 
@@ -13914,15 +18481,15 @@ unwanted:
 	JMP  claimed
 
 needPage:
-	MOVL       168(AX), R11
-	CMPL       R11, 172(AX)
+	MOVL       176(AX), R11
+	CMPL       R11, 180(AX)
 	JEQ        finish
-	INCL       168(AX)
-	MOVQ       72(AX), R12
+	INCL       176(AX)
+	MOVQ       80(AX), R12
 	MOVL       R8, (R12)(R11*4)
 	IMUL3Q     $+256, R11, R8
-	IMULQ      96(AX), R11
-	MOVQ       48(AX), R12
+	IMULQ      104(AX), R11
+	MOVQ       56(AX), R12
 	PREFETCHT0 (R12)(R11*8)
 	JMP        havePage
 
@@ -13936,8 +18503,8 @@ finish:
 	MOVQ    values_base+32(FP), DX
 	TESTQ   DX, DX
 	JNZ     values
-	MOVQ    48(AX), DX
-	MOVQ    96(AX), BX
+	MOVQ    56(AX), DX
+	MOVQ    104(AX), BX
 	SHLQ    $0x03, BX
 	MOVL    $0x00000000, DI
 	PCALIGN $0x20
@@ -13951,7 +18518,7 @@ write:
 	SHRL       $0x08, R8
 	IMULQ      BX, R8
 	ADDQ       DX, R8
-	MOVQ       184(AX)(R10*8), R10
+	MOVQ       192(AX)(R10*8), R10
 	MOVQ       R10, (R8)(R11*8)
 	PREFETCHT0 64(R8)(R11*8)
 
@@ -13962,8 +18529,8 @@ unwanted2:
 	JMP  valuesDone
 
 values:
-	MOVQ    48(AX), BX
-	MOVQ    96(AX), DI
+	MOVQ    56(AX), BX
+	MOVQ    104(AX), DI
 	SHLQ    $0x03, DI
 	MOVL    $0x00000000, R8
 	PCALIGN $0x20
@@ -13977,7 +18544,7 @@ write2:
 	SHRL       $0x08, R10
 	IMULQ      DI, R10
 	ADDQ       BX, R10
-	MOVQ       184(AX)(R11*8), R13
+	MOVQ       192(AX)(R11*8), R13
 	MOVQ       R13, (R10)(R12*8)
 	PREFETCHT0 64(R10)(R12*8)
 	MOVL       (DX)(R11*4), R11
@@ -14055,4 +18622,36 @@ lastColumn:
 	CMPQ      R8, flags_len+8(FP)
 	JLT       groups
 	VZEROUPPER
+	RET
+
+// func fetchAVX2(runs []run)
+// Requires: MMX+
+TEXT ·fetchAVX2(SB), $0-24
+	MOVQ    runs_base+0(FP), AX
+	MOVQ    runs_len+8(FP), CX
+	MOVL    $0x00000000, DX
+	PCALIGN $0x20
+
+runs:
+	MOVQ       (AX), BX
+	MOVQ       8(AX), SI
+	PREFETCHT0 (BX)
+	IMUL3Q     $+2, SI, DI
+	SHRQ       $0x02, DI
+	PREFETCHT0 (BX)(DI*1)
+	PREFETCHT0 (BX)(SI*1)
+	CMPQ       SI, $+128
+	JCS        short
+	IMUL3Q     $+1, SI, DI
+	SHRQ       $0x02, DI
+	PREFETCHT0 (BX)(DI*1)
+	IMUL3Q     $+3, SI, SI
+	SHRQ       $0x02, SI
+	PREFETCHT0 (BX)(SI*1)
+
+short:
+	ADDQ $+16, AX
+	ADDQ $+1, DX
+	CMPQ DX, CX
+	JLT  runs
 	RET

@@ -77,6 +77,17 @@ func batch(t *Table, keys []uint64, values []uint32, found []byte, cold bool) {
 	}
 }
 
+func fetch(runs []run) {
+	if tier.Active != tier.ARM64 {
+		fetchGeneric(runs)
+	} else if len(runs) > 0 {
+		fetchARM64(runs)
+	}
+}
+
+//go:noescape
+func fetchARM64(runs []run)
+
 //go:noescape
 func hashARM64(r *Rule, dst, keys []uint64)
 

@@ -21,3 +21,5 @@ func probe(t *Table, key uint64) (uint32, bool) { return probeGeneric(t, key) }
 func batch(t *Table, keys []uint64, values []uint32, found []byte, cold bool) {
 	batchGeneric(t, keys, values, found, cold)
 }
+
+func fetch(runs []run) { fetchGeneric(runs) }

@@ -14,8 +14,9 @@ type Table struct {
 }
 
 const (
-	routeOctet = 1 << (4 + iota) // homogeneous, with 4 to 8 columns
+	routeOctet = 1 << (4 + iota) // a filter of width 64, with 4 to 8 columns
 	routeShort                   // and some blocks are short
+	routeBent                    // and it is Fitted
 )
 
 // Reset points t at a solution and its index, of any alignment, which must not change while t is in use.
@@ -32,13 +33,10 @@ func (t *Table) Reset(shape Shape, solution []byte, index Index) bool {
 }
 
 func (s *Shape) route() uint8 {
-	switch {
-	case s.Kind != Homogeneous || s.Columns-4 > 4:
+	if s.Kind.has(wide) || s.Columns-4 > 4 || s.ValueBits > 0 {
 		return uint8(tier.Active)
-	case s.Short == 0:
-		return uint8(tier.Active) | routeOctet
 	}
-	return uint8(tier.Active) | routeOctet | routeShort
+	return uint8(tier.Active) | routeOctet | bit(s.Short > 0)*routeShort | bit(s.Kind.has(bent))*routeBent
 }
 
 // MayContain is one probe of a filter's solution, for callers that keep no Table. It answers true unless
@@ -51,7 +49,7 @@ func (s *Shape) MayContain(solution []byte, index *Index, key uint64) bool {
 	var t Table
 	t.rule.seed, t.rule.starts, t.rule.kind, t.rule.checkMask = s.Seed, s.Starts(), s.Kind, 1<<32-1
 	if s.Kind.has(bent) {
-		t.rule.shards, t.rule.buckets = uint64(s.Shards), uint32(s.Buckets)
+		t.rule.shards, t.rule.buckets, t.rule.places = uint64(s.Shards), uint64(s.Buckets), uint64(s.Shards)*Places
 		t.index.Directory, t.index.Bends = index.Directory, index.Bends
 	}
 	t.shape.Blocks, t.shape.Short, t.shape.Columns, t.shape.Kind = s.Blocks, s.Short, s.Columns, s.Kind

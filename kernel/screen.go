@@ -8,7 +8,7 @@ const (
 	screenColumns = 4    // pass one absent key in 16
 	screenFrom    = 9    // check columns; fewer take no longer than screenColumns do
 	screenSample  = 32   // keys that are probed whole, to see whether most are absent
-	screenKeys    = 2048 // keys between two such decisions
+	screenKeys    = 2048 // at most, between two such decisions
 	screenGroup   = 256  // survivors that are finished together
 )
 

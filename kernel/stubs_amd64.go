@@ -82,6 +82,9 @@ func scatterAVX2(p *Pleats, picks []uint8, values []uint32) int
 //go:noescape
 func dependentAVX2(flags []uint8, data []byte, columns int)
 
+//go:noescape
+func fetchAVX2(runs []run)
+
 // probe picks its own tier, and jumps to probeGeneric for the portable one.
 //
 //go:noescape

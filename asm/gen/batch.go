@@ -6,345 +6,304 @@ import (
 	. "github.com/mmcloughlin/avo/reg"
 )
 
-// A batcher probes eight keys at a time in a pipeline: hash a group, locate its segments a turn later,
-// and probe them when they have had time to arrive. A Fitted ribbon's index is read in a turn between the
-// first two. No stage is so long a chain that it fills the scheduler.
+// A batcher probes keys in a pipeline: hash some, locate their segments a turn later, and probe them when
+// those have had time to arrive. A Fitted ribbon's index is read in a turn between the first two.
+// No stage is so long a chain that it fills the scheduler.
 //
-// Each key's probe prefetches for the key fetchLead groups on. In one burst, prefetches would
+// Each key's probe prefetches for the key fetchLead on. In one burst, prefetches would
 // fill the CPU's miss buffers and stop it; spread out, they overlap with the arithmetic.
 type batcher struct {
 	prober
 	table record
-	ring  Mem // ringGroups groups
+	span  int // keys that the stages before the probe take at once; sixteen are taken in every second turn
+	fetching
+
+	// What waits between the stages. Each is a ring with an entry for each of ringKeys keys.
+	hashes       ring
+	here, next   ring    // the word at which a key's block begins, and the block after if the key needs it
+	checks       ring    // a bit for each check column that the key's block has
+	fingerprints ring    // in line with those, if there are results
+	spreads      [2]ring // the coefficients for those two blocks; see coefficientAt
+	index        struct {
+		shards, buckets   ring // where to read
+		blocks, bends     ring // two entries of each
+		places, inBuckets ring
+	}
 
 	// The table's fields, widened.
 	columns   Mem // that are probed
 	stride    Mem // the columns of a block that is not short
 	valueBits Mem
+	allChecks Mem // of a block that is not short
+
+	fetchEnd  Mem             // of the keys to prefetch for: all of them, or none
+	octetSize Mem             // the columns in each octet
+	masks     []OpmaskVirtual // which select those, on AVX-512
 }
 
-const (
-	fetchLead  = 3
-	ringGroups = 8
-)
+const ringKeys = 128
 
-// The offsets of a located group's arrays.
-const (
-	hereAt      = 32 * iota // the word at which each key's block begins
-	nextAt                  // the same for the block after, if the key needs it
-	aheadHereAt             // the same two for the group fetchLead on
-	aheadNextAt
-	unusedAt       // how many of 32 bits are not check columns
-	fingerprintsAt // if there are results
-	coefficientsAt // see coefficientAt
-
-	shortAt = fingerprintsAt // if not: a bit for each key whose block lacks the last column probed
-)
-
-// Before a group is located, its hashes wait at coefficientsAt. In a Fitted ribbon these follow them.
-const (
-	shardsAt    = coefficientsAt + 128 + 32*iota
-	bendIndexAt // where in the bends each key's bucket is; then that bend and the next
-	placesAt
-	inBucketsAt
-	blocksAt // for each key, two entries of the directory
-
-	fittedGroupSize = blocksAt + 64
-)
-
-func (b batcher) groupSize() int {
-	if b.bent {
-		return fittedGroupSize
+// fetchLead is in keys. More would lose pages from the first-level TLB before they are probed.
+func (v isa) fetchLead() int {
+	if v == avx512 {
+		return 40
 	}
-	return coefficientsAt + 2*lanes*int(b.width)/8
+	return 24
+}
+
+// A ring is an array in the frame.
+type ring struct {
+	Mem
+	size int // of an entry
+}
+
+// at gives the entry of a key, given that key's place in the ring.
+func (r ring) at(place Register) Mem {
+	if r.size > 8 {
+		return r.Idx(address(Mem{Base: place, Index: place, Scale: 1}), 8)
+	}
+	return r.Idx(place, uint8(r.size))
+}
+
+// placeOf gives the place in the rings of the key some way on from another.
+func placeOf(key Register, on int) GPVirtual {
+	place := address(Mem{Base: key, Disp: on})
+	ANDL(I8(ringKeys-1), place.As32())
+	return place
+}
+
+func (b *batcher) allocateRings() {
+	var all []*ring
+	total := 0
+	add := func(size int, rings ...*ring) {
+		for _, r := range rings {
+			*r, all = ring{Mem{Disp: total}, size}, append(all, r)
+			total += size * ringKeys
+		}
+	}
+	add(4, &b.here, &b.next, &b.checks)
+	add(8, &b.hashes)
+	add(int(b.width)/8, &b.spreads[0], &b.spreads[1])
+	if b.results {
+		add(4, &b.fingerprints)
+	}
+	if b.bent {
+		add(4, &b.index.shards, &b.index.buckets, &b.index.places, &b.index.inBuckets)
+		add(8, &b.index.blocks)
+		add(2, &b.index.bends)
+	}
+	base := frame(total).Base
+	for _, r := range all {
+		r.Base = base
+	}
 }
 
 func batch(v isa, f form) {
 	function("batch%s%s", f.name, v)
-	b := batcher{prober: prober{v, f}, table: param("t", "Table")}
-	b.ring = frame(ringGroups * b.groupSize())
+	b := batcher{prober: prober{v, f}, table: param("t", "Table"), span: lanes}
+	if v == avx512 && f.width == 64 {
+		b.span = 2 * lanes // most of locating is in 32-bit lanes, of which a ZMM has sixteen
+	}
+	b.allocateRings()
 	widened := func(field string) Mem { return spill(load8(b.table.field(field))) }
 	b.columns, b.stride, b.valueBits = widened("probed"), widened("shape.Columns"), widened("rule.valueBits")
-
-	locateLag := 1
-	if f.bent {
-		locateLag++
+	checks := load64(I32(-1))
+	SHLXQ(load64(b.valueBits), checks, checks)
+	BZHIQ(load64(b.columns), checks, checks)
+	b.allChecks = spill(checks)
+	size := load64(b.columns)
+	atMost(size, I32(8))
+	if b.octetSize = spill(size); v == avx512 {
+		b.masks = wordMasks(f.width, size)
 	}
-	probeLag := locateLag + fetchLead + 1
-	end := spill(address(pointee(lengthOf("keys")).Offset(probeLag * lanes)))
-	count("turn", end, lanes, func(i GPVirtual) {
-		// stage emits body for the group that is some turns behind, if there is one.
-		stage := func(name string, behind int, body func(key GPVirtual, group Mem)) {
-			key := address(Mem{Base: i, Disp: -behind * lanes})
+
+	fetchEnd := load8(argument("cold"))
+	IMULQ(lengthOf("keys"), fetchEnd)
+	b.fetchEnd = spill(fetchEnd)
+
+	// Lags are in keys.
+	locateLag := b.span
+	if f.bent {
+		locateLag += b.span
+	}
+	probeLag := locateLag + v.fetchLead() + lanes
+	end := spill(address(pointee(lengthOf("keys")).Offset(probeLag)))
+	turn := func(i GPVirtual) {
+		// stage emits body for the keys that are some way behind, if there are any.
+		stage := func(name string, behind int, body func(key GPVirtual)) {
+			key := address(Mem{Base: i, Disp: -behind})
 			CMPQ(key, lengthOf("keys"))
-			unless(JCC, name, func() { body(key, b.group(key, 0)) })
+			unless(JCC, name, func() { body(key) })
 		}
-		stage("hashed", 0, b.hash)
-		if f.bent {
-			stage("indexed", 1, b.readIndex)
+		front := func() {
+			stage("hashed", 0, b.hash)
+			if f.bent {
+				stage("indexed", b.span, b.readIndex)
+			}
+			stage("located", locateLag, b.locate)
 		}
-		stage("located", locateLag, b.locate)
+		if b.span == lanes {
+			front()
+		} else {
+			TESTB(U8(lanes), i.As8())
+			unless(JNZ, "oddTurn", func() { withDwords(64, front) })
+		}
 		stage("probed", probeLag, b.probe)
-	})
+	}
+	v.withPins(func() { count("turn", end, lanes, turn) })
 	ret()
 }
 
-// group is the place in the ring of the group that is some way on from a key's.
-func (b batcher) group(key Register, on int) Mem {
-	at := address(Mem{Base: key, Disp: on * lanes})
-	ANDL(I8((ringGroups-1)*lanes), at.As32())
-	IMUL3Q(I32(b.groupSize()/lanes), at, at)
-	ADDQ(b.ring.Base, at)
-	return Mem{Base: at}
+// loadWords reads a span's 64-bit lanes.
+func (b batcher) loadWords(src Mem) (a vec) {
+	for first := 0; first < b.span; first += lanes {
+		a = append(a, b.load64s(src.Offset(8*first))...)
+	}
+	return a
 }
 
-func (b batcher) hash(key GPVirtual, group Mem) {
-	rule := b.table.record("rule")
-	h := b.mix(b.width, rule, b.load64s(pointee(argument("keys")).Idx(key, 8)))
-	store(h, group.Offset(coefficientsAt))
+func (b batcher) hash(key GPVirtual) {
+	rule, source := b.table.record("rule"), pointee(argument("keys"))
+	keys := b.load64s(source.Idx(key, 8))
+	if b.span > lanes { // the last span may have only eight keys, and then has them twice
+		second := address(Mem{Base: key, Disp: lanes})
+		CMPQ(second, lengthOf("keys"))
+		CMOVQEQ(key, second)
+		keys = append(keys, b.load64s(source.Idx(second, 8))...)
+	}
+	h, at := b.mix(b.width, rule, keys), placeOf(key, 0)
+	store(h, b.hashes.at(at))
 	if b.bent {
 		shards, places, inBuckets := b.places(rule, h)
-		store(shards, group.Offset(shardsAt))
-		store(apply(VPADDD, apply(VPMULLD, shards, splat32(rule.field("buckets"))), bucketsOf(inBuckets)), group.Offset(bendIndexAt))
-		store(places, group.Offset(placesAt))
-		store(inBuckets, group.Offset(inBucketsAt))
+		store(shards, b.index.shards.at(at))
+		store(apply(VPADDD, apply(VPMULLD, shards, field32(rule.field("buckets"))), bucketsOf(inBuckets)), b.index.buckets.at(at))
+		store(places, b.index.places.at(at))
+		store(inBuckets, b.index.inBuckets.at(at))
 	}
 }
 
 // readIndex gathers with general registers, which have time to spare where the vector ones have none.
-func (b batcher) readIndex(_ GPVirtual, group Mem) {
+func (b batcher) readIndex(key GPVirtual) {
 	directory, bends := pointee(b.table.field("index.Directory")), pointee(b.table.field("index.Bends"))
-	for key := range lanes {
-		MOVQ(load64(directory.Idx(load32(group.Offset(shardsAt+4*key)), 4)), group.Offset(blocksAt+8*key))
-		at, pair := group.Offset(bendIndexAt+4*key), GP32()
-		MOVWLZX(bends.Idx(load32(at), 1), pair)
-		MOVL(pair, at)
+	at := placeOf(key, 0)
+	for k := 0; k < b.span; k += 2 { // two keys to a load or a store where that can be, since those are the limit
+		entry := func(r ring) Mem { return r.at(at).Offset(r.size * k) }
+		both := func(r ring) (first, second GPVirtual) {
+			second = load64(entry(r))
+			first = load32(second.As32())
+			SHRQ(U8(32), second)
+			return first, second
+		}
+		first, second := both(b.index.shards)
+		MOVQ(load64(directory.Idx(first, 4)), entry(b.index.blocks))
+		MOVQ(load64(directory.Idx(second, 4)), entry(b.index.blocks).Offset(8))
+		first, second = both(b.index.buckets)
+		MOVWLZX(bends.Idx(first, 1), first.As32())
+		MOVWLZX(bends.Idx(second, 1), second.As32())
+		SHLL(U8(16), second.As32())
+		ORL(second.As32(), first.As32())
+		MOVL(first.As32(), entry(b.index.bends))
 	}
 }
 
-// starts gives a group's starts in 32-bit lanes, and in the low bits of 64-bit ones.
-func (b batcher) starts(group Mem, h vec) (narrow, widened vec) {
+// starts gives a span's starts in 32-bit lanes, and in the low bits of 64-bit ones.
+func (b batcher) starts(at Register, h vec) (narrow, widened vec) {
 	rule := b.table.record("rule")
 	if !b.bent {
 		scaled := b.scaled(b.width, rule, h)
 		return b.highHalves(scaled), apply(VPSRLQ, scaled, 32)
 	}
-	blocks := b.load64s(group.Offset(blocksAt))
-	first := apply(VPSLLD, b.lowHalves(blocks), 6)
-	last := apply(VPSUBD, apply(VPSLLD, b.highHalves(blocks), 6), apply(VPADDD, first, const32(64)))
-	stored := func(at int) vec { return load(group.Offset(at), 32) }
-	start := apply(VPADDD, first, bentStarts(stored(placesAt), stored(inBucketsAt), stored(bendIndexAt), last))
-	start = apply(VPMINUD, start, apply(VPSUBD, splat32(rule.field("starts")), const32(1)))
+	blocks := b.loadWords(b.index.blocks.at(at))
+	first, end := b.lowHalves(blocks), b.highHalves(blocks)
+	last := apply(VPSUBD, apply(VPSLLD, apply(VPSUBD, end, first), 6), const32(64))
+	pairs := broadcast(VPMOVSXBW, b.index.bends.at(at), dwordsSize)
+	inShard := bentStarts(load(b.index.places.at(at), dwordsSize), load(b.index.inBuckets.at(at), dwordsSize), pairs, last)
+	start := apply(VPMINUD, apply(VPADDD, apply(VPSLLD, first, 6), inShard), apply(VPSUBD, field32(rule.field("starts")), const32(1)))
 	return start, b.widen(start)
 }
 
-func (b batcher) locate(key GPVirtual, group Mem) {
-	h := b.load64s(group.Offset(coefficientsAt))
-	start, offset := b.starts(group, h)
-	offset = and(offset, b.const64(uint64(b.width-1)))
-
-	stride, short := splat32(b.stride), splat32(b.table.field("shape.Short"))
-	block := apply(VPSRLD, start, 5+b.words())
-	kept := apply(VPADDD, stride, apply(VPCMPGTD, short, block))
-	if b.isa == avx2 && !b.results {
-		MOVQ(signs(apply(VPSUBD, kept, splat32(b.columns))), group.Offset(shortAt))
-	}
-	here := apply(VPSUBD, apply(VPMULLD, block, stride), apply(VPMINUD, block, short))
-	next := apply(VPADDD, here, apply(ternary(VPSIGND), kept, and(start, const32(uint32(b.width-1)))))
-	unused := apply(VPSUBD, const32(32), apply(VPMINUD, kept, splat32(b.columns)))
-	if b.width == 128 {
-		here, next = apply(VPADDD, here, here), apply(VPADDD, next, next)
-	}
-	if b.results {
-		unused = apply(VPADDD, unused, splat32(b.valueBits))
-	}
-	store(here, group.Offset(hereAt))
-	store(next, group.Offset(nextAt))
-	store(unused, group.Offset(unusedAt))
-	b.ifCold(func() {
-		CMPQ(key, I8(fetchLead*lanes))
-		either(JCS, "firstGroups", func() {
-			behind := b.group(key, -fetchLead)
-			store(here, behind.Offset(aheadHereAt))
-			store(next, behind.Offset(aheadNextAt))
-		}, func() { b.fetchAll(group) })
+func (b batcher) locate(key GPVirtual) {
+	at := placeOf(key, 0)
+	h := b.loadWords(b.hashes.at(at))
+	start, offset := b.starts(at, h)
+	b.findBlocks(at, start)
+	CMPQ(key, I8(b.fetchLead()))
+	unless(JCC, "fetched", func() {
+		CMPQ(key, b.fetchEnd)
+		unless(JCC, "hot", func() { b.fetchAll(at) })
 	})
 
 	c, fingerprints := b.coefficients(b.form, b.table.record("rule"), h)
 	if b.results {
-		store(fingerprints, group.Offset(fingerprintsAt))
+		store(apply(VPSLLVD, fingerprints, field32(b.valueBits)), b.fingerprints.at(at))
 	}
 	for part := range offset { // one register at a time, or AVX2 would run out
 		var words []vec
 		for _, word := range c {
 			words = append(words, word[part:part+1])
 		}
-		if words = b.spread(words, offset[part:part+1]); b.width == 128 {
-			words = []vec{
-				apply(VPUNPCKLQDQ, words[0], words[1]), apply(VPUNPCKHQDQ, words[0], words[1]),
-				apply(VPUNPCKLQDQ, words[2], words[3]), apply(VPUNPCKHQDQ, words[2], words[3]),
+		words, skip := b.spread(words, and(offset[part:part+1], b.const64(uint64(b.width-1)))), part*int(b.size())
+		for block, r := range b.spreads {
+			if to := r.at(at).Offset(skip); b.width == 64 {
+				store(words[block], to)
+			} else {
+				store(apply(VPUNPCKLQDQ, words[2*block], words[2*block+1]), to)
+				store(apply(VPUNPCKHQDQ, words[2*block], words[2*block+1]), to.Offset(64))
 			}
-		}
-		for i, word := range words {
-			store(word, group.Offset(coefficientsAt+64*i+32*part))
 		}
 	}
 }
 
-// coefficientAt is the offset of a key's coefficients for its block (0) or the next (1).
+// coefficientAt is the offset of a key's coefficients from those of its group's first.
 // At width 128 they are pairs of words: the even keys' pairs, then the odd keys'.
-func (b batcher) coefficientAt(key, block int) int {
+func (b batcher) coefficientAt(key int) int {
 	if b.width == 64 {
-		return coefficientsAt + 64*block + 8*key
+		return 8 * key
 	}
-	return coefficientsAt + 128*block + 64*(key%2) + 16*(key/2)
+	return 64*(key%2) + 16*(key/2)
 }
 
-func (b batcher) ifCold(body func()) {
-	CMPB(argument("cold"), U8(0))
-	unless(JEQ, "hot", body)
-}
-
-// fetchAhead prefetches an octet's segments for some keys of the group fetchLead on.
-// Past the last group the offsets are stale, which does no harm.
-func (b batcher) fetchAhead(group, data, lastFour Mem, keys ...int) {
-	b.ifCold(func() {
-		end := lastFour.Offset(4*int(b.width)/8 - 1)
-		for _, key := range keys {
-			here, next := load32(group.Offset(aheadHereAt+4*key)), load32(group.Offset(aheadNextAt+4*key))
-			for _, offset := range []GPVirtual{here, next} {
-				PREFETCHT0(data.Idx(offset, 8))
-				if b.width == 128 {
-					PREFETCHT0(lastFour.Idx(offset, 8))
-				}
-			}
-			PREFETCHT0(end.Idx(next, 8))
+// findBlocks fills here, next and checks.
+func (b batcher) findBlocks(at Register, start vec) {
+	block, stride := apply(VPSRLD, start, 5+b.words()), field32(b.stride)
+	// This is 0 for a start that needs no second block, and otherwise more than any block's columns.
+	reach := apply(VPSLLD, start, 32-5-b.words())
+	finish := func(here, kept vec) {
+		next := apply(VPADDD, here, apply(VPMINUD, kept, reach))
+		if b.width == 128 {
+			here, next = apply(VPADDD, here, here), apply(VPADDD, next, next)
 		}
-		Comment("With every column probed, the first block ends where the next begins.")
-		CMPQ(load64(b.columns), b.stride)
-		unless(JEQ, "whole", func() {
-			for _, key := range keys {
-				PREFETCHT0(end.Idx(load32(group.Offset(aheadHereAt+4*key)), 8))
-			}
-		})
+		store(here, b.here.at(at))
+		store(next, b.next.at(at))
+	}
+	here := apply(VPMULLD, block, stride)
+	CMPL(b.table.field("shape.Short"), I8(0))
+	either(JNE, "short", func() {
+		finish(here, stride)
+		store(field32(b.allChecks), b.checks.at(at))
+	}, func() {
+		short := field32(b.table.field("shape.Short"))
+		kept := apply(VPADDD, stride, apply(VPSRAD, apply(VPSUBD, block, short), 31))
+		finish(apply(VPSUBD, here, apply(VPMINUD, block, short)), kept)
+		store(notAnd(apply(VPSLLVD, const32(1), kept), field32(b.allChecks)), b.checks.at(at))
 	})
 }
 
-// fetchAll prefetches for one of the first groups, which have no group before them to do it.
-func (b batcher) fetchAll(group Mem) {
+// fetchAll prefetches for one of the first spans, which have no probes before them to do it.
+func (b batcher) fetchAll(at Register) {
 	size := GP64()
 	IMUL3Q(I32(b.width/8), b.columns, size)
-	count("offsets", I8(2*lanes), 1, func(i GPVirtual) { // those at hereAt, and then at nextAt
-		line := address(pointee(b.table.field("data")).Idx(load32(group.Offset(hereAt).Idx(i, 4)), 8))
-		last := address(Mem{Base: line, Index: size, Scale: 1, Disp: -1})
-		loop("line", JCS, func() {
-			PREFETCHT0(Mem{Base: line})
-			ADDQ(I8(64), line)
-			CMPQ(line, last)
+	for _, offsets := range []ring{b.here, b.next} {
+		first := Mem{Base: address(offsets.at(at))}
+		count("offsets", I8(b.span), 1, func(i GPVirtual) {
+			line := address(pointee(b.table.field("data")).Idx(load32(first.Idx(i, 4)), 8))
+			last := address(Mem{Base: line, Index: size, Scale: 1, Disp: -1})
+			loop("line", JCS, func() {
+				PREFETCHT0(Mem{Base: line})
+				ADDQ(I8(64), line)
+				CMPQ(line, last)
+			})
+			PREFETCHT0(Mem{Base: last})
 		})
-		PREFETCHT0(Mem{Base: last})
-	})
-}
-
-// query gives a key's query on the segments that begin at data.
-func (b batcher) query(group Mem, key int, data Mem) (q query) {
-	for block, at := range []int{hereAt, nextAt} {
-		q.segments[block] = data.Idx(load32(group.Offset(at+4*key)), 8)
-		c := group.Offset(b.coefficientAt(key, block))
-		switch {
-		case b.width == 64:
-			q.coefficients[block] = b.splat64(c)
-		case b.isa == avx512:
-			q.coefficients[block] = broadcast(VBROADCASTI64X2, c, 64)
-		default:
-			q.coefficients[block] = vec{YMM()}
-			VBROADCASTI128(c, q.coefficients[block][0])
-		}
-	}
-	return q
-}
-
-func (b batcher) probe(key GPVirtual, group Mem) {
-	bits := zero(32)
-	byOctets := func(prepare func(group Mem, size GPVirtual) func(data Mem) vec) {
-		octet := prepare(group, b.octetSize())
-		b.eachOctet(func(column GPVirtual, data Mem) {
-			found, shift := octet(data), XMM()
-			VMOVQ(column, shift)
-			VPOR(apply(VPSLLD, found, vec{shift})[0], bits[0], bits[0])
-		})
-	}
-	if b.isa == avx512 {
-		byOctets(b.octetByCounting)
-		b.answer(key, group, bits)
-		return
-	}
-	CMPQ(b.columns, I8(4))
-	either(JCS, "few", func() {
-		if !b.results {
-			b.answerFromLanes(key, group)
-		} else {
-			byOctets(b.octetByFolding)
-			b.answer(key, group, bits)
-		}
-	}, func() { b.answer(key, group, b.fewColumns(group)) })
-}
-
-// octetSize is the number of columns in each octet.
-func (b batcher) octetSize() GPVirtual {
-	size := load64(b.columns)
-	atMost(size, I32(8))
-	return size
-}
-
-// eachOctet emits body for each octet, given its first column and that column's place in block 0.
-func (b batcher) eachOctet(body func(column GPVirtual, data Mem)) {
-	b.octets(load64(b.columns), func(column, offset GPVirtual) {
-		body(column, Mem{Base: address(pointee(b.table.field("data")).Idx(offset, 8))})
-	})
-}
-
-// answer writes a group's results, given each key's column bits.
-func (b batcher) answer(key GPVirtual, group Mem, bits vec) {
-	checks := bits
-	if b.results {
-		checks = xor(apply(VPSRLVD, bits, splat32(b.valueBits)), group.Offset(fingerprintsAt))
-	}
-	ok := equal32(apply(VPSLLVD, checks, group.Offset(unusedAt)), zero(32))
-	writeFound(key, signs(ok))
-	if b.results {
-		values := pointee(argument("values"))
-		TESTQ(values.Base, values.Base)
-		unless(JZ, "noValues", func() {
-			store(notAnd(apply(VPSLLVD, ok, splat32(b.valueBits)), and(bits, ok)), values.Idx(key, 4))
-		})
-	}
-}
-
-// writeFound writes the low byte of passed, which has a bit for each key of a group.
-func writeFound(key, passed GPVirtual) {
-	group := load64(key)
-	SHRQ(U8(3), group)
-	MOVB(passed.As8(), pointee(argument("found")).Idx(group, 1))
-}
-
-// octetByCounting is octetByFolding for AVX-512. Each key's counts are shifted into a byte
-// of every word, and one transposition then gathers each key's columns.
-func (b batcher) octetByCounting(group Mem, size GPVirtual) func(data Mem) vec {
-	masks := wordMasks(b.width, size)
-	return func(data Mem) vec {
-		counts, lastFour := zero(64), b.lastFour(data, size)
-		for key := range lanes {
-			if key%2 == 0 {
-				b.fetchAhead(group, data, lastFour, key, key+1)
-			}
-			counts = apply(VPSHRDQ, counts, b.popcounts(b.query(group, key, data), masks), 8)
-		}
-		byKey := apply(VPERMB, load(byteTable(64, func(i int) int { return 8*b.wordOf(i%8) + i/8 }), 64), counts)
-		odd, bits, bytes := K(), GP64(), XMM()
-		VPTESTMB(b.const64(0x0101010101010101)[0], byKey[0], odd)
-		KMOVQ(odd, bits)
-		VMOVQ(bits, bytes)
-		return broadcast(VPMOVZXBD, bytes, 32)
 	}
 }

@@ -6,26 +6,26 @@ import (
 	. "github.com/mmcloughlin/avo/reg"
 )
 
-// The starts of a Fitted ribbon, as in kernel's fitted.go. Vectors have eight 32-bit lanes.
+// The starts of a Fitted ribbon, as in kernel's fitted.go. Vectors have 32-bit lanes.
 
 // places gives the hashes' shards, their places, and those times the buckets in a shard.
 func (v isa) places(rule record, h vec) (shards, places, inBuckets vec) {
-	scaled := scale(h, v.splat64(rule.field("shards")))
+	scaled := scale(h, v.field64(rule.field("shards")))
 	places = apply(VPSRLD, v.lowHalves(scaled), 32-int(value("placeBits")))
-	return v.highHalves(scaled), places, apply(VPMULLD, places, splat32(rule.field("buckets")))
+	return v.highHalves(scaled), places, apply(VPMULLD, places, field32(rule.field("buckets")))
 }
 
 func bucketsOf(inBuckets vec) vec { return apply(VPSRLD, inBuckets, int(value("placeBits"))) }
 
-// bentStarts is kernel's bentStart. A lane of pairs has its bucket's bend and the next in its low bytes.
+// bentStarts is kernel's bentStart. A lane of pairs has its bucket's bend and the next, in 16 bits each.
 func bentStarts(places, inBuckets, pairs, last vec) vec {
 	placeBits, bendShift, pad := int(value("placeBits")), int(value("bendShift")), uint32(value("linePad"))
-	here, next := apply(VPSRAD, apply(VPSLLD, pairs, 24), 24), apply(VPSRAD, apply(VPSLLD, pairs, 16), 24)
-	rise := apply(VPMULLD, apply(VPSUBD, next, here), and(inBuckets, const32(1<<placeBits-1)))
-	bend := apply(VPADDD, apply(VPSLLD, here, placeBits), rise)
+	slope := apply(VPMADDWD, pairs, const32(1<<16|0xFFFF)) // the next less this one
+	bend := apply(VPADDD, apply(VPSLLD, pairs, placeBits), apply(VPMULLD, slope, and(inBuckets, const32(1<<placeBits-1))))
 	straight := apply(VPSRLD, apply(VPMULLD, places, apply(VPADDD, last, const32(1+2*pad))), bendShift)
 	start := apply(VPSRAD, apply(VPADDD, straight, bend), placeBits-bendShift)
-	return apply(VPMINUD, apply(VPSUBD, apply(VPMAXSD, start, const32(pad)), const32(pad)), last)
+	pads := const32(pad)
+	return apply(VPMINUD, apply(VPSUBD, apply(VPMAXSD, start, pads), pads), last)
 }
 
 // shardStarts gives the starts of hashes under the rule of one shard.
@@ -34,60 +34,57 @@ func (v isa) shardStarts(rule record, h vec) vec {
 	bends, buckets := pointee(rule.field("bends")), bucketsOf(inBuckets)
 	var pairs vec
 	if v == avx512 { // the shard's bends fit in a register
-		picks := apply(VPADDD, or(buckets, apply(VPSLLD, buckets, 8)), const32(1<<8))
-		pairs = lowHalf(apply(VPERMB, concat(picks, picks), bends))
+		picks := apply(VPADDD, apply(VPMULLD, buckets, const32(1<<24|1<<8)), const32(1<<24))
+		pairs = apply(VPSRAW, lowHalf(apply(VPERMB, concat(picks, picks), bends)), 8)
 	} else {
 		stored := AllocLocal(4 * lanes)
 		store(buckets, stored)
-		pair := func(k int) vec { return broadcast(VPBROADCASTW, bends.Idx(load32(stored.Offset(4*k)), 1), 32) }
-		two := func(k int) vec { return blend(pair(k), pair(k+1), 0xAA) }
-		pairs = blend(blend(two(0), two(2), 0xCC), blend(two(4), two(6), 0xCC), 0xF0)
+		pair := func(k int) vec { return broadcast(VPBROADCASTW, bends.Idx(load32(stored.Offset(4*k)), 1), 16) }
+		two := func(k int) vec { return apply(quaternary(VPBLENDW), pair(k), pair(k+1), 0xAA) }
+		pairs = broadcast(VPMOVSXBW, blend(blend(two(0), two(2), 0xA), blend(two(4), two(6), 0xA), 0xC)[0], 32)
 	}
-	return bentStarts(places, inBuckets, pairs, apply(VPSUBD, splat32(rule.field("starts")), const32(1)))
+	return bentStarts(places, inBuckets, pairs, apply(VPSUBD, field32(rule.field("starts")), const32(1)))
 }
 
-// fittedStart is kernel's fittedStart, for one hash.
+// fittedStart is kernel's fittedStart, for one hash. It gives the same by fewer steps, which a probe's speed
+// depends on. The clamps are branches: they apply to 48 slots' worth of a shard's keys, or to a damaged index.
 func fittedStart(table record, h GPVirtual) GPVirtual {
 	placeBits, bendShift, pad := int(value("placeBits")), int(value("bendShift")), int(value("linePad"))
-	shard, place := GP64(), GP64()
-	MOVQ(h, RDX)
-	MULXQ(table.field("rule.shards"), place, shard)
-	SHRQ(U8(64-placeBits), place)
-	directory := pointee(table.field("index.Directory"))
-	first, last := load32(directory.Idx(shard, 4)), load32(directory.Idx(shard, 4).Offset(4))
+	position := highProduct(h, table.field("rule.places")) // the shard, and then the place
+	inBuckets, place := load64(position), GP64()
+	IMULQ(table.field("rule.buckets"), inBuckets) // of all shards
+	MOVWLZX(position.As16(), place.As32())
+	SHRQ(U8(placeBits), position)
+	entry := pointee(table.field("index.Directory")).Idx(position, 4)
+	first, slots := load32(entry), load32(entry.Offset(4))
+	SUBL(first.As32(), slots.As32())
+	SHLQ(U8(6), slots)
+	start := address(Mem{Base: slots, Disp: 2*pad - 63})
+	IMULQ(place, start)
 
-	inBuckets := load32(table.field("rule.buckets"))
-	IMULQ(inBuckets, shard)
-	IMULL(place.As32(), inBuckets.As32())
-	ADDQ(table.field("index.Bends"), shard)
-	bends := Mem{Base: shard}
-	bucket, here, next := load32(inBuckets.As32()), GP32(), GP32()
-	SHRL(U8(placeBits), bucket.As32())
-	MOVBLSX(bends.Idx(bucket, 1), here)
-	MOVBLSX(bends.Idx(bucket, 1).Offset(1), next)
-	MOVWLZX(inBuckets.As16(), inBuckets.As32())
-	SUBL(here, next)
-	IMULL(inBuckets.As32(), next)
-	SHLL(U8(placeBits), here)
-	ADDL(here, next)
+	into, here, next := GP64(), GP64(), GP64()
+	MOVWLZX(inBuckets.As16(), into.As32())
+	SHRQ(U8(placeBits), inBuckets)
+	bends := pointee(table.field("index.Bends")).Idx(inBuckets, 1)
+	MOVBQSX(bends, here)
+	MOVBQSX(bends.Offset(1), next)
+	SUBQ(here, next)
+	IMULQ(into, next)
+	SHLQ(U8(placeBits+bendShift), here)
+	LEAQ(Mem{Base: start, Index: here, Scale: 1, Disp: -pad << placeBits}, start)
+	LEAQ(Mem{Base: start, Index: next, Scale: 1 << bendShift}, start)
+	SARQ(U8(placeBits), start)
 
-	SUBL(first.As32(), last.As32())
-	SHLL(U8(6), last.As32())
-	start := address(Mem{Base: last, Disp: 2*pad - 63})
-	SUBL(I8(64), last.As32())
-	IMULL(place.As32(), start.As32())
-	SHRL(U8(bendShift), start.As32())
-	ADDL(next, start.As32())
-	SARL(U8(placeBits-bendShift), start.As32())
-	none := zeroed()
-	SUBL(I8(pad), start.As32())
-	CMOVLLT(none.As32(), start.As32())
-	atMost(start, last)
-
+	SUBQ(I8(64), slots)
+	CMPQ(start, slots)
+	seldom(JHI, "clamp", func() {
+		TESTQ(start, start)
+		CMOVQMI(zeroed(), slots)
+		MOVQ(slots, start)
+	})
 	SHLQ(U8(6), first)
 	ADDQ(first, start)
-	lastOfAll := load64(table.field("rule.starts"))
-	DECQ(lastOfAll)
-	atMost(start, lastOfAll)
+	CMPQ(start, table.field("rule.starts"))
+	seldom(JCC, "damaged", func() { XORL(start.As32(), start.As32()) })
 	return start
 }

@@ -18,12 +18,12 @@ func byFact(w width, rule record, fact string, usual, special func()) {
 		return
 	}
 	testFact(rule, fact)
-	either(JNZ, fact, usual, special)
+	either(JNZ, fact, usual, func() { withoutPins(special) })
 }
 
 // mix hashes eight keys.
 func (v isa) mix(w width, rule record, keys vec) (h vec) {
-	seed := v.splat64(rule.field("seed"))
+	seed := v.field64(rule.field("seed"))
 	byFact(w, rule, "cheapMix", func() {
 		fold := func(a vec) vec { return xor(a, apply(VPSRLQ, a, 33)) }
 		h = fold(v.times(fold(v.times(fold(apply(VPADDQ, keys, seed)), value("mixFactor1"))), value("mixFactor2")))
@@ -39,7 +39,7 @@ func scale(h, by vec) vec {
 
 // scaled gives lanes whose high halves are the hashes' starts. It is exact below 2^32 starts.
 func (v isa) scaled(w width, rule record, h vec) (scaled vec) {
-	starts, pad := v.splat64(rule.field("starts")), value("smashPad")
+	starts, pad := v.field64(rule.field("starts")), value("smashPad")
 	byFact(w, rule, "smashed", func() { scaled = scale(h, starts) }, func() {
 		padded, highPad := scale(h, apply(VPADDQ, starts, v.const64(2*pad))), v.const64(pad<<32)
 		last := apply(VPSLLQ, apply(VPSUBQ, starts, v.const64(1)), 32)

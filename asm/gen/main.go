@@ -9,6 +9,7 @@ import (
 	"log"
 	"os"
 	"regexp"
+	"strings"
 
 	. "github.com/mmcloughlin/avo/build"
 )
@@ -37,6 +38,7 @@ func main() {
 	probe()
 	scatter()
 	dependent()
+	fetch()
 	Generate()
 	checkRegisters(flag.Lookup("out").Value.String())
 }
@@ -49,7 +51,15 @@ func checkRegisters(path string) {
 	if err != nil {
 		log.Fatal(err)
 	}
-	if line := regexp.MustCompile(`.*\b(R15|BP|[XYZ](1[6-9]|[23]\d))\b.*`).Find(text); line != nil {
-		log.Fatalf("%s uses a reserved register; keep fewer values live:\n%s", path, line)
+	reserved, high := regexp.MustCompile(`.*\b(R15|BP)\b.*`), regexp.MustCompile(`.*\b[XYZ](1[6-9]|[23]\d)\b.*`)
+	for function := range strings.SplitSeq(string(text), "\nTEXT ") {
+		name, _, _ := strings.Cut(function, "(")
+		line := reserved.FindString(function)
+		if line == "" && !strings.HasSuffix(name, string(avx512)) {
+			line = high.FindString(function)
+		}
+		if line != "" {
+			log.Fatalf("%s uses a reserved register; keep fewer values live:\n%s", name, line)
+		}
 	}
 }

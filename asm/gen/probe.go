@@ -157,16 +157,16 @@ func (p prober) wordOf(column int) int {
 }
 
 // octets emits body for each octet from last to first, given its first column
-// and that column's offset in words.
-func (p prober) octets(columns Register, body func(column, offset GPVirtual)) {
+// and that column's offset in words. It stops once it has done every column from one on.
+func (p prober) octets(columns Register, from int, body func(column, offset GPVirtual)) {
 	column := load64(columns)
-	loop("octet", JNZ, func() {
+	loop("octet", JHI, func() {
 		MOVQ(less(column, 8), column)
 		offset := column
 		if p.width == 128 {
 			offset = address(Mem{Base: column, Index: column, Scale: 1})
 		}
 		body(column, offset)
-		TESTQ(column, column)
+		CMPQ(column, I8(from))
 	})
 }

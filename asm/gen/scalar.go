@@ -51,6 +51,28 @@ func either(toSecond jump, name string, first, second func()) {
 	place(end)
 }
 
+// seldomBodies are those that wait for the end of their function.
+var seldomBodies []func()
+
+// seldom emits a body that runs if the jump is taken. It lies out of the way, where emitSeldom is called.
+func seldom(taken jump, name string, body func()) {
+	away, back := newLabel(name), newLabel(name+"Done")
+	taken(away)
+	place(back)
+	seldomBodies = append(seldomBodies, func() {
+		place(away)
+		body()
+		JMP(back)
+	})
+}
+
+func emitSeldom() {
+	for _, emit := range seldomBodies {
+		emit()
+	}
+	seldomBodies = nil
+}
+
 // loop emits a body that runs again while the jump is taken, on the flags that the body leaves.
 func loop(name string, again jump, body func()) {
 	top := newLabel(name)

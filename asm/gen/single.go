@@ -37,29 +37,43 @@ func probe() {
 		s.evaluate(avx512)
 	}
 	route := load8(table.field("route"))
-	for _, short := range []bool{false, true} {
-		for _, v := range []isa{avx2, avx512} {
-			want := value("tier."+string(v)) | value("routeOctet")
-			if short {
-				want |= value("routeShort")
+	var bodies []func()
+	for _, f := range []form{homogeneous, fitted} {
+		for _, short := range []bool{false, true} {
+			for _, v := range []isa{avx512, avx2} {
+				want, label := value("tier."+string(v))|value("routeOctet"), newLabel("common"+f.name+string(v))
+				if short {
+					want |= value("routeShort")
+				}
+				if f.bent {
+					want |= value("routeBent")
+				}
+				CMPB(route.As8(), U8(want))
+				JEQ(label)
+				bodies = append(bodies, func() {
+					place(label)
+					commonProbe(prober{v, f}, table, short)
+				})
 			}
-			CMPB(route.As8(), U8(want))
-			unless(JNE, "otherRoute", func() { commonProbe(v, table, short) })
 		}
 	}
 	isTier("Portable")
 	JEQ(portable)
 	byForm(table.record("rule"), each)
+	for _, emit := range bodies {
+		emit()
+	}
+	emitSeldom()
 
 	place(portable)
 	Instruction(&ir.Instruction{Opcode: "JMP", Operands: []Op{NewDataAddr(Symbol{Name: "·probeGeneric"}, 0)}, IsTerminal: true})
 }
 
-// commonProbe is the whole probe of a homogeneous filter with 4 to 8 columns, as most are.
+// commonProbe is the whole probe of a filter of width 64 with 4 to 8 columns, as most are.
 // It is the general one less every step that such a filter can do without.
-func commonProbe(v isa, table record, short bool) {
-	s := single{table: table, prober: prober{v, homogeneous}}
-	s.start, s.coefficients, _ = equation(homogeneous, table, load64(argument("key")))
+func commonProbe(p prober, table record, short bool) {
+	s := single{table: table, prober: p}
+	s.start, s.coefficients, s.fingerprint = equation(p.form, table, load64(argument("key")))
 	if short {
 		s.locate()
 	} else {
@@ -68,14 +82,27 @@ func commonProbe(v isa, table record, short bool) {
 	}
 	at := s.queries()
 
-	if v == avx512 {
-		kept := s.columns
-		if short {
-			kept = s.kept()
+	kept := s.columns
+	if short && (p.isa == avx512 || p.results) {
+		kept = s.kept()
+	}
+	if p.isa == avx512 {
+		// The answer stays in mask registers, since general instructions that wait for it fill their scheduler.
+		masks, wrong := wordMasks(64, kept), K()
+		VPTESTMQ(s.const64(1)[0], s.popcounts(at(s.data), masks)[0], wrong)
+		if p.results {
+			expected := K()
+			KMOVB(s.fingerprint.As32(), expected)
+			KXORB(expected, wrong, wrong)
 		}
-		odd := K()
-		VPTESTMQ(s.const64(1)[0], s.popcounts(at(s.data), wordMasks(64, kept))[0], odd)
-		KORTESTB(odd, odd)
+		KTESTB(masks[0], wrong)
+		finish(nil)
+		return
+	}
+	if p.results {
+		wrong := s.octet(at, s.data, s.columns)
+		XORL(s.fingerprint.As32(), wrong.As32())
+		BZHIL(kept.As32(), wrong.As32(), wrong.As32())
 		finish(nil)
 		return
 	}
@@ -152,13 +179,26 @@ func (s single) evaluate(v isa) {
 	s.answer(s.kept(), s.octet(at, data, s.columns))
 
 	place(many)
-	kept, bits := s.kept(), zeroed()
-	s.octets(s.columns, func(column, offset GPVirtual) {
-		octet := s.octet(at, Mem{Base: address(data.Idx(offset, 8))}, load32(U32(8)))
+	kept, eight := s.kept(), func() GPVirtual { return load32(U32(8)) }
+	bits := s.octet(at, data, eight())
+	Comment("The first octet turns away nearly every absent key, unless it holds a value.")
+	wrong, done := load32(bits.As32()), newLabel("absent")
+	if s.results {
+		valueBits := load8(s.table.field("rule.valueBits"))
+		SHRXQ(valueBits, wrong, wrong)
+		XORL(s.fingerprint.As32(), wrong.As32())
+		SHLXQ(valueBits, wrong, wrong)
+	}
+	TESTB(wrong.As8(), wrong.As8())
+	JNZ(done)
+	s.octets(s.columns, 8, func(column, offset GPVirtual) {
+		octet := s.octet(at, Mem{Base: address(data.Idx(offset, 8))}, eight())
 		SHLXL(column.As32(), octet.As32(), octet.As32())
 		ORL(octet.As32(), bits.As32())
 	})
 	s.answer(kept, bits)
+	place(done)
+	finish(nil)
 
 	if v == avx2 {
 		place(few)

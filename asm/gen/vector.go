@@ -25,7 +25,13 @@ const lanes = 8
 
 // A vec is a value held in one register or two. Eight 32-bit lanes are always one YMM, and eight
 // 64-bit lanes are one ZMM or two YMMs. Where two meet, a vec of one register serves both halves.
-type vec []VecVirtual
+type vec []vector
+
+// A vector is a register, which avo chooses unless it is pinned.
+type vector interface {
+	Register
+	Vec
+}
 
 // newVector gives a register of size bytes.
 func newVector(size uint) VecVirtual {
@@ -80,7 +86,7 @@ func quaternary(op func(a, b, c, d Op)) instruction {
 
 // bitwise applies the VEX form of an instruction, or the EVEX form to a ZMM.
 func bitwise(vex func(a, b, c Op), evex instruction, a vec, b any) vec {
-	if a[0].Size() == 64 {
+	if a[0].Size() == 64 || pins != nil { // VEX cannot name the pinned registers
 		return apply(evex, a, b)
 	}
 	return apply(ternary(vex), a, b)
@@ -92,7 +98,7 @@ func xor(a vec, b any) vec    { return bitwise(VPXOR, VPXORQ, a, b) }
 func notAnd(a vec, b any) vec { return bitwise(VPANDN, VPANDNQ, a, b) }
 
 func move(src, dst Op, size uint) {
-	if size == 64 {
+	if size == 64 || pins != nil {
 		VMOVDQU64(src, dst)
 	} else {
 		VMOVDQU(src, dst)
@@ -212,10 +218,10 @@ func (v isa) splat64(src Op) vec {
 // splat32 fills a YMM with 32 bits from memory.
 func splat32(src Mem) vec { return broadcast(VPBROADCASTD, src, 32) }
 
-// const64 and const32 broadcast a constant where it is used. That costs a load but no arithmetic,
-// and spares the sixteen registers.
-func (v isa) const64(c uint64) vec { return v.splat64(words(c)) }
-func const32(c uint32) vec         { return splat32(words(uint64(c))) }
+// const64 and const32 broadcast a constant where it is used, unless it is pinned. That costs
+// a load but no arithmetic, and spares AVX2's sixteen registers.
+func (v isa) const64(c uint64) vec { return v.field64(words(c)) }
+func const32(c uint32) vec         { return field32(words(uint64(c))) }
 
 var tables = map[string]Mem{}
 
@@ -274,24 +280,43 @@ const (
 	swapHalves = 0b01_00_11_10
 )
 
-// highHalves gives the high 32 bits of eight 64-bit lanes.
+// highHalves gives the high 32 bits of 64-bit lanes.
 func (v isa) highHalves(a vec) vec {
+	if v == avx512 && len(a) == 2 {
+		return halvesOfTwo(a, 1)
+	}
 	if v == avx512 {
 		return broadcast(VPMOVQD, apply(VPSRLQ, a, 32)[0], 32)
 	}
 	return apply(VPERMQ, apply(VSHUFPS, a[:1], a[1:], oddLanes), swapMiddle)
 }
 
-// lowHalves gives the low 32 bits of eight 64-bit lanes.
+// lowHalves gives the low 32 bits of 64-bit lanes.
 func (v isa) lowHalves(a vec) vec {
+	if v == avx512 && len(a) == 2 {
+		return halvesOfTwo(a, 0)
+	}
 	if v == avx512 {
 		return broadcast(VPMOVQD, a[0], 32)
 	}
 	return apply(VPERMQ, apply(VSHUFPS, a[:1], a[1:], evenLanes), swapMiddle)
 }
 
-// widen makes eight 64-bit lanes of eight 32-bit ones.
+// halvesOfTwo gives the low (0) or the high (1) 32 bits of the lanes of two ZMMs.
+func halvesOfTwo(a vec, half int) vec {
+	picked := ZMM()
+	VMOVDQA64(a[0], picked)
+	VPERMT2D(a[1], invariant(VMOVDQU64, dwordTable(16, func(i int) uint32 { return uint32(2*i + half) }), 64)[0], picked)
+	return vec{picked}
+}
+
+// widen makes 64-bit lanes of 32-bit ones.
 func (v isa) widen(a vec) vec {
+	if a[0].Size() == 64 {
+		upper := YMM()
+		VEXTRACTI64X4(U8(1), a[0], upper)
+		return append(broadcast(VPMOVZXDQ, a[0].AsY(), 64), broadcast(VPMOVZXDQ, upper, 64)...)
+	}
 	if v == avx512 {
 		return broadcast(VPMOVZXDQ, a[0], 64)
 	}

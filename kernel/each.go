@@ -1,0 +1,82 @@
+package kernel
+
+import (
+	"math/bits"
+	"unsafe"
+)
+
+// EachGroup is the most tables that one call of [ContainsEach] takes.
+const EachGroup = 32
+
+// ContainsEach sets each found[i] to whether tables[i] may contain key.
+//
+// A probe waits for memory up to three times: for the table, its index and its segments. This takes
+// all the tables through one of those steps before the next, so that their waits overlap.
+func ContainsEach(tables []*Table, key uint64, found []bool) {
+	var (
+		hashes [EachGroup]uint64
+		runs   [2 * EachGroup]run
+	)
+	n := 0
+	for i, t := range tables {
+		if hashes[i] = t.rule.Hash(key); t.shape.Kind.has(bent) {
+			shard, place := t.rule.place(hashes[i])
+			runs[n] = runOf(t.index.Directory, 4*shard, 8)
+			runs[n+1] = runOf(t.index.Bends, shard*t.rule.buckets+uint64(place)*t.rule.buckets>>placeBits, 2)
+			n += 2
+		}
+	}
+	fetch(runs[:n])
+
+	n = 0
+	for i, t := range tables {
+		if len(t.data) == 0 {
+			continue
+		}
+		var start uint64
+		if t.shape.Kind.has(bent) {
+			start = t.fittedStart(hashes[i])
+		} else {
+			start = t.rule.straightStart(hashes[i])
+		}
+		shift := uint(bits.TrailingZeros(uint(t.shape.Kind.Width()))) % 8
+		here, next, columns := t.shape.locate(start, shift)
+		segment := uint64(1) << shift / 8
+		if columns <= 8 {
+			runs[n] = runOf(t.data, here*segment, (next-here+max(columns, 1))*segment)
+			n++
+		} else { // the first octet turns away nearly every absent key
+			runs[n], runs[n+1] = runOf(t.data, here*segment, 8*segment), runOf(t.data, next*segment, 8*segment)
+			n += 2
+		}
+	}
+	fetch(runs[:n])
+
+	for i, t := range tables {
+		_, found[i] = probe(t, key)
+	}
+}
+
+// A run is up to 256 bytes that will soon be read.
+type run struct {
+	first *byte
+	last  uintptr // the last byte's offset from that
+}
+
+// runOf gives some bytes of data, which are known to lie within it.
+func runOf(data []byte, at, size uint64) run {
+	return run{(*byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(data)), at)), uintptr(size - 1)}
+}
+
+// fetchGeneric brings runs into the cache. Go has no prefetch, so it reads a byte of each line, and gives their sum.
+//
+//go:noinline
+func fetchGeneric(runs []run) (sum byte) {
+	for _, r := range runs {
+		for at := uintptr(0); at < r.last; at += 64 {
+			sum += *(*byte)(unsafe.Add(unsafe.Pointer(r.first), at))
+		}
+		sum += *(*byte)(unsafe.Add(unsafe.Pointer(r.first), r.last))
+	}
+	return sum
+}

@@ -1,0 +1,20 @@
+package pleat
+
+import "github.com/pleatfilter/ribbon/kernel"
+
+// ContainsEach sets each out[i] to filters[i].Contains(key), and panics if out is shorter than filters.
+// It overlaps the filters' cache misses, which pays when they do not all fit in the cache.
+// They may be of any mix of family, size and seed. For a string or bytes, give the key's [HashString].
+func ContainsEach(filters []*Filter, key uint64, out []bool) {
+	if len(out) < len(filters) {
+		panic("pleat: the output is shorter than filters")
+	}
+	var tables [kernel.EachGroup]*kernel.Table
+	for at := 0; at < len(filters); at += len(tables) {
+		group := filters[at:min(at+len(tables), len(filters))]
+		for i, f := range group {
+			tables[i] = &f.table
+		}
+		kernel.ContainsEach(tables[:len(group)], key, out[at:])
+	}
+}

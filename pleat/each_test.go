@@ -1,0 +1,104 @@
+package pleat
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+	"testing"
+
+	"github.com/pleatfilter/ribbon/internal/splitmix"
+	"github.com/pleatfilter/ribbon/internal/testkit"
+)
+
+// assortedFilters gives filters of every family and many sizes and rates, each of some of the first keys of stream 1.
+func assortedFilters(t *testing.T, count int) []*Filter {
+	keys, filters := splitmix.Keys(1, 20_000), []*Filter{{}}
+	for i := 1; i < count; i++ {
+		opts := Options{Family: families[i%3], Seed: uint64(i), FalsePositiveRate: []float64{0, 0.5, 0.3, 0.0003, 0x1p-32}[i%5]}
+		opts.Smash = opts.Family == Standard && i%2 == 0
+		filters = append(filters, mustBuild(t, keys[i%7:][:[]int{0, 1, 100, 19_000}[i%4]], opts))
+	}
+	return filters
+}
+
+func TestContainsEach(t *testing.T) {
+	testkit.EachTier(t, func(t *testing.T) {
+		filters := assortedFilters(t, 70)
+		for i, f := range filters { // against a guard page
+			filters[i], _ = View(append(testkit.Guarded[byte](t, f.Size(), true)[:0], saved(f)...))
+		}
+		ends := []uint64{testkit.KeyWithHash(0) - 9, testkit.KeyWithHash(1<<64-1) - 11}
+		for round, key := range slices.Concat(splitmix.Keys(1, 40), strangers[:40], ends) {
+			some := filters[:len(filters)-round%len(filters)*(round%2)]
+			got := make([]bool, len(some)+1)
+			ContainsEach(some, key, got)
+			for i, f := range some {
+				if got[i] != f.Contains(key) || got[len(some)] {
+					t.Fatalf("key %x of %v: %v", key, f, got[i])
+				}
+			}
+		}
+		if allocations := testing.AllocsPerRun(2, func() {
+			var out [70]bool
+			ContainsEach(filters, 1, out[:])
+		}); allocations != 0 {
+			t.Errorf("%v allocations", allocations)
+		}
+	})
+}
+
+func TestViewNext(t *testing.T) {
+	filters := assortedFilters(t, 16)
+	var data []byte
+	for _, f := range filters {
+		data, _ = f.AppendBinary(data)
+	}
+	rest := data
+	for _, want := range filters {
+		f, after, err := ViewNext(rest)
+		if err != nil || !bytes.Equal(saved(f), saved(want)) || len(after) != len(rest)-want.Size() {
+			t.Fatalf("ViewNext = %v, %d bytes, %v; want %v", f, len(after), err, want)
+		}
+		if _, left, err := ViewNext(rest[:want.Size()-1]); !errors.Is(err, ErrCorrupt) || errors.Is(err, io.EOF) || len(left) != want.Size()-1 {
+			t.Fatalf("cut short: %d bytes left, %v", len(left), err)
+		}
+		rest = after
+	}
+	if _, _, err := ViewNext(rest); !errors.Is(err, io.EOF) {
+		t.Errorf("at the end: %v", err)
+	}
+}
+
+func TestSelectAndContainsBits(t *testing.T) {
+	keys := splitmix.Keys(1, 9001)
+	var members []uint64
+	for i := 0; i < len(keys); i += 3 {
+		members = append(members, keys[i])
+	}
+	testkit.EachTier(t, func(t *testing.T) {
+		for _, f := range []*Filter{{}, mustBuild(t, members, Options{}), mustBuild(t, members[:300], Options{FalsePositiveRate: 1e-6})} {
+			for _, n := range []int{0, 1, 8, 13, len(keys)} {
+				want, wantBits := []uint32{99}, make([]byte, (n+7)/8, n/8+2)
+				for i, key := range keys[:n] {
+					if f.Contains(key) {
+						want, wantBits[i/8] = append(want, uint32(i)), wantBits[i/8]|1<<(i%8)
+					}
+				}
+				bits := bytes.Repeat([]byte{0xFF}, len(wantBits)+1)
+				f.ContainsBits(keys[:n], bits)
+				if got := f.Select([]uint32{99}, keys[:n]); !slices.Equal(got, want) || !bytes.Equal(bits, append(wantBits, 0xFF)) {
+					t.Fatalf("%v, %d keys: Select or ContainsBits differs from Contains", f, n)
+				}
+			}
+			if allocations := testing.AllocsPerRun(2, func() {
+				var indexes [100]uint32
+				var bits [13]byte
+				f.Select(indexes[:0], keys[:100])
+				f.ContainsBits(keys[:100], bits[:])
+			}); allocations != 0 {
+				t.Errorf("%v allocations", allocations)
+			}
+		}
+	})
+}
