@@ -54,6 +54,9 @@ Queries are for absent keys, on one core. Each time but the first build's is a m
 }
 
 func (b *bench) run(out io.Writer) error {
+	if b.opts.FalsePositiveRate == 1 {
+		return errRateOfOne
+	}
 	families := []pleat.Family{pleat.Homogeneous, pleat.Standard, pleat.Fitted}
 	if b.opts.Family != 0 {
 		families = []pleat.Family{b.opts.Family}
@@ -84,8 +87,8 @@ func (b *bench) run(out io.Writer) error {
 	row("query, single (ns/key)", "%.2f", func(m measurement) any { return m.single })
 	row("query, batch (ns/key)", "%.2f", func(m measurement) any { return m.batch })
 	row("bits per key", "%.2f", func(m measurement) any { return bitsPerKey(m.filter.Size(), m.filter.Len()) })
-	row("false positives, measured", "%s", func(m measurement) any { return percent(m.rate) })
-	row("false positives, expected", "%s", func(m measurement) any { return percent(m.filter.FalsePositiveRate()) })
+	row("false positives, measured", "%s", func(m measurement) any { return showRate(m.rate) })
+	row("false positives, expected", "%s", func(m measurement) any { return showRate(m.filter.FalsePositiveRate()) })
 	return table.Flush()
 }
 

@@ -1,10 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"runtime"
+	"runtime/debug"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -16,27 +20,36 @@ import (
 
 type build struct {
 	std      streams
-	opts     pleat.Options
+	reading  reading
+	opts     pleat.Options // its MaxMemory is what reading leaves of memory
+	memory   int64
+	parsers  int
+	minKeys  int
 	output   output
 	quiet    bool
 	progress progress
 
-	keys, padded int // as read, repeats included
+	keys    int64    // as read, repeats included
+	remarks []string // for the summary
+}
+
+// An outcome is what was built.
+type outcome struct {
+	pleat.Summary
+	values string // of a map
 }
 
 func buildCommand(std streams) *cobra.Command {
-	b := build{
-		std:    std,
-		opts:   pleat.Options{KeyKind: pleat.Text, Workers: runtime.GOMAXPROCS(0), MaxMemory: 1 << 30},
-		output: output{stdout: std.out},
-	}
+	b := build{std: std, opts: pleat.Options{Workers: runtime.GOMAXPROCS(0)}, memory: 1 << 30, output: output{stdout: std.out}}
 	cmd := &cobra.Command{
 		Use:   "build -o FILTER [FILE...]",
-		Short: "Build a filter from one key a line",
-		Long: `Build a filter from one key a line. With no FILE, or for -, read standard input.
-The output is replaced whole or not at all.`,
+		Short: "Build a filter or a map from one key a line",
+		Long: `Build a filter from one key a line, or with --value-field a map. With no FILE, or for -, read standard input.
+Files named .gz, .zst or .bz2 are decompressed. The output is replaced whole or not at all.`,
 		Example: `  pleat build -o words.pleat words.txt
-  zcat sha1.txt.gz | pleat build -o sha1.pleat --keys hex --rate 0.1%`,
+  pleat build -k hex -d : -f 1 -r 1e-6 -o pwned.pleat pwned.txt.gz
+  pleat build -i -f 2 --comment '#' -o blocked.pleat hosts
+  pleat build --csv -f domain --value-field category -o kinds.pleat sites.csv`,
 		RunE: func(_ *cobra.Command, paths []string) error {
 			return interruptibly(func(ctx context.Context) error { return inFlagTerms(b.run(ctx, paths)) })
 		},
@@ -44,27 +57,51 @@ The output is replaced whole or not at all.`,
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	outputFlag(cmd, &b.output.path)
-	keysFlag(cmd, &b.opts.KeyKind, "what a line holds (default text)")
+	b.reading.addFlags(cmd, "what a key is (default text)", "take text in any letter case for the same, now and in every query")
+	flags.Var(value[lines.Field]{&b.reading.Value, "N|NAME", parseField}, "value-field", "build a map from each key to this field: a number, or else a label")
+	flags.Var(value[int]{&b.minKeys, "N", parseCount}, "min-keys", "fail, and write nothing, if fewer keys are read")
 	shapeFlags(cmd, &b.opts)
+	cmd.MarkFlagsMutuallyExclusive("value-field", "size")
 	workersFlag(cmd, &b.opts.Workers, "cores to use (default all)")
-	flags.VarP(value[int64]{&b.opts.MaxMemory, "SIZE", parseMemory}, "memory", "m", "memory to use, beside the filter itself unless that is fitted; 0 for no bound (default 1GiB)")
-	flags.StringVar(&b.opts.TempDir, "temp-dir", "", "`DIR` for keys that do not fit in memory (default the system's)")
+	flags.VarP(value[int64]{&b.memory, "SIZE", parseMemory}, "memory", "m", "memory to use, beside the filter itself unless that is fitted; 0 for no bound (default 1GiB)")
+	flags.StringVar(&b.opts.TempDir, "temp-dir", "", "`DIR` for what does not fit in memory (default the system's)")
 	flags.BoolVarP(&b.quiet, "quiet", "q", false, "show no progress and no summary")
 	return cmd
 }
 
 func (b *build) run(ctx context.Context, paths []string) error {
-	began := time.Now()
-	in, err := findInputs(paths, b.std.in)
+	began, write := time.Now(), b.writeFilter
+	if b.reading.Value.IsSet() {
+		write = b.writeMap
+	} else if b.opts.FalsePositiveRate == 1 {
+		return errRateOfOne
+	}
+	in, err := b.prepare(paths)
 	if err != nil {
 		return err
 	}
+	built, err := write(ctx, in)
+	if b.progress.end(); err == nil && !b.quiet {
+		fmt.Fprintf(b.std.err, "%v: %s\n", b.output, b.summary(built, time.Since(began)))
+	}
+	return err
+}
+
+// prepare finds what would stop the build before any key is read, and shares out the memory.
+func (b *build) prepare(paths []string) (*inputs, error) {
+	if err := b.reading.settle(); err != nil {
+		return nil, err
+	}
+	in, err := findInputs(paths, b.std.in)
+	if err != nil {
+		return nil, err
+	}
 	if err := b.output.check(in.regular); err != nil {
-		return err
+		return nil, err
 	}
 	if dir := b.opts.TempDir; dir != "" {
 		if err := tryWriting(dir + "/pleat-spill"); err != nil { // filepath.Join would misread link/..
-			return fmt.Errorf("--temp-dir: %w", err)
+			return nil, fmt.Errorf("--temp-dir: %w", err)
 		}
 	}
 	switch {
@@ -75,69 +112,110 @@ func (b *build) run(ctx context.Context, paths []string) error {
 		b.progress.terminal = b.std.err
 	}
 
-	built, err := b.writeFilter(ctx, in)
-	if err != nil {
-		return err
+	b.opts.KeyKind = cmp.Or(b.reading.kind, pleat.Text)
+	b.opts.Progress = func(done, _ int64) { b.progress.set(done) }
+	b.parsers, b.opts.MaxMemory = lines.Afford(b.opts.Workers, in.afford(b.memory))
+	return in, nil
+}
+
+// writeFilter saves the filter of the inputs' keys.
+func (b *build) writeFilter(ctx context.Context, in *inputs) (outcome, error) {
+	builder := pleat.NewBuilder(b.opts)
+	defer builder.Reset()
+	if err := builder.Err(); err != nil {
+		return outcome{}, err
 	}
-	if !b.quiet {
-		fmt.Fprintf(b.std.err, "%v: %s\n", b.output, b.summary(built, time.Since(began)))
+	err := b.readKeys(ctx, in, func(batch *lines.Batch) error {
+		if builder.AddBatch(batch.Keys); builder.Err() != nil {
+			return fmt.Errorf("%w (raise --memory, or choose another --temp-dir)", builder.Err())
+		}
+		return nil
+	})
+	if err != nil {
+		return outcome{}, err
+	}
+	return b.saveBuilt(ctx, builder.BuildTo)
+}
+
+// readKeys gives add the keys of the inputs, notes what the summary should say of them, and refuses too few.
+func (b *build) readKeys(ctx context.Context, in *inputs, add func(*lines.Batch) error) error {
+	defer b.collectGarbage(in)()
+	var sample sample
+	var padded, empty, titles int64
+	b.progress.beginReading(in.size())
+	err := in.scan(ctx, lines.Scanner{Kind: b.opts.KeyKind, Format: b.reading.Format, Workers: b.parsers, Consume: func(batch *lines.Batch) error {
+		b.keys += int64(len(batch.Keys))
+		padded, empty, titles = padded+int64(batch.Padded), empty+int64(batch.Empty), titles+int64(batch.Titles)
+		if b.opts.KeyKind == pleat.Text || b.opts.KeyKind == pleat.Lowercase {
+			sample.add(batch)
+		}
+		b.progress.set(in.read.Load())
+		return add(batch)
+	}})
+	switch {
+	case err != nil:
+		return err
+	case b.keys < int64(b.minKeys):
+		return fmt.Errorf("the input has %s, fewer than the %s of --min-keys, so %v is not written", plural(b.keys, "key"), humanize.Comma(int64(b.minKeys)), b.output)
+	case b.keys == 0 && b.output.holdsKeys(): // more often a failed export than a wish to empty a filter
+		return fmt.Errorf("no keys were read, so %v is left as it is; remove it first to make an empty filter", b.output)
+	}
+
+	if titles > 0 {
+		b.remarks = append(b.remarks, "skipped "+plural(titles, "row")+" above the header")
+	}
+	if empty > 0 {
+		b.remarks = append(b.remarks, "skipped "+plural(empty, "row")+" with an empty key")
+	}
+	b.remarks = append(b.remarks, sample.remarks(b.reading.Format)...)
+	if padded > 0 { // invisible, and the usual reason why a key seems to be missing
+		b.remarks = append(b.remarks, "kept the spaces or tabs at the ends of "+plural(padded, "key")+" (--trim drops them)")
 	}
 	return nil
 }
 
-// writeFilter saves the filter of the inputs' keys, and counts them.
-func (b *build) writeFilter(ctx context.Context, in inputs) (built pleat.Summary, err error) {
-	defer b.progress.end()
-	b.opts.Progress = func(done, _ int64) { b.progress.set(done) }
-	var parsers int
-	parsers, b.opts.MaxMemory = lines.Afford(b.opts.Workers, b.opts.MaxMemory)
-	builder := pleat.NewBuilder(b.opts)
-	defer builder.Reset()
-	if err := builder.Err(); err != nil {
-		return built, err
+// collectGarbage keeps what encoding/csv and the decompressors leave behind within --memory, until
+// its result is called. Left alone, the runtime would let that grow as large as all the keys.
+func (b *build) collectGarbage(in *inputs) (stop func()) {
+	const buffers = 12 << 20 // of reading, and the runtime's own
+	if b.memory == 0 || !b.reading.CSV && !in.compressed {
+		return func() {}
 	}
+	old := debug.SetMemoryLimit(-1)
+	debug.SetMemoryLimit(min(b.memory, old-buffers) + buffers)
+	return func() {
+		debug.FreeOSMemory()
+		debug.SetMemoryLimit(old)
+	}
+}
 
-	b.progress.beginReading(in.size())
-	var done int64
-	scanner := lines.Scanner{Kind: b.opts.KeyKind, Decoder: newDecoder(), Workers: parsers, Consume: func(batch *lines.Batch) error {
-		builder.AddBatch(batch.Keys)
-		b.keys, b.padded = builder.Len(), b.padded+batch.Padded
-		done += int64(batch.Bytes)
-		b.progress.set(done)
-		if err := builder.Err(); err != nil {
-			return fmt.Errorf("%w (raise --memory, or choose another --temp-dir)", err)
-		}
-		return nil
-	}}
-	if err := scanner.Scan(ctx, in.list); err != nil {
-		return built, err
-	}
-	// No keys at all is more often a failed export than a wish to empty a filter.
-	if b.keys == 0 && b.output.holdsKeys() {
-		return built, fmt.Errorf("no keys were read, so %v is left as it is; remove it first to make an empty filter", b.output)
-	}
-
-	b.progress.begin("building", int64(b.keys))
+// saveBuilt replaces the output with what a builder writes.
+func (b *build) saveBuilt(ctx context.Context, buildTo func(context.Context, io.Writer) (pleat.Summary, error)) (built outcome, err error) {
+	b.progress.begin("building", b.keys)
 	err = b.output.save(ctx, func(w io.Writer) (err error) {
-		built, err = builder.BuildTo(ctx, w)
+		built.Summary, err = buildTo(ctx, w)
 		return err
 	})
 	return built, err
 }
 
+var errRateOfOne = errors.New("want a rate of at most 1/2 for a filter: only a map can have --rate 1")
+
 // summary describes a finished build in a line.
-func (b *build) summary(f pleat.Summary, took time.Duration) string {
-	if b.keys == 0 {
-		return "no keys, so the filter is empty"
-	}
+func (b *build) summary(built outcome, took time.Duration) string {
 	text := plural(b.keys, "key")
-	if f.Keys < int64(b.keys-b.keys/500) { // further off than Len's own error
-		text += fmt.Sprintf(" (about %s distinct)", humanize.Comma(f.Keys))
+	if built.Family == pleat.Fitted && built.Keys < b.keys {
+		text += fmt.Sprintf(" (%s distinct)", humanize.Comma(built.Keys))
+	} else if built.Keys < b.keys-b.keys/500 { // further off than the count's own error
+		text += fmt.Sprintf(" (about %s distinct)", humanize.Comma(built.Keys))
+	}
+	if built.values != "" {
+		text += " with " + built.values
 	}
 	text += fmt.Sprintf(", %s, %.2f bits a key, %s false positives, in %.2f s",
-		humanize.IBytes(uint64(f.Size)), bitsPerKey(f.Size, f.Keys), percent(f.FalsePositiveRate), took.Seconds())
-	if b.padded > 0 { // invisible, and the usual reason why a key seems to be missing
-		text += "; kept the spaces or tabs at the ends of " + plural(b.padded, "key")
+		humanize.IBytes(uint64(built.Size)), bitsPerKey(built.Size, built.Keys), showRate(built.FalsePositiveRate), took.Seconds())
+	if b.keys == 0 {
+		text = "no keys, so the filter is empty"
 	}
-	return text
+	return strings.Join(append([]string{text}, b.remarks...), "; ")
 }

@@ -57,7 +57,10 @@ func (c *convert) run(ctx context.Context, path string) error {
 		return pleat.View(data)
 	})
 	if err == nil {
-		filter, err = withKind(filter, path, c.kind)
+		err = checkKind(path, filter.KeyKind(), c.kind)
+	}
+	if err == nil && c.kind != 0 {
+		filter, err = filter.WithKeyKind(c.kind)
 	}
 	if err != nil {
 		return err

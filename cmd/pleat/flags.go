@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pleatfilter/ribbon/internal/rate"
 	"github.com/pleatfilter/ribbon/pleat"
 )
 
@@ -43,7 +42,7 @@ func choice[T any](to *T, among ...T) value[T] {
 }
 
 func keysFlag(cmd *cobra.Command, to *pleat.KeyKind, usage string) {
-	cmd.Flags().VarP(choice(to, pleat.Text, pleat.Integers, pleat.Hex), "keys", "k", usage)
+	cmd.Flags().VarP(choice(to, pleat.Text, pleat.Integers, pleat.Hex, pleat.Lowercase), "keys", "k", usage)
 }
 
 func workersFlag(cmd *cobra.Command, to *int, usage string) {
@@ -62,7 +61,7 @@ func outputFlag(cmd *cobra.Command, to *string) {
 // shapeFlags adds the flags that decide a filter's bytes.
 func shapeFlags(cmd *cobra.Command, opts *pleat.Options) {
 	flags := cmd.Flags()
-	flags.VarP(value[float64]{&opts.FalsePositiveRate, "RATE", rate.Parse}, "rate", "r", "false-positive rate, such as 0.01, 1% or 1/1024 (default 1/128)")
+	flags.VarP(value[float64]{&opts.FalsePositiveRate, "RATE", parseRate}, "rate", "r", "false-positive rate, such as 0.01, 1%, 1/1024 or 2^-20 (default 1/128)")
 	flags.VarP(value[int]{&opts.MaxBytes, "SIZE", parseFileSize}, "size", "s", "instead of a rate: the best filter that fits, such as 500kB or 64MiB")
 	flags.Var(choice(&opts.Family, pleat.Homogeneous, pleat.Standard, pleat.Fitted), "family", "homogeneous is the fastest, fitted the smallest (default by the rate)")
 	flags.Var(value[uint64]{&opts.Seed, "N", parseSeed}, "seed", "picks one of many filters; keep it secret if keys come from strangers")

@@ -32,6 +32,7 @@ type contents struct {
 	Family     string  `json:"family,omitempty"`
 	ValueBits  int     `json:"value_bits,omitempty"`
 	CheckBits  *int    `json:"check_bits,omitempty"`
+	Labels     int     `json:"labels,omitempty"`
 	KeyKind    string  `json:"key_kind,omitempty"`
 	Keys       *int    `json:"keys,omitempty"`
 	Bytes      int     `json:"bytes"`
@@ -124,6 +125,7 @@ func contentsOf(r ribbon, format format) *contents {
 	case *pleat.Map:
 		checkBits := r.CheckBits()
 		c.Type, c.Family, c.ValueBits, c.CheckBits = "map", r.Family().String(), r.ValueBits(), &checkBits
+		c.Labels = len(r.Labels())
 	}
 	c.Bytes, c.Rate = r.Size(), r.FalsePositiveRate()
 	if r.KeyKind() != 0 {
@@ -159,6 +161,9 @@ func (r report) String() string {
 	} else {
 		row("holds", "a %s filter", r.Family)
 	}
+	if r.Labels > 0 {
+		row("labels", "%s", humanize.Comma(int64(r.Labels)))
+	}
 	const unknown = "not recorded"
 	keys := unknown
 	if r.Keys != nil {
@@ -170,6 +175,6 @@ func (r report) String() string {
 	if r.BitsPerKey > 0 {
 		row("bits a key", "%.2f", r.BitsPerKey)
 	}
-	row("false positives", "%s", percent(r.Rate))
+	row("false positives", "%s", showRate(r.Rate))
 	return text.String()
 }

@@ -1,10 +1,12 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"sync/atomic"
 
 	"golang.org/x/term"
 	"golang.org/x/text/encoding/unicode"
@@ -20,25 +22,32 @@ func newDecoder() lines.Decoder { return unicode.BOMOverride(transform.Nop) }
 
 // inputs are files of keys, with what is known of them before they are read.
 type inputs struct {
-	list    []lines.Input
-	regular []fs.FileInfo // of those that are regular files
-	typed   bool          // one is a terminal
+	list             []lines.Input
+	regular          []fs.FileInfo // of those that are regular files
+	typed            bool          // one is a terminal
+	compressed, zstd bool          // one is
+	maxWindow        int64         // for zstd
+	read             atomic.Int64  // bytes so far, before they are decompressed
 }
 
 // findInputs checks every path, so that a mistake in the last shows before the first is read.
-func findInputs(paths []string, stdin io.Reader) (in inputs, err error) {
+func findInputs(paths []string, stdin io.Reader) (_ *inputs, err error) {
+	in := new(inputs)
+	in.maxWindow, _ = affordWindow(0)
 	if len(paths) == 0 {
 		paths = []string{"-"}
 	}
 	for _, path := range paths {
 		var info fs.FileInfo
-		input := lines.Input{Name: path, Open: func() (io.ReadCloser, error) { return os.Open(path) }}
+		input := lines.Input{Name: path, Open: func() (io.ReadCloser, error) { return in.open(path) }}
 		if path == "-" {
-			input = lines.Input{Name: stdinName, Open: func() (io.ReadCloser, error) { return io.NopCloser(stdin), nil }}
+			input = lines.Input{Name: stdinName, Open: func() (io.ReadCloser, error) { return counted{io.NopCloser(stdin), &in.read}, nil }}
 			info, in.typed = statStream(stdin), isTerminal(stdin)
 		} else if info, err = stat(path); err != nil {
-			return in, err
+			return nil, err
 		}
+		in.compressed = in.compressed || decompressors[extension(path)] != nil
+		in.zstd = in.zstd || extension(path) == ".zst"
 		in.list = append(in.list, input)
 		if info != nil && info.Mode().IsRegular() {
 			in.regular = append(in.regular, info)
@@ -47,8 +56,42 @@ func findInputs(paths []string, stdin io.Reader) (in inputs, err error) {
 	return in, nil
 }
 
+func (in *inputs) open(path string) (io.ReadCloser, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	return decompress(counted{file, &in.read}, path, in.maxWindow)
+}
+
+// A counted is a file that adds up the bytes read from it.
+type counted struct {
+	io.ReadCloser
+	total *atomic.Int64
+}
+
+func (c counted) Read(p []byte) (int, error) {
+	n, err := c.ReadCloser.Read(p)
+	c.total.Add(int64(n))
+	return n, err
+}
+
+// afford keeps decompression within a bound on memory, and gives what is left of that.
+func (in *inputs) afford(memory int64) (left int64) {
+	if left = memory; in.zstd {
+		in.maxWindow, left = affordWindow(memory)
+	}
+	return left
+}
+
+// scan reads the inputs in any of the encodings that the command takes.
+func (in *inputs) scan(ctx context.Context, s lines.Scanner) error {
+	s.Decoder = newDecoder()
+	return withAdvice(s.Scan(ctx, in.list), s.Format, s.Kind)
+}
+
 // size is the number of bytes to read, or -1 if that is not known.
-func (in inputs) size() (total int64) {
+func (in *inputs) size() (total int64) {
 	if len(in.regular) < len(in.list) {
 		return -1
 	}

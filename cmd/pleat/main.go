@@ -1,7 +1,8 @@
-// Pleat builds ribbon filters from files of one key a line, and queries them.
+// Pleat builds ribbon filters and maps from files of one key a line, and queries them.
 //
 //	pleat build -o words.pleat words.txt
 //	pleat query words.pleat candidates.txt
+//	pleat get kinds.pleat names.txt
 //	pleat info words.pleat
 //	pleat convert -o words.plt1 words.pleat
 //	pleat bench
@@ -53,7 +54,7 @@ func run(args []string, std streams) int {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		root.Version = info.Main.Version
 	}
-	root.AddCommand(buildCommand(std), queryCommand(std), infoCommand(std), convertCommand(std), benchCommand(std))
+	root.AddCommand(buildCommand(std), queryCommand(std), getCommand(std), infoCommand(std), convertCommand(std), benchCommand(std))
 	root.SetFlagErrorFunc(usageError)
 	root.SetArgs(args)
 	root.SetOut(std.out)

@@ -111,7 +111,7 @@ func TestSummary(t *testing.T) {
 		{"", "f: no keys, so the filter is empty"},
 		{"\n", "f: no keys, so the filter is empty"},
 		{"a\nb\na\n", "f: 3 keys (about 2 distinct), 152 B, "},
-		{"a \n\tb\nc d\n", "; kept the spaces or tabs at the ends of 2 keys\n"},
+		{"a \n\tb\nc d\n", "; kept the spaces or tabs at the ends of 2 keys (--trim drops them)\n"},
 	} {
 		if got := succeed(t, "build -o f", c[0]).err; !strings.Contains(got, c[1]) {
 			t.Errorf("%q: %s", c[0], got)

@@ -9,6 +9,13 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/pleatfilter/ribbon/internal/rate"
+)
+
+const (
+	minMemory   = 1 << 20 // that the library takes
+	defaultRate = 1.0 / 128
 )
 
 // A fraction needs a unit or an exponent. Without one it is a slip, or has a separator of thousands, as in 64.000.
@@ -41,10 +48,18 @@ func parseFileSize(text string) (int, error) {
 
 func parseMemory(text string) (int64, error) {
 	size, err := parseBytes(text)
-	if size > 0 && size < 1<<20 {
+	if size > 0 && size < minMemory {
 		err = errors.New("want at least 1MiB, or 0 for no bound")
 	}
 	return size, err
+}
+
+// parseRate also takes 1, which suits a map that is asked only for its own keys.
+func parseRate(text string) (float64, error) {
+	if text == "1" || text == "100%" {
+		return 1, nil
+	}
+	return rate.Parse(text)
 }
 
 func parseCount(text string) (int, error) {

@@ -1,9 +1,7 @@
 package main
 
 import (
-	"context"
 	"fmt"
-	"runtime"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -13,19 +11,18 @@ import (
 )
 
 type query struct {
-	std           streams
-	loader        loader
-	kind          pleat.KeyKind
-	workers       int
+	lookup
 	invert, count bool
+	header        string // the latest that was printed
 }
 
 func queryCommand(std streams) *cobra.Command {
-	q := query{std: std, workers: runtime.GOMAXPROCS(0)}
+	q := query{lookup: lookup{std: std}}
 	cmd := &cobra.Command{
 		Use:   "query FILTER [FILE...]",
 		Short: "Print the lines that may be in a filter's set",
 		Long: `Print the lines that may be in a filter's set, in order. With no FILE, or for -, read standard input.
+Lines are printed whole, whichever field holds the key, and after the header if there is one.
 The exit status is 0 if a line was selected, 1 if none was, and 2 after an error.`,
 		Example: `  pleat query words.pleat candidates.txt
   echo colour | pleat query -v words.pleat`,
@@ -36,48 +33,28 @@ The exit status is 0 if a line was selected, 1 if none was, and 2 after an error
 	flags.SortFlags = false
 	flags.BoolVarP(&q.invert, "invert-match", "v", false, "select the lines that are certainly not in the set")
 	flags.BoolVarP(&q.count, "count", "c", false, "print only the number of selected lines, for each FILE")
-	keysFlag(cmd, &q.kind, "what a line holds, if the filter does not say (PLT1)")
-	workersFlag(cmd, &q.workers, "cores to use (default all)")
-	mmapFlag(cmd, &q.loader.mmap)
+	q.addFlags(cmd)
 	return cmd
 }
 
 func (q *query) run(filterPath string, paths []string) error {
-	// The loader is never closed, since after an error workers may query until the process ends.
 	filter, err := load(&q.loader, filterPath, pleat.View)
-	if err == nil {
-		filter, err = withKind(filter, filterPath, q.kind)
-	}
 	if err != nil {
-		return err
+		return ifWrongType(err, "ask it with pleat get")
 	}
-	if filter.KeyKind() == 0 {
-		return fmt.Errorf("%s does not record what its keys are: give --keys text, integers or hex "+
-			"(of the Rust crate's filters, those from from_keys take --keys integers, and those from from_hashable cannot be queried here)", filterPath)
-	}
-	in, err := findInputs(paths, q.std.in)
+	in, err := q.prepare(filterPath, filter.KeyKind(), paths)
 	if err != nil {
-		return err
-	}
-	if err := (output{"-", q.std.out}).spares(in.regular); err != nil {
 		return err
 	}
 
 	selected := make([]int64, len(in.list))
-	scanner := lines.Scanner{
-		Kind:    filter.KeyKind(),
-		Decoder: newDecoder(),
-		Workers: q.workers,
-		Prepare: func(batch *lines.Batch) { batch.Keep(filter, !q.invert) },
-		Consume: func(batch *lines.Batch) (err error) {
-			selected[batch.Input] += int64(len(batch.Keys))
-			if !q.count && len(batch.Keys) > 0 {
-				_, err = q.std.out.Write(batch.Text())
-			}
-			return err
-		},
-	}
-	if err := scanner.Scan(context.Background(), in.list); err != nil {
+	err = q.scan(in, func(batch *lines.Batch) { batch.Keep(filter, !q.invert) }, func(batch *lines.Batch) error {
+		if selected[batch.Input] += int64(len(batch.Keys)); q.count {
+			return nil
+		}
+		return q.print(batch)
+	})
+	if err != nil {
 		return err
 	}
 	if q.count {
@@ -89,6 +66,18 @@ func (q *query) run(filterPath string, paths []string) error {
 		return exitNo
 	}
 	return nil
+}
+
+// print writes a batch's rows. Their header goes first, so that the output can be read with the same flags.
+func (q *query) print(batch *lines.Batch) (err error) {
+	if batch.Header != "" && batch.Header != q.header {
+		q.header = batch.Header
+		_, err = fmt.Fprintln(q.std.out, q.header)
+	}
+	if err == nil && len(batch.Keys) > 0 {
+		_, err = q.std.out.Write(batch.Text())
+	}
+	return err
 }
 
 func (q *query) printCounts(inputs []lines.Input, counts []int64) error {

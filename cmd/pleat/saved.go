@@ -96,13 +96,13 @@ func viewNext(data []byte) (r ribbon, rest []byte, err error) {
 	return r, rest, err
 }
 
-// withKind labels a filter with a kind of key, if one is given and the file does not contradict it.
-func withKind(filter *pleat.Filter, path string, kind pleat.KeyKind) (*pleat.Filter, error) {
-	if kind == 0 {
-		return filter, nil
+// checkKind gives an error if flags ask for a kind of key that a file contradicts.
+func checkKind(path string, saved, asked pleat.KeyKind) error {
+	switch {
+	case saved == 0 || asked == 0 || saved == asked:
+		return nil
+	case saved == pleat.Text && asked == pleat.Lowercase:
+		return fmt.Errorf("%s was built without --ignore-case, so it knows its keys only as they were written", path)
 	}
-	if has := filter.KeyKind(); has != 0 && has != kind {
-		return nil, fmt.Errorf("%s was built with --keys %v, not --keys %v", path, has, kind)
-	}
-	return filter.WithKeyKind(kind)
+	return fmt.Errorf("%s was built with --keys %v, not --keys %v", path, saved, asked)
 }

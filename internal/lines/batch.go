@@ -2,7 +2,7 @@ package lines
 
 import (
 	"bytes"
-	"errors"
+	"iter"
 	"math/bits"
 	"slices"
 
@@ -10,129 +10,162 @@ import (
 	"github.com/pleatfilter/ribbon/pleat"
 )
 
-const (
-	maxLine = 1 << 20
-	mark    = "\ufeff" // a byte-order mark, which begins a line wherever files were joined
-)
+const maxLine = 1 << 20 // and the longest row of CSV
 
-var (
-	errNUL  = errors.New("a NUL byte: the file is compressed, binary, or UTF-16 with no byte-order mark")
-	errCR   = errors.New(`a carriage return inside the line: lines must end in LF or CRLF (if this is text, try tr '\r' '\n')`)
-	errLong = errors.New("the line is longer than 1 MiB")
-)
-
-// A Batch is consecutive lines of one input, without the blank ones.
+// A Batch is consecutive rows of one input that have a key. A row is a line, except that in CSV it may be several.
 type Batch struct {
 	Input  int      // the input's index
-	Bytes  int      // how much of it was read for this batch
-	Keys   []uint64 // one for each line: its number, or the hash of its text or digest
+	Keys   []uint64 // one for each row: its number, or the hash of its text or digest
 	Padded int      // text keys with a space or tab at either end
+	Empty  int      // rows that are left out because their key field is empty
+	Titles int      // rows that are left out because they are above the header
+	Header string   // the input's header row, in the batch that begins its data
 
-	text    []byte
-	spans   []span // one for each key
-	lines   int    // before the bad one, blank lines included
-	err     error  // what is wrong with the bad one
-	digests []byte
-	ends    []int32 // of each digest
-	bits    []byte
+	layout layout
+	text   []byte // the lines, and then the fields that had to be unquoted
+	skip   uint32 // bytes at the start that are no data
+	rows   []span // without their marks and their line end
+	spans  []span // of the keys: rows or fields
+	fields []span // of the keys, unless they are whole lines
+	values []span
+
+	linesBefore int64  // in the input
+	lines       int    // before the bad one, blank lines included
+	err         *Error // about the bad one
+
+	csv     rowParser
+	decoded []byte  // digests, or the text in lower case
+	ends    []int32 // of the digests
+	answers []byte
 	parsed  chan struct{}
 }
 
-// A span is where a line is in the text, without its marks and its line end.
+// A span is a part of a batch's text.
 type span = kernel.Span
+
+func (b *Batch) at(s span) []byte { return b.text[s.Start:s.End] }
 
 // parse finds the keys of the text, up to its first bad line. Splitting first lets
 // each key's work overlap the next's, without waiting for the search for its line end.
 func (b *Batch) parse(kind pleat.KeyKind) {
-	b.spans, b.Padded, b.err = b.spans[:0], 0, nil
-	b.lines = bytes.Count(b.text, []byte("\n"))
-	b.split(kind != pleat.Text)
-	b.Keys = resize(b.Keys, len(b.spans))
+	b.Padded, b.Empty = 0, 0
+	if b.err != nil { // in the header, so there is no data
+		b.rows, b.spans, b.Keys = b.rows[:0], nil, b.Keys[:0]
+		return
+	}
+	isText, isWholeLine := kind != pleat.Integers && kind != pleat.Hex, b.layout.isWholeLine()
+	b.split(isText && isWholeLine)
+	if b.spans = b.rows; !isWholeLine {
+		b.pickFields(b.layout.Trim || !isText)
+		b.spans = b.fields
+	}
+	b.Keys = resize(b.Keys, len(b.rows))
 	switch kind {
 	case pleat.Integers:
 		b.parseIntegers()
 	case pleat.Hex:
 		b.parseDigests()
 	default:
-		b.parseText()
+		b.parseText(kind == pleat.Lowercase)
 	}
-	b.Keys = b.Keys[:len(b.spans)]
+	b.Keys = b.Keys[:len(b.rows)]
 }
 
-// split finds the lines that are not blank. If trimmed, spaces and tabs are blank too.
-func (b *Batch) split(trimmed bool) {
-	text := b.text
+// split finds the rows that are not blank, given whether a row of spaces and tabs counts.
+func (b *Batch) split(keepSpaces bool) {
+	text, rows := b.text, b.rows[:0]
+	b.lines = bytes.Count(text, []byte("\n"))
 	// Most text needs no second look at each line.
+	quoted := b.layout.CSV && bytes.IndexByte(text, '"') >= 0
 	plain := len(text) <= maxLine && bytes.IndexByte(text, 0) < 0 && bytes.IndexByte(text, '\r') < 0
-	for start, next := 0, 0; start < len(text); start = next {
-		next = start + bytes.IndexByte(text[start:], '\n') + 1
-		line := text[start : next-1]
-		if !plain {
-			if len(line) > 0 && line[len(line)-1] == '\r' {
-				line = line[:len(line)-1]
+	for start, next := int(b.skip), 0; start < len(text); start = next {
+		var length int
+		if !quoted {
+			length = bytes.IndexByte(text[start:], '\n')
+		} else if length = b.layout.rowEnd(text[start:]); length < 0 {
+			b.refuse(span{Start: uint32(start), End: uint32(start)}, errUnclosed)
+			break
+		}
+		row := text[start : start+length]
+		if next = start + length + 1; !plain {
+			if length > 0 && row[length-1] == '\r' {
+				row = row[:length-1]
 			}
-			if err := check(line); err != nil {
-				b.refuse(len(b.spans), uint32(start), err)
+			if err := b.layout.check(row); err != nil {
+				b.refuse(span{Start: uint32(start), End: uint32(start)}, err)
+				break
+			}
+		}
+		end := start + len(row)
+		if row = dropMarks(row); len(row) > 0 && (keepSpaces || !isBlank(row)) {
+			rows = append(rows, span{Start: uint32(end - len(row)), End: uint32(end)})
+		}
+	}
+	b.rows = rows
+}
+
+// refuse notes a bad row. The caller drops it and those after it.
+func (b *Batch) refuse(row span, cause error) {
+	b.lines = bytes.Count(b.text[:row.Start], []byte("\n"))
+	b.err = &Error{Row: string(b.layout.withoutComment(b.at(row))), Err: cause}
+}
+
+// Row gives the whole row of key i.
+func (b *Batch) Row(i int) []byte { return b.at(b.rows[i]) }
+
+// Key gives the text of key i.
+func (b *Batch) Key(i int) []byte { return b.at(b.spans[i]) }
+
+// Value gives the text of key i's value field, without spaces and tabs around it.
+func (b *Batch) Value(i int) []byte { return b.at(b.values[i]) }
+
+// Lines gives, during Consume, each key's index and the number of the line that its row begins in.
+func (b *Batch) Lines() iter.Seq2[int, int64] {
+	return func(yield func(int, int64) bool) {
+		line, counted := b.linesBefore+1, uint32(0)
+		for i, row := range b.rows {
+			line, counted = line+int64(bytes.Count(b.text[counted:row.Start], []byte("\n"))), row.Start
+			if !yield(i, line) {
 				return
 			}
 		}
-		for len(line) >= len(mark) && string(line[:len(mark)]) == mark {
-			line, start = line[len(mark):], start+len(mark)
-		}
-		if blank := len(line) == 0 || trimmed && isSpace(line[0]) && len(trim(line)) == 0; !blank {
-			b.spans = append(b.spans, span{Start: uint32(start), End: uint32(start + len(line))})
-		}
 	}
 }
 
-// refuse ends the batch at a bad line, given the number of keys before it and where it starts.
-func (b *Batch) refuse(keys int, start uint32, cause error) {
-	b.lines = bytes.Count(b.text[:start], []byte("\n"))
-	b.spans, b.err = b.spans[:keys], cause
+// A Set answers for many keys at once, with a bit for each.
+type Set interface {
+	ContainsBits(keys []uint64, bits []byte)
 }
 
-// check refuses what is no line of text, whatever the kind of key.
-func check(line []byte) error {
-	switch {
-	case bytes.IndexByte(line, 0) >= 0:
-		return errNUL
-	case bytes.IndexByte(line, '\r') >= 0:
-		return errCR
-	case len(line) > maxLine:
-		return errLong
-	}
-	return nil
-}
-
-// Keep drops each line for whose key the filter's answer is not want.
-func (b *Batch) Keep(filter *pleat.Filter, want bool) {
-	b.bits = resize(b.bits, (len(b.Keys)+7)/8)
-	filter.ContainsBits(b.Keys, b.bits)
+// Keep drops each row for whose key the set's answer is not want. Only Keys and Text are of use afterwards.
+func (b *Batch) Keep(set Set, want bool) {
+	b.answers = resize(b.answers, (len(b.Keys)+7)/8)
+	set.ContainsBits(b.Keys, b.answers)
 	var flip byte
 	if !want {
 		flip = 0xFF
 	}
-	keys, spans, kept := b.Keys, b.spans, 0
-	for at, answers := range b.bits {
+	keys, rows, kept := b.Keys, b.rows, 0
+	for at, answers := range b.answers {
 		for answers ^= flip; answers != 0; answers &= answers - 1 {
 			if i := 8*at + bits.TrailingZeros8(answers); i < len(keys) {
-				keys[kept], spans[kept] = keys[i], spans[i]
+				keys[kept], rows[kept] = keys[i], rows[i]
 				kept++
 			}
 		}
 	}
-	b.Keys, b.spans = keys[:kept], spans[:kept]
+	b.Keys, b.rows = keys[:kept], rows[:kept]
 }
 
-// Text gives the lines, each ended by LF. It gathers them in place, so it may be called only once.
+// Text gives the rows, each ended by LF. It gathers them in place, so it must be the last call on the batch.
 func (b *Batch) Text() []byte {
 	out := b.text[:0]
-	for i := 0; i < len(b.spans); {
-		run := b.spans[i]
-		for i++; i < len(b.spans) && b.spans[i].Start == run.End+1; i++ {
-			run.End = b.spans[i].End
+	for i := 0; i < len(b.rows); {
+		run := b.rows[i]
+		for i++; i < len(b.rows) && b.rows[i].Start == run.End+1; i++ {
+			run.End = b.rows[i].End
 		}
-		out = append(append(out, b.text[run.Start:run.End]...), '\n')
+		out = append(append(out, b.at(run)...), '\n')
 	}
 	return out
 }

@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -94,7 +92,7 @@ func TestBadLines(t *testing.T) {
 		{pleat.Text, strings.Repeat("x", maxLine+1), "the line is longer than 1 MiB"},
 		{pleat.Hex, strings.Repeat(" ", 3*maxLine), "the line is longer than 1 MiB"},
 		{pleat.Integers, "18446744073709551616", `"18446744073709551616" is not a decimal integer`},
-		{pleat.Integers, "-1", `"-1" is not a decimal integer`},
+		{pleat.Integers, "-x", `"-x" is not a decimal integer`},
 		{pleat.Integers, "1,000", `"1,000" is not a decimal integer`},
 		{pleat.Hex, "abc", `"abc" is not a hex digest: it has an odd number`},
 		{pleat.Hex, "ab  name", `"ab  name" is not a hex digest: it has characters other`},
@@ -104,20 +102,6 @@ func TestBadLines(t *testing.T) {
 		want := fmt.Sprintf("file1:%d: %s", 2*good+1, c.cause)
 		if err == nil || !strings.HasPrefix(err.Error(), want) || len(keys) != good+1 {
 			t.Errorf("%d keys, then %v; want %s", len(keys), err, want)
-		}
-	}
-}
-
-func TestPlainDecimalAgreesWithStrconv(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	for range 200_000 {
-		digits := fmt.Appendf(nil, "%012d%012d", random.Uint64N(1e12), random.Uint64N(1e12))[:1+random.IntN(24)]
-		if random.IntN(2) == 0 {
-			digits[random.IntN(len(digits))] = byte(random.Uint32())
-		}
-		want, err := strconv.ParseUint(string(digits), 10, 64)
-		if got, ok := plainDecimal(digits); ok != (err == nil) || ok && got != want {
-			t.Fatalf("%q: %d, %v", digits, got, ok)
 		}
 	}
 }

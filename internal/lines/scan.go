@@ -32,10 +32,11 @@ type Input struct {
 	Open func() (io.ReadCloser, error)
 }
 
-// A Scanner says what to do with each batch. A batch is whatever whole lines one read gave,
+// A Scanner says what to do with each batch. A batch is whatever whole rows one read gave,
 // so slow input is passed on line by line.
 type Scanner struct {
 	Kind    pleat.KeyKind
+	Format  Format
 	Decoder Decoder // nil leaves the bytes as they are
 	Workers int
 	// Prepare, if set, sees batches in any order, on several goroutines at once.
@@ -44,8 +45,8 @@ type Scanner struct {
 	Consume func(*Batch) error
 }
 
-// Scan reads the inputs in turn. At a bad line it consumes the lines before it, and gives an error
-// with the line's place. It does not wait for a blocked read, either then or once ctx is done.
+// Scan reads the inputs in turn. At a bad line it consumes the lines before it, and gives an [Error].
+// It does not wait for a blocked read, either then or once ctx is done.
 func (s Scanner) Scan(ctx context.Context, inputs []Input) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -70,11 +71,13 @@ func (s Scanner) Scan(ctx context.Context, inputs []Input) error {
 			return readErr
 		}
 		<-b.parsed
+		b.linesBefore = linesDone[b.Input]
 		if err := s.Consume(b); err != nil {
 			return err
 		}
 		if linesDone[b.Input] += int64(b.lines); b.err != nil {
-			return fmt.Errorf("%s:%d: %w", inputs[b.Input].Name, linesDone[b.Input]+1, b.err)
+			b.err.Input, b.err.Line = inputs[b.Input].Name, linesDone[b.Input]+1
+			return b.err
 		}
 		free <- b
 	}
@@ -82,26 +85,31 @@ func (s Scanner) Scan(ctx context.Context, inputs []Input) error {
 
 // produce fills free batches and queues them, while they are still being parsed.
 func (s Scanner) produce(ctx context.Context, inputs []Input, free <-chan *Batch, queue chan<- *Batch) error {
-	r := newReader(s.Decoder)
+	r := newReader(s.Decoder, s.Format)
 	readAll := func(index int) error {
 		file, err := inputs[index].Open()
 		if err != nil {
 			return err
 		}
 		defer file.Close()
-		for r.reset(file); r.more(); {
+		head := newHead(s.Format)
+		for r.reset(file); r.more() && !head.exhausted(); {
 			b, err := receive(ctx, free)
 			if err != nil {
 				return err
 			}
 			b.Input = index
-			b.text, b.Bytes = r.next(b.text)
+			b.text = r.next(b.text)
+			head.read(b)
 			if s.Workers > 1 {
 				go s.process(b)
 			} else {
 				s.process(b)
 			}
 			queue <- b
+		}
+		if err := head.end(); err != nil && r.failure() == nil {
+			return fmt.Errorf("%s: %w", inputs[index].Name, err)
 		}
 		return r.failure()
 	}

@@ -3,11 +3,13 @@ package rate
 
 import (
 	"errors"
+	"math"
 	"math/big"
+	"strconv"
 	"strings"
 )
 
-// Parse reads a number, a percentage or a fraction, from 2^-32 to 1/2.
+// Parse reads a number, a percentage, a fraction or a power such as 2^-20, from 2^-32 to 1/2.
 func Parse(text string) (float64, error) {
 	text, percent := strings.CutSuffix(text, "%")
 	// Each side is read alone, since big.Rat takes a fraction's leading zeros for octal.
@@ -23,11 +25,16 @@ func Parse(text string) (float64, error) {
 			return rate, nil
 		}
 	}
-	return 0, errors.New("want a rate from 1/4294967296 to 1/2, such as 0.01, 1% or 1/1024")
+	return 0, errors.New("want a rate from 1/4294967296 to 1/2, such as 0.01, 1%, 1/1024 or 2^-20")
 }
 
 // positive gives the number that text is, or nil if it is none or not above 0.
 func positive(text string) *big.Rat {
+	if exponent, ok := strings.CutPrefix(strings.TrimSpace(text), "2^"); ok {
+		if n, err := strconv.ParseInt(exponent, 10, 8); err == nil {
+			return new(big.Rat).SetFloat64(math.Ldexp(1, int(n)))
+		}
+	}
 	if n, ok := new(big.Rat).SetString(strings.TrimSpace(text)); ok && n.Sign() > 0 && !strings.Contains(text, "/") {
 		return n
 	}

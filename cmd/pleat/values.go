@@ -1,0 +1,104 @@
+package main
+
+import (
+	"errors"
+	"maps"
+	"math"
+	"math/bits"
+	"slices"
+	"strconv"
+
+	"github.com/pleatfilter/ribbon/internal/keytext"
+)
+
+// A code stands for a value's text until all are known. It is the number itself,
+// or firstLabel plus the place of a label in the order that they came.
+type code uint64
+
+const firstLabel code = 1 << 32
+
+// A valueSet learns whether a map's values are numbers or labels, which takes seeing them all.
+// A number is only what prints as it was written, so 007 is a label, and no value's text is ever changed.
+type valueSet struct {
+	largest    uint32 // of the numbers
+	hasNumbers bool
+	labels     map[string]code
+	memory     int64 // that the labels take
+	maxMemory  int64
+
+	sorted []string // the labels, once settled
+	ranks  []uint32 // in sorted, of each label's code
+}
+
+var errManyLabels = errors.New("too many different labels")
+
+// codeOf gives the code of a value's text, which it does not keep.
+func (v *valueSet) codeOf(text []byte) (code, error) {
+	if len(text) > 0 && len(text) <= 10 && (text[0] != '0' || len(text) == 1) {
+		n, ok := uint64(0), true
+		for _, c := range text {
+			n, ok = 10*n+uint64(c-'0'), ok && c-'0' < 10
+		}
+		if ok && n <= math.MaxUint32 {
+			v.largest, v.hasNumbers = max(v.largest, uint32(n)), true
+			return code(n), nil
+		}
+	}
+	return v.label(text)
+}
+
+func (v *valueSet) label(text []byte) (code, error) {
+	if c, known := v.labels[string(text)]; known {
+		return c, nil
+	}
+	// Its entries in the tables here as they grow, and its text here and in the map that is built.
+	if v.memory += 128 + 2*int64(len(text)); v.memory > v.maxMemory {
+		return 0, errManyLabels
+	}
+	c := firstLabel + code(len(v.labels))
+	v.labels[string(text)] = c
+	return c, nil
+}
+
+// asLabel gives the code of a label for any code, since among labels a number is one too.
+func (v *valueSet) asLabel(c code) (code, error) {
+	if c >= firstLabel {
+		return c, nil
+	}
+	var digits [10]byte
+	return v.label(strconv.AppendUint(digits[:0], uint64(c), 10))
+}
+
+// settle numbers the labels in sorted order, so that the order of the lines has no effect on the map.
+// Every number among labels has been through asLabel by then.
+func (v *valueSet) settle() {
+	v.sorted, v.ranks = slices.Sorted(maps.Keys(v.labels)), make([]uint32, len(v.labels))
+	for rank, label := range v.sorted {
+		v.ranks[v.labels[label]-firstLabel] = uint32(rank)
+	}
+}
+
+// value gives what the map holds for a code, once settled.
+func (v *valueSet) value(c code) uint32 {
+	if len(v.sorted) == 0 {
+		return uint32(c)
+	}
+	c, _ = v.asLabel(c) // which is known, so cannot fail
+	return v.ranks[c-firstLabel]
+}
+
+// bits is the width of the largest value, once settled.
+func (v *valueSet) bits() int {
+	if len(v.sorted) > 0 {
+		return max(bits.Len(uint(len(v.sorted)-1)), 1)
+	}
+	return max(bits.Len32(v.largest), 1)
+}
+
+// show gives a value for a message.
+func (v *valueSet) show(value uint32) string {
+	if len(v.sorted) > 0 {
+		return keytext.Excerpt([]byte(v.sorted[value]))
+	}
+	return strconv.FormatUint(uint64(value), 10)
+}
