@@ -4,6 +4,7 @@ import (
 	"context"
 	"hash/maphash"
 	"math/bits"
+	"reflect"
 	"unsafe"
 
 	"github.com/pleatfilter/ribbon/internal/hashed"
@@ -22,6 +23,9 @@ import (
 type Set[K comparable] struct {
 	filter    Filter
 	addresses []unsafe.Pointer // if these were freed, other objects could take their place and their hash
+
+	// Package maphash ignores which type an interface holds, so int(1) and uint(1) would be one key.
+	hasInterfaces bool
 }
 
 // setSeed serves every Set. It is random, so no one can craft keys against it.
@@ -32,29 +36,40 @@ func BuildSet[K comparable](keys []K, opts Options) (*Set[K], error) {
 	if opts.KeyKind == Lowercase {
 		return nil, because(ErrOption, "KeyKind is Lowercase, but a Set compares keys as they are; use BuildStrings")
 	}
-	f, err := buildFilter(context.Background(), &pipeline.Slice[K]{Keys: keys, Hash: hashComparables[K]}, false, opts)
+	s := &Set[K]{hasInterfaces: mayHold(reflect.TypeFor[K](), isInterface)}
+	f, err := buildFilter(context.Background(), &pipeline.Slice[K]{Keys: keys, Hash: s.hashAll}, false, opts)
 	if err != nil {
 		return nil, err
 	}
-	return &Set[K]{*f, addressesIn(keys)}, nil
+	s.filter, s.addresses = *f, addressesIn(keys)
+	return s, nil
 }
 
-func hashComparables[K comparable](dst []uint64, keys []K) []uint64 {
+func (s *Set[K]) hashAll(dst []uint64, keys []K) []uint64 {
 	dst = dst[:len(keys)]
 	for i, key := range keys {
 		dst[i] = hashComparable(key)
+	}
+	for i := 0; s.hasInterfaces && i < len(keys); i++ {
+		dst[i] += hashTypesIn(keys[i])
 	}
 	return dst
 }
 
 // Contains reports whether key may be in the set. If not, it certainly is not.
-func (s *Set[K]) Contains(key K) bool { return s.filter.Contains(hashComparable(key)) }
+func (s *Set[K]) Contains(key K) bool {
+	hash := hashComparable(key)
+	if s.hasInterfaces {
+		hash += hashTypesIn(key)
+	}
+	return s.filter.Contains(hash)
+}
 
 // ContainsBatch sets each out[i] to Contains(keys[i]), and panics if out is shorter than keys.
 func (s *Set[K]) ContainsBatch(keys []K, out []bool) {
 	needRoom(len(keys), len(out))
 	for at, hashes := range hashed.ProbeAll(&s.filter.table, len(keys), nil, out) {
-		hashComparables(hashes, keys[at:at+len(hashes)])
+		s.hashAll(hashes, keys[at:at+len(hashes)])
 	}
 }
 

@@ -36,7 +36,7 @@ func hashComparable[K comparable](key K) uint64 {
 		case kind == reflect.Bool, kind == reflect.Interface && part.IsNil():
 			word(0)
 		case kind == reflect.Interface && part.Elem().Type().Comparable():
-			text(part.Elem().Type().String())
+			word(1) // hashTypes tells the types apart
 		default:
 			panic("pleat: hash of unhashable type " + part.Elem().Type().String())
 		}

@@ -1,6 +1,7 @@
 package pleat
 
 import (
+	"hash/maphash"
 	"maps"
 	"reflect"
 	"slices"
@@ -10,7 +11,7 @@ import (
 // addressesIn gives the distinct pointers and channels that keys hold. There may be far fewer
 // of those than keys: all IPv4 values of netip.Addr, for example, hold the same one.
 func addressesIn[K comparable](keys []K) []unsafe.Pointer {
-	if !mayHoldAddress(reflect.TypeFor[K]()) {
+	if !mayHold(reflect.TypeFor[K](), isAddress) {
 		return nil
 	}
 	seen := map[unsafe.Pointer]struct{}{}
@@ -29,18 +30,45 @@ func isAddress(kind reflect.Kind) bool {
 	return kind == reflect.Pointer || kind == reflect.Chan || kind == reflect.UnsafePointer
 }
 
-func mayHoldAddress(t reflect.Type) bool {
+func isInterface(kind reflect.Kind) bool { return kind == reflect.Interface }
+
+// mayHold reports whether a value may have a part of a wanted kind, as any interface may.
+func mayHold(t reflect.Type, wanted func(reflect.Kind) bool) bool {
 	switch t.Kind() {
 	case reflect.Array:
-		return t.Len() > 0 && mayHoldAddress(t.Elem())
+		return t.Len() > 0 && mayHold(t.Elem(), wanted)
 	case reflect.Struct:
 		for i := range t.NumField() {
-			if mayHoldAddress(t.Field(i).Type) {
+			if mayHold(t.Field(i).Type, wanted) {
 				return true
 			}
 		}
 	}
-	return t.Kind() == reflect.Interface || isAddress(t.Kind())
+	return isInterface(t.Kind()) || wanted(t.Kind())
+}
+
+func hashTypesIn[K comparable](key K) uint64 { return hashTypes(0, reflect.ValueOf(&key).Elem()) }
+
+// hashTypes goes on from a hash with the type that each interface in v holds.
+// It does not use eachPart, whose callback would move the keys of every Set to the heap.
+func hashTypes(hash uint64, v reflect.Value) uint64 {
+	switch v.Kind() {
+	case reflect.Array:
+		for i := range v.Len() {
+			hash = hashTypes(hash, v.Index(i))
+		}
+	case reflect.Struct:
+		for i := range v.NumField() {
+			hash = hashTypes(hash, v.Field(i))
+		}
+	case reflect.Interface:
+		var held uintptr // a type has one address for as long as the process lasts
+		if v = v.Elem(); v.IsValid() {
+			held = reflect.ValueOf(v.Type()).Pointer()
+		}
+		return hashTypes(maphash.Comparable(setSeed, [2]uint64{hash, uint64(held)}), v)
+	}
+	return hash
 }
 
 // eachPart visits what is inside v's arrays, structs and interfaces, at any depth. It visits

@@ -110,3 +110,22 @@ func TestSetOfNilInterfaces(t *testing.T) {
 	}()
 	set.Contains(pair{a: []int{}})
 }
+
+func TestSetTellsTypesApart(t *testing.T) {
+	type id int
+	type pair struct{ a, b any }
+	members := []any{1, "a", true, 0.0, pair{2, uint(2)}, pair{nil, 3}, [1]any{pair{a: 4}}, (*int)(nil)}
+	set, _ := BuildSet(members, Options{FalsePositiveRate: 0x1p-32})
+	others := []any{uint(1), id(1), [1]string{"a"}, uint8(1), float32(0), pair{uint(2), 2}, pair{3, nil}, [1]any{pair{a: id(4)}}, (*id)(nil)}
+	keys := slices.Concat(members, others)
+	found := make([]bool, len(keys))
+	set.ContainsBatch(keys, found)
+	for i, key := range keys {
+		if want := i < len(members); found[i] != want || set.Contains(key) != want {
+			t.Errorf("%T %v: the answer is not %v", key, key, want)
+		}
+	}
+	if pairs, _ := BuildSet([]pair{{1, 2}}, Options{FalsePositiveRate: 0x1p-32}); pairs.Contains(pair{1, id(2)}) || !pairs.Contains(pair{1, 2}) {
+		t.Error("the type in a field is ignored")
+	}
+}
