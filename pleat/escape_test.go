@@ -45,6 +45,7 @@ func checkArgumentsStayOnTheStack(t *testing.T, kind pleat.KeyKind) {
 	testkit.EachTier(t, func(t *testing.T) {
 		f := succeed(pleat.BuildStrings(members, pleat.Options{KeyKind: kind}))
 		m := succeed(pleat.BuildMapStrings(members, []uint32{1, 2, 3}, pleat.MapOptions{ValueBits: 2, KeyKind: kind}))
+		exact := succeed(pleat.BuildExactStrings(members, strings.Split(string(digits), "0"), pleat.ExactOptions{KeyKind: kind}))
 		saved := succeed(f.MarshalBinary())
 		block := succeed(rocksdb.Build(slices.Collect(slices.Chunk(digits, 5)), 10))
 		builder := pleat.NewBuilder(pleat.Options{KeyKind: kind})
@@ -87,6 +88,13 @@ func checkArgumentsStayOnTheStack(t *testing.T, kind pleat.KeyKind) {
 				m.GetBatch(s.integers[:n], s.values[:], s.found[:])
 				m.GetStringBatch(stringKeys[:n], s.values[:], s.found[:])
 				m.GetBytesBatch(byteKeys[:n], s.values[:], s.found[:])
+
+				exact.Contains(1)
+				exact.ContainsString(short)
+				exact.ContainsBytes(s.text[:])
+				exact.ContainsBatch(s.integers[:n], s.found[:])
+				exact.ContainsStringBatch(stringKeys[:n], s.found[:])
+				exact.ContainsBytesBatch(byteKeys[:n], s.found[:])
 
 				rocksdb.MayContain(block, s.text[:])
 				rocksdb.MayContainBatch(block, byteKeys[:n], s.found[:])

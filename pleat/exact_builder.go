@@ -5,8 +5,8 @@ import "context"
 // An ExactBuilder builds the set that [BuildExact] would, from keys that come in batches: first all
 // the members, and then any number of others, which need not be known ahead.
 //
-// It holds the members, and only those others that pass a filter of them, so its memory does not grow with the others:
-// it holds up to about 45 bytes for each member, and Build takes up to 80 more.
+// It holds the members, and only those others that pass a filter of them, so its memory does not grow with the others.
+// That is about 40 bytes for each member, and Build takes up to about 100 more.
 //
 // For strings, set KeyKind and add what its [KeyKind.Key] gives. It is for one goroutine
 // at a time. The zero ExactBuilder has the zero ExactOptions.

@@ -51,6 +51,9 @@ var goldenFiles = []struct {
 	{"v2-fitted-fractional.pleat", 40_000, Options{Family: Fitted, FalsePositiveRate: 0.007, Seed: 1 << 63, KeyKind: Text}},
 	{"v2-map.pleat", 5000, MapOptions{ValueBits: 5, CheckBits: 6}},
 	{"v2-map-1-bit.pleat", 20_000, MapOptions{ValueBits: 1}},
+	{"v2-lowercase.pleat", 300, Options{KeyKind: Lowercase}},
+	{"v2-map-labels.pleat", 300, MapOptions{ValueBits: 2, CheckBits: 4, Labels: []string{"ads", "", "malware", "süß"}}},
+	{"v2-map-labels-standard.pleat", 300, MapOptions{ValueBits: 1, Labels: []string{"no", "yes"}, Family: Standard}},
 }
 
 func readTestdata(t testing.TB, name string) []byte {
@@ -192,7 +195,7 @@ func TestViewAtAnyAlignment(t *testing.T) {
 
 func TestDamage(t *testing.T) {
 	before := mustBuild(t, strangers[:10], Options{})
-	for _, name := range []string{"v1-empty.pleat", "v1-smash.pleat", "v1-homogeneous-retried.pleat", "v1-map-smash.pleat", "standard-1000.plt1", "v2-empty.pleat", "v2-fitted-small.pleat"} {
+	for _, name := range []string{"v1-empty.pleat", "v1-smash.pleat", "v1-homogeneous-retried.pleat", "v1-map-smash.pleat", "standard-1000.plt1", "v2-empty.pleat", "v2-fitted-small.pleat", "v2-lowercase.pleat", "v2-map-labels.pleat"} {
 		good, want, other := readTestdata(t, name), aFilter, aMap
 		if strings.Contains(name, "map") {
 			want, other = other, want
@@ -251,8 +254,17 @@ func TestFalseSizeCostsLittleMemory(t *testing.T) {
 	}
 }
 
+func checkLoadError(t *testing.T, err error) {
+	if !errors.Is(err, ErrCorrupt) && !errors.Is(err, ErrVersion) && !errors.Is(err, ErrType) {
+		t.Fatalf("untyped error %v", err)
+	}
+}
+
 func FuzzLoad(f *testing.F) {
 	for _, g := range goldenFiles {
+		f.Add(readTestdata(f, g.name), uint64(1))
+	}
+	for _, g := range goldenExactFiles {
 		f.Add(readTestdata(f, g.name), uint64(1))
 	}
 	f.Add(readTestdata(f, "homogeneous-1000.plt1"), uint64(2))
@@ -274,16 +286,15 @@ func FuzzLoad(f *testing.F) {
 			binary.LittleEndian.PutUint64(data[len(body):], sum)
 		}
 
+		checkFuzzedExact(t, data, key)
 		for _, want := range []content{aFilter, aMap} {
 			r, err := want.view(data)
 			if err != nil {
-				if !errors.Is(err, ErrCorrupt) && !errors.Is(err, ErrVersion) && !errors.Is(err, ErrType) {
-					t.Fatalf("untyped error %v", err)
-				}
+				checkLoadError(t, err)
 				continue
 			}
 			var again ribbon
-			if _, err := readFrom(&again, bytes.NewReader(saved(&r)), want.view); err != nil || again.header != r.header || r.FalsePositiveRate() > 1 {
+			if _, err := readFrom(&again, bytes.NewReader(saved(&r)), want.view); err != nil || again.header != r.header || !slices.Equal((&Map{again}).Labels(), (&Map{r}).Labels()) || r.FalsePositiveRate() > 1 {
 				t.Fatalf("%+v comes back as %+v, %v", r.header, again.header, err)
 			}
 			keys, values, found := splitmix.Keys(key, 19), make([]uint32, 19), make([]bool, 19)

@@ -123,7 +123,7 @@ func quoteKey(key any) string {
 }
 
 // Get gives a key's value. For a stranger it gives 0 and false,
-// except that one in 2^CheckBits gets an arbitrary value and true.
+// except that one in 2^CheckBits gets an arbitrary value and true. That value may have no label; see [Map.Label].
 func (m *Map) Get(key uint64) (value uint32, ok bool) {
 	value, ok = m.table.Probe(key)
 	return

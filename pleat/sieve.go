@@ -72,11 +72,18 @@ func (s *sieve) siftAll(ctx context.Context, keys []uint64) error {
 }
 
 func (s *sieve) siftAndTighten(ctx context.Context, keys []uint64) error {
-	s.passed = slices.Grow(s.passed, int(min(int64(len(keys)), s.limit+sieveBatch)))
+	s.reserve(len(keys))
 	if err := s.sift(ctx, keys); err != nil {
 		return err
 	}
 	return s.tighten(ctx)
+}
+
+// reserve gives passed the capacity for some keys, or for as many as it can come to before it is thinned.
+func (s *sieve) reserve(keys int) {
+	if size := int(min(int64(keys), s.limit+sieveBatch)); size > cap(s.passed) {
+		s.passed = append(make([]uint64, 0, size), s.passed...)
+	}
 }
 
 // sift keeps those of some unmarked keys that pass.
@@ -86,13 +93,15 @@ func (s *sieve) sift(ctx context.Context, keys []uint64) error {
 			return err
 		}
 		n := min(len(keys), sieveBatch)
+		if s.shape.Columns == 0 && len(s.passed)+n > cap(s.passed) { // append would copy more often, and overshoot the limit
+			s.reserve(4 * (len(s.passed) + n))
+		}
 		if s.passed, keys = s.appendPassing(s.passed, keys[:n]), keys[n:]; int64(len(s.passed)) < s.limit {
 			continue
 		}
-		if err := s.tighten(ctx); err != nil {
+		if took, err := s.takeNextIfItPays(ctx); err != nil {
 			return err
-		}
-		if int64(len(s.passed)) > s.limit/4*3 { // and no column pays, so many are repeats
+		} else if !took { // so many are repeats
 			slices.Sort(s.passed)
 			s.passed = slices.Compact(s.passed)
 			s.limit = max(s.limit, 2*int64(len(s.passed)))
@@ -117,18 +126,27 @@ func (s *sieve) appendPassing(dst, keys []uint64) []uint64 {
 
 // tighten takes every column that pays for the keys so far. More keys never make a column stop paying, so their order does not matter.
 func (s *sieve) tighten(ctx context.Context) error {
-	for s.shape.Columns < kernel.MaxColumns && s.mightPay(int64(len(s.passed))) {
-		passed := s.estimateDistinct(s.passed)
-		if !s.mightPay(passed) {
-			break
-		}
-		if err := s.solve(ctx); err != nil || passed <= s.breakEven() {
+	for {
+		if took, err := s.takeNextIfItPays(ctx); !took {
 			return err
 		}
-		s.take(s.shape.Columns + 1)
-		s.passed = s.appendPassing(s.passed[:0], s.passed)
 	}
-	return nil
+}
+
+func (s *sieve) takeNextIfItPays(ctx context.Context) (took bool, _ error) {
+	if s.shape.Columns == kernel.MaxColumns || !s.mightPay(int64(len(s.passed))) {
+		return false, nil
+	}
+	passed := s.estimateDistinct(s.passed)
+	if !s.mightPay(passed) {
+		return false, nil
+	}
+	if err := s.solve(ctx); err != nil || passed <= s.breakEven() {
+		return false, err
+	}
+	s.take(s.shape.Columns + 1)
+	s.passed = s.appendPassing(s.passed[:0], s.passed)
+	return true, nil
 }
 
 // breakEven is the number of keys that pass, at which the next column takes as many bytes as it saves in marks.
