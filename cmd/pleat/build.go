@@ -8,7 +8,7 @@ import (
 	"io"
 	"runtime"
 	"runtime/debug"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -19,38 +19,38 @@ import (
 )
 
 type build struct {
-	std      streams
-	reading  reading
-	opts     pleat.Options // its MaxMemory is what reading leaves of memory
-	memory   int64
+	std         streams
+	reading     reading
+	opts        pleat.Options // its MaxMemory is what reading leaves of memory
+	memory      int64
+	memoryGiven bool
+	minKeys     int
+	otherPaths  []string
+	output      output
+	quiet       bool
+
+	others   *inputs // nil unless the set is exact
 	parsers  int
-	minKeys  int
-	output   output
-	quiet    bool
 	progress progress
-
-	keys    int64    // as read, repeats included
-	remarks []string // for the summary
-}
-
-// An outcome is what was built.
-type outcome struct {
-	pleat.Summary
-	values string // of a map
+	keys     int64 // as read, repeats included
+	tally    tally
 }
 
 func buildCommand(std streams) *cobra.Command {
 	b := build{std: std, opts: pleat.Options{Workers: runtime.GOMAXPROCS(0)}, memory: 1 << 30, output: output{stdout: std.out}}
 	cmd := &cobra.Command{
 		Use:   "build -o FILTER [FILE...]",
-		Short: "Build a filter or a map from one key a line",
-		Long: `Build a filter from one key a line, or with --value-field a map. With no FILE, or for -, read standard input.
+		Short: "Build a filter, a map or an exact set from one key a line",
+		Long: `Build a filter from one key a line, or with --value-field a map, or with --others an exact set.
+With no FILE, or for -, read standard input.
 Files named .gz, .zst or .bz2 are decompressed. The output is replaced whole or not at all.`,
 		Example: `  pleat build -o words.pleat words.txt
   pleat build -k hex -d : -f 1 -r 1e-6 -o pwned.pleat pwned.txt.gz
   pleat build -i -f 2 --comment '#' -o blocked.pleat hosts
-  pleat build --csv -f domain --value-field category -o kinds.pleat sites.csv`,
-		RunE: func(_ *cobra.Command, paths []string) error {
+  pleat build --csv -f domain --value-field category -o kinds.pleat sites.csv
+  pleat build --others valid.txt -o revoked.pleat revoked.txt`,
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			b.memoryGiven = cmd.Flags().Changed("memory")
 			return interruptibly(func(ctx context.Context) error { return inFlagTerms(b.run(ctx, paths)) })
 		},
 	}
@@ -59,9 +59,13 @@ Files named .gz, .zst or .bz2 are decompressed. The output is replaced whole or 
 	outputFlag(cmd, &b.output.path)
 	b.reading.addFlags(cmd, "what a key is (default text)", "take text in any letter case for the same, now and in every query")
 	flags.Var(value[lines.Field]{&b.reading.Value, "N|NAME", parseField}, "value-field", "build a map from each key to this field: a number, or else a label")
+	flags.StringArrayVar(&b.otherPaths, "others", nil, "build an exact set, which never takes a key of `FILE` for a member; may be repeated")
 	flags.Var(value[int]{&b.minKeys, "N", parseCount}, "min-keys", "fail, and write nothing, if fewer keys are read")
 	shapeFlags(cmd, &b.opts)
 	cmd.MarkFlagsMutuallyExclusive("value-field", "size")
+	for _, flag := range []string{"value-field", "rate", "size", "family"} {
+		cmd.MarkFlagsMutuallyExclusive("others", flag)
+	}
 	workersFlag(cmd, &b.opts.Workers, "cores to use (default all)")
 	flags.VarP(value[int64]{&b.memory, "SIZE", parseMemory}, "memory", "m", "memory to use, beside the filter itself unless that is fitted; 0 for no bound (default 1GiB)")
 	flags.StringVar(&b.opts.TempDir, "temp-dir", "", "`DIR` for what does not fit in memory (default the system's)")
@@ -71,9 +75,12 @@ Files named .gz, .zst or .bz2 are decompressed. The output is replaced whole or 
 
 func (b *build) run(ctx context.Context, paths []string) error {
 	began, write := time.Now(), b.writeFilter
-	if b.reading.Value.IsSet() {
+	switch {
+	case b.reading.Value.IsSet():
 		write = b.writeMap
-	} else if b.opts.FalsePositiveRate == 1 {
+	case b.otherPaths != nil:
+		write = b.writeExact
+	case b.opts.FalsePositiveRate == 1:
 		return errRateOfOne
 	}
 	in, err := b.prepare(paths)
@@ -96,7 +103,17 @@ func (b *build) prepare(paths []string) (*inputs, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := b.output.check(in.regular); err != nil {
+	read, left := in.regular, in.afford(b.memory)
+	if b.otherPaths != nil {
+		if b.others, err = findInputs(b.otherPaths, b.std.in); err != nil {
+			return nil, err
+		}
+		if in.hasStdin && b.others.hasStdin {
+			return nil, errors.New("standard input cannot give both the members and --others")
+		}
+		read, left = slices.Concat(read, b.others.regular), min(left, b.others.afford(b.memory))
+	}
+	if err := b.output.check(read); err != nil {
 		return nil, err
 	}
 	if dir := b.opts.TempDir; dir != "" {
@@ -114,7 +131,7 @@ func (b *build) prepare(paths []string) (*inputs, error) {
 
 	b.opts.KeyKind = cmp.Or(b.reading.kind, pleat.Text)
 	b.opts.Progress = func(done, _ int64) { b.progress.set(done) }
-	b.parsers, b.opts.MaxMemory = lines.Afford(b.opts.Workers, in.afford(b.memory))
+	b.parsers, b.opts.MaxMemory = lines.Afford(b.opts.Workers, left)
 	return in, nil
 }
 
@@ -137,21 +154,23 @@ func (b *build) writeFilter(ctx context.Context, in *inputs) (outcome, error) {
 	return b.saveBuilt(ctx, builder.BuildTo)
 }
 
-// readKeys gives add the keys of the inputs, notes what the summary should say of them, and refuses too few.
-func (b *build) readKeys(ctx context.Context, in *inputs, add func(*lines.Batch) error) error {
+// read gives add the keys of some inputs, and shows its progress.
+func (b *build) read(ctx context.Context, in *inputs, add func(*lines.Batch) error) error {
 	defer b.collectGarbage(in)()
-	var sample sample
-	var padded, empty, titles int64
 	b.progress.beginReading(in.size())
-	err := in.scan(ctx, lines.Scanner{Kind: b.opts.KeyKind, Format: b.reading.Format, Workers: b.parsers, Consume: func(batch *lines.Batch) error {
-		b.keys += int64(len(batch.Keys))
-		padded, empty, titles = padded+int64(batch.Padded), empty+int64(batch.Empty), titles+int64(batch.Titles)
-		if b.opts.KeyKind == pleat.Text || b.opts.KeyKind == pleat.Lowercase {
-			sample.add(batch)
-		}
+	return in.scan(ctx, lines.Scanner{Kind: b.opts.KeyKind, Format: b.reading.Format, Workers: b.parsers, Consume: func(batch *lines.Batch) error {
+		b.tally.add(batch, b.opts.KeyKind)
 		b.progress.set(in.read.Load())
 		return add(batch)
 	}})
+}
+
+// readKeys is read that counts the keys, and refuses too few.
+func (b *build) readKeys(ctx context.Context, in *inputs, add func(*lines.Batch) error) error {
+	err := b.read(ctx, in, func(batch *lines.Batch) error {
+		b.keys += int64(len(batch.Keys))
+		return add(batch)
+	})
 	switch {
 	case err != nil:
 		return err
@@ -160,17 +179,6 @@ func (b *build) readKeys(ctx context.Context, in *inputs, add func(*lines.Batch)
 	case b.keys == 0 && b.output.holdsKeys(): // more often a failed export than a wish to empty a filter
 		return fmt.Errorf("no keys were read, so %v is left as it is; remove it first to make an empty filter", b.output)
 	}
-
-	if titles > 0 {
-		b.remarks = append(b.remarks, "skipped "+plural(titles, "row")+" above the header")
-	}
-	if empty > 0 {
-		b.remarks = append(b.remarks, "skipped "+plural(empty, "row")+" with an empty key")
-	}
-	b.remarks = append(b.remarks, sample.remarks(b.reading.Format)...)
-	if padded > 0 { // invisible, and the usual reason why a key seems to be missing
-		b.remarks = append(b.remarks, "kept the spaces or tabs at the ends of "+plural(padded, "key")+" (--trim drops them)")
-	}
 	return nil
 }
 
@@ -178,7 +186,7 @@ func (b *build) readKeys(ctx context.Context, in *inputs, add func(*lines.Batch)
 // its result is called. Left alone, the runtime would let that grow as large as all the keys.
 func (b *build) collectGarbage(in *inputs) (stop func()) {
 	const buffers = 12 << 20 // of reading, and the runtime's own
-	if b.memory == 0 || !b.reading.CSV && !in.compressed {
+	if b.memory == 0 || b.others != nil && !b.memoryGiven || !b.reading.CSV && !in.compressed {
 		return func() {}
 	}
 	old := debug.SetMemoryLimit(-1)
@@ -200,22 +208,3 @@ func (b *build) saveBuilt(ctx context.Context, buildTo func(context.Context, io.
 }
 
 var errRateOfOne = errors.New("want a rate of at most 1/2 for a filter: only a map can have --rate 1")
-
-// summary describes a finished build in a line.
-func (b *build) summary(built outcome, took time.Duration) string {
-	text := plural(b.keys, "key")
-	if built.Family == pleat.Fitted && built.Keys < b.keys {
-		text += fmt.Sprintf(" (%s distinct)", humanize.Comma(built.Keys))
-	} else if built.Keys < b.keys-b.keys/500 { // further off than the count's own error
-		text += fmt.Sprintf(" (about %s distinct)", humanize.Comma(built.Keys))
-	}
-	if built.values != "" {
-		text += " with " + built.values
-	}
-	text += fmt.Sprintf(", %s, %.2f bits a key, %s false positives, in %.2f s",
-		humanize.IBytes(uint64(built.Size)), bitsPerKey(built.Size, built.Keys), showRate(built.FalsePositiveRate), took.Seconds())
-	if b.keys == 0 {
-		text = "no keys, so the filter is empty"
-	}
-	return strings.Join(append([]string{text}, b.remarks...), "; ")
-}

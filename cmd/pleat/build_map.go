@@ -68,11 +68,7 @@ func (m *mapBuild) add(in *inputs, batch *lines.Batch) error {
 	for i, key := range batch.Keys {
 		c, err := m.values.codeOf(batch.Value(i))
 		if m.why == "" && (c >= firstLabel || err != nil) {
-			for j, line := range batch.Lines() {
-				if j == i {
-					m.why = fmt.Sprintf("%s has %s", entry{input: batch.Input, line: line}.place(in), keytext.Excerpt(batch.Value(i)))
-				}
-			}
+			m.why = in.place(batch, i) + " has " + keytext.Excerpt(batch.Value(i))
 		}
 		if err != nil {
 			return err
@@ -103,7 +99,6 @@ func (m *mapBuild) replay(ctx context.Context, use func(keys []uint64, codes []c
 
 func (m *mapBuild) settleValues(ctx context.Context) error {
 	if m.values.hasNumbers && len(m.values.labels) > 0 {
-		m.remarks = append(m.remarks, "the numbers among the values are labels too, since "+m.why)
 		err := m.replay(ctx, func(_ []uint64, codes []code) (err error) {
 			for i := 0; i < len(codes) && err == nil; i++ {
 				_, err = m.values.asLabel(codes[i])
@@ -157,6 +152,9 @@ func (m *mapBuild) write(ctx context.Context, opts pleat.MapOptions) (built outc
 	built, err = m.saveBuilt(ctx, builder.BuildTo)
 	if built.values = fmt.Sprintf("numbers of %s", plural(opts.ValueBits, "bit")); opts.Labels != nil {
 		built.values = plural(len(opts.Labels), "label")
+	}
+	if m.values.hasNumbers {
+		built.mixed = m.why
 	}
 	return built, err
 }

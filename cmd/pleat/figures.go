@@ -10,12 +10,11 @@ import (
 	"github.com/pleatfilter/ribbon/pleat"
 )
 
-// A ribbon is what filters and maps have in common.
+// A ribbon is what filters, maps and exact sets have in common.
 type ribbon interface {
 	Len() int
 	Size() int
 	KeyKind() pleat.KeyKind
-	FalsePositiveRate() float64
 }
 
 func bitsPerKey[N int | int64](size, keys N) float64 {

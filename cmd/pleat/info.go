@@ -27,17 +27,17 @@ type report struct {
 
 // contents describe an intact file. What it does not record is left out.
 type contents struct {
-	Format     format  `json:"format"`
-	Type       string  `json:"type"`
-	Family     string  `json:"family,omitempty"`
-	ValueBits  int     `json:"value_bits,omitempty"`
-	CheckBits  *int    `json:"check_bits,omitempty"`
-	Labels     int     `json:"labels,omitempty"`
-	KeyKind    string  `json:"key_kind,omitempty"`
-	Keys       *int    `json:"keys,omitempty"`
-	Bytes      int     `json:"bytes"`
-	BitsPerKey float64 `json:"bits_per_key,omitempty"`
-	Rate       float64 `json:"false_positive_rate"`
+	Format     format   `json:"format"`
+	Type       string   `json:"type"`
+	Family     string   `json:"family,omitempty"`
+	ValueBits  int      `json:"value_bits,omitempty"`
+	CheckBits  *int     `json:"check_bits,omitempty"`
+	Labels     int      `json:"labels,omitempty"`
+	KeyKind    string   `json:"key_kind,omitempty"`
+	Keys       *int     `json:"keys,omitempty"`
+	Bytes      int      `json:"bytes"`
+	BitsPerKey float64  `json:"bits_per_key,omitempty"`
+	Rate       *float64 `json:"false_positive_rate,omitempty"`
 }
 
 func infoCommand(std streams) *cobra.Command {
@@ -45,8 +45,8 @@ func infoCommand(std streams) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "info FILE...",
 		Short: "Say what a file holds, and whether it is intact",
-		Long: `Say what a filter or map file holds, and whether it is intact. For -, read standard input.
-Filters and maps that are saved one after another are each described.
+		Long: `Say what a file of pleat's holds, and whether it is intact. For -, read standard input.
+Filters, maps and exact sets that are saved one after another are each described.
 The exit status is 0 if every file is, 1 if one is damaged, and 2 if one cannot be checked.`,
 		Args: withUsage(cobra.MinimumNArgs(1)),
 		RunE: func(_ *cobra.Command, paths []string) error { return info(std, paths, asJSON, mmap) },
@@ -121,20 +121,23 @@ func contentsOf(r ribbon, format format) *contents {
 	c := &contents{Format: format}
 	switch r := r.(type) {
 	case *pleat.Filter:
-		c.Type, c.Family = "filter", r.Family().String()
+		rate := r.FalsePositiveRate()
+		c.Type, c.Family, c.Rate = "filter", r.Family().String(), &rate
 	case *pleat.Map:
-		checkBits := r.CheckBits()
+		checkBits, rate := r.CheckBits(), r.FalsePositiveRate()
 		c.Type, c.Family, c.ValueBits, c.CheckBits = "map", r.Family().String(), r.ValueBits(), &checkBits
-		c.Labels = len(r.Labels())
+		c.Labels, c.Rate = len(r.Labels()), &rate
+	case *pleat.Exact:
+		c.Type = "exact"
 	}
-	c.Bytes, c.Rate = r.Size(), r.FalsePositiveRate()
+	c.Bytes = r.Size()
 	if r.KeyKind() != 0 {
 		c.KeyKind = r.KeyKind().String()
 	}
 	// A count of 0 is also what PLT1, and a file converted from it, has in place of one. Only the empty set passes nothing.
 	if keys := r.Len(); keys > 0 {
 		c.Keys, c.BitsPerKey = &keys, math.Round(100*bitsPerKey(r.Size(), keys))/100
-	} else if c.Rate == 0 {
+	} else if c.Rate == nil || *c.Rate == 0 {
 		c.Keys = &keys
 	}
 	return c
@@ -156,9 +159,12 @@ func (r report) String() string {
 	}
 	row("intact", "yes")
 	row("format", "%s", r.Format)
-	if r.CheckBits != nil {
+	switch r.Type {
+	case "exact":
+		row("holds", "an exact set")
+	case "map":
 		row("holds", "a %s map, with %d value bits and %d check bits", r.Family, r.ValueBits, *r.CheckBits)
-	} else {
+	default:
 		row("holds", "a %s filter", r.Family)
 	}
 	if r.Labels > 0 {
@@ -175,6 +181,8 @@ func (r report) String() string {
 	if r.BitsPerKey > 0 {
 		row("bits a key", "%.2f", r.BitsPerKey)
 	}
-	row("false positives", "%s", showRate(r.Rate))
+	if r.Rate != nil {
+		row("false positives", "%s", showRate(*r.Rate))
+	}
 	return text.String()
 }

@@ -24,10 +24,11 @@ func newDecoder() lines.Decoder { return unicode.BOMOverride(transform.Nop) }
 type inputs struct {
 	list             []lines.Input
 	regular          []fs.FileInfo // of those that are regular files
-	typed            bool          // one is a terminal
-	compressed, zstd bool          // one is
-	maxWindow        int64         // for zstd
-	read             atomic.Int64  // bytes so far, before they are decompressed
+	hasStdin         bool
+	typed            bool         // one is a terminal
+	compressed, zstd bool         // one is
+	maxWindow        int64        // for zstd
+	read             atomic.Int64 // bytes so far, before they are decompressed
 }
 
 // findInputs checks every path, so that a mistake in the last shows before the first is read.
@@ -42,7 +43,7 @@ func findInputs(paths []string, stdin io.Reader) (_ *inputs, err error) {
 		input := lines.Input{Name: path, Open: func() (io.ReadCloser, error) { return in.open(path) }}
 		if path == "-" {
 			input = lines.Input{Name: stdinName, Open: func() (io.ReadCloser, error) { return counted{io.NopCloser(stdin), &in.read}, nil }}
-			info, in.typed = statStream(stdin), isTerminal(stdin)
+			info, in.hasStdin, in.typed = statStream(stdin), true, isTerminal(stdin)
 		} else if info, err = stat(path); err != nil {
 			return nil, err
 		}
@@ -88,6 +89,17 @@ func (in *inputs) afford(memory int64) (left int64) {
 func (in *inputs) scan(ctx context.Context, s lines.Scanner) error {
 	s.Decoder = newDecoder()
 	return withAdvice(s.Scan(ctx, in.list), s.Format, s.Kind)
+}
+
+// place gives the file and line of a key in a batch.
+func (in *inputs) place(batch *lines.Batch, key int) string {
+	e := entry{input: batch.Input}
+	for i, line := range batch.Lines() {
+		if e.line = line; i == key {
+			break
+		}
+	}
+	return e.place(in)
 }
 
 // size is the number of bytes to read, or -1 if that is not known.

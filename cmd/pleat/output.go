@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/pleatfilter/ribbon/internal/atomicfile"
+	"github.com/pleatfilter/ribbon/pleat"
 )
 
 // An output is where a filter goes: a file, or standard output for "-".
@@ -62,7 +63,8 @@ func (o output) holdsKeys() bool {
 	defer l.close()
 	data, _ := l.bytes(o.path)
 	old, _, err := viewNext(data)
-	return err == nil && (old.Len() > 0 || old.FalsePositiveRate() > 0) // PLT1 has no count
+	filter, isFilter := old.(*pleat.Filter)
+	return err == nil && (old.Len() > 0 || isFilter && filter.FalsePositiveRate() > 0) // PLT1 has no count
 }
 
 // tryWriting begins to replace a file, and backs out.

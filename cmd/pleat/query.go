@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -38,7 +39,7 @@ The exit status is 0 if a line was selected, 1 if none was, and 2 after an error
 }
 
 func (q *query) run(filterPath string, paths []string) error {
-	filter, err := load(&q.loader, filterPath, pleat.View)
+	filter, err := load(&q.loader, filterPath, viewSet)
 	if err != nil {
 		return ifWrongType(err, "ask it with pleat get")
 	}
@@ -66,6 +67,22 @@ func (q *query) run(filterPath string, paths []string) error {
 		return exitNo
 	}
 	return nil
+}
+
+// A set is a filter or an exact set.
+type set interface {
+	lines.Set
+	KeyKind() pleat.KeyKind
+}
+
+func viewSet(data []byte) (set, error) {
+	filter, err := pleat.View(data)
+	if errors.Is(err, pleat.ErrType) {
+		if exact, err := pleat.ViewExact(data); err == nil {
+			return exact, nil
+		}
+	}
+	return filter, err
 }
 
 // print writes a batch's rows. Their header goes first, so that the output can be read with the same flags.

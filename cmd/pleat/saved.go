@@ -93,6 +93,9 @@ func viewNext(data []byte) (r ribbon, rest []byte, err error) {
 	if r, rest, err = pleat.ViewNext(data); errors.Is(err, pleat.ErrType) {
 		r, rest, err = pleat.ViewNextMap(data)
 	}
+	if errors.Is(err, pleat.ErrType) {
+		r, rest, err = pleat.ViewNextExact(data)
+	}
 	return r, rest, err
 }
 

@@ -3,7 +3,6 @@ package lines
 import (
 	"bytes"
 	"iter"
-	"math/bits"
 	"slices"
 
 	"github.com/pleatfilter/ribbon/kernel"
@@ -33,11 +32,12 @@ type Batch struct {
 	lines       int    // before the bad one, blank lines included
 	err         *Error // about the bad one
 
-	csv     rowParser
-	decoded []byte  // digests, or the text in lower case
-	ends    []int32 // of the digests
-	answers []byte
-	parsed  chan struct{}
+	csv      rowParser
+	decoded  []byte  // digests, or the text in lower case
+	ends     []int32 // of the digests
+	found    []bool
+	selected []uint32
+	parsed   chan struct{}
 }
 
 // A span is a part of a batch's text.
@@ -132,24 +132,26 @@ func (b *Batch) Lines() iter.Seq2[int, int64] {
 	}
 }
 
-// A Set answers for many keys at once, with a bit for each.
+// A Set is a filter or an exact set.
 type Set interface {
-	ContainsBits(keys []uint64, bits []byte)
+	ContainsBatch(keys []uint64, out []bool)
 }
 
 // Keep drops each row for whose key the set's answer is not want. Only Keys and Text are of use afterwards.
 func (b *Batch) Keep(set Set, want bool) {
-	b.answers = resize(b.answers, (len(b.Keys)+7)/8)
-	set.ContainsBits(b.Keys, b.answers)
-	var flip byte
-	if !want {
-		flip = 0xFF
-	}
 	keys, rows, kept := b.Keys, b.rows, 0
-	for at, answers := range b.answers {
-		for answers ^= flip; answers != 0; answers &= answers - 1 {
-			if i := 8*at + bits.TrailingZeros8(answers); i < len(keys) {
-				keys[kept], rows[kept] = keys[i], rows[i]
+	if filter, ok := set.(*pleat.Filter); ok && want { // which spends nothing on the rows that go
+		b.selected = filter.Select(b.selected[:0], keys)
+		for _, i := range b.selected {
+			keys[kept], rows[kept] = keys[i], rows[i]
+			kept++
+		}
+	} else {
+		b.found = resize(b.found, len(keys))
+		set.ContainsBatch(keys, b.found)
+		for i, found := range b.found {
+			keys[kept], rows[kept] = keys[i], rows[i]
+			if found == want { // compiles to no branch, which a mix of answers would mispredict
 				kept++
 			}
 		}
