@@ -1,7 +1,5 @@
 package kernel
 
-import "math/bits"
-
 const (
 	checkBlocks = 4   // blocks that share a byte of flags, one bit for each half
 	checkGroups = 128 // bytes of flags in one call of a kernel
@@ -65,9 +63,9 @@ func vanishing(vectors []uint64, mask uint64) []uint64 {
 			n++
 			continue
 		}
-		up, rest := uint(bits.LeadingZeros64(v&mask))%64, vectors[j+1:]
+		pivot, rest := v&mask&-(v&mask), vectors[j+1:]
 		for k, other := range rest {
-			rest[k] = other ^ v&uint64(int64(other<<up)>>63) // with no branch, which would be mispredicted half the time
+			rest[k] = other ^ v&uint64(-int64(other&pivot)>>63) // with no branch, which would be mispredicted half the time
 		}
 	}
 	return vectors[:n]

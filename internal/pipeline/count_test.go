@@ -1,0 +1,90 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"testing"
+
+	"github.com/pleatfilter/ribbon/internal/splitmix"
+	"github.com/pleatfilter/ribbon/kernel"
+)
+
+func TestCount(t *testing.T) {
+	withProcs(t)
+	random := splitmix.Keys(1, 100_000)
+	for name, c := range map[string]struct {
+		keys []uint64
+		want int64
+	}{
+		"one":        {[]uint64{0}, 1},
+		"distinct":   {random, 100_000},
+		"thrice":     {slices.Repeat(random[:40_000], 3), 40_000},
+		"one window": {slices.Repeat(crowd(30_000, 50), 2), 30_000},
+	} {
+		for i, job := range []Job{{}, {Workers: 3}, {MaxMemory: MinMemory}} {
+			var r Runner
+			job.Keys = integers(c.keys)
+			r.Begin(job)
+			guess := []int64{0, c.want, 1e9}[i]
+			if got, err := r.Count(t.Context(), 0, guess, 2<<20); got != c.want || err != nil {
+				t.Errorf("%s, %+v: %d, %v", name, job, got, err)
+			}
+		}
+	}
+}
+
+func TestCountFindsTwoValues(t *testing.T) {
+	var r Runner
+	r.Begin(Job{Keys: &Slice[uint64]{Keys: []uint64{5, 6, 5, 7, 6}, Values: []uint32{1, 9, 1, 2, 3}, Hash: Integers}})
+	var conflict *ConflictError
+	if _, err := r.Count(t.Context(), 99, 5, 0); !errors.As(err, &conflict) || *conflict != (ConflictError{6, [2]uint32{3, 9}}) {
+		t.Error(err)
+	}
+}
+
+// A metered source counts the work of reading a store: the extents that its passes ask for.
+type metered struct {
+	*Store
+	extents, depth int
+}
+
+func (m *metered) focus(ctx context.Context, rule *kernel.Rule, lo, hi uint64) error {
+	err := m.Store.focus(ctx, rule, lo, hi)
+	for _, c := range m.spill.wanted {
+		m.extents += int(c.level.counts[c.part])
+	}
+	m.depth = max(m.depth, len(m.spill.levels))
+	return err
+}
+
+func TestSpilledKeysAreReadAFewTimes(t *testing.T) {
+	n := 8_000_000
+	if testing.Short() {
+		t.Skip("large")
+	}
+	for name, c := range map[string]struct {
+		key      func(i int) uint64
+		distinct int64
+	}{
+		"distinct":      {func(i int) uint64 { return uint64(i) }, int64(n)},
+		"a thousand":    {func(i int) uint64 { return uint64(i % 1000) }, 1000},
+		"some very hot": {func(i int) uint64 { return uint64(i - i%2*(i-i%100)) }, int64(n/2 + 50)},
+	} {
+		store := &metered{Store: new(Store)}
+		store.Configure(false, MinMemory, t.TempDir(), 0)
+		for i := range n {
+			store.Add(c.key(i))
+		}
+		var r Runner
+		r.Begin(Job{Keys: store, MaxMemory: MinMemory})
+		got, err := r.Count(t.Context(), 0, c.distinct, 0)
+		if reads := float64(store.extents) / float64(store.spill.levels[0].extents); got != c.distinct || err != nil || reads > 10 {
+			t.Errorf("%s: %d keys, %v; each was read %.1f times", name, got, err, reads)
+		}
+		if name == "distinct" && store.depth < 2 {
+			t.Error("no part was split")
+		}
+		store.Reset()
+	}
+}
