@@ -1,7 +1,6 @@
 package pleat
 
 import (
-	"hash/maphash"
 	"maps"
 	"reflect"
 	"slices"
@@ -66,7 +65,7 @@ func hashTypes(hash uint64, v reflect.Value) uint64 {
 		if v = v.Elem(); v.IsValid() {
 			held = reflect.ValueOf(v.Type()).Pointer()
 		}
-		return hashTypes(maphash.Comparable(setSeed, [2]uint64{hash, uint64(held)}), v)
+		return hashTypes((hash^hash>>32+uint64(held)+1)*0x9E3779B97F4A7C15, v)
 	}
 	return hash
 }
