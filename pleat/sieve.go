@@ -3,6 +3,7 @@ package pleat
 import (
 	"context"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/pleatfilter/ribbon/internal/pipeline"
@@ -137,11 +138,10 @@ func (s *sieve) takeNextIfItPays(ctx context.Context) (took bool, _ error) {
 	if s.shape.Columns == kernel.MaxColumns || !s.mightPay(int64(len(s.passed))) {
 		return false, nil
 	}
-	passed := s.estimateDistinct(s.passed)
-	if !s.mightPay(passed) {
+	if !s.isSolved() && !s.mightPay(s.estimateDistinct(s.passed)) {
 		return false, nil
 	}
-	if err := s.solve(ctx); err != nil || passed <= s.breakEven() {
+	if err := s.solve(ctx); err != nil || s.countBySample(s.passed, s.breakEven()/sampleKeys) <= s.breakEven() {
 		return false, err
 	}
 	s.take(s.shape.Columns + 1)
@@ -160,8 +160,10 @@ func (s *sieve) breakEven() int64 {
 	return 2 * int64(size) * marksPerKiB / 1024
 }
 
+func (s *sieve) isSolved() bool { return s.full.keys > 0 }
+
 func (s *sieve) solve(ctx context.Context) error {
-	if s.full.keys > 0 {
+	if s.isSolved() {
 		return nil
 	}
 	full, err := s.recipe.buildPooled(ctx, &pipeline.Slice[uint64]{Keys: s.marked, Hash: pipeline.Integers})
@@ -182,32 +184,35 @@ func (s *sieve) take(columns uint8) {
 	s.filter.Reset(s.shape, solution, s.full.table.Index())
 }
 
-// estimateDistinct counts distinct keys from how small the smallest hashes are, within about 3%, or less for a large
-// sieve. The result follows from the set of keys alone, never falls as that grows, and is exact for a few.
+// sampleKeys is the size of a sample that counts distinct keys within about 2%.
+const sampleKeys = 4096
+
+// estimateDistinct counts distinct keys from a sample, which it widens if repeats have left it too small.
 func (s *sieve) estimateDistinct(keys []uint64) int64 {
-	wanted := int(min(max(s.markedKeys/32, 1024), 16384))
-	shape := kernel.Shape{Kind: kernel.Homogeneous, Blocks: 2, Seed: s.recipe.Seed + sampleSeed}
-	rule := shape.Rule()
-	var hashes [kernel.PageLen]uint64
-	var sample []uint64
-	// One hash in so many should be enough. If not, keys are repeated, and the next pass takes more.
-	for oneIn := len(keys) / (wanted + wanted/8); ; oneIn /= 4 {
-		bound := math.MaxUint64 / uint64(max(oneIn, 1))
-		sample = slices.Grow(sample[:0], min(len(keys), wanted+wanted/4))
-		for page := range slices.Chunk(keys, len(hashes)) {
-			rule.HashAll(hashes[:], page)
-			for _, hash := range hashes[:len(page)] {
-				if hash <= bound {
-					sample = append(sample, hash)
-				}
-			}
-		}
-		slices.Sort(sample)
-		if sample = slices.Compact(sample); len(sample) >= wanted {
-			estimate := float64(wanted-1) * 0x1p64 / float64(sample[wanted-1])
-			return max(int64(min(estimate, maxSlots)), int64(wanted))
-		} else if oneIn <= 1 {
-			return int64(len(sample))
+	for oneIn := int64(len(keys) / sampleKeys); ; oneIn /= 4 {
+		if count := s.countBySample(keys, oneIn); oneIn <= 1 || count >= oneIn*sampleKeys/2 {
+			return count
 		}
 	}
+}
+
+// countBySample estimates the distinct keys from those whose hashes are in a share of the range, each of which sets a bit.
+// The result follows from the set of keys alone, and never falls as that grows. It is too low if the sample is far beyond sampleKeys.
+func (s *sieve) countBySample(keys []uint64, oneIn int64) (count int64) {
+	oneIn = max(oneIn, 1)
+	shape := kernel.Shape{Kind: kernel.Homogeneous, Blocks: 2, Seed: s.recipe.Seed + sampleSeed}
+	rule, bound := shape.Rule(), math.MaxUint64/uint64(oneIn)
+	var hashes [kernel.PageLen]uint64
+	var seen [sampleKeys]uint64
+	for page := range slices.Chunk(keys, len(hashes)) {
+		rule.HashAll(hashes[:], page)
+		for _, hash := range hashes[:len(page)] {
+			_, sampled := bits.Sub64(hash, bound, 0) // 1 if below it, with no branch to mispredict
+			seen[hash/64%sampleKeys] |= sampled << (hash % 64)
+		}
+	}
+	for i := range seen {
+		count += int64(bits.OnesCount64(seen[i]))
+	}
+	return count * oneIn
 }
