@@ -15,7 +15,8 @@ import (
 
 var (
 	commentStart  = regexp.MustCompile(`^\s*(#|//|;|!)`)
-	spelledNumber = regexp.MustCompile(`^\s*[-+]?\d+([,.' ]\d+)+([eE][-+]?\d+)?\s*$`) // 1,000 or 1.5E+10
+	spelledNumber = regexp.MustCompile(`^\s*[-+]?(\d{1,3}([,']\d{3})+|\d+\.\d+([eE][-+]?\d+)?)\s*$`) // 1,000 or 1.5E+10
+	numberLike    = regexp.MustCompile(`^[-+]?\pN[\pN,. eE+-]*$`)
 	digest        = regexp.MustCompile(`^(0[xX])?([[:xdigit:]]{2}){16,}$`)
 )
 
@@ -31,6 +32,9 @@ func withAdvice(err error, format lines.Format, kind pleat.KeyKind) error {
 	if errors.As(err, &refused) {
 		if advice := adviceFor(refused, format, kind); advice != "" {
 			return fmt.Errorf("%w (%s)", err, advice)
+		}
+		if decompressors[extension(refused.Input)] != nil && refused.Line > 1 { // a checksum tells only at the end
+			return fmt.Errorf("%w (or the compressed file is damaged)", err)
 		}
 	}
 	return err
@@ -70,8 +74,8 @@ func adviceForKey(e *lines.Error, format lines.Format, kind pleat.KeyKind) strin
 		_, err := kind.Key(text)
 		return err == nil
 	}
-	if kind == pleat.Integers && spelledNumber.MatchString(e.Key) && strings.Count(e.Key, ",") != 1 {
-		return "write numbers in plain digits"
+	if kind == pleat.Integers && spelledNumber.MatchString(e.Key) {
+		return "write whole numbers in plain digits; if it is several fields, give -d and -f"
 	}
 	if before, _, found := strings.Cut(e.Key, "#"); found && reads(kind, before) {
 		return "to ignore comments, give --comment '#'"

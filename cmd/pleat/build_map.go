@@ -21,10 +21,11 @@ import (
 // A mapBuild reads all its input before it gives the library a key, since the last line may turn every value into a label.
 type mapBuild struct {
 	*build
-	values  valueSet
-	pairs   tape // a key and a code for each entry of the journal
-	journal journal
-	why     string // values are labels: the first that is no number
+	values     valueSet
+	pairs      tape // a key and a code for each entry of the journal
+	journal    journal
+	why        string // values are labels: the first that is no number
+	numberLike bool   // that one is, as 1.0 and -1 are
 }
 
 const pairLen = 16
@@ -69,6 +70,7 @@ func (m *mapBuild) add(in *inputs, batch *lines.Batch) error {
 		c, err := m.values.codeOf(batch.Value(i))
 		if m.why == "" && (c >= firstLabel || err != nil) {
 			m.why = in.place(batch, i) + " has " + keytext.Excerpt(batch.Value(i))
+			m.numberLike = numberLike.Match(batch.Value(i))
 		}
 		if err != nil {
 			return err
@@ -153,7 +155,7 @@ func (m *mapBuild) write(ctx context.Context, opts pleat.MapOptions) (built outc
 	if built.values = fmt.Sprintf("numbers of %s", plural(opts.ValueBits, "bit")); opts.Labels != nil {
 		built.values = plural(len(opts.Labels), "label")
 	}
-	if m.values.hasNumbers {
+	if m.values.hasNumbers || m.numberLike {
 		built.mixed = m.why
 	}
 	return built, err

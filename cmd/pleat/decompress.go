@@ -24,7 +24,8 @@ var decompressors = map[string]decompressor{
 	".zst": func(from io.Reader, maxWindow int64) (io.ReadCloser, error) {
 		// For a stream, MaxMemory bounds the window, also of a frame that states only its size.
 		// Lowmem would halve the memory, but move the whole window for each MiB of text.
-		d, err := zstd.NewReader(from, zstd.WithDecoderMaxMemory(uint64(maxWindow)), zstd.WithDecoderLowmem(false))
+		// More goroutines would only take the cores that parse.
+		d, err := zstd.NewReader(from, zstd.WithDecoderMaxMemory(uint64(maxWindow)), zstd.WithDecoderLowmem(false), zstd.WithDecoderConcurrency(1))
 		if err != nil {
 			return nil, err
 		}
@@ -72,8 +73,11 @@ func decompress(file io.ReadCloser, path string, maxWindow int64) (io.ReadCloser
 	return d, nil
 }
 
-func (d *decompressed) Read(p []byte) (int, error) {
-	n, err := d.text.Read(p)
+// Read fills p, since gzip gives only 32 KiB at a time, and each read becomes a batch.
+func (d *decompressed) Read(p []byte) (n int, err error) {
+	for got := 0; n < len(p) && err == nil; n += got {
+		got, err = d.text.Read(p[n:])
+	}
 	if err != nil && err != io.EOF {
 		err = d.explain(err)
 	}

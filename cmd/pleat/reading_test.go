@@ -97,6 +97,8 @@ func TestMessagesNameTheFlag(t *testing.T) {
 		{2, "query map", "", "pleat get"},
 		{2, "get fruit.pleat", "", "pleat query"},
 		{0, "build -o f", hosts, "most keys hold a space (-f N picks one field); lines that begin with #"},
+		{0, "build -o f -f 1 --value-field 2", "a 1.0\n", `labels and not numbers, since (standard input):1 has "1.0"`},
+		{0, "build -o f -f 1 --value-field 2", "a 1\nb n/a\n", `labels and not numbers, since (standard input):2 has "n/a"`},
 		{0, "build -o f", sha1A, "--keys hex"},
 		{0, "build -o f", "\"a\"\n", "most keys hold a quote (--csv"},
 		{0, "build -o f -d , -f 2", "\"a,b\",c\n1,d\n2,e\n", "some lines hold a quote (--csv"},

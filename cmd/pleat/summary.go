@@ -15,7 +15,7 @@ import (
 type outcome struct {
 	pleat.Summary
 	values string // of a map
-	mixed  string // why a map's numbers are labels, if they are
+	mixed  string // why a map's values are labels, if some look like numbers
 	others int64  // of an exact set, as read
 }
 
@@ -68,7 +68,7 @@ func (b *build) summary(built outcome, took time.Duration) string {
 		text = "no keys, so the filter is empty"
 	}
 	if built.mixed != "" {
-		text += "; the numbers among the values are labels too, since " + built.mixed
+		text += "; the values are labels and not numbers, since " + built.mixed
 	}
 	return strings.Join(append([]string{text}, b.tally.remarks(b.reading.Format)...), "; ")
 }

@@ -91,6 +91,8 @@ func TestBadRows(t *testing.T) {
 		{byName, "id;site\n1,5;a\n", "seems to be parted by semicolons: give -d ';'"},
 		{byName, "id,site,Site\n", `file0:1: columns 2 and 3 are both named "site"`},
 		{byName, "id, site\n", "give --trim"},
+		{Format{Key: second, CSV: true, Header: true}, "id, site\n", "give --trim"},
+		{Format{Key: second, CSV: true, Header: true}, "Sites,\nid,site\n", "looks like a title"},
 		{byNumber, "a\tb\n", `seems to be parted by tabs: give -d '\t'`},
 		{byNumber, "title,\na,b,c\n", "file0:2: \"a,b,c\" has 3 fields, and the first row has 2"},
 		{Format{Key: named}, "id,site\n", "give --csv"},

@@ -81,10 +81,31 @@ func (h *head) readRow(b *Batch, row []byte) error {
 	case !slices.ContainsFunc(fields, hasText): // a spreadsheet's empty row
 		return nil
 	}
+	if h.HasHeader() && h.Key.IsSet() {
+		if err := h.checkHeader(row, fields); err != nil {
+			return err
+		}
+	}
 	if h.settled, h.width = true, len(fields); h.HasHeader() && h.Key.IsSet() && h.width > 1 {
 		h.header = string(row)
 	}
 	return nil
+}
+
+// checkHeader refuses a header which shows that the rows under it would be misread.
+func (l *layout) checkHeader(row []byte, fields []string) error {
+	var fault string
+	switch key := l.Key.Number - 1; {
+	case len(l.delimiter) == 0 && l.hasNames() && bytes.IndexByte(row, '\t') >= 0: // a space in a field would shift the columns
+		fault = `is parted by tabs: give -d '\t'`
+	case key > 0 && key < len(fields) && !l.Trim && strings.HasPrefix(fields[key], " "):
+		fault = "has spaces after its delimiters, which would become part of every key: give --trim"
+	case !l.hasNames() && len(fields) > 1 && !slices.ContainsFunc(fields[1:], hasText):
+		fault = "looks like a title and not the header: give --field NAME, which skips titles"
+	default:
+		return nil
+	}
+	return fmt.Errorf("%s %s", keytext.Excerpt(row), fault)
 }
 
 // fieldsOf gives the fields of a row that has no comment.
@@ -113,13 +134,7 @@ func (h *head) findColumns(row []byte, fields []string, malformed error) (found 
 		if again := columnOf(fields[at+1:], field.Name); again >= 0 {
 			return false, fmt.Errorf("columns %d and %d are both named %v: give a number instead, and --header", at+1, at+again+2, field)
 		}
-		if at > 0 && field == &numbered.Key && !h.Trim && isSpace(fields[at][0]) {
-			return false, fmt.Errorf("%s has spaces after its delimiters, which would become part of every key: give --trim", keytext.Excerpt(row))
-		}
 		field.Number = at + 1
-	}
-	if len(h.delimiter) == 0 && bytes.IndexByte(row, '\t') >= 0 { // a space in a field, or an empty one, would shift the columns
-		return false, fmt.Errorf(`%s is parted by tabs: give -d '\t'`, keytext.Excerpt(row))
 	}
 	h.Format = numbered
 	return true, nil
