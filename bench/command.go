@@ -11,13 +11,14 @@ import (
 // timeCommand prints the speed of the pleat command, beside that of wc, which only reads the lines.
 func (b *bench) timeCommand(w workload[uint64]) error {
 	path := func(name string) string { return filepath.Join(b.dir, name) }
-	pleat, members, absent := path("pleat.exe"), path("members.txt"), path("absent.txt")
+	pleat, members, absent, table := path("pleat.exe"), path("members.txt"), path("absent.txt"), path("members.csv")
 	// From the workspace at the root, which joins the command to this checkout's library.
 	if out, err := exec.Command("go", "build", "-C", "..", "-o", pleat, "./cmd/pleat").CombinedOutput(); err != nil {
 		return fmt.Errorf("building the command: %w\n%s", err, out)
 	}
+	const line, row = "%016x\n", "first,%016x,last\n"
 	n := len(w.sets[0])
-	if err := errors.Join(writeLines(members, w.sets[0]), writeLines(absent, w.absent)); err != nil {
+	if err := errors.Join(writeLines(members, line, w.sets[0]), writeLines(absent, line, w.absent), writeLines(table, row, w.sets[0])); err != nil {
 		return err
 	}
 
@@ -43,6 +44,7 @@ func (b *bench) timeCommand(w workload[uint64]) error {
 		jobs = append(jobs,
 			&job{name: "pleat build " + workers, units: n, run: func() error { return command(pleat, "build", workers, "-q", "-o", filter, members).Run() }},
 			counting("pleat query -c "+workers+", members", n, allFound, pleat, "query", workers, "-c", filter, members),
+			counting("pleat query -c "+workers+" -d , -f 2, members", n, allFound, pleat, "query", workers, "-c", "-d", ",", "-f", "2", filter, table),
 			counting("pleat query -vc "+workers+", absent keys", len(w.absent), mostRefused, pleat, "query", workers, "-vc", filter, absent))
 	}
 	if err := interleave(b.rounds, jobs); err != nil {
@@ -60,10 +62,10 @@ func command(program string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-func writeLines(path string, keys []uint64) error {
+func writeLines(path, layout string, keys []uint64) error {
 	var lines []byte
 	for _, key := range keys {
-		lines = fmt.Appendf(lines, "%016x\n", key)
+		lines = fmt.Appendf(lines, layout, key)
 	}
 	return os.WriteFile(path, lines, 0o666)
 }

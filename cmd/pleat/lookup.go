@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -49,6 +50,10 @@ func (l *lookup) prepare(savedPath string, saved pleat.KeyKind, paths []string) 
 }
 
 func (l *lookup) scan(in *inputs, prepare func(*lines.Batch), consume func(*lines.Batch) error) error {
+	// By default the garbage of encoding/csv could grow as large as the filter.
+	if garbage := int64(64 << 20); l.loader.held > garbage {
+		defer debug.SetGCPercent(debug.SetGCPercent(int(max(100*garbage/l.loader.held, 1))))
+	}
 	return in.scan(context.Background(), lines.Scanner{Kind: l.reading.kind, Format: l.reading.Format, Workers: l.workers, Prepare: prepare, Consume: consume})
 }
 

@@ -29,6 +29,7 @@ func formatOf(data []byte) format {
 type loader struct {
 	mmap     bool
 	mappings []*pleat.Mapping
+	held     int64 // bytes in files that were read and not mapped
 }
 
 // bytes gives the contents of a file or a pipe, unverified.
@@ -50,7 +51,9 @@ func (l *loader) bytes(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	return readSaved(file, info.Size())
+	data, err := readSaved(file, info.Size())
+	l.held += int64(len(data))
+	return data, err
 }
 
 // readSaved reads to the end, given the size or 0. Of a file in no format of ours
@@ -62,6 +65,8 @@ func readSaved(from io.Reader, size int64) ([]byte, error) {
 		return nil, err
 	case formatOf(head) == "":
 		return head, nil
+	case size == 0: // a pipe
+		return io.ReadAll(r)
 	case size > math.MaxInt-bytes.MinRead:
 		return nil, fmt.Errorf("%w: %d bytes", pleat.ErrTooLarge, size)
 	}
