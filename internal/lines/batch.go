@@ -73,11 +73,16 @@ func (b *Batch) parse(kind pleat.KeyKind) {
 
 // split finds the rows that are not blank, given whether a row of spaces and tabs counts.
 func (b *Batch) split(keepSpaces bool) {
-	text, rows := b.text, b.rows[:0]
+	text := b.text
 	b.lines = bytes.Count(text, []byte("\n"))
+	has := func(c byte) bool { return bytes.IndexByte(text, c) >= 0 }
 	// Most text needs no second look at each line.
-	quoted := b.layout.CSV && bytes.IndexByte(text, '"') >= 0
-	plain := len(text) <= maxLine && bytes.IndexByte(text, 0) < 0 && bytes.IndexByte(text, '\r') < 0
+	quoted, plain := b.layout.CSV && has('"'), len(text) <= maxLine && !has(0) && !has('\r')
+	if plain && !quoted && !has(mark[0]) {
+		b.splitPlain(keepSpaces)
+		return
+	}
+	rows := b.rows[:0]
 	for start, next := int(b.skip), 0; start < len(text); start = next {
 		var length int
 		if !quoted {
@@ -99,6 +104,18 @@ func (b *Batch) split(keepSpaces bool) {
 		end := start + len(row)
 		if row = dropMarks(row); len(row) > 0 && (keepSpaces || !isBlank(row)) {
 			rows = append(rows, span{Start: uint32(end - len(row)), End: uint32(end)})
+		}
+	}
+	b.rows = rows
+}
+
+// splitPlain is split for text in which each line is a row as it stands.
+func (b *Batch) splitPlain(keepSpaces bool) {
+	text, rows := b.text, b.rows[:0]
+	for start, end := int(b.skip), 0; start < len(text); start = end + 1 {
+		end = start + bytes.IndexByte(text[start:], '\n')
+		if text[start] > ' ' || end > start && (keepSpaces || !isBlank(text[start:end])) {
+			rows = append(rows, span{Start: uint32(start), End: uint32(end)})
 		}
 	}
 	b.rows = rows

@@ -81,9 +81,10 @@ func isBlank(text []byte) bool {
 	return len(text) == 0 || isSpace(text[0]) && len(bytes.TrimLeft(text, " \t")) == 0
 }
 
-// dropMarks drops byte-order marks, which begin a line wherever files were joined.
+// mark is a byte-order mark, which begins a line wherever files were joined.
+const mark = "\ufeff"
+
 func dropMarks(line []byte) []byte {
-	const mark = "\ufeff"
 	for len(line) >= len(mark) && string(line[:len(mark)]) == mark {
 		line = line[len(mark):]
 	}
