@@ -1,9 +1,6 @@
 package kernel
 
-import (
-	"math/bits"
-	"unsafe"
-)
+import "math/bits"
 
 // EachGroup is the most tables that one call of [ContainsEach] takes.
 const EachGroup = 32
@@ -55,28 +52,4 @@ func ContainsEach(tables []*Table, key uint64, found []bool) {
 	for i, t := range tables {
 		_, found[i] = probe(t, key)
 	}
-}
-
-// A run is up to 256 bytes that will soon be read.
-type run struct {
-	first *byte
-	last  uintptr // the last byte's offset from that
-}
-
-// runOf gives some bytes of data, which are known to lie within it.
-func runOf(data []byte, at, size uint64) run {
-	return run{(*byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(data)), at)), uintptr(size - 1)}
-}
-
-// fetchGeneric brings runs into the cache. Go has no prefetch, so it reads a byte of each line, and gives their sum.
-//
-//go:noinline
-func fetchGeneric(runs []run) (sum byte) {
-	for _, r := range runs {
-		for at := uintptr(0); at < r.last; at += 64 {
-			sum += *(*byte)(unsafe.Add(unsafe.Pointer(r.first), at))
-		}
-		sum += *(*byte)(unsafe.Add(unsafe.Pointer(r.first), r.last))
-	}
-	return sum
 }

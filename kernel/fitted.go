@@ -41,10 +41,10 @@ func (s *Shape) IndexSizes() (directory, bends uint64) {
 	return 4 * (uint64(s.Shards) + 1), uint64(s.Shards)*uint64(s.Buckets) + 1
 }
 
-// fits reports whether a solution and an index have the shape's sizes.
-func (s *Shape) fits(solution []byte, index *Index) bool {
+// fits reports whether an index has the shape's sizes.
+func (s *Shape) fits(index *Index) bool {
 	directory, bends := s.IndexSizes()
-	return s.Size() == uint64(len(solution)) && directory == uint64(len(index.Directory)) && bends == uint64(len(index.Bends))
+	return directory == uint64(len(index.Directory)) && bends == uint64(len(index.Bends))
 }
 
 // ValidIndex reports whether t's directory divides its blocks among its shards.

@@ -14,6 +14,16 @@ type Page struct {
 	next []uint64 // the hashes that will be wanted next, if known
 }
 
+// FetchNext starts to bring the next page of the window into the cache, for a reader that is soon done with this one.
+func (p *Page) FetchNext() {
+	var runs [8 * PageLen / maxRun]run
+	n := (8*len(p.next) + maxRun - 1) / maxRun
+	for i := range runs[:n] {
+		runs[i] = run{(*byte)(unsafe.Pointer(&p.next[i*maxRun/8])), uintptr(min(8*len(p.next)-i*maxRun, maxRun) - 1)}
+	}
+	fetch(runs[:n])
+}
+
 // A Pleats groups hashes by window. Each window's hashes fill a chain of pages, so there is no
 // counting pass, and any skew fits as long as the total does. A copy of one must be Reset before it is used.
 type Pleats struct {

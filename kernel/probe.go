@@ -22,7 +22,7 @@ const (
 // Reset points t at a solution and its index, of any alignment, which must not change while t is in use.
 // It reports false, and leaves t as it was, unless the shape is valid and has their sizes.
 func (t *Table) Reset(shape Shape, solution []byte, index Index) bool {
-	if !shape.Valid() || !shape.fits(solution, &index) {
+	if !shape.Valid() || shape.Size() != uint64(len(solution)) || !shape.fits(&index) {
 		return false
 	}
 	*t = Table{rule: shape.Rule(), data: solution, index: index, shape: shape, probed: shape.Columns}
@@ -39,20 +39,25 @@ func (s *Shape) route() uint8 {
 	return uint8(tier.Active) | routeOctet | bit(s.Short > 0)*routeShort | bit(s.Kind.has(bent))*routeBent
 }
 
-// MayContain is one probe of a filter's solution, for callers that keep no Table. It answers true unless
-// the shape is a valid filter's, with the sizes of the solution and the index. Storage engines call
-// it for every key, so it sets only what a single probe reads; Reset would cost as much again.
+// MayContain is one probe of a filter's solution, with its index if the shape is Fitted, for callers that
+// keep no Table. It answers true unless the shape is a valid filter's, and has their sizes. Storage
+// engines call it for every key, so it sets only what a single probe reads; Reset would cost as much again.
 func (s *Shape) MayContain(solution []byte, index *Index, key uint64) bool {
-	if !s.Valid() || s.Columns == 0 || s.ValueBits > 0 || !s.fits(solution, index) {
+	if !s.validFilter() || s.Columns == 0 || s.ValueBits > 0 || s.Size() != uint64(len(solution)) {
 		return true
 	}
+	// Neighbouring fields are copied apart. Together they would be one wide load, which stalls on the caller's narrow stores.
 	var t Table
-	t.rule.seed, t.rule.starts, t.rule.kind, t.rule.checkMask = s.Seed, s.Starts(), s.Kind, 1<<32-1
+	t.shape.Blocks, t.shape.Kind = s.Blocks, s.Kind
 	if s.Kind.has(bent) {
+		if !s.fits(index) {
+			return true
+		}
 		t.rule.shards, t.rule.buckets, t.rule.places = uint64(s.Shards), uint64(s.Buckets), uint64(s.Shards)*Places
 		t.index.Directory, t.index.Bends = index.Directory, index.Bends
 	}
-	t.shape.Blocks, t.shape.Short, t.shape.Columns, t.shape.Kind = s.Blocks, s.Short, s.Columns, s.Kind
+	t.shape.Short, t.shape.Columns = s.Short, s.Columns
+	t.rule.seed, t.rule.starts, t.rule.kind, t.rule.checkMask = s.Seed, s.Starts(), s.Kind, 1<<32-1
 	t.data, t.tier, t.route = solution, tier.Active, s.route()
 	return t.Contains(key)
 }

@@ -48,16 +48,16 @@ func (r *Rows) Set(e Equation) {
 	}
 }
 
-// FillEmpty makes the empty slots of rows with results solve to hashes of a salt, as a [Solver] does
-// for rows without. Salt 0 makes them solve to 0 again, which they must before more equations come.
-func (r *Rows) FillEmpty(salt uint32) {
-	words := r.Kind.RowWords()
-	for slot, at := uint32(0), 0; at < len(r.Words) && r.Kind.HasResults(); slot, at = slot+1, at+words {
-		if row := r.Words[at : at+words]; row[0] == 0 {
-			if row[words-1] = 0; salt != 0 {
-				row[words-1] = uint64(fill(slot, salt))
-			}
-		}
+// FlipEmpty makes the empty slots of rows with results solve to hashes of a salt, as a [Solver] does
+// for rows without. A second call with that salt undoes it, which must be before more equations come.
+func (r *Rows) FlipEmpty(salt uint32) {
+	if !r.Kind.HasResults() {
+		return
+	}
+	words, size := r.Words, r.Kind.RowWords()
+	for slot, at := uint32(0), 0; at < len(words); slot, at = slot+1, at+size {
+		empty := words[at]&1 - 1 // all ones or zero, with no branch
+		words[at+size-1] ^= uint64(fill(slot, salt)) & empty
 	}
 }
 

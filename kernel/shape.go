@@ -28,16 +28,15 @@ func Spread(segments uint64, blocks uint32) (columns uint8, short uint32) {
 
 // Valid reports whether s describes a ribbon.
 func (s *Shape) Valid() bool {
-	if !s.Kind.valid() || s.Short >= s.Blocks || s.Columns > MaxColumns {
+	if s.ValueBits > 0 && (s.ValueBits > s.Columns || s.Short > 0 || !s.Kind.HasResults()) {
 		return false
 	}
-	if s.Kind.has(bent) && (s.Shards == 0 || s.Buckets == 0) {
-		return false
-	}
-	if s.ValueBits > 0 {
-		return s.ValueBits <= s.Columns && s.Short == 0 && s.Kind.HasResults()
-	}
-	return s.Short == 0 || s.Columns > 0
+	return s.validFilter() && (s.Short == 0 || s.Columns > 0)
+}
+
+// validFilter is Valid for a shape that has columns and no values. It is small enough to inline.
+func (s *Shape) validFilter() bool {
+	return s.Kind.valid() && s.Short < s.Blocks && s.Columns <= MaxColumns && (!s.Kind.has(bent) || s.Shards > 0 && s.Buckets > 0)
 }
 
 // Slots is the number of unknowns.

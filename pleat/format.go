@@ -98,12 +98,16 @@ type sections struct {
 	size                               uint64 // of the whole
 }
 
-func (h *header) sections(version byte) sections { return sectionsOf(&h.shape, version, h.labelBytes) }
+func (h *header) sections(version byte) (s sections) {
+	s.set(&h.shape, version, h.labelBytes)
+	return s
+}
 
-func sectionsOf(shape *kernel.Shape, version byte, labelBytes uint32) (s sections) {
+// set fills in the zero sections. It does not return them, since copying would cost MayContain more than its probe.
+func (s *sections) set(shape *kernel.Shape, version byte, labelBytes uint32) {
 	if s.solution = (section{headerLen, shape.Size()}); version == 1 {
 		s.size = overhead + s.solution.size
-		return s
+		return
 	}
 	if s.solution.at = header2Len; shape.Blocks > 0 {
 		s.directory.size, s.bends.size = shape.IndexSizes()
@@ -118,7 +122,6 @@ func sectionsOf(shape *kernel.Shape, version byte, labelBytes uint32) (s section
 	}
 	s.labels = section{s.size, uint64(labelBytes)}
 	s.size += s.labels.size + checksumLen
-	return s
 }
 
 // savedSize is the length of what this release writes for h.

@@ -121,24 +121,29 @@ func MayContain(saved []byte, key uint64) bool {
 	if len(saved) < fieldsLen {
 		return true
 	}
-	// The usual cases come first, and decode only the shape: the whole header would double the time.
-	fields, isOurs := (*[fieldsLen]byte)(saved), string(saved[:4]) == magic
-	var h header
-	version := fields[4]
-	switch {
-	case isOurs && version == 1 && fields[5]&15 < version1Kinds && len(saved) > overhead:
-		decodeShape(&h.shape, fields)
-		return h.shape.MayContain(saved[headerLen:len(saved)-checksumLen], &kernel.Index{}, key)
-	case isOurs && version == 2 && isKnown(fields) && len(saved) > header2Len+checksumLen:
-		decodeShape(&h.shape, fields)
-	default: // PLT1, the empty set or nothing
-		var verdict verdict
-		if version, verdict = h.decode(fields); verdict != readable || h.shape.ValueBits > 0 {
+	// Storage engines call this for every key, so the usual cases decode no more than the shape.
+	var shape kernel.Shape
+	switch fields := (*[fieldsLen]byte)(saved); {
+	case string(fields[:5]) == magic+"\x01" && fields[5]&15 < version1Kinds && len(saved) > overhead:
+		decodeShape(&shape, fields)
+		return shape.MayContain(saved[headerLen:len(saved)-checksumLen], nil, key)
+	case string(fields[:5]) == magic+"\x02" && isKnown(fields) && len(saved) > header2Len+checksumLen:
+		decodeShape(&shape, fields)
+		var s sections
+		if s.set(&shape, 2, 0); s.size != uint64(len(saved)) { // a filter has no labels
 			return true
 		}
+		return shape.MayContain(s.solution.of(saved), &kernel.Index{Directory: s.directory.of(saved), Bends: s.bends.of(saved)}, key)
 	}
-	s := sectionsOf(&h.shape, version, 0) // a filter has no labels
-	if s.size != uint64(len(saved)) {
+	return mayContainRarely(saved, key)
+}
+
+// mayContainRarely is MayContain for PLT1, the empty set, and what is no filter.
+func mayContainRarely(saved []byte, key uint64) bool {
+	var h header
+	version, verdict := h.decode((*[fieldsLen]byte)(saved))
+	s := h.sections(version)
+	if verdict != readable || h.shape.ValueBits > 0 || s.size != uint64(len(saved)) {
 		return true
 	}
 	index := s.index(saved)

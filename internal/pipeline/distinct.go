@@ -53,6 +53,7 @@ func (s *distinctSet) collect(f *feed, w *worker, window, capacity int, forList,
 }
 
 func (s *distinctSet) visit(page kernel.Page) error {
+	page.FetchNext()
 	s.seen += int64(len(page.Hashes))
 	index, hashes, values := s.index, s.list.Hashes, s.list.Values
 	factor, shift := s.factor, uint(bits.LeadingZeros64(uint64(len(index)-1)))%64

@@ -34,7 +34,9 @@ func (s *sweep) mendWeakKeys(first *window) {
 // solveWithFill solves the ribbon's only window again, with a salted fill.
 func (s *sweep) solveWithFill(win *window, salt uint32) {
 	s.solver.Reset(s.trial.Shape, salt)
-	win.rows.FillEmpty(salt)
+	win.rows.FlipEmpty(salt)
 	s.substitute(win)
-	win.rows.FillEmpty(0) // the rows may yet take more keys
+	if s.feed == nil { // the rows are the caller's, and may yet take more keys
+		win.rows.FlipEmpty(salt)
+	}
 }

@@ -137,6 +137,7 @@ func (s *shards) emptyRows(w *worker, keys, blocks int64) banded {
 type fitting struct{ *kernel.Fit }
 
 func (f fitting) visit(page kernel.Page) error {
+	page.FetchNext()
 	if f.Count(page.Hashes); f.Keys() > 64*MaxShardBlocks {
 		return errFull
 	}

@@ -63,7 +63,7 @@ func (t trailer) shape(s *kernel.Shape, body []byte) bool {
 func mayContain(block []byte, hash uint64) bool {
 	body, t := split(block)
 	if shape := new(kernel.Shape); t.shape(shape, body) {
-		return shape.MayContain(body[:shape.Size()], &kernel.Index{}, hash)
+		return shape.MayContain(body[:shape.Size()], nil, hash)
 	}
 	if probes, ok := t.bloom(); ok && len(body) >= lineLen {
 		return (&bloom{body, probes}).mayContain(hash)
