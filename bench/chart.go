@@ -8,6 +8,7 @@ import (
 	"image"
 	"math"
 	"slices"
+	"strings"
 )
 
 const chartWidth, chartHeight = 920, 470
@@ -53,7 +54,7 @@ func chart(c comparison, machine string) []byte {
 	})
 
 	for i, note := range []string{
-		commas(c.n) + " keys. Lower and further left is better. Percentages are measured false-positive rates.",
+		fmt.Sprintf("%s keys, and every filter at a false-positive rate of 1/%s. Ours are in blue. Lower and further left is better.", commas(c.n), commas(c.oneIn)),
 		machine + ".",
 	} {
 		build.text(image.Pt(build.area.Min.X, chartHeight-28+16*i), "note", "start", note)
@@ -62,13 +63,13 @@ func chart(c comparison, machine string) []byte {
 	return svg.Bytes()
 }
 
-// A panel plots bits a key across, and time upward on a log scale.
+// A panel plots the space over the bound across, and time upward, both on log scales.
 type panel struct {
 	svg  *bytes.Buffer
 	area image.Rectangle
 
-	bits, logTime span
-	taken         []image.Rectangle // by each row's marks, then by labels
+	logOver, logTime span
+	taken            []image.Rectangle // by each row's marks, then by labels
 }
 
 type span struct{ low, high float64 }
@@ -82,24 +83,41 @@ func (s span) scale(v float64, from, to int) int {
 	return from + int(math.Round(float64(to-from)*(v-s.low)/(s.high-s.low)))
 }
 
-func (p *panel) x(bits float64) int { return p.bits.scale(bits, p.area.Min.X, p.area.Max.X) }
-func (p *panel) y(ns float64) int   { return p.logTime.scale(math.Log10(ns), p.area.Max.Y, p.area.Min.Y) }
+// ticks gives the numbers in the span, which is of logarithms, that have the one digit 1, 2 or 5.
+func (s span) ticks() (all []float64) {
+	for decade := math.Floor(s.low); decade < s.high; decade++ {
+		for _, digit := range []float64{1, 2, 5} {
+			if log := decade + math.Log10(digit); s.low <= log && log <= s.high {
+				all = append(all, digit*math.Pow10(int(decade)))
+			}
+		}
+	}
+	return all
+}
+
+// logOver puts a filter that has no figure at the edge.
+func logOver(share float64) float64 { return math.Log10(max(share, 0.001)) }
+
+func (p *panel) x(over float64) int {
+	return p.logOver.scale(logOver(over), p.area.Min.X, p.area.Max.X)
+}
+func (p *panel) y(ns float64) int { return p.logTime.scale(math.Log10(ns), p.area.Max.Y, p.area.Min.Y) }
 
 // draw plots each row's first job as a dot, and its second, if any, as a ring.
 func (p *panel) draw(title string, rows []*row, jobs func(*row) []*job) {
-	p.bits = spanOf(mapped(rows, func(r *row) float64 { return r.bitsPerKey }), 1.5)
+	p.logOver = spanOf(mapped(rows, func(r *row) float64 { return logOver(r.over()) }), 0.2)
 	p.logTime = spanOf(mapped(slices.Concat(mapped(rows, jobs)...), func(j *job) float64 { return math.Log10(j.median()) }), 0.25)
 	p.text(p.area.Min.Sub(image.Pt(0, 18)), "title", "start", title)
 	p.grid()
 
 	marks := mapped(rows, func(r *row) []image.Point {
-		return mapped(jobs(r), func(j *job) image.Point { return image.Pt(p.x(r.bitsPerKey), p.y(j.median())) })
+		return mapped(jobs(r), func(j *job) image.Point { return image.Pt(p.x(r.over()), p.y(j.median())) })
 	})
 	p.taken = mapped(marks, func(m []image.Point) image.Rectangle { return image.Rectangle{m[0], m[len(m)-1]}.Canon().Inset(-6) })
 	for i, r := range rows {
-		class := "peer"
-		if i < rowFuse {
-			class = "ours"
+		class := "ours"
+		if r.isPeer() {
+			class = "peer"
 		}
 		fmt.Fprintf(p.svg, "<g class=%q>\n", class)
 		dot := marks[i][0]
@@ -108,33 +126,28 @@ func (p *panel) draw(title string, rows []*row, jobs func(*row) []*job) {
 			p.circle("mark batch", ring)
 		}
 		p.circle("mark", dot)
-		p.label(dot, p.taken[i], r.name, percent(r.rate))
+		p.label(dot, p.taken[i], strings.TrimPrefix(r.name, "pleat "), excess(r.over()))
 		p.svg.WriteString("</g>\n")
 	}
 }
 
 func (p *panel) grid() {
 	left, top, right, bottom := p.area.Min.X, p.area.Min.Y, p.area.Max.X, p.area.Max.Y
-	step := math.Ceil((p.bits.high - p.bits.low) / 10)
-	for bits := math.Ceil(p.bits.low); bits <= p.bits.high; bits += step {
-		x := p.x(bits)
+	for _, over := range p.logOver.ticks() {
+		x := p.x(over)
 		p.line("grid", image.Pt(x, top), image.Pt(x, bottom))
-		p.text(image.Pt(x, bottom+16), "note", "middle", fmt.Sprint(bits))
+		p.text(image.Pt(x, bottom+16), "note", "middle", fmt.Sprintf("%.4g%%", 100*over))
 	}
-	p.text(image.Pt((left+right)/2, bottom+33), "note", "middle", "bits a key")
-	for decade := math.Floor(p.logTime.low); decade < p.logTime.high; decade++ {
-		for _, digit := range []float64{1, 2, 5} {
-			ns := digit * math.Pow10(int(decade))
-			if y := p.y(ns); top <= y && y <= bottom {
-				p.line("grid", image.Pt(left, y), image.Pt(right, y))
-				p.text(image.Pt(left-6, y+4), "note", "end", fmt.Sprint(ns))
-			}
-		}
+	p.text(image.Pt((left+right)/2, bottom+33), "note", "middle", "space over the least possible")
+	for _, ns := range p.logTime.ticks() {
+		y := p.y(ns)
+		p.line("grid", image.Pt(left, y), image.Pt(right, y))
+		p.text(image.Pt(left-6, y+4), "note", "end", fmt.Sprint(ns))
 	}
 }
 
-// label writes a name over a rate, beside a dot or above or below all of its marks, wherever they cover least.
-func (p *panel) label(dot image.Point, marks image.Rectangle, name, rate string) {
+// label writes a name over a figure, beside a dot or above or below all of its marks, wherever they cover least.
+func (p *panel) label(dot image.Point, marks image.Rectangle, name, figure string) {
 	const letter, line, gap = 8, 14, 9 // in pixels
 	type place struct {
 		box    image.Rectangle
@@ -149,11 +162,14 @@ func (p *panel) label(dot image.Point, marks image.Rectangle, name, rate string)
 			place{image.Rect(dot.X-gap-width, top, dot.X-gap, top+2*line), "end", dot.X - gap})
 	}
 	for _, top := range []int{marks.Min.Y - 2*line, marks.Max.Y} {
-		places = append(places, place{image.Rect(dot.X-width/2, top, dot.X+width/2, top+2*line), "middle", dot.X})
+		places = append(places,
+			place{image.Rect(dot.X-width/2, top, dot.X+width/2, top+2*line), "middle", dot.X},
+			place{image.Rect(dot.X-gap, top, dot.X-gap+width, top+2*line), "start", dot.X - gap},
+			place{image.Rect(dot.X+gap-width, top, dot.X+gap, top+2*line), "end", dot.X + gap})
 	}
 	best := slices.MinFunc(places, func(a, b place) int { return cmp.Compare(p.clash(a.box), p.clash(b.box)) })
 	p.taken = append(p.taken, best.box.Inset(-gap/2))
-	for i, s := range []string{name, rate} {
+	for i, s := range []string{name, figure} {
 		p.text(image.Pt(best.x, best.box.Min.Y+(i+1)*line-3), "label", best.anchor, s)
 	}
 }

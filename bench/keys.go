@@ -15,13 +15,15 @@ type workload[K any] struct {
 	sets   [][]K
 	absent []K
 	hits   []K // as many as absent, drawn from sets[0]
+	// If there are strangers, rates are measured on them. They are absent keys too, but more than are worth timing.
+	strangers []K
 }
 
 // newWorkload gives sets of n keys, about work keys in all if n is smaller, and work keys of each kind to ask for.
 func newWorkload(n, work int) workload[uint64] {
 	keys := splitmix.Keys(uint64(n), work+n*max(1, work/n))
 	sets := slices.Collect(slices.Chunk(keys[work:], n))
-	return workload[uint64]{sets, keys[:work], draw(sets[0], work)}
+	return workload[uint64]{sets: sets, absent: keys[:work], hits: draw(sets[0], work)}
 }
 
 func draw(from []uint64, n int) []uint64 {
@@ -48,25 +50,30 @@ func repeated(times int) keyForm[uint64] {
 		sets := mapped(w.sets, func(set []uint64) []uint64 {
 			return slices.Repeat(set[:(len(set)+times-1)/times], times)[:len(set)]
 		})
-		return workload[uint64]{sets, w.absent, draw(sets[0], len(w.hits))}
+		return workload[uint64]{sets: sets, absent: w.absent, hits: draw(sets[0], len(w.hits))}
 	}
 }
 
 // text spells keys in hexadecimal, padded to a length of 16 or more.
-// They lie end to end in memory, as the lines of a file do.
 func text[K string | []byte](length int) keyForm[K] {
+	return spelt[K](func(buf []byte, key uint64) []byte { return fmt.Appendf(buf, "%0*x", length, key) })
+}
+
+// spelt gives keys that lie end to end in memory, as the lines of a file do.
+func spelt[K string | []byte](appendKey func([]byte, uint64) []byte) keyForm[K] {
 	spell := func(keys []uint64) []K {
-		buf := make([]byte, 0, length*len(keys))
-		for _, key := range keys {
-			buf = fmt.Appendf(buf, "%0*x", length, key)
-		}
-		all, spelt := K(buf), make([]K, len(keys))
-		for i := range spelt {
-			spelt[i] = all[i*length : (i+1)*length]
-		}
-		return spelt
+		var buf []byte
+		ends := mapped(keys, func(key uint64) int {
+			buf = appendKey(buf, key)
+			return len(buf)
+		})
+		all, start := K(buf), 0
+		return mapped(ends, func(end int) (key K) {
+			key, start = all[start:end], end
+			return key
+		})
 	}
 	return func(w workload[uint64]) workload[K] {
-		return workload[K]{mapped(w.sets, spell), spell(w.absent), spell(w.hits)}
+		return workload[K]{sets: mapped(w.sets, spell), absent: spell(w.absent), hits: spell(w.hits)}
 	}
 }

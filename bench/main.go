@@ -1,14 +1,18 @@
 // Bench times the library beside other Go filters, and along one axis at a time, and prints Markdown.
 // Every round checks the answers that it timed. From the root of the repository:
 //
-//	go run -C bench .                               # the peers, in about a minute
-//	go run -C bench . -sizes 100M -svg ../chart.svg # and a chart; the path is relative to bench
-//	go run -C bench . -run axes                     # every axis
+//	go run -C bench .                     # the peers, at rates of 1/256 and 1/65,536
+//	go run -C bench . -rates 128          # the same at the default rate
+//	go run -C bench . -run fitted,queries # ratios beside their targets
+//	go run -C bench . -run axes           # every axis
 //	go run -C bench . -run batch,columns -sizes 333,7.7M -kernel avx2
+//
+// This leaves out the slowest peer, and draws a chart. Its path is relative to bench.
+//
+//	go run -C bench . -sizes 101M -rates 256 -rounds 3 -skip bits-and-blooms -svg ../chart.svg
 package main
 
 import (
-	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -27,19 +31,24 @@ import (
 
 // The default sizes are odd ones that nobody tuned for.
 var (
-	peerSizes = []int{101, 1237, 12_345, 123_457, 1_234_567, 10_987_653}
-	axisSizes = []int{1237, 1_234_567}
+	peerSizes   = []int{101, 1237, 12_345, 123_457, 1_234_567, 10_987_653}
+	fittedSizes = []int{12_345, 1_234_567, 10_987_653}
+	querySizes  = []int{1_234_567, 101_234_567}
+	axisSizes   = []int{1237, 1_234_567}
 )
 
 const maxKeys = 1e9
 
 // A bench is one run of the program.
 type bench struct {
-	tables []string
-	sizes  []int // nil for each table's default
-	rounds int
-	work   int
-	svg    string
+	tables   []string
+	sizes    []int // nil for each table's default
+	rounds   int
+	work     int
+	rates    []int    // for the peers, each as the n of 1/n
+	skip     []string // names of peers
+	svg      string
+	wordList string // a path, or "" for the system's
 
 	out io.Writer
 	dir string // for temporary files
@@ -69,6 +78,16 @@ func run(args []string, out io.Writer) error {
 			return err
 		}
 	}
+	if slices.Contains(b.tables, "fitted") {
+		if err := b.eachSize(axis{"fitted", aboutFitted, b.timeFitted}, fittedSizes); err != nil {
+			return err
+		}
+	}
+	if slices.Contains(b.tables, "queries") {
+		if err := b.eachSize(axis{"queries", aboutQueries, b.timeQueries}, querySizes); err != nil {
+			return err
+		}
+	}
 	for _, a := range b.axes() {
 		if slices.Contains(b.tables, "axes") || slices.Contains(b.tables, a.name) {
 			if err := b.eachSize(a, axisSizes); err != nil {
@@ -93,33 +112,19 @@ func (b *bench) eachSize(a axis, defaults []int) error {
 	return nil
 }
 
-func (b *bench) printPeers() error {
-	var all []comparison
-	table := axis{"peers", "Each starts from the same uint64 keys, on one core. A dash means that it has no such call.", func(w workload[uint64]) error {
-		rows, err := b.printComparison(peers(), w)
-		all = append(all, comparison{len(w.sets[0]), rows})
-		return err
-	}}
-	if err := b.eachSize(table, peerSizes); err != nil {
-		return err
-	}
-	printTargets(b.out, all)
-	if b.svg == "" {
-		return nil
-	}
-	largest := slices.MaxFunc(all, func(x, y comparison) int { return cmp.Compare(x.n, y.n) })
-	return os.WriteFile(b.svg, chart(largest, machine()), 0o666)
-}
-
 func (b *bench) parse(args []string) error {
-	names := append([]string{"peers", "axes"}, mapped(b.axes(), func(a axis) string { return a.name })...)
+	names := append([]string{"peers", "fitted", "queries", "axes"}, mapped(b.axes(), func(a axis) string { return a.name })...)
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
 	tables := flags.String("run", "peers", "`tables` to print, where axes means all after it: "+strings.Join(names, ","))
-	sizes := flags.String("sizes", "", fmt.Sprintf("`numbers` of keys, such as 333,50K,1.5M (default %v for peers, %v for axes)", peerSizes, axisSizes))
+	sizes := flags.String("sizes", "", fmt.Sprintf("`numbers` of keys, such as 333,50K,1.5M (default %v for peers, %v for fitted, %v for queries, %v for axes)",
+		peerSizes, fittedSizes, querySizes, axisSizes))
+	rates := flags.String("rates", "256,65536", "`rates` to compare the peers at, each as the n of 1/n: 128, 256 or 65536")
+	skip := flags.String("skip", "", "`peers` to leave out: "+strings.Join(peerNames, ","))
 	kernelName := flags.String("kernel", kernel.Name(), "`name` of our kernel; the peers keep their own")
 	flags.IntVar(&b.rounds, "rounds", 5, "rounds to take the median of")
 	flags.IntVar(&b.work, "work", 1<<20, "`keys` in each timed run of queries, or of small builds")
-	flags.StringVar(&b.svg, "svg", "", "`file` for a chart of the peers at the largest size")
+	flags.StringVar(&b.svg, "svg", "", "`file` for a chart of the peers at the first rate and the largest size")
+	flags.StringVar(&b.wordList, "words", "", "`file` of words (default the first there is of "+strings.Join(systemWordLists, ", ")+")")
 	flags.Parse(args)
 
 	b.tables = strings.Split(*tables, ",")
@@ -128,7 +133,20 @@ func (b *bench) parse(args []string) error {
 			return fmt.Errorf("-run: %q is none of %s", name, strings.Join(names, ", "))
 		}
 	}
-	for size := range strings.FieldsFuncSeq(*sizes, func(r rune) bool { return r == ',' }) {
+	b.skip = commaList(*skip)
+	for _, name := range b.skip {
+		if !slices.Contains(peerNames, name) {
+			return fmt.Errorf("-skip: %q is none of %s", name, strings.Join(peerNames, ", "))
+		}
+	}
+	for rate := range strings.SplitSeq(*rates, ",") {
+		oneIn, err := strconv.Atoi(rate)
+		if err != nil || peersAt(oneIn) == nil {
+			return fmt.Errorf("-rates: %q is none of 128, 256, 65536", rate)
+		}
+		b.rates = append(b.rates, oneIn)
+	}
+	for _, size := range commaList(*sizes) {
 		n, err := strconv.ParseFloat(strings.NewReplacer("K", "e3", "M", "e6").Replace(strings.ToUpper(size)), 64)
 		if err != nil || !(1 <= n && n <= maxKeys) {
 			return fmt.Errorf("-sizes: %q is not a number from 1 to %s", size, commas(maxKeys))
@@ -150,12 +168,20 @@ func (b *bench) parse(args []string) error {
 	return nil
 }
 
+func commaList(s string) []string {
+	return strings.FieldsFunc(s, func(r rune) bool { return r == ',' })
+}
+
 // machine names the CPU, where the system tells it, the Go release and the kernel.
 func machine() string {
 	cpu := "Unnamed CPU"
 	info, _ := os.ReadFile("/proc/cpuinfo")
 	if m := regexp.MustCompile(`model name\s*: (.+)`).FindSubmatch(info); m != nil {
 		cpu = string(m[1])
+	}
+	// A virtual machine's name for its CPU may not tell the generation.
+	if m := regexp.MustCompile(`cpu family\s*: (\d+)\s+model\s*: (\d+)`).FindSubmatch(info); m != nil {
+		cpu += fmt.Sprintf(" (family %s, model %s)", m[1], m[2])
 	}
 	return fmt.Sprintf("%s, %d CPUs, %s %s/%s, kernel %s", cpu, runtime.NumCPU(), runtime.Version(), runtime.GOOS, runtime.GOARCH, kernel.Name())
 }

@@ -10,8 +10,11 @@ import (
 )
 
 const legend = `Times are ns a key. "build" is in the steady state, with scratch reused; "first" is a build with
-none, on fresh pages. "miss" and "hit" are single queries of absent keys and of members. "peak" is
-the bytes a key that a first build allocates, the filter included.`
+none, on fresh pages. "miss" and "hit" are loops of single queries, of absent keys and of members.
+"latency" is misses that each wait for the last answer; a filter that branches to its answer lets the
+CPU guess it, and waits less. "over" is the space above the least possible, log2(1/rate) bits a key,
+at the rate that holds by construction, or else at the measured one. "peak" is the bytes a key that
+a first build allocates, the filter included.`
 
 // printComparison measures entrants side by side and prints their table.
 func (b *bench) printComparison(entrants []entrant, w workload[uint64]) ([]*row, error) {
@@ -19,13 +22,13 @@ func (b *bench) printComparison(entrants []entrant, w workload[uint64]) ([]*row,
 	if err != nil {
 		return nil, err
 	}
-	head := []string{commas(len(w.sets[0])) + " keys", "build", "first", "miss", "hit", "batch miss", "batch hit", "bits/key", "false pos.", "peak"}
+	head := []string{commas(len(w.sets[0])) + " keys", "build", "first", "miss", "hit", "latency", "batch miss", "batch hit", "bits/key", "over", "false pos.", "peak"}
 	printTable(b.out, head, mapped(rows, func(r *row) []string {
-		times := []*job{r.build, r.first, r.single.miss, r.single.hit, r.batch.miss, r.batch.hit}
+		times := []*job{r.build, r.first, r.single.miss, r.single.hit, r.latency, r.batch.miss, r.batch.hit}
 		return slices.Concat(
 			[]string{r.name},
 			mapped(times, func(j *job) string { return figure(j.median()) }),
-			[]string{figure(r.bitsPerKey), percent(r.rate), figure(r.memory)})
+			[]string{figure(r.bitsPerKey), excess(r.over()), percent(r.rate), figure(r.memory)})
 	}))
 	return rows, nil
 }
@@ -61,6 +64,14 @@ func figure(x float64) string {
 		return fmt.Sprintf("%.1f", x)
 	}
 	return fmt.Sprintf("%.0f", x)
+}
+
+// excess gives a share to a tenth of a percent, and a dash for nothing.
+func excess(share float64) string {
+	if share == 0 {
+		return "-"
+	}
+	return fmt.Sprintf("%.1f%%", 100*share)
 }
 
 func percent(rate float64) string {

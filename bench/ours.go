@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -24,7 +25,7 @@ func ribbon(name string, opts pleat.Options) filterSubject {
 	return filterSubject{
 		name: name, keys: integers, rate: cmp.Or(opts.FalsePositiveRate, defaultRate),
 		builder: withOptions(pleat.Build, opts),
-		size:    (*pleat.Filter).Size,
+		size:    (*pleat.Filter).Size, stated: statedRate,
 		single: func(f *pleat.Filter, keys []uint64, found []bool) {
 			for i, key := range keys {
 				found[i] = f.Contains(key)
@@ -32,6 +33,19 @@ func ribbon(name string, opts pleat.Options) filterSubject {
 		},
 		batch: (*pleat.Filter).ContainsBatch,
 	}
+}
+
+// statedRate is 0 for a homogeneous filter, whose true rate depends a little on its keys.
+func statedRate(f *pleat.Filter) float64 {
+	if f.Family() == pleat.Homogeneous {
+		return 0
+	}
+	return f.FalsePositiveRate()
+}
+
+// withColumns has a rate of 2^-columns.
+func withColumns(columns float64, family pleat.Family) filterSubject {
+	return ribbon(fmt.Sprintf("%v, %v", family, columns), pleat.Options{Family: family, FalsePositiveRate: math.Exp2(-columns)})
 }
 
 // varied is the base case with one change.
@@ -42,10 +56,14 @@ func varied(name string, change func(*filterSubject)) filterSubject {
 }
 
 func stringKeys(length int) entrant {
+	return ribbonOfStrings(fmt.Sprintf("string of %d", length), text[string](length), pleat.Options{})
+}
+
+func ribbonOfStrings(name string, keys keyForm[string], opts pleat.Options) entrant {
 	return subject[string, *pleat.Filter]{
-		name: fmt.Sprintf("string of %d", length), keys: text[string](length), rate: defaultRate,
-		builder: withOptions(pleat.BuildStrings, pleat.Options{}),
-		size:    (*pleat.Filter).Size,
+		name: name, keys: keys, rate: defaultRate,
+		builder: withOptions(pleat.BuildStrings, opts),
+		size:    (*pleat.Filter).Size, stated: statedRate,
 		single: func(f *pleat.Filter, keys []string, found []bool) {
 			for i, key := range keys {
 				found[i] = f.ContainsString(key)
@@ -59,7 +77,7 @@ func byteKeys(length int) entrant {
 	return subject[[]byte, *pleat.Filter]{
 		name: fmt.Sprintf("[]byte of %d", length), keys: text[[]byte](length), rate: defaultRate,
 		builder: withOptions(pleat.BuildBytes, pleat.Options{}),
-		size:    (*pleat.Filter).Size,
+		size:    (*pleat.Filter).Size, stated: statedRate,
 		single: func(f *pleat.Filter, keys [][]byte, found []bool) {
 			for i, key := range keys {
 				found[i] = f.ContainsBytes(key)
@@ -89,6 +107,25 @@ func viaBuilder(name string, opts pleat.Options, add func(*pleat.Builder, []uint
 				defer b.Reset()
 				add(b, keys)
 				return b.Build(context.Background())
+			}
+		}
+	})
+}
+
+// viaBuildTo reuses one Builder, which writes a fitted filter to memory. The time includes a View of that.
+func viaBuildTo(name string, opts pleat.Options) entrant {
+	opts.Family = pleat.Fitted
+	return varied(name, func(s *filterSubject) {
+		s.builder = func() buildFunc[uint64, *pleat.Filter] {
+			b := pleat.NewBuilder(opts)
+			return func(keys []uint64) (*pleat.Filter, error) {
+				defer b.Reset()
+				b.AddBatch(keys)
+				saved := bytes.NewBuffer(make([]byte, 0, len(keys))) // 8 bits a key, so a large one need not grow
+				if _, err := b.BuildTo(context.Background(), saved); err != nil {
+					return nil, err
+				}
+				return pleat.View(saved.Bytes())
 			}
 		}
 	})
@@ -155,63 +192,11 @@ func comparableSet() entrant {
 	}
 }
 
-// ribbonMap maps each key to its own low bits, so that a query can tell a right value without a second table.
-func ribbonMap(valueBits, checkBits int) entrant {
-	mask := uint32(uint64(1)<<valueBits - 1)
-	got := make([]uint32, defaultBatch)
-	var values []uint32 // the caller's and not scratch, so it lasts through first builds
-	return subject[uint64, *pleat.Map]{
-		name: fmt.Sprintf("Map, %d value and %d check bits", valueBits, checkBits),
-		keys: integers, rate: math.Ldexp(1, -valueBits-checkBits),
-		builder: stateless(func(keys []uint64) (*pleat.Map, error) {
-			values = slices.Grow(values[:0], len(keys))[:len(keys)]
-			for i, key := range keys {
-				values[i] = uint32(key) & mask
-			}
-			return pleat.BuildMap(keys, values, pleat.MapOptions{ValueBits: valueBits, CheckBits: checkBits})
-		}),
-		size: (*pleat.Map).Size,
-		single: func(m *pleat.Map, keys []uint64, found []bool) {
-			for i, key := range keys {
-				value, ok := m.Get(key)
-				found[i] = ok && value == uint32(key)&mask
-			}
-		},
-		batch: func(m *pleat.Map, keys []uint64, found []bool) {
-			m.GetBatch(keys, got, found)
-			for i, key := range keys {
-				found[i] = found[i] && got[i] == uint32(key)&mask
-			}
-		},
-	}
-}
-
-// goMap is what a Map replaces.
-func goMap() entrant {
-	type table = map[uint64]uint32
-	return subject[uint64, table]{
-		name: "map[uint64]uint32", keys: integers,
-		builder: stateless(func(keys []uint64) (table, error) {
-			m := make(table, len(keys))
-			for _, key := range keys {
-				m[key] = uint32(key)
-			}
-			return m, nil
-		}),
-		single: func(m table, keys []uint64, found []bool) {
-			for i, key := range keys {
-				value, ok := m[key]
-				found[i] = ok && value == uint32(key)
-			}
-		},
-	}
-}
-
 // hashAlone is a filter of no bytes that hashes each key and passes it: the most that text may add to the cost of integers.
-func hashAlone(length int) entrant {
+func hashAlone(keys keyForm[string]) entrant {
 	hashes := make([]uint64, defaultBatch)
 	return subject[string, struct{}]{
-		name: fmt.Sprintf("XXH64 alone, of %d", length), keys: text[string](length), rate: 1,
+		name: "XXH64 alone, of those", keys: keys, rate: 1,
 		builder: stateless(func(keys []string) (struct{}, error) {
 			for chunk := range slices.Chunk(keys, len(hashes)) {
 				pleat.HashStrings(hashes, chunk)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/binary"
+	"math"
 	"slices"
 
 	"github.com/FastFilter/xorfilter"
@@ -13,46 +14,58 @@ import (
 	"github.com/pleatfilter/ribbon/pleat"
 )
 
-// defaultRate is that of the zero Options. The Bloom filters are sized to come near it.
+// defaultRate is that of the zero Options.
 const defaultRate = 1.0 / 128
 
-// The rows of the peers table. Every filter starts from raw uint64 keys, so it pays for
-// a hash, and every build allocates the filter that it gives.
+// The names of the rows of the peers table.
 const (
-	rowHomogeneous = iota
-	rowStandard
-	rowFuse // the first peer
-	rowBlobloom
-	rowSplitBlock
-	rowClassic
+	fittedName      = "pleat fitted"
+	homogeneousName = "pleat homogeneous"
+	standardName    = "pleat standard"
+	fuseName        = "binary fuse"
+	blobloomName    = "blobloom"
+	splitBlockName  = "split-block"
+	classicName     = "bits-and-blooms"
 )
 
-func peers() []entrant {
-	return []entrant{
-		rowHomogeneous: ribbon("pleat homogeneous", pleat.Options{Family: pleat.Homogeneous}),
-		rowStandard:    ribbon("pleat standard", pleat.Options{Family: pleat.Standard}),
-		rowFuse:        binaryFuse(),
-		rowBlobloom:    blockedBloom(),
-		rowSplitBlock:  splitBlockBloom(),
-		rowClassic:     classicBloom(),
+var peerNames = []string{fuseName, blobloomName, splitBlockName, classicName}
+
+// peersAt gives ours and the peers at a rate of 1/oneIn, or nil if the peers have not been sized for that.
+// Every filter starts from raw uint64 keys, so it pays for a hash, and every build allocates the filter that it gives.
+func peersAt(oneIn int) []entrant {
+	rate := 1 / float64(oneIn)
+	ours := func(name string, family pleat.Family) entrant {
+		return ribbon(name, pleat.Options{Family: family, FalsePositiveRate: rate})
 	}
+	all := []entrant{ours(fittedName, pleat.Fitted), ours(homogeneousName, pleat.Homogeneous), ours(standardName, pleat.Standard)}
+	// The blocked Bloom filters have the bits a key at which they were measured to reach the rate.
+	switch oneIn {
+	case 128: // binary fuse has no such rate
+		return append(all, blockedBloom(rate, 10.6, 7), splitBlockBloom(rate, 11.1), classicBloom(rate))
+	case 256:
+		return append(all, binaryFuse[uint8](rate), blockedBloom(rate, 12.3, 8), splitBlockBloom(rate, 12.8), classicBloom(rate))
+	case 65536: // blobloom is left out: it needs over 120 bits a key for this rate
+		return append(all, binaryFuse[uint16](rate), splitBlockBloom(rate, 37.8), classicBloom(rate))
+	}
+	return nil
 }
 
-// binaryFuse mixes keys itself, and has no rate nearer to ours. Its builder is reused,
+// binaryFuse mixes keys itself, and its fingerprints set its rate. Its builder is reused,
 // and owns the fingerprints, so a filter that outlives the next build needs a copy of them.
-func binaryFuse() entrant {
-	type filter = xorfilter.BinaryFuse[uint8]
+func binaryFuse[T uint8 | uint16](rate float64) entrant {
+	type filter = xorfilter.BinaryFuse[T]
 	return subject[uint64, *filter]{
-		name: "binary fuse 8", keys: integers, rate: 1.0 / 256,
+		name: fuseName, keys: integers, rate: rate,
 		builder: func() buildFunc[uint64, *filter] {
 			var scratch xorfilter.BinaryFuseBuilder
 			return func(keys []uint64) (*filter, error) {
-				f, err := xorfilter.BuildBinaryFuse[uint8](&scratch, keys)
+				f, err := xorfilter.BuildBinaryFuse[T](&scratch, keys)
 				f.Fingerprints = slices.Clone(f.Fingerprints)
 				return &f, err
 			}
 		},
-		size: func(f *filter) int { return len(f.Fingerprints) },
+		size:   func(f *filter) int { return binary.Size(f.Fingerprints) },
+		stated: func(*filter) float64 { return rate },
 		single: func(f *filter, keys []uint64, found []bool) {
 			for i, key := range keys {
 				found[i] = f.Contains(key)
@@ -62,11 +75,10 @@ func binaryFuse() entrant {
 }
 
 // blockedBloom has no hash and no bulk call. It is sized here, because NewOptimized
-// rounds up to 12 bits a key and half the rate, with more bits to set for each key.
-func blockedBloom() entrant {
-	const bitsPerKey, hashes = 10.7, 7
+// rounds the size up until the rate is about half, with more bits to set for each key.
+func blockedBloom(rate, bitsPerKey float64, hashes int) entrant {
 	return subject[uint64, *blobloom.Filter]{
-		name: "blobloom", keys: integers, rate: defaultRate,
+		name: blobloomName, keys: integers, rate: rate,
 		builder: stateless(func(keys []uint64) (*blobloom.Filter, error) {
 			f := blobloom.New(uint64(bitsPerKey*float64(len(keys))), hashes)
 			for _, key := range keys {
@@ -92,14 +104,13 @@ func mix(x uint64) uint64 {
 
 // splitBlockBloom is built as parquet-go's writer does it: its own vectorised XXH64 of 128 keys
 // at a time, then InsertBulk, both in assembly. It has no bulk query, but a batch can hash in bulk.
-func splitBlockBloom() entrant {
+func splitBlockBloom(rate, bitsPerKey float64) entrant {
 	type filter = splitblock.SplitBlockFilter
-	const bitsPerKey = 11
 	hashes := make([]uint64, 128)
 	return subject[uint64, filter]{
-		name: "split-block", keys: integers, rate: defaultRate,
+		name: splitBlockName, keys: integers, rate: rate,
 		builder: stateless(func(keys []uint64) (filter, error) {
-			f := make(filter, splitblock.NumSplitBlocksOf(int64(len(keys)), bitsPerKey))
+			f := make(filter, splitblock.NumSplitBlocksOf(int64(bitsPerKey*float64(len(keys))), 1))
 			for chunk := range slices.Chunk(keys, len(hashes)) {
 				f.InsertBulk(hashes[:xxhash.MultiSum64Uint64(hashes, chunk)])
 			}
@@ -121,13 +132,13 @@ func splitBlockBloom() entrant {
 }
 
 // classicBloom takes only bytes, which it hashes with its own MurmurHash3. They stay on the stack.
-func classicBloom() entrant {
+func classicBloom(rate float64) entrant {
 	return subject[uint64, *bloom.BloomFilter]{
-		name: "bits-and-blooms", keys: integers, rate: defaultRate,
+		name: classicName, keys: integers, rate: rate,
 		builder: stateless(func(keys []uint64) (*bloom.BloomFilter, error) {
 			// Its estimate rounds 7.00 hashes up to 8, which is slower and no more accurate.
-			bits, _ := bloom.EstimateParameters(uint(len(keys)), defaultRate)
-			f := bloom.New(bits, 7)
+			bits, _ := bloom.EstimateParameters(uint(len(keys)), rate)
+			f := bloom.New(bits, uint(-math.Log2(rate)))
 			var buf [8]byte
 			for _, key := range keys {
 				f.Add(binary.LittleEndian.AppendUint64(buf[:0], key))

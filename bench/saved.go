@@ -11,8 +11,9 @@ import (
 )
 
 // viewed queries a saved form in place, at an odd address.
-func viewed() entrant {
-	return varied("View, unaligned", func(s *filterSubject) {
+func viewed(family pleat.Family) entrant {
+	return varied(family.String()+", View, unaligned", func(s *filterSubject) {
+		s.builder = withOptions(pleat.Build, pleat.Options{Family: family})
 		s.reload = func(f *pleat.Filter) (*pleat.Filter, error) {
 			saved, err := f.AppendBinary([]byte{0})
 			if err != nil {
@@ -24,9 +25,10 @@ func viewed() entrant {
 }
 
 // opened queries a filter that was read from a file.
-func opened(dir string) entrant {
+func opened(family pleat.Family, dir string) entrant {
 	path := filepath.Join(dir, "opened.pleat")
-	return varied("Open", func(s *filterSubject) {
+	return varied(family.String()+", Open", func(s *filterSubject) {
+		s.builder = withOptions(pleat.Build, pleat.Options{Family: family})
 		s.reload = func(f *pleat.Filter) (*pleat.Filter, error) {
 			if err := f.WriteFile(path); err != nil {
 				return nil, err
@@ -37,11 +39,11 @@ func opened(dir string) entrant {
 }
 
 // unparsed queries a saved form with no Filter at all. Its build includes the saving.
-func unparsed() entrant {
+func unparsed(family pleat.Family) entrant {
 	return subject[uint64, []byte]{
-		name: "MayContain", keys: integers, rate: defaultRate,
+		name: family.String() + ", MayContain", keys: integers, rate: defaultRate,
 		builder: stateless(func(keys []uint64) ([]byte, error) {
-			f, err := pleat.Build(keys, pleat.Options{})
+			f, err := pleat.Build(keys, pleat.Options{Family: family})
 			if err != nil {
 				return nil, err
 			}
@@ -56,9 +58,13 @@ func unparsed() entrant {
 	}
 }
 
-// timeLoading prints the speed of each way to save and load a filter.
 func (b *bench) timeLoading(w workload[uint64]) error {
-	original, err := pleat.Build(w.sets[0], pleat.Options{})
+	return errors.Join(mapped(families, func(family pleat.Family) error { return b.timeLoadingOf(family, w) })...)
+}
+
+// timeLoadingOf prints the speed of each way to save and load a filter.
+func (b *bench) timeLoadingOf(family pleat.Family, w workload[uint64]) error {
+	original, err := pleat.Build(w.sets[0], pleat.Options{Family: family})
 	if err != nil {
 		return err
 	}
@@ -70,6 +76,8 @@ func (b *bench) timeLoading(w workload[uint64]) error {
 	if err != nil {
 		return err
 	}
+
+	two := bytes.Repeat(saved, 2)
 
 	// A call leaves its result in one of these.
 	var (
@@ -103,6 +111,7 @@ func (b *bench) timeLoading(w workload[uint64]) error {
 		repeat("UnmarshalBinary", sameLoaded, func() error { return loaded.UnmarshalBinary(saved) }),
 		repeat("ReadFrom", sameLoaded, func() (err error) { _, err = loaded.ReadFrom(bytes.NewReader(saved)); return }),
 		repeat("View", sameLoaded, func() (err error) { loaded, err = pleat.View(saved); return }),
+		repeat("ViewNext", sameLoaded, func() (err error) { loaded, _, err = pleat.ViewNext(two); return }),
 		repeat("Open", sameLoaded, func() (err error) { loaded, err = pleat.Open(path); return }),
 		repeat("Mmap, View and Close", nil, func() error {
 			mapping, err := pleat.Mmap(path)
@@ -116,7 +125,7 @@ func (b *bench) timeLoading(w workload[uint64]) error {
 	if err := interleave(b.rounds, jobs); err != nil {
 		return err
 	}
-	printTable(b.out, []string{fmt.Sprintf("%s bytes", commas(len(saved))), "µs a call", "GB/s"}, mapped(jobs, func(j *job) []string {
+	printTable(b.out, []string{fmt.Sprintf("%v, %s bytes", family, commas(len(saved))), "µs a call", "GB/s"}, mapped(jobs, func(j *job) []string {
 		return []string{j.name, figure(j.median() / 1000), figure(float64(len(saved)) / j.median())}
 	}))
 	return nil

@@ -1,63 +1,99 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"math"
+	"os"
+	"slices"
+
+	"github.com/pleatfilter/ribbon/internal/splitmix"
 )
 
-// A comparison is the peers table for sets of n keys.
+// A comparison is the peers table for sets of n keys, at a rate of 1/oneIn.
 type comparison struct {
-	n    int
-	rows []*row
+	n, oneIn int
+	rows     []*row
+}
+
+// row is nil if the table has no such filter.
+func (c comparison) row(name string) *row {
+	if i := slices.IndexFunc(c.rows, func(r *row) bool { return r.name == name }); i >= 0 {
+		return c.rows[i]
+	}
+	return nil
+}
+
+func (r *row) isPeer() bool { return slices.Contains(peerNames, r.name) }
+
+func (b *bench) printPeers() error {
+	const about = "Each starts from the same uint64 keys, on one core. A dash means that it has no such call."
+	strangers := splitmix.Keys(0, 16*b.work) // a workload's keys come from another state
+	for _, oneIn := range b.rates {
+		var all []comparison
+		table := axis{"peers at 1/" + commas(oneIn), about, func(w workload[uint64]) error {
+			w.strangers = strangers
+			entrants := slices.DeleteFunc(peersAt(oneIn), func(e entrant) bool { return slices.Contains(b.skip, e.title()) })
+			rows, err := b.printComparison(entrants, w)
+			all = append(all, comparison{len(w.sets[0]), oneIn, rows})
+			return err
+		}}
+		if err := b.eachSize(table, peerSizes); err != nil {
+			return err
+		}
+		printTargets(b.out, all)
+		if b.svg != "" && oneIn == b.rates[0] {
+			largest := slices.MaxFunc(all, func(x, y comparison) int { return cmp.Compare(x.n, y.n) })
+			if err := os.WriteFile(b.svg, chart(largest, machine()), 0o666); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // A target is a ratio, of a peer's figure to ours, that the homogeneous family means to reach.
 type target struct {
 	name    string
 	atLeast float64
-	from    int // keys
-	ratio   func(ours *row, all []*row) float64
+	from    int      // keys
+	peers   []string // of which the best counts
+	figure  func(*row) float64
 }
 
 var targets = []target{
-	{"build, split-block / ours", 1, 10_000_000, func(ours *row, all []*row) float64 {
-		return all[rowSplitBlock].build.median() / ours.build.median()
-	}},
-	{"space, split-block / ours (30% less)", 1 / 0.7, 10_000_000, func(ours *row, all []*row) float64 {
-		return all[rowSplitBlock].bitsPerKey / ours.bitsPerKey
-	}},
-	{"batch miss, fastest peer / ours", 2, 10_000_000, func(ours *row, all []*row) float64 {
-		fastest := math.Inf(1)
-		for _, peer := range all[rowFuse:] {
-			fastest = min(fastest, peer.fastestMiss())
-		}
-		return fastest / ours.batch.miss.median()
-	}},
-	{"build, binary fuse / ours", 5, 0, func(ours *row, all []*row) float64 {
-		return all[rowFuse].build.median() / ours.build.median()
-	}},
-	{"single miss, binary fuse / ours (within 15%)", 1 / 1.15, 0, func(ours *row, all []*row) float64 {
-		return all[rowFuse].single.miss.median() / ours.single.miss.median()
-	}},
-	{"single hit, binary fuse / ours (within 15%)", 1 / 1.15, 0, func(ours *row, all []*row) float64 {
-		return all[rowFuse].single.hit.median() / ours.single.hit.median()
-	}},
+	{"build, split-block / ours", 1, 10_000_000, []string{splitBlockName}, buildTime},
+	{"space, split-block / ours (30% less)", 1 / 0.7, 10_000_000, []string{splitBlockName}, space},
+	{"batch miss, fastest peer / ours", 2, 10_000_000, peerNames, fastestMiss},
+	{"build, binary fuse / ours", 5, 0, []string{fuseName}, buildTime},
+	{"single miss, binary fuse / ours (within 15%)", 1 / 1.15, 0, []string{fuseName}, singleMiss},
+	{"single hit, binary fuse / ours (within 15%)", 1 / 1.15, 0, []string{fuseName}, singleHit},
+	{"latency, binary fuse / ours", 0, 0, []string{fuseName}, latency},
 }
 
+// The figures that ratios are taken of. In each, less is better.
+func space(r *row) float64      { return r.bitsPerKey }
+func buildTime(r *row) float64  { return r.build.median() }
+func singleMiss(r *row) float64 { return r.single.miss.median() }
+func singleHit(r *row) float64  { return r.single.hit.median() }
+func latency(r *row) float64    { return r.latency.median() }
+func batchMiss(r *row) float64  { return r.batch.miss.median() }
+func batchHit(r *row) float64   { return r.batch.hit.median() }
+
 // fastestMiss is the time for each of many absent keys, by whichever call is faster.
-func (r *row) fastestMiss() float64 {
+func fastestMiss(r *row) float64 {
 	if r.batch.miss == nil {
-		return r.single.miss.median()
+		return singleMiss(r)
 	}
-	return min(r.single.miss.median(), r.batch.miss.median())
+	return min(singleMiss(r), batchMiss(r))
 }
 
 func printTargets(out io.Writer, comparisons []comparison) {
-	fmt.Fprint(out, "### Ratios\n\nAbove 1, ours is the better. Targets are for the homogeneous family; the standard family is in brackets.\n\n")
+	fmt.Fprint(out, "### Ratios\n\nAbove 1, ours is the better. Targets are for the homogeneous family; the fitted and the standard family are in brackets.\n\n")
 	head := append([]string{"keys", "target"}, mapped(comparisons, func(c comparison) string { return commas(c.n) })...)
 	printTable(out, head, mapped(targets, func(t target) []string {
-		goal := fmt.Sprintf("%.2f", t.atLeast)
+		goal := figure(t.atLeast)
 		if t.from > 0 {
 			goal += fmt.Sprintf(" from %dM", t.from/1_000_000)
 		}
@@ -66,9 +102,22 @@ func printTargets(out io.Writer, comparisons []comparison) {
 }
 
 func (t target) cell(c comparison) string {
-	ratio := t.ratio(c.rows[rowHomogeneous], c.rows)
-	cell := fmt.Sprintf("%.2f (%.2f)", ratio, t.ratio(c.rows[rowStandard], c.rows))
-	if c.n >= t.from && ratio < t.atLeast {
+	best := math.Inf(1)
+	for _, name := range t.peers {
+		if peer := c.row(name); peer != nil {
+			best = min(best, t.figure(peer))
+		}
+	}
+	if math.IsInf(best, 1) {
+		return "-"
+	}
+	ratio := func(ours string) float64 { return best / t.figure(c.row(ours)) }
+	cell := fmt.Sprintf("%.2f (%.2f, %.2f)", ratio(homogeneousName), ratio(fittedName), ratio(standardName))
+	return flagged(cell, c.n >= t.from && ratio(homogeneousName) < t.atLeast)
+}
+
+func flagged(cell string, missed bool) string {
+	if missed {
 		return "**missed** " + cell
 	}
 	return cell

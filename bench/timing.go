@@ -10,26 +10,38 @@ import (
 
 // A job is a piece of work to time, and a check of what it did.
 type job struct {
-	name  string
-	units int // keys or calls in one run
-	run   func() error
-	check func() error // never timed
+	name     string
+	units    int // keys or calls in one run
+	run      func() error
+	check    func() error // never timed
+	rehearse bool         // whether each timed run follows one that is not, which loads the cache
 
 	samples []float64 // ns per unit
 }
 
 // sample times one run, and checks it.
 func (j *job) sample() error {
+	if j.rehearse {
+		if _, err := j.runChecked(); err != nil {
+			return err
+		}
+	}
+	took, err := j.runChecked()
+	j.samples = append(j.samples, float64(took)/float64(j.units))
+	return err
+}
+
+func (j *job) runChecked() (time.Duration, error) {
 	start := time.Now()
 	err := j.run()
-	j.samples = append(j.samples, float64(time.Since(start))/float64(j.units))
+	took := time.Since(start)
 	if err == nil && j.check != nil {
 		err = j.check()
 	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", j.name, err)
+		return took, fmt.Errorf("%s: %w", j.name, err)
 	}
-	return nil
+	return took, nil
 }
 
 // median is in ns per unit, and 0 for a job that does not exist.
