@@ -23,9 +23,11 @@ func (t *Table) ProbeBits(keys []uint64, values []uint32, found []byte) {
 	t.probeBits(keys, values, found, t.isCold(len(keys)))
 }
 
-// isCold reports whether a batch should prefetch. A short one may find
-// even a small solution out of cache. A long one soon has it all there.
-func (t *Table) isCold(keys int) bool { return len(t.data) > hotSize || keys < len(t.data)/64 }
+// isCold reports whether a batch should prefetch. A short one may find even a small solution out of cache,
+// while a long one soon has it all there. The CPU overlaps the misses of a very short one by itself.
+func (t *Table) isCold(keys int) bool {
+	return keys > 2*lanes && (len(t.data) > hotSize || keys < len(t.data)/64)
+}
 
 func (t *Table) probeBits(keys []uint64, values []uint32, found []byte, cold bool) {
 	if t.shape.ValueBits == 0 && values != nil {
