@@ -8,6 +8,9 @@ FUZZTIME    ?= 1m
 # $(call each,COMMAND) runs a command in each module outside the workspace.
 each = set -e; for module in $(MODULES); do (cd $$module && $(1)); done
 
+# Beam is slow to compile. With the flag that .ci/as-published has, every target shares one compilation.
+in-beam = cd pleatbeam && export GOFLAGS='-trimpath -buildvcs=false' && $(1)
+
 .PHONY: test test-modules lint generate generated race purego cross avx512 plugin words install-check pin fuzz bench
 
 test:
@@ -16,12 +19,14 @@ test:
 test-modules:
 	cd bench && go test ./...
 	cd pebblefilter && go test ./...
+	$(call in-beam,go test ./...)
 
 lint:
 	@test -z "$$(gofmt -l .)" || { gofmt -d .; exit 1; }
 	go vet $(WORKSPACE) && go run $(STATICCHECK) $(WORKSPACE)
 	go mod tidy -diff && .ci/as-published go mod tidy -C cmd/pleat -diff
 	$(call each,go vet ./... && go run $(STATICCHECK) ./... && go mod tidy -diff)
+	$(call in-beam,go vet ./... && go run $(STATICCHECK) ./...)
 	go vet -tags purego ./... && go run $(STATICCHECK) -tags purego ./...
 	GOARCH=arm64 go vet ./...
 
@@ -79,7 +84,7 @@ words:
 install-check:
 	.ci/install-check
 
-# Makes cmd/pleat and pebblefilter require the library's newest commit on main. Commit the result.
+# Makes cmd/pleat, pebblefilter and pleatbeam require the library's newest commit on main. Commit the result.
 pin:
 	.ci/pin
 

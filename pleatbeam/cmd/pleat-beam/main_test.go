@@ -1,0 +1,177 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/prism"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/universal/extworker"
+
+	"github.com/pleatfilter/ribbon/pleat"
+)
+
+const roleVariable = "PLEAT_BEAM_TEST_ROLE"
+
+// TestMain lets the test binary be the command, a runner or a pool of workers.
+// A server prints its address, and ends when its standard input does.
+func TestMain(m *testing.M) {
+	ctx := context.Background()
+	switch os.Getenv(roleVariable) {
+	case "":
+		m.Run()
+		return
+	case "command":
+		main()
+		return
+	case "runner":
+		free := must(net.Listen("tcp", "localhost:0")) // Prism does not say which port it would pick
+		port := free.Addr().(*net.TCPAddr).Port
+		free.Close()
+		must(prism.CreateJobServer(ctx, prism.Options{Port: port}))
+		fmt.Printf("localhost:%d\n", port)
+	case "workers":
+		beam.Init()
+		fmt.Println(must(extworker.StartLoopback(ctx, 0)).EnvironmentConfig(ctx))
+	}
+	io.Copy(io.Discard, os.Stdin)
+}
+
+func must[T any](result T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return result
+}
+
+func process(t *testing.T, role string, args ...string) *exec.Cmd {
+	cmd := exec.Command(must(os.Executable()), args...)
+	cmd.Env = append(os.Environ(), roleVariable+"="+role, "TMPDIR="+t.TempDir())
+	return cmd
+}
+
+// serve starts a server in another process, and gives its address.
+func serve(t *testing.T, role string) string {
+	cmd := process(t, role)
+	in, out := must(cmd.StdinPipe()), must(cmd.StdoutPipe())
+	must(0, cmd.Start())
+	t.Cleanup(func() {
+		in.Close()
+		cmd.Wait()
+	})
+	return strings.TrimSpace(must(bufio.NewReader(out).ReadString('\n')))
+}
+
+func pleatBeam(t *testing.T, args ...string) (string, error) {
+	out, err := process(t, "command", args...).CombinedOutput()
+	return string(out), err
+}
+
+// inDirWith moves the test to a new directory of some files.
+func inDirWith(t *testing.T, contents map[string]string) {
+	t.Chdir(t.TempDir())
+	for name, text := range contents {
+		must(0, os.WriteFile(name, []byte(text), 0o600))
+	}
+}
+
+// checkOutputIs checks out.pleat, and that no part of it is left.
+func checkOutputIs(t *testing.T, want []byte) {
+	t.Helper()
+	if got, err := os.ReadFile("out.pleat"); err != nil || !bytes.Equal(got, want) {
+		t.Errorf("out.pleat has %d bytes and %v, and not the %d expected", len(got), err, len(want))
+	}
+	if left := must(filepath.Glob("out.pleat?*")); len(left) > 0 {
+		t.Errorf("%v are left", left)
+	}
+}
+
+func fitted(opts pleat.Options, keys ...string) []byte {
+	opts.Family = pleat.Fitted
+	b := pleat.NewBuilder(opts)
+	for _, key := range keys {
+		b.Add(must(opts.KeyKind.Key(key)))
+	}
+	return must(must(b.Build(context.Background())).MarshalBinary())
+}
+
+func TestFilesAsUsersSaveThem(t *testing.T) {
+	inDirWith(t, map[string]string{
+		"a.txt": "\ufeffant\r\n\r\nbee\r\n", "b.txt": "bee\n\nmoth", "empty.txt": "",
+		"wide.keys": "\xff\xfea\x00n\x00t\x00\r\x00\n\x00\xe9\x00",
+	})
+	out, err := pleatBeam(t, "--input", "*.txt", "--input", "wide.keys", "--output", "out.pleat")
+	want := fitted(pleat.Options{KeyKind: pleat.Text}, "ant", "bee", "moth", "é")
+	if summary := fmt.Sprintf("out.pleat: 4 keys, 2 repeats, %d bytes; 96 bytes shuffled\n", len(want)); err != nil || out != summary {
+		t.Errorf("got %v and %q, want only %q", err, out, summary)
+	}
+	checkOutputIs(t, want)
+}
+
+func TestKindsOfKey(t *testing.T) {
+	for kind, keys := range map[pleat.KeyKind][]string{pleat.Integers: {"1", " 22"}, pleat.Hex: {"c0ffee", "AB"}, pleat.Lowercase: {"Ant", "BEE "}} {
+		inDirWith(t, map[string]string{"keys": strings.Join(keys, "\n")})
+		if out, err := pleatBeam(t, "--input=keys", "--output=out.pleat", "--keys", kind.String(), "--rate=0.1%", "--seed=9", "--parts=2"); err != nil {
+			t.Fatal(out)
+		}
+		checkOutputIs(t, fitted(pleat.Options{KeyKind: kind, FalsePositiveRate: 0.001, Seed: 9}, keys...))
+	}
+}
+
+func TestRunnerAndWorkersInOtherProcesses(t *testing.T) {
+	keys := make([]string, 50_000)
+	for i := range keys {
+		keys[i] = fmt.Sprint("key-", i)
+	}
+	inDirWith(t, map[string]string{"a.txt": strings.Join(keys, "\n"), "b.txt": keys[7], "unused": ""})
+	out, err := pleatBeam(t, "--input=*.txt", "--output=out.pleat", "--runner=universal", "--endpoint", serve(t, "runner"),
+		"--environment_type=external", "--environment_config", serve(t, "workers"), "--worker_binary=unused")
+	if err != nil || !strings.Contains(out, "50000 keys, 1 repeats") {
+		t.Errorf("got %v and %s", err, out)
+	}
+	checkOutputIs(t, fitted(pleat.Options{KeyKind: pleat.Text}, keys...))
+}
+
+func TestFailuresLeaveTheOldOutput(t *testing.T) {
+	old := fitted(pleat.Options{KeyKind: pleat.Text}, "old")
+	inDirWith(t, map[string]string{"out.pleat": string(old), "good": "1\n", "bad": "1\n\ntwo\n", "blank": "\n", "small.gz": "1"})
+	for args, want := range map[string]string{
+		"--input good --input bad --keys integers": `pleat-beam: bad:3: "two" is not a`,
+		"--input blank":                    "pleat-beam: there are no keys, so out.pleat is left as it is",
+		"--input good --input *.none":      "pleat-beam: --input *.none matches no file",
+		"--input [":                        "pleat-beam: --input [: syntax error",
+		"--input ./*":                      "pleat-beam: out.pleat is both an input and the output",
+		"--input .":                        "pleat-beam: . is a directory",
+		"--input small.gz":                 "pleat-beam: small.gz is compressed",
+		"--input good bad":                 `pleat-beam: "bad" is no flag`,
+		"--input good --output no/such":    "pleat-beam: open no/such",
+		"--input good --output nowhere://": `pleat-beam: file system scheme "nowhere" not registered`,
+		"--input good --parts 3":           "pleat-beam: --parts",
+		"--input good --async":             "pleat-beam: --async needs",
+		"--input good --rate 2":            `invalid value "2" for flag -rate: want a rate`,
+		"--input good --keys words":        `invalid value "words" for flag -keys: want one of`,
+		"":                                 "pleat-beam: --input and --output are required",
+	} {
+		if out, err := pleatBeam(t, strings.Fields("--output out.pleat "+args)...); err == nil || !strings.HasPrefix(out, want) {
+			t.Errorf("%s gives %v and %q, want %q", args, err, out, want)
+		}
+		checkOutputIs(t, old)
+	}
+}
+
+func TestPartsFollowTheInputsSize(t *testing.T) {
+	for size, want := range map[int64]int{0: 256, 255 << 30: 256, 300 << 30: 512, 2_500_000_000_000: 4096, 1 << 50: pleat.MaxParts} {
+		if got := partsFor([]inputFile{{Size: size / 2}, {Size: size / 2}}); got != want {
+			t.Errorf("%d bytes have %d parts, not %d", size, got, want)
+		}
+	}
+}

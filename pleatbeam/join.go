@@ -1,0 +1,111 @@
+package pleatbeam
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/io/filesystem"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/log"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+
+	"github.com/pleatfilter/ribbon/pleat"
+	"github.com/pleatfilter/ribbon/pleatbeam/internal/files"
+)
+
+func init() {
+	register.DoFn3x2[context.Context, pleat.Tally, func(*int) bool, string, error](&joinFn{})
+	register.DoFn3x2[context.Context, pleat.Tally, string, string, error](&removePartsFn{})
+	register.Iter1[int]()
+}
+
+func (j *job) partPaths(plan *pleat.Plan) []string {
+	paths := make([]string, plan.Parts())
+	for number := range paths {
+		paths[number] = j.partPath(number)
+	}
+	return paths
+}
+
+// joinFn is the one serial step of a build.
+type joinFn struct{ Job job }
+
+func (f *joinFn) ProcessElement(ctx context.Context, total pleat.Tally, built func(*int) bool) (string, error) {
+	path := f.Job.Path
+	plan, err := f.Job.countedPlan(total)
+	if err != nil {
+		return "", err
+	}
+	if total.Keys == 0 && mayHoldKeys(ctx, path) {
+		return "", fmt.Errorf("there are no keys, so %s is left as it is; remove it first to make an empty one", path)
+	}
+	if err := f.buildEmptyParts(ctx, plan, built); err != nil {
+		return "", err
+	}
+	var summary pleat.Summary
+	err = files.With(ctx, f.Job.resources().PartPrefix, func(system filesystem.Interface) error {
+		open := func(part string) (io.ReadCloser, error) { return system.OpenRead(ctx, part) }
+		return files.Replace(ctx, path, func(w io.Writer) (err error) {
+			summary, err = plan.Join(ctx, w, f.Job.partPaths(plan), open)
+			return err
+		})
+	})
+	if err != nil {
+		return "", err
+	}
+	keysCounter.Inc(ctx, summary.Keys)
+	repeatsCounter.Inc(ctx, total.Keys-total.Distinct)
+	bytesCounter.Inc(ctx, summary.Size)
+	return path, nil
+}
+
+// buildEmptyParts builds the parts for which the shuffle had no group. If they should have had keys, the join finds too few.
+func (f *joinFn) buildEmptyParts(ctx context.Context, plan *pleat.Plan, built func(*int) bool) error {
+	exists := make([]bool, plan.Parts())
+	for number := 0; built(&number); {
+		exists[number] = true
+	}
+	for number := range exists {
+		if !exists[number] {
+			if err := f.Job.buildPart(ctx, plan, number, func(*[]byte) bool { return false }); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// mayHoldKeys reports whether there is a file that is anything other than empty, the empty filter or an empty map.
+func mayHoldKeys(ctx context.Context, path string) bool {
+	const largestEmpty = 16 << 20 // which leaves room for a map's labels
+	var data []byte
+	err := files.Read(ctx, path, func(r io.Reader) (err error) {
+		data, err = io.ReadAll(io.LimitReader(r, largestEmpty))
+		return err
+	})
+	if err != nil || len(data) == 0 {
+		return false
+	}
+	if filter, err := pleat.View(data); err == nil {
+		return filter.FalsePositiveRate() > 0 // some old files do not record their keys
+	}
+	m, err := pleat.ViewMap(data)
+	return err != nil || m.Len() > 0
+}
+
+// removePartsFn runs once the output is written, and passes on its path. A part that stays is no reason to fail the job.
+type removePartsFn struct{ Job job }
+
+func (f *removePartsFn) ProcessElement(ctx context.Context, total pleat.Tally, written string) (string, error) {
+	plan, err := f.Job.countedPlan(total)
+	if err != nil {
+		return "", err
+	}
+	err = files.With(ctx, f.Job.resources().PartPrefix, func(system filesystem.Interface) error {
+		return files.Remove(ctx, system, f.Job.partPaths(plan)...)
+	})
+	if err != nil {
+		log.Warnf(ctx, "pleatbeam: the parts of %s could not all be removed: %v", written, err)
+	}
+	return written, nil
+}

@@ -1,0 +1,150 @@
+package pleatbeam
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"sync"
+	"weak"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/graph/window"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/graph/window/trigger"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/typex"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/io/filesystem"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+
+	"github.com/pleatfilter/ribbon/pleat"
+	"github.com/pleatfilter/ribbon/pleatbeam/internal/files"
+)
+
+func init() {
+	register.DoFn3x1[beam.EventTime, beam.T, emitKey, error](&keepKeysFn{})
+	register.DoFn4x1[beam.EventTime, beam.X, beam.Y, emitPair, error](&keepPairsFn{})
+	register.Emitter2[beam.EventTime, beam.T]()
+	register.Emitter3[beam.EventTime, beam.X, beam.Y]()
+}
+
+// Keep gives the elements of a collection that may be in the filter saved at path, with their timestamps and windows.
+// The elements are integers, strings or bytes, or KV pairs with such keys. The file must exist when the pipeline starts.
+//
+// Each worker loads the filter once, and all its threads share it. They ask it in batches if the collection is in the
+// global window with the default trigger. Otherwise they ask for each element as it comes, since Beam's Go SDK
+// can emit an element into its own window only then.
+func Keep(s beam.Scope, path string, col beam.PCollection) beam.PCollection {
+	s = s.Scope("pleatbeam.Keep")
+	filesystem.ValidateScheme(path)
+	k := keeper{Path: path, ID: rand.Text(), BatchLen: 1}
+	windows := col.WindowingStrategy()
+	if _, ok := windows.Trigger.(*trigger.DefaultTrigger); ok && windows.Fn.Kind == window.GlobalWindows {
+		k.BatchLen = 1024
+	}
+	if t := col.Type(); typex.IsKV(t) {
+		k.Hashed = isHashed("Keep", t.Components()[0])
+		return beam.ParDo(s, &keepPairsFn{k}, col)
+	}
+	k.Hashed = isHashed("Keep", col.Type())
+	return beam.ParDo(s, &keepKeysFn{k}, col)
+}
+
+// loaded has this process's filters, by the ID of their transform, so that a later job reads the file
+// again. The pointers are weak because Beam does not promise to tear a function down.
+var loaded = struct {
+	sync.Mutex
+	filters map[string]weak.Pointer[pleat.Filter]
+}{filters: map[string]weak.Pointer[pleat.Filter]{}}
+
+func load(ctx context.Context, id, path string) (*pleat.Filter, error) {
+	loaded.Lock()
+	defer loaded.Unlock()
+	if filter := loaded.filters[id].Value(); filter != nil {
+		return filter, nil
+	}
+	filter := new(pleat.Filter)
+	err := files.Read(ctx, path, func(r io.Reader) error {
+		_, err := filter.ReadFrom(r)
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("loading %s: %w", path, err)
+	}
+	loaded.filters[id] = weak.Make(filter)
+	return filter, nil
+}
+
+// A keeper holds elements back until it has a batch of them to ask for.
+type keeper struct {
+	Path, ID string
+	Hashed   bool // the keys are strings or bytes
+	BatchLen int
+
+	filter   *pleat.Filter
+	held     []element
+	keys     []uint64
+	selected []uint32
+}
+
+type element struct {
+	time       beam.EventTime
+	key, value any
+}
+
+func (k *keeper) Setup(ctx context.Context) (err error) {
+	if k.filter, err = load(ctx, k.ID, k.Path); err == nil && k.Hashed && k.filter.KeyKind() == pleat.Integers {
+		err = fmt.Errorf("%s is a filter of integers, and the keys are strings or bytes", k.Path)
+	}
+	return err
+}
+
+func (k *keeper) add(e element, emit func(element)) error {
+	key, err := keyOf(k.filter.KeyKind(), e.key)
+	if err != nil {
+		return err
+	}
+	if k.held, k.keys = append(k.held, e), append(k.keys, key); len(k.keys) == k.BatchLen {
+		k.flush(emit)
+	}
+	return nil
+}
+
+func (k *keeper) flush(emit func(element)) {
+	k.selected = k.filter.Select(k.selected[:0], k.keys)
+	for _, i := range k.selected {
+		emit(k.held[i])
+	}
+	k.drop()
+}
+
+func (k *keeper) drop() {
+	clear(k.held)
+	k.held, k.keys = k.held[:0], k.keys[:0]
+}
+
+type (
+	keepKeysFn struct{ keeper }
+	emitKey    = func(beam.EventTime, beam.T)
+)
+
+func (f *keepKeysFn) StartBundle(emitKey) { f.drop() } // what a failed bundle left
+
+func (f *keepKeysFn) ProcessElement(time beam.EventTime, key beam.T, emit emitKey) error {
+	return f.add(element{time: time, key: key}, func(e element) { emit(e.time, e.key) })
+}
+
+func (f *keepKeysFn) FinishBundle(emit emitKey) { f.flush(func(e element) { emit(e.time, e.key) }) }
+
+type (
+	keepPairsFn struct{ keeper }
+	emitPair    = func(beam.EventTime, beam.X, beam.Y)
+)
+
+func (f *keepPairsFn) StartBundle(emitPair) { f.drop() }
+
+func (f *keepPairsFn) ProcessElement(time beam.EventTime, key beam.X, value beam.Y, emit emitPair) error {
+	return f.add(element{time, key, value}, func(e element) { emit(e.time, e.key, e.value) })
+}
+
+func (f *keepPairsFn) FinishBundle(emit emitPair) {
+	f.flush(func(e element) { emit(e.time, e.key, e.value) })
+}

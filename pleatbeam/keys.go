@@ -1,0 +1,50 @@
+package pleatbeam
+
+import (
+	"fmt"
+	"reflect"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"github.com/pleatfilter/ribbon/pleat"
+)
+
+var batchType = reflect.TypeFor[[]uint64]()
+
+func isInteger(t beam.FullType) bool {
+	zero := reflect.Zero(t.Type())
+	return zero.CanInt() || zero.CanUint()
+}
+
+// isHashed reports whether keys of a type are strings or bytes. It panics unless they are those or integers.
+func isHashed(transform string, t beam.FullType) bool {
+	switch {
+	case isInteger(t):
+		return false
+	case t.Type().Kind() == reflect.String, t.Type() == reflect.TypeFor[[]byte]():
+		return true
+	}
+	panic(fmt.Sprintf("pleatbeam.%s: the keys are %v, and not integers, strings or bytes", transform, t))
+}
+
+// keyOf gives the key of an integer, a string or bytes, as a pleat filter of the kind does.
+func keyOf(kind pleat.KeyKind, element any) (uint64, error) {
+	if kind != pleat.Lowercase {
+		kind = pleat.Text // a digest is given as its bytes, and not in hexadecimal
+	}
+	switch v := reflect.ValueOf(element); {
+	case v.CanInt(), v.CanUint():
+		return integerOf(v), nil
+	case v.Kind() == reflect.String:
+		return kind.Key(v.String())
+	default:
+		return kind.KeyBytes(v.Bytes())
+	}
+}
+
+func integerOf(v reflect.Value) uint64 {
+	if v.CanInt() {
+		return uint64(v.Int())
+	}
+	return v.Uint()
+}

@@ -1,0 +1,107 @@
+package pleatbeam
+
+import (
+	"cmp"
+	"crypto/rand"
+	"fmt"
+
+	"github.com/pleatfilter/ribbon/pleat"
+)
+
+// Options shape a filter, as the fields of [pleat.Options] do. The zero Options is a good choice.
+type Options struct {
+	FalsePositiveRate float64
+	MaxBytes          int
+	Seed              uint64
+	KeyKind           pleat.KeyKind
+	Resources
+}
+
+// MapOptions shape a map, as the fields of [pleat.MapOptions] do.
+type MapOptions struct {
+	ValueBits int
+	CheckBits int
+	Labels    []string
+	Seed      uint64
+	KeyKind   pleat.KeyKind
+	Resources
+}
+
+// DefaultParts suits sets of up to some ten billion keys.
+const DefaultParts = 256
+
+// Resources say how a build is spread. They never change the file's bytes.
+type Resources struct {
+	// Parts is how many groups the keys are shuffled into, and so the most threads that can build at once:
+	// a power of two up to [pleat.MaxParts], or 0 for [DefaultParts]. A set with
+	// fewer than 131,072 distinct keys for each part may be shuffled a second time.
+	Parts int
+	// MaxMemory bounds the bytes that a thread takes to count or build a part; 0 means 256 MiB.
+	// Keys that do not fit go to a file in TempDir, on the worker's own disk.
+	MaxMemory int64
+	TempDir   string
+	// PartPrefix begins the paths at which built parts wait to be joined. It must be this job's alone, and
+	// is by default [NewPartPrefix] of the output. A job that fails after it has counted its keys may leave them behind.
+	PartPrefix string
+}
+
+// NewPartPrefix gives a prefix for files beside an output, which no other job has.
+func NewPartPrefix(output string) string { return output + "." + rand.Text()[:12] + ".part-" }
+
+// A job is what every step of a build knows. Beam sends it to the workers as JSON.
+type job struct {
+	Path   string
+	IsMap  bool
+	Filter Options
+	Map    MapOptions
+}
+
+func (j *job) resources() *Resources {
+	if j.IsMap {
+		return &j.Map.Resources
+	}
+	return &j.Filter.Resources
+}
+
+func (j *job) keyKind() *pleat.KeyKind {
+	if j.IsMap {
+		return &j.Map.KeyKind
+	}
+	return &j.Filter.KeyKind
+}
+
+// settle fills in the defaults, given whether the keys are strings or bytes, and checks the result.
+func (j *job) settle(hashed bool) error {
+	r, kind := j.resources(), j.keyKind()
+	r.Parts, r.MaxMemory = cmp.Or(r.Parts, DefaultParts), cmp.Or(r.MaxMemory, 256<<20)
+	r.PartPrefix = cmp.Or(r.PartPrefix, NewPartPrefix(j.Path))
+	if hashed {
+		if *kind = cmp.Or(*kind, pleat.Text); *kind == pleat.Integers {
+			return fmt.Errorf("%w: KeyKind is Integers, but the keys are strings or bytes", pleat.ErrOption)
+		}
+	}
+	_, err := j.plan()
+	return err
+}
+
+func (j *job) plan() (*pleat.Plan, error) {
+	if o := j.Map; j.IsMap {
+		return pleat.NewMapPlan(pleat.MapOptions{
+			ValueBits: o.ValueBits, CheckBits: o.CheckBits, Labels: o.Labels,
+			Seed: o.Seed, KeyKind: o.KeyKind, MaxMemory: o.MaxMemory, TempDir: o.TempDir,
+		}, o.Parts)
+	}
+	o := j.Filter
+	return pleat.NewPlan(pleat.Options{
+		FalsePositiveRate: o.FalsePositiveRate, MaxBytes: o.MaxBytes,
+		Seed: o.Seed, KeyKind: o.KeyKind, MaxMemory: o.MaxMemory, TempDir: o.TempDir,
+	}, o.Parts)
+}
+
+func (j *job) countedPlan(total pleat.Tally) (*pleat.Plan, error) {
+	plan, err := j.plan()
+	if err != nil {
+		return nil, err
+	}
+	return plan.Counted(total)
+}

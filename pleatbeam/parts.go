@@ -1,0 +1,128 @@
+package pleatbeam
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"reflect"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+
+	"github.com/pleatfilter/ribbon/pleat"
+	"github.com/pleatfilter/ribbon/pleatbeam/internal/files"
+)
+
+func init() {
+	beam.RegisterType(reflect.TypeFor[pleat.Tally]())
+	register.DoFn3x2[context.Context, int, nextRun, pleat.Tally, error](&countFn{})
+	register.Function2x1(addTallies)
+	register.DoFn6x1[context.Context, int, nextRun, pleat.Tally, func(int), emitRun, error](&buildOrMergeFn{})
+	register.DoFn4x2[context.Context, int, nextRun, pleat.Tally, int, error](&buildFn{})
+	register.Iter1[pleat.Tally]()
+	register.Emitter1[int]()
+}
+
+// withPart does some work on a builder that has the keys of a part's runs.
+func (j *job) withPart(plan *pleat.Plan, number int, runs nextRun, work func(*pleat.PartBuilder) error) error {
+	part, err := plan.NewPart(number)
+	if err != nil {
+		return err
+	}
+	defer part.Reset()
+	if err := j.unpack(runs, part.AddBatch); err != nil {
+		return err
+	}
+	return work(part)
+}
+
+type countFn struct{ Job job }
+
+func (f *countFn) ProcessElement(ctx context.Context, group int, runs nextRun) (tally pleat.Tally, err error) {
+	plan, err := f.Job.plan()
+	if err != nil {
+		return tally, err
+	}
+	err = f.Job.withPart(plan, group, runs, func(part *pleat.PartBuilder) (err error) {
+		tally, err = part.Count(ctx)
+		return err
+	})
+	return tally, err
+}
+
+func addTallies(_ []byte, next func(*pleat.Tally) bool) (total pleat.Tally) {
+	for tally := (pleat.Tally{}); next(&tally); {
+		total = total.Add(tally)
+	}
+	return total
+}
+
+func (j *job) partPath(number int) string {
+	return fmt.Sprintf("%s%05d", j.resources().PartPrefix, number)
+}
+
+// buildPart saves a part. Doing that again replaces the file with the same bytes.
+func (j *job) buildPart(ctx context.Context, plan *pleat.Plan, number int, runs nextRun) error {
+	return j.withPart(plan, number, runs, func(part *pleat.PartBuilder) error {
+		return files.WriteThenRename(ctx, j.partPath(number), func(w io.Writer) error { return part.BuildTo(ctx, w) })
+	})
+}
+
+// buildFn builds a part that was merged from several groups, and gives its number.
+type buildFn struct{ Job job }
+
+func (f *buildFn) ProcessElement(ctx context.Context, number int, runs nextRun, total pleat.Tally) (int, error) {
+	plan, err := f.Job.countedPlan(total)
+	if err != nil {
+		return 0, err
+	}
+	return number, f.Job.buildPart(ctx, plan, number, runs)
+}
+
+// buildOrMergeFn builds a group that is a whole part, and otherwise sends its keys on to their part.
+type buildOrMergeFn struct{ Job job }
+
+func (f *buildOrMergeFn) ProcessElement(ctx context.Context, group int, runs nextRun, total pleat.Tally, emitBuilt func(int), emit emitRun) error {
+	plan, err := f.Job.countedPlan(total)
+	if err != nil {
+		return err
+	}
+	groups := f.Job.resources().Parts
+	if plan.Parts() == groups {
+		err := f.Job.buildPart(ctx, plan, group, runs)
+		if err == nil {
+			emitBuilt(group)
+		}
+		return err
+	}
+
+	part := group * plan.Parts() / groups
+	if total.Keys > 2*total.Distinct {
+		return f.sendDistinct(ctx, plan, runs, emit)
+	}
+	for run := []byte(nil); runs(&run); {
+		send(ctx, part, run, emit)
+	}
+	return nil
+}
+
+// sendDistinct drops repeats, so that a small set that is given very many times does not all land on one worker.
+// A group that is merged has some hundred thousand distinct keys at most, unless they were made to crowd it.
+func (f *buildOrMergeFn) sendDistinct(ctx context.Context, plan *pleat.Plan, runs nextRun, emit emitRun) error {
+	p, seen := packer{Job: f.Job}, map[uint64]struct{}{}
+	p.begin(plan)
+	defer p.FinishBundle(ctx, emit)
+	return f.Job.unpack(runs, func(keys []uint64, values []uint32) error {
+		for i, key := range keys {
+			if _, repeat := seen[key]; repeat {
+				continue
+			}
+			var value uint32
+			if seen[key] = struct{}{}; f.Job.IsMap {
+				value = values[i] // the count has refused any key with two
+			}
+			p.add(ctx, key, value, emit)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,81 @@
+package pleatbeam
+
+import (
+	"fmt"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/graph/window"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/typex"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/io/filesystem"
+)
+
+// Namespace is that of the counters which a build reports:
+//
+//	keys            distinct keys in the file
+//	repeats         keys that were given beyond those
+//	bytes           the size of the file
+//	shuffled_bytes  packed keys and values that went into a shuffle
+const Namespace = "pleat"
+
+var (
+	keysCounter     = beam.NewCounter(Namespace, "keys")
+	repeatsCounter  = beam.NewCounter(Namespace, "repeats")
+	bytesCounter    = beam.NewCounter(Namespace, "bytes")
+	shuffledCounter = beam.NewCounter(Namespace, "shuffled_bytes")
+)
+
+// Write builds the Fitted filter of a bounded collection, whatever its windows, and saves it at path. The file is
+// the one that pleat.Build gives for the same keys and options. The elements are integers, strings or
+// bytes, or each is a []uint64 of many keys or hashes, which spares Beam's cost for each element.
+//
+// An old file is replaced only by a complete one. With no keys at all, which is more often a failed export than a wish
+// to empty a filter, the job fails unless the old file is absent or empty. The result has one element, path, once that is written.
+func Write(s beam.Scope, path string, keys beam.PCollection, opts Options) beam.PCollection {
+	s = s.Scope("pleatbeam.Write")
+	j := job{Path: path, Filter: opts}
+	mustSettle("Write", &j, keys.Type().Type() != batchType && isHashed("Write", keys.Type()))
+	return build(s, j, beam.ParDo(s, &packKeysFn{packer{Job: j}}, inOneWindow(s, keys)))
+}
+
+// WriteMap is [Write] for a map, from a collection of KV<K, V>. K is an integer, a string or bytes,
+// and V is an integer. A key with two values, or a value that does not fit in ValueBits, fails the job.
+func WriteMap(s beam.Scope, path string, pairs beam.PCollection, opts MapOptions) beam.PCollection {
+	s = s.Scope("pleatbeam.WriteMap")
+	t := pairs.Type()
+	if !typex.IsKV(t) || !isInteger(t.Components()[1]) {
+		panic(fmt.Sprintf("pleatbeam.WriteMap: the elements are %v, and not KV pairs with integer values", t))
+	}
+	j := job{Path: path, IsMap: true, Map: opts}
+	mustSettle("WriteMap", &j, isHashed("WriteMap", t.Components()[0]))
+	return build(s, j, beam.ParDo(s, &packPairsFn{packer{Job: j}}, inOneWindow(s, pairs)))
+}
+
+func mustSettle(transform string, j *job, hashed bool) {
+	filesystem.ValidateScheme(j.Path)
+	if err := j.settle(hashed); err != nil {
+		panic(fmt.Errorf("pleatbeam.%s: %w", transform, err))
+	}
+	filesystem.ValidateScheme(j.resources().PartPrefix)
+}
+
+func inOneWindow(s beam.Scope, col beam.PCollection) beam.PCollection {
+	return beam.WindowInto(s, window.NewGlobalWindows(), col)
+}
+
+// build shuffles runs of keys into groups, and reads those twice: to count, and then to build.
+func build(s beam.Scope, j job, runs beam.PCollection) beam.PCollection {
+	groups := beam.GroupByKey(s, runs)
+
+	tallies := beam.ParDo(s, &countFn{j}, groups)
+	total := beam.ParDo(s, addTallies, beam.Impulse(s), beam.SideInput{Input: tallies})
+	withTotal := beam.SideInput{Input: total}
+
+	// Each group is a part, unless the set is too small for so many. Then the groups are merged by a second shuffle.
+	parts, toMerge := beam.ParDo2(s, &buildOrMergeFn{j}, groups, withTotal)
+	mergedParts := beam.ParDo(s, &buildFn{j}, beam.GroupByKey(s, toMerge), withTotal)
+	built := beam.SideInput{Input: beam.Flatten(s, parts, mergedParts)}
+
+	// The runner commits a join before it starts the next stage, so a join that is retried still has its parts.
+	written := beam.ParDo(s, &joinFn{j}, total, built)
+	return beam.ParDo(s, &removePartsFn{j}, total, beam.SideInput{Input: written})
+}

@@ -1,0 +1,284 @@
+package pleatbeam
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/graph/window"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/io/filesystem/memfs"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/prism"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/testing/passert"
+
+	"github.com/pleatfilter/ribbon/pleat"
+	"github.com/pleatfilter/ribbon/pleatbeam/internal/files"
+)
+
+func TestMain(m *testing.M) {
+	register.Function2x0(batchesBelow)
+	register.Function1x2(withLength)
+	register.Function1x2(withNumber)
+	register.Function1x2(atLength)
+	register.Function3x1(describe)
+	beam.Init()
+	slog.SetDefault(slog.New(slog.DiscardHandler))
+	m.Run()
+}
+
+// run runs a pipeline on Prism, and gives the sums of our counters.
+func run(t *testing.T, construct func(beam.Scope)) (map[string]int64, error) {
+	t.Setenv("TMPDIR", t.TempDir()) // Beam leaves a file there
+	p, s := beam.NewPipelineWithRoot()
+	construct(s)
+	result, err := prism.Execute(context.Background(), p)
+	if err != nil {
+		return nil, err
+	}
+	counts := map[string]int64{}
+	for _, counter := range result.Metrics().AllMetrics().Counters() {
+		if counter.Namespace() == Namespace {
+			counts[counter.Name()] += counter.Result()
+		}
+	}
+	return counts, nil
+}
+
+func must[T any](result T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return result
+}
+
+func saved(r interface{ MarshalBinary() ([]byte, error) }, err error) []byte {
+	return must(must(r, err).MarshalBinary())
+}
+
+// checkOnlyFile checks a file's contents, and that nothing is left beside it.
+func checkOnlyFile(t *testing.T, path string, want []byte) {
+	t.Helper()
+	if got, err := os.ReadFile(path); err != nil || !bytes.Equal(got, want) {
+		t.Errorf("%s has %d bytes and %v, and not the %d expected", path, len(got), err, len(want))
+	}
+	if all := must(os.ReadDir(filepath.Dir(path))); len(all) != 1 {
+		t.Errorf("its directory has %v", all)
+	}
+}
+
+func below(n int) []uint64 {
+	keys := make([]uint64, n)
+	for i := range keys {
+		keys[i] = uint64(i)
+	}
+	return keys
+}
+
+func batchesBelow(n int, emit func([]uint64)) {
+	for batch := range slices.Chunk(below(n), 10_000) {
+		emit(batch)
+	}
+}
+
+func withLength(word string) (string, int) { return word, len(word) }
+
+func withNumber(n int) (int, int) { return n / 10, n % 10 }
+
+func TestWriteGivesTheOrdinaryFile(t *testing.T) {
+	fitted, few := pleat.Options{Family: pleat.Fitted}, Resources{Parts: 4}
+	cases := map[string]struct {
+		write func(s beam.Scope, path string) beam.PCollection
+		want  []byte
+	}{
+		"signed integers": {
+			func(s beam.Scope, path string) beam.PCollection {
+				return Write(s, path, beam.Create(s, int8(-1), int8(7), int8(7)), Options{})
+			},
+			saved(pleat.Build([]uint64{1<<64 - 1, 7}, fitted)),
+		},
+		"strings in windows": {
+			func(s beam.Scope, path string) beam.PCollection {
+				words := beam.WindowInto(s, window.NewFixedWindows(time.Second), beam.ParDo(s, atLength, beam.Create(s, "ant", "moth", "")))
+				return Write(s, path, words, Options{FalsePositiveRate: 0.003, Seed: 1<<64 - 1, Resources: few})
+			},
+			saved(pleat.BuildStrings([]string{"ant", "moth", ""}, pleat.Options{Family: pleat.Fitted, FalsePositiveRate: 0.003, Seed: 1<<64 - 1})),
+		},
+		"bytes in any case": {
+			func(s beam.Scope, path string) beam.PCollection {
+				return Write(s, path, beam.Create(s, []byte("Ant"), []byte("ANT")), Options{MaxBytes: 200, KeyKind: pleat.Lowercase, Resources: few})
+			},
+			saved(pleat.BuildStrings([]string{"ant"}, pleat.Options{Family: pleat.Fitted, MaxBytes: 200, KeyKind: pleat.Lowercase})),
+		},
+		"no keys": {
+			func(s beam.Scope, path string) beam.PCollection {
+				return Write(s, path, beam.CreateList(s, []uint64{}), Options{Resources: few})
+			},
+			saved(pleat.Build(nil, fitted)),
+		},
+		"a map with many repeats": {
+			func(s beam.Scope, path string) beam.PCollection {
+				pairs := beam.ParDo(s, withLength, beam.Create(s, "a", "be", "a", "a", "be"))
+				return WriteMap(s, path, pairs, MapOptions{ValueBits: 2, CheckBits: 8, Labels: []string{"0", "1", "2"}, Resources: few})
+			},
+			saved(pleat.BuildMapStrings([]string{"a", "be"}, []uint32{1, 2}, pleat.MapOptions{ValueBits: 2, CheckBits: 8, Labels: []string{"0", "1", "2"}})),
+		},
+		"a map in one part": {
+			func(s beam.Scope, path string) beam.PCollection {
+				return WriteMap(s, path, beam.ParDo(s, withNumber, beam.Create(s, 19, 25)), MapOptions{ValueBits: 32, Resources: Resources{Parts: 1}})
+			},
+			saved(pleat.BuildMap([]uint64{1, 2}, []uint32{9, 5}, pleat.MapOptions{ValueBits: 32})),
+		},
+	}
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			path := filepath.Join(t.TempDir(), "out.pleat")
+			must(run(t, func(s beam.Scope) { passert.Equals(s, c.write(s, path), path) }))
+			checkOnlyFile(t, path, c.want)
+		})
+	}
+}
+
+func TestWriteInManyParts(t *testing.T) {
+	const distinct, repeats = 4_200_000, 30_000 // 32 parts at most
+	want := saved(pleat.Build(below(distinct), pleat.Options{Family: pleat.Fitted, FalsePositiveRate: 0.01}))
+	for parts, shuffles := range map[int]int64{32: 1, 64: 2} {
+		path := filepath.Join(t.TempDir(), "out.pleat")
+		counts := must(run(t, func(s beam.Scope) {
+			keys := beam.Flatten(s, beam.ParDo(s, batchesBelow, beam.Create(s, distinct)), beam.ParDo(s, batchesBelow, beam.Create(s, repeats)))
+			Write(s, path, keys, Options{FalsePositiveRate: 0.01, Resources: Resources{Parts: parts}})
+		}))
+		checkOnlyFile(t, path, want)
+		expected := map[string]int64{"keys": distinct, "repeats": repeats, "bytes": int64(len(want)), "shuffled_bytes": shuffles * 8 * (distinct + repeats)}
+		if fmt.Sprint(counts) != fmt.Sprint(expected) {
+			t.Errorf("%d parts count %v, not %v", parts, counts, expected)
+		}
+	}
+}
+
+func TestRepeatsAreShuffledOnlyOnce(t *testing.T) {
+	const path = "memfs://repeats/out.pleat"
+	counts := must(run(t, func(s beam.Scope) {
+		Write(s, path, beam.ParDo(s, batchesBelow, beam.Create(s, 1000, 1000, 1000, 1000)), Options{Resources: Resources{Parts: 4}})
+	}))
+	ctx, system := context.Background(), memfs.New(context.Background())
+	got := must(io.ReadAll(must(system.OpenRead(ctx, path))))
+	if counts["shuffled_bytes"] != 8*5000 || !bytes.Equal(got, saved(pleat.Build(below(1000), pleat.Options{Family: pleat.Fitted}))) {
+		t.Errorf("got %d bytes and %v", len(got), counts)
+	}
+	if all := must(system.List(ctx, "memfs://repeats/*")); len(all) != 1 {
+		t.Errorf("the file system has %v", all)
+	}
+}
+
+func TestAFailedJobLeavesTheOldFile(t *testing.T) {
+	path, old := filepath.Join(t.TempDir(), "out.pleat"), saved(pleat.Build(below(5), pleat.Options{}))
+	if err := os.WriteFile(path, old, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	few := Resources{Parts: 2, PartPrefix: "memfs://failed/"}
+	writeMap := func(numbers ...int) func(beam.Scope) {
+		return func(s beam.Scope) {
+			WriteMap(s, path, beam.ParDo(s, withNumber, beam.CreateList(s, numbers)), MapOptions{ValueBits: 3, Resources: few})
+		}
+	}
+	for want, construct := range map[string]func(beam.Scope){
+		"key 1 has two values, 2 and 3":              writeMap(12, 13),
+		"key 1 has the value 8, which does not fit":  writeMap(18),
+		"key 0 has the value -1, which does not fit": writeMap(-1),
+		"there are no keys":                          writeMap(),
+		"MaxBytes is 100": func(s beam.Scope) {
+			Write(s, path, beam.ParDo(s, batchesBelow, beam.Create(s, 1000)), Options{MaxBytes: 100, Resources: few})
+		},
+	} {
+		if _, err := run(t, construct); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+		checkOnlyFile(t, path, old)
+	}
+}
+
+func TestAFailedWriteLeavesTheOldFile(t *testing.T) {
+	const path = "memfs://broken/out.pleat"
+	ctx, broken := context.Background(), errors.New("broken")
+	memfs.Write(path, []byte("old"))
+	err := files.Replace(ctx, path, func(w io.Writer) error {
+		must(w.Write(make([]byte, 1<<20)))
+		return broken
+	})
+	system := memfs.New(ctx)
+	if all, size := must(system.List(ctx, "memfs://broken/*")), must(system.Size(ctx, path)); err != broken || len(all) != 1 || size != 3 {
+		t.Errorf("%v left %v, of %d bytes", err, all, size)
+	}
+}
+
+func iterate[T any](all ...T) func(*T) bool {
+	return func(next *T) bool {
+		if len(all) == 0 {
+			return false
+		}
+		*next, all = all[0], all[1:]
+		return true
+	}
+}
+
+// Prism never retries a bundle, so this does what another runner might.
+func TestEveryStepCanRunTwice(t *testing.T) {
+	ctx, j := context.Background(), job{Path: filepath.Join(t.TempDir(), "out.pleat"), Filter: Options{Resources: Resources{Parts: 1}}}
+	mustSettle("Write", &j, false)
+	var runs [][]byte
+	pack, emit := &packKeysFn{packer{Job: j}}, func(_ int, run []byte) { runs = append(runs, run) }
+	for _, keys := range [][]uint64{{777}, below(100)} { // the first bundle is abandoned
+		must(0, errors.Join(pack.StartBundle(ctx, emit), pack.ProcessElement(ctx, keys, emit)))
+	}
+	pack.FinishBundle(ctx, emit)
+
+	total := must((&countFn{j}).ProcessElement(ctx, 0, iterate(runs...)))
+	var part int
+	for range 2 {
+		part = must((&buildFn{j}).ProcessElement(ctx, 0, iterate(runs...), total))
+	}
+	for range 2 {
+		must((&joinFn{j}).ProcessElement(ctx, total, iterate(part)))
+	}
+	for range 2 {
+		must((&removePartsFn{j}).ProcessElement(ctx, total, j.Path))
+	}
+	if _, err := (&joinFn{j}).ProcessElement(ctx, total, iterate(part)); err == nil {
+		t.Error("a join that comes too late succeeds")
+	}
+	checkOnlyFile(t, j.Path, saved(pleat.Build(below(100), pleat.Options{Family: pleat.Fitted})))
+}
+
+func TestMistakesPanicDuringConstruction(t *testing.T) {
+	_, s := beam.NewPipelineWithRoot()
+	words := beam.Create(s, "ant")
+	for want, construct := range map[string]func(){
+		"the keys are float64": func() { Write(s, "out", beam.Create(s, 1.5), Options{}) },
+		"the keys are KV":      func() { Write(s, "out", beam.ParDo(s, withLength, words), Options{}) },
+		"KeyKind is Integers":  func() { Write(s, "out", words, Options{KeyKind: pleat.Integers}) },
+		"not a power of two":   func() { Write(s, "out", words, Options{Resources: Resources{Parts: 3}}) },
+		"not registered":       func() { Write(s, "nowhere://out", words, Options{}) },
+		"not KV pairs":         func() { WriteMap(s, "out", words, MapOptions{ValueBits: 1}) },
+		"ValueBits is 0":       func() { WriteMap(s, "out", beam.ParDo(s, withLength, words), MapOptions{}) },
+		"the keys are bool":    func() { Keep(s, "in", beam.Create(s, true)) },
+	} {
+		func() {
+			defer func() {
+				if got := fmt.Sprint(recover()); !strings.Contains(got, want) {
+					t.Errorf("got %s, want %q", got, want)
+				}
+			}()
+			construct()
+		}()
+	}
+}
