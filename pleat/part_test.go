@@ -142,6 +142,15 @@ func TestPartsJoinIntoTheOrdinaryMap(t *testing.T) {
 	}
 }
 
+func TestAPartWithNoKeys(t *testing.T) {
+	p := eagerPlan(NewPlan(Options{}, 8))
+	keys := slices.DeleteFunc(splitmix.Keys(1, 133_000), func(key uint64) bool { return p.PartOf(key) == 5 })
+	got, parts, err := buildInParts(p, keys, nil)
+	if err != nil || parts != 8 || !bytes.Equal(got, saved(mustBuild(t, keys, Options{Family: Fitted}))) {
+		t.Errorf("%d parts give other bytes than Build, and %v", parts, err)
+	}
+}
+
 func TestCountedKeepsThePartsOfALargeSet(t *testing.T) {
 	p := orPanic(NewPlan(Options{}, 256))
 	for distinct, want := range map[int64]int{0: 1, 3_900_000: 1, 1 << 22: 256, 5_000_000: 64, 18_000_000: 128, 1 << 25: 256, 1<<25 + 1: 256, 1e9: 256} {
