@@ -1,6 +1,7 @@
 package pleat
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/pleatfilter/ribbon/kernel"
@@ -55,30 +56,21 @@ func (t Tally) Add(other Tally) Tally {
 // NewPlan plans a filter in a number of parts, which is a power of two up to [MaxParts]. Family is Fitted,
 // and KeyKind is by default Integers. The options that never change a filter's bytes apply to each part.
 func NewPlan(opts Options, parts int) (*Plan, error) {
-	if opts.Family == 0 {
-		opts.Family = Fitted
-	}
-	r, err := opts.recipe()
-	if err != nil {
-		return nil, err
-	}
-	return newPlan(r, parts)
+	opts.Family = cmp.Or(opts.Family, Fitted)
+	return newPlan(opts.recipe, parts)
 }
 
 // NewMapPlan is [NewPlan] for a map.
 func NewMapPlan(opts MapOptions, parts int) (*Plan, error) {
-	if opts.Family == 0 {
-		opts.Family = Fitted
-	}
-	r, err := opts.recipe()
-	if err != nil {
-		return nil, err
-	}
-	return newPlan(r, parts)
+	opts.Family = cmp.Or(opts.Family, Fitted)
+	return newPlan(opts.recipe, parts)
 }
 
-func newPlan(r recipe, parts int) (*Plan, error) {
+func newPlan(check func() (recipe, error), parts int) (*Plan, error) {
+	r, err := check()
 	switch {
+	case err != nil:
+		return nil, err
 	case r.Family != Fitted:
 		return nil, because(ErrOption, "Family is %v, and only a fitted ribbon can be built in parts", r.Family)
 	case parts < 1 || parts > MaxParts || parts&(parts-1) != 0:
