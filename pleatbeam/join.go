@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/io/filesystem"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/log"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
@@ -14,8 +15,8 @@ import (
 )
 
 func init() {
-	register.DoFn3x2[context.Context, pleat.Tally, func(*int) bool, string, error](&joinFn{})
-	register.DoFn3x2[context.Context, pleat.Tally, string, string, error](&removePartsFn{})
+	beam.RegisterDoFn(&joinFn{})
+	beam.RegisterDoFn(&removePartsFn{})
 	register.Iter1[int]()
 }
 

@@ -20,8 +20,10 @@ import (
 )
 
 func init() {
-	register.DoFn3x1[beam.EventTime, beam.T, emitKey, error](&keepKeysFn{})
-	register.DoFn4x1[beam.EventTime, beam.X, beam.Y, emitPair, error](&keepPairsFn{})
+	registerFast(func(f *keepKeysFn) any { return f.ProcessElement })
+	register.Function3x1(new(keepKeysFn).ProcessElement)
+	registerFast(func(f *keepPairsFn) any { return f.ProcessElement })
+	register.Function4x1(new(keepPairsFn).ProcessElement)
 	register.Emitter2[beam.EventTime, beam.T]()
 	register.Emitter3[beam.EventTime, beam.X, beam.Y]()
 }

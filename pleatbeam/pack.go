@@ -14,8 +14,10 @@ import (
 )
 
 func init() {
-	register.DoFn3x1[context.Context, beam.T, emitRun, error](&packKeysFn{})
-	register.DoFn4x1[context.Context, beam.X, beam.Y, emitRun, error](&packPairsFn{})
+	registerFast(func(f *packKeysFn) any { return f.ProcessElement })
+	register.Function3x1(new(packKeysFn).ProcessElement)
+	registerFast(func(f *packPairsFn) any { return f.ProcessElement })
+	register.Function4x1(new(packPairsFn).ProcessElement)
 	register.Emitter2[int, []byte]()
 	register.Iter1[[]byte]()
 }

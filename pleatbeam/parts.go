@@ -15,10 +15,10 @@ import (
 
 func init() {
 	beam.RegisterType(reflect.TypeFor[pleat.Tally]())
-	register.DoFn3x2[context.Context, int, nextRun, pleat.Tally, error](&countFn{})
+	beam.RegisterDoFn(&countFn{})
 	register.Function2x1(addTallies)
-	register.DoFn6x1[context.Context, int, nextRun, pleat.Tally, func(int), emitRun, error](&buildOrMergeFn{})
-	register.DoFn4x2[context.Context, int, nextRun, pleat.Tally, int, error](&buildFn{})
+	beam.RegisterDoFn(&buildOrMergeFn{})
+	beam.RegisterDoFn(&buildFn{})
 	register.Iter1[pleat.Tally]()
 	register.Emitter1[int]()
 }

@@ -23,8 +23,8 @@ import (
 
 func init() {
 	beam.RegisterType(reflect.TypeFor[piece]())
-	register.DoFn3x1[context.Context, inputFile, func(piece), error](&cutFn{})
-	register.DoFn3x1[context.Context, piece, func([]uint64), error](&readFn{})
+	beam.RegisterDoFn(&cutFn{})
+	beam.RegisterDoFn(&readFn{})
 	register.Emitter1[piece]()
 	register.Emitter1[[]uint64]()
 }
