@@ -6,7 +6,7 @@ const (
 	waveLanes = 128     // rows that take a step in each round
 	waveCap   = 448     // room for those and a page more; keeps the arrays from being 4 KiB apart
 	waveSteps = 1 << 14 // steps in one call of a kernel
-	waveTail  = 3       // this few rows are quicker to insert one by one
+	waveTail  = 5       // this few rows are quicker to insert one by one
 )
 
 // A wave holds the rows that are on their way to an empty slot. In a round, each of the first
@@ -107,7 +107,7 @@ func (b *Bander) enqueue(hashes []uint64, values []uint32) {
 func (b *Bander) Flush() {
 	b.ownWave()
 	b.advance(waveTail)
-	b.insertWave()
+	b.insertWave(false)
 }
 
 // advance runs the wave until it holds at most until rows. Keys that crowd a stretch of slots
@@ -115,14 +115,14 @@ func (b *Bander) Flush() {
 func (b *Bander) advance(until int) {
 	for w := b.wave; w.n > until && !w.failed; {
 		if b.credit <= 0 {
-			b.insertWave()
+			b.insertWave(true)
 			return
 		}
 		b.credit -= int64(band(b.rule.kind, w, b.rows.Words, until))
 	}
 }
 
-func (b *Bander) insertWave() {
+func (b *Bander) insertWave(shorten bool) {
 	w, kind := b.wave, b.rule.kind
 	for i := range w.n {
 		e := Equation{Start: b.rows.Base + uint64(w.slot[i]), Lo: w.lo[i]}
@@ -132,7 +132,7 @@ func (b *Bander) insertWave() {
 		if kind.HasResults() {
 			e.Result = w.result[i]
 		}
-		switch _, outcome := b.rows.insert(e, true); outcome {
+		switch _, outcome := b.rows.insert(e, shorten); outcome {
 		case Redundant:
 			w.redundant++
 		case Inconsistent:

@@ -2741,64 +2741,70 @@ round:
 	MOVQ         $+128, SI
 	CMPQ         BX, SI
 	CMOVQHI      SI, BX
-	ADDQ         BX, 24(SP)
-	MOVL         $0x00000000, SI
-	MOVQ         10912(AX), DI
-	MOVL         $0x00000000, R8
-	MOVL         7168(AX)(R8*4), R9
-	MOVL         7172(AX)(R8*4), R10
-	MOVL         7176(AX)(R8*4), R11
-	MOVL         7180(AX)(R8*4), R12
-	VPBROADCASTQ (CX)(R9*8), Y1
+	MOVQ         BX, SI
+	CMPQ         DX, BX
+	MOVQ         $+384, DI
+	CMOVQHI      DI, SI
+	ADDQ         SI, 24(SP)
+	MOVQ         10912(AX), R8
+	MOVL         $0x00000000, R9
+	MOVL         7168(AX)(R9*4), DI
+	MOVL         7172(AX)(R9*4), R10
+	MOVL         7176(AX)(R9*4), R11
+	MOVL         7180(AX)(R9*4), R12
+	VPBROADCASTQ (CX)(DI*8), Y1
 	VPBROADCASTQ (CX)(R10*8), Y2
 	VPBLENDD     $0x0c, Y2, Y1, Y1
 	VPBROADCASTQ (CX)(R11*8), Y2
 	VPBROADCASTQ (CX)(R12*8), Y3
 	VPBLENDD     $0xc0, Y3, Y2, Y2
 	VPBLENDD     $0xf0, Y2, Y1, Y1
-	MOVL         7184(AX)(R8*4), R9
-	MOVL         7188(AX)(R8*4), R10
-	MOVL         7192(AX)(R8*4), R11
-	MOVL         7196(AX)(R8*4), R8
-	VPBROADCASTQ (CX)(R9*8), Y2
+	MOVL         7184(AX)(R9*4), DI
+	MOVL         7188(AX)(R9*4), R10
+	MOVL         7192(AX)(R9*4), R11
+	MOVL         7196(AX)(R9*4), R12
+	VPBROADCASTQ (CX)(DI*8), Y2
 	VPBROADCASTQ (CX)(R10*8), Y3
 	VPBLENDD     $0x0c, Y3, Y2, Y2
 	VPBROADCASTQ (CX)(R11*8), Y3
-	VPBROADCASTQ (CX)(R8*8), Y4
+	VPBROADCASTQ (CX)(R12*8), Y4
 	VPBLENDD     $0xc0, Y4, Y3, Y3
 	VPBLENDD     $0xf0, Y3, Y2, Y2
-	MOVL         $0x00000000, R8
+	MOVL         $0x00000000, R10
 	PCALIGN      $0x20
 
 step:
-	VPXOR (AX)(R8*8), Y1, Y3
-	VPXOR 32(AX)(R8*8), Y2, Y4
+	VPXOR (AX)(R9*8), Y1, Y3
+	VPXOR 32(AX)(R9*8), Y2, Y4
 
 	// Read for the next eight lanes now, so that this step's chain does not wait behind the cache.
-	MOVL         7200(AX)(R8*4), R9
-	MOVL         7204(AX)(R8*4), R10
-	MOVL         7208(AX)(R8*4), R11
-	MOVL         7212(AX)(R8*4), R12
-	VPBROADCASTQ (CX)(R9*8), Y1
-	VPBROADCASTQ (CX)(R10*8), Y2
+	LEAQ         8(R9), R11
+	ANDL         $+127, R11
+	MOVL         7168(AX)(R11*4), DI
+	MOVL         7172(AX)(R11*4), R12
+	MOVL         7176(AX)(R11*4), R13
+	MOVL         7180(AX)(R11*4), R14
+	VPBROADCASTQ (CX)(DI*8), Y1
+	VPBROADCASTQ (CX)(R12*8), Y2
 	VPBLENDD     $0x0c, Y2, Y1, Y1
-	VPBROADCASTQ (CX)(R11*8), Y2
-	VPBROADCASTQ (CX)(R12*8), Y5
+	VPBROADCASTQ (CX)(R13*8), Y2
+	VPBROADCASTQ (CX)(R14*8), Y5
 	VPBLENDD     $0xc0, Y5, Y2, Y2
 	VPBLENDD     $0xf0, Y2, Y1, Y1
-	MOVL         7216(AX)(R8*4), R9
-	MOVL         7220(AX)(R8*4), R10
-	MOVL         7224(AX)(R8*4), R11
-	MOVL         7228(AX)(R8*4), R12
-	VPBROADCASTQ (CX)(R9*8), Y2
-	VPBROADCASTQ (CX)(R10*8), Y5
+	MOVL         7184(AX)(R11*4), DI
+	MOVL         7188(AX)(R11*4), R12
+	MOVL         7192(AX)(R11*4), R13
+	MOVL         7196(AX)(R11*4), R14
+	VPBROADCASTQ (CX)(DI*8), Y2
+	VPBROADCASTQ (CX)(R12*8), Y5
 	VPBLENDD     $0x0c, Y5, Y2, Y2
-	VPBROADCASTQ (CX)(R11*8), Y5
-	VPBROADCASTQ (CX)(R12*8), Y6
+	VPBROADCASTQ (CX)(R13*8), Y5
+	VPBROADCASTQ (CX)(R14*8), Y6
 	VPBLENDD     $0xc0, Y6, Y5, Y5
 	VPBLENDD     $0xf0, Y5, Y2, Y2
 	VMOVDQU      Y1, Y1
 	VMOVDQU      Y2, Y2
+	RORXL        $0x03, R9, DI
 	VPXOR        X5, X5, X5
 	VSHUFPS      $0x88, Y4, Y3, Y6
 	VPSUBD       Y6, Y5, Y7
@@ -2812,32 +2818,33 @@ step:
 	VPERMQ       $0xd8, Y6, Y6
 	VPSRLVQ      Y7, Y3, Y3
 	VPSRLVQ      Y5, Y4, Y4
-	VMOVDQU      Y3, (AX)(R8*8)
-	VMOVDQU      Y4, 32(AX)(R8*8)
-	VPADDD       7168(AX)(R8*4), Y6, Y3
+	VMOVDQU      Y3, (AX)(R9*8)
+	VMOVDQU      Y4, 32(AX)(R9*8)
+	VPADDD       7168(AX)(R9*4), Y6, Y3
 	VPMINUD      Y0, Y3, Y3
-	VMOVDQU      Y3, 7168(AX)(R8*4)
+	VMOVDQU      Y3, 7168(AX)(R9*4)
 	VPXOR        X3, X3, X3
 	VPCMPEQD     Y3, Y6, Y3
 	VMOVMSKPS    Y3, R9
-	MOVB         R9, (SP)(SI*1)
-	INCQ         SI
-	PREFETCHT0   (DI)
-	ADDQ         $+16, DI
-	ADDQ         $+8, R8
-	CMPQ         R8, BX
+	MOVB         R9, (SP)(DI*1)
+	MOVL         R11, R9
+	PREFETCHT0   (R8)
+	ADDQ         $+16, R8
+	ADDQ         $+8, R10
+	CMPQ         R10, SI
 	JLT          step
-	MOVQ         DI, 10912(AX)
+	INCQ         DI
+	MOVQ         R8, 10912(AX)
 
 	// The last group's idle lanes must not be listed.
 	DECL    BX
 	ANDL    $+7, BX
 	INCL    BX
-	MOVBLZX -1(SP)(SI*1), DI
-	BZHIL   BX, DI, DI
-	MOVB    DI, -1(SP)(SI*1)
+	MOVBLZX -1(SP)(DI*1), SI
+	BZHIL   BX, SI, SI
+	MOVB    SI, -1(SP)(DI*1)
 	LEAQ    table32<>+0(SB), BX
-	MOVL    $0x00000000, DI
+	MOVL    $0x00000000, SI
 	MOVL    $0x00000000, R8
 	MOVBLZX (SP), R9
 	MOVL    $0x00000000, R10
@@ -2848,17 +2855,17 @@ list:
 	MOVBLZX 1(SP)(R10*1), R9
 	MOVQ    (BX)(R11*8), R12
 	ADDQ    R8, R12
-	MOVQ    R12, 10752(AX)(DI*1)
+	MOVQ    R12, 10752(AX)(SI*1)
 	ADDQ    table33<>+0(SB), R8
 	POPCNTL R11, R11
-	ADDQ    R11, DI
+	ADDQ    R11, SI
 	ADDQ    $+1, R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     list
-	TESTQ   DI, DI
+	TESTQ   SI, SI
 	JZ      settled
-	MOVBLZX 10751(AX)(DI*1), R8
-	MOVBLZX 10750(AX)(DI*1), R9
+	MOVBLZX 10751(AX)(SI*1), R8
+	MOVBLZX 10750(AX)(SI*1), R9
 	MOVL    7168(AX)(R8*4), R10
 
 settle:
@@ -2866,38 +2873,38 @@ settle:
 	MOVQ    R10, R11
 	MOVQ    R9, R8
 	MOVL    7168(AX)(R8*4), R10
-	MOVBLZX 10749(AX)(DI*1), R9
-	MOVQ    (AX)(BX*8), SI
+	MOVBLZX 10749(AX)(SI*1), R9
+	MOVQ    (AX)(BX*8), DI
 	MOVL    (CX)(R11*8), R12
-	ANDNL   SI, R12, R12
+	ANDNL   DI, R12, R12
 	TESTB   $0x01, R12
 	JZ      rare
-	MOVQ    SI, (CX)(R11*8)
+	MOVQ    DI, (CX)(R11*8)
 
 free:
 	DECQ DX
-	MOVQ (AX)(DX*8), SI
-	MOVQ SI, (AX)(BX*8)
-	MOVL 7168(AX)(DX*4), SI
-	MOVL SI, 7168(AX)(BX*4)
+	MOVQ (AX)(DX*8), DI
+	MOVQ DI, (AX)(BX*8)
+	MOVL 7168(AX)(DX*4), DI
+	MOVL DI, 7168(AX)(BX*4)
 
 next:
-	DECQ DI
+	DECQ SI
 	JNZ  settle
 	JMP  settled
 
 rare:
-	TESTB   $0x01, SI
+	TESTB   $0x01, DI
 	JNZ     next
 	MOVL    7168(AX)(BX*4), R12
-	TZCNTQ  SI, R11
+	TZCNTQ  DI, R11
 	JCS     vanished
-	SHRXQ   R11, SI, SI
-	MOVQ    SI, (AX)(BX*8)
+	SHRXQ   R11, DI, DI
+	MOVQ    DI, (AX)(BX*8)
 	ADDQ    R11, R12
-	MOVL    10896(AX), SI
-	CMPQ    R12, SI
-	CMOVQHI SI, R12
+	MOVL    10896(AX), DI
+	CMPQ    R12, DI
+	CMOVQHI DI, R12
 	MOVL    R12, 7168(AX)(BX*4)
 	JMP     next
 
@@ -5033,73 +5040,78 @@ round:
 	MOVQ           $+128, SI
 	CMPQ           BX, SI
 	CMOVQHI        SI, BX
-	ADDQ           BX, 24(SP)
-	MOVL           $0x00000000, SI
-	MOVQ           10912(AX), DI
-	MOVL           $0x00000000, R8
-	MOVL           7168(AX)(R8*4), R9
-	LEAQ           (R9)(R9*1), R9
-	MOVL           7176(AX)(R8*4), R10
+	MOVQ           BX, SI
+	CMPQ           DX, BX
+	MOVQ           $+384, DI
+	CMOVQHI        DI, SI
+	ADDQ           SI, 24(SP)
+	MOVQ           10912(AX), R8
+	MOVL           $0x00000000, R9
+	MOVL           7168(AX)(R9*4), DI
+	LEAQ           (DI)(DI*1), DI
+	MOVL           7176(AX)(R9*4), R10
 	LEAQ           (R10)(R10*1), R10
-	VBROADCASTI128 (CX)(R9*8), Y1
+	VBROADCASTI128 (CX)(DI*8), Y1
 	VINSERTI128    $0x01, (CX)(R10*8), Y1, Y1
-	MOVL           7184(AX)(R8*4), R9
-	LEAQ           (R9)(R9*1), R9
-	MOVL           7192(AX)(R8*4), R10
+	MOVL           7184(AX)(R9*4), DI
+	LEAQ           (DI)(DI*1), DI
+	MOVL           7192(AX)(R9*4), R10
 	LEAQ           (R10)(R10*1), R10
-	VBROADCASTI128 (CX)(R9*8), Y2
+	VBROADCASTI128 (CX)(DI*8), Y2
 	VINSERTI128    $0x01, (CX)(R10*8), Y2, Y2
-	MOVL           7172(AX)(R8*4), R9
-	LEAQ           (R9)(R9*1), R9
-	MOVL           7180(AX)(R8*4), R10
+	MOVL           7172(AX)(R9*4), DI
+	LEAQ           (DI)(DI*1), DI
+	MOVL           7180(AX)(R9*4), R10
 	LEAQ           (R10)(R10*1), R10
-	VBROADCASTI128 (CX)(R9*8), Y3
+	VBROADCASTI128 (CX)(DI*8), Y3
 	VINSERTI128    $0x01, (CX)(R10*8), Y3, Y3
-	MOVL           7188(AX)(R8*4), R9
-	LEAQ           (R9)(R9*1), R9
-	MOVL           7196(AX)(R8*4), R8
-	LEAQ           (R8)(R8*1), R8
-	VBROADCASTI128 (CX)(R9*8), Y4
-	VINSERTI128    $0x01, (CX)(R8*8), Y4, Y4
+	MOVL           7188(AX)(R9*4), DI
+	LEAQ           (DI)(DI*1), DI
+	MOVL           7196(AX)(R9*4), R10
+	LEAQ           (R10)(R10*1), R10
+	VBROADCASTI128 (CX)(DI*8), Y4
+	VINSERTI128    $0x01, (CX)(R10*8), Y4, Y4
 	VPUNPCKLQDQ    Y3, Y1, Y5
 	VPUNPCKLQDQ    Y4, Y2, Y6
 	VPUNPCKHQDQ    Y3, Y1, Y1
 	VPUNPCKHQDQ    Y4, Y2, Y2
 	VSHUFPS        $0x88, Y2, Y1, Y1
 	VPERMQ         $0xd8, Y1, Y1
-	MOVL           $0x00000000, R8
+	MOVL           $0x00000000, R10
 	PCALIGN        $0x20
 
 step:
-	VPXOR (AX)(R8*8), Y5, Y2
-	VPXOR 32(AX)(R8*8), Y6, Y3
-	VPXOR 8960(AX)(R8*4), Y1, Y4
+	VPXOR (AX)(R9*8), Y5, Y2
+	VPXOR 32(AX)(R9*8), Y6, Y3
+	VPXOR 8960(AX)(R9*4), Y1, Y4
 
 	// Read for the next eight lanes now, so that this step's chain does not wait behind the cache.
-	MOVL           7200(AX)(R8*4), R9
-	LEAQ           (R9)(R9*1), R9
-	MOVL           7208(AX)(R8*4), R10
-	LEAQ           (R10)(R10*1), R10
-	VBROADCASTI128 (CX)(R9*8), Y1
-	VINSERTI128    $0x01, (CX)(R10*8), Y1, Y1
-	MOVL           7216(AX)(R8*4), R9
-	LEAQ           (R9)(R9*1), R9
-	MOVL           7224(AX)(R8*4), R10
-	LEAQ           (R10)(R10*1), R10
-	VBROADCASTI128 (CX)(R9*8), Y7
-	VINSERTI128    $0x01, (CX)(R10*8), Y7, Y7
-	MOVL           7204(AX)(R8*4), R9
-	LEAQ           (R9)(R9*1), R9
-	MOVL           7212(AX)(R8*4), R10
-	LEAQ           (R10)(R10*1), R10
-	VBROADCASTI128 (CX)(R9*8), Y8
-	VINSERTI128    $0x01, (CX)(R10*8), Y8, Y8
-	MOVL           7220(AX)(R8*4), R9
-	LEAQ           (R9)(R9*1), R9
-	MOVL           7228(AX)(R8*4), R10
-	LEAQ           (R10)(R10*1), R10
-	VBROADCASTI128 (CX)(R9*8), Y9
-	VINSERTI128    $0x01, (CX)(R10*8), Y9, Y9
+	LEAQ           8(R9), R11
+	ANDL           $+127, R11
+	MOVL           7168(AX)(R11*4), DI
+	LEAQ           (DI)(DI*1), DI
+	MOVL           7176(AX)(R11*4), R12
+	LEAQ           (R12)(R12*1), R12
+	VBROADCASTI128 (CX)(DI*8), Y1
+	VINSERTI128    $0x01, (CX)(R12*8), Y1, Y1
+	MOVL           7184(AX)(R11*4), DI
+	LEAQ           (DI)(DI*1), DI
+	MOVL           7192(AX)(R11*4), R12
+	LEAQ           (R12)(R12*1), R12
+	VBROADCASTI128 (CX)(DI*8), Y7
+	VINSERTI128    $0x01, (CX)(R12*8), Y7, Y7
+	MOVL           7172(AX)(R11*4), DI
+	LEAQ           (DI)(DI*1), DI
+	MOVL           7180(AX)(R11*4), R12
+	LEAQ           (R12)(R12*1), R12
+	VBROADCASTI128 (CX)(DI*8), Y8
+	VINSERTI128    $0x01, (CX)(R12*8), Y8, Y8
+	MOVL           7188(AX)(R11*4), DI
+	LEAQ           (DI)(DI*1), DI
+	MOVL           7196(AX)(R11*4), R12
+	LEAQ           (R12)(R12*1), R12
+	VBROADCASTI128 (CX)(DI*8), Y9
+	VINSERTI128    $0x01, (CX)(R12*8), Y9, Y9
 	VPUNPCKLQDQ    Y8, Y1, Y5
 	VPUNPCKLQDQ    Y9, Y7, Y6
 	VPUNPCKHQDQ    Y8, Y1, Y1
@@ -5109,7 +5121,8 @@ step:
 	VMOVDQU        Y5, Y5
 	VMOVDQU        Y6, Y6
 	VMOVDQU        Y1, Y1
-	VMOVDQU        Y4, 8960(AX)(R8*4)
+	RORXL          $0x03, R9, DI
+	VMOVDQU        Y4, 8960(AX)(R9*4)
 	VPXOR          X4, X4, X4
 	VSHUFPS        $0x88, Y3, Y2, Y7
 	VPSUBD         Y7, Y4, Y8
@@ -5123,32 +5136,33 @@ step:
 	VPERMQ         $0xd8, Y7, Y7
 	VPSRLVQ        Y8, Y2, Y2
 	VPSRLVQ        Y4, Y3, Y3
-	VMOVDQU        Y2, (AX)(R8*8)
-	VMOVDQU        Y3, 32(AX)(R8*8)
-	VPADDD         7168(AX)(R8*4), Y7, Y2
+	VMOVDQU        Y2, (AX)(R9*8)
+	VMOVDQU        Y3, 32(AX)(R9*8)
+	VPADDD         7168(AX)(R9*4), Y7, Y2
 	VPMINUD        Y0, Y2, Y2
-	VMOVDQU        Y2, 7168(AX)(R8*4)
+	VMOVDQU        Y2, 7168(AX)(R9*4)
 	VPXOR          X2, X2, X2
 	VPCMPEQD       Y2, Y7, Y2
 	VMOVMSKPS      Y2, R9
-	MOVB           R9, (SP)(SI*1)
-	INCQ           SI
-	PREFETCHT0     (DI)
-	ADDQ           $+16, DI
-	ADDQ           $+8, R8
-	CMPQ           R8, BX
+	MOVB           R9, (SP)(DI*1)
+	MOVL           R11, R9
+	PREFETCHT0     (R8)
+	ADDQ           $+16, R8
+	ADDQ           $+8, R10
+	CMPQ           R10, SI
 	JLT            step
-	MOVQ           DI, 10912(AX)
+	INCQ           DI
+	MOVQ           R8, 10912(AX)
 
 	// The last group's idle lanes must not be listed.
 	DECL    BX
 	ANDL    $+7, BX
 	INCL    BX
-	MOVBLZX -1(SP)(SI*1), DI
-	BZHIL   BX, DI, DI
-	MOVB    DI, -1(SP)(SI*1)
+	MOVBLZX -1(SP)(DI*1), SI
+	BZHIL   BX, SI, SI
+	MOVB    SI, -1(SP)(DI*1)
 	LEAQ    table32<>+0(SB), BX
-	MOVL    $0x00000000, DI
+	MOVL    $0x00000000, SI
 	MOVL    $0x00000000, R8
 	MOVBLZX (SP), R9
 	MOVL    $0x00000000, R10
@@ -5159,17 +5173,17 @@ list:
 	MOVBLZX 1(SP)(R10*1), R9
 	MOVQ    (BX)(R11*8), R12
 	ADDQ    R8, R12
-	MOVQ    R12, 10752(AX)(DI*1)
+	MOVQ    R12, 10752(AX)(SI*1)
 	ADDQ    table33<>+0(SB), R8
 	POPCNTL R11, R11
-	ADDQ    R11, DI
+	ADDQ    R11, SI
 	ADDQ    $+1, R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     list
-	TESTQ   DI, DI
+	TESTQ   SI, SI
 	JZ      settled
-	MOVBLZX 10751(AX)(DI*1), R8
-	MOVBLZX 10750(AX)(DI*1), R9
+	MOVBLZX 10751(AX)(SI*1), R8
+	MOVBLZX 10750(AX)(SI*1), R9
 	MOVL    7168(AX)(R8*4), R10
 
 settle:
@@ -5178,42 +5192,42 @@ settle:
 	LEAQ    (R11)(R11*1), R11
 	MOVQ    R9, R8
 	MOVL    7168(AX)(R8*4), R10
-	MOVBLZX 10749(AX)(DI*1), R9
-	MOVQ    (AX)(BX*8), SI
+	MOVBLZX 10749(AX)(SI*1), R9
+	MOVQ    (AX)(BX*8), DI
 	MOVL    (CX)(R11*8), R12
-	ANDNL   SI, R12, R12
+	ANDNL   DI, R12, R12
 	TESTB   $0x01, R12
 	JZ      rare
-	MOVQ    SI, (CX)(R11*8)
-	MOVL    8960(AX)(BX*4), SI
-	MOVQ    SI, 8(CX)(R11*8)
+	MOVQ    DI, (CX)(R11*8)
+	MOVL    8960(AX)(BX*4), DI
+	MOVQ    DI, 8(CX)(R11*8)
 
 free:
 	DECQ DX
-	MOVQ (AX)(DX*8), SI
-	MOVQ SI, (AX)(BX*8)
-	MOVL 7168(AX)(DX*4), SI
-	MOVL SI, 7168(AX)(BX*4)
-	MOVL 8960(AX)(DX*4), SI
-	MOVL SI, 8960(AX)(BX*4)
+	MOVQ (AX)(DX*8), DI
+	MOVQ DI, (AX)(BX*8)
+	MOVL 7168(AX)(DX*4), DI
+	MOVL DI, 7168(AX)(BX*4)
+	MOVL 8960(AX)(DX*4), DI
+	MOVL DI, 8960(AX)(BX*4)
 
 next:
-	DECQ DI
+	DECQ SI
 	JNZ  settle
 	JMP  settled
 
 rare:
-	TESTB   $0x01, SI
+	TESTB   $0x01, DI
 	JNZ     next
 	MOVL    7168(AX)(BX*4), R12
-	TZCNTQ  SI, R11
+	TZCNTQ  DI, R11
 	JCS     vanished
-	SHRXQ   R11, SI, SI
-	MOVQ    SI, (AX)(BX*8)
+	SHRXQ   R11, DI, DI
+	MOVQ    DI, (AX)(BX*8)
 	ADDQ    R11, R12
-	MOVL    10896(AX), SI
-	CMPQ    R12, SI
-	CMOVQHI SI, R12
+	MOVL    10896(AX), DI
+	CMPQ    R12, DI
+	CMOVQHI DI, R12
 	MOVL    R12, 7168(AX)(BX*4)
 	JMP     next
 
@@ -7338,104 +7352,109 @@ round:
 	MOVQ           $+128, CX
 	CMPQ           SI, CX
 	CMOVQHI        CX, SI
-	ADDQ           SI, 24(SP)
-	MOVL           $0x00000000, CX
-	MOVQ           10912(AX), DI
-	MOVL           $0x00000000, R8
-	MOVL           7168(AX)(R8*4), R9
-	LEAQ           (R9)(R9*2), R9
-	MOVL           7172(AX)(R8*4), R10
+	MOVQ           SI, DI
+	CMPQ           BX, SI
+	MOVQ           $+384, CX
+	CMOVQHI        CX, DI
+	ADDQ           DI, 24(SP)
+	MOVQ           10912(AX), R8
+	MOVL           $0x00000000, R9
+	MOVL           7168(AX)(R9*4), CX
+	LEAQ           (CX)(CX*2), CX
+	MOVL           7172(AX)(R9*4), R10
 	LEAQ           (R10)(R10*2), R10
-	MOVL           7176(AX)(R8*4), R11
+	MOVL           7176(AX)(R9*4), R11
 	LEAQ           (R11)(R11*2), R11
-	MOVL           7180(AX)(R8*4), R12
+	MOVL           7180(AX)(R9*4), R12
 	LEAQ           (R12)(R12*2), R12
-	VBROADCASTI128 (DX)(R9*8), Y1
+	VBROADCASTI128 (DX)(CX*8), Y1
 	VINSERTI128    $0x01, (DX)(R11*8), Y1, Y1
 	VBROADCASTI128 (DX)(R10*8), Y2
 	VINSERTI128    $0x01, (DX)(R12*8), Y2, Y2
 	VPUNPCKLQDQ    Y2, Y1, Y3
 	VPUNPCKHQDQ    Y2, Y1, Y1
-	VPBROADCASTD   16(DX)(R9*8), Y2
+	VPBROADCASTD   16(DX)(CX*8), Y2
 	VPBROADCASTD   16(DX)(R10*8), Y4
 	VPBLENDD       $0x22, Y4, Y2, Y2
 	VPBROADCASTD   16(DX)(R11*8), Y4
 	VPBROADCASTD   16(DX)(R12*8), Y5
 	VPBLENDD       $0x88, Y5, Y4, Y4
 	VPBLENDD       $0xcc, Y4, Y2, Y2
-	MOVL           7184(AX)(R8*4), R9
-	LEAQ           (R9)(R9*2), R9
-	MOVL           7188(AX)(R8*4), R10
+	MOVL           7184(AX)(R9*4), CX
+	LEAQ           (CX)(CX*2), CX
+	MOVL           7188(AX)(R9*4), R10
 	LEAQ           (R10)(R10*2), R10
-	MOVL           7192(AX)(R8*4), R11
+	MOVL           7192(AX)(R9*4), R11
 	LEAQ           (R11)(R11*2), R11
-	MOVL           7196(AX)(R8*4), R8
-	LEAQ           (R8)(R8*2), R8
-	VBROADCASTI128 (DX)(R9*8), Y4
+	MOVL           7196(AX)(R9*4), R12
+	LEAQ           (R12)(R12*2), R12
+	VBROADCASTI128 (DX)(CX*8), Y4
 	VINSERTI128    $0x01, (DX)(R11*8), Y4, Y4
 	VBROADCASTI128 (DX)(R10*8), Y5
-	VINSERTI128    $0x01, (DX)(R8*8), Y5, Y5
+	VINSERTI128    $0x01, (DX)(R12*8), Y5, Y5
 	VPUNPCKLQDQ    Y5, Y4, Y6
 	VPUNPCKHQDQ    Y5, Y4, Y4
-	VPBROADCASTD   16(DX)(R9*8), Y5
+	VPBROADCASTD   16(DX)(CX*8), Y5
 	VPBROADCASTD   16(DX)(R10*8), Y7
 	VPBLENDD       $0x22, Y7, Y5, Y5
 	VPBROADCASTD   16(DX)(R11*8), Y7
-	VPBROADCASTD   16(DX)(R8*8), Y8
+	VPBROADCASTD   16(DX)(R12*8), Y8
 	VPBLENDD       $0x88, Y8, Y7, Y7
 	VPBLENDD       $0xcc, Y7, Y5, Y5
 	VPBLENDD       $0xf0, Y5, Y2, Y2
-	MOVL           $0x00000000, R8
+	MOVL           $0x00000000, R10
 	PCALIGN        $0x20
 
 step:
-	VPXOR (AX)(R8*8), Y3, Y5
-	VPXOR 32(AX)(R8*8), Y6, Y7
-	VPXOR 3584(AX)(R8*8), Y1, Y8
-	VPXOR 3616(AX)(R8*8), Y4, Y9
-	VPXOR 8960(AX)(R8*4), Y2, Y10
+	VPXOR (AX)(R9*8), Y3, Y5
+	VPXOR 32(AX)(R9*8), Y6, Y7
+	VPXOR 3584(AX)(R9*8), Y1, Y8
+	VPXOR 3616(AX)(R9*8), Y4, Y9
+	VPXOR 8960(AX)(R9*4), Y2, Y10
 
 	// Read for the next eight lanes now, so that this step's chain does not wait behind the cache.
-	MOVL           7200(AX)(R8*4), R9
-	LEAQ           (R9)(R9*2), R9
-	MOVL           7204(AX)(R8*4), R10
-	LEAQ           (R10)(R10*2), R10
-	MOVL           7208(AX)(R8*4), R11
-	LEAQ           (R11)(R11*2), R11
-	MOVL           7212(AX)(R8*4), R12
+	LEAQ           8(R9), R11
+	ANDL           $+127, R11
+	MOVL           7168(AX)(R11*4), CX
+	LEAQ           (CX)(CX*2), CX
+	MOVL           7172(AX)(R11*4), R12
 	LEAQ           (R12)(R12*2), R12
-	VBROADCASTI128 (DX)(R9*8), Y1
-	VINSERTI128    $0x01, (DX)(R11*8), Y1, Y1
-	VBROADCASTI128 (DX)(R10*8), Y2
-	VINSERTI128    $0x01, (DX)(R12*8), Y2, Y2
+	MOVL           7176(AX)(R11*4), R13
+	LEAQ           (R13)(R13*2), R13
+	MOVL           7180(AX)(R11*4), R14
+	LEAQ           (R14)(R14*2), R14
+	VBROADCASTI128 (DX)(CX*8), Y1
+	VINSERTI128    $0x01, (DX)(R13*8), Y1, Y1
+	VBROADCASTI128 (DX)(R12*8), Y2
+	VINSERTI128    $0x01, (DX)(R14*8), Y2, Y2
 	VPUNPCKLQDQ    Y2, Y1, Y3
 	VPUNPCKHQDQ    Y2, Y1, Y1
-	VPBROADCASTD   16(DX)(R9*8), Y2
-	VPBROADCASTD   16(DX)(R10*8), Y4
+	VPBROADCASTD   16(DX)(CX*8), Y2
+	VPBROADCASTD   16(DX)(R12*8), Y4
 	VPBLENDD       $0x22, Y4, Y2, Y2
-	VPBROADCASTD   16(DX)(R11*8), Y4
-	VPBROADCASTD   16(DX)(R12*8), Y6
+	VPBROADCASTD   16(DX)(R13*8), Y4
+	VPBROADCASTD   16(DX)(R14*8), Y6
 	VPBLENDD       $0x88, Y6, Y4, Y4
 	VPBLENDD       $0xcc, Y4, Y2, Y2
-	MOVL           7216(AX)(R8*4), R9
-	LEAQ           (R9)(R9*2), R9
-	MOVL           7220(AX)(R8*4), R10
-	LEAQ           (R10)(R10*2), R10
-	MOVL           7224(AX)(R8*4), R11
-	LEAQ           (R11)(R11*2), R11
-	MOVL           7228(AX)(R8*4), R12
+	MOVL           7184(AX)(R11*4), CX
+	LEAQ           (CX)(CX*2), CX
+	MOVL           7188(AX)(R11*4), R12
 	LEAQ           (R12)(R12*2), R12
-	VBROADCASTI128 (DX)(R9*8), Y4
-	VINSERTI128    $0x01, (DX)(R11*8), Y4, Y4
-	VBROADCASTI128 (DX)(R10*8), Y11
-	VINSERTI128    $0x01, (DX)(R12*8), Y11, Y11
+	MOVL           7192(AX)(R11*4), R13
+	LEAQ           (R13)(R13*2), R13
+	MOVL           7196(AX)(R11*4), R14
+	LEAQ           (R14)(R14*2), R14
+	VBROADCASTI128 (DX)(CX*8), Y4
+	VINSERTI128    $0x01, (DX)(R13*8), Y4, Y4
+	VBROADCASTI128 (DX)(R12*8), Y11
+	VINSERTI128    $0x01, (DX)(R14*8), Y11, Y11
 	VPUNPCKLQDQ    Y11, Y4, Y6
 	VPUNPCKHQDQ    Y11, Y4, Y4
-	VPBROADCASTD   16(DX)(R9*8), Y11
-	VPBROADCASTD   16(DX)(R10*8), Y12
+	VPBROADCASTD   16(DX)(CX*8), Y11
+	VPBROADCASTD   16(DX)(R12*8), Y12
 	VPBLENDD       $0x22, Y12, Y11, Y11
-	VPBROADCASTD   16(DX)(R11*8), Y12
-	VPBROADCASTD   16(DX)(R12*8), Y13
+	VPBROADCASTD   16(DX)(R13*8), Y12
+	VPBROADCASTD   16(DX)(R14*8), Y13
 	VPBLENDD       $0x88, Y13, Y12, Y12
 	VPBLENDD       $0xcc, Y12, Y11, Y11
 	VPBLENDD       $0xf0, Y11, Y2, Y2
@@ -7444,7 +7463,8 @@ step:
 	VMOVDQU        Y1, Y1
 	VMOVDQU        Y4, Y4
 	VMOVDQU        Y2, Y2
-	VMOVDQU        Y10, 8960(AX)(R8*4)
+	RORXL          $0x03, R9, CX
+	VMOVDQU        Y10, 8960(AX)(R9*4)
 	VPXOR          X10, X10, X10
 	VSHUFPS        $0x88, Y7, Y5, Y11
 	VPSUBD         Y11, Y10, Y12
@@ -7467,24 +7487,25 @@ step:
 	VPOR           Y13, Y7, Y7
 	VPSRLVQ        Y12, Y8, Y8
 	VPSRLVQ        Y10, Y9, Y9
-	VMOVDQU        Y8, 3584(AX)(R8*8)
-	VMOVDQU        Y9, 3616(AX)(R8*8)
-	VMOVDQU        Y5, (AX)(R8*8)
-	VMOVDQU        Y7, 32(AX)(R8*8)
-	VPADDD         7168(AX)(R8*4), Y11, Y5
+	VMOVDQU        Y8, 3584(AX)(R9*8)
+	VMOVDQU        Y9, 3616(AX)(R9*8)
+	VMOVDQU        Y5, (AX)(R9*8)
+	VMOVDQU        Y7, 32(AX)(R9*8)
+	VPADDD         7168(AX)(R9*4), Y11, Y5
 	VPMINUD        Y0, Y5, Y5
-	VMOVDQU        Y5, 7168(AX)(R8*4)
+	VMOVDQU        Y5, 7168(AX)(R9*4)
 	VPXOR          X5, X5, X5
 	VPCMPEQD       Y5, Y11, Y5
 	VMOVMSKPS      Y5, R9
 	MOVB           R9, (SP)(CX*1)
-	INCQ           CX
-	PREFETCHT0     (DI)
-	ADDQ           $+16, DI
-	ADDQ           $+8, R8
-	CMPQ           R8, SI
+	MOVL           R11, R9
+	PREFETCHT0     (R8)
+	ADDQ           $+16, R8
+	ADDQ           $+8, R10
+	CMPQ           R10, DI
 	JLT            step
-	MOVQ           DI, 10912(AX)
+	INCQ           CX
+	MOVQ           R8, 10912(AX)
 
 	// The last group's idle lanes must not be listed.
 	DECL    SI
@@ -11792,64 +11813,70 @@ round:
 	MOVQ         $+128, SI
 	CMPQ         BX, SI
 	CMOVQHI      SI, BX
-	ADDQ         BX, 24(SP)
-	MOVL         $0x00000000, SI
-	MOVQ         10912(AX), DI
-	MOVL         $0x00000000, R8
-	MOVL         7168(AX)(R8*4), R9
-	MOVL         7172(AX)(R8*4), R10
-	MOVL         7176(AX)(R8*4), R11
-	MOVL         7180(AX)(R8*4), R12
-	VPBROADCASTQ (CX)(R9*8), Y1
+	MOVQ         BX, SI
+	CMPQ         DX, BX
+	MOVQ         $+384, DI
+	CMOVQHI      DI, SI
+	ADDQ         SI, 24(SP)
+	MOVQ         10912(AX), R8
+	MOVL         $0x00000000, R9
+	MOVL         7168(AX)(R9*4), DI
+	MOVL         7172(AX)(R9*4), R10
+	MOVL         7176(AX)(R9*4), R11
+	MOVL         7180(AX)(R9*4), R12
+	VPBROADCASTQ (CX)(DI*8), Y1
 	VPBROADCASTQ (CX)(R10*8), Y2
 	VPBLENDD     $0x0c, Y2, Y1, Y1
 	VPBROADCASTQ (CX)(R11*8), Y2
 	VPBROADCASTQ (CX)(R12*8), Y3
 	VPBLENDD     $0xc0, Y3, Y2, Y2
 	VPBLENDD     $0xf0, Y2, Y1, Y1
-	MOVL         7184(AX)(R8*4), R9
-	MOVL         7188(AX)(R8*4), R10
-	MOVL         7192(AX)(R8*4), R11
-	MOVL         7196(AX)(R8*4), R8
-	VPBROADCASTQ (CX)(R9*8), Y2
+	MOVL         7184(AX)(R9*4), DI
+	MOVL         7188(AX)(R9*4), R10
+	MOVL         7192(AX)(R9*4), R11
+	MOVL         7196(AX)(R9*4), R12
+	VPBROADCASTQ (CX)(DI*8), Y2
 	VPBROADCASTQ (CX)(R10*8), Y3
 	VPBLENDD     $0x0c, Y3, Y2, Y2
 	VPBROADCASTQ (CX)(R11*8), Y3
-	VPBROADCASTQ (CX)(R8*8), Y4
+	VPBROADCASTQ (CX)(R12*8), Y4
 	VPBLENDD     $0xc0, Y4, Y3, Y3
 	VPBLENDD     $0xf0, Y3, Y2, Y2
 	VINSERTI64X4 $0x01, Y2, Z1, Z1
-	MOVL         $0x00000000, R8
+	MOVL         $0x00000000, R10
 	PCALIGN      $0x20
 
 step:
-	VPXORQ (AX)(R8*8), Z1, Z2
+	VPXORQ (AX)(R9*8), Z1, Z2
 
 	// Read for the next eight lanes now, so that this step's chain does not wait behind the cache.
-	MOVL         7200(AX)(R8*4), R9
-	MOVL         7204(AX)(R8*4), R10
-	MOVL         7208(AX)(R8*4), R11
-	MOVL         7212(AX)(R8*4), R12
-	VPBROADCASTQ (CX)(R9*8), Y1
-	VPBROADCASTQ (CX)(R10*8), Y3
+	LEAQ         8(R9), R11
+	ANDL         $+127, R11
+	MOVL         7168(AX)(R11*4), DI
+	MOVL         7172(AX)(R11*4), R12
+	MOVL         7176(AX)(R11*4), R13
+	MOVL         7180(AX)(R11*4), R14
+	VPBROADCASTQ (CX)(DI*8), Y1
+	VPBROADCASTQ (CX)(R12*8), Y3
 	VPBLENDD     $0x0c, Y3, Y1, Y1
-	VPBROADCASTQ (CX)(R11*8), Y3
-	VPBROADCASTQ (CX)(R12*8), Y4
+	VPBROADCASTQ (CX)(R13*8), Y3
+	VPBROADCASTQ (CX)(R14*8), Y4
 	VPBLENDD     $0xc0, Y4, Y3, Y3
 	VPBLENDD     $0xf0, Y3, Y1, Y1
-	MOVL         7216(AX)(R8*4), R9
-	MOVL         7220(AX)(R8*4), R10
-	MOVL         7224(AX)(R8*4), R11
-	MOVL         7228(AX)(R8*4), R12
-	VPBROADCASTQ (CX)(R9*8), Y3
-	VPBROADCASTQ (CX)(R10*8), Y4
+	MOVL         7184(AX)(R11*4), DI
+	MOVL         7188(AX)(R11*4), R12
+	MOVL         7192(AX)(R11*4), R13
+	MOVL         7196(AX)(R11*4), R14
+	VPBROADCASTQ (CX)(DI*8), Y3
+	VPBROADCASTQ (CX)(R12*8), Y4
 	VPBLENDD     $0x0c, Y4, Y3, Y3
-	VPBROADCASTQ (CX)(R11*8), Y4
-	VPBROADCASTQ (CX)(R12*8), Y5
+	VPBROADCASTQ (CX)(R13*8), Y4
+	VPBROADCASTQ (CX)(R14*8), Y5
 	VPBLENDD     $0xc0, Y5, Y4, Y4
 	VPBLENDD     $0xf0, Y4, Y3, Y3
 	VINSERTI64X4 $0x01, Y3, Z1, Z1
 	VMOVDQU64    Z1, Z1
+	RORXL        $0x03, R9, DI
 	VPTESTMQ     Z2, Z2, K1
 	VPBROADCASTQ table36<>+0(SB), Z3
 	VPSUBQ       Z3, Z2, Z3
@@ -11857,31 +11884,32 @@ step:
 	VPOPCNTQ.Z   Z3, K1, Z3
 	VPMOVQD      Z3, Y4
 	VPSRLVQ      Z3, Z2, Z2
-	VMOVDQU64    Z2, (AX)(R8*8)
-	VPADDD       7168(AX)(R8*4), Y4, Y2
+	VMOVDQU64    Z2, (AX)(R9*8)
+	VPADDD       7168(AX)(R9*4), Y4, Y2
 	VPMINUD      Y0, Y2, Y2
-	VMOVDQU      Y2, 7168(AX)(R8*4)
+	VMOVDQU      Y2, 7168(AX)(R9*4)
 	VPXOR        X2, X2, X2
 	VPCMPEQD     Y2, Y4, Y2
 	VMOVMSKPS    Y2, R9
-	MOVB         R9, (SP)(SI*1)
-	INCQ         SI
-	PREFETCHT0   (DI)
-	ADDQ         $+16, DI
-	ADDQ         $+8, R8
-	CMPQ         R8, BX
+	MOVB         R9, (SP)(DI*1)
+	MOVL         R11, R9
+	PREFETCHT0   (R8)
+	ADDQ         $+16, R8
+	ADDQ         $+8, R10
+	CMPQ         R10, SI
 	JLT          step
-	MOVQ         DI, 10912(AX)
+	INCQ         DI
+	MOVQ         R8, 10912(AX)
 
 	// The last group's idle lanes must not be listed.
 	DECL    BX
 	ANDL    $+7, BX
 	INCL    BX
-	MOVBLZX -1(SP)(SI*1), DI
-	BZHIL   BX, DI, DI
-	MOVB    DI, -1(SP)(SI*1)
+	MOVBLZX -1(SP)(DI*1), SI
+	BZHIL   BX, SI, SI
+	MOVB    SI, -1(SP)(DI*1)
 	LEAQ    table32<>+0(SB), BX
-	MOVL    $0x00000000, DI
+	MOVL    $0x00000000, SI
 	MOVL    $0x00000000, R8
 	MOVBLZX (SP), R9
 	MOVL    $0x00000000, R10
@@ -11892,17 +11920,17 @@ list:
 	MOVBLZX 1(SP)(R10*1), R9
 	MOVQ    (BX)(R11*8), R12
 	ADDQ    R8, R12
-	MOVQ    R12, 10752(AX)(DI*1)
+	MOVQ    R12, 10752(AX)(SI*1)
 	ADDQ    table33<>+0(SB), R8
 	POPCNTL R11, R11
-	ADDQ    R11, DI
+	ADDQ    R11, SI
 	ADDQ    $+1, R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     list
-	TESTQ   DI, DI
+	TESTQ   SI, SI
 	JZ      settled
-	MOVBLZX 10751(AX)(DI*1), R8
-	MOVBLZX 10750(AX)(DI*1), R9
+	MOVBLZX 10751(AX)(SI*1), R8
+	MOVBLZX 10750(AX)(SI*1), R9
 	MOVL    7168(AX)(R8*4), R10
 
 settle:
@@ -11910,38 +11938,38 @@ settle:
 	MOVQ    R10, R11
 	MOVQ    R9, R8
 	MOVL    7168(AX)(R8*4), R10
-	MOVBLZX 10749(AX)(DI*1), R9
-	MOVQ    (AX)(BX*8), SI
+	MOVBLZX 10749(AX)(SI*1), R9
+	MOVQ    (AX)(BX*8), DI
 	MOVL    (CX)(R11*8), R12
-	ANDNL   SI, R12, R12
+	ANDNL   DI, R12, R12
 	TESTB   $0x01, R12
 	JZ      rare
-	MOVQ    SI, (CX)(R11*8)
+	MOVQ    DI, (CX)(R11*8)
 
 free:
 	DECQ DX
-	MOVQ (AX)(DX*8), SI
-	MOVQ SI, (AX)(BX*8)
-	MOVL 7168(AX)(DX*4), SI
-	MOVL SI, 7168(AX)(BX*4)
+	MOVQ (AX)(DX*8), DI
+	MOVQ DI, (AX)(BX*8)
+	MOVL 7168(AX)(DX*4), DI
+	MOVL DI, 7168(AX)(BX*4)
 
 next:
-	DECQ DI
+	DECQ SI
 	JNZ  settle
 	JMP  settled
 
 rare:
-	TESTB   $0x01, SI
+	TESTB   $0x01, DI
 	JNZ     next
 	MOVL    7168(AX)(BX*4), R12
-	TZCNTQ  SI, R11
+	TZCNTQ  DI, R11
 	JCS     vanished
-	SHRXQ   R11, SI, SI
-	MOVQ    SI, (AX)(BX*8)
+	SHRXQ   R11, DI, DI
+	MOVQ    DI, (AX)(BX*8)
 	ADDQ    R11, R12
-	MOVL    10896(AX), SI
-	CMPQ    R12, SI
-	CMOVQHI SI, R12
+	MOVL    10896(AX), DI
+	CMPQ    R12, DI
+	CMOVQHI DI, R12
 	MOVL    R12, 7168(AX)(BX*4)
 	JMP     next
 
@@ -13274,73 +13302,78 @@ round:
 	MOVQ           $+128, SI
 	CMPQ           BX, SI
 	CMOVQHI        SI, BX
-	ADDQ           BX, 24(SP)
-	MOVL           $0x00000000, SI
-	MOVQ           10912(AX), DI
-	MOVL           $0x00000000, R8
-	MOVL           7168(AX)(R8*4), R9
-	LEAQ           (R9)(R9*1), R9
-	MOVL           7176(AX)(R8*4), R10
+	MOVQ           BX, SI
+	CMPQ           DX, BX
+	MOVQ           $+384, DI
+	CMOVQHI        DI, SI
+	ADDQ           SI, 24(SP)
+	MOVQ           10912(AX), R8
+	MOVL           $0x00000000, R9
+	MOVL           7168(AX)(R9*4), DI
+	LEAQ           (DI)(DI*1), DI
+	MOVL           7176(AX)(R9*4), R10
 	LEAQ           (R10)(R10*1), R10
-	VBROADCASTI128 (CX)(R9*8), Y1
+	VBROADCASTI128 (CX)(DI*8), Y1
 	VINSERTI128    $0x01, (CX)(R10*8), Y1, Y1
-	MOVL           7184(AX)(R8*4), R9
-	LEAQ           (R9)(R9*1), R9
-	MOVL           7192(AX)(R8*4), R10
+	MOVL           7184(AX)(R9*4), DI
+	LEAQ           (DI)(DI*1), DI
+	MOVL           7192(AX)(R9*4), R10
 	LEAQ           (R10)(R10*1), R10
-	VBROADCASTI128 (CX)(R9*8), Y2
+	VBROADCASTI128 (CX)(DI*8), Y2
 	VINSERTI128    $0x01, (CX)(R10*8), Y2, Y2
 	VINSERTI64X4   $0x01, Y2, Z1, Z1
-	MOVL           7172(AX)(R8*4), R9
-	LEAQ           (R9)(R9*1), R9
-	MOVL           7180(AX)(R8*4), R10
+	MOVL           7172(AX)(R9*4), DI
+	LEAQ           (DI)(DI*1), DI
+	MOVL           7180(AX)(R9*4), R10
 	LEAQ           (R10)(R10*1), R10
-	VBROADCASTI128 (CX)(R9*8), Y2
+	VBROADCASTI128 (CX)(DI*8), Y2
 	VINSERTI128    $0x01, (CX)(R10*8), Y2, Y2
-	MOVL           7188(AX)(R8*4), R9
-	LEAQ           (R9)(R9*1), R9
-	MOVL           7196(AX)(R8*4), R8
-	LEAQ           (R8)(R8*1), R8
-	VBROADCASTI128 (CX)(R9*8), Y3
-	VINSERTI128    $0x01, (CX)(R8*8), Y3, Y3
+	MOVL           7188(AX)(R9*4), DI
+	LEAQ           (DI)(DI*1), DI
+	MOVL           7196(AX)(R9*4), R10
+	LEAQ           (R10)(R10*1), R10
+	VBROADCASTI128 (CX)(DI*8), Y3
+	VINSERTI128    $0x01, (CX)(R10*8), Y3, Y3
 	VINSERTI64X4   $0x01, Y3, Z2, Z2
 	VMOVDQU64      table142<>+0(SB), Z3
 	VPERMI2D       Z2, Z1, Z3
 	VPUNPCKLQDQ    Z2, Z1, Z1
 	VMOVDQA        Y3, Y2
-	MOVL           $0x00000000, R8
+	MOVL           $0x00000000, R10
 	PCALIGN        $0x20
 
 step:
-	VPXORQ (AX)(R8*8), Z1, Z3
-	VPXOR  8960(AX)(R8*4), Y2, Y4
+	VPXORQ (AX)(R9*8), Z1, Z3
+	VPXOR  8960(AX)(R9*4), Y2, Y4
 
 	// Read for the next eight lanes now, so that this step's chain does not wait behind the cache.
-	MOVL           7200(AX)(R8*4), R9
-	LEAQ           (R9)(R9*1), R9
-	MOVL           7208(AX)(R8*4), R10
-	LEAQ           (R10)(R10*1), R10
-	VBROADCASTI128 (CX)(R9*8), Y1
-	VINSERTI128    $0x01, (CX)(R10*8), Y1, Y1
-	MOVL           7216(AX)(R8*4), R9
-	LEAQ           (R9)(R9*1), R9
-	MOVL           7224(AX)(R8*4), R10
-	LEAQ           (R10)(R10*1), R10
-	VBROADCASTI128 (CX)(R9*8), Y2
-	VINSERTI128    $0x01, (CX)(R10*8), Y2, Y2
+	LEAQ           8(R9), R11
+	ANDL           $+127, R11
+	MOVL           7168(AX)(R11*4), DI
+	LEAQ           (DI)(DI*1), DI
+	MOVL           7176(AX)(R11*4), R12
+	LEAQ           (R12)(R12*1), R12
+	VBROADCASTI128 (CX)(DI*8), Y1
+	VINSERTI128    $0x01, (CX)(R12*8), Y1, Y1
+	MOVL           7184(AX)(R11*4), DI
+	LEAQ           (DI)(DI*1), DI
+	MOVL           7192(AX)(R11*4), R12
+	LEAQ           (R12)(R12*1), R12
+	VBROADCASTI128 (CX)(DI*8), Y2
+	VINSERTI128    $0x01, (CX)(R12*8), Y2, Y2
 	VINSERTI64X4   $0x01, Y2, Z1, Z1
-	MOVL           7204(AX)(R8*4), R9
-	LEAQ           (R9)(R9*1), R9
-	MOVL           7212(AX)(R8*4), R10
-	LEAQ           (R10)(R10*1), R10
-	VBROADCASTI128 (CX)(R9*8), Y2
-	VINSERTI128    $0x01, (CX)(R10*8), Y2, Y2
-	MOVL           7220(AX)(R8*4), R9
-	LEAQ           (R9)(R9*1), R9
-	MOVL           7228(AX)(R8*4), R10
-	LEAQ           (R10)(R10*1), R10
-	VBROADCASTI128 (CX)(R9*8), Y5
-	VINSERTI128    $0x01, (CX)(R10*8), Y5, Y5
+	MOVL           7172(AX)(R11*4), DI
+	LEAQ           (DI)(DI*1), DI
+	MOVL           7180(AX)(R11*4), R12
+	LEAQ           (R12)(R12*1), R12
+	VBROADCASTI128 (CX)(DI*8), Y2
+	VINSERTI128    $0x01, (CX)(R12*8), Y2, Y2
+	MOVL           7188(AX)(R11*4), DI
+	LEAQ           (DI)(DI*1), DI
+	MOVL           7196(AX)(R11*4), R12
+	LEAQ           (R12)(R12*1), R12
+	VBROADCASTI128 (CX)(DI*8), Y5
+	VINSERTI128    $0x01, (CX)(R12*8), Y5, Y5
 	VINSERTI64X4   $0x01, Y5, Z2, Z5
 	VMOVDQU64      table142<>+0(SB), Z2
 	VPERMI2D       Z5, Z1, Z2
@@ -13348,7 +13381,8 @@ step:
 	VMOVDQA        Y2, Y2
 	VMOVDQU64      Z1, Z1
 	VMOVDQU        Y2, Y2
-	VMOVDQU        Y4, 8960(AX)(R8*4)
+	RORXL          $0x03, R9, DI
+	VMOVDQU        Y4, 8960(AX)(R9*4)
 	VPTESTMQ       Z3, Z3, K1
 	VPBROADCASTQ   table36<>+0(SB), Z4
 	VPSUBQ         Z4, Z3, Z4
@@ -13356,31 +13390,32 @@ step:
 	VPOPCNTQ.Z     Z4, K1, Z4
 	VPMOVQD        Z4, Y5
 	VPSRLVQ        Z4, Z3, Z3
-	VMOVDQU64      Z3, (AX)(R8*8)
-	VPADDD         7168(AX)(R8*4), Y5, Y3
+	VMOVDQU64      Z3, (AX)(R9*8)
+	VPADDD         7168(AX)(R9*4), Y5, Y3
 	VPMINUD        Y0, Y3, Y3
-	VMOVDQU        Y3, 7168(AX)(R8*4)
+	VMOVDQU        Y3, 7168(AX)(R9*4)
 	VPXOR          X3, X3, X3
 	VPCMPEQD       Y3, Y5, Y3
 	VMOVMSKPS      Y3, R9
-	MOVB           R9, (SP)(SI*1)
-	INCQ           SI
-	PREFETCHT0     (DI)
-	ADDQ           $+16, DI
-	ADDQ           $+8, R8
-	CMPQ           R8, BX
+	MOVB           R9, (SP)(DI*1)
+	MOVL           R11, R9
+	PREFETCHT0     (R8)
+	ADDQ           $+16, R8
+	ADDQ           $+8, R10
+	CMPQ           R10, SI
 	JLT            step
-	MOVQ           DI, 10912(AX)
+	INCQ           DI
+	MOVQ           R8, 10912(AX)
 
 	// The last group's idle lanes must not be listed.
 	DECL    BX
 	ANDL    $+7, BX
 	INCL    BX
-	MOVBLZX -1(SP)(SI*1), DI
-	BZHIL   BX, DI, DI
-	MOVB    DI, -1(SP)(SI*1)
+	MOVBLZX -1(SP)(DI*1), SI
+	BZHIL   BX, SI, SI
+	MOVB    SI, -1(SP)(DI*1)
 	LEAQ    table32<>+0(SB), BX
-	MOVL    $0x00000000, DI
+	MOVL    $0x00000000, SI
 	MOVL    $0x00000000, R8
 	MOVBLZX (SP), R9
 	MOVL    $0x00000000, R10
@@ -13391,17 +13426,17 @@ list:
 	MOVBLZX 1(SP)(R10*1), R9
 	MOVQ    (BX)(R11*8), R12
 	ADDQ    R8, R12
-	MOVQ    R12, 10752(AX)(DI*1)
+	MOVQ    R12, 10752(AX)(SI*1)
 	ADDQ    table33<>+0(SB), R8
 	POPCNTL R11, R11
-	ADDQ    R11, DI
+	ADDQ    R11, SI
 	ADDQ    $+1, R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     list
-	TESTQ   DI, DI
+	TESTQ   SI, SI
 	JZ      settled
-	MOVBLZX 10751(AX)(DI*1), R8
-	MOVBLZX 10750(AX)(DI*1), R9
+	MOVBLZX 10751(AX)(SI*1), R8
+	MOVBLZX 10750(AX)(SI*1), R9
 	MOVL    7168(AX)(R8*4), R10
 
 settle:
@@ -13410,42 +13445,42 @@ settle:
 	LEAQ    (R11)(R11*1), R11
 	MOVQ    R9, R8
 	MOVL    7168(AX)(R8*4), R10
-	MOVBLZX 10749(AX)(DI*1), R9
-	MOVQ    (AX)(BX*8), SI
+	MOVBLZX 10749(AX)(SI*1), R9
+	MOVQ    (AX)(BX*8), DI
 	MOVL    (CX)(R11*8), R12
-	ANDNL   SI, R12, R12
+	ANDNL   DI, R12, R12
 	TESTB   $0x01, R12
 	JZ      rare
-	MOVQ    SI, (CX)(R11*8)
-	MOVL    8960(AX)(BX*4), SI
-	MOVQ    SI, 8(CX)(R11*8)
+	MOVQ    DI, (CX)(R11*8)
+	MOVL    8960(AX)(BX*4), DI
+	MOVQ    DI, 8(CX)(R11*8)
 
 free:
 	DECQ DX
-	MOVQ (AX)(DX*8), SI
-	MOVQ SI, (AX)(BX*8)
-	MOVL 7168(AX)(DX*4), SI
-	MOVL SI, 7168(AX)(BX*4)
-	MOVL 8960(AX)(DX*4), SI
-	MOVL SI, 8960(AX)(BX*4)
+	MOVQ (AX)(DX*8), DI
+	MOVQ DI, (AX)(BX*8)
+	MOVL 7168(AX)(DX*4), DI
+	MOVL DI, 7168(AX)(BX*4)
+	MOVL 8960(AX)(DX*4), DI
+	MOVL DI, 8960(AX)(BX*4)
 
 next:
-	DECQ DI
+	DECQ SI
 	JNZ  settle
 	JMP  settled
 
 rare:
-	TESTB   $0x01, SI
+	TESTB   $0x01, DI
 	JNZ     next
 	MOVL    7168(AX)(BX*4), R12
-	TZCNTQ  SI, R11
+	TZCNTQ  DI, R11
 	JCS     vanished
-	SHRXQ   R11, SI, SI
-	MOVQ    SI, (AX)(BX*8)
+	SHRXQ   R11, DI, DI
+	MOVQ    DI, (AX)(BX*8)
 	ADDQ    R11, R12
-	MOVL    10896(AX), SI
-	CMPQ    R12, SI
-	CMOVQHI SI, R12
+	MOVL    10896(AX), DI
+	CMPQ    R12, DI
+	CMOVQHI DI, R12
 	MOVL    R12, 7168(AX)(BX*4)
 	JMP     next
 
@@ -14696,104 +14731,109 @@ round:
 	MOVQ           $+128, CX
 	CMPQ           SI, CX
 	CMOVQHI        CX, SI
-	ADDQ           SI, 24(SP)
-	MOVL           $0x00000000, CX
-	MOVQ           10912(AX), DI
-	MOVL           $0x00000000, R8
-	MOVL           7168(AX)(R8*4), R9
-	LEAQ           (R9)(R9*2), R9
-	MOVL           7172(AX)(R8*4), R10
+	MOVQ           SI, DI
+	CMPQ           BX, SI
+	MOVQ           $+384, CX
+	CMOVQHI        CX, DI
+	ADDQ           DI, 24(SP)
+	MOVQ           10912(AX), R8
+	MOVL           $0x00000000, R9
+	MOVL           7168(AX)(R9*4), CX
+	LEAQ           (CX)(CX*2), CX
+	MOVL           7172(AX)(R9*4), R10
 	LEAQ           (R10)(R10*2), R10
-	MOVL           7176(AX)(R8*4), R11
+	MOVL           7176(AX)(R9*4), R11
 	LEAQ           (R11)(R11*2), R11
-	MOVL           7180(AX)(R8*4), R12
+	MOVL           7180(AX)(R9*4), R12
 	LEAQ           (R12)(R12*2), R12
-	VBROADCASTI128 (DX)(R9*8), Y1
+	VBROADCASTI128 (DX)(CX*8), Y1
 	VINSERTI128    $0x01, (DX)(R11*8), Y1, Y1
 	VBROADCASTI128 (DX)(R10*8), Y2
 	VINSERTI128    $0x01, (DX)(R12*8), Y2, Y2
 	VPUNPCKLQDQ    Y2, Y1, Y3
 	VPUNPCKHQDQ    Y2, Y1, Y1
-	VPBROADCASTD   16(DX)(R9*8), Y2
+	VPBROADCASTD   16(DX)(CX*8), Y2
 	VPBROADCASTD   16(DX)(R10*8), Y4
 	VPBLENDD       $0x22, Y4, Y2, Y2
 	VPBROADCASTD   16(DX)(R11*8), Y4
 	VPBROADCASTD   16(DX)(R12*8), Y5
 	VPBLENDD       $0x88, Y5, Y4, Y4
 	VPBLENDD       $0xcc, Y4, Y2, Y2
-	MOVL           7184(AX)(R8*4), R9
-	LEAQ           (R9)(R9*2), R9
-	MOVL           7188(AX)(R8*4), R10
+	MOVL           7184(AX)(R9*4), CX
+	LEAQ           (CX)(CX*2), CX
+	MOVL           7188(AX)(R9*4), R10
 	LEAQ           (R10)(R10*2), R10
-	MOVL           7192(AX)(R8*4), R11
+	MOVL           7192(AX)(R9*4), R11
 	LEAQ           (R11)(R11*2), R11
-	MOVL           7196(AX)(R8*4), R8
-	LEAQ           (R8)(R8*2), R8
-	VBROADCASTI128 (DX)(R9*8), Y4
+	MOVL           7196(AX)(R9*4), R12
+	LEAQ           (R12)(R12*2), R12
+	VBROADCASTI128 (DX)(CX*8), Y4
 	VINSERTI128    $0x01, (DX)(R11*8), Y4, Y4
 	VBROADCASTI128 (DX)(R10*8), Y5
-	VINSERTI128    $0x01, (DX)(R8*8), Y5, Y5
+	VINSERTI128    $0x01, (DX)(R12*8), Y5, Y5
 	VPUNPCKLQDQ    Y5, Y4, Y6
 	VPUNPCKHQDQ    Y5, Y4, Y4
-	VPBROADCASTD   16(DX)(R9*8), Y5
+	VPBROADCASTD   16(DX)(CX*8), Y5
 	VPBROADCASTD   16(DX)(R10*8), Y7
 	VPBLENDD       $0x22, Y7, Y5, Y5
 	VPBROADCASTD   16(DX)(R11*8), Y7
-	VPBROADCASTD   16(DX)(R8*8), Y8
+	VPBROADCASTD   16(DX)(R12*8), Y8
 	VPBLENDD       $0x88, Y8, Y7, Y7
 	VPBLENDD       $0xcc, Y7, Y5, Y5
 	VINSERTI64X4   $0x01, Y6, Z3, Z3
 	VINSERTI64X4   $0x01, Y4, Z1, Z1
 	VPBLENDD       $0xf0, Y5, Y2, Y2
-	MOVL           $0x00000000, R8
+	MOVL           $0x00000000, R10
 	PCALIGN        $0x20
 
 step:
-	VPXORQ (AX)(R8*8), Z3, Z4
-	VPXORQ 3584(AX)(R8*8), Z1, Z5
-	VPXOR  8960(AX)(R8*4), Y2, Y6
+	VPXORQ (AX)(R9*8), Z3, Z4
+	VPXORQ 3584(AX)(R9*8), Z1, Z5
+	VPXOR  8960(AX)(R9*4), Y2, Y6
 
 	// Read for the next eight lanes now, so that this step's chain does not wait behind the cache.
-	MOVL           7200(AX)(R8*4), R9
-	LEAQ           (R9)(R9*2), R9
-	MOVL           7204(AX)(R8*4), R10
-	LEAQ           (R10)(R10*2), R10
-	MOVL           7208(AX)(R8*4), R11
-	LEAQ           (R11)(R11*2), R11
-	MOVL           7212(AX)(R8*4), R12
+	LEAQ           8(R9), R11
+	ANDL           $+127, R11
+	MOVL           7168(AX)(R11*4), CX
+	LEAQ           (CX)(CX*2), CX
+	MOVL           7172(AX)(R11*4), R12
 	LEAQ           (R12)(R12*2), R12
-	VBROADCASTI128 (DX)(R9*8), Y1
-	VINSERTI128    $0x01, (DX)(R11*8), Y1, Y1
-	VBROADCASTI128 (DX)(R10*8), Y2
-	VINSERTI128    $0x01, (DX)(R12*8), Y2, Y2
+	MOVL           7176(AX)(R11*4), R13
+	LEAQ           (R13)(R13*2), R13
+	MOVL           7180(AX)(R11*4), R14
+	LEAQ           (R14)(R14*2), R14
+	VBROADCASTI128 (DX)(CX*8), Y1
+	VINSERTI128    $0x01, (DX)(R13*8), Y1, Y1
+	VBROADCASTI128 (DX)(R12*8), Y2
+	VINSERTI128    $0x01, (DX)(R14*8), Y2, Y2
 	VPUNPCKLQDQ    Y2, Y1, Y3
 	VPUNPCKHQDQ    Y2, Y1, Y1
-	VPBROADCASTD   16(DX)(R9*8), Y2
-	VPBROADCASTD   16(DX)(R10*8), Y7
+	VPBROADCASTD   16(DX)(CX*8), Y2
+	VPBROADCASTD   16(DX)(R12*8), Y7
 	VPBLENDD       $0x22, Y7, Y2, Y2
-	VPBROADCASTD   16(DX)(R11*8), Y7
-	VPBROADCASTD   16(DX)(R12*8), Y8
+	VPBROADCASTD   16(DX)(R13*8), Y7
+	VPBROADCASTD   16(DX)(R14*8), Y8
 	VPBLENDD       $0x88, Y8, Y7, Y7
 	VPBLENDD       $0xcc, Y7, Y2, Y2
-	MOVL           7216(AX)(R8*4), R9
-	LEAQ           (R9)(R9*2), R9
-	MOVL           7220(AX)(R8*4), R10
-	LEAQ           (R10)(R10*2), R10
-	MOVL           7224(AX)(R8*4), R11
-	LEAQ           (R11)(R11*2), R11
-	MOVL           7228(AX)(R8*4), R12
+	MOVL           7184(AX)(R11*4), CX
+	LEAQ           (CX)(CX*2), CX
+	MOVL           7188(AX)(R11*4), R12
 	LEAQ           (R12)(R12*2), R12
-	VBROADCASTI128 (DX)(R9*8), Y7
-	VINSERTI128    $0x01, (DX)(R11*8), Y7, Y7
-	VBROADCASTI128 (DX)(R10*8), Y8
-	VINSERTI128    $0x01, (DX)(R12*8), Y8, Y8
+	MOVL           7192(AX)(R11*4), R13
+	LEAQ           (R13)(R13*2), R13
+	MOVL           7196(AX)(R11*4), R14
+	LEAQ           (R14)(R14*2), R14
+	VBROADCASTI128 (DX)(CX*8), Y7
+	VINSERTI128    $0x01, (DX)(R13*8), Y7, Y7
+	VBROADCASTI128 (DX)(R12*8), Y8
+	VINSERTI128    $0x01, (DX)(R14*8), Y8, Y8
 	VPUNPCKLQDQ    Y8, Y7, Y9
 	VPUNPCKHQDQ    Y8, Y7, Y8
-	VPBROADCASTD   16(DX)(R9*8), Y7
-	VPBROADCASTD   16(DX)(R10*8), Y10
+	VPBROADCASTD   16(DX)(CX*8), Y7
+	VPBROADCASTD   16(DX)(R12*8), Y10
 	VPBLENDD       $0x22, Y10, Y7, Y7
-	VPBROADCASTD   16(DX)(R11*8), Y10
-	VPBROADCASTD   16(DX)(R12*8), Y11
+	VPBROADCASTD   16(DX)(R13*8), Y10
+	VPBROADCASTD   16(DX)(R14*8), Y11
 	VPBLENDD       $0x88, Y11, Y10, Y10
 	VPBLENDD       $0xcc, Y10, Y7, Y7
 	VINSERTI64X4   $0x01, Y9, Z3, Z3
@@ -14802,7 +14842,8 @@ step:
 	VMOVDQU64      Z3, Z3
 	VMOVDQU64      Z1, Z1
 	VMOVDQU        Y2, Y2
-	VMOVDQU        Y6, 8960(AX)(R8*4)
+	RORXL          $0x03, R9, CX
+	VMOVDQU        Y6, 8960(AX)(R9*4)
 	VPTESTMQ       Z4, Z4, K1
 	VPBROADCASTQ   table36<>+0(SB), Z6
 	VPSUBQ         Z6, Z4, Z6
@@ -14815,22 +14856,23 @@ step:
 	VPSLLVQ        Z8, Z5, Z8
 	VPORQ          Z8, Z4, Z4
 	VPSRLVQ        Z6, Z5, Z5
-	VMOVDQU64      Z5, 3584(AX)(R8*8)
-	VMOVDQU64      Z4, (AX)(R8*8)
-	VPADDD         7168(AX)(R8*4), Y7, Y4
+	VMOVDQU64      Z5, 3584(AX)(R9*8)
+	VMOVDQU64      Z4, (AX)(R9*8)
+	VPADDD         7168(AX)(R9*4), Y7, Y4
 	VPMINUD        Y0, Y4, Y4
-	VMOVDQU        Y4, 7168(AX)(R8*4)
+	VMOVDQU        Y4, 7168(AX)(R9*4)
 	VPXOR          X4, X4, X4
 	VPCMPEQD       Y4, Y7, Y4
 	VMOVMSKPS      Y4, R9
 	MOVB           R9, (SP)(CX*1)
-	INCQ           CX
-	PREFETCHT0     (DI)
-	ADDQ           $+16, DI
-	ADDQ           $+8, R8
-	CMPQ           R8, SI
+	MOVL           R11, R9
+	PREFETCHT0     (R8)
+	ADDQ           $+16, R8
+	ADDQ           $+8, R10
+	CMPQ           R10, DI
 	JLT            step
-	MOVQ           DI, 10912(AX)
+	INCQ           CX
+	MOVQ           R8, 10912(AX)
 
 	// The last group's idle lanes must not be listed.
 	DECL    SI

@@ -81,24 +81,27 @@ func (r *Rows) Insert(e Equation) (slot uint64, outcome Outcome) { return r.inse
 // there. The walker then grows only by what a stored row shrinks, which bounds all walks together
 // to about twice the width for each equation, whatever the keys.
 func (r *Rows) insert(e Equation, shorten bool) (slot uint64, outcome Outcome) {
-	for {
-		met := r.At(e.Start)
-		if met.Lo == 0 || shorten && (e.Hi < met.Hi || e.Hi == met.Hi && e.Lo < met.Lo) {
-			r.Set(e)
-			if met.Lo == 0 {
-				return e.Start, Placed
+	// Masks stand in for the words that a kind lacks, so that a step has no branch on the kind.
+	words, size, hiAt := r.Words, uint64(r.Kind.RowWords()), uint64(r.Kind&wide)
+	hiMask, resultMask := -hiAt, -uint32(bit(r.Kind.HasResults()))
+	start, lo, hi, result := e.Start, e.Lo, e.Hi, e.Result
+	for at := (start - r.Base) * size; ; {
+		metLo, metHi, metResult := words[at], words[at+hiAt]&hiMask, uint32(words[at+size-1])&resultMask
+		if metLo == 0 || shorten && (hi < metHi || hi == metHi && lo < metLo) {
+			words[at+size-1], words[at+hiAt], words[at] = uint64(result), hi, lo // in this order, as they may be one word
+			if metLo == 0 {
+				return start, Placed
 			}
 		}
-		e.Lo, e.Hi, e.Result = e.Lo^met.Lo, e.Hi^met.Hi, e.Result^met.Result
-		if e.Lo|e.Hi == 0 {
-			if e.Result != 0 {
-				return e.Start, Inconsistent
+		if lo, hi, result = lo^metLo, hi^metHi, result^metResult; lo|hi == 0 {
+			if result != 0 {
+				return start, Inconsistent
 			}
-			return e.Start, Redundant
+			return start, Redundant
 		}
 		var zeros uint32
-		e.Lo, e.Hi, zeros = normalize(e.Lo, e.Hi)
-		e.Start += uint64(zeros)
+		lo, hi, zeros = normalize(lo, hi)
+		start, at = start+uint64(zeros), at+uint64(zeros)*size
 	}
 }
 

@@ -18,6 +18,10 @@ type bander struct {
 	n    GPVirtual // rows in the wave
 }
 
+// A full wave takes this many steps between settlings, which cost more than the idling of the lanes that stop early.
+// It is odd, because a row that a step makes zero is put back by the next step.
+const fullTurns = 3
+
 func band(v isa, f form) {
 	function("band%s%s", f.name, v)
 	b := bander{isa: v, form: f, wave: param("w", "wave"), rows: pointee(argument("rows"))}
@@ -32,24 +36,31 @@ func band(v isa, f form) {
 		JLE(done)
 		active := load64(b.n)
 		atMost(active, I32(waveLanes))
-		ADDQ(active, steps)
+		stepped := load64(active)
+		CMPQ(b.n, active)
+		CMOVQHI(load64(I32(fullTurns*waveLanes)), stepped)
+		ADDQ(stepped, steps)
 
-		groups, ahead := zeroed(), load64(b.wave.field("ahead"))
-		met := b.meet(zeroed(), 0)
-		count("step", active, lanes, func(i GPVirtual) {
+		groups, ahead, i := GP64(), load64(b.wave.field("ahead")), zeroed()
+		met := b.meet(i)
+		count("step", stepped, lanes, func(GPVirtual) {
 			var rows []vec
 			for k, at := range b.laneWords(i) {
 				rows = append(rows, xor(met[k], at))
 			}
 			Comment("Read for the next eight lanes now, so that this step's chain does not wait behind the cache.")
-			for k, word := range b.meet(i, lanes) {
+			next := address(Mem{Base: i, Disp: lanes})
+			ANDL(I32(waveLanes-1), next.As32())
+			for k, word := range b.meet(next) {
 				assign(met[k], word)
 			}
+			RORXL(U8(3), i.As32(), groups.As32())
 			MOVB(b.step(i, rows, last).As8(), masks.Idx(groups, 1))
-			INCQ(groups)
+			MOVL(next.As32(), i.As32())
 			PREFETCHT0(Mem{Base: ahead})
 			ADDQ(I8(16), ahead)
 		})
+		INCQ(groups)
 		MOVQ(ahead, b.wave.field("ahead"))
 
 		Comment("The last group's idle lanes must not be listed.")
@@ -86,9 +97,9 @@ func (b bander) laneWords(i Register) []Mem {
 	return words
 }
 
-// meet reads the rows in the slots of eight lanes from lane i+first on, in the order of laneWords.
-func (b bander) meet(i Register, first int) []vec {
-	row := func(k int) Mem { return b.row(load32(b.wave.field("slot").Idx(i, 4).Offset(4 * (first + k)))) }
+// meet reads the rows in the slots of eight lanes from lane i on, in the order of laneWords.
+func (b bander) meet(i Register) []vec {
+	row := func(k int) Mem { return b.row(load32(b.wave.field("slot").Idx(i, 4).Offset(4 * k))) }
 	four := func(k int) [4]Mem { return [4]Mem{row(k), row(k + 1), row(k + 2), row(k + 3)} }
 	switch {
 	case !b.results:
