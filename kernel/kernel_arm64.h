@@ -100,20 +100,20 @@ GLOBL factors<>(SB), RODATA|NOPTR, $48
 
 // BENT_START is bentStart. It turns the place in start into a start, and overwrites bends, a and tmp.
 #define BENT_START(last, bends, buckets) \
-	MULW buckets, start, a                         \
-	ADD  a>>const_placeBits, bends                 \
-	MOVB (bends), tmp                              \
-	MOVB 1(bends), bends                           \
-	SUB  tmp, bends                                \
-	AND  $(const_Places-1), a                      \
-	MUL  a, bends                                  \
-	ADD  tmp<<const_placeBits, bends               \
-	ADD  $(1+2*const_linePad), last, tmp           \
-	MULW tmp, start                                \
-	ADD  start>>const_bendShift, bends, start      \
-	ASR  $(const_placeBits-const_bendShift), start \
-	SUBS $const_linePad, start                     \
-	CSEL LT, ZR, start, start                      \
+	MULW   buckets, start, a                         \
+	ADD    a>>const_placeBits, bends                 \
+	MOVB   (bends), tmp                              \
+	MOVB   1(bends), bends                           \
+	SUB    tmp, bends                                \
+	AND    $(const_Places-1), a                      \
+	LSL    $const_placeBits, tmp                     \
+	SMADDL a, tmp, bends, bends                      \
+	ADD    $(1+2*const_linePad), last, tmp           \
+	MULW   tmp, start                                \
+	ADD    start>>const_bendShift, bends, start      \
+	ASR    $(const_placeBits-const_bendShift), start \
+	SUBS   $const_linePad, start                     \
+	CSEL   LT, ZR, start, start                      \
 	AT_MOST(last, start)
 
 // FITTED_WORDS turns h into coefficients in lo and a fingerprint in a. It needs fingerprintFactor in flips.

@@ -285,36 +285,44 @@ eight:                           \
 	LOAD_CHECKS            \
 	MOVD $const_fingerprintFactor, flips
 
+// PLACE is Rule.place. It turns h into a shard in a, and a place in start. Shards has 32 bits, so two
+// short products do, and they hold a Neoverse N1's multiplier for two cycles where long ones take seven.
+#define PLACE(shards) \
+	UMULL  shards, h, start                                  \
+	LSR    $32, start                                        \
+	LSR    $32, h, a                                         \
+	UMADDL shards, start, a, a                               \
+	UBFX   $(32-const_placeBits), a, $const_placeBits, start \
+	LSR    $32, a
+
 // QUERY_FITTED turns the key in h into here, next, ownLo, expected, checks, and rotated coefficients in lo.
 // No registers are left for the index, so each key finds that through the Table again.
 #define QUERY_FITTED(table) \
-	MIX(h)                                        \
-	MOVD  table, next                             \
-	MOVD  (Table_rule+Rule_shards)(next), tmp     \
-	MUL   tmp, h, start                           \
-	UMULH tmp, h, a                               \
-	LSR   $(64-const_placeBits), start            \
-	MOVD  (Table_index+Index_Directory)(next), lo \
-	ADD   a<<2, lo                                \
-	LDPW  (lo), (here, lo)                        \
-	SUBW  here, lo                                \
-	SUBW  $1, lo                                  \
-	LSLW  $6, lo                                  \
-	MOVD  (Table_index+Index_Bends)(next), hi     \
-	MOVWU (Table_rule+Rule_buckets)(next), next   \
-	MADD  a, hi, next, hi                         \
-	BENT_START(lo, hi, next)                      \
-	ADD   here<<6, start                          \
-	SUB   $1, starts, tmp                         \
-	AT_MOST(tmp, start)                           \
-	FITTED_WORDS                                  \
-	LSL   checkShift, expected                    \
-	MOVD  $-1, ownLo                              \
-	LSL   start, ownLo                            \
-	NEG   start, tmp                              \
-	ROR   tmp, lo                                 \
-	LOCATE(3, isShort, checks)                    \
-	BIC   isShort<<63, allChecks, checks
+	MIX(h)                                         \
+	MOVD   table, next                             \
+	MOVD   (Table_rule+Rule_shards)(next), tmp     \
+	PLACE(tmp)                                     \
+	MOVD   (Table_index+Index_Directory)(next), lo \
+	ADD    a<<2, lo                                \
+	LDPW   (lo), (here, lo)                        \
+	SUBW   here, lo                                \
+	SUBW   $1, lo                                  \
+	LSLW   $6, lo                                  \
+	MOVD   (Table_index+Index_Bends)(next), hi     \
+	MOVWU  (Table_rule+Rule_buckets)(next), next   \
+	UMADDL a, hi, next, hi                         \
+	BENT_START(lo, hi, next)                       \
+	ADD    here<<6, start                          \
+	SUB    $1, starts, tmp                         \
+	AT_MOST(tmp, start)                            \
+	FITTED_WORDS                                   \
+	LSL    checkShift, expected                    \
+	MOVD   $-1, ownLo                              \
+	LSL    start, ownLo                            \
+	NEG    start, tmp                              \
+	ROR    tmp, lo                                 \
+	LOCATE(3, isShort, checks)                     \
+	BIC    isShort<<63, allChecks, checks
 
 #define runEnd  R0 // of the columns still to read, in bytes
 #define lastRun R4 // where the last four of them begin
