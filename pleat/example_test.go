@@ -5,9 +5,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"log"
-	"os"
-	"path/filepath"
-	"sync/atomic"
 
 	"github.com/pleatfilter/ribbon/pleat"
 )
@@ -82,35 +79,6 @@ func ExampleBuilder() {
 	}
 	fmt.Println(f.Len(), f.ContainsString("user7"))
 	// Output: 1000 true
-}
-
-// A service can replace its filter while queries go on.
-func ExampleOpen() {
-	dir, err := os.MkdirTemp("", "example")
-	if err != nil {
-		log.Fatal(err)
-	}
-	defer os.RemoveAll(dir)
-	path := filepath.Join(dir, "blocked.pleat")
-
-	var blocked atomic.Pointer[pleat.Filter]
-	for _, hosts := range [][]string{{"a.example"}, {"a.example", "b.example"}} {
-		f, err := pleat.BuildStrings(hosts, pleat.Options{})
-		if err == nil {
-			err = f.WriteFile(path)
-		}
-		if err == nil {
-			f, err = pleat.Open(path)
-		}
-		if err != nil {
-			log.Fatal(err)
-		}
-		blocked.Store(f) // the old filter is collected once no query uses it
-		fmt.Println(blocked.Load().ContainsString("b.example"))
-	}
-	// Output:
-	// false
-	// true
 }
 
 func ExampleBuildMapStrings() {

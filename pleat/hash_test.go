@@ -84,21 +84,6 @@ func TestIntegerKeys(t *testing.T) {
 	}
 }
 
-// A column of strings in Apache Arrow is one buffer of bytes, and the offset of each string in it.
-func ExampleHashOffsets() {
-	wanted, err := pleat.BuildStrings([]string{"Lima", "Oslo"}, pleat.Options{FalsePositiveRate: 1e-6})
-	if err != nil {
-		panic(err)
-	}
-
-	data, offsets := []byte("OsloQuitoLimaRiga"), []int32{0, 4, 9, 13, 17}
-	hashes := pleat.HashOffsets(nil, data, offsets) // pass hashes for nil next time, to reuse it
-	found := make([]bool, len(hashes))
-	wanted.ContainsBatch(hashes, found)
-	fmt.Println(found)
-	// Output: [true false true false]
-}
-
 // Keys of one width, such as UUIDs or Arrow's FixedSizeBinary, need no offsets.
 func ExampleHashFixed() {
 	airports, err := pleat.Build(pleat.HashFixed(nil, []byte("OSLUIOLIMRIX"), 3), pleat.Options{FalsePositiveRate: 1e-6})

@@ -1,0 +1,173 @@
+package pleat_test
+
+// docs/recipes.md quotes these examples, and TestRecipesQuoteExamples keeps the two the same.
+
+import (
+	"context"
+	"crypto/sha1"
+	_ "embed"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+
+	"github.com/pleatfilter/ribbon/pleat"
+)
+
+// A service checks passwords against the digests of breached ones, and reloads those while queries go on.
+func ExampleOpen() {
+	dir, err := os.MkdirTemp("", "example")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(dir)
+	path := filepath.Join(dir, "breached.pleat")
+
+	var current atomic.Pointer[pleat.Filter]
+	reload := func() error {
+		f, err := pleat.Open(path)
+		if err != nil {
+			return err // the old filter stays in use
+		}
+		current.Store(f)
+		return nil
+	}
+	breached := func(password string) bool {
+		digest := sha1.Sum([]byte(password))
+		return current.Load().ContainsBytes(digest[:])
+	}
+
+	// Each turn stands for a run of pleat build on a longer list.
+	list := pleat.NewBuilder(pleat.Options{KeyKind: pleat.Hex, FalsePositiveRate: 1e-6})
+	for _, digest := range []string{"5BAA61E4C9B93F3F0682250B6CF8331B7EE68FD8", "7C4A8D09CA3762AF61E59520943DC26494F8941B"} {
+		key, err := pleat.Hex.Key(digest)
+		if err != nil {
+			log.Fatal(err)
+		}
+		list.Add(key)
+		if _, err := list.BuildFile(context.Background(), path); err != nil {
+			log.Fatal(err)
+		}
+		if err := reload(); err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(breached("password"), breached("123456"))
+	}
+	// Output:
+	// true false
+	// true true
+}
+
+// Each segment of a store has a filter, and one file holds them all.
+func ExampleContainsEach() {
+	segments := [][]string{{"ant", "bee"}, {"moth", "wasp"}, {"bee", "gnat"}}
+
+	var saved []byte
+	for id, keys := range segments {
+		f, err := pleat.BuildStrings(keys, pleat.Options{FalsePositiveRate: 2e-5, Seed: uint64(id)})
+		if err != nil {
+			log.Fatal(err)
+		}
+		saved, _ = f.AppendBinary(saved) // never fails
+	}
+
+	var filters []*pleat.Filter
+	for len(saved) > 0 {
+		f, rest, err := pleat.ViewNext(saved)
+		if err != nil {
+			log.Fatal(err)
+		}
+		filters, saved = append(filters, f), rest
+	}
+	worthReading := make([]bool, len(filters))
+	pleat.ContainsEach(filters, pleat.HashString("bee"), worthReading)
+	fmt.Println(worthReading) // [true false true]
+	// Output: [true false true]
+}
+
+// A semi-join on Apache Arrow columns of strings, each of which is a buffer of bytes and one of offsets.
+func ExampleHashOffsets() {
+	small, err := pleat.Build(pleat.HashOffsets(nil, []byte("LimaOslo"), []int32{0, 4, 8}), pleat.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	data, offsets := []byte("OsloQuitoLimaRiga"), []int32{0, 4, 9, 13, 17}
+
+	var keys []uint64 // keep both slices from one batch to the next
+	var rows []uint32
+	keys = pleat.HashOffsets(keys, data, offsets)
+	rows = small.Select(rows[:0], keys)
+	fmt.Println(rows) // [0 2]
+	// Output: [0 2]
+}
+
+// A semi-join on Apache Arrow columns of integers, with a bitmap for its result.
+func ExampleFilter_ContainsBits() {
+	small, err := pleat.Build(pleat.IntegerKeys(nil, []int64{-7, 0, 42}), pleat.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	values, validity := []int32{42, 5, 0, -7}, []byte{0b1011} // row 2 is null
+	matches := make([]byte, (len(values)+7)/8)
+	small.ContainsBits(pleat.IntegerKeys(nil, values), matches)
+	for i := range matches {
+		matches[i] &= validity[i]
+	}
+	fmt.Printf("%04b\n", matches[0]) // 1001
+	// Output: 1001
+}
+
+// A blocklist says why each domain is on it, in any letter case.
+func ExampleMap_Label() {
+	domains, categories := []string{"ads.example", "Login.Example"}, []uint32{0, 1}
+	blocked, err := pleat.BuildMapStrings(domains, categories, pleat.MapOptions{
+		Labels:    []string{"advertising", "phishing"},
+		ValueBits: 1,
+		CheckBits: 20,
+		KeyKind:   pleat.Lowercase,
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	category := func(domain string) (string, bool) {
+		value, ok := blocked.GetString(domain)
+		if !ok {
+			return "", false
+		}
+		return blocked.Label(value)
+	}
+
+	fmt.Println(category("LOGIN.example"))
+	_, listed := category("news.example")
+	fmt.Println(listed)
+	// Output:
+	// phishing true
+	// false
+}
+
+//go:embed testdata/reserved.pleat
+var savedReserved []byte
+
+// A filter that go:embed has put in the program is queried where it lies.
+func ExampleView() {
+	reserved, err := pleat.View(savedReserved)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(reserved.ContainsString("Admin"), reserved.ContainsString("gopher")) // true false
+	// Output: true false
+}
+
+// When every key that will be asked for is known, a set can be right about all of them.
+func ExampleBuildExact() {
+	revoked, valid := []uint64{1002, 1005}, []uint64{1001, 1003, 1004, 1006}
+	set, err := pleat.BuildExact(revoked, valid, pleat.ExactOptions{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(set.Contains(1002), set.Contains(1003)) // true false
+	// Output: true false
+}
