@@ -131,3 +131,24 @@ func TestConcurrentWriters(t *testing.T) {
 	}
 	writers.Wait()
 }
+
+func TestLowRatesGiveFittedFilters(t *testing.T) {
+	const probes = 1_000_000
+	strangers := randomKeys(2, probes)
+	for rate, family := range map[float64]pleat.Family{0x1p-10: pleat.Homogeneous, 0.0009: pleat.Fitted, 1e-4: pleat.Fitted} {
+		for _, n := range []int{1, 300, 100_000} { // the last has several shards
+			p, members := Rate(rate), randomKeys(1, n)
+			block := members.block(p)
+			f, err := pleat.View(block)
+			if err != nil || f.Family() != family {
+				t.Fatalf("rate %v, %d keys: %v, %v; want %v", rate, n, f, err, family)
+			}
+			if got := members.passRate(p, block); got != 1 {
+				t.Errorf("%v: %v of the members pass", f, got)
+			}
+			if got := strangers.passRate(p, block); family == pleat.Fitted && got > rate+4*math.Sqrt(rate/probes) {
+				t.Errorf("%v: %v of the strangers pass, and %v were asked for", f, got, rate)
+			}
+		}
+	}
+}
