@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/pleatfilter/ribbon/internal/splitmix"
+	"github.com/pleatfilter/ribbon/internal/testkit"
 )
 
 func checkBuilder(t *testing.T, b *Builder, want *Filter) *Filter {
@@ -35,12 +36,13 @@ func checkEmptyDir(t *testing.T, dir string) {
 func TestBuilderGivesWhatBuildDoes(t *testing.T) {
 	withProcs(t)
 	inputs := hardInputs(150_000)
+	// The crowded keys fail the first seed, so their file is sorted again for the next.
+	sets := [][]uint64{inputs["counter"], inputs["one hot key"], nil, inputs["some crowded"], strangers[:257]}
 	for _, opts := range []Options{{}, {MaxMemory: 1 << 20}, {MaxMemory: 2 << 20, Family: Standard, Workers: 2}, {MaxMemory: 1 << 20, Smash: true}, {MaxMemory: 1 << 20, Family: Fitted}} {
 		opts.TempDir = t.TempDir()
 		b := NewBuilder(opts)
 		var filters, wants []*Filter
-		// The crowded keys fail the first seed, so their file is sorted again for the next.
-		for _, keys := range [][]uint64{inputs["counter"], nil, inputs["some crowded"], inputs["one hot key"], strangers[:257]} {
+		for _, keys := range testkit.OrShort(sets, sets[2:]) {
 			b.Reset()
 			half := len(keys) / 2
 			for _, key := range keys[:half] {
@@ -77,7 +79,7 @@ func TestBuilderOfStrings(t *testing.T) {
 }
 
 func TestBuilderAllocatesOnlyTheFilter(t *testing.T) {
-	keys := splitmix.Keys(1, 400_000)
+	keys := splitmix.Keys(1, testkit.OrShort(400_000, 90_000))
 	for _, family := range families {
 		for _, n := range []int{3000, len(keys)} {
 			b := NewBuilder(Options{Family: family})
@@ -108,7 +110,7 @@ func TestFailedSpillSticksUntilReset(t *testing.T) {
 
 func TestProgressAndCancellation(t *testing.T) {
 	withProcs(t)
-	keys := append(splitmix.Keys(1, 600_000), crowd(30_000, 58)...) // needs a second attempt
+	keys := append(splitmix.Keys(1, testkit.OrShort(600_000, 250_000)), crowd(10_000, 58)...) // needs a second attempt
 	for _, opts := range []Options{{}, {Workers: 3}, {MaxMemory: 2 << 20}, {Family: Fitted, Workers: 2}} {
 		want := mustBuild(t, keys, Options{Family: opts.Family})
 		var reports []int64
@@ -220,7 +222,7 @@ func TestBuilderTakesArrivalWhereBuildDoes(t *testing.T) {
 
 func TestPanicsReachTheCaller(t *testing.T) {
 	withProcs(t)
-	keys := splitmix.Keys(1, 600_000)
+	keys := splitmix.Keys(1, testkit.OrShort(600_000, 250_000))
 	recovered := func(work func()) (value any) {
 		defer func() { value = recover() }()
 		work()

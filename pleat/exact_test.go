@@ -74,15 +74,16 @@ func TestExactAtEveryShare(t *testing.T) {
 }
 
 func TestExactIgnoresOrderAndRepeats(t *testing.T) {
-	keys := splitmix.Keys(4, 12_000)
-	for _, n := range []int{3, 200, 3000, 6000, 11_800} {
+	known := testkit.OrShort(12_000, 1800)
+	keys := splitmix.Keys(4, known)
+	for _, n := range []int{3, known / 60, known / 4, known / 2, known - known/60} {
 		want := saved(mustBuildExact(t, keys[:n], keys[n:], ExactOptions{}))
 		for _, times := range [][2]int{{1, 2}, {1, 20}, {20, 1}, {3, 3}} {
 			members, others := slices.Repeat(keys[:n], times[0]), slices.Repeat(keys[n:], times[1])
 			slices.Reverse(others)
 			before := slices.Concat(members, others)
 			e := mustBuildExact(t, members, others, ExactOptions{Workers: 2, MaxMemory: 1 << 20})
-			streamed, err := streamExact(members, others, 5000)
+			streamed, err := streamExact(members, others, known*5/12)
 			if err != nil || !bytes.Equal(saved(e), want) || !bytes.Equal(saved(streamed), want) {
 				t.Errorf("%d members, repeated %v: %v and %v, %v; want %d bytes", n, times, e, streamed, err, len(want))
 			}

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/pleatfilter/ribbon/internal/splitmix"
+	"github.com/pleatfilter/ribbon/internal/testkit"
 )
 
 func TestSwapUnderLiveQueries(t *testing.T) {
@@ -43,7 +44,7 @@ func TestSwapUnderLiveQueries(t *testing.T) {
 			}
 		}()
 	}
-	for seed := range uint64(25) {
+	for seed := range testkit.OrShort[uint64](25, 6) {
 		swap(seed)
 		runtime.GC()
 	}

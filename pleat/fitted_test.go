@@ -85,7 +85,7 @@ func TestFittedBytesFollowFromTheSet(t *testing.T) {
 
 func TestFittedMaxBytes(t *testing.T) {
 	keys := splitmix.Keys(2, 70_000)
-	for budget := 9200; budget < 290_000; budget += budget / 3 {
+	for budget := 9200; budget < 290_000; budget += testkit.OrShort(budget/3, 2*budget) {
 		f := mustBuild(t, keys, Options{Family: Fitted, MaxBytes: budget})
 		if checkPromise(t, f, keys, 0.5, strangers); f.Size() > budget || f.Size() < budget-budget/100 {
 			t.Errorf("MaxBytes %d gives %v", budget, f)
@@ -129,14 +129,14 @@ func TestMayContainWithAnyIndex(t *testing.T) {
 
 func TestBuildToWritesWhatBuildGives(t *testing.T) {
 	withProcs(t)
-	keys := append(splitmix.Keys(1, 150_000), crowd(20_000, 58)...) // needs a second seed
+	keys := append(splitmix.Keys(1, testkit.OrShort(150_000, 70_000)), crowd(20_000, 58)...) // needs a second seed
 	for _, opts := range []Options{
 		{}, {Family: Fitted}, {Family: Standard, MaxMemory: 1 << 20},
 		{Family: Fitted, MaxMemory: 1 << 20}, {FalsePositiveRate: 0.0003, MaxMemory: 4 << 20, Workers: 2}, {MaxBytes: 300_000, MaxMemory: 2 << 20},
 	} {
 		opts.TempDir = t.TempDir()
 		b := NewBuilder(opts)
-		for _, keys := range [][]uint64{nil, slices.Repeat(keys[:100], 1000), keys} {
+		for _, keys := range [][]uint64{nil, slices.Repeat(keys[:100], testkit.OrShort(1000, 100)), keys} {
 			b.Reset()
 			b.AddBatch(keys)
 			want := mustBuild(t, keys, opts)

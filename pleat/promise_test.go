@@ -40,6 +40,7 @@ func checkPromise(t testing.TB, f *Filter, keys []uint64, rate float64, stranger
 	if f.FalsePositiveRate() > 1.25*rate || f.Family() == Fitted && f.FalsePositiveRate() > rate {
 		t.Fatalf("%v is over the rate %v", f, rate)
 	}
+	strangers = testkit.OrShort(strangers, strangers[:len(strangers)/16])
 	expected := f.FalsePositiveRate() * float64(len(strangers))
 	if got := float64(hits(f, strangers)); math.Abs(got-expected) > 5.5*math.Sqrt(expected)+3 {
 		t.Fatalf("%v has %v false positives, and expects %.1f", f, got, expected)
@@ -63,7 +64,7 @@ func TestEveryKeyCountKeepsItsRate(t *testing.T) {
 	for _, rate := range []float64{0.5, 0.3, 0.01, 0x1p-7, 0x1p-10, 0.0003, 0x1p-24, 0x1p-32} {
 		for _, family := range families {
 			opts := Options{FalsePositiveRate: rate, Family: family}
-			counts := append(countsAtBlockEnds(opts, 200), 15966, 16385)
+			counts := append(countsAtBlockEnds(opts, 200), 16385)
 			if !testing.Short() {
 				counts = append(countsAtBlockEnds(opts, 2000), 8000, 8001, 15966, 15967, 16384, 16385, 31828, 31829, 63448, 126506, 240_533, 240_534)
 			}
@@ -88,12 +89,12 @@ func TestEveryKeyCountKeepsItsRate(t *testing.T) {
 }
 
 func TestMeasuredRate(t *testing.T) {
-	keys, many := splitmix.Keys(1, 200_000), splitmix.Keys(2<<40, 2_000_000)
+	keys, many := splitmix.Keys(1, testkit.OrShort(200_000, 40_000)), splitmix.Keys(2<<40, testkit.OrShort(2_000_000, 800_000))
 	testkit.EachTier(t, func(t *testing.T) {
 		for _, rate := range []float64{0.01, 0x1p-7, 0.0003} {
 			for _, family := range families {
 				f := mustBuild(t, keys, Options{FalsePositiveRate: rate, Family: family})
-				checkPromise(t, f, keys, rate, many[:len(many)/map[bool]int{false: 1, true: 20}[testing.Short()]])
+				checkPromise(t, f, keys, rate, many)
 				if f.FalsePositiveRate() < 0.99*rate {
 					t.Errorf("%v spends space on a lower rate than %v", f, rate)
 				}
@@ -174,10 +175,7 @@ func hardInputs(n int) map[string][]uint64 {
 
 func TestHardInputs(t *testing.T) {
 	withProcs(t)
-	n := 270_000
-	if testing.Short() {
-		n = 40_000
-	}
+	n := testkit.OrShort(270_000, 20_000)
 	for name, keys := range hardInputs(n) {
 		distinct := slices.Compact(slices.Sorted(slices.Values(keys)))
 		for _, family := range families {
@@ -212,7 +210,7 @@ func TestOverfullTable(t *testing.T) {
 	withProcs(t)
 	keys := append(splitmix.Keys(4, 130_000), crowd(70_000, 61)...)
 	var want []byte
-	for _, opts := range schedules {
+	for _, opts := range testkit.OrShort(schedules, schedules[4:6]) {
 		opts.Slots, opts.Family, opts.FalsePositiveRate = 300_032, Homogeneous, 0x1p-22
 		f := mustBuild(t, keys, opts)
 		if want == nil {
@@ -258,7 +256,7 @@ func TestMaxBytes(t *testing.T) {
 	keys := splitmix.Keys(5, 5000)
 	for _, family := range []Family{0, Homogeneous, Standard, Fitted} {
 		previous := 0.5
-		for budget := 760; budget < 26_000; budget += budget/9 + 1 {
+		for budget := 760; budget < 26_000; budget += budget/testkit.OrShort(9, 2) + 1 {
 			opts := Options{MaxBytes: budget, Family: family}
 			f := mustBuild(t, keys, opts)
 			checkPromise(t, f, keys, previous, strangers)
@@ -277,7 +275,7 @@ func TestMaxBytes(t *testing.T) {
 }
 
 func TestSmash(t *testing.T) {
-	for _, n := range []int{1, 50, smashOneBlock, smashOneBlock + 1, 1000, 100_000} {
+	for _, n := range []int{1, 50, smashOneBlock, smashOneBlock + 1, 1000, testkit.OrShort(100_000, 20_000)} {
 		keys := splitmix.Keys(6, n)
 		f, plain := mustBuild(t, keys, Options{Smash: true}), mustBuild(t, keys, Options{Family: Standard})
 		checkPromise(t, f, keys, 0x1p-7, strangers)

@@ -51,7 +51,10 @@ func checkSolution(t *testing.T, v testkit.Vector, r *ribbon) {
 	if got := testkit.SHA256(r.table.Solution()); got != v.SolutionSHA256 {
 		t.Fatalf("the solution's digest is %s, want %s", got, v.SolutionSHA256)
 	}
-	if got := hits(&Filter{*r}, strangers); v.Kind != "map" && got != v.FalsePositives {
+	if v.Kind == "map" || testing.Short() && v.SolutionSHA256[0] > '1' { // the digest picks one vector in eight
+		return
+	}
+	if got := hits(&Filter{*r}, strangers); got != v.FalsePositives {
 		t.Errorf("%d false positives, want %d", got, v.FalsePositives)
 	}
 }
@@ -63,7 +66,7 @@ func TestBuildVectors(t *testing.T) {
 		turn++
 		for i, v := range testkit.LoadVectors(t).Builds {
 			t.Run(fmt.Sprintf("%s,%d,%d,%d,%d", v.Kind, v.Keys, v.Stream, v.Slots, v.Segments), func(t *testing.T) {
-				if testing.Short() && v.Keys > 300_000 {
+				if testing.Short() && v.Keys > 200_000 {
 					t.Skip("large")
 				}
 				t.Parallel()

@@ -22,3 +22,12 @@ func EachTier(t *testing.T, test func(t *testing.T)) {
 		})
 	}
 }
+
+// OrShort gives full, or short under -short. That is how the race detector and the emulators
+// run the tests, and they may be a hundred times as slow.
+func OrShort[T any](full, short T) T {
+	if testing.Short() {
+		return short
+	}
+	return full
+}

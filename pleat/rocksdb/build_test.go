@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/pleatfilter/ribbon/internal/splitmix"
+	"github.com/pleatfilter/ribbon/internal/testkit"
 	"github.com/pleatfilter/ribbon/kernel"
 )
 
@@ -53,7 +54,7 @@ func TestNoKeysGiveNoFilter(t *testing.T) {
 
 func TestEverySizeKeepsItsKeys(t *testing.T) {
 	keys := append([][]byte{nil}, plain.keys(0, 1200)...)
-	for n := 1; n <= len(keys); n++ {
+	for n := 1; n <= len(keys); n += testkit.OrShort(1, 13) {
 		bits := 1 + float64(n*37%990)/10
 		if got := countPassed(t, mustBuild(t, keys[:n], bits), keys[:n]); got != n {
 			t.Fatalf("%v bits: %d of %d members pass", bits, got, n)
@@ -102,7 +103,7 @@ func TestBloomWhenEverySeedFails(t *testing.T) {
 func TestConcurrentBuilds(t *testing.T) {
 	var builders sync.WaitGroup
 	for i := range 4 {
-		keys := plain.keys(i, 20_000*(i+1))
+		keys := plain.keys(i, testkit.OrShort(20_000, 3000)*(i+1))
 		want := mustBuild(t, keys, 10)
 		builders.Add(1)
 		go func() {

@@ -71,7 +71,10 @@ func TestVectors(t *testing.T) {
 	testkit.EachTier(t, func(t *testing.T) {
 		for _, v := range loadVectors(t) {
 			t.Run(fmt.Sprintf("%s/%d/%v", v.Prefix, v.N, v.Bits), func(t *testing.T) {
-				members, strangers := v.keys(0, v.N), v.keys(v.N, v.Probes)
+				if testing.Short() && v.N > 100_000 {
+					t.Skip("large")
+				}
+				members := v.keys(0, v.N)
 				block := mustBuild(t, members, v.Bits)
 				if digest := testkit.SHA256(block); digest != v.SHA256 {
 					t.Fatalf("got %d bytes with digest %s, want %d with %s", len(block), digest, v.Length, v.SHA256)
@@ -79,7 +82,10 @@ func TestVectors(t *testing.T) {
 				if got := countPassed(t, block, members); got != v.N {
 					t.Errorf("%d of %d members pass", got, v.N)
 				}
-				if got := countPassed(t, block, strangers); got != v.FalsePositives {
+				if testing.Short() && (v.Bits != 10 || v.N != 50 && v.N != 10_000) { // a Bloom block and a ribbon
+					return
+				}
+				if got := countPassed(t, block, v.keys(v.N, v.Probes)); got != v.FalsePositives {
 					t.Errorf("%d strangers pass, and %d in RocksDB", got, v.FalsePositives)
 				}
 			})
