@@ -1,15 +1,12 @@
 # ./... stops at another module, so the command is named beside it.
 WORKSPACE   := ./... ./cmd/pleat
-MODULES     := asm/gen bench pebblefilter
 LIBRARY     := ./kernel ./pleat/... ./internal/...
 STATICCHECK := honnef.co/go/tools/cmd/staticcheck@v0.8.2
 FUZZTIME    ?= 1m
 
-# $(call each,COMMAND) runs a command in each module outside the workspace.
-each = set -e; for module in $(MODULES); do (cd $$module && $(1)); done
-
-# Beam is slow to compile. With the flag that .ci/as-published has, every target shares one compilation.
-in-beam = cd pleatbeam && export GOFLAGS='-trimpath -buildvcs=false' && $(1)
+# $(call each,MODULES,COMMAND) runs a command in modules outside the workspace. Pebble and Beam are slow
+# to compile, and with the flags that .ci/as-published has, every target shares one compilation.
+each = set -e; export GOFLAGS='-trimpath -buildvcs=false'; for module in $(1); do (cd $$module && $(2)); done
 
 .PHONY: test test-modules lint generate generated race purego cross avx512 plugin words install-check pin fuzz bench
 
@@ -17,16 +14,14 @@ test:
 	go test $(WORKSPACE)
 
 test-modules:
-	cd bench && go test ./...
-	cd pebblefilter && go test ./...
-	$(call in-beam,go test ./...)
+	$(call each,bench pebblefilter pleatbeam,go test ./...)
 
 lint:
 	@test -z "$$(gofmt -l .)" || { gofmt -d .; exit 1; }
 	go vet $(WORKSPACE) && go run $(STATICCHECK) $(WORKSPACE)
 	go mod tidy -diff && .ci/as-published go mod tidy -C cmd/pleat -diff
-	$(call each,go vet ./... && go run $(STATICCHECK) ./... && go mod tidy -diff)
-	$(call in-beam,go vet ./... && go run $(STATICCHECK) ./...)
+	$(call each,asm/gen bench pebblefilter pleatbeam,go vet ./... && go run $(STATICCHECK) ./...)
+	$(call each,asm/gen bench pebblefilter,go mod tidy -diff)
 	go vet -tags purego ./... && go run $(STATICCHECK) -tags purego ./...
 	GOARCH=arm64 go vet ./...
 
