@@ -1,7 +1,5 @@
 package kernel
 
-import "math/bits"
-
 // EachGroup is the most tables that one call of [ContainsEach] takes.
 const EachGroup = 32
 
@@ -36,7 +34,7 @@ func ContainsEach(tables []*Table, key uint64, found []bool) {
 		} else {
 			start = t.rule.straightStart(hashes[i])
 		}
-		shift := uint(bits.TrailingZeros(uint(t.shape.Kind.Width()))) % 8
+		shift := t.shape.Kind.shift()
 		here, next, columns := t.shape.locate(start, shift)
 		segment := uint64(1) << shift / 8
 		if columns <= 8 {

@@ -16594,13 +16594,13 @@ GLOBL table154<>(SB), RODATA|NOPTR, $64
 TEXT ·probe(SB), NOSPLIT, $0-21
 	MOVQ         t+0(FP), AX
 	MOVBLZX      153(AX), CX
-	CMPB         CL, $0x13
+	CMPB         CL, $0x43
 	JEQ          commonHomogeneousAVX512
-	CMPB         CL, $0x12
+	CMPB         CL, $0x42
 	JEQ          commonHomogeneousAVX2
-	CMPB         CL, $0x33
+	CMPB         CL, $0x63
 	JEQ          commonHomogeneousAVX5122
-	CMPB         CL, $0x32
+	CMPB         CL, $0x62
 	JEQ          commonHomogeneousAVX22
 	CMPB         CL, $0x53
 	JEQ          commonFittedAVX512

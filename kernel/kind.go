@@ -29,12 +29,14 @@ const (
 func (k Kind) has(fact Kind) bool { return k&fact != 0 }
 
 func (k Kind) valid() bool {
-	const all = 1<<Homogeneous | 1<<Standard | 1<<Smash | 1<<RocksDB | 1<<Fitted
-	return uint32(all)>>k&1 != 0
+	return k == Homogeneous || k == Fitted || k == Standard || k == RocksDB || k == Smash
 }
 
 // Width is the number of slots in a block, and of coefficients in an equation.
-func (k Kind) Width() int { return 64 << (k & wide) }
+func (k Kind) Width() int { return 1 << k.shift() }
+
+// shift is the log of the width.
+func (k Kind) shift() uint { return 6 + uint(k&wide) }
 
 // HasResults reports whether equations have results. If not, they cannot contradict each other.
 func (k Kind) HasResults() bool { return k.has(withResults) }

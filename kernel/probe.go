@@ -14,9 +14,9 @@ type Table struct {
 }
 
 const (
-	routeOctet = 1 << (4 + iota) // a filter of width 64, with 4 to 8 columns
-	routeShort                   // and some blocks are short
-	routeBent                    // and it is Fitted
+	routeOctet = 1 << 6      // a filter of width 64, with 4 to 8 columns
+	routeShort = 1 << 5      // and some blocks are short
+	routeBent  = uint8(bent) // and it is Fitted
 )
 
 // Reset points t at a solution and its index, of any alignment, which must not change while t is in use.
@@ -36,7 +36,7 @@ func (s *Shape) route() uint8 {
 	if s.Kind.has(wide) || s.Columns-4 > 4 || s.ValueBits > 0 {
 		return uint8(tier.Active)
 	}
-	return uint8(tier.Active) | routeOctet | bit(s.Short > 0)*routeShort | bit(s.Kind.has(bent))*routeBent
+	return uint8(tier.Active) | routeOctet | bit(s.Short > 0)*routeShort | uint8(s.Kind)&routeBent
 }
 
 // MayContain is one probe of a filter's solution, with its index if the shape is Fitted, for callers that

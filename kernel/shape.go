@@ -40,16 +40,16 @@ func (s *Shape) validFilter() bool {
 }
 
 // Slots is the number of unknowns.
-func (s *Shape) Slots() uint64 { return uint64(s.Blocks) * uint64(s.Kind.Width()) }
+func (s *Shape) Slots() uint64 { return uint64(s.Blocks) << s.Kind.shift() }
 
 // Starts is the number of slots in which an equation can start.
-func (s *Shape) Starts() uint64 { return s.Slots() - uint64(s.Kind.Width()-1) }
+func (s *Shape) Starts() uint64 { return (uint64(s.Blocks)-1)<<s.Kind.shift() + 1 }
 
 // Segments is the number of segments in the solution.
 func (s *Shape) Segments() uint64 { return uint64(s.Blocks)*uint64(s.Columns) - uint64(s.Short) }
 
 // Size is the length of the solution in bytes.
-func (s *Shape) Size() uint64 { return s.Segments() * uint64(s.Kind.Width()/8) }
+func (s *Shape) Size() uint64 { return s.Segments() << (s.Kind.shift() - 3) }
 
 // block gives the first segment of block x, and the number of columns that it keeps.
 func (s *Shape) block(x uint64) (segment uint64, columns int) {

@@ -40,23 +40,31 @@ func (s *search) run() (ribbon, error) {
 	if s.keepsPromise() && s.suits(s.Keys) {
 		return s.result(s.estimateDistinct()), nil
 	}
-	if err := s.count(); err != nil {
-		return ribbon{}, err
+	keys, certain := s.given, s.sizeIsCertain()
+	if !certain {
+		if err := s.count(); err != nil {
+			return ribbon{}, err
+		}
+		keys = s.distinct
 	}
 	for attempt := range attempts {
-		shape, err := s.usableShape(s.distinct, attempt)
+		shape, err := s.usableShape(keys, attempt)
 		if err == nil && (shape != s.planned || s.Repeats) {
 			err = s.try(shape, 0)
 		}
 		if err != nil {
 			return ribbon{}, err
 		}
-		if s.keepsPromise() {
-			return s.result(s.distinct), nil
+		if !s.keepsPromise() {
+			continue
 		}
+		if certain {
+			keys = s.estimateDistinct()
+		}
+		return s.result(keys), nil
 	}
 	if s.Slots != 0 {
-		return ribbon{}, because(ErrUnsolvable, "%d keys do not fit in %d Slots", s.distinct, s.Slots)
+		return ribbon{}, because(ErrUnsolvable, "%d keys do not fit in %d Slots", keys, s.Slots)
 	}
 	return ribbon{}, because(ErrUnsolvable, "the keys defeat all %d seeds; use another Seed, and keep it secret", attempts)
 }
@@ -96,6 +104,16 @@ func (s *search) try(shape kernel.Shape, expected int64) (err error) {
 	trial := pipeline.Trial{Shape: shape, Salt: uint32(shape.Seed - s.Seed), Reference: s.Slots != 0, Buffer: buffer, Expected: expected}
 	s.Outcome, err = s.runner.Attempt(s.ctx, trial)
 	return err
+}
+
+// sizeIsCertain reports whether the first attempt filled so many slots that the distinct keys,
+// however many they are, get the same attempts as all the keys given. That spares counting them.
+func (s *search) sizeIsCertain() bool {
+	if !s.Solved || s.planned.Kind != kernel.Homogeneous || s.MaxBytes > 0 {
+		return false
+	}
+	least, err := s.recipe.shape(s.Keys, 0)
+	return err == nil && least == s.planned
 }
 
 // count finds the number of distinct keys, or a key that has two values.
