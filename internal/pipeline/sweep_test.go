@@ -51,7 +51,7 @@ func TestCrossedRows(t *testing.T) {
 	withProcs(t)
 	for _, shape := range []kernel.Shape{{Blocks: 8 << 9, Columns: 22}, {Blocks: 8 << 7, Columns: 9, Kind: kernel.Standard}} {
 		first, share := shape.Starts()/16, math.MaxUint64/shape.Starts()
-		keys := splitmix.Keys(1, int(shape.Starts()/2))
+		keys := splitmix.Keys(1, int(shape.Starts()/testkit.OrShort[uint64](2, 4)))
 		for i, random := range keys {
 			start := first + uint64(max(i-10, 0))
 			keys[i] = testkit.KeyWithHash(start*share + share/4 + random%(share/2))

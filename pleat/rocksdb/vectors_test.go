@@ -71,7 +71,7 @@ func TestVectors(t *testing.T) {
 	testkit.EachTier(t, func(t *testing.T) {
 		for _, v := range loadVectors(t) {
 			t.Run(fmt.Sprintf("%s/%d/%v", v.Prefix, v.N, v.Bits), func(t *testing.T) {
-				if testing.Short() && v.N > 100_000 {
+				if testing.Short() && (v.N > 100_000 || v.N == 100_000 && v.Bits != 10) {
 					t.Skip("large")
 				}
 				members := v.keys(0, v.N)
