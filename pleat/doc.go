@@ -1,13 +1,14 @@
 // Package pleat builds and queries ribbon filters: static sets that answer "is this key possibly
-// here?" in about 7.6 bits a key at 0.8% false positives. A member is never missing.
+// here?" in 7.6 bits a key at 0.8% false positives, or 7.05 in the [Fitted] family. A member is never missing.
 //
 // [Build], [BuildStrings] and [BuildBytes] make a [Filter] from a slice, and a [Builder] from keys
 // that come one at a time, of any number. [Filter.Contains] asks for one key, and
-// [Filter.ContainsBatch] for many, several times faster. [Options] set the rate or the size.
+// [Filter.ContainsBatch] for many, several times faster. [ContainsEach] asks many filters
+// for one key. [Options] set the family, and the rate or the size.
 //
-// A filter is saved with [Filter.WriteFile] or [Filter.MarshalBinary], and queried in place after
-// [Open] or [View]. The bytes depend only on the keys and the options, never on the keys' order, the
-// number of workers or the machine.
+// A filter is saved with [Filter.WriteFile] or [Filter.MarshalBinary], and read with [Open], or
+// queried in place with [View] and [Mmap]. The bytes depend only on the keys and the options, never on the
+// keys' order, the number of workers or the machine. A [Plan] builds one filter on many machines.
 //
 // The same ribbon also makes a [Map] from keys to small values that stores no keys, an [Exact] set that
 // is never wrong about a known key, a [Band] that takes as many keys as fit in a given size, and

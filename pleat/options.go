@@ -59,8 +59,9 @@ const (
 	Homogeneous Family = 1 + iota
 	// Standard filters take 3% to 7% more than the least possible space at any rate.
 	Standard
-	// Fitted filters take under 1% more than the least possible space, from 100,000 keys up and at 2^-7 or
-	// below. Their bytes follow from the set of keys alone. They are saved in format version 2.
+	// Fitted filters take under 1% more than the least possible space, from 100,000 keys up and at rates of 2^-7,
+	// 2^-8 and so on; a rate between two of those costs up to 0.09 bits a key more. Their bytes follow
+	// from the set of keys alone. They are saved in format version 2.
 	Fitted
 )
 
