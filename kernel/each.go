@@ -1,7 +1,7 @@
 package kernel
 
 // EachGroup is the most tables that one call of [ContainsEach] takes.
-const EachGroup = 32
+const EachGroup = 64
 
 // ContainsEach sets each found[i] to whether tables[i] may contain key.
 //

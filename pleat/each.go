@@ -3,8 +3,9 @@ package pleat
 import "github.com/pleatfilter/ribbon/kernel"
 
 // ContainsEach sets each out[i] to filters[i].Contains(key), and panics if out is shorter than filters.
-// It overlaps the filters' cache misses, which pays when they do not all fit in the cache.
-// They may be of any mix of family, size and seed. For a string or bytes, give the key's [HashString].
+// It overlaps the filters' cache misses, which pays when they are not in the cache. When they all
+// are, a loop of Contains is up to twice as fast. They may be of any mix of family, size and seed.
+// For text, give what the filters' [KeyKind.Key] makes of it.
 func ContainsEach(filters []*Filter, key uint64, out []bool) {
 	if len(out) < len(filters) {
 		panic("pleat: the output is shorter than filters")

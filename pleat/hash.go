@@ -9,6 +9,7 @@ import (
 )
 
 // HashString gives the uint64 key that stands for a string: its XXH64 with seed 0.
+// It and the calls below keep letter case, so for a [Lowercase] filter use [KeyKind.Key].
 func HashString(key string) uint64 { return xxhash.Sum64String(key) }
 
 // HashBytes is [HashString] for bytes.
