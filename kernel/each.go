@@ -8,6 +8,14 @@ const EachGroup = 64
 // A probe waits for memory up to three times: for the table, its index and its segments. This takes
 // all the tables through one of those steps before the next, so that their waits overlap.
 func ContainsEach(tables []*Table, key uint64, found []bool) {
+	fetchEach(tables, key)
+	for i, t := range tables {
+		_, found[i] = probe(t, key)
+	}
+}
+
+// fetchEachGeneric brings into the cache what probes of a key will read.
+func fetchEachGeneric(tables []*Table, key uint64) {
 	var (
 		hashes [EachGroup]uint64
 		runs   [2 * EachGroup]run
@@ -46,8 +54,4 @@ func ContainsEach(tables []*Table, key uint64, found []bool) {
 		}
 	}
 	fetch(runs[:n])
-
-	for i, t := range tables {
-		_, found[i] = probe(t, key)
-	}
 }

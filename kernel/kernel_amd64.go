@@ -129,6 +129,14 @@ func batch(t *Table, keys []uint64, values []uint32, found []byte, cold bool) {
 	}
 }
 
+func fetchEach(tables []*Table, key uint64) {
+	if tier.Active == tier.Portable {
+		fetchEachGeneric(tables, key)
+	} else if len(tables) > 0 {
+		fetchEachAVX2(tables, key)
+	}
+}
+
 func fetch(runs []run) {
 	if tier.Active == tier.Portable {
 		fetchGeneric(runs)

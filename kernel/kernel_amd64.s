@@ -18697,3 +18697,274 @@ short:
 	CMPQ DX, CX
 	JLT  runs
 	RET
+
+// func fetchEachAVX2(tables []*Table, key uint64)
+// Requires: BMI2, CMOV, MMX+
+TEXT ·fetchEachAVX2(SB), $0-32
+	MOVQ    tables_base+0(FP), AX
+	MOVQ    tables_len+8(FP), CX
+	MOVL    $0x00000000, BX
+	PCALIGN $0x20
+
+indexes:
+	MOVQ       (AX)(BX*8), SI
+	TESTB      $0x10, 21(SI)
+	JZ         straight
+	MOVQ       key+24(FP), DX
+	MOVL       $0x00000021, DI
+	ADDQ       (SI), DX
+	SHRXQ      DI, DX, R8
+	XORQ       R8, DX
+	IMULQ      table1<>+0(SB), DX
+	SHRXQ      DI, DX, R8
+	XORQ       R8, DX
+	IMULQ      table4<>+0(SB), DX
+	SHRXQ      DI, DX, DI
+	XORQ       DI, DX
+	MULXQ      40(SI), DX, DX
+	MOVQ       DX, DI
+	IMULQ      32(SI), DI
+	SHRQ       $0x10, DX
+	SHRQ       $0x10, DI
+	MOVQ       80(SI), R8
+	PREFETCHT0 (R8)(DX*4)
+	MOVQ       104(SI), DX
+	PREFETCHT0 (DX)(DI*1)
+
+straight:
+	ADDQ    $+1, BX
+	CMPQ    BX, CX
+	JLT     indexes
+	MOVQ    tables_base+0(FP), AX
+	MOVQ    tables_len+8(FP), CX
+	MOVL    $0x00000000, BX
+	PCALIGN $0x20
+
+segments:
+	MOVQ       (AX)(BX*8), SI
+	CMPQ       64(SI), $+0
+	JEQ        empty
+	TESTB      $0x01, 21(SI)
+	JNZ        wide
+	TESTB      $0x10, 21(SI)
+	JNZ        bent
+	MOVQ       key+24(FP), DI
+	MOVL       $0x00000021, DX
+	ADDQ       (SI), DI
+	SHRXQ      DX, DI, R8
+	XORQ       R8, DI
+	IMULQ      table1<>+0(SB), DI
+	SHRXQ      DX, DI, R8
+	XORQ       R8, DI
+	IMULQ      table4<>+0(SB), DI
+	SHRXQ      DX, DI, DX
+	XORQ       DX, DI
+	MOVQ       8(SI), DX
+	MULXQ      DI, DX, DX
+	IMULQ      table35<>+0(SB), DI
+	ORQ        $+1, DI
+	MOVBLZX    149(SI), DI
+	MOVL       140(SI), R8
+	MOVQ       56(SI), SI
+	IMUL3Q     $-8, R8, R9
+	LEAQ       (SI)(R9*1), R10
+	SHLQ       $0x06, R8
+	MOVQ       DI, R9
+	CMPQ       DX, R8
+	CMOVQCS    SI, R10
+	SBBQ       $+0, R9
+	MOVQ       DX, SI
+	LEAQ       63(DX), DX
+	SHRQ       $0x06, SI
+	IMULQ      R9, SI
+	SHRQ       $0x06, DX
+	IMULQ      R9, DX
+	MOVQ       $+8, R8
+	CMPQ       DI, R8
+	CMOVQHI    R8, DI
+	LEAQ       (R10)(DI*8), DI
+	PREFETCHT0 (R10)(SI*8)
+	PREFETCHT0 -1(DI)(SI*8)
+	PREFETCHT0 (R10)(DX*8)
+	PREFETCHT0 -1(DI)(DX*8)
+	JMP        bentDone
+
+bent:
+	MOVQ    key+24(FP), DI
+	MOVL    $0x00000021, DX
+	ADDQ    (SI), DI
+	SHRXQ   DX, DI, R8
+	XORQ    R8, DI
+	IMULQ   table1<>+0(SB), DI
+	SHRXQ   DX, DI, R8
+	XORQ    R8, DI
+	IMULQ   table4<>+0(SB), DI
+	SHRXQ   DX, DI, DX
+	XORQ    DX, DI
+	MOVQ    DI, DX
+	MULXQ   40(SI), DX, DX
+	MOVQ    DX, R8
+	IMULQ   32(SI), R8
+	MOVWLZX DX, R9
+	SHRQ    $0x10, DX
+	MOVQ    80(SI), R10
+	MOVL    (R10)(DX*4), R11
+	MOVL    4(R10)(DX*4), DX
+	SUBL    R11, DX
+	SHLQ    $0x06, DX
+	LEAQ    -15(DX), R10
+	IMULQ   R9, R10
+	MOVWLZX R8, R9
+	SHRQ    $0x10, R8
+	MOVQ    104(SI), R13
+	MOVBQSX (R13)(R8*1), R12
+	MOVBQSX 1(R13)(R8*1), R8
+	SUBQ    R12, R8
+	IMULQ   R9, R8
+	SHLQ    $0x12, R12
+	LEAQ    -1572864(R10)(R12*1), R10
+	LEAQ    (R10)(R8*4), R10
+	SARQ    $0x10, R10
+	SUBQ    $+64, DX
+	CMPQ    R10, DX
+	JHI     clamp
+
+clampDone:
+	SHLQ $0x06, R11
+	ADDQ R11, R10
+	CMPQ R10, 8(SI)
+	JCC  damaged
+
+damagedDone:
+	MOVQ       DI, DX
+	IMULQ      table42<>+0(SB), DX
+	SHRQ       $0x20, DX
+	IMULQ      table35<>+0(SB), DI
+	ORQ        $+1, DI
+	MOVBLZX    149(SI), DX
+	MOVL       140(SI), DI
+	MOVQ       56(SI), SI
+	IMUL3Q     $-8, DI, R8
+	LEAQ       (SI)(R8*1), R9
+	SHLQ       $0x06, DI
+	MOVQ       DX, R8
+	CMPQ       R10, DI
+	CMOVQCS    SI, R9
+	SBBQ       $+0, R8
+	MOVQ       R10, SI
+	LEAQ       63(R10), DI
+	SHRQ       $0x06, SI
+	IMULQ      R8, SI
+	SHRQ       $0x06, DI
+	IMULQ      R8, DI
+	MOVQ       $+8, R8
+	CMPQ       DX, R8
+	CMOVQHI    R8, DX
+	LEAQ       (R9)(DX*8), DX
+	PREFETCHT0 (R9)(SI*8)
+	PREFETCHT0 -1(DX)(SI*8)
+	PREFETCHT0 (R9)(DI*8)
+	PREFETCHT0 -1(DX)(DI*8)
+
+bentDone:
+	JMP wideDone
+
+wide:
+	MOVQ  key+24(FP), DI
+	MOVL  $0x00000021, DX
+	TESTB $0x04, 21(SI)
+	JNZ   cheapMix
+	ADDQ  (SI), DI
+	SHRXQ DX, DI, R8
+	XORQ  R8, DI
+	IMULQ table1<>+0(SB), DI
+	SHRXQ DX, DI, R8
+	XORQ  R8, DI
+	IMULQ table4<>+0(SB), DI
+	SHRXQ DX, DI, DX
+	XORQ  DX, DI
+	JMP   cheapMixDone
+
+cheapMix:
+	XORQ  (SI), DI
+	IMULQ table6<>+0(SB), DI
+
+cheapMixDone:
+	MOVQ  DI, R8
+	IMULQ table35<>+0(SB), R8
+	TESTB $0x08, 21(SI)
+	JNZ   smashed
+	MOVQ  8(SI), DX
+	MULXQ DI, R9, R9
+	MOVQ  R8, R10
+	MOVQ  R8, DI
+	XORQ  table46<>+0(SB), DI
+	JMP   smashedDone
+
+smashed:
+	MOVQ    8(SI), R10
+	LEAQ    64(R10), R9
+	MOVQ    DI, DX
+	MULXQ   R9, DX, DX
+	MOVL    $0x00000000, R9
+	SUBQ    $+32, DX
+	CMOVQLT R9, DX
+	MOVQ    DX, R9
+	LEAQ    -1(R10), DX
+	CMPQ    R9, DX
+	CMOVQHI DX, R9
+	MOVQ    DI, DX
+	MULXQ   table55<>+0(SB), R10, DI
+	MULXQ   table51<>+0(SB), DX, R11
+	XORQ    DX, DI
+	XORQ    R11, R10
+
+smashedDone:
+	ORQ        $+1, DI
+	BSWAPQ     R8
+	MOVBLZX    149(SI), DX
+	MOVL       140(SI), DI
+	MOVQ       56(SI), SI
+	IMUL3Q     $-16, DI, R8
+	LEAQ       (SI)(R8*1), R10
+	SHLQ       $0x07, DI
+	MOVQ       DX, R8
+	CMPQ       R9, DI
+	CMOVQCS    SI, R10
+	SBBQ       $+0, R8
+	ADDQ       R8, R8
+	MOVQ       R9, SI
+	LEAQ       127(R9), DI
+	SHRQ       $0x07, SI
+	IMULQ      R8, SI
+	SHRQ       $0x07, DI
+	IMULQ      R8, DI
+	MOVQ       $+8, R8
+	CMPQ       DX, R8
+	CMOVQHI    R8, DX
+	LEAQ       (R10)(DX*8), R8
+	LEAQ       (R8)(DX*8), R8
+	PREFETCHT0 (R10)(SI*8)
+	PREFETCHT0 -64(R8)(SI*8)
+	PREFETCHT0 -1(R8)(SI*8)
+	PREFETCHT0 (R10)(DI*8)
+	PREFETCHT0 -64(R8)(DI*8)
+	PREFETCHT0 -1(R8)(DI*8)
+
+wideDone:
+empty:
+	ADDQ $+1, BX
+	CMPQ BX, CX
+	JLT  segments
+	RET
+
+clamp:
+	TESTQ   R10, R10
+	MOVL    $0x00000000, R8
+	CMOVQMI R8, DX
+	MOVQ    DX, R10
+	JMP     clampDone
+
+damaged:
+	XORL R10, R10
+	JMP  damagedDone

@@ -77,6 +77,8 @@ func batch(t *Table, keys []uint64, values []uint32, found []byte, cold bool) {
 	}
 }
 
+func fetchEach(tables []*Table, key uint64) { fetchEachGeneric(tables, key) }
+
 func fetch(runs []run) {
 	if tier.Active != tier.ARM64 {
 		fetchGeneric(runs)

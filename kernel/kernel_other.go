@@ -22,4 +22,6 @@ func batch(t *Table, keys []uint64, values []uint32, found []byte, cold bool) {
 	batchGeneric(t, keys, values, found, cold)
 }
 
+func fetchEach(tables []*Table, key uint64) { fetchEachGeneric(tables, key) }
+
 func fetch(runs []run) { fetchGeneric(runs) }

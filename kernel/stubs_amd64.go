@@ -85,6 +85,9 @@ func dependentAVX2(flags []uint8, data []byte, columns int)
 //go:noescape
 func fetchAVX2(runs []run)
 
+//go:noescape
+func fetchEachAVX2(tables []*Table, key uint64)
+
 // probe picks its own tier, and jumps to probeGeneric for the portable one.
 //
 //go:noescape

@@ -30,3 +30,48 @@ func fetch() {
 	})
 	RET()
 }
+
+// fetchEach is kernel's fetchEachGeneric. Its loops are so short that the arithmetic hides behind the misses.
+func fetchEach() {
+	function("fetchEachAVX2")
+	eachTable := func(name string, body func(table record)) {
+		tables := pointee(argument("tables"))
+		count(name, load64(lengthOf("tables")), 1, func(i GPVirtual) { body(recordAt(load64(tables.Idx(i, 8)), "Table")) })
+	}
+	eachTable("indexes", func(table record) {
+		testFact(table.record("rule"), "bent")
+		unless(JZ, "straight", func() {
+			h := load64(argument("key"))
+			mixOne(fitted.width, table.record("rule"), h)
+			shard, bucket := positionOf(table, h)
+			SHRQ(U8(value("placeBits")), shard)
+			SHRQ(U8(value("placeBits")), bucket)
+			PREFETCHT0(pointee(table.field("index.Directory")).Idx(shard, 4))
+			PREFETCHT0(pointee(table.field("index.Bends")).Idx(bucket, 1))
+		})
+	})
+	eachTable("segments", func(table record) {
+		CMPQ(table.length("data"), I8(0))
+		unless(JEQ, "empty", func() {
+			byForm(table.record("rule"), func(f form) { fetchOctet(f, table) })
+		})
+	})
+	RET()
+	emitSeldom()
+}
+
+// fetchOctet prefetches a key's first eight columns, which turn away nearly every absent key.
+func fetchOctet(f form, table record) {
+	s := single{table: table, prober: prober{form: f}}
+	s.start, _, _ = equation(f, table, load64(argument("key")))
+	s.locate()
+	atMost(s.columns, I32(8))
+	lastFour := s.lastFour(s.data, s.columns)
+	for _, offset := range s.offsets {
+		PREFETCHT0(s.data.Idx(offset, 8))
+		if f.width == 128 {
+			PREFETCHT0(lastFour.Idx(offset, 8))
+		}
+		PREFETCHT0(lastFour.Idx(offset, 8).Offset(4*int(f.width)/8 - 1))
+	}
+}

@@ -46,13 +46,20 @@ func (v isa) shardStarts(rule record, h vec) vec {
 	return bentStarts(places, inBuckets, pairs, apply(VPSUBD, field32(rule.field("starts")), const32(1)))
 }
 
+// positionOf gives a hash's shard and its bucket among those of all shards, each above placeBits of how far into it.
+func positionOf(table record, h GPVirtual) (inShards, inBuckets GPVirtual) {
+	inShards = highProduct(h, table.field("rule.places"))
+	inBuckets = load64(inShards)
+	IMULQ(table.field("rule.buckets"), inBuckets)
+	return inShards, inBuckets
+}
+
 // fittedStart is kernel's fittedStart, for one hash. It gives the same by fewer steps, which a probe's speed
 // depends on. The clamps are branches: they apply to 48 slots' worth of a shard's keys, or to a damaged index.
 func fittedStart(table record, h GPVirtual) GPVirtual {
 	placeBits, bendShift, pad := int(value("placeBits")), int(value("bendShift")), int(value("linePad"))
-	position := highProduct(h, table.field("rule.places")) // the shard, and then the place
-	inBuckets, place := load64(position), GP64()
-	IMULQ(table.field("rule.buckets"), inBuckets) // of all shards
+	position, inBuckets := positionOf(table, h)
+	place := GP64()
 	MOVWLZX(position.As16(), place.As32())
 	SHRQ(U8(placeBits), position)
 	entry := pointee(table.field("index.Directory")).Idx(position, 4)

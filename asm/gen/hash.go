@@ -127,12 +127,12 @@ func equations(v isa) {
 	ret()
 }
 
-// equation is the scalar form of all the above, for one key of a Table.
-// The fingerprint, if the form has results, is in the low 32 bits of its register.
-func equation(f form, table record, key GPVirtual) (start GPVirtual, coefficients []GPVirtual, fingerprint GPVirtual) {
-	w, rule := f.width, table.record("rule")
-	h, by := key, load32(U32(33))
-	times := func(r Register, constant string) { IMULQ(words(value(constant)), r) }
+// times multiplies by a constant of package kernel.
+func times(r Register, constant string) { IMULQ(words(value(constant)), r) }
+
+// mixOne hashes the key in a register, in place.
+func mixOne(w width, rule record, h GPVirtual) {
+	by := load32(U32(33))
 	fold := func() {
 		shifted := GP64()
 		SHRXQ(by, h, shifted)
@@ -149,6 +149,13 @@ func equation(f form, table record, key GPVirtual) (start GPVirtual, coefficient
 		XORQ(rule.field("seed"), h)
 		times(h, "rocksDBFactor")
 	})
+}
+
+// equation is the scalar form of all the above, for one key of a Table. It takes over the key's register.
+// The fingerprint, if the form has results, is in the low 32 bits of its register.
+func equation(f form, table record, key GPVirtual) (start GPVirtual, coefficients []GPVirtual, fingerprint GPVirtual) {
+	w, rule, h := f.width, table.record("rule"), key
+	mixOne(w, rule, h)
 	if w == 64 {
 		if f.bent {
 			start, fingerprint = fittedStart(table, h), load64(h)

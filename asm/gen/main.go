@@ -39,6 +39,7 @@ func main() {
 	scatter()
 	dependent()
 	fetch()
+	fetchEach()
 	Generate()
 	checkRegisters(flag.Lookup("out").Value.String())
 }
