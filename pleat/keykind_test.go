@@ -182,3 +182,27 @@ func TestLowercaseIsNeverLost(t *testing.T) {
 		}
 	}
 }
+
+// Short batches take a path of their own.
+func TestLowercaseBatchesOfEveryLength(t *testing.T) {
+	keys, asBytes, _ := mixedCase(700)
+	f, _ := BuildStrings(keys, Options{KeyKind: Lowercase})
+	m, _ := BuildMapStrings(keys, make([]uint32, len(keys)), MapOptions{ValueBits: 1, CheckBits: 16, KeyKind: Lowercase})
+	e, _ := BuildExactStrings(keys, []string{"no member"}, ExactOptions{KeyKind: Lowercase})
+	values := make([]uint32, len(keys))
+	for name, ask := range map[string]func(from, to int, out []bool){
+		"filter, strings": func(from, to int, out []bool) { f.ContainsStringBatch(keys[from:to], out) },
+		"filter, bytes":   func(from, to int, out []bool) { f.ContainsBytesBatch(asBytes[from:to], out) },
+		"map, strings":    func(from, to int, out []bool) { m.GetStringBatch(keys[from:to], values, out) },
+		"map, bytes":      func(from, to int, out []bool) { m.GetBytesBatch(asBytes[from:to], values, out) },
+		"exact, strings":  func(from, to int, out []bool) { e.ContainsStringBatch(keys[from:to], out) },
+		"exact, bytes":    func(from, to int, out []bool) { e.ContainsBytesBatch(asBytes[from:to], out) },
+	} {
+		for n := 1; n <= 70; n++ {
+			out := make([]bool, n)
+			if ask(600-n, 600, out); slices.Contains(out, false) {
+				t.Errorf("%s: a batch of %d misses a member", name, n)
+			}
+		}
+	}
+}

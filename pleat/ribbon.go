@@ -54,6 +54,9 @@ func needRoom(keys, output int) {
 // So few keys gain little from the batch kernels, and would notice the cost of setting them up.
 const fewKeys = 8
 
+// suitsSingles reports whether a batch of text is short, and needs no more than HashBytes.
+func (r *ribbon) suitsSingles(keys int) bool { return keys <= fewKeys && r.keyKind != Lowercase }
+
 // probeText is the table's Probe for a string or bytes. It does not call hashBytes, which is too large to inline.
 func (r *ribbon) probeText(key []byte) (value uint32, ok bool) {
 	if r.keyKind == Lowercase {
@@ -66,7 +69,7 @@ func (r *ribbon) probeText(key []byte) (value uint32, ok bool) {
 // function, because arguments escape when a call of one is inlined into another package.
 func (r *ribbon) probeStrings(keys []string, values []uint32, found []bool) {
 	needRoom(len(keys), len(found))
-	if len(keys) <= fewKeys {
+	if r.suitsSingles(len(keys)) {
 		var hashes [fewKeys]uint64
 		for i, key := range keys {
 			hashes[i] = HashString(key)
@@ -81,7 +84,7 @@ func (r *ribbon) probeStrings(keys []string, values []uint32, found []bool) {
 
 func (r *ribbon) probeBytes(keys [][]byte, values []uint32, found []bool) {
 	needRoom(len(keys), len(found))
-	if len(keys) <= fewKeys {
+	if r.suitsSingles(len(keys)) {
 		var hashes [fewKeys]uint64
 		for i, key := range keys {
 			hashes[i] = HashBytes(key)
