@@ -3455,6 +3455,7 @@ turn:
 	MOVQ         keys_base+8(FP), SI
 	VMOVDQU      (SI)(BX*8), Y0
 	VMOVDQU      32(SI)(BX*8), Y1
+	PREFETCHT0   2048(SI)(BX*8)
 	VPBROADCASTQ (AX), Y2
 	VPADDQ       Y2, Y0, Y0
 	VPADDQ       Y2, Y1, Y1
@@ -5583,6 +5584,7 @@ turn:
 	MOVQ         keys_base+8(FP), SI
 	VMOVDQU      (SI)(BX*8), Y0
 	VMOVDQU      32(SI)(BX*8), Y1
+	PREFETCHT0   2048(SI)(BX*8)
 	VPBROADCASTQ (AX), Y2
 	VPADDQ       Y2, Y0, Y0
 	VPADDQ       Y2, Y1, Y1
@@ -8065,6 +8067,7 @@ turn:
 	MOVQ         keys_base+8(FP), SI
 	VMOVDQU      (SI)(BX*8), Y0
 	VMOVDQU      32(SI)(BX*8), Y1
+	PREFETCHT0   2048(SI)(BX*8)
 	VPBROADCASTQ (AX), Y2
 	TESTB        $0x04, 21(AX)
 	JNZ          cheapMix
@@ -12696,39 +12699,41 @@ pinned:
 	PCALIGN $0x20
 
 turn:
-	TESTB     $0x08, DL
-	JNZ       oddTurn
-	LEAQ      (DX), BX
-	CMPQ      BX, keys_len+16(FP)
-	JCC       hashed
-	MOVQ      keys_base+8(FP), SI
-	VMOVDQU64 (SI)(BX*8), Z0
-	LEAQ      8(BX), DI
-	CMPQ      DI, keys_len+16(FP)
-	CMOVQEQ   BX, DI
-	VMOVDQU64 (SI)(DI*8), Z1
-	VPADDQ    Z31, Z0, Z0
-	VPADDQ    Z31, Z1, Z1
-	VPSRLQ    $0x21, Z0, Z2
-	VPSRLQ    $0x21, Z1, Z3
-	VPXORQ    Z2, Z0, Z0
-	VPXORQ    Z3, Z1, Z1
-	VPMULLQ   Z30, Z0, Z0
-	VPMULLQ   Z30, Z1, Z1
-	VPSRLQ    $0x21, Z0, Z2
-	VPSRLQ    $0x21, Z1, Z3
-	VPXORQ    Z2, Z0, Z0
-	VPXORQ    Z3, Z1, Z1
-	VPMULLQ   Z29, Z0, Z0
-	VPMULLQ   Z29, Z1, Z1
-	VPSRLQ    $0x21, Z0, Z2
-	VPSRLQ    $0x21, Z1, Z3
-	VPXORQ    Z2, Z0, Z0
-	VPXORQ    Z3, Z1, Z1
-	LEAQ      (BX), BX
-	ANDL      $+127, BX
-	VMOVDQU64 Z0, 1536(CX)(BX*8)
-	VMOVDQU64 Z1, 1600(CX)(BX*8)
+	TESTB      $0x08, DL
+	JNZ        oddTurn
+	LEAQ       (DX), BX
+	CMPQ       BX, keys_len+16(FP)
+	JCC        hashed
+	MOVQ       keys_base+8(FP), SI
+	VMOVDQU64  (SI)(BX*8), Z0
+	PREFETCHT0 2048(SI)(BX*8)
+	PREFETCHT0 2112(SI)(BX*8)
+	LEAQ       8(BX), DI
+	CMPQ       DI, keys_len+16(FP)
+	CMOVQEQ    BX, DI
+	VMOVDQU64  (SI)(DI*8), Z1
+	VPADDQ     Z31, Z0, Z0
+	VPADDQ     Z31, Z1, Z1
+	VPSRLQ     $0x21, Z0, Z2
+	VPSRLQ     $0x21, Z1, Z3
+	VPXORQ     Z2, Z0, Z0
+	VPXORQ     Z3, Z1, Z1
+	VPMULLQ    Z30, Z0, Z0
+	VPMULLQ    Z30, Z1, Z1
+	VPSRLQ     $0x21, Z0, Z2
+	VPSRLQ     $0x21, Z1, Z3
+	VPXORQ     Z2, Z0, Z0
+	VPXORQ     Z3, Z1, Z1
+	VPMULLQ    Z29, Z0, Z0
+	VPMULLQ    Z29, Z1, Z1
+	VPSRLQ     $0x21, Z0, Z2
+	VPSRLQ     $0x21, Z1, Z3
+	VPXORQ     Z2, Z0, Z0
+	VPXORQ     Z3, Z1, Z1
+	LEAQ       (BX), BX
+	ANDL       $+127, BX
+	VMOVDQU64  Z0, 1536(CX)(BX*8)
+	VMOVDQU64  Z1, 1600(CX)(BX*8)
 
 hashed:
 	LEAQ      -16(DX), BX
@@ -13904,62 +13909,64 @@ pinned:
 	PCALIGN $0x20
 
 turn:
-	TESTB     $0x08, DL
-	JNZ       oddTurn
-	LEAQ      (DX), BX
-	CMPQ      BX, keys_len+16(FP)
-	JCC       hashed
-	MOVQ      keys_base+8(FP), SI
-	VMOVDQU64 (SI)(BX*8), Z0
-	LEAQ      8(BX), DI
-	CMPQ      DI, keys_len+16(FP)
-	CMOVQEQ   BX, DI
-	VMOVDQU64 (SI)(DI*8), Z1
-	VPADDQ    Z31, Z0, Z0
-	VPADDQ    Z31, Z1, Z1
-	VPSRLQ    $0x21, Z0, Z2
-	VPSRLQ    $0x21, Z1, Z3
-	VPXORQ    Z2, Z0, Z0
-	VPXORQ    Z3, Z1, Z1
-	VPMULLQ   Z30, Z0, Z0
-	VPMULLQ   Z30, Z1, Z1
-	VPSRLQ    $0x21, Z0, Z2
-	VPSRLQ    $0x21, Z1, Z3
-	VPXORQ    Z2, Z0, Z0
-	VPXORQ    Z3, Z1, Z1
-	VPMULLQ   Z29, Z0, Z0
-	VPMULLQ   Z29, Z1, Z1
-	VPSRLQ    $0x21, Z0, Z2
-	VPSRLQ    $0x21, Z1, Z3
-	VPXORQ    Z2, Z0, Z0
-	VPXORQ    Z3, Z1, Z1
-	LEAQ      (BX), BX
-	ANDL      $+127, BX
-	VMOVDQU64 Z0, 1536(CX)(BX*8)
-	VMOVDQU64 Z1, 1600(CX)(BX*8)
-	VPMULUDQ  Z28, Z0, Z2
-	VPMULUDQ  Z28, Z1, Z3
-	VPSRLQ    $0x20, Z2, Z2
-	VPSRLQ    $0x20, Z3, Z3
-	VPSRLQ    $0x20, Z0, Z0
-	VPSRLQ    $0x20, Z1, Z1
-	VPMULUDQ  Z28, Z0, Z0
-	VPMULUDQ  Z28, Z1, Z1
-	VPADDQ    Z2, Z0, Z0
-	VPADDQ    Z3, Z1, Z1
-	VMOVDQA64 Z0, Z2
-	VPERMT2D  Z1, Z27, Z2
-	VPSRLD    $0x10, Z2, Z2
-	VMOVDQA64 Z0, Z0
-	VPERMT2D  Z1, Z26, Z0
-	VPMULLD   Z25, Z2, Z1
-	VMOVDQU64 Z0, 5120(CX)(BX*4)
-	VPMULLD   Z25, Z0, Z0
-	VPSRLD    $0x10, Z1, Z3
-	VPADDD    Z3, Z0, Z0
-	VMOVDQU64 Z0, 5632(CX)(BX*4)
-	VMOVDQU64 Z2, 6144(CX)(BX*4)
-	VMOVDQU64 Z1, 6656(CX)(BX*4)
+	TESTB      $0x08, DL
+	JNZ        oddTurn
+	LEAQ       (DX), BX
+	CMPQ       BX, keys_len+16(FP)
+	JCC        hashed
+	MOVQ       keys_base+8(FP), SI
+	VMOVDQU64  (SI)(BX*8), Z0
+	PREFETCHT0 2048(SI)(BX*8)
+	PREFETCHT0 2112(SI)(BX*8)
+	LEAQ       8(BX), DI
+	CMPQ       DI, keys_len+16(FP)
+	CMOVQEQ    BX, DI
+	VMOVDQU64  (SI)(DI*8), Z1
+	VPADDQ     Z31, Z0, Z0
+	VPADDQ     Z31, Z1, Z1
+	VPSRLQ     $0x21, Z0, Z2
+	VPSRLQ     $0x21, Z1, Z3
+	VPXORQ     Z2, Z0, Z0
+	VPXORQ     Z3, Z1, Z1
+	VPMULLQ    Z30, Z0, Z0
+	VPMULLQ    Z30, Z1, Z1
+	VPSRLQ     $0x21, Z0, Z2
+	VPSRLQ     $0x21, Z1, Z3
+	VPXORQ     Z2, Z0, Z0
+	VPXORQ     Z3, Z1, Z1
+	VPMULLQ    Z29, Z0, Z0
+	VPMULLQ    Z29, Z1, Z1
+	VPSRLQ     $0x21, Z0, Z2
+	VPSRLQ     $0x21, Z1, Z3
+	VPXORQ     Z2, Z0, Z0
+	VPXORQ     Z3, Z1, Z1
+	LEAQ       (BX), BX
+	ANDL       $+127, BX
+	VMOVDQU64  Z0, 1536(CX)(BX*8)
+	VMOVDQU64  Z1, 1600(CX)(BX*8)
+	VPMULUDQ   Z28, Z0, Z2
+	VPMULUDQ   Z28, Z1, Z3
+	VPSRLQ     $0x20, Z2, Z2
+	VPSRLQ     $0x20, Z3, Z3
+	VPSRLQ     $0x20, Z0, Z0
+	VPSRLQ     $0x20, Z1, Z1
+	VPMULUDQ   Z28, Z0, Z0
+	VPMULUDQ   Z28, Z1, Z1
+	VPADDQ     Z2, Z0, Z0
+	VPADDQ     Z3, Z1, Z1
+	VMOVDQA64  Z0, Z2
+	VPERMT2D   Z1, Z27, Z2
+	VPSRLD     $0x10, Z2, Z2
+	VMOVDQA64  Z0, Z0
+	VPERMT2D   Z1, Z26, Z0
+	VPMULLD    Z25, Z2, Z1
+	VMOVDQU64  Z0, 5120(CX)(BX*4)
+	VPMULLD    Z25, Z0, Z0
+	VPSRLD     $0x10, Z1, Z3
+	VPADDD     Z3, Z0, Z0
+	VMOVDQU64  Z0, 5632(CX)(BX*4)
+	VMOVDQU64  Z2, 6144(CX)(BX*4)
+	VMOVDQU64  Z1, 6656(CX)(BX*4)
 
 hashed:
 	LEAQ    -16(DX), BX
@@ -15690,23 +15697,24 @@ pinned:
 	PCALIGN $0x20
 
 turn:
-	LEAQ      (DX), BX
-	CMPQ      BX, keys_len+16(FP)
-	JCC       hashed
-	MOVQ      keys_base+8(FP), SI
-	VMOVDQU64 (SI)(BX*8), Z0
-	TESTB     $0x04, 21(AX)
-	JNZ       cheapMix
-	VPADDQ    Z31, Z0, Z0
-	VPSRLQ    $0x21, Z0, Z1
-	VPXORQ    Z1, Z0, Z0
-	VPMULLQ   Z30, Z0, Z0
-	VPSRLQ    $0x21, Z0, Z1
-	VPXORQ    Z1, Z0, Z0
-	VPMULLQ   Z29, Z0, Z0
-	VPSRLQ    $0x21, Z0, Z1
-	VPXORQ    Z1, Z0, Z0
-	JMP       cheapMixDone
+	LEAQ       (DX), BX
+	CMPQ       BX, keys_len+16(FP)
+	JCC        hashed
+	MOVQ       keys_base+8(FP), SI
+	VMOVDQU64  (SI)(BX*8), Z0
+	PREFETCHT0 2048(SI)(BX*8)
+	TESTB      $0x04, 21(AX)
+	JNZ        cheapMix
+	VPADDQ     Z31, Z0, Z0
+	VPSRLQ     $0x21, Z0, Z1
+	VPXORQ     Z1, Z0, Z0
+	VPMULLQ    Z30, Z0, Z0
+	VPSRLQ     $0x21, Z0, Z1
+	VPXORQ     Z1, Z0, Z0
+	VPMULLQ    Z29, Z0, Z0
+	VPSRLQ     $0x21, Z0, Z1
+	VPXORQ     Z1, Z0, Z0
+	JMP        cheapMixDone
 
 cheapMix:
 	VPXORQ       Z31, Z0, Z0

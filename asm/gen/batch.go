@@ -41,7 +41,10 @@ type batcher struct {
 	masks     []OpmaskVirtual // which select those, on AVX-512
 }
 
-const ringKeys = 128
+const (
+	ringKeys = 128
+	keyLead  = 256 // how far ahead the keys themselves are prefetched
+)
 
 // fetchLead is in keys. More would lose pages from the first-level TLB before they are probed.
 func (v isa) fetchLead() int {
@@ -165,6 +168,9 @@ func (b batcher) loadWords(src Mem) (a vec) {
 func (b batcher) hash(key GPVirtual) {
 	rule, source := b.table.record("rule"), pointee(argument("keys"))
 	keys := b.load64s(source.Idx(key, 8))
+	for first := 0; first < b.span; first += lanes { // among so many other misses, the hardware loses track of the keys
+		PREFETCHT0(source.Idx(key, 8).Offset(8 * (keyLead + first)))
+	}
 	if b.span > lanes { // the last span may have only eight keys, and then has them twice
 		second := address(Mem{Base: key, Disp: lanes})
 		CMPQ(second, lengthOf("keys"))
