@@ -2,8 +2,6 @@ package kernel
 
 import (
 	"encoding/binary"
-	"math/bits"
-	"slices"
 	"unsafe"
 )
 
@@ -108,61 +106,4 @@ func (t *Table) ProbeAll(keys []uint64, values []uint32, found []bool) {
 		}
 		keys, values, found = keys[n:], skip(values, n), found[n:]
 	}
-}
-
-// Select appends to dst the index of each key that passes. There are at most 2^32 keys.
-// It may overwrite dst's spare capacity, and allocates only if the indexes do not fit in that.
-func (t *Table) Select(dst []uint32, keys []uint64) []uint32 {
-	var passed [chunkKeys / 8]byte
-	for at, cold := 0, t.isCold(len(keys)); at < len(keys); at += chunkKeys {
-		chunk := keys[at:min(at+chunkKeys, len(keys))]
-		t.probeBits(chunk, nil, passed[:], cold)
-		dst = appendOnes(dst, passed[:(len(chunk)+7)/8], uint32(at))
-	}
-	return dst
-}
-
-// byteOnes has the positions of each byte's set bits, and their number. The positions are
-// 32-bit numbers, held in pairs so that one addition moves two.
-var byteOnes = func() (table struct {
-	positions [256][4]uint64
-	counts    [256]uint8
-}) {
-	for b := range 256 {
-		positions := (*[8]uint32)(unsafe.Pointer(&table.positions[b]))
-		for rest := uint(b); rest != 0; rest &= rest - 1 {
-			positions[table.counts[b]] = uint32(bits.TrailingZeros(rest))
-			table.counts[b]++
-		}
-	}
-	return table
-}()
-
-// appendOnes appends the position of each set bit, counted from first.
-func appendOnes(dst []uint32, set []byte, first uint32) []uint32 {
-	const both = 1<<32 | 1
-	for len(set) > 0 {
-		// With room for eight, all eight are written and those of set bits are kept, with no branch.
-		sure := min(len(set), (cap(dst)-len(dst))/8)
-		if sure == 0 {
-			count := int(byteOnes.counts[set[0]])
-			dst = slices.Grow(dst, count)
-			for _, position := range (*[8]uint32)(unsafe.Pointer(&byteOnes.positions[set[0]]))[:count] {
-				dst = append(dst, first+position)
-			}
-			set, first = set[1:], first+8
-			continue
-		}
-		base, n, firsts := unsafe.Pointer(unsafe.SliceData(dst)), len(dst), uint64(first)*both
-		for _, b := range set[:sure] {
-			from, to := &byteOnes.positions[b], (*[32]byte)(unsafe.Add(base, 4*n))
-			binary.NativeEndian.PutUint64(to[0:], from[0]+firsts)
-			binary.NativeEndian.PutUint64(to[8:], from[1]+firsts)
-			binary.NativeEndian.PutUint64(to[16:], from[2]+firsts)
-			binary.NativeEndian.PutUint64(to[24:], from[3]+firsts)
-			n, firsts = n+int(byteOnes.counts[b]), firsts+8*both
-		}
-		dst, set, first = dst[:n], set[sure:], first+8*uint32(sure)
-	}
-	return dst
 }

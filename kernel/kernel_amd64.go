@@ -129,6 +129,13 @@ func batch(t *Table, keys []uint64, values []uint32, found []byte, cold bool) {
 	}
 }
 
+func listOnes(dst []uint32, set []byte, first uint32) int {
+	if tier.Active == tier.Portable {
+		return listOnesGeneric(dst, set, first)
+	}
+	return listOnesAVX2(dst, set, first)
+}
+
 func fetchEach(tables []*Table, key uint64) {
 	if tier.Active == tier.Portable {
 		fetchEachGeneric(tables, key)

@@ -18976,3 +18976,33 @@ clamp:
 damaged:
 	XORL R10, R10
 	JMP  damagedDone
+
+// func listOnesAVX2(dst []uint32, set []byte, first uint32) int
+// Requires: AVX, AVX2, POPCNT
+TEXT ·listOnesAVX2(SB), $8-64
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         set_base+24(FP), CX
+	LEAQ         table32<>+0(SB), DX
+	MOVL         $0x00000000, BX
+	MOVL         first+48(FP), SI
+	MOVQ         SI, (SP)
+	VPBROADCASTD (SP), Y0
+	VPBROADCASTD table109<>+0(SB), Y1
+	MOVQ         set_len+32(FP), SI
+	MOVL         $0x00000000, DI
+	PCALIGN      $0x20
+
+bytes:
+	MOVBLZX   (CX)(DI*1), R8
+	VPMOVZXBD (DX)(R8*8), Y2
+	VPADDD    Y0, Y2, Y2
+	VMOVDQU   Y2, (AX)(BX*4)
+	VPADDD    Y1, Y0, Y0
+	POPCNTL   R8, R8
+	ADDQ      R8, BX
+	ADDQ      $+1, DI
+	CMPQ      DI, SI
+	JLT       bytes
+	MOVQ      BX, ret+56(FP)
+	VZEROUPPER
+	RET

@@ -86,6 +86,9 @@ func dependentAVX2(flags []uint8, data []byte, columns int)
 func fetchAVX2(runs []run)
 
 //go:noescape
+func listOnesAVX2(dst []uint32, set []byte, first uint32) int
+
+//go:noescape
 func fetchEachAVX2(tables []*Table, key uint64)
 
 // probe picks its own tier, and jumps to probeGeneric for the portable one.

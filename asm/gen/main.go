@@ -40,6 +40,7 @@ func main() {
 	dependent()
 	fetch()
 	fetchEach()
+	listOnes()
 	Generate()
 	checkRegisters(flag.Lookup("out").Value.String())
 }
