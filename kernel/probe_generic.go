@@ -148,15 +148,17 @@ func (t *Table) probeFitted(h uint64) (value uint32, ok bool) {
 	return q.answer(t.rule.valueBits)
 }
 
-const groupKeys = 32
+const (
+	groupKeys = 32
+	touchSize = 2 << 20 // a smaller solution is near enough that fetching it first does not pay
+)
 
 // batchGeneric probes a multiple of eight keys, and sets a bit of found for each that passes.
 // Values is nil unless t is a map and the caller wants them. Assembly prefetches if the solution
 // is cold, and reads only the first t.probed columns.
 //
-// Go has no prefetch. This reads the first columns one at a time for many keys, in loops so short
-// that their misses overlap, and the rest only for the keys that have matched so far.
-func batchGeneric(t *Table, keys []uint64, values []uint32, found []byte, _ bool) {
+// This reads the first columns one at a time for many keys, and the rest only for those that have matched so far.
+func batchGeneric(t *Table, keys []uint64, values []uint32, found []byte, cold bool) {
 	var hashes [groupKeys]uint64
 	var group [groupKeys]query
 	var matching [groupKeys]uint8
@@ -166,15 +168,19 @@ func batchGeneric(t *Table, keys []uint64, values []uint32, found []byte, _ bool
 		hashGeneric(&t.rule, hashes[:], keys[at:][:len(queries)])
 		if !t.shape.Kind.has(wide) {
 			t.queries64(queries, hashes[:])
-			for j := range first {
-				readColumn64(queries, j)
-			}
 		} else {
 			for i := range queries {
 				t.query128(&queries[i], hashes[i])
 			}
-			for j := range first {
+		}
+		if cold && len(t.data) > touchSize {
+			t.touch(queries)
+		}
+		for j := range first {
+			if t.shape.Kind.has(wide) {
 				readColumn128(queries, j)
+			} else {
+				readColumn64(queries, j)
 			}
 		}
 
@@ -195,6 +201,19 @@ func batchGeneric(t *Table, keys []uint64, values []uint32, found []byte, _ bool
 			}
 		}
 	}
+}
+
+// touch stands in for a prefetch of the first eight columns. Its loop is so short that the misses overlap.
+//
+//go:noinline
+func (t *Table) touch(queries []query) (sum byte) {
+	segment, last := t.shape.Kind.Width()/8, min(int(t.shape.Columns), 8)-1
+	for i := range queries {
+		here, next := queries[i].words[0], queries[i].words[segment/8]
+		column := func(block unsafe.Pointer, j int) byte { return *(*byte)(unsafe.Add(block, segment*j)) }
+		sum += column(here, 0) + column(here, last/2) + column(next, 0) + column(next, last/2) + column(next, last)
+	}
+	return sum
 }
 
 func readColumn64(queries []query, j int) {
