@@ -126,7 +126,7 @@ func (p *panel) draw(title string, rows []*row, jobs func(*row) []*job) {
 			p.circle("mark batch", ring)
 		}
 		p.circle("mark", dot)
-		p.label(dot, p.taken[i], strings.TrimPrefix(r.name, "pleat "), excess(r.over()))
+		p.label(marks[i][len(marks[i])-1], p.taken[i], strings.TrimPrefix(r.name, "pleat "), excess(r.over()))
 		p.svg.WriteString("</g>\n")
 	}
 }
