@@ -4,7 +4,7 @@ go 1.24.0
 
 require (
 	github.com/cockroachdb/pebble/v2 v2.1.7
-	github.com/pleatfilter/ribbon v0.0.0-20270102155356-a029075fd01a
+	github.com/pleatfilter/ribbon v0.0.0-20270102164034-0073c9cc622f
 )
 
 require (
