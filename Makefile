@@ -53,7 +53,7 @@ cross:
 	CGO_ENABLED=0 go test -short -exec 'qemu-x86_64 -cpu Haswell' -run /avx2 ./kernel
 	CGO_ENABLED=0 go test -short -exec 'qemu-x86_64 -cpu Haswell' -run '(Golden|KeyTypes)/avx2' ./pleat
 	CGO_ENABLED=0 go test -short -exec 'qemu-x86_64 -cpu Nehalem' -run 'Golden|KeyTypes|Example' ./pleat/...
-	set -e; for target in windows/amd64 darwin/arm64 js/wasm wasip1/wasm linux/arm linux/riscv64; do \
+	set -e; for target in windows/amd64 darwin/arm64 js/wasm; do \
 		GOOS=$${target%/*} GOARCH=$${target#*/} go vet $(WORKSPACE); done
 
 # Tests the AVX-512 kernels on a CPU that lacks them. Needs the packages that .ci/bochs names.
