@@ -127,7 +127,14 @@ func TestProgressAndCancellation(t *testing.T) {
 		b := NewBuilder(opts)
 		b.AddBatch(keys)
 		goroutines := runtime.NumGoroutine()
-		if f, err := b.Build(ctx); f != nil || err != context.Canceled || len(reports) != 1 {
+		f, err := b.Build(ctx)
+		// On a busy machine the other workers may do everything, and the first report is then the last.
+		for tries := 0; err == nil && opts.Workers > 1 && reports[0] == int64(len(keys)) && tries < 50; tries++ {
+			reports = nil
+			ctx, cancel = context.WithCancel(t.Context())
+			f, err = b.Build(ctx)
+		}
+		if cancel(); f != nil || err != context.Canceled || len(reports) != 1 {
 			t.Fatalf("Build = %v, %v after %d reports", f, err, len(reports))
 		}
 		for spins := 0; runtime.NumGoroutine() > goroutines; spins++ { // a worker ends just after it reports
@@ -139,7 +146,7 @@ func TestProgressAndCancellation(t *testing.T) {
 
 		reports = nil
 		checkBuilder(t, b, want)
-		if len(reports) < 2 || !slices.IsSorted(reports) || slices.Index(reports, int64(len(keys))) != len(reports)-1 {
+		if len(reports) < 2 && opts.Workers < 2 || len(reports) == 0 || !slices.IsSorted(reports) || slices.Index(reports, int64(len(keys))) != len(reports)-1 {
 			t.Errorf("progress %v", reports)
 		}
 		if _, err := BuildContext(ctx, keys, opts); err != context.Canceled {
