@@ -74,7 +74,7 @@ func (r *ribbon) probeStrings(keys []string, values []uint32, found []bool) {
 		for i, key := range keys {
 			hashes[i] = HashString(key)
 		}
-		r.probeEach(hashes[:len(keys)], values, found)
+		r.table.ProbeAll(hashes[:len(keys)], values, found)
 		return
 	}
 	for at, hashes := range hashed.ProbeAll(&r.table, len(keys), values, found) {
@@ -89,19 +89,10 @@ func (r *ribbon) probeBytes(keys [][]byte, values []uint32, found []bool) {
 		for i, key := range keys {
 			hashes[i] = HashBytes(key)
 		}
-		r.probeEach(hashes[:len(keys)], values, found)
+		r.table.ProbeAll(hashes[:len(keys)], values, found)
 		return
 	}
 	for at, hashes := range hashed.ProbeAll(&r.table, len(keys), values, found) {
 		r.keyKind.hashByteSlices(hashes, keys[at:at+len(hashes)])
-	}
-}
-
-func (r *ribbon) probeEach(keys []uint64, values []uint32, found []bool) {
-	for i, key := range keys {
-		value, ok := r.table.Probe(key)
-		if found[i] = ok; values != nil {
-			values[i] = value
-		}
 	}
 }
