@@ -1,18 +1,18 @@
 package pleat
 
-import "context"
+import (
+	"context"
+	"io"
+)
 
 // A MapBuilder is a [Builder] for a map: it builds the one that [BuildMap] would. It holds or spills 12 bytes
-// for each key. It keeps no strings, so a [ConflictError] names a string by its hash. Make one with [NewMapBuilder].
-type MapBuilder struct {
-	collector
-	opts    MapOptions
-	largest uint32 // of the values added
-}
+// for each key. It keeps no strings, so a [ConflictError] names a string by its hash.
+// Make one with [NewMapBuilder]: the zero MapBuilder has no ValueBits, which is an [ErrOption].
+type MapBuilder struct{ collector }
 
-// NewMapBuilder gives an empty builder. A bad option is reported by Add, Err and Build.
+// NewMapBuilder gives an empty builder. A bad option is reported by every call that returns an error.
 func NewMapBuilder(opts MapOptions) *MapBuilder {
-	b := &MapBuilder{opts: opts}
+	b := new(MapBuilder)
 	b.configure(opts.recipe())
 	return b
 }
@@ -37,14 +37,11 @@ func (b *MapBuilder) AddBytes(key []byte, value uint32) error {
 // AddBatch adds each keys[i] with values[i], and keeps neither slice.
 // After an [ErrValue], which slices of unequal length also are, it has added none.
 func (b *MapBuilder) AddBatch(keys []uint64, values []uint32) error {
-	if err := b.usable(); err != nil {
+	if err := b.Err(); err != nil {
 		return err
 	}
 	if err := checkValues(keys, values, b.recipe.valueBits, b.recipe.labels); err != nil {
 		return err
-	}
-	for _, value := range values {
-		b.largest = max(b.largest, value)
 	}
 	for len(keys) > 0 {
 		room, valueRoom := b.keys.Extend(len(keys))
@@ -53,43 +50,33 @@ func (b *MapBuilder) AddBatch(keys []uint64, values []uint32) error {
 	return b.Err()
 }
 
-// SetValues replaces the options ValueBits, CheckBits and Labels, for a caller that knows them only after it has
-// seen every pair: begin with 32 ValueBits, add the pairs, and call this before Build. They last beyond Reset.
-//
-// It is an [ErrValue] if a value that was added would not fit, or would have no label. After an error nothing has changed.
-func (b *MapBuilder) SetValues(valueBits, checkBits int, labels []string) error {
-	opts := b.opts
-	opts.ValueBits, opts.CheckBits, opts.Labels = valueBits, checkBits, labels
-	r, err := opts.recipe()
-	switch {
-	case err != nil:
-		return err
-	case b.largest > largestValue(r.valueBits, r.labels):
-		return because(ErrValue, "the value %d was added, which %s", b.largest, whyTooLarge(r.valueBits, r.labels))
-	case b.keys.Len() == 0: // the options may have been unusable until now
-		b.configure(r, nil)
-	}
-	b.recipe = r
-	return nil
-}
-
-// Reset drops the pairs, their temporary file and any error from it.
-func (b *MapBuilder) Reset() {
-	b.largest = 0
-	b.collector.Reset()
-}
-
-func (b *MapBuilder) usable() error {
-	if b.err == nil && b.recipe.valueBits == 0 {
-		b.configure(MapOptions{}.recipe()) // the zero MapBuilder, which has no ValueBits
-	}
-	return b.Err()
+// Err is as [Builder.Err].
+func (b *MapBuilder) Err() error {
+	b.refuseZero()
+	return b.collector.Err()
 }
 
 // Build is as [Builder.Build].
 func (b *MapBuilder) Build(ctx context.Context) (*Map, error) {
-	if err := b.usable(); err != nil {
-		return nil, err
-	}
+	b.refuseZero()
 	return newMap(b.build(ctx, nil))
+}
+
+// BuildTo is as [Builder.BuildTo].
+func (b *MapBuilder) BuildTo(ctx context.Context, w io.Writer) (Summary, error) {
+	b.refuseZero()
+	return b.collector.BuildTo(ctx, w)
+}
+
+// BuildFile is as [Builder.BuildFile].
+func (b *MapBuilder) BuildFile(ctx context.Context, path string) (Summary, error) {
+	b.refuseZero()
+	return b.collector.BuildFile(ctx, path)
+}
+
+// refuseZero gives the zero MapBuilder the error of the zero MapOptions. Its collector would otherwise build a filter.
+func (b *MapBuilder) refuseZero() {
+	if b.err == nil && b.recipe.valueBits == 0 {
+		b.configure(MapOptions{}.recipe())
+	}
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/pleatfilter/ribbon/internal/keytext"
 )
 
-// A labelList is the labels of a map as they are saved: their number, the offset at which each ends
-// in the text, and that text. The numbers take four bytes each. With no labels it is empty.
+// A labelList is the labels of a map as they are saved. First comes their count, then the offset at which
+// each label ends, and then the text of them all. Each number takes four bytes. With no labels the list is empty.
 type labelList string
 
 func newLabelList(labels []string, valueBits int) (labelList, error) {

@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"io"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -30,9 +32,9 @@ func TestLabelsAreSaved(t *testing.T) {
 				t.Fatalf("%v: Size or AppendBinary differs from MarshalBinary", m)
 			}
 
-			b := NewMapBuilder(MapOptions{ValueBits: 32, Family: family, MaxMemory: 1 << 20, TempDir: t.TempDir()})
+			b := NewMapBuilder(MapOptions{CheckBits: 4, Labels: someLabels, Family: family, MaxMemory: 1 << 20, TempDir: t.TempDir()})
 			var streamed bytes.Buffer
-			if err := errors.Join(b.AddBatch(keys, values), b.SetValues(3, 4, someLabels)); err != nil {
+			if err := b.AddBatch(keys, values); err != nil {
 				t.Fatal(err)
 			}
 			if s, err := b.BuildTo(context.Background(), &streamed); err != nil || !bytes.Equal(streamed.Bytes(), data) || s.Size != int64(len(data)) {
@@ -78,19 +80,26 @@ func TestValuesNeedLabels(t *testing.T) {
 	}
 }
 
-func TestSetValues(t *testing.T) {
-	var b MapBuilder
-	if err := errors.Join(b.SetValues(8, 0, nil), b.Add(1, 5)); err != nil {
-		t.Fatal(err)
+func TestValueBitsFollowFromLabels(t *testing.T) {
+	for labels, want := range map[int]int{1: 1, 2: 1, 3: 2, 4: 2, 5: 3} {
+		m, err := BuildMap([]uint64{1}, []uint32{uint32(labels - 1)}, MapOptions{Labels: someLabels[:labels]})
+		if err != nil || m.ValueBits() != want {
+			t.Errorf("%d labels: %v, %v; want %d value bits", labels, m, err, want)
+		}
 	}
-	if !errors.Is(b.SetValues(2, 0, nil), ErrValue) || !errors.Is(b.SetValues(3, 0, someLabels), ErrValue) || !errors.Is(b.SetValues(3, 30, nil), ErrOption) {
-		t.Error("values that do not suit are taken")
+	if _, err := BuildMap(nil, nil, MapOptions{Labels: someLabels, CheckBits: 30}); !errors.Is(err, ErrOption) {
+		t.Errorf("33 bits in all: %v", err)
 	}
-	if m, err := b.Build(context.Background()); err != nil || m.ValueBits() != 8 {
-		t.Errorf("after refusals: %v, %v", m, err)
-	}
-	if b.Reset(); b.SetValues(1, 0, nil) != nil || b.Add(1, 2) == nil {
-		t.Error("Reset keeps the largest value, or the new width does not hold")
+}
+
+func TestZeroMapBuilderBuildsNothing(t *testing.T) {
+	_, buildErr := new(MapBuilder).Build(t.Context())
+	_, toErr := new(MapBuilder).BuildTo(t.Context(), io.Discard)
+	_, fileErr := new(MapBuilder).BuildFile(t.Context(), filepath.Join(t.TempDir(), "m"))
+	for i, err := range []error{new(MapBuilder).Err(), new(MapBuilder).Add(1, 0), buildErr, toErr, fileErr} {
+		if !errors.Is(err, ErrOption) {
+			t.Errorf("call %d: %v", i, err)
+		}
 	}
 }
 

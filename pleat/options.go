@@ -95,7 +95,7 @@ func nameOf(value uint8, typeName string, names ...string) string {
 
 // MapOptions shape a map and its build. The fields after Labels are as in [Options].
 type MapOptions struct {
-	// ValueBits is the width of a value, from 1 to 32.
+	// ValueBits is the width of a value, from 1 to 32. With Labels it is by default the fewest bits that number them.
 	ValueBits int
 	// CheckBits is the number of bits a key spends on telling strangers apart, which then pass
 	// at a rate of 2^-CheckBits. With ValueBits it may come to 32.

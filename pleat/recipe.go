@@ -2,6 +2,7 @@ package pleat
 
 import (
 	"fmt"
+	"math/bits"
 
 	"github.com/pleatfilter/ribbon/internal/pipeline"
 )
@@ -40,6 +41,9 @@ func (o MapOptions) recipe() (recipe, error) {
 		Family: o.Family, Seed: o.Seed, Slots: o.Slots, Smash: o.Smash, KeyKind: o.KeyKind,
 		Order: o.Order, Workers: o.Workers, MaxMemory: o.MaxMemory, TempDir: o.TempDir, Progress: o.Progress,
 	}}
+	if o.ValueBits == 0 && len(o.Labels) > 0 {
+		o.ValueBits = max(bits.Len(uint(len(o.Labels)-1)), 1)
+	}
 	switch {
 	case o.Family == Homogeneous:
 		return r, because(ErrOption, "Family is Homogeneous, which cannot hold values")

@@ -121,7 +121,10 @@ type packPairsFn struct{ packer }
 func (f *packPairsFn) ProcessElement(ctx context.Context, k beam.X, v beam.Y, emit emitRun) error {
 	// The part would refuse it too, but by then only the key's hash is known.
 	value, opts := integerOf(reflect.ValueOf(v)), &f.Job.Map
-	if value>>opts.ValueBits != 0 {
+	switch labels := uint64(len(opts.Labels)); {
+	case labels > 0 && value >= labels:
+		return fmt.Errorf("%w: key %#v has the value %v, which has no label among the %d Labels", pleat.ErrValue, k, v, labels)
+	case labels == 0 && value>>opts.ValueBits != 0:
 		return fmt.Errorf("%w: key %#v has the value %v, which does not fit in %d ValueBits", pleat.ErrValue, k, v, opts.ValueBits)
 	}
 	key, err := keyOf(opts.KeyKind, k)

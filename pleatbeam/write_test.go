@@ -128,7 +128,7 @@ func TestWriteGivesTheOrdinaryFile(t *testing.T) {
 		"a map with many repeats": {
 			func(s beam.Scope, path string) beam.PCollection {
 				pairs := beam.ParDo(s, withLength, beam.Create(s, "a", "be", "a", "a", "be"))
-				return WriteMap(s, path, pairs, MapOptions{ValueBits: 2, CheckBits: 8, Labels: []string{"0", "1", "2"}, Resources: few})
+				return WriteMap(s, path, pairs, MapOptions{CheckBits: 8, Labels: []string{"0", "1", "2"}, Resources: few})
 			},
 			saved(pleat.BuildMapStrings([]string{"a", "be"}, []uint32{1, 2}, pleat.MapOptions{ValueBits: 2, CheckBits: 8, Labels: []string{"0", "1", "2"}})),
 		},
