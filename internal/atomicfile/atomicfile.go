@@ -13,7 +13,7 @@ import (
 // Write gives write a temporary file beside path, syncs it, and renames it over path. A reader
 // sees the old file or the new, and one that has the old file open or mapped keeps its contents.
 // On an error nothing is left behind. A link stays a link, and its target is replaced or made.
-// A file that exists keeps who may use it; see inherit.
+// On Unix the new file takes the old one's owner, group and permissions; see inherit.
 func Write(path string, write func(io.Writer) error) (err error) {
 	mode := fs.FileMode(0o666)
 	old, err := os.Stat(path)

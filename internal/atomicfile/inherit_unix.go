@@ -40,6 +40,6 @@ func modeFor(old fs.FileMode, ownerKept, groupKept bool) (mode fs.FileMode, ok b
 	if groupKept {
 		return old, ownerKept || groupReads || allRead
 	}
-	others := old & 0o007
-	return old & (0o707 | others<<3), allRead || ownerKept && !groupReads // the new group were others before
+	others := old & 0o007 // the members of the new group were among these, and must gain nothing
+	return old & (0o707 | others<<3), allRead || ownerKept && !groupReads
 }

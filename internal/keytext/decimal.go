@@ -11,8 +11,8 @@ import (
 	"unsafe"
 )
 
-// each has 1 in every byte of a word.
-const each = 0x0101010101010101
+// everyByte, times a byte, repeats that byte throughout a word.
+const everyByte = 0x0101010101010101
 
 // Bytes gives a string's own bytes, which must not be written to.
 func Bytes(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) }
@@ -68,8 +68,8 @@ func PlainDecimal(digits []byte) (value uint64, ok bool) {
 	var bad uint64
 	for n := (len(digits)-1)&7 + 1; len(digits) > 0; digits, n = digits[n:], 8 {
 		// The shift drops what follows a short first group, and gives it leading zeros.
-		w := (binary.LittleEndian.Uint64(digits[:8]) ^ '0'*each) << ((64 - 8*n) & 63)
-		bad |= (w | (w + 6*each)) & (0xF0 * each) // some byte is over 9
+		w := (binary.LittleEndian.Uint64(digits[:8]) ^ '0'*everyByte) << ((64 - 8*n) & 63)
+		bad |= (w | (w + 6*everyByte)) & (0xF0 * everyByte) // some byte is over 9
 
 		// Join neighbours into numbers of two digits, then four, then eight.
 		w = (w*10 + w>>8) & 0x00FF00FF00FF00FF

@@ -11,7 +11,7 @@ import (
 	"github.com/pleatfilter/ribbon/kernel"
 )
 
-const highBits = 0x80 * each
+const highBits = 0x80 * everyByte
 
 // LowerASCII copies src to dst, which may be src itself, with A to Z in lower case and all other
 // bytes as they are. It reports whether all are ASCII, in which case strings.ToLower does the same.
@@ -36,10 +36,11 @@ func LowerASCII(dst, src []byte) (isASCII bool) {
 	return (seen|last)&highBits == 0
 }
 
-// lowerWord lowers eight bytes. Each sum sets the high bit of those that are at least some letter.
+// lowerWord lowers eight bytes at once. The first sum sets the high bit of each byte from A up, and the second
+// that of each byte beyond Z. What is left marks the capitals, and shifted down it is the bit that lowers them.
 func lowerWord(w uint64) uint64 {
 	low := w &^ highBits
-	capitals := (low + (0x80-'A')*each) &^ (low + (0x80-'Z'-1)*each) &^ w & highBits
+	capitals := (low + (0x80-'A')*everyByte) &^ (low + (0x80-'Z'-1)*everyByte) &^ w & highBits
 	return w | capitals>>2
 }
 

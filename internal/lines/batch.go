@@ -22,15 +22,15 @@ type Batch struct {
 
 	layout layout
 	text   []byte // the lines, and then the fields that had to be unquoted
-	skip   uint32 // bytes at the start that are no data
-	rows   []span // without their marks and their line end
-	spans  []span // of the keys: rows or fields
-	fields []span // of the keys, unless they are whole lines
+	skip   uint32 // bytes at the start that are titles or the header
+	rows   []span // without byte-order marks and line ends
+	fields []span // the key of each row, unless keys are whole lines
+	spans  []span // the key of each row: the same slice as either rows or fields
 	values []span
 
 	linesBefore int64  // in the input
-	lines       int    // before the bad one, blank lines included
-	err         *Error // about the bad one
+	lines       int    // in the text, or before its first bad line; blank ones count
+	err         *Error // about that bad line
 
 	csv      rowParser
 	decoded  []byte  // digests, or the text in lower case
@@ -71,7 +71,7 @@ func (b *Batch) parse(kind pleat.KeyKind) {
 	b.Keys = b.Keys[:len(b.rows)]
 }
 
-// split finds the rows that are not blank, given whether a row of spaces and tabs counts.
+// split finds the rows that are not empty. It drops those of only spaces and tabs too, unless keepSpaces is set.
 func (b *Batch) split(keepSpaces bool) {
 	text := b.text
 	b.lines = bytes.Count(text, []byte("\n"))
@@ -121,7 +121,7 @@ func (b *Batch) splitPlain(keepSpaces bool) {
 	b.rows = rows
 }
 
-// refuse notes a bad row. The caller drops it and those after it.
+// refuse records the error of a bad row. The caller drops it and those after it.
 func (b *Batch) refuse(row span, cause error) {
 	b.lines = bytes.Count(b.text[:row.Start], []byte("\n"))
 	b.err = &Error{Row: string(b.layout.withoutComment(b.at(row))), Err: cause}
@@ -133,7 +133,7 @@ func (b *Batch) Row(i int) []byte { return b.at(b.rows[i]) }
 // Key gives the text of key i.
 func (b *Batch) Key(i int) []byte { return b.at(b.spans[i]) }
 
-// Value gives the text of key i's value field, without spaces and tabs around it.
+// Value gives the text of key i's value field, without the white space around it.
 func (b *Batch) Value(i int) []byte { return b.at(b.values[i]) }
 
 // Lines gives, during Consume, each key's index and the number of the line that its row begins in.
@@ -157,7 +157,7 @@ type Set interface {
 // Keep drops each row for whose key the set's answer is not want. Only Keys and Text are of use afterwards.
 func (b *Batch) Keep(set Set, want bool) {
 	keys, rows, kept := b.Keys, b.rows, 0
-	if filter, ok := set.(*pleat.Filter); ok && want { // which spends nothing on the rows that go
+	if filter, ok := set.(*pleat.Filter); ok && want { // Select spends no time on the rows that are dropped
 		b.selected = filter.Select(b.selected[:0], keys)
 		for _, i := range b.selected {
 			keys[kept], rows[kept] = keys[i], rows[i]

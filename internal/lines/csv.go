@@ -18,8 +18,8 @@ var (
 	errWide     = fmt.Errorf("the row has more than %d fields", maxFields)
 )
 
-// followQuotes reports whether a line of CSV ends within quotes, given whether it begins so, and gives
-// where its comment begins, or -1. It only finds where rows end, so that they can be parsed on several cores.
+// followQuotes reports whether a line of CSV ends within quotes, given whether it begins within them. It also gives
+// where the line's comment begins, or -1. This is enough to cut the input into rows, which several cores then parse.
 // A quote in the middle of a field opens nothing, and is left for encoding/csv to refuse.
 func (l *layout) followQuotes(line []byte, quoted bool) (stillQuoted bool, comment int) {
 	for at := 0; ; {
@@ -43,7 +43,7 @@ func (l *layout) followQuotes(line []byte, quoted bool) (stillQuoted bool, comme
 	}
 }
 
-// beginsField reports whether a field begins after some start of a row, perhaps but for spaces.
+// beginsField reports whether a field begins after the text before, which then ends in a delimiter or is empty. Spaces may follow.
 func (l *layout) beginsField(before []byte) bool {
 	for !bytes.HasSuffix(before, l.delimiter) && len(before) > 0 {
 		if !isSpace(before[len(before)-1]) {

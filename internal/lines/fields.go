@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"unicode"
 
 	"github.com/pleatfilter/ribbon/internal/keytext"
 )
@@ -15,7 +16,7 @@ func (b *Batch) pickFields(trim bool) {
 	hasValues := l.Value.IsSet()
 	for _, row := range rows {
 		text := l.withoutComment(b.at(row))
-		if isBlank(text) || string(text) == l.header { // which comes again where files were joined
+		if isBlank(text) || string(text) == l.header { // the header comes again where files were joined
 			continue
 		}
 		key, value, err := b.pick(span{Start: row.Start, End: row.Start + uint32(len(text))})
@@ -37,15 +38,19 @@ func (b *Batch) pickFields(trim bool) {
 	}
 }
 
+// trim drops the white space around a field. That is all of Unicode's, since encoding/csv drops
+// the same before a field, and a key must not depend on whether its row went through that.
 func (b *Batch) trim(s span) span {
-	for s.Start < s.End && isSpace(b.text[s.Start]) {
-		s.Start++
+	text := b.at(s)
+	if len(text) > 0 && isVisibleASCII(text[0]) && isVisibleASCII(text[len(text)-1]) {
+		return s
 	}
-	for s.Start < s.End && isSpace(b.text[s.End-1]) {
-		s.End--
-	}
-	return s
+	text = bytes.TrimLeftFunc(text, unicode.IsSpace)
+	start := s.End - uint32(len(text))
+	return span{Start: start, End: start + uint32(len(bytes.TrimSpace(text)))}
 }
+
+func isVisibleASCII(c byte) bool { return '!' <= c && c <= '~' }
 
 // pick finds the key and the value in a row that has no comment.
 func (b *Batch) pick(row span) (key, value span, err error) {
@@ -72,8 +77,8 @@ func (b *Batch) pick(row span) (key, value span, err error) {
 	return key, value, nil
 }
 
-// nextField finds the field of a row without quotes that comes at an index, and the index
-// for the one after it. If there is none, start is -1.
+// nextField finds the first field at or after an index, in a row that has no quotes.
+// It also gives the index from which to look for the next. If no field is left, start is -1.
 func (l *layout) nextField(row []byte, at int) (start, end, next int) {
 	if len(l.delimiter) == 0 {
 		for at < len(row) && isSpace(row[at]) {
@@ -97,7 +102,7 @@ func (l *layout) nextField(row []byte, at int) (start, end, next int) {
 	return at, at + length, at + length + len(l.delimiter)
 }
 
-// pickCSV is pick through encoding/csv. It copies the two fields to the end of the text.
+// pickCSV is pick for a row that needs encoding/csv. It appends the unquoted key and value to the batch's text.
 func (b *Batch) pickCSV(row []byte) (key, value span, err error) {
 	l := &b.layout
 	fields, err := b.csv.parse(row, l)

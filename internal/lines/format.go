@@ -6,14 +6,14 @@ import (
 )
 
 // A Format says where in a line the key is. In the zero Format it is the whole line.
-// Every field of it stands for a flag of the command, so errors that need one to be set name that flag.
+// Each option stands for a flag of the command, which is why this package's errors can name flags.
 type Format struct {
 	Key, Value Field
 	Delimiter  string // "" for runs of spaces and tabs, or in CSV for a comma
 	Comment    string // begins the part of a line to ignore, except within the quotes of CSV
 	CSV        bool   // fields may be quoted as in RFC 4180, so a row may have several lines
 	Header     bool   // the first row is no data; a Field with a name implies a header too
-	Trim       bool   // spaces and tabs around a text key are no part of it
+	Trim       bool   // white space around a text key is no part of it
 }
 
 // A Field is one of a row's, by its number from 1 or else by its name in the header. The zero Field is none.
@@ -42,7 +42,7 @@ type layout struct {
 	Format
 	delimiter, comment []byte
 
-	header string // if it has several fields, so that no row of data can be mistaken for it
+	header string // the header row, to skip if it comes again; "" if it has one field, since a key could equal that
 	width  int    // the fields in the header, or in the first row of CSV
 }
 
@@ -69,7 +69,8 @@ func (l *layout) withoutComment(row []byte) []byte {
 	if at < 0 {
 		return row
 	}
-	for at > 0 && isSpace(row[at-1]) && !(l.Key.IsSet() && bytes.HasSuffix(row[:at], l.delimiter) && len(l.delimiter) > 0) {
+	// A space or a tab that is the delimiter stays, since an empty field follows it.
+	for at > 0 && isSpace(row[at-1]) && (len(l.delimiter) == 0 || !bytes.HasSuffix(row[:at], l.delimiter)) {
 		at--
 	}
 	return row[:at]

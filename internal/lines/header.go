@@ -13,17 +13,19 @@ import (
 const maxTitles = 30
 
 // A head reads the first rows of an input, in order, until it has settled the layout of the rest.
+// A row above the header is called a title.
 type head struct {
 	layout
 	begun, settled bool
+	lastComment    []byte // the latest line that was only a comment
 	titles         int
 	failure        error // why none of the titles is the header
-	failureRank    int   // the row that looks most like a header gives the best reason
+	failureRank    int   // how much the title that failure is about looks like a header
 }
 
 func newHead(f Format) *head { return &head{layout: newLayout(f), settled: !f.CSV && !f.HasHeader()} }
 
-// read prepares the input's next batch for parsing: it says how much of it is no data, or refuses a row.
+// read prepares the input's next batch for parsing. It marks the titles and the header to be skipped, or refuses a row.
 func (h *head) read(b *Batch) {
 	b.layout, b.skip, b.Header, b.Titles, b.err = h.layout, 0, "", 0, nil
 	if !h.begun {
@@ -44,7 +46,8 @@ func (h *head) read(b *Batch) {
 		}
 		next := row.End + uint32(bytes.IndexByte(b.text[row.End:], '\n')) + 1
 		if h.settled {
-			if b.layout, b.err = h.layout, nil; h.HasHeader() { // a later bad line will be found again
+			b.layout, b.err = h.layout, nil // parse will find any later bad line again
+			if h.HasHeader() {
 				b.Header, b.Titles, b.skip = string(b.at(row)), h.titles, next
 			}
 			return
@@ -65,9 +68,14 @@ func (h *head) exhausted() bool { return h.titles > maxTitles }
 
 // readRow settles the layout, unless the row is blank or a title.
 func (h *head) readRow(b *Batch, row []byte) error {
-	if row = h.withoutComment(row); isBlank(row) || h.exhausted() {
+	if isBlank(h.withoutComment(row)) {
+		h.lastComment = append(h.lastComment[:0], row...)
 		return nil
 	}
+	if h.exhausted() {
+		return nil
+	}
+	row = h.withoutComment(row)
 	fields, err := h.fieldsOf(row, &b.csv)
 	switch {
 	case h.hasNames():
@@ -86,26 +94,38 @@ func (h *head) readRow(b *Batch, row []byte) error {
 			return err
 		}
 	}
-	if h.settled, h.width = true, len(fields); h.HasHeader() && h.Key.IsSet() && h.width > 1 {
+	h.settled, h.width = true, len(fields)
+	if h.HasHeader() && h.Key.IsSet() && h.width > 1 {
 		h.header = string(row)
 	}
 	return nil
 }
 
 // checkHeader refuses a header which shows that the rows under it would be misread.
-func (l *layout) checkHeader(row []byte, fields []string) error {
+func (h *head) checkHeader(row []byte, fields []string) error {
 	var fault string
-	switch key := l.Key.Number - 1; {
-	case len(l.delimiter) == 0 && l.hasNames() && bytes.IndexByte(row, '\t') >= 0: // a space in a field would shift the columns
+	switch key := h.Key.Number - 1; {
+	case len(h.delimiter) == 0 && h.hasNames() && bytes.IndexByte(row, '\t') >= 0: // a space in a field would shift the columns
 		fault = `is parted by tabs: give -d '\t'`
-	case key > 0 && key < len(fields) && !l.Trim && strings.HasPrefix(fields[key], " "):
+	case key > 0 && key < len(fields) && !h.Trim && strings.HasPrefix(fields[key], " "):
 		fault = "has spaces after its delimiters, which would become part of every key: give --trim"
-	case !l.hasNames() && len(fields) > 1 && !slices.ContainsFunc(fields[1:], hasText):
+	case !h.hasNames() && len(fields) > 1 && !slices.ContainsFunc(fields[1:], hasText):
 		fault = "looks like a title and not the header: give --field NAME, which skips titles"
+	case !h.hasNames() && len(fields) > 1 && h.fieldsInComment() == len(fields):
+		fault = fmt.Sprintf("may be data, under a header that is the comment %s: leave out --header if so, or else give --field NAME", keytext.Excerpt(h.lastComment))
 	default:
 		return nil
 	}
 	return fmt.Errorf("%s %s", keytext.Excerpt(row), fault)
+}
+
+// fieldsInComment counts the delimited fields of the last comment, since many published lists have their header in one.
+// It leaves out the empty fields with which a spreadsheet pads a row.
+func (h *head) fieldsInComment() int {
+	if len(h.delimiter) == 0 {
+		return 0
+	}
+	return 1 + countUnquoted(bytes.TrimRight(h.lastComment, string(h.delimiter)), h.delimiter)
 }
 
 // fieldsOf gives the fields of a row that has no comment.
@@ -144,18 +164,22 @@ func columnOf(fields []string, name string) int {
 	return slices.IndexFunc(fields, func(field string) bool { return strings.EqualFold(strings.TrimSpace(field), name) })
 }
 
-// noteTitle keeps the best reason so far why there is no column of some name.
+// noteTitle counts a row that has no column of some name, and keeps the best reason so far why the header is not found.
+// A reason that explains where the name went is the best. Otherwise the row with the most fields is the likeliest header.
 func (h *head) noteTitle(row []byte, fields []string, name string, malformed error) {
+	const inComment, misquoted, misdelimited = maxFields + 2, maxFields + 3, maxFields + 4
+	hasName := func(text []byte) bool { return bytes.Contains(bytes.ToLower(text), []byte(strings.ToLower(name))) }
 	h.titles++
 	rank, reason := 1+len(fields), fmt.Errorf("the likeliest header is %s", keytext.Excerpt(row))
-	if bytes.Contains(bytes.ToLower(row), []byte(strings.ToLower(name))) {
-		if other := h.otherDelimiter(row); other != nil {
-			rank, reason = maxFields+3, other
-		} else if !h.CSV && bytes.IndexByte(row, '"') >= 0 {
-			rank, reason = maxFields+2, fmt.Errorf("%s has quotes: give --csv", keytext.Excerpt(row))
-		} else if malformed != nil {
-			rank, reason = maxFields+2, fmt.Errorf("%w (for spaces before quotes, give --trim)", malformed)
-		}
+	switch other := h.otherDelimiter(row); {
+	case hasName(row) && other != nil:
+		rank, reason = misdelimited, other
+	case hasName(row) && !h.CSV && bytes.IndexByte(row, '"') >= 0:
+		rank, reason = misquoted, fmt.Errorf("%s has quotes: give --csv", keytext.Excerpt(row))
+	case hasName(row) && malformed != nil:
+		rank, reason = misquoted, fmt.Errorf("%w (for spaces before quotes, give --trim)", malformed)
+	case hasName(h.lastComment) && h.fieldsInComment() == len(fields):
+		rank, reason = inComment, fmt.Errorf("only the comment %s has that name: give --field N", keytext.Excerpt(h.lastComment))
 	}
 	if rank > h.failureRank {
 		h.failureRank, h.failure = rank, fmt.Errorf("no column is named %q: %w", name, reason)

@@ -61,8 +61,8 @@ func (r *reader) failure() error {
 // next overwrites text with rows that each end in a newline, as soon as it has one.
 func (r *reader) next(text []byte) []byte {
 	text = append(text[:0], r.partial...)
-	var followed int // whole lines of CSV, none of which ends a row
-	var quoted bool
+	var followed int // bytes of CSV whose quotes have been followed
+	var quoted bool  // whether those end within quotes
 	for {
 		had := len(text)
 		if text = r.appendRead(text); r.err == io.EOF {

@@ -15,8 +15,8 @@ const maxWorkers = 8
 // workerMemory covers a worker's two batches, grown for the longest lines and for the shortest.
 const workerMemory = 8 << 20
 
-// Afford gives how many of some workers a Scanner may have under a bound on memory, and what they
-// leave of it. Two come free, and the others may take an eighth. A bound of 0 is none.
+// Afford gives how many of the wanted workers a Scanner may have under a bound on memory, and how much of the bound
+// is left. The first two workers are not counted against it, and the others may take an eighth of it. A bound of 0 is none.
 func Afford(workers int, memory int64) (afforded int, left int64) {
 	const free = 2
 	if memory == 0 || workers <= free {
