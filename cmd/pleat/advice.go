@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"regexp"
@@ -16,12 +15,10 @@ import (
 var (
 	commentStart  = regexp.MustCompile(`^\s*(#|//|;|!)`)
 	spelledNumber = regexp.MustCompile(`^\s*[-+]?(\d{1,3}([,']\d{3})+|\d+\.\d+([eE][-+]?\d+)?)\s*$`) // 1,000 or 1.5E+10
-	numberLike    = regexp.MustCompile(`^[-+]?\pN[\pN,. eE+-]*$`)
-	digest        = regexp.MustCompile(`^(0[xX])?([[:xdigit:]]{2}){16,}$`)
 )
 
 // separators are what usually parts fields, with the flags that read them.
-var separators = []struct{ text, name, flags string }{
+var separators = [...]struct{ text, name, flags string }{
 	{",", "a comma", "--csv "}, {"\t", "a tab", `-d '\t' `}, {";", "a semicolon", "-d ';' "},
 	{"|", "a bar", "-d '|' "}, {" ", "a space", ""}, {":", "a colon", "-d : "},
 }
@@ -111,63 +108,4 @@ func adviceForKey(e *lines.Error, format lines.Format, kind pleat.KeyKind) strin
 func isWebPage(line string) bool {
 	line = strings.ToLower(strings.TrimSpace(line))
 	return strings.HasPrefix(line, "<!doctype html") || strings.HasPrefix(line, "<html")
-}
-
-// A sample counts what is odd about the first text keys of a build, any of which is a good key to the parser.
-type sample struct {
-	keys, digests, quoted, comments, quotedFields int
-	separated                                     [6]int // by each of separators
-	webPage                                       bool
-}
-
-func (s *sample) add(batch *lines.Batch) {
-	const size = 2000
-	for i := 0; i < len(batch.Keys) && s.keys < size; i++ {
-		key := batch.Key(i)
-		key = key[:min(len(key), 256)]
-		s.webPage = s.webPage || s.keys == 0 && isWebPage(string(key))
-		s.keys++
-		count(&s.digests, digest.Match(key))
-		count(&s.quoted, bytes.ContainsRune(key, '"'))
-		count(&s.comments, bytes.HasPrefix(batch.Row(i), []byte("#")))
-		count(&s.quotedFields, bytes.ContainsRune(batch.Row(i), '"'))
-		for j, separator := range separators {
-			// A colon is at home in a URL, and in an IPv6 or MAC address.
-			atHome := separator.text == ":" && (bytes.Contains(key, []byte("://")) || bytes.Count(key, []byte(":")) > 1)
-			count(&s.separated[j], !atHome && bytes.Contains(key, []byte(separator.text)))
-		}
-	}
-}
-
-func count(counter *int, is bool) {
-	if is {
-		*counter++
-	}
-}
-
-// remarks says which flags the sample suggests.
-func (s *sample) remarks(format lines.Format) (remarks []string) {
-	most := func(n int) bool { return 2*n > s.keys }
-	if s.webPage {
-		return []string{"the input looks like a web page (--min-keys refuses one that is short)"}
-	}
-	switch {
-	case most(s.digests):
-		remarks = append(remarks, "most keys look like hex digests (--keys hex reads those in either case)")
-	case most(s.quoted) && !format.CSV:
-		remarks = append(remarks, "most keys hold a quote (--csv -f N reads quoted fields)")
-	case s.quotedFields > 0 && format.Delimiter != "" && !format.CSV:
-		remarks = append(remarks, "some lines hold a quote (--csv reads quoted fields)")
-	default:
-		for i, separator := range separators {
-			if most(s.separated[i]) && !format.CSV && (separator.text != " " || !format.Key.IsSet()) {
-				remarks = append(remarks, fmt.Sprintf("most keys hold %s (%s-f N picks one field)", separator.name, separator.flags))
-				break
-			}
-		}
-	}
-	if s.comments > 0 && format.Comment == "" {
-		remarks = append(remarks, "lines that begin with # gave keys too (--comment '#' ignores them)")
-	}
-	return remarks
 }

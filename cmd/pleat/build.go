@@ -15,13 +15,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pleatfilter/ribbon/internal/lines"
+	"github.com/pleatfilter/ribbon/internal/tempfile"
 	"github.com/pleatfilter/ribbon/pleat"
 )
 
 type build struct {
 	std         streams
 	reading     reading
-	opts        pleat.Options // its MaxMemory is what reading leaves of memory
+	opts        pleat.Options // its MaxMemory is --memory, less what reading the input takes
 	memory      int64
 	memoryGiven bool
 	minKeys     int
@@ -57,29 +58,29 @@ Files named .gz, .zst or .bz2 are decompressed. The output is replaced whole or 
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	outputFlag(cmd, &b.output.path)
-	b.reading.addFlags(cmd, "what a key is (default text)", "take text in any letter case for the same, now and in every query")
-	flags.Var(value[lines.Field]{&b.reading.Value, "N|NAME", parseField}, "value-field", "build a map from each key to this field: a number, or else a label")
+	b.reading.addFlags(cmd, "what a key is (default text)", "ignore the letter case of text keys, in this build and in every query")
+	flags.Var(parsedFlag[lines.Field]{&b.reading.Value, "N|NAME", parseField}, "value-field", "build a map from each key to this field: a number, or else a label")
 	flags.StringArrayVar(&b.otherPaths, "others", nil, "build an exact set, which never takes a key of `FILE` for a member; may be repeated")
-	flags.Var(value[int]{&b.minKeys, "N", parseCount}, "min-keys", "fail, and write nothing, if fewer keys are read")
+	flags.Var(parsedFlag[int]{&b.minKeys, "N", parseCount}, "min-keys", "fail, and write nothing, if fewer keys are read")
 	shapeFlags(cmd, &b.opts)
 	cmd.MarkFlagsMutuallyExclusive("value-field", "size")
 	for _, flag := range []string{"value-field", "rate", "size", "family"} {
 		cmd.MarkFlagsMutuallyExclusive("others", flag)
 	}
 	workersFlag(cmd, &b.opts.Workers, "cores to use (default all)")
-	flags.VarP(value[int64]{&b.memory, "SIZE", parseMemory}, "memory", "m", "memory to use, beside the filter itself unless that is fitted; 0 for no bound (default 1GiB)")
+	flags.VarP(parsedFlag[int64]{&b.memory, "SIZE", parseMemory}, "memory", "m", "memory to use, beside the filter itself unless that is fitted; 0 for no bound (default 1GiB)")
 	flags.StringVar(&b.opts.TempDir, "temp-dir", "", "`DIR` for what does not fit in memory (default the system's)")
 	flags.BoolVarP(&b.quiet, "quiet", "q", false, "show no progress and no summary")
 	return cmd
 }
 
 func (b *build) run(ctx context.Context, paths []string) error {
-	began, write := time.Now(), b.writeFilter
+	began, write, product := time.Now(), b.writeFilter, "filter"
 	switch {
 	case b.reading.Value.IsSet():
-		write = b.writeMap
+		write, product = b.writeMap, "map"
 	case b.otherPaths != nil:
-		write = b.writeExact
+		write, product = b.writeExact, "exact set"
 	case b.opts.FalsePositiveRate == 1:
 		return errRateOfOne
 	}
@@ -88,8 +89,9 @@ func (b *build) run(ctx context.Context, paths []string) error {
 		return err
 	}
 	built, err := write(ctx, in)
-	if b.progress.end(); err == nil && !b.quiet {
-		fmt.Fprintf(b.std.err, "%v: %s\n", b.output, b.summary(built, time.Since(began)))
+	b.progress.end()
+	if err == nil && !b.quiet {
+		fmt.Fprintf(b.std.err, "%v: %s\n", b.output, b.summary(product, built, time.Since(began)))
 	}
 	return err
 }
@@ -117,13 +119,15 @@ func (b *build) prepare(paths []string) (*inputs, error) {
 		return nil, err
 	}
 	if dir := b.opts.TempDir; dir != "" {
-		if err := tryWriting(dir + "/pleat-spill"); err != nil { // filepath.Join would misread link/..
-			return nil, fmt.Errorf("--temp-dir: %w", err)
+		trial, err := tempfile.New(dir)
+		if err != nil {
+			return nil, fmt.Errorf("--temp-dir %s: %w", dir, cmp.Or(errors.Unwrap(err), err)) // without the trial's random name
 		}
+		trial.Discard()
 	}
 	switch {
 	case b.quiet:
-	case in.typed:
+	case in.hasTerminal:
 		fmt.Fprintln(b.std.err, "Type one key a line, and end with Ctrl-D.")
 	case isTerminal(b.std.err):
 		b.progress.terminal = b.std.err
@@ -143,15 +147,21 @@ func (b *build) writeFilter(ctx context.Context, in *inputs) (outcome, error) {
 		return outcome{}, err
 	}
 	err := b.readKeys(ctx, in, func(batch *lines.Batch) error {
-		if builder.AddBatch(batch.Keys); builder.Err() != nil {
-			return fmt.Errorf("%w (raise --memory, or choose another --temp-dir)", builder.Err())
-		}
-		return nil
+		builder.AddBatch(batch.Keys)
+		return withSpillAdvice(builder.Err())
 	})
 	if err != nil {
 		return outcome{}, err
 	}
 	return b.saveBuilt(ctx, builder.BuildTo)
+}
+
+// withSpillAdvice adds to the error of a builder that could not move its keys to a file.
+func withSpillAdvice(err error) error {
+	if err != nil {
+		return fmt.Errorf("%w (raise --memory, or choose another --temp-dir)", err)
+	}
+	return nil
 }
 
 // read gives add the keys of some inputs, and shows its progress.
@@ -165,7 +175,7 @@ func (b *build) read(ctx context.Context, in *inputs, add func(*lines.Batch) err
 	}})
 }
 
-// readKeys is read that counts the keys, and refuses too few.
+// readKeys reads the keys to build from. It counts them, and refuses too few.
 func (b *build) readKeys(ctx context.Context, in *inputs, add func(*lines.Batch) error) error {
 	err := b.read(ctx, in, func(batch *lines.Batch) error {
 		b.keys += int64(len(batch.Keys))
@@ -177,16 +187,17 @@ func (b *build) readKeys(ctx context.Context, in *inputs, add func(*lines.Batch)
 	case b.keys < int64(b.minKeys):
 		return fmt.Errorf("the input has %s, fewer than the %s of --min-keys, so %v is not written", plural(b.keys, "key"), humanize.Comma(int64(b.minKeys)), b.output)
 	case b.keys == 0 && b.output.holdsKeys(): // more often a failed export than a wish to empty a filter
-		return fmt.Errorf("no keys were read, so %v is left as it is; remove it first to make an empty filter", b.output)
+		return fmt.Errorf("no keys were read, so %v is left as it is; remove it first to make an empty one", b.output)
 	}
 	return nil
 }
 
-// collectGarbage keeps what encoding/csv and the decompressors leave behind within --memory, until
-// its result is called. Left alone, the runtime would let that grow as large as all the keys.
+// collectGarbage has the runtime keep within --memory until stop is called. Otherwise it would let
+// the garbage of encoding/csv and the decompressors grow as large as all the keys that are held.
 func (b *build) collectGarbage(in *inputs) (stop func()) {
-	const buffers = 12 << 20 // of reading, and the runtime's own
-	if b.memory == 0 || b.others != nil && !b.memoryGiven || !b.reading.CSV && !in.compressed {
+	const buffers = 12 << 20                                      // of reading, and the runtime's own
+	bounded := b.memory > 0 && (b.others == nil || b.memoryGiven) // the default does not bound an exact set
+	if makesGarbage := b.reading.CSV || in.hasCompressed; !bounded || !makesGarbage {
 		return func() {}
 	}
 	old := debug.SetMemoryLimit(-1)

@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"math"
 	"slices"
 
 	"github.com/dustin/go-humanize"
@@ -15,23 +15,24 @@ import (
 	"github.com/pleatfilter/ribbon/pleat"
 )
 
-// memberMemory is the most that an ExactBuilder takes for each member, which it cannot move to a file.
-const memberMemory = 125
+// memberMemory is the most that an ExactBuilder says it takes for each member. It cannot move them to a file.
+const memberMemory = 140
 
 // writeExact saves the set that holds the inputs' keys, and none of the others.
 func (b *build) writeExact(ctx context.Context, in *inputs) (built outcome, err error) {
-	o, scratch := b.opts, b.opts.MaxMemory
-	if b.memoryGiven && scratch > 0 {
-		scratch = max(scratch/8, minMemory)
+	o, scratch, maxMembers := b.opts, b.opts.MaxMemory, int64(math.MaxInt64)
+	if b.memoryGiven && o.MaxMemory > 0 {
+		scratch = max(o.MaxMemory/8, minMemory)
+		maxMembers = max(o.MaxMemory-scratch, minMemory) / memberMemory
 	}
 	builder := pleat.NewExactBuilder(pleat.ExactOptions{Seed: o.Seed, KeyKind: o.KeyKind, Workers: o.Workers, MaxMemory: scratch})
-	members := journal{tape: tape{dir: o.TempDir}}
+	members := journal{dir: o.TempDir}
 	defer members.discard()
 	err = b.readKeys(ctx, in, func(batch *lines.Batch) error {
-		if most := max(o.MaxMemory-scratch, minMemory) / memberMemory; b.memoryGiven && scratch > 0 && b.keys > most {
-			return fmt.Errorf("an exact set's members are held in memory, and --memory has room for only %s: raise it, or leave it out", humanize.Comma(most))
+		if b.keys > maxMembers {
+			return fmt.Errorf("an exact set's members are held in memory, and --memory has room for only %s: raise it, or leave it out", humanize.Comma(maxMembers))
 		}
-		return cmp.Or(builder.AddMembers(batch.Keys), members.add(batch))
+		return cmp.Or(builder.AddMembers(batch.Keys), members.add(batch, nil))
 	})
 	if err != nil {
 		return built, err
@@ -56,22 +57,23 @@ func (b *build) writeExact(ctx context.Context, in *inputs) (built outcome, err 
 		return built, err
 	}
 	built.Summary = pleat.Summary{Family: pleat.Fitted, Keys: int64(set.Len()), Size: int64(set.Size())}
-	return built, b.output.save(ctx, func(w io.Writer) error {
-		_, err := set.WriteTo(w)
-		return err
-	})
+	return built, b.output.saveFrom(ctx, set)
 }
 
 // nameOverlap gives the error of a key that is on both sides.
-func (b *build) nameOverlap(ctx context.Context, in *inputs, members *journal, key uint64) (named error) {
-	err := members.find(ctx, key, func(e entry) bool {
-		named = fmt.Errorf("the key %s is both a member, at %s, and one of --others%s", e.key, e.place(in), b.findOther(ctx, key, e.key))
-		return false
+func (b *build) nameOverlap(ctx context.Context, in *inputs, members *journal, key uint64) error {
+	return members.replay(ctx, func(p *page) error {
+		i := slices.Index(p.keys, key)
+		if i < 0 {
+			return nil
+		}
+		name, place := p.describe(i, in)
+		return fmt.Errorf("the key %s is both a member, at %s, and one of --others%s", name, place, b.findOther(ctx, key, name))
 	})
-	return cmp.Or(err, named)
 }
 
-// findOther says where a key is among the others, if they can be read again. They are too many for a journal.
+// findOther says where a key is among the others. They may be too many for a journal,
+// so it reads them again, and says nothing if some came from a pipe.
 func (b *build) findOther(ctx context.Context, key uint64, spelling string) (where string) {
 	if len(b.others.regular) < len(b.others.list) || b.others.hasStdin {
 		return ""
@@ -83,7 +85,7 @@ func (b *build) findOther(ctx context.Context, key uint64, spelling string) (whe
 		if i < 0 {
 			return nil
 		}
-		if where = ", at " + b.others.place(batch, i); keytext.Excerpt(batch.Key(i)) != spelling {
+		if where = ", at " + b.others.placeInBatch(batch, i); keytext.Excerpt(batch.Key(i)) != spelling {
 			where += " as " + keytext.Excerpt(batch.Key(i))
 		}
 		return found

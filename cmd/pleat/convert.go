@@ -79,8 +79,5 @@ func (c *convert) run(ctx context.Context, path string) error {
 		}
 		content = bytes.NewReader(data)
 	}
-	return c.output.save(ctx, func(w io.Writer) error {
-		_, err := content.WriteTo(w)
-		return err
-	})
+	return c.output.saveFrom(ctx, content)
 }

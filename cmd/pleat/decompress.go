@@ -14,8 +14,8 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-// A decompressor opens a stream, which may be several joined end to end. Only in zstd
-// does the file choose how much of the text must be remembered, so only that needs maxWindow.
+// A decompressor opens a compressed stream, or several that are joined end to end. Only zstd needs
+// maxWindow, since only there does the file choose how much of the text the decoder must remember.
 type decompressor func(from io.Reader, maxWindow int64) (io.ReadCloser, error)
 
 var decompressors = map[string]decompressor{
@@ -37,7 +37,7 @@ func extension(path string) string { return strings.ToLower(filepath.Ext(path)) 
 
 // affordWindow gives the largest window of zstd that a bound on memory allows, and what the decoder leaves of the bound.
 func affordWindow(memory int64) (window, left int64) {
-	const free = 2 << 20 // as zstd's default level has
+	const free = 2 << 20 // the window of zstd's default level, which is not counted against the bound
 	if memory == 0 {
 		return zstd.MaxWindowSize, 0
 	}
@@ -62,7 +62,7 @@ func decompress(file io.ReadCloser, path string, maxWindow int64) (io.ReadCloser
 		return file, nil
 	}
 	d, buffered := &decompressed{file: file, path: path, maxWindow: maxWindow}, bufio.NewReaderSize(file, 64<<10)
-	_, err := buffered.Peek(1) // zstd would take no bytes for no text
+	_, err := buffered.Peek(1) // zstd would read a file of no bytes as empty text, and not as cut off
 	if err == nil {
 		d.text, err = open(buffered, maxWindow)
 	}

@@ -6,16 +6,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
-
-	"github.com/pleatfilter/ribbon/pleat"
 )
-
-// A ribbon is what filters, maps and exact sets have in common.
-type ribbon interface {
-	Len() int
-	Size() int
-	KeyKind() pleat.KeyKind
-}
 
 func bitsPerKey[N int | int64](size, keys N) float64 {
 	return 8 * float64(size) / float64(max(keys, 1))

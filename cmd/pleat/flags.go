@@ -10,28 +10,28 @@ import (
 	"github.com/pleatfilter/ribbon/pleat"
 )
 
-// A value is a flag that a function parses into a variable.
-type value[T any] struct {
+// A parsedFlag is a flag that a function parses into a variable.
+type parsedFlag[T any] struct {
 	to    *T
 	kind  string // stands for the value in the help
 	parse func(string) (T, error)
 }
 
-func (v value[T]) Type() string   { return v.kind }
-func (v value[T]) String() string { return "" } // each flag's help gives its default, as one would type it
+func (v parsedFlag[T]) Type() string   { return v.kind }
+func (v parsedFlag[T]) String() string { return "" } // each flag's help gives its default, as one would type it
 
-func (v value[T]) Set(text string) (err error) {
+func (v parsedFlag[T]) Set(text string) (err error) {
 	*v.to, err = v.parse(text)
 	return err
 }
 
 // choice makes a flag that takes one of some values by name.
-func choice[T any](to *T, among ...T) value[T] {
+func choice[T any](to *T, among ...T) parsedFlag[T] {
 	names := make([]string, len(among))
 	for i, option := range among {
 		names[i] = fmt.Sprint(option)
 	}
-	return value[T]{to, strings.Join(names, "|"), func(text string) (none T, err error) {
+	return parsedFlag[T]{to, strings.Join(names, "|"), func(text string) (none T, err error) {
 		for i, name := range names {
 			if strings.EqualFold(text, name) {
 				return among[i], nil
@@ -46,11 +46,11 @@ func keysFlag(cmd *cobra.Command, to *pleat.KeyKind, usage string) {
 }
 
 func workersFlag(cmd *cobra.Command, to *int, usage string) {
-	cmd.Flags().VarP(value[int]{to, "N", parseCount}, "workers", "j", usage)
+	cmd.Flags().VarP(parsedFlag[int]{to, "N", parseCount}, "workers", "j", usage)
 }
 
 func mmapFlag(cmd *cobra.Command, to *bool) {
-	cmd.Flags().BoolVar(to, "mmap", false, "map the saved file and do not read it, for one larger than memory; it must not change meanwhile")
+	cmd.Flags().BoolVar(to, "mmap", false, "map the saved file into memory instead of reading it; nothing may write to it meanwhile")
 }
 
 func outputFlag(cmd *cobra.Command, to *string) {
@@ -61,14 +61,14 @@ func outputFlag(cmd *cobra.Command, to *string) {
 // shapeFlags adds the flags that decide a filter's bytes.
 func shapeFlags(cmd *cobra.Command, opts *pleat.Options) {
 	flags := cmd.Flags()
-	flags.VarP(value[float64]{&opts.FalsePositiveRate, "RATE", parseRate}, "rate", "r", "false-positive rate, such as 0.01, 1%, 1/1024 or 2^-20 (default 1/128)")
-	flags.VarP(value[int]{&opts.MaxBytes, "SIZE", parseFileSize}, "size", "s", "instead of a rate: the best filter that fits, such as 500kB or 64MiB")
+	flags.VarP(parsedFlag[float64]{&opts.FalsePositiveRate, "RATE", parseRate}, "rate", "r", "false-positive rate, such as 0.01, 1%, 1/1024 or 2^-20 (default 1/128)")
+	flags.VarP(parsedFlag[int]{&opts.MaxBytes, "SIZE", parseFileSize}, "size", "s", "instead of a rate: the best filter that fits, such as 500kB or 64MiB")
 	flags.Var(choice(&opts.Family, pleat.Homogeneous, pleat.Standard, pleat.Fitted), "family", "homogeneous is the fastest, fitted the smallest (default by the rate)")
-	flags.Var(value[uint64]{&opts.Seed, "N", parseSeed}, "seed", "picks one of many filters; keep it secret if keys come from strangers")
+	flags.Var(parsedFlag[uint64]{&opts.Seed, "N", parseSeed}, "seed", "picks one of many filters; keep it secret if keys come from strangers")
 	cmd.MarkFlagsMutuallyExclusive("rate", "size")
 }
 
-// inFlagTerms rewords the library's complaint about the one option that only it can check.
+// inFlagTerms renames MaxBytes to --size in an error. Only the library can tell that a size is too small.
 func inFlagTerms(err error) error {
 	if errors.Is(err, pleat.ErrOption) {
 		return errors.New(strings.ReplaceAll(err.Error(), "MaxBytes", "--size"))

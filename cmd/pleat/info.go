@@ -47,7 +47,7 @@ func infoCommand(std streams) *cobra.Command {
 		Short: "Say what a file holds, and whether it is intact",
 		Long: `Say what a file of pleat's holds, and whether it is intact. For -, read standard input.
 Filters, maps and exact sets that are saved one after another are each described.
-The exit status is 0 if every file is, 1 if one is damaged, and 2 if one cannot be checked.`,
+The exit status is 0 if every file is intact, 1 if one is damaged, and 2 if one cannot be checked.`,
 		Args: withUsage(cobra.MinimumNArgs(1)),
 		RunE: func(_ *cobra.Command, paths []string) error { return info(std, paths, asJSON, mmap) },
 	}
@@ -112,7 +112,10 @@ func inspect(path string, stdin io.Reader, mmap bool) iter.Seq2[report, exitStat
 				offset := at
 				r.Offset = &offset
 			}
-			at, more = len(data)-len(rest), yield(r, status) && more
+			if !yield(r, status) {
+				return
+			}
+			at = len(data) - len(rest)
 		}
 	}
 }
@@ -134,10 +137,9 @@ func contentsOf(r ribbon, format format) *contents {
 	if r.KeyKind() != 0 {
 		c.KeyKind = r.KeyKind().String()
 	}
-	// A count of 0 is also what PLT1, and a file converted from it, has in place of one. Only the empty set passes nothing.
 	if keys := r.Len(); keys > 0 {
 		c.Keys, c.BitsPerKey = &keys, math.Round(100*bitsPerKey(r.Size(), keys))/100
-	} else if c.Rate == nil || *c.Rate == 0 {
+	} else if isEmpty(r) {
 		c.Keys = &keys
 	}
 	return c
@@ -163,7 +165,7 @@ func (r report) String() string {
 	case "exact":
 		row("holds", "an exact set")
 	case "map":
-		row("holds", "a %s map, with %d value bits and %d check bits", r.Family, r.ValueBits, *r.CheckBits)
+		row("holds", "a %s map, with %s and %s", r.Family, plural(r.ValueBits, "value bit"), plural(*r.CheckBits, "check bit"))
 	default:
 		row("holds", "a %s filter", r.Family)
 	}

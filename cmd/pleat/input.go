@@ -22,13 +22,12 @@ func newDecoder() lines.Decoder { return unicode.BOMOverride(transform.Nop) }
 
 // inputs are files of keys, with what is known of them before they are read.
 type inputs struct {
-	list             []lines.Input
-	regular          []fs.FileInfo // of those that are regular files
-	hasStdin         bool
-	typed            bool         // one is a terminal
-	compressed, zstd bool         // one is
-	maxWindow        int64        // for zstd
-	read             atomic.Int64 // bytes so far, before they are decompressed
+	list      []lines.Input
+	regular   []fs.FileInfo // of those that are regular files
+	maxWindow int64         // for zstd
+	read      atomic.Int64  // bytes so far, before they are decompressed
+
+	hasStdin, hasTerminal, hasCompressed, hasZstd bool
 }
 
 // findInputs checks every path, so that a mistake in the last shows before the first is read.
@@ -43,12 +42,12 @@ func findInputs(paths []string, stdin io.Reader) (_ *inputs, err error) {
 		input := lines.Input{Name: path, Open: func() (io.ReadCloser, error) { return in.open(path) }}
 		if path == "-" {
 			input = lines.Input{Name: stdinName, Open: func() (io.ReadCloser, error) { return counted{io.NopCloser(stdin), &in.read}, nil }}
-			info, in.hasStdin, in.typed = statStream(stdin), true, isTerminal(stdin)
+			info, in.hasStdin, in.hasTerminal = statStream(stdin), true, isTerminal(stdin)
 		} else if info, err = stat(path); err != nil {
 			return nil, err
 		}
-		in.compressed = in.compressed || decompressors[extension(path)] != nil
-		in.zstd = in.zstd || extension(path) == ".zst"
+		in.hasCompressed = in.hasCompressed || decompressors[extension(path)] != nil
+		in.hasZstd = in.hasZstd || extension(path) == ".zst"
 		in.list = append(in.list, input)
 		if info != nil && info.Mode().IsRegular() {
 			in.regular = append(in.regular, info)
@@ -79,7 +78,7 @@ func (c counted) Read(p []byte) (int, error) {
 
 // afford keeps decompression within a bound on memory, and gives what is left of that.
 func (in *inputs) afford(memory int64) (left int64) {
-	if left = memory; in.zstd {
+	if left = memory; in.hasZstd {
 		in.maxWindow, left = affordWindow(memory)
 	}
 	return left
@@ -91,15 +90,19 @@ func (in *inputs) scan(ctx context.Context, s lines.Scanner) error {
 	return withAdvice(s.Scan(ctx, in.list), s.Format, s.Kind)
 }
 
-// place gives the file and line of a key in a batch.
-func (in *inputs) place(batch *lines.Batch, key int) string {
-	e := entry{input: batch.Input}
+// place names a line of an input, for a message.
+func (in *inputs) place(input int, line int64) string {
+	return fmt.Sprintf("%s:%d", in.list[input].Name, line)
+}
+
+// placeInBatch is place for the key at an index of a batch.
+func (in *inputs) placeInBatch(batch *lines.Batch, index int) string {
 	for i, line := range batch.Lines() {
-		if e.line = line; i == key {
-			break
+		if i == index {
+			return in.place(batch.Input, line)
 		}
 	}
-	return e.place(in)
+	return in.list[batch.Input].Name
 }
 
 // size is the number of bytes to read, or -1 if that is not known.

@@ -7,100 +7,125 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/pleatfilter/ribbon/internal/keytext"
 	"github.com/pleatfilter/ribbon/internal/lines"
 	"github.com/pleatfilter/ribbon/internal/tempfile"
 )
 
-// A tape is bytes that are appended and then read back. It keeps the latest in memory, and the rest in a temporary file.
-type tape struct {
+// A journal records the rows of a build, so that they can be gone through again even if they came from a pipe.
+// That is how a map's values are numbered once all are known, and how an error about a hash can name its key and line.
+// It keeps the latest rows in memory, and the rest in a temporary file.
+type journal struct {
 	dir    string
 	file   *tempfile.File
-	filed  int64
+	filed  int64 // bytes
 	latest []byte
 }
 
-// trim moves the latest bytes to the file, if they are many.
-func (t *tape) trim() (err error) {
-	if len(t.latest) < 256<<10 {
+// A page is one batch in a journal. It is stored as a header, the keys and the values at 8 bytes each, and the notes.
+type page struct {
+	input  int
+	keys   []uint64
+	values []code // one for each key of a map, and otherwise none
+	notes  []byte // for each key: the step from the last line as a varint, a byte of length, and the start of its text
+}
+
+// pageHeaderLen is four numbers of 4 bytes: the input, and the lengths of the keys, the values and the notes.
+const pageHeaderLen = 16
+
+var le = binary.LittleEndian
+
+// add records a batch, with its values if it is a map's.
+func (j *journal) add(batch *lines.Batch, values []code) error {
+	const maxText = 81 // enough for an excerpt to show that there is more
+	data := j.latest
+	for _, n := range [...]int{batch.Input, len(batch.Keys), len(values), 0} {
+		data = le.AppendUint32(data, uint32(n))
+	}
+	notesLenAt := len(data) - 4
+	for _, key := range batch.Keys {
+		data = le.AppendUint64(data, key)
+	}
+	for _, value := range values {
+		data = le.AppendUint64(data, uint64(value))
+	}
+	notesAt, lastLine := len(data), int64(0)
+	for i, line := range batch.Lines() {
+		text := batch.Key(i)
+		text = text[:min(len(text), maxText)]
+		data = append(append(binary.AppendUvarint(data, uint64(line-lastLine)), byte(len(text))), text...)
+		lastLine = line
+	}
+	le.PutUint32(data[notesLenAt:], uint32(len(data)-notesAt))
+	if j.latest = data; len(data) < 256<<10 {
 		return nil
 	}
-	if t.file == nil {
-		t.file, err = tempfile.New(t.dir)
-	}
-	if err == nil {
-		_, err = t.file.Write(t.latest)
-	}
-	if err != nil {
+	if err := j.flush(); err != nil {
 		return fmt.Errorf("%w (choose another --temp-dir)", err)
 	}
-	t.filed, t.latest = t.filed+int64(len(t.latest)), t.latest[:0]
 	return nil
 }
 
-func (t *tape) reader() *bufio.Reader {
-	return bufio.NewReaderSize(io.MultiReader(io.NewSectionReader(t.file, 0, t.filed), bytes.NewReader(t.latest)), 64<<10)
-}
-
-func (t *tape) discard() {
-	if t.file != nil {
-		t.file.Discard()
-	}
-}
-
-// A journal remembers how each key was spelled and where. The library knows a key only by its hash,
-// and a pipe cannot be read again, so this is how an error that is found at the end can name a key.
-type journal struct {
-	tape
-	line int64 // of the latest entry
-}
-
-// An entry is what a journal has about a key.
-type entry struct {
-	index int64 // among all entries
-	input int
-	line  int64
-	key   string // quoted, and perhaps shortened
-}
-
-func (e entry) place(in *inputs) string { return fmt.Sprintf("%s:%d", in.list[e.input].Name, e.line) }
-
-// add appends for each key its hash, its input, the step from the last line, and the length and start of its text.
-func (j *journal) add(batch *lines.Batch) error {
-	const enough = 81 // for an excerpt to show that there is more
-	for i, line := range batch.Lines() {
-		text := batch.Key(i)
-		text = text[:min(len(text), enough)]
-		data := binary.LittleEndian.AppendUint64(j.latest, batch.Keys[i])
-		data = binary.AppendUvarint(data, uint64(batch.Input))
-		data = binary.AppendVarint(data, line-j.line)
-		j.latest, j.line = append(append(data, byte(len(text))), text...), line
-	}
-	return j.trim()
-}
-
-// find gives visit the entries of a key, in order, until it returns false.
-func (j *journal) find(ctx context.Context, key uint64, visit func(entry) bool) error {
-	const longest = 8 + 2*binary.MaxVarintLen64 + 1 + 255
-	r := j.reader()
-	for index, line := int64(0), int64(0); ; index++ {
-		data, err := r.Peek(longest)
-		switch {
-		case index%4096 == 0 && ctx.Err() != nil:
-			return ctx.Err()
-		case err != nil && err != io.EOF:
+func (j *journal) flush() (err error) {
+	if j.file == nil {
+		if j.file, err = tempfile.New(j.dir); err != nil {
 			return err
-		case len(data) == 0:
-			return nil
 		}
-		input, inputLen := binary.Uvarint(data[8:])
-		step, stepLen := binary.Varint(data[8+inputLen:])
-		start := 8 + inputLen + stepLen + 1
-		end := start + int(data[start-1])
-		if line += step; binary.LittleEndian.Uint64(data) == key && !visit(entry{index, int(input), line, keytext.Excerpt(data[start:end])}) {
+	}
+	_, err = j.file.Write(j.latest)
+	j.filed, j.latest = j.filed+int64(len(j.latest)), j.latest[:0]
+	return err
+}
+
+// replay gives visit each page in order, and stops at its first error. The next page overwrites the last.
+func (j *journal) replay(ctx context.Context, visit func(*page) error) error {
+	r := bufio.NewReader(io.MultiReader(io.NewSectionReader(j.file, 0, j.filed), bytes.NewReader(j.latest)))
+	var p page
+	var header [pageHeaderLen]byte
+	var body []byte
+	for ctx.Err() == nil {
+		if _, err := io.ReadFull(r, header[:]); err == io.EOF {
 			return nil
+		} else if err != nil {
+			return err
 		}
-		r.Discard(end)
+		number := func(i int) int { return int(le.Uint32(header[4*i:])) }
+		keys, values := number(1), number(2)
+		size := 8*(keys+values) + number(3)
+		body = slices.Grow(body[:0], size)[:size]
+		if _, err := io.ReadFull(r, body); err != nil {
+			return err
+		}
+		p = page{number(0), p.keys[:0], p.values[:0], body[8*(keys+values):]}
+		for i := range keys {
+			p.keys = append(p.keys, le.Uint64(body[8*i:]))
+		}
+		for i := range values {
+			p.values = append(p.values, code(le.Uint64(body[8*(keys+i):])))
+		}
+		if err := visit(&p); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+// describe gives the key at an index as it was written, in quotes, and the file and line that it was in.
+func (p *page) describe(index int, in *inputs) (name, place string) {
+	var line int64
+	var text []byte
+	for notes, i := p.notes, 0; i <= index; i++ {
+		step, n := binary.Uvarint(notes)
+		end := n + 1 + int(notes[n])
+		line, text, notes = line+int64(step), notes[n+1:end], notes[end:]
+	}
+	return keytext.Excerpt(text), in.place(p.input, line)
+}
+
+func (j *journal) discard() {
+	if j.file != nil {
+		j.file.Discard()
 	}
 }

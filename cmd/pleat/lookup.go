@@ -14,7 +14,7 @@ import (
 	"github.com/pleatfilter/ribbon/pleat"
 )
 
-// A lookup is what query and get share: they read keys as a saved file says that its own were read.
+// A lookup is what query and get share. Both load a saved file, and read keys of the kind that it records.
 type lookup struct {
 	std     streams
 	loader  loader // never closed, since after an error workers may query until the process ends
@@ -24,7 +24,7 @@ type lookup struct {
 
 func (l *lookup) addFlags(cmd *cobra.Command) {
 	l.workers = runtime.GOMAXPROCS(0)
-	l.reading.addFlags(cmd, "what a key is, if the file does not say (PLT1)", "fail unless the file was built with this flag, which is all that it takes")
+	l.reading.addFlags(cmd, "what a key is, if the file does not say (PLT1)", "not needed, since the file records it; an error if the file was built without it")
 	workersFlag(cmd, &l.workers, "cores to use (default all)")
 	mmapFlag(cmd, &l.loader.mmap)
 }
@@ -46,11 +46,11 @@ func (l *lookup) prepare(savedPath string, saved pleat.KeyKind, paths []string) 
 	if err != nil {
 		return nil, err
 	}
-	return in, output{"-", l.std.out}.spares(in.regular)
+	return in, output{"-", l.std.out}.checkNotAnInput(in.regular)
 }
 
 func (l *lookup) scan(in *inputs, prepare func(*lines.Batch), consume func(*lines.Batch) error) error {
-	// By default the garbage of encoding/csv could grow as large as the filter.
+	// By default the runtime lets garbage, such as encoding/csv's, grow as large as the filter that is held.
 	if garbage := int64(64 << 20); l.loader.held > garbage {
 		defer debug.SetGCPercent(debug.SetGCPercent(int(max(100*garbage/l.loader.held, 1))))
 	}

@@ -45,6 +45,13 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+func write(t *testing.T, path, content string) {
+	t.Helper()
+	if err := os.WriteFile(path, []byte(content), 0o666); err != nil {
+		t.Fatal(err)
+	}
+}
+
 // enterSamples moves to a new directory of sample files.
 func enterSamples(t *testing.T) {
 	t.Chdir(t.TempDir())
@@ -52,14 +59,15 @@ func enterSamples(t *testing.T) {
 	saved := must(fruit.MarshalBinary())
 	damaged := bytes.Clone(saved)
 	damaged[50] ^= 1
+	newer := bytes.Clone(saved)
+	newer[4] = 99 // the format's version
 	m := must(pleat.BuildMap([]uint64{1, 2}, []uint32{3, 4}, pleat.MapOptions{ValueBits: 5, Family: pleat.Standard}))
 	for name, data := range map[string][]byte{
 		"empty.txt": nil, "fruit.txt": []byte("a\npear\nfig\n"), "mixed.txt": []byte("fig\r\nleek\r\n\r\na"),
 		"fruit.pleat": saved, "fruit.plt1": must(fruit.MarshalPLT1()), "damaged": damaged, "map": must(m.MarshalBinary()),
+		"newer": newer, "two": bytes.Repeat(saved, 2),
 	} {
-		if err := os.WriteFile(name, data, 0o666); err != nil {
-			t.Fatal(err)
-		}
+		write(t, name, string(data))
 	}
 }
 
@@ -171,10 +179,12 @@ func TestErrorsChangeNothing(t *testing.T) {
 		"build -o . fruit.txt":                            "not a regular file",
 		"build -o f - missing":                            "open missing: ",
 		"build -o f .":                                    ". is a directory",
-		"build -o f --temp-dir missing":                   "--temp-dir: ",
+		"build -o f --temp-dir missing":                   "--temp-dir missing: ",
 		"build -o fruit.pleat":                            "(standard input):2: a NUL byte",
 		"build -o fruit.pleat -k integers fruit.txt":      `fruit.txt:1: "a" is not a decimal integer`,
 		"build -o fruit.pleat empty.txt":                  "no keys were read",
+		"build -o newer empty.txt":                        "no keys were read",
+		"query two":                                       "two holds several",
 		"build -o f -k words":                             "want one of text, integers, hex",
 		"build -o f -r 0":                                 "want a rate",
 		"build -o f -r 1":                                 "want a rate",

@@ -51,7 +51,7 @@ func TestGetKeepsARowToAKey(t *testing.T) {
 		t.Errorf("%q", got)
 	}
 	// With no check bits every stranger gets a value, and some get the fourth, which has no label.
-	if got := strings.Count(succeed(t, "get m", numbered("%d\n", 1000)).out, "\n"); got == 1000 {
+	if got := strings.Count(succeed(t, "get m", numbered("%d\n", 1000)).out, "\n"); got < 600 || got > 900 {
 		t.Errorf("%d strangers have a label", got)
 	}
 	if got := succeed(t, "info --json m", "").out; !strings.Contains(got, `"labels":3,"key_kind":"lowercase"`) {

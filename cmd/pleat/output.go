@@ -27,8 +27,8 @@ func (o output) String() string {
 	return o.path
 }
 
-// spares gives an error if the output is one of the files being read.
-func (o output) spares(read []fs.FileInfo) error {
+// checkNotAnInput gives an error if the output is one of the files being read.
+func (o output) checkNotAnInput(read []fs.FileInfo) error {
 	info := statStream(o.stdout)
 	if o.path != "-" {
 		info, _ = os.Stat(o.path)
@@ -41,20 +41,20 @@ func (o output) spares(read []fs.FileInfo) error {
 
 // check finds, before the work is done, what would stop a filter from being saved.
 func (o output) check(read []fs.FileInfo) error {
-	switch err := o.spares(read); {
+	switch err := o.checkNotAnInput(read); {
 	case err != nil:
 		return err
 	case o.path == "":
 		return errors.New("--output is empty")
 	case o.path != "-":
-		return tryWriting(o.path)
+		return tryReplacing(o.path)
 	case isTerminal(o.stdout):
 		return errors.New("a filter is binary, and standard output is a terminal")
 	}
 	return nil
 }
 
-// holdsKeys reports whether the output is already a file of ours, and not an empty one.
+// holdsKeys reports whether the output is already a file of ours that has keys. One in a newer format is taken to have some.
 func (o output) holdsKeys() bool {
 	if o.path == "-" {
 		return false
@@ -63,12 +63,14 @@ func (o output) holdsKeys() bool {
 	defer l.close()
 	data, _ := l.bytes(o.path)
 	old, _, err := viewNext(data)
-	filter, isFilter := old.(*pleat.Filter)
-	return err == nil && (old.Len() > 0 || isFilter && filter.FalsePositiveRate() > 0) // PLT1 has no count
+	if err != nil {
+		return errors.Is(err, pleat.ErrVersion)
+	}
+	return !isEmpty(old)
 }
 
-// tryWriting begins to replace a file, and backs out.
-func tryWriting(path string) error {
+// tryReplacing begins to replace a file, and backs out.
+func tryReplacing(path string) error {
 	backOut := errors.New("only a trial")
 	if err := atomicfile.Write(path, func(io.Writer) error { return backOut }); err != backOut {
 		return err
@@ -82,6 +84,14 @@ func (o output) save(ctx context.Context, write func(io.Writer) error) error {
 		return write(impatientWriter{ctx, o.stdout})
 	}
 	return atomicfile.Write(o.path, func(w io.Writer) error { return cmp.Or(write(impatientWriter{ctx, w}), ctx.Err()) })
+}
+
+// saveFrom is save for something that is already built.
+func (o output) saveFrom(ctx context.Context, content io.WriterTo) error {
+	return o.save(ctx, func(w io.Writer) error {
+		_, err := content.WriteTo(w)
+		return err
+	})
 }
 
 // An impatientWriter does not wait for a write once its context is done, since a pipe can block for ever.

@@ -23,12 +23,12 @@ func (r *reading) addFlags(cmd *cobra.Command, keysUsage, caseUsage string) {
 	flags := cmd.Flags()
 	keysFlag(cmd, &r.kind, keysUsage)
 	flags.BoolVarP(&r.ignoreCase, "ignore-case", "i", false, caseUsage)
-	flags.VarP(value[lines.Field]{&r.Key, "N|NAME", parseField}, "field", "f", "the field that holds the key, from 1 or by its name in the header (default the whole line)")
-	flags.VarP(value[string]{&r.Delimiter, "TEXT", parseDelimiter}, "delimiter", "d", `what parts fields, such as : or \t (default runs of spaces and tabs, or a comma with --csv)`)
+	flags.VarP(parsedFlag[lines.Field]{&r.Key, "N|NAME", parseField}, "field", "f", "the field that holds the key, from 1 or by its name in the header (default the whole line)")
+	flags.VarP(parsedFlag[string]{&r.Delimiter, "TEXT", parseDelimiter}, "delimiter", "d", `what parts fields, such as : or \t (default runs of spaces and tabs, or a comma with --csv)`)
 	flags.BoolVar(&r.CSV, "csv", false, "read CSV, in which fields may be quoted")
 	flags.BoolVar(&r.Header, "header", false, "the first row of each file is a header")
-	flags.Var(value[string]{&r.Comment, "TEXT", parseMarker}, "comment", "ignore this and the rest of its line")
-	flags.BoolVar(&r.Trim, "trim", false, "drop spaces and tabs around text keys")
+	flags.Var(parsedFlag[string]{&r.Comment, "TEXT", parseMarker}, "comment", "ignore this and the rest of its line")
+	flags.BoolVar(&r.Trim, "trim", false, "drop white space around text keys")
 }
 
 // settle checks the flags against each other, and folds --ignore-case into the kind of key.

@@ -1,15 +1,9 @@
 package main
 
 import (
-	"bytes"
-	"io"
-	"maps"
 	"os"
 	"strings"
 	"testing"
-
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
 
 	"github.com/pleatfilter/ribbon/pleat"
 )
@@ -19,13 +13,6 @@ const (
 	sha1B = "356A192B7913B04C54574D18C28D46E6395428AB"
 	hosts = "# my list\n127.0.0.1 Ads.example\n0.0.0.0 track.example # note\n"
 )
-
-func write(t *testing.T, path, content string) {
-	t.Helper()
-	if err := os.WriteFile(path, []byte(content), 0o666); err != nil {
-		t.Fatal(err)
-	}
-}
 
 func TestListsAsPublished(t *testing.T) {
 	for _, c := range []struct {
@@ -100,6 +87,9 @@ func TestMessagesNameTheFlag(t *testing.T) {
 		{0, "build -o f -f 1 --value-field 2", "a 1.0\n", `labels and not numbers, since (standard input):1 has "1.0"`},
 		{0, "build -o f -f 1 --value-field 2", "a 1\nb n/a\n", `labels and not numbers, since (standard input):2 has "n/a"`},
 		{0, "build -o f", sha1A, "--keys hex"},
+		{0, "build -o f -f 2", "<!DOCTYPE html>\n", "looks like a web page"},
+		{0, "build -o f --header --comment #", "# site\na\nb\n", `took "a" for a header`},
+		{0, "build -o m -f 1 --value-field 2", "", "no keys, so the map is empty"},
 		{0, "build -o f", "\"a\"\n", "most keys hold a quote (--csv"},
 		{0, "build -o f -d , -f 2", "\"a,b\",c\n1,d\n2,e\n", "some lines hold a quote (--csv"},
 		{0, "build -o f --csv -f site", "Title\nid,site\n1,a\n2,\n", "skipped 1 row above the header; skipped 1 row with an empty key"},
@@ -118,62 +108,4 @@ func TestMessagesNameTheFlag(t *testing.T) {
 	if got := showRate(1.001e-6); got != "1 in 999,000" || showRate(0.9999e-6) != "1 in 1,000,000" {
 		t.Error(got)
 	}
-}
-
-func packed(text string, writer func(io.Writer) io.WriteCloser) string {
-	var data bytes.Buffer
-	w := writer(&data)
-	io.WriteString(w, text)
-	w.Close()
-	return data.String()
-}
-
-func gzipped(text string) string {
-	return packed(text, func(w io.Writer) io.WriteCloser { return gzip.NewWriter(w) })
-}
-
-func TestCompressedFiles(t *testing.T) {
-	t.Chdir(t.TempDir())
-	want := succeed(t, "build -o -", "a\n").out
-	succeed(t, "build -o f", "old\n")
-	for name, member := range map[string]string{
-		"a.gz":  gzipped("a\n"),
-		"A.ZST": packed("a\n", func(w io.Writer) io.WriteCloser { return must(zstd.NewWriter(w)) }),
-		"a.bz2": "\x42\x5a\x68\x39\x31\x41\x59\x26\x53\x59\x63\x3e\xd6\xe2\x00\x00\x00\xc1\x00\x00\x10\x20\x00\x20\x00\x21\x00\x82\xb1\x77\x24\x53\x85\x09\x06\x33\xed\x6e\x20",
-	} {
-		joined := member + member
-		write(t, name, joined)
-		if succeed(t, "build -o - "+name, "").out != want || succeed(t, "query -v f "+name, "").out != "a\na\n" {
-			t.Errorf("%s is misread", name)
-		}
-		damaged := []byte(joined)
-		damaged[len(damaged)-3] ^= 1
-		forms := map[string]string{string(damaged): " is damaged", "plain text, under a false name\n": " is damaged"}
-		for cut := range len(joined) {
-			if cut != len(member) {
-				forms[joined[:cut]] = " is cut off"
-			}
-		}
-		for form, cause := range forms {
-			write(t, name, form)
-			before := files()
-			if r := call("build -o f "+name, ""); r.status != 2 || !strings.Contains(r.err, name+cause) || !maps.Equal(files(), before) {
-				t.Errorf("%s, %d bytes of %d: %+v", name, len(form), len(joined), r)
-			}
-		}
-	}
-}
-
-func TestZstdWindowStaysWithinMemory(t *testing.T) {
-	t.Chdir(t.TempDir())
-	const frame, block = "\x28\xb5\x2f\xfd", "\x11\x00\x00a\n"
-	// One states a window of 4 MiB, and one only a size of 4 MiB.
-	write(t, "window.zst", frame+"\x00\x60"+block)
-	write(t, "size.zst", frame+"\xa0\x00\x00\x40\x00"+block)
-	for _, name := range []string{"window.zst", "size.zst"} {
-		if r := call("build -o f -m 16MiB "+name, ""); r.status != 2 || !strings.Contains(r.err, "raise --memory") {
-			t.Errorf("%s: %+v", name, r)
-		}
-	}
-	succeed(t, "build -o f -m 32MiB window.zst", "")
 }

@@ -18,9 +18,7 @@ func TestRecipes(t *testing.T) {
 	for _, step := range regexp.MustCompile("(?m)^\\$ (\\w+) (.*)\n([^$`]*)").FindAllStringSubmatch(page, -1) {
 		switch program, args, shown := step[1], step[2], step[3]; program {
 		case "cat":
-			if err := os.WriteFile(args, []byte(shown), 0o666); err != nil {
-				t.Fatal(err)
-			}
+			write(t, args, shown)
 		case "pleat":
 			if got := succeed(t, args, "").out; got != shown {
 				t.Errorf("pleat %s prints %q, not %q", args, got, shown)

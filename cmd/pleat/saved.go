@@ -56,8 +56,8 @@ func (l *loader) bytes(path string) ([]byte, error) {
 	return data, err
 }
 
-// readSaved reads to the end, given the size or 0. Of a file in no format of ours
-// it gives only the start, which is enough for the library to refuse.
+// readSaved reads a file to its end. The size is 0 if it is not known. If the file is in no format
+// of ours, only its start is read, which is enough for the library to refuse it.
 func readSaved(from io.Reader, size int64) ([]byte, error) {
 	r := bufio.NewReader(from)
 	switch head, err := r.Peek(4); {
@@ -87,10 +87,29 @@ func load[T any](l *loader, path string, view func([]byte) (T, error)) (loaded T
 	if err != nil {
 		return loaded, err
 	}
-	if loaded, err = view(data); err != nil {
-		err = fmt.Errorf("%s: %w", path, err)
+	if loaded, err = view(data); err == nil {
+		return loaded, nil
 	}
-	return loaded, err
+	if errors.Is(err, pleat.ErrCorrupt) {
+		if _, rest, firstErr := viewNext(data); firstErr == nil && formatOf(rest) != "" {
+			return loaded, fmt.Errorf("%s holds several things, one after another, and this command takes only one (pleat info lists them)", path)
+		}
+	}
+	return loaded, fmt.Errorf("%s: %w", path, err)
+}
+
+// A ribbon is what filters, maps and exact sets have in common.
+type ribbon interface {
+	Len() int
+	Size() int
+	KeyKind() pleat.KeyKind
+}
+
+// isEmpty reports whether r has no keys. Len alone cannot tell, since it is also 0 for
+// PLT1 and for a filter converted from it, which have no count. But only an empty filter passes nothing.
+func isEmpty(r ribbon) bool {
+	filter, isFilter := r.(*pleat.Filter)
+	return r.Len() == 0 && (!isFilter || filter.FalsePositiveRate() == 0)
 }
 
 // viewNext gives the first of the things that data holds, of whatever type, and the bytes after it.

@@ -11,14 +11,14 @@ import (
 	"github.com/pleatfilter/ribbon/internal/keytext"
 )
 
-// A code stands for a value's text until all are known. It is the number itself,
-// or firstLabel plus the place of a label in the order that they came.
+// A code stands for a value until all values are known. The code of a number is that number.
+// Labels have the codes from firstLabel up, in the order in which they first came.
 type code uint64
 
 const firstLabel code = 1 << 32
 
 // A valueSet learns whether a map's values are numbers or labels, which takes seeing them all.
-// A number is only what prints as it was written, so 007 is a label, and no value's text is ever changed.
+// A value counts as a number only if it would be printed just as it was written, so 007 is a label.
 type valueSet struct {
 	largest    uint32 // of the numbers
 	hasNumbers bool
@@ -27,7 +27,7 @@ type valueSet struct {
 	maxMemory  int64
 
 	sorted []string // the labels, once settled
-	ranks  []uint32 // in sorted, of each label's code
+	ranks  []uint32 // ranks[c-firstLabel] is where the label with the code c is in sorted
 }
 
 var errManyLabels = errors.New("too many different labels")
@@ -51,7 +51,7 @@ func (v *valueSet) label(text []byte) (code, error) {
 	if c, known := v.labels[string(text)]; known {
 		return c, nil
 	}
-	// Its entries in the tables here as they grow, and its text here and in the map that is built.
+	// A label takes room in the tables here, which grow by doubling, and its text is both here and in the map that is built.
 	if v.memory += 128 + 2*int64(len(text)); v.memory > v.maxMemory {
 		return 0, errManyLabels
 	}
@@ -60,7 +60,7 @@ func (v *valueSet) label(text []byte) (code, error) {
 	return c, nil
 }
 
-// asLabel gives the code of a label for any code, since among labels a number is one too.
+// asLabel turns the code of a number into the code of its digits as a label. It leaves that of a label as it is.
 func (v *valueSet) asLabel(c code) (code, error) {
 	if c >= firstLabel {
 		return c, nil
@@ -83,7 +83,7 @@ func (v *valueSet) value(c code) uint32 {
 	if len(v.sorted) == 0 {
 		return uint32(c)
 	}
-	c, _ = v.asLabel(c) // which is known, so cannot fail
+	c, _ = v.asLabel(c) // this adds no new label, so it cannot fail
 	return v.ranks[c-firstLabel]
 }
 
