@@ -115,10 +115,14 @@ func (p *Plan) Counted(total Tally) (counted *Plan, err error) {
 	return &c, nil
 }
 
-// shardsInPart is the same for every part of a counted plan.
-func (p *Plan) shardsInPart() int { return int(p.shape.Shards) / p.parts }
+// MarshalText gives an [errors.ErrUnsupported], so that no encoder silently sends an empty plan to another machine.
+func (Plan) MarshalText() ([]byte, error) { return nil, errPlanUnsaved }
+
+// UnmarshalText gives an [errors.ErrUnsupported].
+func (*Plan) UnmarshalText([]byte) error { return errPlanUnsaved }
 
 var (
-	errUncounted = because(ErrOption, "the plan has no total; use the one that Counted gives")
-	errFirstSeed = because(ErrUnsolvable, "the keys defeat the seed, and a build in parts cannot try the next; use another Seed, and keep it secret")
+	errPlanUnsaved = unsaved("a Plan; make it again from its options, its number of parts and its Tally")
+	errUncounted   = because(ErrOption, "the plan has no total; use the one that Counted gives")
+	errFirstSeed   = because(ErrUnsolvable, "the keys defeat the seed, and a build in parts cannot try the next; use another Seed, and keep it secret")
 )

@@ -146,7 +146,7 @@ func (b *PartBuilder) buildWhole(ctx context.Context, runner *pipeline.Runner, f
 
 // buildShards builds the part's share of the search's first attempt. Join checks the size of the whole.
 func (b *PartBuilder) buildShards(ctx context.Context, runner *pipeline.Runner, file io.WriterAt) (pipeline.Outcome, error) {
-	trial, shards := b.plan.recipe.shardTrial(b.plan.shape), b.plan.shardsInPart()
+	trial, shards := b.plan.recipe.shardTrial(b.plan.shape), int(b.plan.shape.Shards)/b.plan.parts
 	largest := trial.Shape
 	largest.Blocks = uint32(shards) * pipeline.MaxShardBlocks
 	trial.First, trial.End = b.number*shards, (b.number+1)*shards
@@ -171,3 +171,9 @@ func (b *PartBuilder) Reset() {
 	b.digest = 0
 	b.held.Reset()
 }
+
+// MarshalText gives an [errors.ErrUnsupported], so that no encoder silently drops the keys.
+func (*PartBuilder) MarshalText() ([]byte, error) { return nil, errBuilderUnsaved }
+
+// UnmarshalText gives an [errors.ErrUnsupported].
+func (*PartBuilder) UnmarshalText([]byte) error { return errBuilderUnsaved }

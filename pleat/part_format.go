@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -40,6 +41,7 @@ type partHeader struct {
 // A savedPlan is all that the parts of one plan have in common.
 type savedPlan struct {
 	Seed, Rate, MaxBytes                 uint64
+	Labels                               uint64 // their checksum
 	Total                                Tally
 	Parts, Shards                        uint32
 	Buckets, Columns, ValueBits, KeyKind uint8
@@ -47,10 +49,10 @@ type savedPlan struct {
 
 func (p *Plan) saved() savedPlan {
 	r, s := &p.recipe, &p.shape
-	_, keyKind := (&header{keyKind: r.KeyKind}).kindNumbers()
 	return savedPlan{
-		Seed: r.Seed, Rate: math.Float64bits(r.FalsePositiveRate), MaxBytes: uint64(r.MaxBytes), Total: p.total,
-		Parts: uint32(p.parts), Shards: s.Shards, Buckets: s.Buckets, Columns: s.Columns, ValueBits: s.ValueBits, KeyKind: keyKind,
+		Seed: r.Seed, Rate: math.Float64bits(r.FalsePositiveRate), MaxBytes: uint64(r.MaxBytes),
+		Labels: checksum(r.labels.bytes()), Total: p.total, Parts: uint32(p.parts), Shards: s.Shards,
+		Buckets: s.Buckets, Columns: s.Columns, ValueBits: s.ValueBits, KeyKind: uint8(slices.Index(savedKeyKinds[:], r.KeyKind)),
 	}
 }
 

@@ -19,12 +19,12 @@ func (p *Plan) Join(ctx context.Context, w io.Writer, names []string, open func(
 	if !p.counted {
 		return Summary{}, errUncounted
 	}
-	parts := make([]*foundPart, p.parts)
+	parts, own := make([]*foundPart, p.parts), p.saved()
 	for _, name := range names {
 		if err := ctx.Err(); err != nil {
 			return Summary{}, err
 		}
-		part, err := p.findPart(name, open)
+		part, err := own.findPart(name, open)
 		if err != nil {
 			return Summary{}, err
 		}
@@ -63,18 +63,18 @@ type foundPart struct {
 }
 
 // findPart reads a part's header and directory, if it is of this plan.
-func (p *Plan) findPart(name string, open func(string) (io.ReadCloser, error)) (*foundPart, error) {
+func (own savedPlan) findPart(name string, open func(string) (io.ReadCloser, error)) (*foundPart, error) {
 	r, err := readPart(name, open, directorySection)
 	if err != nil {
 		return nil, err
 	}
 	defer r.file.Close()
-	switch h, own := &r.header, p.saved(); {
+	switch h := &r.header; {
 	case h.Plan.Total != own.Total && h.Plan.Seed == own.Seed: // the digest depends on the seed
 		return nil, because(ErrPart, "%s is of a plan for other keys", name)
 	case h.Plan != own:
 		return nil, because(ErrPart, "%s is of a plan with other options, or another number of parts", name)
-	case h.Number >= own.Parts || h.Shards != uint32(p.shardsInPart()):
+	case h.Number >= own.Parts || h.Shards != own.Shards/own.Parts:
 		return nil, r.damaged("its header's fields are out of range")
 	}
 	part := &foundPart{name, r.header, make([]byte, r.left)}

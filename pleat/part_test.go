@@ -3,6 +3,7 @@ package pleat
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -227,6 +228,34 @@ func TestJoinNamesTheBadPart(t *testing.T) {
 	}
 	if _, err := p.Join(context.Background(), io.Discard, []string{"lost"}, good.open); !errors.Is(err, fs.ErrNotExist) || !strings.Contains(err.Error(), "lost") {
 		t.Errorf("a part that does not open gives %v", err)
+	}
+}
+
+// Machines that list the labels in different orders give the same value different meanings.
+func TestJoinRefusesPartsWithOtherLabels(t *testing.T) {
+	keys, values := []uint64{7, 8}, []uint32{0, 1}
+	plan := func(labels ...string) *Plan {
+		return orPanic(countParts(orPanic(NewMapPlan(MapOptions{ValueBits: 1, Labels: labels}, 1)), keys, values))
+	}
+	files := orPanic(buildParts(plan("allow", "deny"), keys, values))
+	for _, other := range []*Plan{plan("deny", "allow"), plan()} {
+		if _, err := files.join(other); !errors.Is(err, ErrPart) || !strings.Contains(err.Error(), "file-0 is of a plan with other options") {
+			t.Errorf("a plan with the labels %q gives %v", other.recipe.labels, err)
+		}
+	}
+}
+
+func TestEncodersRefusePlansAndPartBuilders(t *testing.T) {
+	p := orPanic(NewPlan(Options{}, 4))
+	for _, v := range []any{p, *p, orPanic(p.NewPart(0))} {
+		if data, err := json.Marshal(v); !errors.Is(err, errors.ErrUnsupported) {
+			t.Errorf("a %T is saved as %s, with %v", v, data, err)
+		}
+	}
+	for _, v := range []any{new(Plan), new(PartBuilder)} {
+		if json.Unmarshal([]byte(`{}`), v) == nil {
+			t.Errorf("a %T is loaded", v)
+		}
 	}
 }
 
