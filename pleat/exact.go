@@ -10,16 +10,17 @@ import (
 )
 
 // An Exact is a static set that gives the right answer for every key that it was built from: true for
-// the members, and false for the others. It takes about a byte for each member, if they are 1.5% of all.
+// the members, and false for the others. If 1.5% of those keys are members, it takes about a byte for each member.
 //
-// Any other key gets an arbitrary answer, though always the same one. Such keys are taken for members
-// about as often as the known keys are members, so a set that was built with no others takes them all.
+// A key that was on neither side gets an arbitrary answer, though always the same one. If 1.5% of the known keys
+// are members, about 1.5% of the unknown ones get true. So a set that was built with no others gives true for every key.
 //
 // It is immutable and safe for many goroutines, as a [Filter] is. No query allocates. The zero Exact is the empty set.
 type Exact struct {
-	// A key is on the marked side if it passes the filter, and its mark is 1. That side is the members, unless inverted.
-	filter kernel.Table // of the marked side; with no columns, every key passes
-	marks  kernel.Table // a map of one bit, of every known key that passes
+	// One side is called marked: the members, or the others if the set is inverted.
+	// A key is on that side if it passes the filter and its mark is 1.
+	filter kernel.Table // of the marked side; if it is absent, every key passes
+	marks  kernel.Table // a map that gives one bit for every known key that passes
 	exactHeader
 	data []byte // the saved form, which the tables read; nil in the zero Exact
 }
@@ -50,17 +51,17 @@ func (e *Exact) ContainsBatch(keys []uint64, out []bool) {
 			out[i] = e.Contains(key)
 		}
 	case e.hasFilter():
-		e.filterAndMark(keys, out)
+		e.answerByFilterAndMarks(keys, out)
 	default:
-		e.mark(keys, out)
+		e.answerByMarks(keys, out)
 	}
 }
 
 // markKeys is the number of keys whose marks are read together.
 const markKeys = 128
 
-// mark answers for keys that pass the filter.
-func (e *Exact) mark(keys []uint64, out []bool) {
+// answerByMarks answers for keys that are known to pass the filter.
+func (e *Exact) answerByMarks(keys []uint64, out []bool) {
 	var marks [markKeys]uint32
 	var unused [markKeys / 8]byte
 	for at := 0; at < len(keys); at += markKeys {
@@ -72,8 +73,9 @@ func (e *Exact) mark(keys []uint64, out []bool) {
 	}
 }
 
-// filterAndMark gathers the keys that pass the filter, which are usually few, so that their marks too are read in batches.
-func (e *Exact) filterAndMark(keys []uint64, out []bool) {
+// answerByFilterAndMarks gathers the keys that pass the filter, which are usually few, so that their marks too are read
+// in batches. The table's Select could gather them, but a buffer for its indexes slows either short batches or long ones.
+func (e *Exact) answerByFilterAndMarks(keys []uint64, out []bool) {
 	var (
 		passed  [4096 / 8]byte
 		group   [markKeys]uint64
@@ -84,7 +86,7 @@ func (e *Exact) filterAndMark(keys []uint64, out []bool) {
 		n, gathered := min(len(keys), 8*len(passed)), 0
 		clear(passed[n/64*8:]) // whole words are read below
 		e.filter.ProbeBits(keys[:n], nil, passed[:])
-		fill(out[:n], e.inverted)
+		setAll(out[:n], e.inverted)
 		for first := 0; first < n; first += 64 {
 			for word := binary.LittleEndian.Uint64(passed[first/8:]); word != 0; word &= word - 1 {
 				i := first + bits.TrailingZeros64(word)
@@ -92,7 +94,7 @@ func (e *Exact) filterAndMark(keys []uint64, out []bool) {
 				gathered++
 			}
 			if gathered > markKeys-64 || first+64 >= n {
-				e.mark(group[:(gathered+7)&^7], answers[:]) // stale keys fill the last eight
+				e.answerByMarks(group[:(gathered+7)&^7], answers[:]) // whole eights are faster, and the extra answers are ignored
 				for k, i := range indexes[:gathered] {
 					out[i] = answers[k]
 				}
@@ -103,8 +105,8 @@ func (e *Exact) filterAndMark(keys []uint64, out []bool) {
 	}
 }
 
-// fill sets all of out, which is not empty, many times as fast as a loop would.
-func fill(out []bool, value bool) {
+// setAll gives every element of out a value, many times as fast as a loop would. Out must not be empty.
+func setAll(out []bool, value bool) {
 	if !value {
 		clear(out)
 		return

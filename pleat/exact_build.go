@@ -21,19 +21,20 @@ type ExactOptions struct {
 	MaxMemory int64
 }
 
-// An exactRecipe has the recipes of an exact set's two ribbons.
+// An exactRecipe has the recipes of an exact set's two ribbons. The filter's asks for all 32 columns; see [sieve].
 type exactRecipe struct{ filter, marks recipe }
 
-// These are added to the Seed, so that keys which pass the filter have nothing in common under the other hashes.
+// The marks and the sieve's samples add these to the Seed. Keys that pass the filter
+// are not random under its hash, but they are under these other hashes.
 const (
-	marksSeed  = 0x6A09E667F3BCC908
-	sampleSeed = 0xBB67AE8584CAA73B
+	marksSeedOffset  = 0x6A09E667F3BCC908
+	sampleSeedOffset = 0xBB67AE8584CAA73B
 )
 
 func (o ExactOptions) recipe(hashed bool) (r exactRecipe, err error) {
 	r.filter, err = Options{Family: Fitted, FalsePositiveRate: 0x1p-32, Seed: o.Seed, KeyKind: o.KeyKind, Workers: o.Workers, MaxMemory: o.MaxMemory}.recipe()
 	if err == nil {
-		r.marks, err = MapOptions{ValueBits: 1, Seed: o.Seed + marksSeed, Workers: o.Workers, MaxMemory: o.MaxMemory}.recipe()
+		r.marks, err = MapOptions{ValueBits: 1, Seed: o.Seed + marksSeedOffset, Workers: o.Workers, MaxMemory: o.MaxMemory}.recipe()
 	}
 	if err == nil {
 		err = r.filter.keyedBy(hashed)
@@ -89,7 +90,8 @@ func (e *OverlapError) Error() string {
 // Unwrap gives [ErrValue].
 func (e *OverlapError) Unwrap() error { return ErrValue }
 
-// build marks whichever side a filter pays for. The shorter list is tried first, but repeats may have made it the larger side.
+// build marks the smaller side, if a filter of it makes the set smaller. It tries the shorter list first, and then
+// the longer, which may be long only because of repeats. If neither is worth a filter, the marks hold every key.
 func (r *exactRecipe) build(ctx context.Context, members, others []uint64) (*Exact, error) {
 	moreMembers := len(members) > len(others)
 	for _, inverted := range []bool{moreMembers, !moreMembers} {

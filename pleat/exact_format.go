@@ -8,7 +8,7 @@ import (
 )
 
 // The saved form of an exact set, which docs/file-format.md specifies. Its two fitted
-// ribbons share one header, since a set of a thousand members takes only 1,500 bytes.
+// ribbons share one header, since a header each would weigh on a small set.
 //
 //	 0  4  "PLEA"
 //	 4  1  version, 2
@@ -62,13 +62,13 @@ func (h *exactHeader) encode(filter, marks *kernel.Table) []byte {
 	return binary.LittleEndian.AppendUint64(b, checksum(b))
 }
 
-// isExact reports whether data begins with fieldsLen bytes of an exact set that this release knows.
+// isExact reports whether data begins as an exact set that this release can read. It needs fieldsLen bytes.
 func isExact(data []byte) bool {
 	return len(data) >= fieldsLen && string(data[:4]) == magic && data[4] == 2 &&
 		data[5]&15 == exactKind && int(data[5]>>4) < len(savedKeyKinds) && data[7] <= 1
 }
 
-// parseExactHeader reads all but the seeds, from data that isExact.
+// parseExactHeader reads the header of data that isExact. It leaves out the seeds, which end beyond fieldsLen.
 func parseExactHeader(data []byte) (h exactHeader, err error) {
 	h.members, h.keyKind, h.inverted = int64(binary.LittleEndian.Uint64(data[8:])), savedKeyKinds[data[5]>>4], data[7] == 1
 	inRange := h.members >= 0

@@ -3,12 +3,13 @@ package pleat
 import (
 	"cmp"
 	"errors"
+	"math/bits"
 
 	"github.com/pleatfilter/ribbon/kernel"
 )
 
 // ErrPart means that parts do not make up their [Plan]: one is missing, repeated, damaged or of another
-// plan, a key was given to the wrong one, or they do not hold the keys that were counted.
+// plan, a key was given to the wrong one, or they hold another number of distinct keys than was counted.
 var ErrPart = errors.New("pleat: bad part")
 
 const (
@@ -28,13 +29,13 @@ const (
 //  3. Build each part of that counted plan with a PartBuilder.
 //  4. Call [Plan.Join].
 //
-// A Plan is immutable. It follows from the options, the number of parts and
-// the total, so each machine can make its own. Make one with [NewPlan] or [NewMapPlan].
+// Steps 2 and 3 must be given the same keys. A Plan is immutable, and cannot be saved. It follows from the options,
+// the number of parts and the total, so each machine makes its own with [NewPlan] or [NewMapPlan].
 type Plan struct {
 	recipe       recipe
 	parts        int
 	ranges       kernel.Windows // of hashes, one for each part
-	fewestShards uint32         // to split; tests lower it
+	fewestShards uint32         // fewestShardsToSplit, except in tests
 
 	counted bool
 	total   Tally
@@ -96,8 +97,8 @@ func (p *Plan) PartOf(key uint64) int { return p.ranges.Of(p.ranges.Rule().Hash(
 
 // Counted gives the plan that builds and joins the parts, from the sum of the tallies of all p's parts.
 //
-// It has the same parts as p if there are at least 2^22 distinct keys, and 2^17 for each part. Otherwise
-// it may have fewer, and each is then a run of p's: part i of p goes to part i*counted.Parts()/p.Parts().
+// It has the same parts as p if there are at least 2^22 distinct keys, and 2^17 for each part. Otherwise it may have
+// fewer, each made of neighbouring parts of p: the keys of p's part i then belong to part i*counted.Parts()/p.Parts().
 func (p *Plan) Counted(total Tally) (counted *Plan, err error) {
 	if total.Distinct < 0 || total.Distinct > total.Keys {
 		return nil, because(ErrOption, "the tally has %d distinct keys among %d", total.Distinct, total.Keys)
@@ -110,7 +111,7 @@ func (p *Plan) Counted(total Tally) (counted *Plan, err error) {
 	if shards := c.shape.Shards; shards < p.fewestShards {
 		c.divide(1)
 	} else {
-		c.divide(min(p.parts, int(shards&-shards))) // each part must have whole shards
+		c.divide(min(p.parts, 1<<bits.TrailingZeros32(shards))) // the parts must share the shards evenly
 	}
 	return &c, nil
 }

@@ -32,7 +32,8 @@ func (p *Plan) NewPart(number int) (*PartBuilder, error) {
 	return b, nil
 }
 
-// countingSeed spreads a part's keys over all the hashes, as a count expects. Under the plan's seed they share one range.
+// countingSeed is the seed under which a part is counted. A count expects hashes that
+// are spread evenly, and under the plan's own seed a part's hashes all lie in one range.
 func (p *Plan) countingSeed() uint64 { return p.recipe.Seed + kernel.RawSeed(1) }
 
 // AddBatch adds keys, with their values for a map and with nil for a filter. It keeps neither slice.
@@ -56,7 +57,8 @@ func (b *PartBuilder) AddBatch(keys []uint64, values []uint32) error {
 		}
 		digest += hash
 	}
-	for b.digest = digest; len(keys) > 0; {
+	b.digest = digest
+	for len(keys) > 0 {
 		room, valueRoom := b.held.keys.Extend(len(keys))
 		keys, values = keys[copy(room, keys):], values[copy(valueRoom, values):]
 	}
@@ -66,7 +68,7 @@ func (b *PartBuilder) AddBatch(keys []uint64, values []uint32) error {
 // Count gives the tally of the keys added so far. A key with two values is a [*ConflictError].
 func (b *PartBuilder) Count(ctx context.Context) (Tally, error) {
 	t := Tally{Keys: b.held.keys.Len(), Digest: b.digest}
-	err := b.work(ctx, func(runner *pipeline.Runner) (err error) {
+	err := b.withRunner(ctx, func(runner *pipeline.Runner) (err error) {
 		if t.Keys > 0 {
 			t.Distinct, err = runner.Count(ctx, b.plan.countingSeed(), t.Keys, 0)
 		}
@@ -93,7 +95,7 @@ func (b *PartBuilder) BuildTo(ctx context.Context, w io.Writer) error {
 		file = shards
 	}
 	var built pipeline.Outcome
-	err := b.work(ctx, func(runner *pipeline.Runner) (err error) {
+	err := b.withRunner(ctx, func(runner *pipeline.Runner) (err error) {
 		if b.plan.parts == 1 {
 			built, err = b.buildWhole(ctx, runner, file)
 		} else {
@@ -115,8 +117,8 @@ func (b *PartBuilder) BuildTo(ctx context.Context, w io.Writer) error {
 	return h.writePart(cancellable{ctx, w}, directory, bends, solution)
 }
 
-// work does something with a runner that has the keys.
-func (b *PartBuilder) work(ctx context.Context, do func(*pipeline.Runner) error) error {
+// withRunner gives a function a runner that has the part's keys.
+func (b *PartBuilder) withRunner(ctx context.Context, do func(*pipeline.Runner) error) error {
 	if err := b.held.Err(); err != nil {
 		return err
 	}

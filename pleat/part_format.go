@@ -143,7 +143,7 @@ func (r *partReader) readHeader() error {
 	return r.endSection()
 }
 
-// Read checks the section as it gives the last bytes of it, since a caller that knows the length asks for no more.
+// Read verifies the section's checksum as it gives the last bytes, since a caller that knows the length never reads to EOF.
 func (r *partReader) Read(b []byte) (int, error) {
 	if r.left == 0 {
 		return 0, io.EOF

@@ -13,8 +13,8 @@ import (
 // their names in any order, and opens each three times, one at a time. It holds only the
 // directory of shards, which is 4 bytes for about 16,000 keys.
 //
-// A part that is missing, repeated, damaged or of another plan is an [ErrPart] that names it. Damage may
-// show only once w has some bytes. Those never load, but replace a file only after Join has succeeded.
+// A part that is missing, repeated, damaged or of another plan is an [ErrPart] that names it. Join may find damage only
+// after it has written some bytes to w. No loader accepts those, but do not replace an old file until Join has succeeded.
 func (p *Plan) Join(ctx context.Context, w io.Writer, names []string, open func(name string) (io.ReadCloser, error)) (Summary, error) {
 	if !p.counted {
 		return Summary{}, errUncounted
@@ -47,7 +47,8 @@ func (p *Plan) Join(ctx context.Context, w io.Writer, names []string, open func(
 			_, err = whole.WriteTo(w)
 		}
 	} else {
-		err = whole.writeFitted(w, solution, bytes.NewReader(directory), io.MultiReader(bends, bytes.NewReader([]byte{0})), whole.labels)
+		lastBend := bytes.NewReader([]byte{0})
+		err = whole.writeFitted(w, solution, bytes.NewReader(directory), io.MultiReader(bends, lastBend), whole.labels)
 	}
 	if err != nil {
 		return Summary{}, err
@@ -82,7 +83,7 @@ func (own savedPlan) findPart(name string, open func(string) (io.ReadCloser, err
 	return part, err
 }
 
-// combine gives a ribbon that has only the header of the whole, and the directory of the whole.
+// combine adds up the parts' headers and directories. The ribbon that it gives has a header and labels, but no solution.
 func (p *Plan) combine(parts []*foundPart) (whole ribbon, directory []byte, err error) {
 	sum := pipeline.Outcome{Shape: p.shape}
 	sum.Shape.Blocks, sum.Shape.Short = 0, 0

@@ -2,26 +2,28 @@ package pleat
 
 import (
 	"context"
-	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/pleatfilter/ribbon/internal/pipeline"
 	"github.com/pleatfilter/ribbon/kernel"
 )
 
-// A sieve finds the filter that makes an exact set smallest, while the unmarked keys go through it once.
+// A sieve chooses the columns of an exact set's filter so that the whole set is smallest. It is given the
+// marked keys at the start, and reads the unmarked keys once. See [Exact] for those terms.
 //
-// Each key that passes costs a mark. One more column halves those keys, so it pays once they are twice as many as the
-// marked keys. The first columns of a fitted filter are a filter too, so the sieve solves all 32 once, and takes one
-// more whenever that pays. What it has rejected stays rejected, so it need not know how many keys are to come.
+// Each unmarked key that passes the filter costs a bit in the marks. One more column costs a bit for each marked key,
+// and rejects half of the keys that still pass. So a column pays once those are twice as many as the marked keys.
 //
-// Short blocks would not help: both the filter's size and the keys that pass
-// are linear in their number, so the least total is always at a whole column.
+// The first few columns of a fitted filter are a filter too. So the sieve solves all 32 columns once, starts by using
+// none, and takes the next whenever that pays. A key that it has rejected stays rejected, so it need not know how many
+// keys are still to come.
+//
+// A part of a column would not help. Its cost and its saving are both in proportion to the blocks that
+// have it, so either all of the column pays or none does.
 type sieve struct {
-	recipe     *recipe
-	marked     []uint64
-	markedKeys int64 // about how many of those are distinct
+	recipe         *recipe
+	marked         []uint64
+	distinctMarked int64 // an estimate
 
 	full   ribbon       // the filter with all columns, built when it first might pay
 	shape  kernel.Shape // of the columns taken so far
@@ -35,25 +37,26 @@ const sieveBatch = 4096
 
 func newSieve(r *recipe, marked []uint64) *sieve {
 	s := &sieve{recipe: r, marked: marked}
-	s.markedKeys = s.estimateDistinct(marked)
-	s.limit = 3*s.markedKeys + sieveBatch
+	s.distinctMarked = s.estimateDistinct(marked)
+	s.limit = 3*s.distinctMarked + sieveBatch
 	return s
 }
 
-// rejectsAny reports whether passed may lack some keys. With nothing marked, no key passes.
+// rejectsAny reports whether the sieve drops keys. It does once it has a column, and it drops them all if nothing is marked.
 func (s *sieve) rejectsAny() bool { return s.shape.Columns > 0 || len(s.marked) == 0 }
 
-// mightPay reports whether some unmarked keys are enough that a filter is worth building, to learn its size.
-func (s *sieve) mightPay(keys int64) bool { return len(s.marked) > 0 && 2*keys > 3*s.markedKeys }
+// mightPay reports whether a column could pay if so many keys passed. It errs towards yes, and needs no filter to be solved.
+func (s *sieve) mightPay(keys int64) bool { return len(s.marked) > 0 && 2*keys > 3*s.distinctMarked }
 
-// siftAll is sift and then tighten for all keys at once, but faster. It leaves passed incomplete unless it rejectsAny.
+// siftAll takes all the unmarked keys at once. It chooses the same columns as sift and then tighten, but faster.
+// If it takes no column, passed may lack some of the keys.
 func (s *sieve) siftAll(ctx context.Context, keys []uint64) error {
 	if !s.mightPay(int64(len(keys))) {
 		return nil
 	}
-	// Begin a little short of the columns that the keys will need, unless many are repeats. If the sieve then takes no
-	// more, they were, and it begins again from none. One column is too little to gain.
-	if int64(len(keys)) > 8*s.markedKeys {
+	// Guess the columns from the number of keys, and start with a few less. If the sieve then takes another, the guess was
+	// safe. If not, repeats may have made it too high, so start again from none. A guess of one column would save too little.
+	if int64(len(keys)) > 8*s.distinctMarked {
 		if err := s.solve(ctx); err != nil {
 			return err
 		}
@@ -80,14 +83,15 @@ func (s *sieve) siftAndTighten(ctx context.Context, keys []uint64) error {
 	return s.tighten(ctx)
 }
 
-// reserve gives passed the capacity for some keys, or for as many as it can come to before it is thinned.
+// reserve gives passed room for some keys, but for no more than it can hold before it is thinned.
 func (s *sieve) reserve(keys int) {
 	if size := int(min(int64(keys), s.limit+sieveBatch)); size > cap(s.passed) {
 		s.passed = append(make([]uint64, 0, size), s.passed...)
 	}
 }
 
-// sift keeps those of some unmarked keys that pass.
+// sift takes more unmarked keys, and keeps those that pass. When they reach the limit, it thins
+// them by taking another column, or else by dropping repeats.
 func (s *sieve) sift(ctx context.Context, keys []uint64) error {
 	for len(keys) > 0 && len(s.marked) > 0 {
 		if err := ctx.Err(); err != nil {
@@ -97,12 +101,13 @@ func (s *sieve) sift(ctx context.Context, keys []uint64) error {
 		if s.shape.Columns == 0 && len(s.passed)+n > cap(s.passed) { // append would copy more often, and overshoot the limit
 			s.reserve(4 * (len(s.passed) + n))
 		}
-		if s.passed, keys = s.appendPassing(s.passed, keys[:n]), keys[n:]; int64(len(s.passed)) < s.limit {
+		s.passed, keys = s.appendPassing(s.passed, keys[:n]), keys[n:]
+		if int64(len(s.passed)) < s.limit {
 			continue
 		}
 		if took, err := s.takeNextIfItPays(ctx); err != nil {
 			return err
-		} else if !took { // so many are repeats
+		} else if !took {
 			slices.Sort(s.passed)
 			s.passed = slices.Compact(s.passed)
 			s.limit = max(s.limit, 2*int64(len(s.passed)))
@@ -111,7 +116,7 @@ func (s *sieve) sift(ctx context.Context, keys []uint64) error {
 	return nil
 }
 
-// appendPassing appends the keys that pass. They may lie in the spare capacity of dst.
+// appendPassing appends the keys that pass. It can work in place, with keys[:0] for dst.
 func (s *sieve) appendPassing(dst, keys []uint64) []uint64 {
 	if s.shape.Columns == 0 {
 		return append(dst, keys...)
@@ -125,7 +130,8 @@ func (s *sieve) appendPassing(dst, keys []uint64) []uint64 {
 	return dst
 }
 
-// tighten takes every column that pays for the keys so far. More keys never make a column stop paying, so their order does not matter.
+// tighten takes every column that pays for the keys so far. More keys never make
+// a column stop paying, so the order in which they come does not change the result.
 func (s *sieve) tighten(ctx context.Context) error {
 	for {
 		if took, err := s.takeNextIfItPays(ctx); !took {
@@ -173,7 +179,7 @@ func (s *sieve) solve(ctx context.Context) error {
 	return err
 }
 
-// take makes the filter that of the first columns.
+// take makes the filter from the first columns of the full one.
 func (s *sieve) take(columns uint8) {
 	s.shape = s.full.shape
 	s.shape.Columns = columns
@@ -182,37 +188,4 @@ func (s *sieve) take(columns uint8) {
 		solution = append(solution, block[:8*int(columns)]...)
 	}
 	s.filter.Reset(s.shape, solution, s.full.table.Index())
-}
-
-// sampleKeys is the size of a sample that counts distinct keys within about 2%.
-const sampleKeys = 4096
-
-// estimateDistinct counts distinct keys from a sample, which it widens if repeats have left it too small.
-func (s *sieve) estimateDistinct(keys []uint64) int64 {
-	for oneIn := int64(len(keys) / sampleKeys); ; oneIn /= 4 {
-		if count := s.countBySample(keys, oneIn); oneIn <= 1 || count >= oneIn*sampleKeys/2 {
-			return count
-		}
-	}
-}
-
-// countBySample estimates the distinct keys from those whose hashes are in a share of the range, each of which sets a bit.
-// The result follows from the set of keys alone, and never falls as that grows. It is too low if the sample is far beyond sampleKeys.
-func (s *sieve) countBySample(keys []uint64, oneIn int64) (count int64) {
-	oneIn = max(oneIn, 1)
-	shape := kernel.Shape{Kind: kernel.Homogeneous, Blocks: 2, Seed: s.recipe.Seed + sampleSeed}
-	rule, bound := shape.Rule(), math.MaxUint64/uint64(oneIn)
-	var hashes [kernel.PageLen]uint64
-	var seen [sampleKeys]uint64
-	for page := range slices.Chunk(keys, len(hashes)) {
-		rule.HashAll(hashes[:], page)
-		for _, hash := range hashes[:len(page)] {
-			_, sampled := bits.Sub64(hash, bound, 0) // 1 if below it, with no branch to mispredict
-			seen[hash/64%sampleKeys] |= sampled << (hash % 64)
-		}
-	}
-	for i := range seen {
-		count += int64(bits.OnesCount64(seen[i]))
-	}
-	return count * oneIn
 }

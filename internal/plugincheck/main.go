@@ -2,6 +2,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"log"
 	"math"
@@ -11,24 +12,70 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pleatfilter/ribbon/internal/tier"
 	"github.com/pleatfilter/ribbon/pleat"
 )
 
-// Check builds every family, and looks for every member with each kind of query.
+// Check builds filters of every family and a map, on every tier that this CPU has, and looks for their members.
 func Check() error {
 	words := make([]string, 300_000)
 	for i := range words {
 		words[i] = strings.Repeat("-", i%40) + strconv.Itoa(i) // each length has its own path through the hash
 	}
-	for _, family := range []pleat.Family{pleat.Homogeneous, pleat.Standard, pleat.Fitted} {
+	for _, t := range tier.All {
+		if !t.Supported() {
+			continue
+		}
+		tier.Active = t
+		if err := errors.Join(checkFilters(words), checkMap(words), checkColumns(words)); err != nil {
+			return fmt.Errorf("%v: %w", t, err)
+		}
+	}
+	return nil
+}
+
+func checkFilters(words []string) error {
+	for _, opts := range []pleat.Options{{Family: pleat.Homogeneous}, {Family: pleat.Standard}, {Smash: true}, {Family: pleat.Fitted}} {
 		for _, columns := range []int{2, 7, 20} {
-			f, err := pleat.BuildStrings(words, pleat.Options{Family: family, FalsePositiveRate: math.Ldexp(1, -columns), MaxMemory: 2 << 20})
+			opts.FalsePositiveRate, opts.MaxMemory = math.Ldexp(1, -columns), 2<<20
+			f, err := pleat.BuildStrings(words, opts)
 			if err != nil {
 				return err
 			}
 			if !findsAll(f, words) {
 				return fmt.Errorf("%v misses a member", f)
 			}
+		}
+	}
+	return nil
+}
+
+func checkMap(words []string) error {
+	want, got := make([]uint32, len(words)), make([]uint32, len(words))
+	for i := range want {
+		want[i] = uint32(i)
+	}
+	m, err := pleat.BuildMapStrings(words, want, pleat.MapOptions{ValueBits: 20, CheckBits: 10})
+	if err != nil {
+		return err
+	}
+	if m.GetStringBatch(words, got, make([]bool, len(words))); !slices.Equal(got, want) {
+		return fmt.Errorf("%v gives a wrong value", m)
+	}
+	return nil
+}
+
+// checkColumns hashes keys that lie end to end.
+func checkColumns(words []string) error {
+	const count = 100
+	data := []byte(strings.Join(words, ""))
+	for width := 1; width <= 40; width++ {
+		want, offsets := make([]uint64, count), make([]int32, count+1)
+		for i := range want {
+			want[i], offsets[i+1] = pleat.HashBytes(data[i*width:][:width]), int32((i+1)*width)
+		}
+		if !slices.Equal(pleat.HashFixed(nil, data[:count*width], width), want) || !slices.Equal(pleat.HashOffsets(nil, data, offsets), want) {
+			return fmt.Errorf("a column of %d-byte keys has a wrong hash", width)
 		}
 	}
 	return nil
@@ -44,10 +91,15 @@ func findsAll(f *pleat.Filter, words []string) bool {
 	foundKeys, foundWords := make([]bool, len(words)), make([]bool, len(words))
 	f.ContainsBatch(keys, foundKeys)
 	f.ContainsStringBatch(words, foundWords)
-	return len(f.Select(nil, keys)) == len(keys) && !slices.Contains(foundKeys, false) && !slices.Contains(foundWords, false)
+	foundInEach := make([]bool, 64)
+	pleat.ContainsEach(slices.Repeat([]*pleat.Filter{f}, len(foundInEach)), keys[0], foundInEach)
+	return len(f.Select(nil, keys)) == len(keys) && !slices.Contains(slices.Concat(foundKeys, foundWords, foundInEach), false)
 }
 
 func main() {
+	if len(os.Args) != 2 {
+		log.Fatal("usage: plugincheck PLUGIN")
+	}
 	loaded, err := plugin.Open(os.Args[1])
 	if err != nil {
 		log.Fatal(err)
