@@ -37,8 +37,10 @@ func (f *joinFn) ProcessElement(ctx context.Context, total pleat.Tally, built fu
 	if err != nil {
 		return "", err
 	}
-	if total.Keys == 0 && mayHoldKeys(ctx, path) {
-		return "", fmt.Errorf("there are no keys, so %s is left as it is; remove it first to make an empty one", path)
+	if total.Keys == 0 {
+		if err := checkHoldsNoKeys(ctx, path); err != nil {
+			return "", err
+		}
 	}
 	if err := f.buildEmptyParts(ctx, plan, built); err != nil {
 		return "", err
@@ -76,22 +78,29 @@ func (f *joinFn) buildEmptyParts(ctx context.Context, plan *pleat.Plan, built fu
 	return nil
 }
 
-// mayHoldKeys reports whether there is a file that is anything other than empty, the empty filter or an empty map.
-func mayHoldKeys(ctx context.Context, path string) bool {
+// checkHoldsNoKeys gives an error unless a file is absent, has no bytes, or is an empty filter or map.
+func checkHoldsNoKeys(ctx context.Context, path string) error {
 	const largestEmpty = 16 << 20 // which leaves room for a map's labels
 	var data []byte
 	err := files.Read(ctx, path, func(r io.Reader) (err error) {
 		data, err = io.ReadAll(io.LimitReader(r, largestEmpty))
 		return err
 	})
-	if err != nil || len(data) == 0 {
-		return false
+	switch {
+	case err != nil && !files.IsAbsent(ctx, path):
+		return fmt.Errorf("there are no keys, and %s is left as it is because it cannot be read: %w", path, err)
+	case len(data) > 0 && !isEmptySet(data):
+		return fmt.Errorf("there are no keys, so %s is left as it is; remove it first to make an empty one", path)
 	}
-	if filter, err := pleat.View(data); err == nil {
-		return filter.FalsePositiveRate() > 0 // some old files do not record their keys
+	return nil
+}
+
+func isEmptySet(saved []byte) bool {
+	if filter, err := pleat.View(saved); err == nil {
+		return filter.FalsePositiveRate() == 0 // not Len, which a PLT1 file does not record
 	}
-	m, err := pleat.ViewMap(data)
-	return err != nil || m.Len() > 0
+	m, err := pleat.ViewMap(saved)
+	return err == nil && m.Len() == 0
 }
 
 // removePartsFn runs once the output is written, and passes on its path. A part that stays is no reason to fail the job.

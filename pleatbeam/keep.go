@@ -31,13 +31,16 @@ func init() {
 // Keep gives the elements of a collection that may be in the filter saved at path, with their timestamps and windows.
 // The elements are integers, strings or bytes, or KV pairs with such keys. The file must exist when the pipeline starts.
 //
+// An integer is asked for as by [pleat.Filter.Contains], and a string or bytes as by [pleat.Filter.ContainsBytes].
+// So for a filter of Hex keys, give each digest's bytes and not its hexadecimal text.
+//
 // Each worker loads the filter once, and all its threads share it. They ask it in batches if the collection is in the
 // global window with the default trigger. Otherwise they ask for each element as it comes, since Beam's Go SDK
 // can emit an element into its own window only then.
 func Keep(s beam.Scope, path string, col beam.PCollection) beam.PCollection {
 	s = s.Scope("pleatbeam.Keep")
 	filesystem.ValidateScheme(path)
-	k := keeper{Path: path, ID: rand.Text(), BatchLen: 1}
+	k := keeper{Path: []byte(path), ID: rand.Text(), BatchLen: 1}
 	windows := col.WindowingStrategy()
 	if _, ok := windows.Trigger.(*trigger.DefaultTrigger); ok && windows.Fn.Kind == window.GlobalWindows {
 		k.BatchLen = 1024
@@ -50,8 +53,8 @@ func Keep(s beam.Scope, path string, col beam.PCollection) beam.PCollection {
 	return beam.ParDo(s, &keepKeysFn{k}, col)
 }
 
-// loaded has this process's filters, by the ID of their transform, so that a later job reads the file
-// again. The pointers are weak because Beam does not promise to tear a function down.
+// loaded has this process's filters. They are listed by the ID of their transform and not by path, so that a later
+// job reads the file again. The pointers are weak, because Beam does not promise to say when a filter can be freed.
 var loaded = struct {
 	sync.Mutex
 	filters map[string]weak.Pointer[pleat.Filter]
@@ -65,7 +68,13 @@ func load(ctx context.Context, id, path string) (*pleat.Filter, error) {
 	}
 	filter := new(pleat.Filter)
 	err := files.Read(ctx, path, func(r io.Reader) error {
-		_, err := filter.ReadFrom(r)
+		if _, err := filter.ReadFrom(r); err != nil {
+			return err
+		}
+		extra, err := io.ReadAll(io.LimitReader(r, 1))
+		if len(extra) > 0 { // they may be more filters, whose members would be dropped
+			return fmt.Errorf("%w: there are more bytes after the filter", pleat.ErrCorrupt)
+		}
 		return err
 	})
 	if err != nil {
@@ -77,7 +86,8 @@ func load(ctx context.Context, id, path string) (*pleat.Filter, error) {
 
 // A keeper holds elements back until it has a batch of them to ask for.
 type keeper struct {
-	Path, ID string
+	Path     []byte // Beam sends these fields as JSON, which would damage a string that is not UTF-8
+	ID       string
 	Hashed   bool // the keys are strings or bytes
 	BatchLen int
 
@@ -93,7 +103,7 @@ type element struct {
 }
 
 func (k *keeper) Setup(ctx context.Context) (err error) {
-	if k.filter, err = load(ctx, k.ID, k.Path); err == nil && k.Hashed && k.filter.KeyKind() == pleat.Integers {
+	if k.filter, err = load(ctx, k.ID, string(k.Path)); err == nil && k.Hashed && k.filter.KeyKind() == pleat.Integers {
 		err = fmt.Errorf("%s is a filter of integers, and the keys are strings or bytes", k.Path)
 	}
 	return err

@@ -29,11 +29,12 @@ func describe(w beam.Window, at beam.EventTime, word string) string {
 
 func TestKeep(t *testing.T) {
 	numbers := must(pleat.Build(below(1500), pleat.Options{FalsePositiveRate: 0.25}))
-	memfs.Write("memfs://numbers", saved(numbers, nil))
+	const numbersPath = "memfs://n\xfameros" // in Latin-1
+	memfs.Write(numbersPath, saved(numbers, nil))
 	memfs.Write("memfs://words", saved(pleat.BuildStrings([]string{"ant", "moth"}, pleat.Options{FalsePositiveRate: 1e-9, KeyKind: pleat.Lowercase})))
 	must(run(t, func(s beam.Scope) {
 		passing := slices.DeleteFunc(below(2500), func(key uint64) bool { return !numbers.Contains(key) })
-		passert.EqualsList(s, Keep(s, "memfs://numbers", beam.CreateList(s, below(2500))), passing)
+		passert.EqualsList(s, Keep(s, numbersPath, beam.CreateList(s, below(2500))), passing)
 		passert.Equals(s, Keep(s, "memfs://words", beam.Create(s, []byte("ant"), []byte("bee"))), []byte("ant"))
 
 		words := beam.ParDo(s, atLength, beam.Create(s, "ANT", "bee", "moth"))
@@ -49,7 +50,13 @@ func TestKeep(t *testing.T) {
 func TestKeepRefusesTheWrongFile(t *testing.T) {
 	memfs.Write("memfs://integers", saved(pleat.Build(below(5), pleat.Options{})))
 	memfs.Write("memfs://map", saved(pleat.BuildMap(nil, nil, pleat.MapOptions{ValueBits: 1})))
-	for path, want := range map[string]string{"memfs://integers": "is a filter of integers", "memfs://map": "holds a map", "memfs://absent": "loading memfs://absent"} {
+	memfs.Write("memfs://two", slices.Repeat(saved(pleat.BuildStrings([]string{"ant"}, pleat.Options{})), 2))
+	for path, want := range map[string]string{
+		"memfs://integers": "is a filter of integers",
+		"memfs://map":      "holds a map",
+		"memfs://two":      "there are more bytes after the filter",
+		"memfs://absent":   "loading memfs://absent",
+	} {
 		if _, err := run(t, func(s beam.Scope) { Keep(s, path, beam.Create(s, "ant")) }); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
@@ -60,7 +67,7 @@ func TestThreadsShareAFilterAndJobsDoNot(t *testing.T) {
 	const path = "memfs://shared"
 	setUp := func(id string, keys int) *keeper {
 		memfs.Write(path, saved(pleat.Build(below(keys), pleat.Options{Family: pleat.Fitted})))
-		k := &keeper{Path: path, ID: id}
+		k := &keeper{Path: []byte(path), ID: id}
 		return must(k, k.Setup(context.Background()))
 	}
 	job := t.TempDir() // a name that no earlier run of this test had

@@ -42,6 +42,14 @@ func keyOf(kind pleat.KeyKind, element any) (uint64, error) {
 	}
 }
 
+// quoteKey shows an integer, a string or bytes in a message.
+func quoteKey(element any) string {
+	if v := reflect.ValueOf(element); v.CanInt() || v.CanUint() {
+		return fmt.Sprint(element)
+	}
+	return fmt.Sprintf("%.200q", element)
+}
+
 func integerOf(v reflect.Value) uint64 {
 	if v.CanInt() {
 		return uint64(v.Int())

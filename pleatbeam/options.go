@@ -1,8 +1,11 @@
 package pleatbeam
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/rand"
+	"encoding/gob"
+	"encoding/json"
 	"fmt"
 
 	"github.com/pleatfilter/ribbon/pleat"
@@ -40,20 +43,38 @@ type Resources struct {
 	// Keys that do not fit go to a file in TempDir, on the worker's own disk.
 	MaxMemory int64
 	TempDir   string
-	// PartPrefix begins the paths at which built parts wait to be joined. It must be this job's alone, and
-	// is by default [NewPartPrefix] of the output. A job that fails after it has counted its keys may leave them behind.
+	// PartPrefix begins the paths at which built parts wait to be joined. No other job may use it. By default it is
+	// [NewPartPrefix] of the output. A job that fails after it has counted its keys may leave parts behind.
 	PartPrefix string
 }
 
 // NewPartPrefix gives a prefix for files beside an output, which no other job has.
 func NewPartPrefix(output string) string { return output + "." + rand.Text()[:12] + ".part-" }
 
-// A job is what every step of a build knows. Beam sends it to the workers as JSON.
+// A job is what every step of a build knows.
 type job struct {
 	Path   string
 	IsMap  bool
 	Filter Options
 	Map    MapOptions
+}
+
+// MarshalJSON is how Beam sends a job to the workers. It wraps a gob, because
+// JSON's own strings would damage a label or a path that is not UTF-8.
+func (j job) MarshalJSON() ([]byte, error) {
+	var encoded bytes.Buffer
+	if err := gob.NewEncoder(&encoded).Encode(j); err != nil {
+		return nil, err
+	}
+	return json.Marshal(encoded.Bytes())
+}
+
+func (j *job) UnmarshalJSON(data []byte) error {
+	var encoded []byte
+	if err := json.Unmarshal(data, &encoded); err != nil {
+		return err
+	}
+	return gob.NewDecoder(bytes.NewReader(encoded)).Decode(j)
 }
 
 func (j *job) resources() *Resources {

@@ -31,7 +31,7 @@ type (
 
 const keySize, valueSize = 8, 4
 
-// packMemory is what a packer's open runs take, unless there are so many parts that runs would be too short to pay.
+// A packer shares packMemory among its parts' runs, but keeps each within these lengths. Shorter runs would be slow to shuffle.
 const packMemory, shortestRun, longestRun = 8 << 20, 2 << 10, 64 << 10
 
 // A packer sorts entries into a run for each part, and emits those that are full.
@@ -57,7 +57,7 @@ func (p *packer) add(ctx context.Context, key uint64, value uint32, emit emitRun
 	}
 	if p.open[part] = run; len(run) >= p.runSize {
 		send(ctx, part, run, emit)
-		p.open[part] = make([]byte, 0, len(run)) // the runner may keep the last
+		p.open[part] = make([]byte, 0, len(run)) // the runner may keep the run that was sent
 	}
 }
 
@@ -119,13 +119,13 @@ func (f *packKeysFn) ProcessElement(ctx context.Context, element beam.T, emit em
 type packPairsFn struct{ packer }
 
 func (f *packPairsFn) ProcessElement(ctx context.Context, k beam.X, v beam.Y, emit emitRun) error {
-	// The part would refuse it too, but by then only the key's hash is known.
+	// The part would refuse a bad value too, but by then only the key's hash is known.
 	value, opts := integerOf(reflect.ValueOf(v)), &f.Job.Map
 	switch labels := uint64(len(opts.Labels)); {
 	case labels > 0 && value >= labels:
-		return fmt.Errorf("%w: key %#v has the value %v, which has no label among the %d Labels", pleat.ErrValue, k, v, labels)
+		return fmt.Errorf("%w: key %s has the value %v, which has no label among the %d Labels", pleat.ErrValue, quoteKey(k), v, labels)
 	case labels == 0 && value>>opts.ValueBits != 0:
-		return fmt.Errorf("%w: key %#v has the value %v, which does not fit in %d ValueBits", pleat.ErrValue, k, v, opts.ValueBits)
+		return fmt.Errorf("%w: key %s has the value %v, which does not fit in %d ValueBits", pleat.ErrValue, quoteKey(k), v, opts.ValueBits)
 	}
 	key, err := keyOf(opts.KeyKind, k)
 	if err == nil {

@@ -2,6 +2,7 @@ package pleatbeam
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"reflect"
@@ -47,6 +48,9 @@ func (f *countFn) ProcessElement(ctx context.Context, group int, runs nextRun) (
 		tally, err = part.Count(ctx)
 		return err
 	})
+	if kind := *f.Job.keyKind(); errors.As(err, new(*pleat.ConflictError)) && kind != 0 && kind != pleat.Integers {
+		err = fmt.Errorf("%w (that key is the hash that KeyKind.Key gives, since the keys themselves are not shuffled)", err)
+	}
 	return tally, err
 }
 
@@ -107,7 +111,7 @@ func (f *buildOrMergeFn) ProcessElement(ctx context.Context, group int, runs nex
 }
 
 // sendDistinct drops repeats, so that a small set that is given very many times does not all land on one worker.
-// A group that is merged has some hundred thousand distinct keys at most, unless they were made to crowd it.
+// The keys fit in memory: groups are merged only if each has under 2^17 distinct keys on average, or all have under 2^22.
 func (f *buildOrMergeFn) sendDistinct(ctx context.Context, plan *pleat.Plan, runs nextRun, emit emitRun) error {
 	p, seen := packer{Job: f.Job}, map[uint64]struct{}{}
 	p.begin(plan)

@@ -28,8 +28,8 @@ var (
 // the one that pleat.Build gives for the same keys and options. The elements are integers, strings or
 // bytes, or each is a []uint64 of many keys or hashes, which spares Beam's cost for each element.
 //
-// An old file is replaced only by a complete one. With no keys at all, which is more often a failed export than a wish
-// to empty a filter, the job fails unless the old file is absent or empty. The result has one element, path, once that is written.
+// An old file is replaced only by a complete one. If there are no keys at all, the job fails unless the old file is absent
+// or empty too, since the usual cause is a failed export. The result has one element, path, once that is written.
 func Write(s beam.Scope, path string, keys beam.PCollection, opts Options) beam.PCollection {
 	s = s.Scope("pleatbeam.Write")
 	j := job{Path: path, Filter: opts}

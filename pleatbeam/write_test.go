@@ -16,6 +16,7 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/graph/window"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/io/filesystem"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/io/filesystem/memfs"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/prism"
@@ -29,8 +30,10 @@ func TestMain(m *testing.M) {
 	register.Function2x0(batchesBelow)
 	register.Function1x2(withLength)
 	register.Function1x2(withNumber)
+	register.Function1x2(beNumbered)
 	register.Function1x2(atLength)
 	register.Function3x1(describe)
+	filesystem.Register("outage", func(ctx context.Context) filesystem.Interface { return outage{memfs.New(ctx)} })
 	beam.Init()
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	m.Run()
@@ -92,6 +95,8 @@ func batchesBelow(n int, emit func([]uint64)) {
 
 func withLength(word string) (string, int) { return word, len(word) }
 
+func beNumbered(n int) (string, int) { return "be", n }
+
 func withNumber(n int) (int, int) { return n / 10, n % 10 }
 
 func TestWriteGivesTheOrdinaryFile(t *testing.T) {
@@ -131,6 +136,12 @@ func TestWriteGivesTheOrdinaryFile(t *testing.T) {
 				return WriteMap(s, path, pairs, MapOptions{CheckBits: 8, Labels: []string{"0", "1", "2"}, Resources: few})
 			},
 			saved(pleat.BuildMapStrings([]string{"a", "be"}, []uint32{1, 2}, pleat.MapOptions{ValueBits: 2, CheckBits: 8, Labels: []string{"0", "1", "2"}})),
+		},
+		"labels that are not UTF-8": {
+			func(s beam.Scope, path string) beam.PCollection {
+				return WriteMap(s, path, beam.ParDo(s, withNumber, beam.Create(s, 10)), MapOptions{ValueBits: 1, Labels: []string{"caf\xe9"}, Resources: few})
+			},
+			saved(pleat.BuildMap([]uint64{1}, []uint32{0}, pleat.MapOptions{ValueBits: 1, Labels: []string{"caf\xe9"}})),
 		},
 		"a map in one part": {
 			func(s beam.Scope, path string) beam.PCollection {
@@ -196,6 +207,12 @@ func TestAFailedJobLeavesTheOldFile(t *testing.T) {
 		"key 1 has the value 8, which does not fit":  writeMap(18),
 		"key 0 has the value -1, which does not fit": writeMap(-1),
 		"there are no keys":                          writeMap(),
+		`key "be" has the value 2, which has no label`: func(s beam.Scope) {
+			WriteMap(s, path, beam.ParDo(s, withLength, beam.Create(s, "be")), MapOptions{ValueBits: 3, Labels: []string{"0", "1"}, Resources: few})
+		},
+		fmt.Sprintf("key %d has two values, 1 and 2 (that key is the hash", pleat.HashString("be")): func(s beam.Scope) {
+			WriteMap(s, path, beam.ParDo(s, beNumbered, beam.Create(s, 1, 2)), MapOptions{ValueBits: 3, Resources: few})
+		},
 		"MaxBytes is 100": func(s beam.Scope) {
 			Write(s, path, beam.ParDo(s, batchesBelow, beam.Create(s, 1000)), Options{MaxBytes: 100, Resources: few})
 		},
@@ -204,6 +221,26 @@ func TestAFailedJobLeavesTheOldFile(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 		checkOnlyFile(t, path, old)
+	}
+}
+
+// outage is a file system that lists its files, but opens none. As in an object store, its errors are its own.
+type outage struct{ filesystem.Interface }
+
+func (outage) OpenRead(context.Context, string) (io.ReadCloser, error) {
+	return nil, errors.New("try again later")
+}
+
+func TestNoKeysDoNotReplaceAFileThatCannotBeRead(t *testing.T) {
+	ctx := context.Background()
+	memfs.Write("outage://old", saved(pleat.Build(below(5), pleat.Options{})))
+	j := job{Path: "outage://old", Filter: Options{Resources: Resources{PartPrefix: "memfs://outage/"}}}
+	mustSettle("Write", &j, false)
+	if _, err := (&joinFn{j}).ProcessElement(ctx, pleat.Tally{}, iterate[int]()); !strings.Contains(fmt.Sprint(err), "try again later") {
+		t.Errorf("got %v", err)
+	}
+	if err := checkHoldsNoKeys(ctx, "outage://absent"); err != nil {
+		t.Errorf("with no old file, got %v", err)
 	}
 }
 

@@ -137,7 +137,7 @@ func (c *command) run() error {
 	case err != nil && ctx.Err() != nil:
 		return context.Cause(ctx)
 	case err != nil && !c.verbose:
-		return cause(err)
+		return withoutBeamContext(err)
 	case err == nil && result != nil && !*jobopts.Async:
 		c.report(result)
 	}
@@ -170,7 +170,9 @@ func (c *command) check(ctx context.Context) (inputs []inputFile, err error) {
 // beamContext matches what Beam puts before a step's own error, which is a page about the pipeline.
 var beamContext = regexp.MustCompile(`(?s)^.*\nDoFn\[[^\n]*\] failed:\n`)
 
-func cause(err error) error { return errors.New(beamContext.ReplaceAllString(err.Error(), "")) }
+func withoutBeamContext(err error) error {
+	return errors.New(beamContext.ReplaceAllString(err.Error(), ""))
+}
 
 // report describes the file in a line, if the runner gives metrics.
 func (c *command) report(result beam.PipelineResult) {

@@ -68,7 +68,8 @@ func partsFor(inputs []inputFile) int {
 	return max(pleatbeam.DefaultParts, int(min(uint64(1)<<bits.Len64(uint64(size>>30)), pleat.MaxParts)))
 }
 
-// checkOutput finds, before the work is done, an unknown scheme or what would stop a local file from being saved.
+// checkOutput refuses an unknown scheme, or a local file that could not be saved, before any work is done.
+// For the latter it begins to replace the file, and backs out.
 func checkOutput(ctx context.Context, path string) error {
 	if !files.IsLocal(path) {
 		return files.With(ctx, path, func(filesystem.Interface) error { return nil })

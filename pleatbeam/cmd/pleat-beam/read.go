@@ -114,8 +114,8 @@ func (p piece) lines(file io.Reader) (text io.Reader, start int64, err error) {
 	return io.NewSectionReader(at, start, end-start), start, err
 }
 
-// nextLine finds the first line that begins at or after an offset. It gives up far
-// into a line that is too long for a key, which the piece where that begins then refuses.
+// nextLine finds the first line that begins at or after an offset. It gives up after 4 MiB. Such a line
+// is too long to be a key, so the job fails anyway, in the piece where the line begins.
 func nextLine(file io.ReaderAt, offset int64) (int64, error) {
 	if offset == 0 {
 		return 0, nil

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"os"
 	"strings"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/io/filesystem"
@@ -20,7 +21,7 @@ import (
 // IsLocal reports whether a path has no scheme.
 func IsLocal(path string) bool { return !strings.Contains(path, "://") }
 
-// With shows a function the file system of a path.
+// With calls use with the file system of a path.
 func With(ctx context.Context, path string, use func(filesystem.Interface) error) error {
 	system, err := filesystem.New(ctx, path)
 	if err != nil {
@@ -30,7 +31,7 @@ func With(ctx context.Context, path string, use func(filesystem.Interface) error
 	return use(system)
 }
 
-// Read shows a function an open file.
+// Read opens a file, and calls use with it.
 func Read(ctx context.Context, path string, use func(io.Reader) error) error {
 	return With(ctx, path, func(system filesystem.Interface) error {
 		file, err := system.OpenRead(ctx, path)
@@ -40,6 +41,21 @@ func Read(ctx context.Context, path string, use func(io.Reader) error) error {
 		defer file.Close()
 		return use(file)
 	})
+}
+
+// IsAbsent reports whether there is certainly no file at a path. It asks an object
+// store for a listing, because each store has an error of its own for a missing object.
+func IsAbsent(ctx context.Context, path string) bool {
+	if IsLocal(path) {
+		_, err := os.Stat(path)
+		return errors.Is(err, fs.ErrNotExist)
+	}
+	var found []string
+	err := With(ctx, path, func(system filesystem.Interface) (err error) {
+		found, err = system.List(ctx, path)
+		return err
+	})
+	return err == nil && len(found) == 0
 }
 
 // Replace replaces a file whole or not at all. A local one is replaced as pleat does it,
