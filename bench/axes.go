@@ -43,8 +43,7 @@ func (b *bench) axes() []axis {
 		{"columns", "The number of columns, for a rate of 2^-columns.", table(columnCounts()...)},
 		{"smash", "Smash, which matters for small sets.", table(
 			fitted, standard, ribbon("Smash", pleat.Options{Smash: true}))},
-		{"map", "A key's value is its low bits, and a query counts as found only if it gives them.", table(
-			maps()...)},
+		{"map", "A key's value is its low bits, and a query counts as found only if it gives them.", table(mapEntrants()...)},
 		{"exact", aboutExact, b.timeExact},
 		{"band", "A reused Band, 10% larger than its keys, filled and solved.", table(
 			standard, viaBand("Band.Add", bandEach),

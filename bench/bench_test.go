@@ -114,7 +114,8 @@ func TestWrongAnswersFail(t *testing.T) {
 			copy(found, slices.Repeat([]bool{true}, len(keys)))
 		},
 	} {
-		broken := varied("broken", func(s *filterSubject) { s.batch = batch })
+		broken := ribbon("broken", pleat.Options{})
+		broken.batch = batch
 		if _, err := compare([]entrant{broken}, newWorkload(100, 1000), 1); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}

@@ -95,7 +95,7 @@ func (s span) ticks() (all []float64) {
 	return all
 }
 
-// logOver puts a filter that has no figure at the edge.
+// logOver gives the logarithm of a share over the bound. A filter with no such figure is drawn at 0.1%.
 func logOver(share float64) float64 { return math.Log10(max(share, 0.001)) }
 
 func (p *panel) x(over float64) int {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -42,12 +41,7 @@ func (b *bench) exactRow(known []uint64, n int) ([]string, error) {
 
 	var filter *pleat.Filter
 	var set *pleat.Exact
-	rightAnswers := func() error {
-		if !slices.Equal(got, want) {
-			return errors.New("a known key gets the wrong answer")
-		}
-		return nil
-	}
+	rightAnswers := func() error { return agree(got, want) }
 	rightSet := func() error {
 		set.ContainsBatch(asked, got)
 		return rightAnswers()
@@ -78,7 +72,7 @@ func (b *bench) exactRow(known []uint64, n int) ([]string, error) {
 		parts.median(), build.median(), build.median() / parts.median(), streamed.median(), streamed.median() / parts.median(),
 		fitted.median(), batch.median(), batch.median() / fitted.median(),
 	}
-	return append([]string{commas(set.Size()), fmt.Sprintf("%.1f%%", 100*(float64(set.Size())/bound-1))}, mapped(figures, figure)...), nil
+	return append([]string{commas(set.Size()), excess(float64(set.Size())/bound - 1)}, mapped(figures, figure)...), nil
 }
 
 func streamExact(members, others []uint64) (*pleat.Exact, error) {

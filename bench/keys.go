@@ -19,7 +19,7 @@ type workload[K any] struct {
 	strangers []K
 }
 
-// newWorkload gives sets of n keys, about work keys in all if n is smaller, and work keys of each kind to ask for.
+// newWorkload gives sets of n keys: one, or as many as fit in work keys. It has work absent keys and work members to ask for.
 func newWorkload(n, work int) workload[uint64] {
 	keys := splitmix.Keys(uint64(n), work+n*max(1, work/n))
 	sets := slices.Collect(slices.Chunk(keys[work:], n))

@@ -9,7 +9,7 @@ import (
 	"github.com/pleatfilter/ribbon/pleat"
 )
 
-func maps() (all []entrant) {
+func mapEntrants() (all []entrant) {
 	for _, family := range []pleat.Family{pleat.Fitted, pleat.Standard} {
 		all = append(all, viaBuildMap(family, 8, 0), viaBuildMap(family, 8, 8), viaBuildMap(family, 16, 0), viaBuildMap(family, 32, 0),
 			viaMapBuilder(family, 8, 0))
@@ -46,7 +46,7 @@ func ribbonMap(way string, opts pleat.MapOptions, builder func() mapBuildFunc) e
 	mask := uint32(uint64(1)<<opts.ValueBits - 1)
 	rate := math.Ldexp(1, -opts.ValueBits-opts.CheckBits)
 	got := make([]uint32, defaultBatch)
-	var values []uint32 // the caller's and not scratch, so it lasts through first builds
+	var values []uint32 // made once, so that a first build does not count it as scratch
 	return subject[uint64, *pleat.Map]{
 		name: fmt.Sprintf("%v, %s, %d value and %d check bits", opts.Family, way, opts.ValueBits, opts.CheckBits),
 		keys: integers, rate: rate,

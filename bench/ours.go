@@ -48,10 +48,10 @@ func withColumns(columns float64, family pleat.Family) filterSubject {
 	return ribbon(fmt.Sprintf("%v, %v", family, columns), pleat.Options{Family: family, FalsePositiveRate: math.Exp2(-columns)})
 }
 
-// varied is the base case with one change.
-func varied(name string, change func(*filterSubject)) filterSubject {
+// builtBy is the base case with another way to build.
+func builtBy(name string, builder func() buildFunc[uint64, *pleat.Filter]) filterSubject {
 	s := ribbon(name, pleat.Options{})
-	change(&s)
+	s.builder = builder
 	return s
 }
 
@@ -89,25 +89,21 @@ func byteKeys(length int) entrant {
 
 // onKernel changes the tier only while building, since a filter keeps the one that it was made under.
 func onKernel(t tier.Tier, family pleat.Family) entrant {
-	return varied(fmt.Sprintf("%v, %v", family, t), func(s *filterSubject) {
-		s.builder = stateless(func(keys []uint64) (*pleat.Filter, error) {
-			defer func(was tier.Tier) { tier.Active = was }(tier.Active)
-			tier.Active = t
-			return pleat.Build(keys, pleat.Options{Family: family})
-		})
-	})
+	return builtBy(fmt.Sprintf("%v, %v", family, t), stateless(func(keys []uint64) (*pleat.Filter, error) {
+		defer func(was tier.Tier) { tier.Active = was }(tier.Active)
+		tier.Active = t
+		return pleat.Build(keys, pleat.Options{Family: family})
+	}))
 }
 
 // viaBuilder reuses one Builder.
 func viaBuilder(name string, opts pleat.Options, add func(*pleat.Builder, []uint64)) entrant {
-	return varied(name, func(s *filterSubject) {
-		s.builder = func() buildFunc[uint64, *pleat.Filter] {
-			b := pleat.NewBuilder(opts)
-			return func(keys []uint64) (*pleat.Filter, error) {
-				defer b.Reset()
-				add(b, keys)
-				return b.Build(context.Background())
-			}
+	return builtBy(name, func() buildFunc[uint64, *pleat.Filter] {
+		b := pleat.NewBuilder(opts)
+		return func(keys []uint64) (*pleat.Filter, error) {
+			defer b.Reset()
+			add(b, keys)
+			return b.Build(context.Background())
 		}
 	})
 }
@@ -115,18 +111,16 @@ func viaBuilder(name string, opts pleat.Options, add func(*pleat.Builder, []uint
 // viaBuildTo reuses one Builder, which writes a fitted filter to memory. The time includes a View of that.
 func viaBuildTo(name string, opts pleat.Options) entrant {
 	opts.Family = pleat.Fitted
-	return varied(name, func(s *filterSubject) {
-		s.builder = func() buildFunc[uint64, *pleat.Filter] {
-			b := pleat.NewBuilder(opts)
-			return func(keys []uint64) (*pleat.Filter, error) {
-				defer b.Reset()
-				b.AddBatch(keys)
-				saved := bytes.NewBuffer(make([]byte, 0, len(keys))) // 8 bits a key, so a large one need not grow
-				if _, err := b.BuildTo(context.Background(), saved); err != nil {
-					return nil, err
-				}
-				return pleat.View(saved.Bytes())
+	return builtBy(name, func() buildFunc[uint64, *pleat.Filter] {
+		b := pleat.NewBuilder(opts)
+		return func(keys []uint64) (*pleat.Filter, error) {
+			defer b.Reset()
+			b.AddBatch(keys)
+			saved := bytes.NewBuffer(make([]byte, 0, len(keys))) // 8 bits a key, so a large one need not grow
+			if _, err := b.BuildTo(context.Background(), saved); err != nil {
+				return nil, err
 			}
+			return pleat.View(saved.Bytes())
 		}
 	})
 }
@@ -139,20 +133,18 @@ func addEach(b *pleat.Builder, keys []uint64) {
 
 // viaBand reuses one Band, with room enough that it never refuses a key.
 func viaBand(name string, add func(*pleat.Band, []uint64) bool) entrant {
-	return varied(name, func(s *filterSubject) {
-		s.builder = func() buildFunc[uint64, *pleat.Filter] {
-			var b *pleat.Band
-			return func(keys []uint64) (_ *pleat.Filter, err error) {
-				if b == nil {
-					if b, err = pleat.NewBand(pleat.Options{Slots: (len(keys)*11/10/128 + 2) * 128}); err != nil {
-						return nil, err
-					}
+	return builtBy(name, func() buildFunc[uint64, *pleat.Filter] {
+		var b *pleat.Band
+		return func(keys []uint64) (_ *pleat.Filter, err error) {
+			if b == nil {
+				if b, err = pleat.NewBand(pleat.Options{Slots: (len(keys)*11/10/128 + 2) * 128}); err != nil {
+					return nil, err
 				}
-				if b.Reset(0); !add(b, keys) {
-					return nil, errors.New("the band refused a key")
-				}
-				return b.Filter(), nil
 			}
+			if b.Reset(0); !add(b, keys) {
+				return nil, errors.New("the band refused a key")
+			}
+			return b.Filter(), nil
 		}
 	})
 }
@@ -192,7 +184,7 @@ func comparableSet() entrant {
 	}
 }
 
-// hashAlone is a filter of no bytes that hashes each key and passes it: the most that text may add to the cost of integers.
+// hashAlone only hashes each key, and passes it. Text keys should cost no more than this plus the cost of integer keys.
 func hashAlone(keys keyForm[string]) entrant {
 	hashes := make([]uint64, defaultBatch)
 	return subject[string, struct{}]{

@@ -22,7 +22,7 @@ func inSteps(name string, n, step int, do func(from, to int)) *job {
 	}}
 }
 
-// newRace times two functions that must give the same n results, step at a time from a place on.
+// newRace times two functions that must give the same n results. Each call fills in up to step of them, from the index at.
 func newRace[R comparable](name string, atLeast, aim float64, n, step int, baseline, way func(results []R, at int)) race {
 	want, got := make([]R, n), make([]R, n)
 	r := race{name, atLeast, aim,
@@ -36,7 +36,7 @@ func newRace[R comparable](name string, atLeast, aim float64, n, step int, basel
 func agree[R comparable](got, want []R) error {
 	defer clear(got)
 	if !slices.Equal(got, want) {
-		return errors.New("the answers differ from the baseline's")
+		return errors.New("the answers are not those expected")
 	}
 	return nil
 }

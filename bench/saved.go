@@ -12,30 +12,25 @@ import (
 
 // viewed queries a saved form in place, at an odd address.
 func viewed(family pleat.Family) entrant {
-	return varied(family.String()+", View, unaligned", func(s *filterSubject) {
-		s.builder = withOptions(pleat.Build, pleat.Options{Family: family})
-		s.reload = func(f *pleat.Filter) (*pleat.Filter, error) {
-			saved, err := f.AppendBinary([]byte{0})
-			if err != nil {
-				return nil, err
-			}
-			return pleat.View(saved[1:])
-		}
-	})
+	s := ribbon(family.String()+", View, unaligned", pleat.Options{Family: family})
+	s.reload = func(f *pleat.Filter) (*pleat.Filter, error) {
+		saved, _ := f.AppendBinary([]byte{0}) // never fails
+		return pleat.View(saved[1:])
+	}
+	return s
 }
 
 // opened queries a filter that was read from a file.
 func opened(family pleat.Family, dir string) entrant {
 	path := filepath.Join(dir, "opened.pleat")
-	return varied(family.String()+", Open", func(s *filterSubject) {
-		s.builder = withOptions(pleat.Build, pleat.Options{Family: family})
-		s.reload = func(f *pleat.Filter) (*pleat.Filter, error) {
-			if err := f.WriteFile(path); err != nil {
-				return nil, err
-			}
-			return pleat.Open(path)
+	s := ribbon(family.String()+", Open", pleat.Options{Family: family})
+	s.reload = func(f *pleat.Filter) (*pleat.Filter, error) {
+		if err := f.WriteFile(path); err != nil {
+			return nil, err
 		}
-	})
+		return pleat.Open(path)
+	}
+	return s
 }
 
 // unparsed queries a saved form with no Filter at all. Its build includes the saving.

@@ -37,7 +37,7 @@ func stateless[K, F any](build buildFunc[K, F]) func() buildFunc[K, F] {
 	return func() buildFunc[K, F] { return build }
 }
 
-// An entrant is a subject of any types.
+// An entrant is a subject with its type parameters hidden, so that one table can hold different ones.
 type entrant interface {
 	enter(workload[uint64]) *row
 	title() string

@@ -38,7 +38,7 @@ func (b *bench) timeWords(w workload[uint64]) error {
 }
 
 // loadWords gives the words of a file, shuffled, and says where they are from. With no path it
-// takes the system's list, and if there is none, makes up about so many.
+// takes the system's list. If there is none, it makes up about as many words as are wanted.
 func loadWords(path string, wanted int) (words []string, source string, err error) {
 	for _, list := range systemWordLists {
 		if _, err := os.Stat(list); path == "" && err == nil {
