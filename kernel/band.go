@@ -1,7 +1,5 @@
 package kernel
 
-import "unsafe"
-
 const (
 	waveLanes = 128     // rows that take a step in each round
 	waveCap   = 448     // room for those and a page more; keeps the arrays from being 4 KiB apart
@@ -67,10 +65,7 @@ func (b *Bander) ownWave() *wave {
 // Add bands the equations of a page; some may wait for [Bander.Flush]. Each must lie within b's rows.
 func (b *Bander) Add(page Page) {
 	w, hashes, values := b.ownWave(), page.Hashes, page.Values
-	w.ahead = uintptr(unsafe.Pointer(unsafe.SliceData(page.next)))
-	if len(page.next) == 0 { // prefetching from an unmapped page would walk the page tables each time
-		w.ahead = uintptr(unsafe.Pointer(unsafe.SliceData(b.rows.Words)))
-	}
+	w.ahead = page.ahead()
 	b.added += int64(len(hashes))
 	for len(hashes) > 0 && !w.failed {
 		n := min(len(hashes), PageLen)

@@ -23,35 +23,51 @@ func ruleFor(shape Shape, hashes []uint64) Rule {
 }
 
 // checkBuild bands and solves hashes between guard pages, and holds the outcome against the plain ribbon.
-func checkBuild(t *testing.T, r *rand.Rand, shape Shape, hashes []uint64) {
+// It does so with a Bander alone, and again with a Front. It reports whether that could take the hashes.
+func checkBuild(t *testing.T, r *rand.Rand, shape Shape, hashes []uint64) (byFront bool) {
 	t.Helper()
-	rule, atEnd, salt := ruleFor(shape, hashes), r.IntN(2) == 0, r.Uint32()*r.Uint32N(2)
+	rule, atEnd := ruleFor(shape, hashes), r.IntN(2) == 0
 	values, want := randomValues(shape, hashes), newPlain(shape)
 	for i, h := range hashes {
-		want.add(rule.Equation(h, uint32(valueAt(values, i))))
+		want.add(rule.Equation(h, valueOf(values, i)))
+	}
+	page := Page{Hashes: append(testkit.Guarded[uint64](t, len(hashes), atEnd)[:0], hashes...)}
+	if values != nil {
+		page.Values = append(testkit.Guarded[uint32](t, len(values), atEnd)[:0], values...)
 	}
 
 	var b Bander
-	blockWords := shape.Kind.Width() * shape.Kind.RowWords()
-	rows := testkit.Guarded[uint64](t, int(shape.Blocks)*blockWords, atEnd)
-	b.Reset(rule, Rows{shape.Kind, 0, rows})
-	if values != nil {
-		values = append(testkit.Guarded[uint32](t, len(values), atEnd)[:0], values...)
+	words := int(shape.Slots()) * shape.Kind.RowWords()
+	rows := Rows{shape.Kind, 0, testkit.Guarded[uint64](t, words, atEnd)}
+	b.Reset(rule, rows)
+	b.Add(page)
+	checkBanded(t, r, shape, &b, want)
+
+	room := max(words, int(shape.Slots()/groupSlots)*bucketWords(minBucket+r.IntN(maxBucket), values != nil))
+	rows.Words = append(testkit.Guarded[uint64](t, room, atEnd)[:0], splitmix.Keys(r.Uint64(), room)...)[:words:room]
+	f := new(Front)
+	if byFront = f.Reset(rule, rows, values != nil) && f.Add(page) && f.Band(&b); byFront {
+		checkBanded(t, r, shape, &b, want)
 	}
-	b.Add(Page{Hashes: append(testkit.Guarded[uint64](t, len(hashes), atEnd)[:0], hashes...), Values: values})
+	return byFront
+}
+
+func checkBanded(t *testing.T, r *rand.Rand, shape Shape, b *Bander, want *plain) {
+	t.Helper()
 	b.Flush()
 	if b.Failed() != want.failed {
-		t.Fatalf("%+v, %d keys: Failed = %v", shape, len(hashes), b.Failed())
+		t.Fatalf("%+v: Failed = %v", shape, b.Failed())
 	}
 	if want.failed {
 		return
 	}
 	if b.Filled() != int64(len(want.rows)) {
-		t.Fatalf("%+v, %d keys: %d slots filled, want %d", shape, len(hashes), b.Filled(), len(want.rows))
+		t.Fatalf("%+v: %d slots filled, want %d", shape, b.Filled(), len(want.rows))
 	}
 
 	var s Solver
-	solution := testkit.Guarded[byte](t, int(shape.Size()), atEnd)
+	rows, blockWords, salt := b.rows.Words, shape.Kind.Width()*shape.Kind.RowWords(), r.Uint32()*r.Uint32N(2)
+	solution := testkit.Guarded[byte](t, int(shape.Size()), r.IntN(2) == 0)
 	s.Reset(shape, salt)
 	for left := int(shape.Blocks); left > 0; {
 		first := r.IntN(left)
@@ -59,7 +75,7 @@ func checkBuild(t *testing.T, r *rand.Rand, shape Shape, hashes []uint64) {
 		left = first
 	}
 	if !bytes.Equal(solution, plainLayout(shape, want.solve(salt))) {
-		t.Fatalf("%+v, %d keys, salt %d: wrong solution", shape, len(hashes), salt)
+		t.Fatalf("%+v, salt %d: wrong solution", shape, salt)
 	}
 }
 

@@ -28,11 +28,14 @@ func sift(p *Pleats) int {
 	return siftGeneric(p)
 }
 
-func scatter(p *Pleats, picks []uint8, values []uint32) int {
-	if tier.Active == tier.Portable {
-		return scatterGeneric(p, picks, values)
+func scatter(p *Pleats, from, end int, values []uint32) int {
+	switch tier.Active {
+	case tier.AVX512:
+		return scatterAVX512(p, from, end, values)
+	case tier.AVX2:
+		return scatterAVX2(p, from, end, values)
 	}
-	return scatterAVX2(p, picks, values)
+	return scatterGeneric(p, from, end, values)
 }
 
 func equations(b *Bander, hashes []uint64, values []uint32) {
@@ -68,6 +71,27 @@ func band(kind Kind, w *wave, rows []uint64, until int) int {
 		}
 	default:
 		return bandGeneric(kind, w, rows, until)
+	}
+}
+
+func sortEquations(f *Front, hashes []uint64, values []uint32) {
+	if tier.Active == tier.AVX512 {
+		sortEquationsAVX512(f, hashes, values)
+	} else {
+		sortEquationsGeneric(f, hashes, values)
+	}
+}
+
+func eliminate(f *Front, first, end int) {
+	switch {
+	case tier.Active != tier.AVX512:
+		eliminateGeneric(f, first, end)
+	case f.rule.kind.has(wide):
+		eliminateStandardAVX512(f, first, end)
+	case f.rule.kind.HasResults():
+		eliminateFittedAVX512(f, first, end)
+	default:
+		eliminateHomogeneousAVX512(f, first, end)
 	}
 }
 

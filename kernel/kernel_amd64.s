@@ -2229,6 +2229,264 @@ GLOBL table32<>(SB), RODATA|NOPTR, $2048
 DATA table33<>+0(SB)/8, $0x0808080808080808
 GLOBL table33<>(SB), RODATA|NOPTR, $8
 
+// func scatterAVX2(p *Pleats, from int, end int, values []uint32) int
+// Requires: AVX, AVX2, BMI2, CMOV, MMX+, SSE2
+TEXT ·scatterAVX2(SB), $2112-56
+	MOVQ         p+0(FP), AX
+	MOVQ         from+8(FP), CX
+	MOVQ         end+16(FP), BX
+	LEAQ         63(SP), SI
+	ANDQ         $-64, SI
+	CMPL         164(AX), $+0
+	JNE          tooLongForVectors
+	VPBROADCASTQ 152(AX), Y0
+	VPBROADCASTQ table34<>+0(SB), Y1
+	VPADDQ       Y1, Y0, Y0
+	VPBROADCASTQ 144(AX), Y1
+	MOVL         $0x00000000, DX
+	PCALIGN      $0x20
+
+windows:
+	VMOVDQU      192(AX)(DX*8), Y2
+	VMOVDQU      224(AX)(DX*8), Y3
+	VPBROADCASTQ 8(AX), Y4
+	TESTB        $0x08, 21(AX)
+	JNZ          smashed
+	VPMULUDQ     Y4, Y2, Y5
+	VPMULUDQ     Y4, Y3, Y6
+	VPSRLQ       $0x20, Y5, Y5
+	VPSRLQ       $0x20, Y6, Y6
+	VPSRLQ       $0x20, Y2, Y2
+	VPSRLQ       $0x20, Y3, Y3
+	VPMULUDQ     Y4, Y2, Y2
+	VPMULUDQ     Y4, Y3, Y3
+	VPADDQ       Y5, Y2, Y2
+	VPADDQ       Y6, Y3, Y3
+	JMP          smashedDone
+
+smashed:
+	VPBROADCASTQ table35<>+0(SB), Y5
+	VPADDQ       Y5, Y4, Y5
+	VPMULUDQ     Y5, Y2, Y6
+	VPMULUDQ     Y5, Y3, Y7
+	VPSRLQ       $0x20, Y6, Y6
+	VPSRLQ       $0x20, Y7, Y7
+	VPSRLQ       $0x20, Y2, Y2
+	VPSRLQ       $0x20, Y3, Y3
+	VPMULUDQ     Y5, Y2, Y2
+	VPMULUDQ     Y5, Y3, Y3
+	VPADDQ       Y6, Y2, Y2
+	VPADDQ       Y7, Y3, Y3
+	VPBROADCASTQ table36<>+0(SB), Y5
+	VPBROADCASTQ table37<>+0(SB), Y6
+	VPSUBQ       Y6, Y4, Y4
+	VPSLLQ       $0x20, Y4, Y4
+	VPMAXUD      Y5, Y2, Y2
+	VPMAXUD      Y5, Y3, Y3
+	VPSUBD       Y5, Y2, Y2
+	VPSUBD       Y5, Y3, Y3
+	VPMINUD      Y4, Y2, Y2
+	VPMINUD      Y4, Y3, Y3
+	VMOVDQU      Y2, Y2
+	VMOVDQU      Y3, Y3
+
+smashedDone:
+	VPSRLVQ Y0, Y2, Y2
+	VPSRLVQ Y0, Y3, Y3
+	VPSUBQ  Y1, Y2, Y2
+	VPSUBQ  Y1, Y3, Y3
+	VMOVDQU Y2, (SI)(DX*8)
+	VMOVDQU Y3, 32(SI)(DX*8)
+	ADDQ    $+8, DX
+	CMPQ    DX, BX
+	JLT     windows
+	VZEROUPPER
+	JMP     tooLongForVectorsDone
+
+tooLongForVectors:
+	MOVQ    152(AX), DI
+	MOVQ    CX, R8
+	PCALIGN $0x20
+
+window:
+	MOVQ    160(AX), DX
+	MULXQ   192(AX)(R8*8), DX, DX
+	CMPQ    DX, 168(AX)
+	CMOVQCS 168(AX), DX
+	SUBQ    168(AX), DX
+	SHRXQ   DI, DX, DX
+	SUBQ    144(AX), DX
+	MOVQ    DX, (SI)(R8*8)
+	ADDQ    $+1, R8
+	CMPQ    R8, BX
+	JLT     window
+
+tooLongForVectorsDone:
+	MOVQ    values_base+24(FP), DX
+	TESTQ   DX, DX
+	JNZ     values
+	MOVQ    120(AX), DX
+	MOVQ    128(AX), DI
+	MOVQ    CX, R8
+	PCALIGN $0x20
+
+claim:
+	MOVQ (SI)(R8*8), R9
+	CMPQ R9, DI
+	JCC  unwanted
+
+unwantedDone:
+	MOVL  (DX)(R9*4), R10
+	TESTB R10, R10
+	JZ    needPage
+
+needPageDone:
+	LEAQ 1(R10), R11
+	MOVL R11, (DX)(R9*4)
+	MOVQ R10, (SI)(R8*8)
+
+next:
+	ADDQ $+1, R8
+	CMPQ R8, BX
+	JLT  claim
+
+claimed:
+	// If a load below ever overtook one of those stores, the CPU would learn to hold it back too.
+	LFENCE
+	CMPQ    CX, BX
+	JEQ     written
+	MOVQ    56(AX), DX
+	PCALIGN $0x20
+
+write:
+	MOVQ       (SI)(CX*8), DI
+	TESTQ      DI, DI
+	JMI        unwanted2
+	MOVQ       DI, R8
+	SHRL       $0x08, R8
+	LEAQ       (DI)(R8*8), DI
+	MOVQ       192(AX)(CX*8), R8
+	MOVQ       R8, (DX)(DI*8)
+	PREFETCHT0 64(DX)(DI*8)
+
+unwanted2:
+	ADDQ $+1, CX
+	CMPQ CX, BX
+	JLT  write
+
+written:
+	JMP valuesDone
+
+values:
+	MOVQ    120(AX), DI
+	MOVQ    128(AX), R8
+	MOVQ    CX, R9
+	PCALIGN $0x20
+
+claim2:
+	MOVQ (SI)(R9*8), R10
+	CMPQ R10, R8
+	JCC  unwanted3
+
+unwantedDone2:
+	MOVL  (DI)(R10*4), R11
+	TESTB R11, R11
+	JZ    needPage2
+
+needPageDone2:
+	LEAQ 1(R11), R12
+	MOVL R12, (DI)(R10*4)
+	MOVQ R11, (SI)(R9*8)
+
+next2:
+	ADDQ $+1, R9
+	CMPQ R9, BX
+	JLT  claim2
+
+claimed2:
+	// If a load below ever overtook one of those stores, the CPU would learn to hold it back too.
+	LFENCE
+	CMPQ    CX, BX
+	JEQ     written2
+	MOVQ    56(AX), DI
+	PCALIGN $0x20
+
+write2:
+	MOVQ       (SI)(CX*8), R8
+	TESTQ      R8, R8
+	JMI        unwanted4
+	MOVQ       R8, R9
+	SHRL       $0x08, R9
+	IMULQ      104(AX), R9
+	MOVBLZX    R8, R8
+	LEAQ       (DI)(R9*8), R9
+	MOVQ       192(AX)(CX*8), R10
+	MOVQ       R10, (R9)(R8*8)
+	PREFETCHT0 64(R9)(R8*8)
+	MOVL       (DX)(CX*4), R10
+	MOVL       R10, 2048(R9)(R8*4)
+	PREFETCHT0 2112(R9)(R8*4)
+
+unwanted4:
+	ADDQ $+1, CX
+	CMPQ CX, BX
+	JLT  write2
+
+written2:
+valuesDone:
+	MOVQ BX, ret+48(FP)
+	RET
+
+unwanted:
+	MOVQ $-1, (SI)(R8*8)
+	JMP  next
+	JMP unwantedDone
+
+needPage:
+	MOVL       176(AX), R11
+	CMPL       R11, 180(AX)
+	CMOVQEQ    R8, BX
+	JEQ        claimed
+	INCL       176(AX)
+	MOVQ       80(AX), R12
+	MOVL       R10, (R12)(R11*4)
+	IMUL3Q     $+256, R11, R10
+	IMULQ      104(AX), R11
+	MOVQ       56(AX), R12
+	PREFETCHT0 (R12)(R11*8)
+	JMP        needPageDone
+
+unwanted3:
+	MOVQ $-1, (SI)(R9*8)
+	JMP  next2
+	JMP unwantedDone2
+
+needPage2:
+	MOVL       176(AX), R12
+	CMPL       R12, 180(AX)
+	CMOVQEQ    R9, BX
+	JEQ        claimed2
+	INCL       176(AX)
+	MOVQ       80(AX), R13
+	MOVL       R11, (R13)(R12*4)
+	IMUL3Q     $+256, R12, R11
+	IMULQ      104(AX), R12
+	MOVQ       56(AX), R13
+	PREFETCHT0 (R13)(R12*8)
+	JMP        needPageDone2
+
+DATA table34<>+0(SB)/8, $0x0000000000000020
+GLOBL table34<>(SB), RODATA|NOPTR, $8
+
+DATA table35<>+0(SB)/8, $0x0000000000000040
+GLOBL table35<>(SB), RODATA|NOPTR, $8
+
+DATA table36<>+0(SB)/8, $0x0000002000000000
+GLOBL table36<>(SB), RODATA|NOPTR, $8
+
+DATA table37<>+0(SB)/8, $0x0000000000000001
+GLOBL table37<>(SB), RODATA|NOPTR, $8
+
 // func equationsAVX2(b *Bander, hashes []uint64, values []uint32)
 // Requires: AVX, AVX2
 TEXT ·equationsAVX2(SB), $40-56
@@ -2268,10 +2526,10 @@ hashes:
 	VPBROADCASTD 10896(CX), Y3
 	VPMINUD      Y3, Y2, Y2
 	VMOVDQU      Y2, 7168(CX)(SI*4)
-	VPBROADCASTQ table34<>+0(SB), Y2
+	VPBROADCASTQ table38<>+0(SB), Y2
 	VPMULLD      Y2, Y0, Y3
 	VPMULLD      Y2, Y1, Y2
-	VPBROADCASTQ table35<>+0(SB), Y4
+	VPBROADCASTQ table39<>+0(SB), Y4
 	VPMULUDQ     Y4, Y0, Y0
 	VPMULUDQ     Y4, Y1, Y1
 	VPSLLQ       $0x20, Y3, Y4
@@ -2283,7 +2541,7 @@ hashes:
 	VPAND        Y4, Y2, Y2
 	VPADDQ       Y3, Y0, Y0
 	VPADDQ       Y2, Y1, Y1
-	VPBROADCASTQ table36<>+0(SB), Y2
+	VPBROADCASTQ table37<>+0(SB), Y2
 	VPOR         Y2, Y0, Y0
 	VPOR         Y2, Y1, Y1
 	VMOVDQU      Y0, (CX)(SI*8)
@@ -2348,22 +2606,22 @@ hashes2:
 	VPBLENDD     $0x0c, X5, X3, X3
 	VPMOVSXBW    X3, Y3
 	VPBROADCASTD 8(AX), Y5
-	VPBROADCASTD table36<>+0(SB), Y6
-	VPSUBD       Y6, Y5, Y5
 	VPBROADCASTD table37<>+0(SB), Y6
+	VPSUBD       Y6, Y5, Y5
+	VPBROADCASTD table40<>+0(SB), Y6
 	VPMADDWD     Y6, Y3, Y6
 	VPSLLD       $0x10, Y3, Y3
-	VPBROADCASTD table38<>+0(SB), Y7
+	VPBROADCASTD table41<>+0(SB), Y7
 	VPAND        Y7, Y2, Y2
 	VPMULLD      Y2, Y6, Y2
 	VPADDD       Y2, Y3, Y2
-	VPBROADCASTD table39<>+0(SB), Y3
+	VPBROADCASTD table42<>+0(SB), Y3
 	VPADDD       Y3, Y5, Y3
 	VPMULLD      Y3, Y4, Y3
 	VPSRLD       $0x02, Y3, Y3
 	VPADDD       Y2, Y3, Y2
 	VPSRAD       $0x0e, Y2, Y2
-	VPBROADCASTD table40<>+0(SB), Y3
+	VPBROADCASTD table43<>+0(SB), Y3
 	VPMAXSD      Y3, Y2, Y2
 	VPSUBD       Y3, Y2, Y2
 	VPMINUD      Y5, Y2, Y2
@@ -2372,10 +2630,10 @@ hashes2:
 	VPBROADCASTD 10896(CX), Y3
 	VPMINUD      Y3, Y2, Y2
 	VMOVDQU      Y2, 7168(CX)(SI*4)
-	VPBROADCASTQ table34<>+0(SB), Y2
+	VPBROADCASTQ table38<>+0(SB), Y2
 	VPMULLD      Y2, Y0, Y3
 	VPMULLD      Y2, Y1, Y2
-	VPBROADCASTQ table35<>+0(SB), Y4
+	VPBROADCASTQ table39<>+0(SB), Y4
 	VPMULUDQ     Y4, Y0, Y5
 	VPMULUDQ     Y4, Y1, Y4
 	VPSLLQ       $0x20, Y3, Y6
@@ -2387,10 +2645,10 @@ hashes2:
 	VPAND        Y6, Y2, Y2
 	VPADDQ       Y3, Y5, Y3
 	VPADDQ       Y2, Y4, Y2
-	VPBROADCASTQ table41<>+0(SB), Y4
+	VPBROADCASTQ table44<>+0(SB), Y4
 	VPMULLD      Y4, Y0, Y5
 	VPMULLD      Y4, Y1, Y4
-	VPBROADCASTQ table42<>+0(SB), Y6
+	VPBROADCASTQ table45<>+0(SB), Y6
 	VPMULUDQ     Y6, Y0, Y0
 	VPMULUDQ     Y6, Y1, Y1
 	VPSLLQ       $0x20, Y5, Y6
@@ -2404,7 +2662,7 @@ hashes2:
 	VPADDQ       Y4, Y1, Y1
 	VSHUFPS      $0xdd, Y1, Y0, Y0
 	VPERMQ       $0xd8, Y0, Y0
-	VPBROADCASTQ table36<>+0(SB), Y1
+	VPBROADCASTQ table37<>+0(SB), Y1
 	VPOR         Y1, Y3, Y3
 	VPOR         Y1, Y2, Y1
 	VMOVDQU      Y3, (CX)(SI*8)
@@ -2451,7 +2709,7 @@ hashes3:
 	JMP          smashedDone
 
 smashed:
-	VPBROADCASTQ table43<>+0(SB), Y3
+	VPBROADCASTQ table35<>+0(SB), Y3
 	VPADDQ       Y3, Y2, Y3
 	VPMULUDQ     Y3, Y0, Y4
 	VPMULUDQ     Y3, Y1, Y5
@@ -2463,8 +2721,8 @@ smashed:
 	VPMULUDQ     Y3, Y7, Y3
 	VPADDQ       Y4, Y6, Y4
 	VPADDQ       Y5, Y3, Y3
-	VPBROADCASTQ table44<>+0(SB), Y5
-	VPBROADCASTQ table36<>+0(SB), Y6
+	VPBROADCASTQ table36<>+0(SB), Y5
+	VPBROADCASTQ table37<>+0(SB), Y6
 	VPSUBQ       Y6, Y2, Y2
 	VPSLLQ       $0x20, Y2, Y2
 	VPMAXUD      Y5, Y4, Y4
@@ -2484,10 +2742,10 @@ smashedDone:
 	VPBROADCASTD 10896(CX), Y3
 	VPMINUD      Y3, Y2, Y2
 	VMOVDQU      Y2, 7168(CX)(SI*4)
-	VPBROADCASTQ table34<>+0(SB), Y2
+	VPBROADCASTQ table38<>+0(SB), Y2
 	VPMULLD      Y2, Y0, Y3
 	VPMULLD      Y2, Y1, Y2
-	VPBROADCASTQ table35<>+0(SB), Y4
+	VPBROADCASTQ table39<>+0(SB), Y4
 	VPMULUDQ     Y4, Y0, Y5
 	VPMULUDQ     Y4, Y1, Y4
 	VPSLLQ       $0x20, Y3, Y6
@@ -2501,36 +2759,36 @@ smashedDone:
 	VPADDQ       Y2, Y4, Y2
 	VSHUFPS      $0xdd, Y2, Y3, Y4
 	VPERMQ       $0xd8, Y4, Y4
-	VPSHUFB      table45<>+0(SB), Y4, Y4
+	VPSHUFB      table46<>+0(SB), Y4, Y4
 	TESTB        $0x08, 21(AX)
 	JNZ          smashed2
-	VPBROADCASTQ table46<>+0(SB), Y0
+	VPBROADCASTQ table47<>+0(SB), Y0
 	VPXOR        Y0, Y3, Y5
 	VPXOR        Y0, Y2, Y0
 	JMP          smashedDone2
 
 smashed2:
 	VPSRLQ       $0x20, Y0, Y2
-	VPBROADCASTQ table47<>+0(SB), Y3
+	VPBROADCASTQ table48<>+0(SB), Y3
 	VPMULUDQ     Y3, Y2, Y3
-	VPBROADCASTQ table47<>+0(SB), Y5
+	VPBROADCASTQ table48<>+0(SB), Y5
 	VPMULUDQ     Y5, Y0, Y5
 	VPSRLQ       $0x20, Y5, Y5
 	VPADDQ       Y5, Y3, Y3
-	VPBROADCASTQ table48<>+0(SB), Y5
+	VPBROADCASTQ table49<>+0(SB), Y5
 	VPMULUDQ     Y5, Y0, Y5
-	VPBROADCASTQ table49<>+0(SB), Y6
+	VPBROADCASTQ table50<>+0(SB), Y6
 	VPAND        Y6, Y3, Y6
 	VPADDQ       Y6, Y5, Y5
-	VPBROADCASTQ table48<>+0(SB), Y6
+	VPBROADCASTQ table49<>+0(SB), Y6
 	VPMULUDQ     Y6, Y2, Y2
 	VPSRLQ       $0x20, Y3, Y3
 	VPADDQ       Y3, Y2, Y2
 	VPSRLQ       $0x20, Y5, Y3
 	VPADDQ       Y3, Y2, Y2
-	VPBROADCASTQ table50<>+0(SB), Y3
+	VPBROADCASTQ table51<>+0(SB), Y3
 	VPMULLD      Y3, Y0, Y3
-	VPBROADCASTQ table51<>+0(SB), Y5
+	VPBROADCASTQ table52<>+0(SB), Y5
 	VPMULUDQ     Y5, Y0, Y5
 	VPSLLQ       $0x20, Y3, Y6
 	VPADDQ       Y6, Y5, Y5
@@ -2540,26 +2798,26 @@ smashed2:
 	VPXOR        Y3, Y2, Y2
 	VMOVDQU      Y2, Y5
 	VPSRLQ       $0x20, Y0, Y2
-	VPBROADCASTQ table52<>+0(SB), Y3
+	VPBROADCASTQ table53<>+0(SB), Y3
 	VPMULUDQ     Y3, Y2, Y3
-	VPBROADCASTQ table52<>+0(SB), Y6
+	VPBROADCASTQ table53<>+0(SB), Y6
 	VPMULUDQ     Y6, Y0, Y6
 	VPSRLQ       $0x20, Y6, Y6
 	VPADDQ       Y6, Y3, Y3
-	VPBROADCASTQ table53<>+0(SB), Y6
+	VPBROADCASTQ table54<>+0(SB), Y6
 	VPMULUDQ     Y6, Y0, Y6
-	VPBROADCASTQ table49<>+0(SB), Y7
+	VPBROADCASTQ table50<>+0(SB), Y7
 	VPAND        Y7, Y3, Y7
 	VPADDQ       Y7, Y6, Y6
-	VPBROADCASTQ table53<>+0(SB), Y7
+	VPBROADCASTQ table54<>+0(SB), Y7
 	VPMULUDQ     Y7, Y2, Y2
 	VPSRLQ       $0x20, Y3, Y3
 	VPADDQ       Y3, Y2, Y2
 	VPSRLQ       $0x20, Y6, Y3
 	VPADDQ       Y3, Y2, Y2
-	VPBROADCASTQ table54<>+0(SB), Y3
+	VPBROADCASTQ table55<>+0(SB), Y3
 	VPMULLD      Y3, Y0, Y3
-	VPBROADCASTQ table55<>+0(SB), Y6
+	VPBROADCASTQ table56<>+0(SB), Y6
 	VPMULUDQ     Y6, Y0, Y0
 	VPSLLQ       $0x20, Y3, Y6
 	VPADDQ       Y6, Y0, Y0
@@ -2569,26 +2827,26 @@ smashed2:
 	VPXOR        Y0, Y2, Y0
 	VMOVDQU      Y0, Y3
 	VPSRLQ       $0x20, Y1, Y0
-	VPBROADCASTQ table47<>+0(SB), Y2
+	VPBROADCASTQ table48<>+0(SB), Y2
 	VPMULUDQ     Y2, Y0, Y2
-	VPBROADCASTQ table47<>+0(SB), Y6
+	VPBROADCASTQ table48<>+0(SB), Y6
 	VPMULUDQ     Y6, Y1, Y6
 	VPSRLQ       $0x20, Y6, Y6
 	VPADDQ       Y6, Y2, Y2
-	VPBROADCASTQ table48<>+0(SB), Y6
+	VPBROADCASTQ table49<>+0(SB), Y6
 	VPMULUDQ     Y6, Y1, Y6
-	VPBROADCASTQ table49<>+0(SB), Y7
+	VPBROADCASTQ table50<>+0(SB), Y7
 	VPAND        Y7, Y2, Y7
 	VPADDQ       Y7, Y6, Y6
-	VPBROADCASTQ table48<>+0(SB), Y7
+	VPBROADCASTQ table49<>+0(SB), Y7
 	VPMULUDQ     Y7, Y0, Y0
 	VPSRLQ       $0x20, Y2, Y2
 	VPADDQ       Y2, Y0, Y0
 	VPSRLQ       $0x20, Y6, Y2
 	VPADDQ       Y2, Y0, Y0
-	VPBROADCASTQ table50<>+0(SB), Y2
+	VPBROADCASTQ table51<>+0(SB), Y2
 	VPMULLD      Y2, Y1, Y2
-	VPBROADCASTQ table51<>+0(SB), Y6
+	VPBROADCASTQ table52<>+0(SB), Y6
 	VPMULUDQ     Y6, Y1, Y6
 	VPSLLQ       $0x20, Y2, Y7
 	VPADDQ       Y7, Y6, Y6
@@ -2598,26 +2856,26 @@ smashed2:
 	VPXOR        Y2, Y0, Y0
 	VMOVDQU      Y0, Y0
 	VPSRLQ       $0x20, Y1, Y2
-	VPBROADCASTQ table52<>+0(SB), Y6
+	VPBROADCASTQ table53<>+0(SB), Y6
 	VPMULUDQ     Y6, Y2, Y6
-	VPBROADCASTQ table52<>+0(SB), Y7
+	VPBROADCASTQ table53<>+0(SB), Y7
 	VPMULUDQ     Y7, Y1, Y7
 	VPSRLQ       $0x20, Y7, Y7
 	VPADDQ       Y7, Y6, Y6
-	VPBROADCASTQ table53<>+0(SB), Y7
+	VPBROADCASTQ table54<>+0(SB), Y7
 	VPMULUDQ     Y7, Y1, Y7
-	VPBROADCASTQ table49<>+0(SB), Y8
+	VPBROADCASTQ table50<>+0(SB), Y8
 	VPAND        Y8, Y6, Y8
 	VPADDQ       Y8, Y7, Y7
-	VPBROADCASTQ table53<>+0(SB), Y8
+	VPBROADCASTQ table54<>+0(SB), Y8
 	VPMULUDQ     Y8, Y2, Y2
 	VPSRLQ       $0x20, Y6, Y6
 	VPADDQ       Y6, Y2, Y2
 	VPSRLQ       $0x20, Y7, Y6
 	VPADDQ       Y6, Y2, Y2
-	VPBROADCASTQ table54<>+0(SB), Y6
+	VPBROADCASTQ table55<>+0(SB), Y6
 	VPMULLD      Y6, Y1, Y6
-	VPBROADCASTQ table55<>+0(SB), Y7
+	VPBROADCASTQ table56<>+0(SB), Y7
 	VPMULUDQ     Y7, Y1, Y1
 	VPSLLQ       $0x20, Y6, Y7
 	VPADDQ       Y7, Y1, Y1
@@ -2628,7 +2886,7 @@ smashed2:
 	VMOVDQU      Y1, Y2
 
 smashedDone2:
-	VPBROADCASTQ table36<>+0(SB), Y1
+	VPBROADCASTQ table37<>+0(SB), Y1
 	VPOR         Y1, Y5, Y5
 	VPOR         Y1, Y0, Y0
 	VMOVDQU      Y5, (CX)(SI*8)
@@ -2655,74 +2913,65 @@ wideDone:
 	VZEROUPPER
 	RET
 
-DATA table34<>+0(SB)/8, $0x2b650bedc28f8282
-GLOBL table34<>(SB), RODATA|NOPTR, $8
-
-DATA table35<>+0(SB)/8, $0xc28f82822b650bed
-GLOBL table35<>(SB), RODATA|NOPTR, $8
-
-DATA table36<>+0(SB)/8, $0x0000000000000001
-GLOBL table36<>(SB), RODATA|NOPTR, $8
-
-DATA table37<>+0(SB)/8, $0x000000000001ffff
-GLOBL table37<>(SB), RODATA|NOPTR, $8
-
-DATA table38<>+0(SB)/8, $0x000000000000ffff
+DATA table38<>+0(SB)/8, $0x2b650bedc28f8282
 GLOBL table38<>(SB), RODATA|NOPTR, $8
 
-DATA table39<>+0(SB)/8, $0x0000000000000031
+DATA table39<>+0(SB)/8, $0xc28f82822b650bed
 GLOBL table39<>(SB), RODATA|NOPTR, $8
 
-DATA table40<>+0(SB)/8, $0x0000000000000018
+DATA table40<>+0(SB)/8, $0x000000000001ffff
 GLOBL table40<>(SB), RODATA|NOPTR, $8
 
-DATA table41<>+0(SB)/8, $0x7f4a7c159e3779b9
+DATA table41<>+0(SB)/8, $0x000000000000ffff
 GLOBL table41<>(SB), RODATA|NOPTR, $8
 
-DATA table42<>+0(SB)/8, $0x9e3779b97f4a7c15
+DATA table42<>+0(SB)/8, $0x0000000000000031
 GLOBL table42<>(SB), RODATA|NOPTR, $8
 
-DATA table43<>+0(SB)/8, $0x0000000000000040
+DATA table43<>+0(SB)/8, $0x0000000000000018
 GLOBL table43<>(SB), RODATA|NOPTR, $8
 
-DATA table44<>+0(SB)/8, $0x0000002000000000
+DATA table44<>+0(SB)/8, $0x7f4a7c159e3779b9
 GLOBL table44<>(SB), RODATA|NOPTR, $8
 
-DATA table45<>+0(SB)/8, $0x0405060700010203
-DATA table45<>+8(SB)/8, $0x0c0d0e0f08090a0b
-DATA table45<>+16(SB)/8, $0x0405060700010203
-DATA table45<>+24(SB)/8, $0x0c0d0e0f08090a0b
-GLOBL table45<>(SB), RODATA|NOPTR, $32
+DATA table45<>+0(SB)/8, $0x9e3779b97f4a7c15
+GLOBL table45<>(SB), RODATA|NOPTR, $8
 
-DATA table46<>+0(SB)/8, $0xc367844a6e52731d
-GLOBL table46<>(SB), RODATA|NOPTR, $8
+DATA table46<>+0(SB)/8, $0x0405060700010203
+DATA table46<>+8(SB)/8, $0x0c0d0e0f08090a0b
+DATA table46<>+16(SB)/8, $0x0405060700010203
+DATA table46<>+24(SB)/8, $0x0c0d0e0f08090a0b
+GLOBL table46<>(SB), RODATA|NOPTR, $32
 
-DATA table47<>+0(SB)/8, $0x00000000e4f1fcb9
+DATA table47<>+0(SB)/8, $0xc367844a6e52731d
 GLOBL table47<>(SB), RODATA|NOPTR, $8
 
-DATA table48<>+0(SB)/8, $0x00000000876f170b
+DATA table48<>+0(SB)/8, $0x00000000e4f1fcb9
 GLOBL table48<>(SB), RODATA|NOPTR, $8
 
-DATA table49<>+0(SB)/8, $0x00000000ffffffff
+DATA table49<>+0(SB)/8, $0x00000000876f170b
 GLOBL table49<>(SB), RODATA|NOPTR, $8
 
-DATA table50<>+0(SB)/8, $0xecda4c5ff0433a4a
+DATA table50<>+0(SB)/8, $0x00000000ffffffff
 GLOBL table50<>(SB), RODATA|NOPTR, $8
 
-DATA table51<>+0(SB)/8, $0xf0433a4aecda4c5f
+DATA table51<>+0(SB)/8, $0xecda4c5ff0433a4a
 GLOBL table51<>(SB), RODATA|NOPTR, $8
 
-DATA table52<>+0(SB)/8, $0x00000000ecda4c5f
+DATA table52<>+0(SB)/8, $0xf0433a4aecda4c5f
 GLOBL table52<>(SB), RODATA|NOPTR, $8
 
-DATA table53<>+0(SB)/8, $0x00000000f0433a4a
+DATA table53<>+0(SB)/8, $0x00000000ecda4c5f
 GLOBL table53<>(SB), RODATA|NOPTR, $8
 
-DATA table54<>+0(SB)/8, $0xe4f1fcb9876f170b
+DATA table54<>+0(SB)/8, $0x00000000f0433a4a
 GLOBL table54<>(SB), RODATA|NOPTR, $8
 
-DATA table55<>+0(SB)/8, $0x876f170be4f1fcb9
+DATA table55<>+0(SB)/8, $0xe4f1fcb9876f170b
 GLOBL table55<>(SB), RODATA|NOPTR, $8
+
+DATA table56<>+0(SB)/8, $0x876f170be4f1fcb9
+GLOBL table56<>(SB), RODATA|NOPTR, $8
 
 // func bandHomogeneousAVX2(w *wave, rows []uint64, until int) int
 // Requires: AVX, AVX2, BMI, BMI2, CMOV, MMX+, POPCNT
@@ -2811,7 +3060,7 @@ step:
 	VPAND        Y7, Y6, Y6
 	VCVTDQ2PS    Y6, Y6
 	VPSRLD       $0x17, Y6, Y6
-	VPBROADCASTD table56<>+0(SB), Y7
+	VPBROADCASTD table57<>+0(SB), Y7
 	VPSUBUSB     Y7, Y6, Y6
 	VPUNPCKLDQ   Y5, Y6, Y7
 	VPUNPCKHDQ   Y5, Y6, Y5
@@ -2923,8 +3172,8 @@ done:
 	VZEROUPPER
 	RET
 
-DATA table56<>+0(SB)/8, $0x00000000ffffff7f
-GLOBL table56<>(SB), RODATA|NOPTR, $8
+DATA table57<>+0(SB)/8, $0x00000000ffffff7f
+GLOBL table57<>(SB), RODATA|NOPTR, $8
 
 // func solveHomogeneousAVX2(s *Solver, dst []byte, rows []uint64, columns int)
 // Requires: AVX, AVX2, CMOV
@@ -2941,7 +3190,7 @@ TEXT ·solveHomogeneousAVX2(SB), $1160-64
 	MOVL  4124(AX), DI
 	SHLQ  $0x06, DI
 	ADDQ  rows_len+40(FP), DI
-	IMULL table57<>+0(SB), DI
+	IMULL table58<>+0(SB), DI
 	MOVQ  DI, 1152(SP)
 
 block:
@@ -2953,21 +3202,21 @@ group:
 	SUBQ           $+128, DX
 	VBROADCASTI128 (DX), Y0
 	VINSERTI128    $0x01, 64(DX), Y0, Y0
-	VPSLLVQ        table59<>+0(SB), Y0, Y1
-	VPSRLVQ        table58<>+0(SB), Y0, Y0
+	VPSLLVQ        table60<>+0(SB), Y0, Y1
+	VPSRLVQ        table59<>+0(SB), Y0, Y0
 	VBROADCASTI128 16(DX), Y2
 	VINSERTI128    $0x01, 80(DX), Y2, Y2
-	VPSLLVQ        table61<>+0(SB), Y2, Y3
-	VPSRLVQ        table60<>+0(SB), Y2, Y2
+	VPSLLVQ        table62<>+0(SB), Y2, Y3
+	VPSRLVQ        table61<>+0(SB), Y2, Y2
 	VBROADCASTI128 32(DX), Y4
 	VINSERTI128    $0x01, 96(DX), Y4, Y4
-	VPSLLVQ        table63<>+0(SB), Y4, Y5
-	VPSRLVQ        table62<>+0(SB), Y4, Y4
+	VPSLLVQ        table64<>+0(SB), Y4, Y5
+	VPSRLVQ        table63<>+0(SB), Y4, Y4
 	VBROADCASTI128 48(DX), Y6
 	VINSERTI128    $0x01, 112(DX), Y6, Y6
-	VPSLLVQ        table65<>+0(SB), Y6, Y7
-	VPSRLVQ        table64<>+0(SB), Y6, Y6
-	VMOVDQU        table66<>+0(SB), Y8
+	VPSLLVQ        table66<>+0(SB), Y6, Y7
+	VPSRLVQ        table65<>+0(SB), Y6, Y6
+	VMOVDQU        table67<>+0(SB), Y8
 	VPSHUFB        Y8, Y1, Y1
 	VPSHUFB        Y8, Y3, Y3
 	VPSHUFB        Y8, Y5, Y5
@@ -2976,7 +3225,7 @@ group:
 	VPUNPCKLWD     Y7, Y5, Y3
 	VPUNPCKLDQ     Y3, Y1, Y1
 	VPERMQ         $0xd8, Y1, Y1
-	VMOVDQU        table66<>+0(SB), Y3
+	VMOVDQU        table67<>+0(SB), Y3
 	VPSHUFB        Y3, Y0, Y0
 	VPSHUFB        Y3, Y2, Y2
 	VPSHUFB        Y3, Y4, Y4
@@ -3020,42 +3269,42 @@ group:
 
 	// A control is 0x70+j in a row below j that has coefficient j, and has its top bit set in the rest.
 	VPSLLW       $0x04, Y1, Y0
-	VPBROADCASTD table67<>+0(SB), Y2
+	VPBROADCASTD table68<>+0(SB), Y2
 	VPANDN       Y2, Y0, Y2
-	VPADDUSB     table68<>+0(SB), Y2, Y2
+	VPADDUSB     table69<>+0(SB), Y2, Y2
 	VMOVDQU      Y2, 256(SI)
-	VPBROADCASTD table69<>+0(SB), Y2
+	VPBROADCASTD table70<>+0(SB), Y2
 	VPANDN       Y2, Y0, Y2
-	VPADDUSB     table70<>+0(SB), Y2, Y2
+	VPADDUSB     table71<>+0(SB), Y2, Y2
 	VMOVDQU      Y2, 288(SI)
-	VPBROADCASTD table71<>+0(SB), Y2
+	VPBROADCASTD table72<>+0(SB), Y2
 	VPANDN       Y2, Y0, Y2
-	VPADDUSB     table72<>+0(SB), Y2, Y2
+	VPADDUSB     table73<>+0(SB), Y2, Y2
 	VMOVDQU      Y2, 320(SI)
-	VPBROADCASTD table73<>+0(SB), Y2
+	VPBROADCASTD table74<>+0(SB), Y2
 	VPANDN       Y2, Y0, Y0
-	VPADDUSB     table74<>+0(SB), Y0, Y0
-	VMOVDQU      Y0, 352(SI)
-	VPBROADCASTD table67<>+0(SB), Y0
-	VPANDN       Y0, Y1, Y0
 	VPADDUSB     table75<>+0(SB), Y0, Y0
-	VMOVDQU      Y0, 384(SI)
-	VPBROADCASTD table69<>+0(SB), Y0
+	VMOVDQU      Y0, 352(SI)
+	VPBROADCASTD table68<>+0(SB), Y0
 	VPANDN       Y0, Y1, Y0
 	VPADDUSB     table76<>+0(SB), Y0, Y0
-	VMOVDQU      Y0, 416(SI)
-	VPBROADCASTD table71<>+0(SB), Y0
+	VMOVDQU      Y0, 384(SI)
+	VPBROADCASTD table70<>+0(SB), Y0
 	VPANDN       Y0, Y1, Y0
 	VPADDUSB     table77<>+0(SB), Y0, Y0
-	VMOVDQU      Y0, 448(SI)
-	VPBROADCASTD table73<>+0(SB), Y0
+	VMOVDQU      Y0, 416(SI)
+	VPBROADCASTD table72<>+0(SB), Y0
 	VPANDN       Y0, Y1, Y0
 	VPADDUSB     table78<>+0(SB), Y0, Y0
+	VMOVDQU      Y0, 448(SI)
+	VPBROADCASTD table74<>+0(SB), Y0
+	VPANDN       Y0, Y1, Y0
+	VPADDUSB     table79<>+0(SB), Y0, Y0
 	VMOVDQU      Y0, 480(SI)
 	SUBL         $0x5ebca870, 1152(SP)
 	VPBROADCASTD 1152(SP), Y0
-	VPADDD       table79<>+0(SB), Y0, Y2
-	VPADDD       table79<>+32(SB), Y0, Y0
+	VPADDD       table80<>+0(SB), Y0, Y2
+	VPADDD       table80<>+32(SB), Y0, Y0
 	CMPL         4120(AX), $+0
 	JEQ          salted
 	VPBROADCASTD 4120(AX), Y3
@@ -3065,14 +3314,14 @@ group:
 	VPSRLD       $0x10, Y0, Y4
 	VPXOR        Y3, Y2, Y2
 	VPXOR        Y4, Y0, Y0
-	VPBROADCASTD table80<>+0(SB), Y3
+	VPBROADCASTD table81<>+0(SB), Y3
 	VPMULLD      Y3, Y2, Y2
 	VPMULLD      Y3, Y0, Y0
 	VPSRLD       $0x0d, Y2, Y3
 	VPSRLD       $0x0d, Y0, Y4
 	VPXOR        Y3, Y2, Y2
 	VPXOR        Y4, Y0, Y0
-	VPBROADCASTD table81<>+0(SB), Y3
+	VPBROADCASTD table82<>+0(SB), Y3
 	VPMULLD      Y3, Y2, Y2
 	VPMULLD      Y3, Y0, Y0
 	VPSRLD       $0x10, Y2, Y3
@@ -3087,7 +3336,7 @@ salted:
 	VPOR       Y3, Y1, Y1
 	VPXOR      X3, X3, X3
 	VPCMPEQB   Y3, Y1, Y1
-	VMOVDQU    table82<>+0(SB), Y3
+	VMOVDQU    table83<>+0(SB), Y3
 	VPSHUFB    Y3, Y2, Y2
 	VPSHUFB    Y3, Y0, Y0
 	VPUNPCKLDQ Y0, Y2, Y3
@@ -3164,20 +3413,20 @@ octet:
 	LEAQ         576(SI)(R10*1), R10
 	VMOVDQU      X0, (R10)(DI*1)
 	VINSERTI128  $0x01, X0, Y0, Y0
-	VPSHUFB      table83<>+0(SB), Y0, Y1
-	VPSHUFB      table84<>+0(SB), Y0, Y2
-	VPXOR        Y2, Y1, Y1
+	VPSHUFB      table84<>+0(SB), Y0, Y1
 	VPSHUFB      table85<>+0(SB), Y0, Y2
-	VPSHUFB      table86<>+0(SB), Y0, Y3
+	VPXOR        Y2, Y1, Y1
+	VPSHUFB      table86<>+0(SB), Y0, Y2
+	VPSHUFB      table87<>+0(SB), Y0, Y3
 	VPXOR        Y3, Y2, Y2
 	VPXOR        Y2, Y1, Y1
 	VMOVDQU      Y1, (R9)(DI*4)
 	VMOVDQU      Y1, 256(R9)(DI*4)
-	VPSHUFB      table87<>+0(SB), Y0, Y1
-	VPSHUFB      table88<>+0(SB), Y0, Y2
-	VPXOR        Y2, Y1, Y1
+	VPSHUFB      table88<>+0(SB), Y0, Y1
 	VPSHUFB      table89<>+0(SB), Y0, Y2
-	VPSHUFB      table90<>+0(SB), Y0, Y0
+	VPXOR        Y2, Y1, Y1
+	VPSHUFB      table90<>+0(SB), Y0, Y2
+	VPSHUFB      table91<>+0(SB), Y0, Y0
 	VPXOR        Y0, Y2, Y0
 	VPXOR        Y0, Y1, Y0
 	VMOVDQU      Y0, 32(R9)(DI*4)
@@ -3229,192 +3478,192 @@ segment:
 	VZEROUPPER
 	RET
 
-DATA table57<>+0(SB)/8, $0x0000000085ebca87
-GLOBL table57<>(SB), RODATA|NOPTR, $8
+DATA table58<>+0(SB)/8, $0x0000000085ebca87
+GLOBL table58<>(SB), RODATA|NOPTR, $8
 
-DATA table58<>+0(SB)/8, $0x0000000000000010
-DATA table58<>+8(SB)/8, $0x000000000000000f
-DATA table58<>+16(SB)/8, $0x0000000000000008
-DATA table58<>+24(SB)/8, $0x0000000000000007
-GLOBL table58<>(SB), RODATA|NOPTR, $32
-
-DATA table59<>+0(SB)/8, $0x0000000000000000
-DATA table59<>+8(SB)/8, $0x0000000000000001
+DATA table59<>+0(SB)/8, $0x0000000000000010
+DATA table59<>+8(SB)/8, $0x000000000000000f
 DATA table59<>+16(SB)/8, $0x0000000000000008
-DATA table59<>+24(SB)/8, $0x0000000000000009
+DATA table59<>+24(SB)/8, $0x0000000000000007
 GLOBL table59<>(SB), RODATA|NOPTR, $32
 
-DATA table60<>+0(SB)/8, $0x000000000000000e
-DATA table60<>+8(SB)/8, $0x000000000000000d
-DATA table60<>+16(SB)/8, $0x0000000000000006
-DATA table60<>+24(SB)/8, $0x0000000000000005
+DATA table60<>+0(SB)/8, $0x0000000000000000
+DATA table60<>+8(SB)/8, $0x0000000000000001
+DATA table60<>+16(SB)/8, $0x0000000000000008
+DATA table60<>+24(SB)/8, $0x0000000000000009
 GLOBL table60<>(SB), RODATA|NOPTR, $32
 
-DATA table61<>+0(SB)/8, $0x0000000000000002
-DATA table61<>+8(SB)/8, $0x0000000000000003
-DATA table61<>+16(SB)/8, $0x000000000000000a
-DATA table61<>+24(SB)/8, $0x000000000000000b
+DATA table61<>+0(SB)/8, $0x000000000000000e
+DATA table61<>+8(SB)/8, $0x000000000000000d
+DATA table61<>+16(SB)/8, $0x0000000000000006
+DATA table61<>+24(SB)/8, $0x0000000000000005
 GLOBL table61<>(SB), RODATA|NOPTR, $32
 
-DATA table62<>+0(SB)/8, $0x000000000000000c
-DATA table62<>+8(SB)/8, $0x000000000000000b
-DATA table62<>+16(SB)/8, $0x0000000000000004
-DATA table62<>+24(SB)/8, $0x0000000000000003
+DATA table62<>+0(SB)/8, $0x0000000000000002
+DATA table62<>+8(SB)/8, $0x0000000000000003
+DATA table62<>+16(SB)/8, $0x000000000000000a
+DATA table62<>+24(SB)/8, $0x000000000000000b
 GLOBL table62<>(SB), RODATA|NOPTR, $32
 
-DATA table63<>+0(SB)/8, $0x0000000000000004
-DATA table63<>+8(SB)/8, $0x0000000000000005
-DATA table63<>+16(SB)/8, $0x000000000000000c
-DATA table63<>+24(SB)/8, $0x000000000000000d
+DATA table63<>+0(SB)/8, $0x000000000000000c
+DATA table63<>+8(SB)/8, $0x000000000000000b
+DATA table63<>+16(SB)/8, $0x0000000000000004
+DATA table63<>+24(SB)/8, $0x0000000000000003
 GLOBL table63<>(SB), RODATA|NOPTR, $32
 
-DATA table64<>+0(SB)/8, $0x000000000000000a
-DATA table64<>+8(SB)/8, $0x0000000000000009
-DATA table64<>+16(SB)/8, $0x0000000000000002
-DATA table64<>+24(SB)/8, $0x0000000000000001
+DATA table64<>+0(SB)/8, $0x0000000000000004
+DATA table64<>+8(SB)/8, $0x0000000000000005
+DATA table64<>+16(SB)/8, $0x000000000000000c
+DATA table64<>+24(SB)/8, $0x000000000000000d
 GLOBL table64<>(SB), RODATA|NOPTR, $32
 
-DATA table65<>+0(SB)/8, $0x0000000000000006
-DATA table65<>+8(SB)/8, $0x0000000000000007
-DATA table65<>+16(SB)/8, $0x000000000000000e
-DATA table65<>+24(SB)/8, $0x000000000000000f
+DATA table65<>+0(SB)/8, $0x000000000000000a
+DATA table65<>+8(SB)/8, $0x0000000000000009
+DATA table65<>+16(SB)/8, $0x0000000000000002
+DATA table65<>+24(SB)/8, $0x0000000000000001
 GLOBL table65<>(SB), RODATA|NOPTR, $32
 
-DATA table66<>+0(SB)/8, $0x0b030a0209010800
-DATA table66<>+8(SB)/8, $0x0f070e060d050c04
-DATA table66<>+16(SB)/8, $0x0b030a0209010800
-DATA table66<>+24(SB)/8, $0x0f070e060d050c04
+DATA table66<>+0(SB)/8, $0x0000000000000006
+DATA table66<>+8(SB)/8, $0x0000000000000007
+DATA table66<>+16(SB)/8, $0x000000000000000e
+DATA table66<>+24(SB)/8, $0x000000000000000f
 GLOBL table66<>(SB), RODATA|NOPTR, $32
 
-DATA table67<>+0(SB)/8, $0x0000000010101010
-GLOBL table67<>(SB), RODATA|NOPTR, $8
+DATA table67<>+0(SB)/8, $0x0b030a0209010800
+DATA table67<>+8(SB)/8, $0x0f070e060d050c04
+DATA table67<>+16(SB)/8, $0x0b030a0209010800
+DATA table67<>+24(SB)/8, $0x0f070e060d050c04
+GLOBL table67<>(SB), RODATA|NOPTR, $32
 
-DATA table68<>+0(SB)/8, $0x8080808080808080
-DATA table68<>+8(SB)/8, $0x8080808080808080
-DATA table68<>+16(SB)/8, $0x7878787878787878
-DATA table68<>+24(SB)/8, $0x8080808080808080
-GLOBL table68<>(SB), RODATA|NOPTR, $32
+DATA table68<>+0(SB)/8, $0x0000000010101010
+GLOBL table68<>(SB), RODATA|NOPTR, $8
 
-DATA table69<>+0(SB)/8, $0x0000000020202020
-GLOBL table69<>(SB), RODATA|NOPTR, $8
+DATA table69<>+0(SB)/8, $0x8080808080808080
+DATA table69<>+8(SB)/8, $0x8080808080808080
+DATA table69<>+16(SB)/8, $0x7878787878787878
+DATA table69<>+24(SB)/8, $0x8080808080808080
+GLOBL table69<>(SB), RODATA|NOPTR, $32
 
-DATA table70<>+0(SB)/8, $0x8080808080808071
-DATA table70<>+8(SB)/8, $0x8080808080808080
-DATA table70<>+16(SB)/8, $0x7979797979797979
-DATA table70<>+24(SB)/8, $0x8080808080808079
-GLOBL table70<>(SB), RODATA|NOPTR, $32
+DATA table70<>+0(SB)/8, $0x0000000020202020
+GLOBL table70<>(SB), RODATA|NOPTR, $8
 
-DATA table71<>+0(SB)/8, $0x0000000040404040
-GLOBL table71<>(SB), RODATA|NOPTR, $8
+DATA table71<>+0(SB)/8, $0x8080808080808071
+DATA table71<>+8(SB)/8, $0x8080808080808080
+DATA table71<>+16(SB)/8, $0x7979797979797979
+DATA table71<>+24(SB)/8, $0x8080808080808079
+GLOBL table71<>(SB), RODATA|NOPTR, $32
 
-DATA table72<>+0(SB)/8, $0x8080808080807272
-DATA table72<>+8(SB)/8, $0x8080808080808080
-DATA table72<>+16(SB)/8, $0x7a7a7a7a7a7a7a7a
-DATA table72<>+24(SB)/8, $0x8080808080807a7a
-GLOBL table72<>(SB), RODATA|NOPTR, $32
+DATA table72<>+0(SB)/8, $0x0000000040404040
+GLOBL table72<>(SB), RODATA|NOPTR, $8
 
-DATA table73<>+0(SB)/8, $0x0000000080808080
-GLOBL table73<>(SB), RODATA|NOPTR, $8
+DATA table73<>+0(SB)/8, $0x8080808080807272
+DATA table73<>+8(SB)/8, $0x8080808080808080
+DATA table73<>+16(SB)/8, $0x7a7a7a7a7a7a7a7a
+DATA table73<>+24(SB)/8, $0x8080808080807a7a
+GLOBL table73<>(SB), RODATA|NOPTR, $32
 
-DATA table74<>+0(SB)/8, $0x8080808080737373
-DATA table74<>+8(SB)/8, $0x8080808080808080
-DATA table74<>+16(SB)/8, $0x7b7b7b7b7b7b7b7b
-DATA table74<>+24(SB)/8, $0x80808080807b7b7b
-GLOBL table74<>(SB), RODATA|NOPTR, $32
+DATA table74<>+0(SB)/8, $0x0000000080808080
+GLOBL table74<>(SB), RODATA|NOPTR, $8
 
-DATA table75<>+0(SB)/8, $0x8080808074747474
+DATA table75<>+0(SB)/8, $0x8080808080737373
 DATA table75<>+8(SB)/8, $0x8080808080808080
-DATA table75<>+16(SB)/8, $0x7c7c7c7c7c7c7c7c
-DATA table75<>+24(SB)/8, $0x808080807c7c7c7c
+DATA table75<>+16(SB)/8, $0x7b7b7b7b7b7b7b7b
+DATA table75<>+24(SB)/8, $0x80808080807b7b7b
 GLOBL table75<>(SB), RODATA|NOPTR, $32
 
-DATA table76<>+0(SB)/8, $0x8080807575757575
+DATA table76<>+0(SB)/8, $0x8080808074747474
 DATA table76<>+8(SB)/8, $0x8080808080808080
-DATA table76<>+16(SB)/8, $0x7d7d7d7d7d7d7d7d
-DATA table76<>+24(SB)/8, $0x8080807d7d7d7d7d
+DATA table76<>+16(SB)/8, $0x7c7c7c7c7c7c7c7c
+DATA table76<>+24(SB)/8, $0x808080807c7c7c7c
 GLOBL table76<>(SB), RODATA|NOPTR, $32
 
-DATA table77<>+0(SB)/8, $0x8080767676767676
+DATA table77<>+0(SB)/8, $0x8080807575757575
 DATA table77<>+8(SB)/8, $0x8080808080808080
-DATA table77<>+16(SB)/8, $0x7e7e7e7e7e7e7e7e
-DATA table77<>+24(SB)/8, $0x80807e7e7e7e7e7e
+DATA table77<>+16(SB)/8, $0x7d7d7d7d7d7d7d7d
+DATA table77<>+24(SB)/8, $0x8080807d7d7d7d7d
 GLOBL table77<>(SB), RODATA|NOPTR, $32
 
-DATA table78<>+0(SB)/8, $0x8077777777777777
+DATA table78<>+0(SB)/8, $0x8080767676767676
 DATA table78<>+8(SB)/8, $0x8080808080808080
-DATA table78<>+16(SB)/8, $0x7f7f7f7f7f7f7f7f
-DATA table78<>+24(SB)/8, $0x807f7f7f7f7f7f7f
+DATA table78<>+16(SB)/8, $0x7e7e7e7e7e7e7e7e
+DATA table78<>+24(SB)/8, $0x80807e7e7e7e7e7e
 GLOBL table78<>(SB), RODATA|NOPTR, $32
 
-DATA table79<>+0(SB)/8, $0x85ebca8700000000
-DATA table79<>+8(SB)/8, $0x91c35f950bd7950e
-DATA table79<>+16(SB)/8, $0xb54a1ebf2f5e5438
-DATA table79<>+24(SB)/8, $0xc121b3cd3b35e946
-DATA table79<>+32(SB)/8, $0x9d9af4a317af2a1c
-DATA table79<>+40(SB)/8, $0xa97289b12386bf2a
-DATA table79<>+48(SB)/8, $0xccf948db470d7e54
-DATA table79<>+56(SB)/8, $0xd8d0dde952e51362
-GLOBL table79<>(SB), RODATA|NOPTR, $64
+DATA table79<>+0(SB)/8, $0x8077777777777777
+DATA table79<>+8(SB)/8, $0x8080808080808080
+DATA table79<>+16(SB)/8, $0x7f7f7f7f7f7f7f7f
+DATA table79<>+24(SB)/8, $0x807f7f7f7f7f7f7f
+GLOBL table79<>(SB), RODATA|NOPTR, $32
 
-DATA table80<>+0(SB)/8, $0x0000000085ebca6b
-GLOBL table80<>(SB), RODATA|NOPTR, $8
+DATA table80<>+0(SB)/8, $0x85ebca8700000000
+DATA table80<>+8(SB)/8, $0x91c35f950bd7950e
+DATA table80<>+16(SB)/8, $0xb54a1ebf2f5e5438
+DATA table80<>+24(SB)/8, $0xc121b3cd3b35e946
+DATA table80<>+32(SB)/8, $0x9d9af4a317af2a1c
+DATA table80<>+40(SB)/8, $0xa97289b12386bf2a
+DATA table80<>+48(SB)/8, $0xccf948db470d7e54
+DATA table80<>+56(SB)/8, $0xd8d0dde952e51362
+GLOBL table80<>(SB), RODATA|NOPTR, $64
 
-DATA table81<>+0(SB)/8, $0x00000000c2b2ae35
+DATA table81<>+0(SB)/8, $0x0000000085ebca6b
 GLOBL table81<>(SB), RODATA|NOPTR, $8
 
-DATA table82<>+0(SB)/8, $0x0d0905010c080400
-DATA table82<>+8(SB)/8, $0x0f0b07030e0a0602
-DATA table82<>+16(SB)/8, $0x0d0905010c080400
-DATA table82<>+24(SB)/8, $0x0f0b07030e0a0602
-GLOBL table82<>(SB), RODATA|NOPTR, $32
+DATA table82<>+0(SB)/8, $0x00000000c2b2ae35
+GLOBL table82<>(SB), RODATA|NOPTR, $8
 
-DATA table83<>+0(SB)/8, $0x0080008000800080
-DATA table83<>+8(SB)/8, $0x0080008000800080
-DATA table83<>+16(SB)/8, $0x0880088008800880
-DATA table83<>+24(SB)/8, $0x0880088008800880
+DATA table83<>+0(SB)/8, $0x0d0905010c080400
+DATA table83<>+8(SB)/8, $0x0f0b07030e0a0602
+DATA table83<>+16(SB)/8, $0x0d0905010c080400
+DATA table83<>+24(SB)/8, $0x0f0b07030e0a0602
 GLOBL table83<>(SB), RODATA|NOPTR, $32
 
-DATA table84<>+0(SB)/8, $0x0101808001018080
-DATA table84<>+8(SB)/8, $0x0101808001018080
-DATA table84<>+16(SB)/8, $0x0909808009098080
-DATA table84<>+24(SB)/8, $0x0909808009098080
+DATA table84<>+0(SB)/8, $0x0080008000800080
+DATA table84<>+8(SB)/8, $0x0080008000800080
+DATA table84<>+16(SB)/8, $0x0880088008800880
+DATA table84<>+24(SB)/8, $0x0880088008800880
 GLOBL table84<>(SB), RODATA|NOPTR, $32
 
-DATA table85<>+0(SB)/8, $0x0202020280808080
-DATA table85<>+8(SB)/8, $0x0202020280808080
-DATA table85<>+16(SB)/8, $0x0a0a0a0a80808080
-DATA table85<>+24(SB)/8, $0x0a0a0a0a80808080
+DATA table85<>+0(SB)/8, $0x0101808001018080
+DATA table85<>+8(SB)/8, $0x0101808001018080
+DATA table85<>+16(SB)/8, $0x0909808009098080
+DATA table85<>+24(SB)/8, $0x0909808009098080
 GLOBL table85<>(SB), RODATA|NOPTR, $32
 
-DATA table86<>+0(SB)/8, $0x8080808080808080
-DATA table86<>+8(SB)/8, $0x0303030303030303
-DATA table86<>+16(SB)/8, $0x8080808080808080
-DATA table86<>+24(SB)/8, $0x0b0b0b0b0b0b0b0b
+DATA table86<>+0(SB)/8, $0x0202020280808080
+DATA table86<>+8(SB)/8, $0x0202020280808080
+DATA table86<>+16(SB)/8, $0x0a0a0a0a80808080
+DATA table86<>+24(SB)/8, $0x0a0a0a0a80808080
 GLOBL table86<>(SB), RODATA|NOPTR, $32
 
-DATA table87<>+0(SB)/8, $0x0480048004800480
-DATA table87<>+8(SB)/8, $0x0480048004800480
-DATA table87<>+16(SB)/8, $0x0c800c800c800c80
-DATA table87<>+24(SB)/8, $0x0c800c800c800c80
+DATA table87<>+0(SB)/8, $0x8080808080808080
+DATA table87<>+8(SB)/8, $0x0303030303030303
+DATA table87<>+16(SB)/8, $0x8080808080808080
+DATA table87<>+24(SB)/8, $0x0b0b0b0b0b0b0b0b
 GLOBL table87<>(SB), RODATA|NOPTR, $32
 
-DATA table88<>+0(SB)/8, $0x0505808005058080
-DATA table88<>+8(SB)/8, $0x0505808005058080
-DATA table88<>+16(SB)/8, $0x0d0d80800d0d8080
-DATA table88<>+24(SB)/8, $0x0d0d80800d0d8080
+DATA table88<>+0(SB)/8, $0x0480048004800480
+DATA table88<>+8(SB)/8, $0x0480048004800480
+DATA table88<>+16(SB)/8, $0x0c800c800c800c80
+DATA table88<>+24(SB)/8, $0x0c800c800c800c80
 GLOBL table88<>(SB), RODATA|NOPTR, $32
 
-DATA table89<>+0(SB)/8, $0x0606060680808080
-DATA table89<>+8(SB)/8, $0x0606060680808080
-DATA table89<>+16(SB)/8, $0x0e0e0e0e80808080
-DATA table89<>+24(SB)/8, $0x0e0e0e0e80808080
+DATA table89<>+0(SB)/8, $0x0505808005058080
+DATA table89<>+8(SB)/8, $0x0505808005058080
+DATA table89<>+16(SB)/8, $0x0d0d80800d0d8080
+DATA table89<>+24(SB)/8, $0x0d0d80800d0d8080
 GLOBL table89<>(SB), RODATA|NOPTR, $32
 
-DATA table90<>+0(SB)/8, $0x8080808080808080
-DATA table90<>+8(SB)/8, $0x0707070707070707
-DATA table90<>+16(SB)/8, $0x8080808080808080
-DATA table90<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table90<>+0(SB)/8, $0x0606060680808080
+DATA table90<>+8(SB)/8, $0x0606060680808080
+DATA table90<>+16(SB)/8, $0x0e0e0e0e80808080
+DATA table90<>+24(SB)/8, $0x0e0e0e0e80808080
 GLOBL table90<>(SB), RODATA|NOPTR, $32
+
+DATA table91<>+0(SB)/8, $0x8080808080808080
+DATA table91<>+8(SB)/8, $0x0707070707070707
+DATA table91<>+16(SB)/8, $0x8080808080808080
+DATA table91<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
+GLOBL table91<>(SB), RODATA|NOPTR, $32
 
 // func batchHomogeneousAVX2(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
 // Requires: AVX, AVX2, BMI, BMI2, CMOV, MMX+, POPCNT
@@ -3554,7 +3803,7 @@ short:
 	VPADDD       Y4, Y5, Y4
 	VMOVDQU      Y5, (CX)(SI*4)
 	VMOVDQU      Y4, 512(CX)(SI*4)
-	VPBROADCASTD table36<>+0(SB), Y4
+	VPBROADCASTD table37<>+0(SB), Y4
 	VPSLLVD      Y6, Y4, Y4
 	VPBROADCASTD 4696(SP), Y5
 	VPANDN       Y5, Y4, Y4
@@ -3607,10 +3856,10 @@ line2:
 
 hot:
 fetched:
-	VPBROADCASTQ table34<>+0(SB), Y4
+	VPBROADCASTQ table38<>+0(SB), Y4
 	VPMULLD      Y4, Y0, Y5
 	VPMULLD      Y4, Y1, Y4
-	VPBROADCASTQ table35<>+0(SB), Y6
+	VPBROADCASTQ table39<>+0(SB), Y6
 	VPMULUDQ     Y6, Y0, Y0
 	VPMULUDQ     Y6, Y1, Y1
 	VPSLLQ       $0x20, Y5, Y6
@@ -3622,20 +3871,20 @@ fetched:
 	VPAND        Y6, Y4, Y4
 	VPADDQ       Y5, Y0, Y0
 	VPADDQ       Y4, Y1, Y1
-	VPBROADCASTQ table36<>+0(SB), Y4
+	VPBROADCASTQ table37<>+0(SB), Y4
 	VPOR         Y4, Y0, Y0
 	VPOR         Y4, Y1, Y1
-	VPBROADCASTQ table91<>+0(SB), Y4
+	VPBROADCASTQ table92<>+0(SB), Y4
 	VPAND        Y4, Y3, Y3
-	VPBROADCASTQ table43<>+0(SB), Y4
+	VPBROADCASTQ table35<>+0(SB), Y4
 	VPSUBQ       Y3, Y4, Y4
 	VPSLLVQ      Y3, Y0, Y3
 	VPSRLVQ      Y4, Y0, Y0
 	VMOVDQU      Y3, 2560(CX)(SI*8)
 	VMOVDQU      Y0, 3584(CX)(SI*8)
-	VPBROADCASTQ table91<>+0(SB), Y0
+	VPBROADCASTQ table92<>+0(SB), Y0
 	VPAND        Y0, Y2, Y0
-	VPBROADCASTQ table43<>+0(SB), Y2
+	VPBROADCASTQ table35<>+0(SB), Y2
 	VPSUBQ       Y0, Y2, Y2
 	VPSLLVQ      Y0, Y1, Y0
 	VPSRLVQ      Y2, Y1, Y1
@@ -3660,9 +3909,9 @@ located:
 	VPCMPEQD     1024(CX)(SI*4), Y0, Y0
 	VMOVMSKPS    Y0, R9
 	XORL         $0x000000ff, R9
-	IMULQ        table92<>+0(SB), R9
-	ANDQ         table93<>+0(SB), R9
-	LEAQ         table94<>+0(SB), R10
+	IMULQ        table93<>+0(SB), R9
+	ANDQ         table94<>+0(SB), R9
+	LEAQ         table95<>+0(SB), R10
 	MOVL         (R10)(DI*4), R10
 	IMULQ        R10, R9
 	MOVQ         R9, 4728(SP)
@@ -3703,7 +3952,7 @@ octet:
 	VPXOR        Y1, Y2, Y1
 	VPBLENDW     $0xaa, Y0, Y1, Y2
 	VPBLENDW     $0xaa, Y1, Y0, Y0
-	VPSHUFB      table95<>+0(SB), Y2, Y1
+	VPSHUFB      table96<>+0(SB), Y2, Y1
 	VPXOR        Y1, Y0, Y0
 	MOVL         4(CX)(SI*4), R12
 	MOVL         516(CX)(SI*4), R13
@@ -3733,18 +3982,18 @@ octet:
 	VPXOR        Y2, Y3, Y2
 	VPBLENDW     $0xaa, Y1, Y2, Y3
 	VPBLENDW     $0xaa, Y2, Y1, Y1
-	VPSHUFB      table95<>+0(SB), Y3, Y2
+	VPSHUFB      table96<>+0(SB), Y3, Y2
 	VPXOR        Y2, Y1, Y1
 	VPSRLW       $0x08, Y0, Y2
 	VPXOR        Y2, Y0, Y0
 	VPSLLW       $0x08, Y1, Y2
 	VPXOR        Y2, Y1, Y1
-	VPBROADCASTD table96<>+0(SB), Y2
+	VPBROADCASTD table97<>+0(SB), Y2
 	VPBLENDVB    Y2, Y1, Y0, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table97<>+0(SB), Y0, Y0
-	VMOVDQU      table98<>+0(SB), Y1
+	VPAND        table98<>+0(SB), Y0, Y0
+	VMOVDQU      table99<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
 	MOVL         16(CX)(SI*4), R12
 	MOVL         528(CX)(SI*4), R13
@@ -3774,7 +4023,7 @@ octet:
 	VPXOR        Y2, Y3, Y2
 	VPBLENDW     $0xaa, Y1, Y2, Y3
 	VPBLENDW     $0xaa, Y2, Y1, Y1
-	VPSHUFB      table95<>+0(SB), Y3, Y2
+	VPSHUFB      table96<>+0(SB), Y3, Y2
 	VPXOR        Y2, Y1, Y1
 	MOVL         20(CX)(SI*4), R12
 	MOVL         532(CX)(SI*4), R13
@@ -3804,18 +4053,18 @@ octet:
 	VPXOR        Y3, Y4, Y3
 	VPBLENDW     $0xaa, Y2, Y3, Y4
 	VPBLENDW     $0xaa, Y3, Y2, Y2
-	VPSHUFB      table95<>+0(SB), Y4, Y3
+	VPSHUFB      table96<>+0(SB), Y4, Y3
 	VPXOR        Y3, Y2, Y2
 	VPSRLW       $0x08, Y1, Y3
 	VPXOR        Y3, Y1, Y1
 	VPSLLW       $0x08, Y2, Y3
 	VPXOR        Y3, Y2, Y2
-	VPBROADCASTD table96<>+0(SB), Y3
+	VPBROADCASTD table97<>+0(SB), Y3
 	VPBLENDVB    Y3, Y2, Y1, Y1
 	VPSRLW       $0x04, Y1, Y2
 	VPXOR        Y2, Y1, Y1
-	VPAND        table97<>+0(SB), Y1, Y1
-	VMOVDQU      table98<>+0(SB), Y2
+	VPAND        table98<>+0(SB), Y1, Y1
+	VMOVDQU      table99<>+0(SB), Y2
 	VPSHUFB      Y1, Y2, Y1
 	VPMOVMSKB    Y0, R10
 	VPMOVMSKB    Y1, R11
@@ -3833,7 +4082,7 @@ octet:
 	ORQ          SI, R8
 	RORXQ        $0x04, R8, SI
 	ORQ          SI, R8
-	ANDNQ        table93<>+0(SB), R8, R8
+	ANDNQ        table94<>+0(SB), R8, R8
 	RORXQ        $0x1c, R8, SI
 	ORL          SI, R8
 	SHRQ         $0x03, BX
@@ -4048,9 +4297,9 @@ cold:
 	VPCMPEQD     1024(CX)(SI*4), Y0, Y0
 	VMOVMSKPS    Y0, R10
 	XORL         $0x000000ff, R10
-	IMULQ        table92<>+0(SB), R10
-	ANDQ         table93<>+0(SB), R10
-	LEAQ         table94<>+0(SB), R11
+	IMULQ        table93<>+0(SB), R10
+	ANDQ         table94<>+0(SB), R10
+	LEAQ         table95<>+0(SB), R11
 	MOVL         (R11)(R8*4), R11
 	IMULQ        R11, R10
 	MOVQ         R10, 4768(SP)
@@ -4101,7 +4350,7 @@ octet2:
 	VPXOR        Y1, Y2, Y1
 	VPBLENDW     $0xaa, Y0, Y1, Y2
 	VPBLENDW     $0xaa, Y1, Y0, Y0
-	VPSHUFB      table95<>+0(SB), Y2, Y1
+	VPSHUFB      table96<>+0(SB), Y2, Y1
 	VPXOR        Y1, Y0, Y0
 	MOVL         4(CX)(DI*4), R13
 	MOVL         516(CX)(DI*4), R14
@@ -4141,18 +4390,18 @@ octet2:
 	VPXOR        Y2, Y3, Y2
 	VPBLENDW     $0xaa, Y1, Y2, Y3
 	VPBLENDW     $0xaa, Y2, Y1, Y1
-	VPSHUFB      table95<>+0(SB), Y3, Y2
+	VPSHUFB      table96<>+0(SB), Y3, Y2
 	VPXOR        Y2, Y1, Y1
 	VPSRLW       $0x08, Y0, Y2
 	VPXOR        Y2, Y0, Y0
 	VPSLLW       $0x08, Y1, Y2
 	VPXOR        Y2, Y1, Y1
-	VPBROADCASTD table96<>+0(SB), Y2
+	VPBROADCASTD table97<>+0(SB), Y2
 	VPBLENDVB    Y2, Y1, Y0, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table97<>+0(SB), Y0, Y0
-	VMOVDQU      table98<>+0(SB), Y1
+	VPAND        table98<>+0(SB), Y0, Y0
+	VMOVDQU      table99<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
 	MOVL         16(CX)(DI*4), R13
 	MOVL         528(CX)(DI*4), R14
@@ -4192,7 +4441,7 @@ octet2:
 	VPXOR        Y2, Y3, Y2
 	VPBLENDW     $0xaa, Y1, Y2, Y3
 	VPBLENDW     $0xaa, Y2, Y1, Y1
-	VPSHUFB      table95<>+0(SB), Y3, Y2
+	VPSHUFB      table96<>+0(SB), Y3, Y2
 	VPXOR        Y2, Y1, Y1
 	MOVL         20(CX)(DI*4), R13
 	MOVL         532(CX)(DI*4), R14
@@ -4232,18 +4481,18 @@ octet2:
 	VPXOR        Y3, Y4, Y3
 	VPBLENDW     $0xaa, Y2, Y3, Y4
 	VPBLENDW     $0xaa, Y3, Y2, Y2
-	VPSHUFB      table95<>+0(SB), Y4, Y3
+	VPSHUFB      table96<>+0(SB), Y4, Y3
 	VPXOR        Y3, Y2, Y2
 	VPSRLW       $0x08, Y1, Y3
 	VPXOR        Y3, Y1, Y1
 	VPSLLW       $0x08, Y2, Y3
 	VPXOR        Y3, Y2, Y2
-	VPBROADCASTD table96<>+0(SB), Y3
+	VPBROADCASTD table97<>+0(SB), Y3
 	VPBLENDVB    Y3, Y2, Y1, Y1
 	VPSRLW       $0x04, Y1, Y2
 	VPXOR        Y2, Y1, Y1
-	VPAND        table97<>+0(SB), Y1, Y1
-	VMOVDQU      table98<>+0(SB), Y2
+	VPAND        table98<>+0(SB), Y1, Y1
+	VMOVDQU      table99<>+0(SB), Y2
 	VPSHUFB      Y1, Y2, Y1
 	VPMOVMSKB    Y0, R11
 	VPMOVMSKB    Y1, R12
@@ -4261,7 +4510,7 @@ octet2:
 	ORQ          SI, R9
 	RORXQ        $0x04, R9, SI
 	ORQ          SI, R9
-	ANDNQ        table93<>+0(SB), R9, R9
+	ANDNQ        table94<>+0(SB), R9, R9
 	RORXQ        $0x1c, R9, SI
 	ORL          SI, R9
 	SHRQ         $0x03, BX
@@ -4511,9 +4760,9 @@ apart:
 	VPCMPEQD     1024(CX)(SI*4), Y0, Y0
 	VMOVMSKPS    Y0, R10
 	XORL         $0x000000ff, R10
-	IMULQ        table92<>+0(SB), R10
-	ANDQ         table93<>+0(SB), R10
-	LEAQ         table94<>+0(SB), R11
+	IMULQ        table93<>+0(SB), R10
+	ANDQ         table94<>+0(SB), R10
+	LEAQ         table95<>+0(SB), R11
 	MOVL         (R11)(R8*4), R11
 	IMULQ        R11, R10
 	MOVQ         R10, 4808(SP)
@@ -4566,7 +4815,7 @@ octet3:
 	VPXOR        Y1, Y2, Y1
 	VPBLENDW     $0xaa, Y0, Y1, Y2
 	VPBLENDW     $0xaa, Y1, Y0, Y0
-	VPSHUFB      table95<>+0(SB), Y2, Y1
+	VPSHUFB      table96<>+0(SB), Y2, Y1
 	VPXOR        Y1, Y0, Y0
 	MOVL         4(CX)(DI*4), R13
 	MOVL         516(CX)(DI*4), R14
@@ -4608,18 +4857,18 @@ octet3:
 	VPXOR        Y2, Y3, Y2
 	VPBLENDW     $0xaa, Y1, Y2, Y3
 	VPBLENDW     $0xaa, Y2, Y1, Y1
-	VPSHUFB      table95<>+0(SB), Y3, Y2
+	VPSHUFB      table96<>+0(SB), Y3, Y2
 	VPXOR        Y2, Y1, Y1
 	VPSRLW       $0x08, Y0, Y2
 	VPXOR        Y2, Y0, Y0
 	VPSLLW       $0x08, Y1, Y2
 	VPXOR        Y2, Y1, Y1
-	VPBROADCASTD table96<>+0(SB), Y2
+	VPBROADCASTD table97<>+0(SB), Y2
 	VPBLENDVB    Y2, Y1, Y0, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table97<>+0(SB), Y0, Y0
-	VMOVDQU      table98<>+0(SB), Y1
+	VPAND        table98<>+0(SB), Y0, Y0
+	VMOVDQU      table99<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
 	MOVL         16(CX)(DI*4), R13
 	MOVL         528(CX)(DI*4), R14
@@ -4661,7 +4910,7 @@ octet3:
 	VPXOR        Y2, Y3, Y2
 	VPBLENDW     $0xaa, Y1, Y2, Y3
 	VPBLENDW     $0xaa, Y2, Y1, Y1
-	VPSHUFB      table95<>+0(SB), Y3, Y2
+	VPSHUFB      table96<>+0(SB), Y3, Y2
 	VPXOR        Y2, Y1, Y1
 	MOVL         20(CX)(DI*4), R13
 	MOVL         532(CX)(DI*4), R14
@@ -4703,18 +4952,18 @@ octet3:
 	VPXOR        Y3, Y4, Y3
 	VPBLENDW     $0xaa, Y2, Y3, Y4
 	VPBLENDW     $0xaa, Y3, Y2, Y2
-	VPSHUFB      table95<>+0(SB), Y4, Y3
+	VPSHUFB      table96<>+0(SB), Y4, Y3
 	VPXOR        Y3, Y2, Y2
 	VPSRLW       $0x08, Y1, Y3
 	VPXOR        Y3, Y1, Y1
 	VPSLLW       $0x08, Y2, Y3
 	VPXOR        Y3, Y2, Y2
-	VPBROADCASTD table96<>+0(SB), Y3
+	VPBROADCASTD table97<>+0(SB), Y3
 	VPBLENDVB    Y3, Y2, Y1, Y1
 	VPSRLW       $0x04, Y1, Y2
 	VPXOR        Y2, Y1, Y1
-	VPAND        table97<>+0(SB), Y1, Y1
-	VMOVDQU      table98<>+0(SB), Y2
+	VPAND        table98<>+0(SB), Y1, Y1
+	VMOVDQU      table99<>+0(SB), Y2
 	VPSHUFB      Y1, Y2, Y1
 	VPMOVMSKB    Y0, R11
 	VPMOVMSKB    Y1, R12
@@ -4732,7 +4981,7 @@ octet3:
 	ORQ          SI, R9
 	RORXQ        $0x04, R9, SI
 	ORQ          SI, R9
-	ANDNQ        table93<>+0(SB), R9, R9
+	ANDNQ        table94<>+0(SB), R9, R9
 	RORXQ        $0x1c, R9, SI
 	ORL          SI, R9
 	SHRQ         $0x03, BX
@@ -4987,42 +5236,42 @@ probed:
 	VZEROUPPER
 	RET
 
-DATA table91<>+0(SB)/8, $0x000000000000003f
-GLOBL table91<>(SB), RODATA|NOPTR, $8
-
-DATA table92<>+0(SB)/8, $0x0000000010000001
+DATA table92<>+0(SB)/8, $0x000000000000003f
 GLOBL table92<>(SB), RODATA|NOPTR, $8
 
-DATA table93<>+0(SB)/8, $0x0000000f0000000f
+DATA table93<>+0(SB)/8, $0x0000000010000001
 GLOBL table93<>(SB), RODATA|NOPTR, $8
 
-DATA table94<>+0(SB)/8, $0x1000000110000000
-DATA table94<>+8(SB)/8, $0x1001000010000010
-DATA table94<>+16(SB)/8, $0x1000000010100000
-DATA table94<>+24(SB)/8, $0x1000000010000000
-DATA table94<>+32(SB)/8, $0x1000000010000000
-GLOBL table94<>(SB), RODATA|NOPTR, $40
+DATA table94<>+0(SB)/8, $0x0000000f0000000f
+GLOBL table94<>(SB), RODATA|NOPTR, $8
 
-DATA table95<>+0(SB)/8, $0x0504070601000302
-DATA table95<>+8(SB)/8, $0x0d0c0f0e09080b0a
-DATA table95<>+16(SB)/8, $0x0504070601000302
-DATA table95<>+24(SB)/8, $0x0d0c0f0e09080b0a
-GLOBL table95<>(SB), RODATA|NOPTR, $32
+DATA table95<>+0(SB)/8, $0x1000000110000000
+DATA table95<>+8(SB)/8, $0x1001000010000010
+DATA table95<>+16(SB)/8, $0x1000000010100000
+DATA table95<>+24(SB)/8, $0x1000000010000000
+DATA table95<>+32(SB)/8, $0x1000000010000000
+GLOBL table95<>(SB), RODATA|NOPTR, $40
 
-DATA table96<>+0(SB)/8, $0x00000000ff00ff00
-GLOBL table96<>(SB), RODATA|NOPTR, $8
+DATA table96<>+0(SB)/8, $0x0504070601000302
+DATA table96<>+8(SB)/8, $0x0d0c0f0e09080b0a
+DATA table96<>+16(SB)/8, $0x0504070601000302
+DATA table96<>+24(SB)/8, $0x0d0c0f0e09080b0a
+GLOBL table96<>(SB), RODATA|NOPTR, $32
 
-DATA table97<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table97<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table97<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table97<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
-GLOBL table97<>(SB), RODATA|NOPTR, $32
+DATA table97<>+0(SB)/8, $0x00000000ff00ff00
+GLOBL table97<>(SB), RODATA|NOPTR, $8
 
-DATA table98<>+0(SB)/8, $0xff0000ff00ffff00
-DATA table98<>+8(SB)/8, $0x00ffff00ff0000ff
-DATA table98<>+16(SB)/8, $0xff0000ff00ffff00
-DATA table98<>+24(SB)/8, $0x00ffff00ff0000ff
+DATA table98<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table98<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table98<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table98<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
 GLOBL table98<>(SB), RODATA|NOPTR, $32
+
+DATA table99<>+0(SB)/8, $0xff0000ff00ffff00
+DATA table99<>+8(SB)/8, $0x00ffff00ff0000ff
+DATA table99<>+16(SB)/8, $0xff0000ff00ffff00
+DATA table99<>+24(SB)/8, $0x00ffff00ff0000ff
+GLOBL table99<>(SB), RODATA|NOPTR, $32
 
 // func bandFittedAVX2(w *wave, rows []uint64, until int) int
 // Requires: AVX, AVX2, BMI, BMI2, CMOV, MMX+, POPCNT
@@ -5130,7 +5379,7 @@ step:
 	VPAND          Y8, Y7, Y7
 	VCVTDQ2PS      Y7, Y7
 	VPSRLD         $0x17, Y7, Y7
-	VPBROADCASTD   table56<>+0(SB), Y8
+	VPBROADCASTD   table57<>+0(SB), Y8
 	VPSUBUSB       Y8, Y7, Y7
 	VPUNPCKLDQ     Y4, Y7, Y8
 	VPUNPCKHDQ     Y4, Y7, Y4
@@ -5275,30 +5524,30 @@ group:
 	VBROADCASTI128 16(DX), Y1
 	VINSERTI128    $0x01, 144(DX), Y1, Y1
 	VPUNPCKLQDQ    Y1, Y0, Y0
-	VPSLLVQ        table59<>+0(SB), Y0, Y1
-	VPSRLVQ        table58<>+0(SB), Y0, Y0
+	VPSLLVQ        table60<>+0(SB), Y0, Y1
+	VPSRLVQ        table59<>+0(SB), Y0, Y0
 	VBROADCASTI128 32(DX), Y2
 	VINSERTI128    $0x01, 160(DX), Y2, Y2
 	VBROADCASTI128 48(DX), Y3
 	VINSERTI128    $0x01, 176(DX), Y3, Y3
 	VPUNPCKLQDQ    Y3, Y2, Y2
-	VPSLLVQ        table61<>+0(SB), Y2, Y3
-	VPSRLVQ        table60<>+0(SB), Y2, Y2
+	VPSLLVQ        table62<>+0(SB), Y2, Y3
+	VPSRLVQ        table61<>+0(SB), Y2, Y2
 	VBROADCASTI128 64(DX), Y4
 	VINSERTI128    $0x01, 192(DX), Y4, Y4
 	VBROADCASTI128 80(DX), Y5
 	VINSERTI128    $0x01, 208(DX), Y5, Y5
 	VPUNPCKLQDQ    Y5, Y4, Y4
-	VPSLLVQ        table63<>+0(SB), Y4, Y5
-	VPSRLVQ        table62<>+0(SB), Y4, Y4
+	VPSLLVQ        table64<>+0(SB), Y4, Y5
+	VPSRLVQ        table63<>+0(SB), Y4, Y4
 	VBROADCASTI128 96(DX), Y6
 	VINSERTI128    $0x01, 224(DX), Y6, Y6
 	VBROADCASTI128 112(DX), Y7
 	VINSERTI128    $0x01, 240(DX), Y7, Y7
 	VPUNPCKLQDQ    Y7, Y6, Y6
-	VPSLLVQ        table65<>+0(SB), Y6, Y7
-	VPSRLVQ        table64<>+0(SB), Y6, Y6
-	VMOVDQU        table66<>+0(SB), Y8
+	VPSLLVQ        table66<>+0(SB), Y6, Y7
+	VPSRLVQ        table65<>+0(SB), Y6, Y6
+	VMOVDQU        table67<>+0(SB), Y8
 	VPSHUFB        Y8, Y1, Y1
 	VPSHUFB        Y8, Y3, Y3
 	VPSHUFB        Y8, Y5, Y5
@@ -5307,7 +5556,7 @@ group:
 	VPUNPCKLWD     Y7, Y5, Y3
 	VPUNPCKLDQ     Y3, Y1, Y1
 	VPERMQ         $0xd8, Y1, Y1
-	VMOVDQU        table66<>+0(SB), Y3
+	VMOVDQU        table67<>+0(SB), Y3
 	VPSHUFB        Y3, Y0, Y0
 	VPSHUFB        Y3, Y2, Y2
 	VPSHUFB        Y3, Y4, Y4
@@ -5351,37 +5600,37 @@ group:
 
 	// A control is 0x70+j in a row below j that has coefficient j, and has its top bit set in the rest.
 	VPSLLW         $0x04, Y1, Y0
-	VPBROADCASTD   table67<>+0(SB), Y2
+	VPBROADCASTD   table68<>+0(SB), Y2
 	VPANDN         Y2, Y0, Y2
-	VPADDUSB       table68<>+0(SB), Y2, Y2
+	VPADDUSB       table69<>+0(SB), Y2, Y2
 	VMOVDQU        Y2, 256(SI)
-	VPBROADCASTD   table69<>+0(SB), Y2
+	VPBROADCASTD   table70<>+0(SB), Y2
 	VPANDN         Y2, Y0, Y2
-	VPADDUSB       table70<>+0(SB), Y2, Y2
+	VPADDUSB       table71<>+0(SB), Y2, Y2
 	VMOVDQU        Y2, 288(SI)
-	VPBROADCASTD   table71<>+0(SB), Y2
+	VPBROADCASTD   table72<>+0(SB), Y2
 	VPANDN         Y2, Y0, Y2
-	VPADDUSB       table72<>+0(SB), Y2, Y2
+	VPADDUSB       table73<>+0(SB), Y2, Y2
 	VMOVDQU        Y2, 320(SI)
-	VPBROADCASTD   table73<>+0(SB), Y2
+	VPBROADCASTD   table74<>+0(SB), Y2
 	VPANDN         Y2, Y0, Y0
-	VPADDUSB       table74<>+0(SB), Y0, Y0
-	VMOVDQU        Y0, 352(SI)
-	VPBROADCASTD   table67<>+0(SB), Y0
-	VPANDN         Y0, Y1, Y0
 	VPADDUSB       table75<>+0(SB), Y0, Y0
-	VMOVDQU        Y0, 384(SI)
-	VPBROADCASTD   table69<>+0(SB), Y0
+	VMOVDQU        Y0, 352(SI)
+	VPBROADCASTD   table68<>+0(SB), Y0
 	VPANDN         Y0, Y1, Y0
 	VPADDUSB       table76<>+0(SB), Y0, Y0
-	VMOVDQU        Y0, 416(SI)
-	VPBROADCASTD   table71<>+0(SB), Y0
+	VMOVDQU        Y0, 384(SI)
+	VPBROADCASTD   table70<>+0(SB), Y0
 	VPANDN         Y0, Y1, Y0
 	VPADDUSB       table77<>+0(SB), Y0, Y0
-	VMOVDQU        Y0, 448(SI)
-	VPBROADCASTD   table73<>+0(SB), Y0
+	VMOVDQU        Y0, 416(SI)
+	VPBROADCASTD   table72<>+0(SB), Y0
 	VPANDN         Y0, Y1, Y0
 	VPADDUSB       table78<>+0(SB), Y0, Y0
+	VMOVDQU        Y0, 448(SI)
+	VPBROADCASTD   table74<>+0(SB), Y0
+	VPANDN         Y0, Y1, Y0
+	VPADDUSB       table79<>+0(SB), Y0, Y0
 	VMOVDQU        Y0, 480(SI)
 	VBROADCASTI128 (DX), Y0
 	VINSERTI128    $0x01, 128(DX), Y0, Y0
@@ -5405,7 +5654,7 @@ group:
 	VINSERTI128    $0x01, 240(DX), Y3, Y3
 	VPUNPCKHDQ     Y3, Y2, Y2
 	VPUNPCKLQDQ    Y2, Y1, Y1
-	VMOVDQU        table82<>+0(SB), Y2
+	VMOVDQU        table83<>+0(SB), Y2
 	VPSHUFB        Y2, Y0, Y0
 	VPSHUFB        Y2, Y1, Y1
 	VPUNPCKLDQ     Y1, Y0, Y2
@@ -5480,20 +5729,20 @@ octet:
 	LEAQ         576(SI)(R10*1), R10
 	VMOVDQU      X0, (R10)(DI*1)
 	VINSERTI128  $0x01, X0, Y0, Y0
-	VPSHUFB      table83<>+0(SB), Y0, Y1
-	VPSHUFB      table84<>+0(SB), Y0, Y2
-	VPXOR        Y2, Y1, Y1
+	VPSHUFB      table84<>+0(SB), Y0, Y1
 	VPSHUFB      table85<>+0(SB), Y0, Y2
-	VPSHUFB      table86<>+0(SB), Y0, Y3
+	VPXOR        Y2, Y1, Y1
+	VPSHUFB      table86<>+0(SB), Y0, Y2
+	VPSHUFB      table87<>+0(SB), Y0, Y3
 	VPXOR        Y3, Y2, Y2
 	VPXOR        Y2, Y1, Y1
 	VMOVDQU      Y1, (R9)(DI*4)
 	VMOVDQU      Y1, 256(R9)(DI*4)
-	VPSHUFB      table87<>+0(SB), Y0, Y1
-	VPSHUFB      table88<>+0(SB), Y0, Y2
-	VPXOR        Y2, Y1, Y1
+	VPSHUFB      table88<>+0(SB), Y0, Y1
 	VPSHUFB      table89<>+0(SB), Y0, Y2
-	VPSHUFB      table90<>+0(SB), Y0, Y0
+	VPXOR        Y2, Y1, Y1
+	VPSHUFB      table90<>+0(SB), Y0, Y2
+	VPSHUFB      table91<>+0(SB), Y0, Y0
 	VPXOR        Y0, Y2, Y0
 	VPXOR        Y0, Y1, Y0
 	VMOVDQU      Y0, 32(R9)(DI*4)
@@ -5746,32 +5995,32 @@ indexed:
 	VPERMQ       $0xd8, Y2, Y2
 	VPSUBD       Y4, Y2, Y2
 	VPSLLD       $0x06, Y2, Y2
-	VPBROADCASTD table43<>+0(SB), Y3
+	VPBROADCASTD table35<>+0(SB), Y3
 	VPSUBD       Y3, Y2, Y2
 	VPMOVSXBW    8192(CX)(SI*2), Y3
 	VMOVDQU      6144(CX)(SI*4), Y5
 	VMOVDQU      6656(CX)(SI*4), Y6
-	VPBROADCASTD table37<>+0(SB), Y7
+	VPBROADCASTD table40<>+0(SB), Y7
 	VPMADDWD     Y7, Y3, Y7
 	VPSLLD       $0x10, Y3, Y3
-	VPBROADCASTD table38<>+0(SB), Y8
+	VPBROADCASTD table41<>+0(SB), Y8
 	VPAND        Y8, Y6, Y6
 	VPMULLD      Y6, Y7, Y6
 	VPADDD       Y6, Y3, Y3
-	VPBROADCASTD table39<>+0(SB), Y6
+	VPBROADCASTD table42<>+0(SB), Y6
 	VPADDD       Y6, Y2, Y6
 	VPMULLD      Y6, Y5, Y5
 	VPSRLD       $0x02, Y5, Y5
 	VPADDD       Y3, Y5, Y3
 	VPSRAD       $0x0e, Y3, Y3
-	VPBROADCASTD table40<>+0(SB), Y5
+	VPBROADCASTD table43<>+0(SB), Y5
 	VPMAXSD      Y5, Y3, Y3
 	VPSUBD       Y5, Y3, Y3
 	VPMINUD      Y2, Y3, Y2
 	VPSLLD       $0x06, Y4, Y3
 	VPADDD       Y2, Y3, Y2
 	VPBROADCASTD 8(AX), Y3
-	VPBROADCASTD table36<>+0(SB), Y4
+	VPBROADCASTD table37<>+0(SB), Y4
 	VPSUBD       Y4, Y3, Y3
 	VPMINUD      Y3, Y2, Y2
 	VPMOVZXDQ    X2, Y3
@@ -5802,7 +6051,7 @@ short:
 	VPADDD       Y2, Y5, Y2
 	VMOVDQU      Y5, (CX)(SI*4)
 	VMOVDQU      Y2, 512(CX)(SI*4)
-	VPBROADCASTD table36<>+0(SB), Y2
+	VPBROADCASTD table37<>+0(SB), Y2
 	VPSLLVD      Y6, Y2, Y2
 	VPBROADCASTD 8536(SP), Y5
 	VPANDN       Y5, Y2, Y2
@@ -5855,10 +6104,10 @@ line2:
 
 hot:
 fetched:
-	VPBROADCASTQ table34<>+0(SB), Y2
+	VPBROADCASTQ table38<>+0(SB), Y2
 	VPMULLD      Y2, Y0, Y5
 	VPMULLD      Y2, Y1, Y2
-	VPBROADCASTQ table35<>+0(SB), Y6
+	VPBROADCASTQ table39<>+0(SB), Y6
 	VPMULUDQ     Y6, Y0, Y7
 	VPMULUDQ     Y6, Y1, Y6
 	VPSLLQ       $0x20, Y5, Y8
@@ -5870,10 +6119,10 @@ fetched:
 	VPAND        Y8, Y2, Y2
 	VPADDQ       Y5, Y7, Y5
 	VPADDQ       Y2, Y6, Y2
-	VPBROADCASTQ table41<>+0(SB), Y6
+	VPBROADCASTQ table44<>+0(SB), Y6
 	VPMULLD      Y6, Y0, Y7
 	VPMULLD      Y6, Y1, Y6
-	VPBROADCASTQ table42<>+0(SB), Y8
+	VPBROADCASTQ table45<>+0(SB), Y8
 	VPMULUDQ     Y8, Y0, Y0
 	VPMULUDQ     Y8, Y1, Y1
 	VPSLLQ       $0x20, Y7, Y8
@@ -5887,23 +6136,23 @@ fetched:
 	VPADDQ       Y6, Y1, Y1
 	VSHUFPS      $0xdd, Y1, Y0, Y0
 	VPERMQ       $0xd8, Y0, Y0
-	VPBROADCASTQ table36<>+0(SB), Y1
+	VPBROADCASTQ table37<>+0(SB), Y1
 	VPOR         Y1, Y5, Y5
 	VPOR         Y1, Y2, Y1
 	VPBROADCASTD 8528(SP), Y2
 	VPSLLVD      Y2, Y0, Y0
 	VMOVDQU      Y0, 4608(CX)(SI*4)
-	VPBROADCASTQ table91<>+0(SB), Y0
+	VPBROADCASTQ table92<>+0(SB), Y0
 	VPAND        Y0, Y3, Y0
-	VPBROADCASTQ table43<>+0(SB), Y2
+	VPBROADCASTQ table35<>+0(SB), Y2
 	VPSUBQ       Y0, Y2, Y2
 	VPSLLVQ      Y0, Y5, Y0
 	VPSRLVQ      Y2, Y5, Y2
 	VMOVDQU      Y0, 2560(CX)(SI*8)
 	VMOVDQU      Y2, 3584(CX)(SI*8)
-	VPBROADCASTQ table91<>+0(SB), Y0
+	VPBROADCASTQ table92<>+0(SB), Y0
 	VPAND        Y0, Y4, Y0
-	VPBROADCASTQ table43<>+0(SB), Y2
+	VPBROADCASTQ table35<>+0(SB), Y2
 	VPSUBQ       Y0, Y2, Y2
 	VPSLLVQ      Y0, Y1, Y0
 	VPSRLVQ      Y2, Y1, Y1
@@ -5923,7 +6172,7 @@ located:
 	CMPQ    8512(SP), $+4
 	JCS     few
 	MOVQ    8544(SP), DI
-	LEAQ    table99<>+0(SB), R8
+	LEAQ    table100<>+0(SB), R8
 	IMUL3Q  $+32, DI, R9
 	VMOVDQU -128(R8)(R9*1), Y1
 	MOVQ    8512(SP), R8
@@ -5970,7 +6219,7 @@ octet:
 	VPXOR        Y3, Y4, Y3
 	VPBLENDW     $0xaa, Y2, Y3, Y4
 	VPBLENDW     $0xaa, Y3, Y2, Y2
-	VPSHUFB      table95<>+0(SB), Y4, Y3
+	VPSHUFB      table96<>+0(SB), Y4, Y3
 	VPXOR        Y3, Y2, Y2
 	MOVL         4(CX)(SI*4), R11
 	MOVL         516(CX)(SI*4), R12
@@ -6000,18 +6249,18 @@ octet:
 	VPXOR        Y4, Y5, Y4
 	VPBLENDW     $0xaa, Y3, Y4, Y5
 	VPBLENDW     $0xaa, Y4, Y3, Y3
-	VPSHUFB      table95<>+0(SB), Y5, Y4
+	VPSHUFB      table96<>+0(SB), Y5, Y4
 	VPXOR        Y4, Y3, Y3
 	VPSRLW       $0x08, Y2, Y4
 	VPXOR        Y4, Y2, Y2
 	VPSLLW       $0x08, Y3, Y4
 	VPXOR        Y4, Y3, Y3
-	VPBROADCASTD table96<>+0(SB), Y4
+	VPBROADCASTD table97<>+0(SB), Y4
 	VPBLENDVB    Y4, Y3, Y2, Y2
 	VPSRLW       $0x04, Y2, Y3
 	VPXOR        Y3, Y2, Y2
-	VPAND        table97<>+0(SB), Y2, Y2
-	VMOVDQU      table98<>+0(SB), Y3
+	VPAND        table98<>+0(SB), Y2, Y2
+	VMOVDQU      table99<>+0(SB), Y3
 	VPSHUFB      Y2, Y3, Y2
 	MOVL         16(CX)(SI*4), R11
 	MOVL         528(CX)(SI*4), R12
@@ -6041,7 +6290,7 @@ octet:
 	VPXOR        Y4, Y5, Y4
 	VPBLENDW     $0xaa, Y3, Y4, Y5
 	VPBLENDW     $0xaa, Y4, Y3, Y3
-	VPSHUFB      table95<>+0(SB), Y5, Y4
+	VPSHUFB      table96<>+0(SB), Y5, Y4
 	VPXOR        Y4, Y3, Y3
 	MOVL         20(CX)(SI*4), R11
 	MOVL         532(CX)(SI*4), R12
@@ -6071,18 +6320,18 @@ octet:
 	VPXOR        Y5, Y6, Y5
 	VPBLENDW     $0xaa, Y4, Y5, Y6
 	VPBLENDW     $0xaa, Y5, Y4, Y4
-	VPSHUFB      table95<>+0(SB), Y6, Y5
+	VPSHUFB      table96<>+0(SB), Y6, Y5
 	VPXOR        Y5, Y4, Y4
 	VPSRLW       $0x08, Y3, Y5
 	VPXOR        Y5, Y3, Y3
 	VPSLLW       $0x08, Y4, Y5
 	VPXOR        Y5, Y4, Y4
-	VPBROADCASTD table96<>+0(SB), Y5
+	VPBROADCASTD table97<>+0(SB), Y5
 	VPBLENDVB    Y5, Y4, Y3, Y3
 	VPSRLW       $0x04, Y3, Y4
 	VPXOR        Y4, Y3, Y3
-	VPAND        table97<>+0(SB), Y3, Y3
-	VMOVDQU      table98<>+0(SB), Y4
+	VPAND        table98<>+0(SB), Y3, Y3
+	VMOVDQU      table99<>+0(SB), Y4
 	VPSHUFB      Y3, Y4, Y3
 	VPAND        Y1, Y2, Y2
 	VPAND        Y1, Y3, Y3
@@ -6093,7 +6342,7 @@ octet:
 	VPOR         Y3, Y2, Y2
 	VPSRLQ       $0x20, Y2, Y3
 	VPOR         Y3, Y2, Y2
-	VPSHUFB      table100<>+0(SB), Y2, Y2
+	VPSHUFB      table101<>+0(SB), Y2, Y2
 	VPOR         Y2, Y0, Y0
 	CMPQ         R8, $+0
 	JHI          octet
@@ -6329,7 +6578,7 @@ cold:
 	CMPQ    8512(SP), $+4
 	JCS     few2
 	MOVQ    8544(SP), R8
-	LEAQ    table99<>+0(SB), R9
+	LEAQ    table100<>+0(SB), R9
 	IMUL3Q  $+32, R8, R10
 	VMOVDQU -128(R9)(R10*1), Y1
 	MOVQ    8512(SP), R9
@@ -6386,7 +6635,7 @@ octet2:
 	VPXOR        Y3, Y4, Y3
 	VPBLENDW     $0xaa, Y2, Y3, Y4
 	VPBLENDW     $0xaa, Y3, Y2, Y2
-	VPSHUFB      table95<>+0(SB), Y4, Y3
+	VPSHUFB      table96<>+0(SB), Y4, Y3
 	VPXOR        Y3, Y2, Y2
 	MOVL         4(CX)(DI*4), R12
 	MOVL         516(CX)(DI*4), R13
@@ -6426,18 +6675,18 @@ octet2:
 	VPXOR        Y4, Y5, Y4
 	VPBLENDW     $0xaa, Y3, Y4, Y5
 	VPBLENDW     $0xaa, Y4, Y3, Y3
-	VPSHUFB      table95<>+0(SB), Y5, Y4
+	VPSHUFB      table96<>+0(SB), Y5, Y4
 	VPXOR        Y4, Y3, Y3
 	VPSRLW       $0x08, Y2, Y4
 	VPXOR        Y4, Y2, Y2
 	VPSLLW       $0x08, Y3, Y4
 	VPXOR        Y4, Y3, Y3
-	VPBROADCASTD table96<>+0(SB), Y4
+	VPBROADCASTD table97<>+0(SB), Y4
 	VPBLENDVB    Y4, Y3, Y2, Y2
 	VPSRLW       $0x04, Y2, Y3
 	VPXOR        Y3, Y2, Y2
-	VPAND        table97<>+0(SB), Y2, Y2
-	VMOVDQU      table98<>+0(SB), Y3
+	VPAND        table98<>+0(SB), Y2, Y2
+	VMOVDQU      table99<>+0(SB), Y3
 	VPSHUFB      Y2, Y3, Y2
 	MOVL         16(CX)(DI*4), R12
 	MOVL         528(CX)(DI*4), R13
@@ -6477,7 +6726,7 @@ octet2:
 	VPXOR        Y4, Y5, Y4
 	VPBLENDW     $0xaa, Y3, Y4, Y5
 	VPBLENDW     $0xaa, Y4, Y3, Y3
-	VPSHUFB      table95<>+0(SB), Y5, Y4
+	VPSHUFB      table96<>+0(SB), Y5, Y4
 	VPXOR        Y4, Y3, Y3
 	MOVL         20(CX)(DI*4), R12
 	MOVL         532(CX)(DI*4), R13
@@ -6517,18 +6766,18 @@ octet2:
 	VPXOR        Y5, Y6, Y5
 	VPBLENDW     $0xaa, Y4, Y5, Y6
 	VPBLENDW     $0xaa, Y5, Y4, Y4
-	VPSHUFB      table95<>+0(SB), Y6, Y5
+	VPSHUFB      table96<>+0(SB), Y6, Y5
 	VPXOR        Y5, Y4, Y4
 	VPSRLW       $0x08, Y3, Y5
 	VPXOR        Y5, Y3, Y3
 	VPSLLW       $0x08, Y4, Y5
 	VPXOR        Y5, Y4, Y4
-	VPBROADCASTD table96<>+0(SB), Y5
+	VPBROADCASTD table97<>+0(SB), Y5
 	VPBLENDVB    Y5, Y4, Y3, Y3
 	VPSRLW       $0x04, Y3, Y4
 	VPXOR        Y4, Y3, Y3
-	VPAND        table97<>+0(SB), Y3, Y3
-	VMOVDQU      table98<>+0(SB), Y4
+	VPAND        table98<>+0(SB), Y3, Y3
+	VMOVDQU      table99<>+0(SB), Y4
 	VPSHUFB      Y3, Y4, Y3
 	VPAND        Y1, Y2, Y2
 	VPAND        Y1, Y3, Y3
@@ -6539,7 +6788,7 @@ octet2:
 	VPOR         Y3, Y2, Y2
 	VPSRLQ       $0x20, Y2, Y3
 	VPOR         Y3, Y2, Y2
-	VPSHUFB      table100<>+0(SB), Y2, Y2
+	VPSHUFB      table101<>+0(SB), Y2, Y2
 	VPOR         Y2, Y0, Y0
 	CMPQ         R9, $+0
 	JHI          octet2
@@ -6810,7 +7059,7 @@ apart:
 	CMPQ    8512(SP), $+4
 	JCS     few3
 	MOVQ    8544(SP), R8
-	LEAQ    table99<>+0(SB), R9
+	LEAQ    table100<>+0(SB), R9
 	IMUL3Q  $+32, R8, R10
 	VMOVDQU -128(R9)(R10*1), Y1
 	MOVQ    8512(SP), R9
@@ -6869,7 +7118,7 @@ octet3:
 	VPXOR        Y3, Y4, Y3
 	VPBLENDW     $0xaa, Y2, Y3, Y4
 	VPBLENDW     $0xaa, Y3, Y2, Y2
-	VPSHUFB      table95<>+0(SB), Y4, Y3
+	VPSHUFB      table96<>+0(SB), Y4, Y3
 	VPXOR        Y3, Y2, Y2
 	MOVL         4(CX)(DI*4), R12
 	MOVL         516(CX)(DI*4), R13
@@ -6911,18 +7160,18 @@ octet3:
 	VPXOR        Y4, Y5, Y4
 	VPBLENDW     $0xaa, Y3, Y4, Y5
 	VPBLENDW     $0xaa, Y4, Y3, Y3
-	VPSHUFB      table95<>+0(SB), Y5, Y4
+	VPSHUFB      table96<>+0(SB), Y5, Y4
 	VPXOR        Y4, Y3, Y3
 	VPSRLW       $0x08, Y2, Y4
 	VPXOR        Y4, Y2, Y2
 	VPSLLW       $0x08, Y3, Y4
 	VPXOR        Y4, Y3, Y3
-	VPBROADCASTD table96<>+0(SB), Y4
+	VPBROADCASTD table97<>+0(SB), Y4
 	VPBLENDVB    Y4, Y3, Y2, Y2
 	VPSRLW       $0x04, Y2, Y3
 	VPXOR        Y3, Y2, Y2
-	VPAND        table97<>+0(SB), Y2, Y2
-	VMOVDQU      table98<>+0(SB), Y3
+	VPAND        table98<>+0(SB), Y2, Y2
+	VMOVDQU      table99<>+0(SB), Y3
 	VPSHUFB      Y2, Y3, Y2
 	MOVL         16(CX)(DI*4), R12
 	MOVL         528(CX)(DI*4), R13
@@ -6964,7 +7213,7 @@ octet3:
 	VPXOR        Y4, Y5, Y4
 	VPBLENDW     $0xaa, Y3, Y4, Y5
 	VPBLENDW     $0xaa, Y4, Y3, Y3
-	VPSHUFB      table95<>+0(SB), Y5, Y4
+	VPSHUFB      table96<>+0(SB), Y5, Y4
 	VPXOR        Y4, Y3, Y3
 	MOVL         20(CX)(DI*4), R12
 	MOVL         532(CX)(DI*4), R13
@@ -7006,18 +7255,18 @@ octet3:
 	VPXOR        Y5, Y6, Y5
 	VPBLENDW     $0xaa, Y4, Y5, Y6
 	VPBLENDW     $0xaa, Y5, Y4, Y4
-	VPSHUFB      table95<>+0(SB), Y6, Y5
+	VPSHUFB      table96<>+0(SB), Y6, Y5
 	VPXOR        Y5, Y4, Y4
 	VPSRLW       $0x08, Y3, Y5
 	VPXOR        Y5, Y3, Y3
 	VPSLLW       $0x08, Y4, Y5
 	VPXOR        Y5, Y4, Y4
-	VPBROADCASTD table96<>+0(SB), Y5
+	VPBROADCASTD table97<>+0(SB), Y5
 	VPBLENDVB    Y5, Y4, Y3, Y3
 	VPSRLW       $0x04, Y3, Y4
 	VPXOR        Y4, Y3, Y3
-	VPAND        table97<>+0(SB), Y3, Y3
-	VMOVDQU      table98<>+0(SB), Y4
+	VPAND        table98<>+0(SB), Y3, Y3
+	VMOVDQU      table99<>+0(SB), Y4
 	VPSHUFB      Y3, Y4, Y3
 	VPAND        Y1, Y2, Y2
 	VPAND        Y1, Y3, Y3
@@ -7028,7 +7277,7 @@ octet3:
 	VPOR         Y3, Y2, Y2
 	VPSRLQ       $0x20, Y2, Y3
 	VPOR         Y3, Y2, Y2
-	VPSHUFB      table100<>+0(SB), Y2, Y2
+	VPSHUFB      table101<>+0(SB), Y2, Y2
 	VPOR         Y2, Y0, Y0
 	CMPQ         R9, $+0
 	JHI          octet3
@@ -7309,33 +7558,33 @@ probed:
 	VZEROUPPER
 	RET
 
-DATA table99<>+0(SB)/8, $0x0202020201010101
-DATA table99<>+8(SB)/8, $0x0202020201010101
-DATA table99<>+16(SB)/8, $0x0808080804040404
-DATA table99<>+24(SB)/8, $0x0808080804040404
-DATA table99<>+32(SB)/8, $0x0202020201010101
-DATA table99<>+40(SB)/8, $0x0404040402020202
-DATA table99<>+48(SB)/8, $0x0808080804040404
-DATA table99<>+56(SB)/8, $0x1010101008080808
-DATA table99<>+64(SB)/8, $0x0202020201010101
-DATA table99<>+72(SB)/8, $0x0808080804040404
-DATA table99<>+80(SB)/8, $0x0808080804040404
-DATA table99<>+88(SB)/8, $0x2020202010101010
-DATA table99<>+96(SB)/8, $0x0202020201010101
-DATA table99<>+104(SB)/8, $0x1010101008080808
-DATA table99<>+112(SB)/8, $0x0808080804040404
-DATA table99<>+120(SB)/8, $0x4040404020202020
-DATA table99<>+128(SB)/8, $0x0202020201010101
-DATA table99<>+136(SB)/8, $0x2020202010101010
-DATA table99<>+144(SB)/8, $0x0808080804040404
-DATA table99<>+152(SB)/8, $0x8080808040404040
-GLOBL table99<>(SB), RODATA|NOPTR, $160
+DATA table100<>+0(SB)/8, $0x0202020201010101
+DATA table100<>+8(SB)/8, $0x0202020201010101
+DATA table100<>+16(SB)/8, $0x0808080804040404
+DATA table100<>+24(SB)/8, $0x0808080804040404
+DATA table100<>+32(SB)/8, $0x0202020201010101
+DATA table100<>+40(SB)/8, $0x0404040402020202
+DATA table100<>+48(SB)/8, $0x0808080804040404
+DATA table100<>+56(SB)/8, $0x1010101008080808
+DATA table100<>+64(SB)/8, $0x0202020201010101
+DATA table100<>+72(SB)/8, $0x0808080804040404
+DATA table100<>+80(SB)/8, $0x0808080804040404
+DATA table100<>+88(SB)/8, $0x2020202010101010
+DATA table100<>+96(SB)/8, $0x0202020201010101
+DATA table100<>+104(SB)/8, $0x1010101008080808
+DATA table100<>+112(SB)/8, $0x0808080804040404
+DATA table100<>+120(SB)/8, $0x4040404020202020
+DATA table100<>+128(SB)/8, $0x0202020201010101
+DATA table100<>+136(SB)/8, $0x2020202010101010
+DATA table100<>+144(SB)/8, $0x0808080804040404
+DATA table100<>+152(SB)/8, $0x8080808040404040
+GLOBL table100<>(SB), RODATA|NOPTR, $160
 
-DATA table100<>+0(SB)/8, $0x8080800180808000
-DATA table100<>+8(SB)/8, $0x8080800380808002
-DATA table100<>+16(SB)/8, $0x8080800180808000
-DATA table100<>+24(SB)/8, $0x8080800380808002
-GLOBL table100<>(SB), RODATA|NOPTR, $32
+DATA table101<>+0(SB)/8, $0x8080800180808000
+DATA table101<>+8(SB)/8, $0x8080800380808002
+DATA table101<>+16(SB)/8, $0x8080800180808000
+DATA table101<>+24(SB)/8, $0x8080800380808002
+GLOBL table101<>(SB), RODATA|NOPTR, $32
 
 // func bandStandardAVX2(w *wave, rows []uint64, until int) int
 // Requires: AVX, AVX2, BMI, BMI2, CMOV, MMX+, POPCNT
@@ -7473,14 +7722,14 @@ step:
 	VPAND          Y12, Y11, Y11
 	VCVTDQ2PS      Y11, Y11
 	VPSRLD         $0x17, Y11, Y11
-	VPBROADCASTD   table56<>+0(SB), Y12
+	VPBROADCASTD   table57<>+0(SB), Y12
 	VPSUBUSB       Y12, Y11, Y11
 	VPUNPCKLDQ     Y10, Y11, Y12
 	VPUNPCKHDQ     Y10, Y11, Y10
 	VPERMQ         $0xd8, Y11, Y11
 	VPSRLVQ        Y12, Y5, Y5
 	VPSRLVQ        Y10, Y7, Y7
-	VPBROADCASTQ   table43<>+0(SB), Y13
+	VPBROADCASTQ   table35<>+0(SB), Y13
 	VPSUBQ         Y12, Y13, Y14
 	VPSUBQ         Y10, Y13, Y13
 	VPSLLVQ        Y14, Y8, Y14
@@ -7644,10 +7893,10 @@ group:
 	VINSERTI128    $0x01, 216(DX), Y1, Y1
 	VPUNPCKHQDQ    Y1, Y0, Y2
 	VPUNPCKLQDQ    Y1, Y0, Y0
-	VPSLLVQ        table101<>+0(SB), Y2, Y1
-	VPSRLVQ        table58<>+0(SB), Y2, Y2
-	VPSLLVQ        table59<>+0(SB), Y0, Y3
-	VPSRLVQ        table58<>+0(SB), Y0, Y0
+	VPSLLVQ        table102<>+0(SB), Y2, Y1
+	VPSRLVQ        table59<>+0(SB), Y2, Y2
+	VPSLLVQ        table60<>+0(SB), Y0, Y3
+	VPSRLVQ        table59<>+0(SB), Y0, Y0
 	VPOR           Y1, Y0, Y0
 	VBROADCASTI128 48(DX), Y1
 	VINSERTI128    $0x01, 240(DX), Y1, Y1
@@ -7655,10 +7904,10 @@ group:
 	VINSERTI128    $0x01, 264(DX), Y4, Y4
 	VPUNPCKHQDQ    Y4, Y1, Y5
 	VPUNPCKLQDQ    Y4, Y1, Y1
-	VPSLLVQ        table102<>+0(SB), Y5, Y4
-	VPSRLVQ        table60<>+0(SB), Y5, Y5
-	VPSLLVQ        table61<>+0(SB), Y1, Y6
-	VPSRLVQ        table60<>+0(SB), Y1, Y1
+	VPSLLVQ        table103<>+0(SB), Y5, Y4
+	VPSRLVQ        table61<>+0(SB), Y5, Y5
+	VPSLLVQ        table62<>+0(SB), Y1, Y6
+	VPSRLVQ        table61<>+0(SB), Y1, Y1
 	VPOR           Y4, Y1, Y1
 	VBROADCASTI128 96(DX), Y4
 	VINSERTI128    $0x01, 288(DX), Y4, Y4
@@ -7666,10 +7915,10 @@ group:
 	VINSERTI128    $0x01, 312(DX), Y7, Y7
 	VPUNPCKHQDQ    Y7, Y4, Y8
 	VPUNPCKLQDQ    Y7, Y4, Y4
-	VPSLLVQ        table103<>+0(SB), Y8, Y7
-	VPSRLVQ        table62<>+0(SB), Y8, Y8
-	VPSLLVQ        table63<>+0(SB), Y4, Y9
-	VPSRLVQ        table62<>+0(SB), Y4, Y4
+	VPSLLVQ        table104<>+0(SB), Y8, Y7
+	VPSRLVQ        table63<>+0(SB), Y8, Y8
+	VPSLLVQ        table64<>+0(SB), Y4, Y9
+	VPSRLVQ        table63<>+0(SB), Y4, Y4
 	VPOR           Y7, Y4, Y4
 	VBROADCASTI128 144(DX), Y7
 	VINSERTI128    $0x01, 336(DX), Y7, Y7
@@ -7677,12 +7926,12 @@ group:
 	VINSERTI128    $0x01, 360(DX), Y10, Y10
 	VPUNPCKHQDQ    Y10, Y7, Y11
 	VPUNPCKLQDQ    Y10, Y7, Y7
-	VPSLLVQ        table104<>+0(SB), Y11, Y10
-	VPSRLVQ        table64<>+0(SB), Y11, Y11
-	VPSLLVQ        table65<>+0(SB), Y7, Y12
-	VPSRLVQ        table64<>+0(SB), Y7, Y7
+	VPSLLVQ        table105<>+0(SB), Y11, Y10
+	VPSRLVQ        table65<>+0(SB), Y11, Y11
+	VPSLLVQ        table66<>+0(SB), Y7, Y12
+	VPSRLVQ        table65<>+0(SB), Y7, Y7
 	VPOR           Y10, Y7, Y7
-	VMOVDQU        table66<>+0(SB), Y10
+	VMOVDQU        table67<>+0(SB), Y10
 	VPSHUFB        Y10, Y3, Y3
 	VPSHUFB        Y10, Y6, Y6
 	VPSHUFB        Y10, Y9, Y9
@@ -7691,7 +7940,7 @@ group:
 	VPUNPCKLWD     Y10, Y9, Y6
 	VPUNPCKLDQ     Y6, Y3, Y3
 	VPERMQ         $0xd8, Y3, Y3
-	VMOVDQU        table66<>+0(SB), Y6
+	VMOVDQU        table67<>+0(SB), Y6
 	VPSHUFB        Y6, Y0, Y0
 	VPSHUFB        Y6, Y1, Y1
 	VPSHUFB        Y6, Y4, Y4
@@ -7732,7 +7981,7 @@ group:
 	VPSRLW         $0x04, Y0, Y0
 	VPAND          Y1, Y0, Y0
 	VMOVDQU        Y0, 224(SI)
-	VMOVDQU        table66<>+0(SB), Y0
+	VMOVDQU        table67<>+0(SB), Y0
 	VPSHUFB        Y0, Y2, Y1
 	VPSHUFB        Y0, Y5, Y2
 	VPSHUFB        Y0, Y8, Y4
@@ -7776,37 +8025,37 @@ group:
 
 	// A control is 0x70+j in a row below j that has coefficient j, and has its top bit set in the rest.
 	VPSLLW         $0x04, Y3, Y0
-	VPBROADCASTD   table67<>+0(SB), Y1
+	VPBROADCASTD   table68<>+0(SB), Y1
 	VPANDN         Y1, Y0, Y1
-	VPADDUSB       table68<>+0(SB), Y1, Y1
+	VPADDUSB       table69<>+0(SB), Y1, Y1
 	VMOVDQU        Y1, 512(SI)
-	VPBROADCASTD   table69<>+0(SB), Y1
+	VPBROADCASTD   table70<>+0(SB), Y1
 	VPANDN         Y1, Y0, Y1
-	VPADDUSB       table70<>+0(SB), Y1, Y1
+	VPADDUSB       table71<>+0(SB), Y1, Y1
 	VMOVDQU        Y1, 544(SI)
-	VPBROADCASTD   table71<>+0(SB), Y1
+	VPBROADCASTD   table72<>+0(SB), Y1
 	VPANDN         Y1, Y0, Y1
-	VPADDUSB       table72<>+0(SB), Y1, Y1
+	VPADDUSB       table73<>+0(SB), Y1, Y1
 	VMOVDQU        Y1, 576(SI)
-	VPBROADCASTD   table73<>+0(SB), Y1
+	VPBROADCASTD   table74<>+0(SB), Y1
 	VPANDN         Y1, Y0, Y0
-	VPADDUSB       table74<>+0(SB), Y0, Y0
-	VMOVDQU        Y0, 608(SI)
-	VPBROADCASTD   table67<>+0(SB), Y0
-	VPANDN         Y0, Y3, Y0
 	VPADDUSB       table75<>+0(SB), Y0, Y0
-	VMOVDQU        Y0, 640(SI)
-	VPBROADCASTD   table69<>+0(SB), Y0
+	VMOVDQU        Y0, 608(SI)
+	VPBROADCASTD   table68<>+0(SB), Y0
 	VPANDN         Y0, Y3, Y0
 	VPADDUSB       table76<>+0(SB), Y0, Y0
-	VMOVDQU        Y0, 672(SI)
-	VPBROADCASTD   table71<>+0(SB), Y0
+	VMOVDQU        Y0, 640(SI)
+	VPBROADCASTD   table70<>+0(SB), Y0
 	VPANDN         Y0, Y3, Y0
 	VPADDUSB       table77<>+0(SB), Y0, Y0
-	VMOVDQU        Y0, 704(SI)
-	VPBROADCASTD   table73<>+0(SB), Y0
+	VMOVDQU        Y0, 672(SI)
+	VPBROADCASTD   table72<>+0(SB), Y0
 	VPANDN         Y0, Y3, Y0
 	VPADDUSB       table78<>+0(SB), Y0, Y0
+	VMOVDQU        Y0, 704(SI)
+	VPBROADCASTD   table74<>+0(SB), Y0
+	VPANDN         Y0, Y3, Y0
+	VPADDUSB       table79<>+0(SB), Y0, Y0
 	VMOVDQU        Y0, 736(SI)
 	VBROADCASTI128 8(DX), Y0
 	VINSERTI128    $0x01, 200(DX), Y0, Y0
@@ -7830,7 +8079,7 @@ group:
 	VINSERTI128    $0x01, 368(DX), Y3, Y3
 	VPUNPCKHDQ     Y3, Y2, Y2
 	VPUNPCKLQDQ    Y2, Y1, Y1
-	VMOVDQU        table82<>+0(SB), Y2
+	VMOVDQU        table83<>+0(SB), Y2
 	VPSHUFB        Y2, Y0, Y0
 	VPSHUFB        Y2, Y1, Y1
 	VPUNPCKLDQ     Y1, Y0, Y2
@@ -7929,20 +8178,20 @@ octet:
 	LEAQ         832(SI)(R10*1), R10
 	VMOVDQU      X0, (R10)(DI*1)
 	VINSERTI128  $0x01, X0, Y0, Y0
-	VPSHUFB      table83<>+0(SB), Y0, Y1
-	VPSHUFB      table84<>+0(SB), Y0, Y2
-	VPXOR        Y2, Y1, Y1
+	VPSHUFB      table84<>+0(SB), Y0, Y1
 	VPSHUFB      table85<>+0(SB), Y0, Y2
-	VPSHUFB      table86<>+0(SB), Y0, Y3
+	VPXOR        Y2, Y1, Y1
+	VPSHUFB      table86<>+0(SB), Y0, Y2
+	VPSHUFB      table87<>+0(SB), Y0, Y3
 	VPXOR        Y3, Y2, Y2
 	VPXOR        Y2, Y1, Y1
 	VMOVDQU      Y1, (R9)(DI*4)
 	VMOVDQU      Y1, 512(R9)(DI*4)
-	VPSHUFB      table87<>+0(SB), Y0, Y1
-	VPSHUFB      table88<>+0(SB), Y0, Y2
-	VPXOR        Y2, Y1, Y1
+	VPSHUFB      table88<>+0(SB), Y0, Y1
 	VPSHUFB      table89<>+0(SB), Y0, Y2
-	VPSHUFB      table90<>+0(SB), Y0, Y0
+	VPXOR        Y2, Y1, Y1
+	VPSHUFB      table90<>+0(SB), Y0, Y2
+	VPSHUFB      table91<>+0(SB), Y0, Y0
 	VPXOR        Y0, Y2, Y0
 	VPXOR        Y0, Y1, Y0
 	VMOVDQU      Y0, 32(R9)(DI*4)
@@ -8004,29 +8253,29 @@ segment:
 	VZEROUPPER
 	RET
 
-DATA table101<>+0(SB)/8, $0x0000000000000030
-DATA table101<>+8(SB)/8, $0x0000000000000031
-DATA table101<>+16(SB)/8, $0x0000000000000038
-DATA table101<>+24(SB)/8, $0x0000000000000039
-GLOBL table101<>(SB), RODATA|NOPTR, $32
-
-DATA table102<>+0(SB)/8, $0x0000000000000032
-DATA table102<>+8(SB)/8, $0x0000000000000033
-DATA table102<>+16(SB)/8, $0x000000000000003a
-DATA table102<>+24(SB)/8, $0x000000000000003b
+DATA table102<>+0(SB)/8, $0x0000000000000030
+DATA table102<>+8(SB)/8, $0x0000000000000031
+DATA table102<>+16(SB)/8, $0x0000000000000038
+DATA table102<>+24(SB)/8, $0x0000000000000039
 GLOBL table102<>(SB), RODATA|NOPTR, $32
 
-DATA table103<>+0(SB)/8, $0x0000000000000034
-DATA table103<>+8(SB)/8, $0x0000000000000035
-DATA table103<>+16(SB)/8, $0x000000000000003c
-DATA table103<>+24(SB)/8, $0x000000000000003d
+DATA table103<>+0(SB)/8, $0x0000000000000032
+DATA table103<>+8(SB)/8, $0x0000000000000033
+DATA table103<>+16(SB)/8, $0x000000000000003a
+DATA table103<>+24(SB)/8, $0x000000000000003b
 GLOBL table103<>(SB), RODATA|NOPTR, $32
 
-DATA table104<>+0(SB)/8, $0x0000000000000036
-DATA table104<>+8(SB)/8, $0x0000000000000037
-DATA table104<>+16(SB)/8, $0x000000000000003e
-DATA table104<>+24(SB)/8, $0x000000000000003f
+DATA table104<>+0(SB)/8, $0x0000000000000034
+DATA table104<>+8(SB)/8, $0x0000000000000035
+DATA table104<>+16(SB)/8, $0x000000000000003c
+DATA table104<>+24(SB)/8, $0x000000000000003d
 GLOBL table104<>(SB), RODATA|NOPTR, $32
+
+DATA table105<>+0(SB)/8, $0x0000000000000036
+DATA table105<>+8(SB)/8, $0x0000000000000037
+DATA table105<>+16(SB)/8, $0x000000000000003e
+DATA table105<>+24(SB)/8, $0x000000000000003f
+GLOBL table105<>(SB), RODATA|NOPTR, $32
 
 // func batchStandardAVX2(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
 // Requires: AVX, AVX2, BMI2, CMOV, MMX+, POPCNT
@@ -8168,7 +8417,7 @@ hashed:
 	JMP          smashedDone
 
 smashed:
-	VPBROADCASTQ table43<>+0(SB), Y3
+	VPBROADCASTQ table35<>+0(SB), Y3
 	VPADDQ       Y3, Y2, Y3
 	VPMULUDQ     Y3, Y0, Y4
 	VPMULUDQ     Y3, Y1, Y5
@@ -8180,8 +8429,8 @@ smashed:
 	VPMULUDQ     Y3, Y7, Y3
 	VPADDQ       Y4, Y6, Y4
 	VPADDQ       Y5, Y3, Y3
-	VPBROADCASTQ table44<>+0(SB), Y5
-	VPBROADCASTQ table36<>+0(SB), Y6
+	VPBROADCASTQ table36<>+0(SB), Y5
+	VPBROADCASTQ table37<>+0(SB), Y6
 	VPSUBQ       Y6, Y2, Y2
 	VPSLLQ       $0x20, Y2, Y2
 	VPMAXUD      Y5, Y4, Y4
@@ -8227,7 +8476,7 @@ short:
 	VPADDD       Y4, Y4, Y4
 	VMOVDQU      Y5, (CX)(SI*4)
 	VMOVDQU      Y4, 512(CX)(SI*4)
-	VPBROADCASTD table36<>+0(SB), Y4
+	VPBROADCASTD table37<>+0(SB), Y4
 	VPSLLVD      Y6, Y4, Y4
 	VPBROADCASTD 7256(SP), Y5
 	VPANDN       Y5, Y4, Y4
@@ -8280,10 +8529,10 @@ line2:
 
 hot:
 fetched:
-	VPBROADCASTQ table34<>+0(SB), Y4
+	VPBROADCASTQ table38<>+0(SB), Y4
 	VPMULLD      Y4, Y0, Y5
 	VPMULLD      Y4, Y1, Y4
-	VPBROADCASTQ table35<>+0(SB), Y6
+	VPBROADCASTQ table39<>+0(SB), Y6
 	VPMULUDQ     Y6, Y0, Y7
 	VPMULUDQ     Y6, Y1, Y6
 	VPSLLQ       $0x20, Y5, Y8
@@ -8297,36 +8546,36 @@ fetched:
 	VPADDQ       Y4, Y6, Y4
 	VSHUFPS      $0xdd, Y4, Y5, Y6
 	VPERMQ       $0xd8, Y6, Y6
-	VPSHUFB      table45<>+0(SB), Y6, Y6
+	VPSHUFB      table46<>+0(SB), Y6, Y6
 	TESTB        $0x08, 21(AX)
 	JNZ          smashed2
-	VPBROADCASTQ table46<>+0(SB), Y0
+	VPBROADCASTQ table47<>+0(SB), Y0
 	VPXOR        Y0, Y5, Y7
 	VPXOR        Y0, Y4, Y0
 	JMP          smashedDone2
 
 smashed2:
 	VPSRLQ       $0x20, Y0, Y4
-	VPBROADCASTQ table47<>+0(SB), Y5
+	VPBROADCASTQ table48<>+0(SB), Y5
 	VPMULUDQ     Y5, Y4, Y5
-	VPBROADCASTQ table47<>+0(SB), Y7
+	VPBROADCASTQ table48<>+0(SB), Y7
 	VPMULUDQ     Y7, Y0, Y7
 	VPSRLQ       $0x20, Y7, Y7
 	VPADDQ       Y7, Y5, Y5
-	VPBROADCASTQ table48<>+0(SB), Y7
+	VPBROADCASTQ table49<>+0(SB), Y7
 	VPMULUDQ     Y7, Y0, Y7
-	VPBROADCASTQ table49<>+0(SB), Y8
+	VPBROADCASTQ table50<>+0(SB), Y8
 	VPAND        Y8, Y5, Y8
 	VPADDQ       Y8, Y7, Y7
-	VPBROADCASTQ table48<>+0(SB), Y8
+	VPBROADCASTQ table49<>+0(SB), Y8
 	VPMULUDQ     Y8, Y4, Y4
 	VPSRLQ       $0x20, Y5, Y5
 	VPADDQ       Y5, Y4, Y4
 	VPSRLQ       $0x20, Y7, Y5
 	VPADDQ       Y5, Y4, Y4
-	VPBROADCASTQ table50<>+0(SB), Y5
+	VPBROADCASTQ table51<>+0(SB), Y5
 	VPMULLD      Y5, Y0, Y5
-	VPBROADCASTQ table51<>+0(SB), Y7
+	VPBROADCASTQ table52<>+0(SB), Y7
 	VPMULUDQ     Y7, Y0, Y7
 	VPSLLQ       $0x20, Y5, Y8
 	VPADDQ       Y8, Y7, Y7
@@ -8336,26 +8585,26 @@ smashed2:
 	VPXOR        Y5, Y4, Y4
 	VMOVDQU      Y4, Y7
 	VPSRLQ       $0x20, Y0, Y4
-	VPBROADCASTQ table52<>+0(SB), Y5
+	VPBROADCASTQ table53<>+0(SB), Y5
 	VPMULUDQ     Y5, Y4, Y5
-	VPBROADCASTQ table52<>+0(SB), Y8
+	VPBROADCASTQ table53<>+0(SB), Y8
 	VPMULUDQ     Y8, Y0, Y8
 	VPSRLQ       $0x20, Y8, Y8
 	VPADDQ       Y8, Y5, Y5
-	VPBROADCASTQ table53<>+0(SB), Y8
+	VPBROADCASTQ table54<>+0(SB), Y8
 	VPMULUDQ     Y8, Y0, Y8
-	VPBROADCASTQ table49<>+0(SB), Y9
+	VPBROADCASTQ table50<>+0(SB), Y9
 	VPAND        Y9, Y5, Y9
 	VPADDQ       Y9, Y8, Y8
-	VPBROADCASTQ table53<>+0(SB), Y9
+	VPBROADCASTQ table54<>+0(SB), Y9
 	VPMULUDQ     Y9, Y4, Y4
 	VPSRLQ       $0x20, Y5, Y5
 	VPADDQ       Y5, Y4, Y4
 	VPSRLQ       $0x20, Y8, Y5
 	VPADDQ       Y5, Y4, Y4
-	VPBROADCASTQ table54<>+0(SB), Y5
+	VPBROADCASTQ table55<>+0(SB), Y5
 	VPMULLD      Y5, Y0, Y5
-	VPBROADCASTQ table55<>+0(SB), Y8
+	VPBROADCASTQ table56<>+0(SB), Y8
 	VPMULUDQ     Y8, Y0, Y0
 	VPSLLQ       $0x20, Y5, Y8
 	VPADDQ       Y8, Y0, Y0
@@ -8365,26 +8614,26 @@ smashed2:
 	VPXOR        Y0, Y4, Y0
 	VMOVDQU      Y0, Y5
 	VPSRLQ       $0x20, Y1, Y0
-	VPBROADCASTQ table47<>+0(SB), Y4
+	VPBROADCASTQ table48<>+0(SB), Y4
 	VPMULUDQ     Y4, Y0, Y4
-	VPBROADCASTQ table47<>+0(SB), Y8
+	VPBROADCASTQ table48<>+0(SB), Y8
 	VPMULUDQ     Y8, Y1, Y8
 	VPSRLQ       $0x20, Y8, Y8
 	VPADDQ       Y8, Y4, Y4
-	VPBROADCASTQ table48<>+0(SB), Y8
+	VPBROADCASTQ table49<>+0(SB), Y8
 	VPMULUDQ     Y8, Y1, Y8
-	VPBROADCASTQ table49<>+0(SB), Y9
+	VPBROADCASTQ table50<>+0(SB), Y9
 	VPAND        Y9, Y4, Y9
 	VPADDQ       Y9, Y8, Y8
-	VPBROADCASTQ table48<>+0(SB), Y9
+	VPBROADCASTQ table49<>+0(SB), Y9
 	VPMULUDQ     Y9, Y0, Y0
 	VPSRLQ       $0x20, Y4, Y4
 	VPADDQ       Y4, Y0, Y0
 	VPSRLQ       $0x20, Y8, Y4
 	VPADDQ       Y4, Y0, Y0
-	VPBROADCASTQ table50<>+0(SB), Y4
+	VPBROADCASTQ table51<>+0(SB), Y4
 	VPMULLD      Y4, Y1, Y4
-	VPBROADCASTQ table51<>+0(SB), Y8
+	VPBROADCASTQ table52<>+0(SB), Y8
 	VPMULUDQ     Y8, Y1, Y8
 	VPSLLQ       $0x20, Y4, Y9
 	VPADDQ       Y9, Y8, Y8
@@ -8394,26 +8643,26 @@ smashed2:
 	VPXOR        Y4, Y0, Y0
 	VMOVDQU      Y0, Y0
 	VPSRLQ       $0x20, Y1, Y4
-	VPBROADCASTQ table52<>+0(SB), Y8
+	VPBROADCASTQ table53<>+0(SB), Y8
 	VPMULUDQ     Y8, Y4, Y8
-	VPBROADCASTQ table52<>+0(SB), Y9
+	VPBROADCASTQ table53<>+0(SB), Y9
 	VPMULUDQ     Y9, Y1, Y9
 	VPSRLQ       $0x20, Y9, Y9
 	VPADDQ       Y9, Y8, Y8
-	VPBROADCASTQ table53<>+0(SB), Y9
+	VPBROADCASTQ table54<>+0(SB), Y9
 	VPMULUDQ     Y9, Y1, Y9
-	VPBROADCASTQ table49<>+0(SB), Y10
+	VPBROADCASTQ table50<>+0(SB), Y10
 	VPAND        Y10, Y8, Y10
 	VPADDQ       Y10, Y9, Y9
-	VPBROADCASTQ table53<>+0(SB), Y10
+	VPBROADCASTQ table54<>+0(SB), Y10
 	VPMULUDQ     Y10, Y4, Y4
 	VPSRLQ       $0x20, Y8, Y8
 	VPADDQ       Y8, Y4, Y4
 	VPSRLQ       $0x20, Y9, Y8
 	VPADDQ       Y8, Y4, Y4
-	VPBROADCASTQ table54<>+0(SB), Y8
+	VPBROADCASTQ table55<>+0(SB), Y8
 	VPMULLD      Y8, Y1, Y8
-	VPBROADCASTQ table55<>+0(SB), Y9
+	VPBROADCASTQ table56<>+0(SB), Y9
 	VPMULUDQ     Y9, Y1, Y1
 	VPSLLQ       $0x20, Y8, Y9
 	VPADDQ       Y9, Y1, Y1
@@ -8424,19 +8673,19 @@ smashed2:
 	VMOVDQU      Y1, Y4
 
 smashedDone2:
-	VPBROADCASTQ table36<>+0(SB), Y1
+	VPBROADCASTQ table37<>+0(SB), Y1
 	VPOR         Y1, Y7, Y7
 	VPOR         Y1, Y0, Y0
 	VPBROADCASTD 7248(SP), Y1
 	VPSLLVD      Y1, Y6, Y1
 	VMOVDQU      Y1, 6656(CX)(SI*4)
-	VPBROADCASTQ table105<>+0(SB), Y1
+	VPBROADCASTQ table106<>+0(SB), Y1
 	VPAND        Y1, Y3, Y1
-	VPBROADCASTQ table43<>+0(SB), Y3
+	VPBROADCASTQ table35<>+0(SB), Y3
 	VPSUBQ       Y1, Y3, Y3
-	VPBROADCASTQ table43<>+0(SB), Y6
+	VPBROADCASTQ table35<>+0(SB), Y6
 	VPSUBQ       Y6, Y1, Y6
-	VPBROADCASTQ table106<>+0(SB), Y8
+	VPBROADCASTQ table107<>+0(SB), Y8
 	VPSUBQ       Y1, Y8, Y8
 	VPSLLVQ      Y1, Y7, Y9
 	VPSRLVQ      Y3, Y7, Y10
@@ -8460,13 +8709,13 @@ smashedDone2:
 	VMOVDQU      Y1, 4608(CX)(BX*8)
 	VPUNPCKHQDQ  Y5, Y3, Y1
 	VMOVDQU      Y1, 4672(CX)(BX*8)
-	VPBROADCASTQ table105<>+0(SB), Y1
+	VPBROADCASTQ table106<>+0(SB), Y1
 	VPAND        Y1, Y2, Y1
-	VPBROADCASTQ table43<>+0(SB), Y2
+	VPBROADCASTQ table35<>+0(SB), Y2
 	VPSUBQ       Y1, Y2, Y2
-	VPBROADCASTQ table43<>+0(SB), Y3
+	VPBROADCASTQ table35<>+0(SB), Y3
 	VPSUBQ       Y3, Y1, Y3
-	VPBROADCASTQ table106<>+0(SB), Y5
+	VPBROADCASTQ table107<>+0(SB), Y5
 	VPSUBQ       Y1, Y5, Y5
 	VPSLLVQ      Y1, Y0, Y6
 	VPSRLVQ      Y2, Y0, Y7
@@ -8504,7 +8753,7 @@ located:
 	CMPQ    7232(SP), $+4
 	JCS     few
 	MOVQ    7264(SP), DI
-	LEAQ    table107<>+0(SB), R8
+	LEAQ    table108<>+0(SB), R8
 	IMUL3Q  $+32, DI, R9
 	VMOVDQU -128(R8)(R9*1), Y1
 	MOVQ    7232(SP), R8
@@ -8581,7 +8830,7 @@ octet:
 	VPXOR          Y3, Y4, Y3
 	VPBLENDW       $0xaa, Y2, Y3, Y4
 	VPBLENDW       $0xaa, Y3, Y2, Y2
-	VPSHUFB        table95<>+0(SB), Y4, Y3
+	VPSHUFB        table96<>+0(SB), Y4, Y3
 	VPXOR          Y3, Y2, Y2
 	MOVL           4(CX)(SI*4), R11
 	MOVL           516(CX)(SI*4), R12
@@ -8639,18 +8888,18 @@ octet:
 	VPXOR          Y4, Y5, Y4
 	VPBLENDW       $0xaa, Y3, Y4, Y5
 	VPBLENDW       $0xaa, Y4, Y3, Y3
-	VPSHUFB        table95<>+0(SB), Y5, Y4
+	VPSHUFB        table96<>+0(SB), Y5, Y4
 	VPXOR          Y4, Y3, Y3
 	VPSRLW         $0x08, Y2, Y4
 	VPXOR          Y4, Y2, Y2
 	VPSLLW         $0x08, Y3, Y4
 	VPXOR          Y4, Y3, Y3
-	VPBROADCASTD   table96<>+0(SB), Y4
+	VPBROADCASTD   table97<>+0(SB), Y4
 	VPBLENDVB      Y4, Y3, Y2, Y2
 	VPSRLW         $0x04, Y2, Y3
 	VPXOR          Y3, Y2, Y2
-	VPAND          table97<>+0(SB), Y2, Y2
-	VMOVDQU        table98<>+0(SB), Y3
+	VPAND          table98<>+0(SB), Y2, Y2
+	VMOVDQU        table99<>+0(SB), Y3
 	VPSHUFB        Y2, Y3, Y2
 	MOVL           16(CX)(SI*4), R11
 	MOVL           528(CX)(SI*4), R12
@@ -8708,7 +8957,7 @@ octet:
 	VPXOR          Y4, Y5, Y4
 	VPBLENDW       $0xaa, Y3, Y4, Y5
 	VPBLENDW       $0xaa, Y4, Y3, Y3
-	VPSHUFB        table95<>+0(SB), Y5, Y4
+	VPSHUFB        table96<>+0(SB), Y5, Y4
 	VPXOR          Y4, Y3, Y3
 	MOVL           20(CX)(SI*4), R11
 	MOVL           532(CX)(SI*4), R12
@@ -8766,18 +9015,18 @@ octet:
 	VPXOR          Y5, Y6, Y5
 	VPBLENDW       $0xaa, Y4, Y5, Y6
 	VPBLENDW       $0xaa, Y5, Y4, Y4
-	VPSHUFB        table95<>+0(SB), Y6, Y5
+	VPSHUFB        table96<>+0(SB), Y6, Y5
 	VPXOR          Y5, Y4, Y4
 	VPSRLW         $0x08, Y3, Y5
 	VPXOR          Y5, Y3, Y3
 	VPSLLW         $0x08, Y4, Y5
 	VPXOR          Y5, Y4, Y4
-	VPBROADCASTD   table96<>+0(SB), Y5
+	VPBROADCASTD   table97<>+0(SB), Y5
 	VPBLENDVB      Y5, Y4, Y3, Y3
 	VPSRLW         $0x04, Y3, Y4
 	VPXOR          Y4, Y3, Y3
-	VPAND          table97<>+0(SB), Y3, Y3
-	VMOVDQU        table98<>+0(SB), Y4
+	VPAND          table98<>+0(SB), Y3, Y3
+	VMOVDQU        table99<>+0(SB), Y4
 	VPSHUFB        Y3, Y4, Y3
 	VPAND          Y1, Y2, Y2
 	VPAND          Y1, Y3, Y3
@@ -8788,7 +9037,7 @@ octet:
 	VPOR           Y3, Y2, Y2
 	VPSRLQ         $0x20, Y2, Y3
 	VPOR           Y3, Y2, Y2
-	VPSHUFB        table100<>+0(SB), Y2, Y2
+	VPSHUFB        table101<>+0(SB), Y2, Y2
 	VPOR           Y2, Y0, Y0
 	CMPQ           R8, $+0
 	JHI            octet
@@ -9041,7 +9290,7 @@ cold:
 	CMPQ    7232(SP), $+4
 	JCS     few2
 	MOVQ    7264(SP), R8
-	LEAQ    table107<>+0(SB), R9
+	LEAQ    table108<>+0(SB), R9
 	IMUL3Q  $+32, R8, R10
 	VMOVDQU -128(R9)(R10*1), Y1
 	MOVQ    7232(SP), R9
@@ -9132,7 +9381,7 @@ octet2:
 	VPXOR          Y3, Y4, Y3
 	VPBLENDW       $0xaa, Y2, Y3, Y4
 	VPBLENDW       $0xaa, Y3, Y2, Y2
-	VPSHUFB        table95<>+0(SB), Y4, Y3
+	VPSHUFB        table96<>+0(SB), Y4, Y3
 	VPXOR          Y3, Y2, Y2
 	MOVL           4(CX)(DI*4), R12
 	MOVL           516(CX)(DI*4), R13
@@ -9204,18 +9453,18 @@ octet2:
 	VPXOR          Y4, Y5, Y4
 	VPBLENDW       $0xaa, Y3, Y4, Y5
 	VPBLENDW       $0xaa, Y4, Y3, Y3
-	VPSHUFB        table95<>+0(SB), Y5, Y4
+	VPSHUFB        table96<>+0(SB), Y5, Y4
 	VPXOR          Y4, Y3, Y3
 	VPSRLW         $0x08, Y2, Y4
 	VPXOR          Y4, Y2, Y2
 	VPSLLW         $0x08, Y3, Y4
 	VPXOR          Y4, Y3, Y3
-	VPBROADCASTD   table96<>+0(SB), Y4
+	VPBROADCASTD   table97<>+0(SB), Y4
 	VPBLENDVB      Y4, Y3, Y2, Y2
 	VPSRLW         $0x04, Y2, Y3
 	VPXOR          Y3, Y2, Y2
-	VPAND          table97<>+0(SB), Y2, Y2
-	VMOVDQU        table98<>+0(SB), Y3
+	VPAND          table98<>+0(SB), Y2, Y2
+	VMOVDQU        table99<>+0(SB), Y3
 	VPSHUFB        Y2, Y3, Y2
 	MOVL           16(CX)(DI*4), R12
 	MOVL           528(CX)(DI*4), R13
@@ -9287,7 +9536,7 @@ octet2:
 	VPXOR          Y4, Y5, Y4
 	VPBLENDW       $0xaa, Y3, Y4, Y5
 	VPBLENDW       $0xaa, Y4, Y3, Y3
-	VPSHUFB        table95<>+0(SB), Y5, Y4
+	VPSHUFB        table96<>+0(SB), Y5, Y4
 	VPXOR          Y4, Y3, Y3
 	MOVL           20(CX)(DI*4), R12
 	MOVL           532(CX)(DI*4), R13
@@ -9359,18 +9608,18 @@ octet2:
 	VPXOR          Y5, Y6, Y5
 	VPBLENDW       $0xaa, Y4, Y5, Y6
 	VPBLENDW       $0xaa, Y5, Y4, Y4
-	VPSHUFB        table95<>+0(SB), Y6, Y5
+	VPSHUFB        table96<>+0(SB), Y6, Y5
 	VPXOR          Y5, Y4, Y4
 	VPSRLW         $0x08, Y3, Y5
 	VPXOR          Y5, Y3, Y3
 	VPSLLW         $0x08, Y4, Y5
 	VPXOR          Y5, Y4, Y4
-	VPBROADCASTD   table96<>+0(SB), Y5
+	VPBROADCASTD   table97<>+0(SB), Y5
 	VPBLENDVB      Y5, Y4, Y3, Y3
 	VPSRLW         $0x04, Y3, Y4
 	VPXOR          Y4, Y3, Y3
-	VPAND          table97<>+0(SB), Y3, Y3
-	VMOVDQU        table98<>+0(SB), Y4
+	VPAND          table98<>+0(SB), Y3, Y3
+	VMOVDQU        table99<>+0(SB), Y4
 	VPSHUFB        Y3, Y4, Y3
 	VPAND          Y1, Y2, Y2
 	VPAND          Y1, Y3, Y3
@@ -9381,7 +9630,7 @@ octet2:
 	VPOR           Y3, Y2, Y2
 	VPSRLQ         $0x20, Y2, Y3
 	VPOR           Y3, Y2, Y2
-	VPSHUFB        table100<>+0(SB), Y2, Y2
+	VPSHUFB        table101<>+0(SB), Y2, Y2
 	VPOR           Y2, Y0, Y0
 	CMPQ           R9, $+0
 	JHI            octet2
@@ -9685,7 +9934,7 @@ apart:
 	CMPQ    7232(SP), $+4
 	JCS     few3
 	MOVQ    7264(SP), R8
-	LEAQ    table107<>+0(SB), R9
+	LEAQ    table108<>+0(SB), R9
 	IMUL3Q  $+32, R8, R10
 	VMOVDQU -128(R9)(R10*1), Y1
 	MOVQ    7232(SP), R9
@@ -9778,7 +10027,7 @@ octet3:
 	VPXOR          Y3, Y4, Y3
 	VPBLENDW       $0xaa, Y2, Y3, Y4
 	VPBLENDW       $0xaa, Y3, Y2, Y2
-	VPSHUFB        table95<>+0(SB), Y4, Y3
+	VPSHUFB        table96<>+0(SB), Y4, Y3
 	VPXOR          Y3, Y2, Y2
 	MOVL           4(CX)(DI*4), R12
 	MOVL           516(CX)(DI*4), R13
@@ -9852,18 +10101,18 @@ octet3:
 	VPXOR          Y4, Y5, Y4
 	VPBLENDW       $0xaa, Y3, Y4, Y5
 	VPBLENDW       $0xaa, Y4, Y3, Y3
-	VPSHUFB        table95<>+0(SB), Y5, Y4
+	VPSHUFB        table96<>+0(SB), Y5, Y4
 	VPXOR          Y4, Y3, Y3
 	VPSRLW         $0x08, Y2, Y4
 	VPXOR          Y4, Y2, Y2
 	VPSLLW         $0x08, Y3, Y4
 	VPXOR          Y4, Y3, Y3
-	VPBROADCASTD   table96<>+0(SB), Y4
+	VPBROADCASTD   table97<>+0(SB), Y4
 	VPBLENDVB      Y4, Y3, Y2, Y2
 	VPSRLW         $0x04, Y2, Y3
 	VPXOR          Y3, Y2, Y2
-	VPAND          table97<>+0(SB), Y2, Y2
-	VMOVDQU        table98<>+0(SB), Y3
+	VPAND          table98<>+0(SB), Y2, Y2
+	VMOVDQU        table99<>+0(SB), Y3
 	VPSHUFB        Y2, Y3, Y2
 	MOVL           16(CX)(DI*4), R12
 	MOVL           528(CX)(DI*4), R13
@@ -9937,7 +10186,7 @@ octet3:
 	VPXOR          Y4, Y5, Y4
 	VPBLENDW       $0xaa, Y3, Y4, Y5
 	VPBLENDW       $0xaa, Y4, Y3, Y3
-	VPSHUFB        table95<>+0(SB), Y5, Y4
+	VPSHUFB        table96<>+0(SB), Y5, Y4
 	VPXOR          Y4, Y3, Y3
 	MOVL           20(CX)(DI*4), R12
 	MOVL           532(CX)(DI*4), R13
@@ -10011,18 +10260,18 @@ octet3:
 	VPXOR          Y5, Y6, Y5
 	VPBLENDW       $0xaa, Y4, Y5, Y6
 	VPBLENDW       $0xaa, Y5, Y4, Y4
-	VPSHUFB        table95<>+0(SB), Y6, Y5
+	VPSHUFB        table96<>+0(SB), Y6, Y5
 	VPXOR          Y5, Y4, Y4
 	VPSRLW         $0x08, Y3, Y5
 	VPXOR          Y5, Y3, Y3
 	VPSLLW         $0x08, Y4, Y5
 	VPXOR          Y5, Y4, Y4
-	VPBROADCASTD   table96<>+0(SB), Y5
+	VPBROADCASTD   table97<>+0(SB), Y5
 	VPBLENDVB      Y5, Y4, Y3, Y3
 	VPSRLW         $0x04, Y3, Y4
 	VPXOR          Y4, Y3, Y3
-	VPAND          table97<>+0(SB), Y3, Y3
-	VMOVDQU        table98<>+0(SB), Y4
+	VPAND          table98<>+0(SB), Y3, Y3
+	VMOVDQU        table99<>+0(SB), Y4
 	VPSHUFB        Y3, Y4, Y3
 	VPAND          Y1, Y2, Y2
 	VPAND          Y1, Y3, Y3
@@ -10033,7 +10282,7 @@ octet3:
 	VPOR           Y3, Y2, Y2
 	VPSRLQ         $0x20, Y2, Y3
 	VPOR           Y3, Y2, Y2
-	VPSHUFB        table100<>+0(SB), Y2, Y2
+	VPSHUFB        table101<>+0(SB), Y2, Y2
 	VPOR           Y2, Y0, Y0
 	CMPQ           R9, $+0
 	JHI            octet3
@@ -10347,33 +10596,33 @@ probed:
 	VZEROUPPER
 	RET
 
-DATA table105<>+0(SB)/8, $0x000000000000007f
-GLOBL table105<>(SB), RODATA|NOPTR, $8
-
-DATA table106<>+0(SB)/8, $0x0000000000000080
+DATA table106<>+0(SB)/8, $0x000000000000007f
 GLOBL table106<>(SB), RODATA|NOPTR, $8
 
-DATA table107<>+0(SB)/8, $0x0404040401010101
-DATA table107<>+8(SB)/8, $0x0404040401010101
-DATA table107<>+16(SB)/8, $0x0808080802020202
-DATA table107<>+24(SB)/8, $0x0808080802020202
-DATA table107<>+32(SB)/8, $0x0404040401010101
-DATA table107<>+40(SB)/8, $0x0808080802020202
-DATA table107<>+48(SB)/8, $0x0808080802020202
-DATA table107<>+56(SB)/8, $0x1010101004040404
-DATA table107<>+64(SB)/8, $0x0404040401010101
-DATA table107<>+72(SB)/8, $0x1010101004040404
-DATA table107<>+80(SB)/8, $0x0808080802020202
-DATA table107<>+88(SB)/8, $0x2020202008080808
-DATA table107<>+96(SB)/8, $0x0404040401010101
-DATA table107<>+104(SB)/8, $0x2020202008080808
-DATA table107<>+112(SB)/8, $0x0808080802020202
-DATA table107<>+120(SB)/8, $0x4040404010101010
-DATA table107<>+128(SB)/8, $0x0404040401010101
-DATA table107<>+136(SB)/8, $0x4040404010101010
-DATA table107<>+144(SB)/8, $0x0808080802020202
-DATA table107<>+152(SB)/8, $0x8080808020202020
-GLOBL table107<>(SB), RODATA|NOPTR, $160
+DATA table107<>+0(SB)/8, $0x0000000000000080
+GLOBL table107<>(SB), RODATA|NOPTR, $8
+
+DATA table108<>+0(SB)/8, $0x0404040401010101
+DATA table108<>+8(SB)/8, $0x0404040401010101
+DATA table108<>+16(SB)/8, $0x0808080802020202
+DATA table108<>+24(SB)/8, $0x0808080802020202
+DATA table108<>+32(SB)/8, $0x0404040401010101
+DATA table108<>+40(SB)/8, $0x0808080802020202
+DATA table108<>+48(SB)/8, $0x0808080802020202
+DATA table108<>+56(SB)/8, $0x1010101004040404
+DATA table108<>+64(SB)/8, $0x0404040401010101
+DATA table108<>+72(SB)/8, $0x1010101004040404
+DATA table108<>+80(SB)/8, $0x0808080802020202
+DATA table108<>+88(SB)/8, $0x2020202008080808
+DATA table108<>+96(SB)/8, $0x0404040401010101
+DATA table108<>+104(SB)/8, $0x2020202008080808
+DATA table108<>+112(SB)/8, $0x0808080802020202
+DATA table108<>+120(SB)/8, $0x4040404010101010
+DATA table108<>+128(SB)/8, $0x0404040401010101
+DATA table108<>+136(SB)/8, $0x4040404010101010
+DATA table108<>+144(SB)/8, $0x0808080802020202
+DATA table108<>+152(SB)/8, $0x8080808020202020
+GLOBL table108<>(SB), RODATA|NOPTR, $160
 
 // func hashAVX512(r *Rule, dst []uint64, keys []uint64)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
@@ -10428,7 +10677,7 @@ TEXT ·sumShortAVX512(SB), $3712-40
 	ANDQ         $-64, CX
 	MOVQ         keys+24(FP), DX
 	MOVL         $0x00000000, BX
-	VPXOR        X2, X2, X2
+	VPXORQ       X2, X2, X2
 	MOVQ         8(DX), SI
 	VPBROADCASTQ CX, Z3
 	VMOVDQU64    Z2, (CX)
@@ -10462,7 +10711,7 @@ stringHeaders:
 	KMOVB          K1, R8
 	SHLXQ          DI, R8, R8
 	ORQ            R8, BX
-	VPBROADCASTQ   table36<>+0(SB), Z7
+	VPBROADCASTQ   table37<>+0(SB), Z7
 	VPSUBQ         Z7, Z4, Z7
 	VPMOVQ2M       Z7, K1
 	VPBLENDMQ      Z3, Z6, K1, Z6
@@ -10512,7 +10761,7 @@ sliceHeaders:
 	KMOVB          K1, R8
 	SHLXQ          DI, R8, R8
 	ORQ            R8, BX
-	VPBROADCASTQ   table36<>+0(SB), Z7
+	VPBROADCASTQ   table37<>+0(SB), Z7
 	VPSUBQ         Z7, Z4, Z7
 	VPMOVQ2M       Z7, K1
 	VPBLENDMQ      Z3, Z6, K1, Z6
@@ -10543,7 +10792,7 @@ spans:
 	IMUL3Q       $0x08, R8, R9
 	PREFETCHT0   1024(SI)(R9*1)
 	VMOVDQU64    (SI)(R9*1), Z4
-	VPBROADCASTQ table49<>+0(SB), Z5
+	VPBROADCASTQ table50<>+0(SB), Z5
 	VPANDQ       Z5, Z4, Z5
 	VPSRLQ       $0x20, Z4, Z4
 	VPSUBQ       Z5, Z4, Z6
@@ -10561,7 +10810,7 @@ spans:
 	KMOVB        K1, R9
 	SHLXQ        R8, R9, R9
 	ORQ          R9, BX
-	VPBROADCASTQ table36<>+0(SB), Z5
+	VPBROADCASTQ table37<>+0(SB), Z5
 	VPSUBQ       Z5, Z6, Z5
 	VPMOVQ2M     Z5, K1
 	VPBLENDMQ    Z3, Z8, K1, Z5
@@ -10608,7 +10857,7 @@ offsets32:
 	KMOVB        K1, R9
 	SHLXQ        R8, R9, R9
 	ORQ          R9, BX
-	VPBROADCASTQ table36<>+0(SB), Z5
+	VPBROADCASTQ table37<>+0(SB), Z5
 	VPSUBQ       Z5, Z6, Z5
 	VPMOVQ2M     Z5, K1
 	VPBLENDMQ    Z3, Z8, K1, Z5
@@ -10655,7 +10904,7 @@ offsets64:
 	KMOVB        K1, R9
 	SHLXQ        R8, R9, R9
 	ORQ          R9, BX
-	VPBROADCASTQ table36<>+0(SB), Z5
+	VPBROADCASTQ table37<>+0(SB), Z5
 	VPSUBQ       Z5, Z6, Z5
 	VPMOVQ2M     Z5, K1
 	VPBLENDMQ    Z3, Z8, K1, Z5
@@ -10676,7 +10925,7 @@ offsets64:
 not_offsets64:
 found:
 	MOVQ         BX, left+32(FP)
-	VPBROADCASTQ table36<>+0(SB), Z2
+	VPBROADCASTQ table37<>+0(SB), Z2
 	MOVL         $0x00000000, DX
 	PCALIGN      $0x20
 
@@ -10728,19 +10977,19 @@ load:
 	VSHUFI64X2   $0xdd, Z3, Z2, Z5
 	VSHUFI64X2   $0xdd, Z7, Z6, Z8
 	VMOVDQU64    Z8, 3136(CX)(DX*8)
-	VPBROADCASTQ table40<>+0(SB), Z9
+	VPBROADCASTQ table43<>+0(SB), Z9
 	VPSUBQ       Z9, Z4, Z9
 	VPMOVQ2M     Z9, K1
 	VPBLENDMQ    Z8, Z5, K1, Z5
 	VSHUFI64X2   $0x88, Z3, Z2, Z2
 	VMOVDQU64    Z2, 2624(CX)(DX*8)
-	VPBROADCASTQ table108<>+0(SB), Z3
+	VPBROADCASTQ table109<>+0(SB), Z3
 	VPSUBQ       Z3, Z4, Z3
 	VPMOVQ2M     Z3, K1
 	VPBLENDMQ    Z2, Z5, K1, Z2
 	VSHUFI64X2   $0x88, Z7, Z6, Z3
 	VMOVDQU64    Z3, 2112(CX)(DX*8)
-	VPBROADCASTQ table109<>+0(SB), Z5
+	VPBROADCASTQ table110<>+0(SB), Z5
 	VPSUBQ       Z5, Z4, Z4
 	VPMOVQ2M     Z4, K1
 	VPBLENDMQ    Z3, Z2, K1, Z2
@@ -10866,7 +11115,7 @@ step4:
 	SHRQ         $0x08, DX
 	VPSHUFD      $0xa0, Z2, Z2
 	VPMULUDQ     Z0, Z2, Z4
-	VPBROADCASTQ table110<>+0(SB), Z5
+	VPBROADCASTQ table111<>+0(SB), Z5
 	VPMULLD      Z5, Z2, Z2
 	VPADDQ       Z2, Z4, Z2
 	VPXORQ       Z3, Z2, Z2
@@ -10896,14 +11145,14 @@ noKey4:
 step5:
 	VMOVDQU64    1600(CX)(BX*8), Z2
 	VMOVDQU64    1088(CX)(BX*8), Z3
-	VPBROADCASTQ table111<>+0(SB), Z4
+	VPBROADCASTQ table112<>+0(SB), Z4
 	VPANDQ       Z4, Z3, Z3
 	VPSLLQ       $0x03, Z3, Z3
 	VPSRLVQ      Z3, Z2, Z2
 	VMOVDQU64    576(CX)(BX*8), Z3
 	KMOVB        DX, K1
 	SHRQ         $0x08, DX
-	VPBROADCASTQ table112<>+0(SB), Z4
+	VPBROADCASTQ table113<>+0(SB), Z4
 	VPANDQ       Z4, Z2, Z4
 	VPBROADCASTQ table21<>+0(SB), Z5
 	VPMULLQ      Z5, Z4, Z4
@@ -10911,7 +11160,7 @@ step5:
 	VPROLQ       $0x0b, Z4, Z4
 	VPMULLQ      Z0, Z4, Z4
 	VPSRLQ       $0x08, Z2, Z2
-	VPBROADCASTQ table112<>+0(SB), Z5
+	VPBROADCASTQ table113<>+0(SB), Z5
 	VPANDQ       Z5, Z2, Z2
 	VPBROADCASTQ table21<>+0(SB), Z5
 	VPMULLQ      Z5, Z2, Z2
@@ -10940,14 +11189,14 @@ noKey5:
 step6:
 	VMOVDQU64    1600(CX)(BX*8), Z2
 	VMOVDQU64    1088(CX)(BX*8), Z3
-	VPBROADCASTQ table113<>+0(SB), Z4
+	VPBROADCASTQ table114<>+0(SB), Z4
 	VPANDQ       Z4, Z3, Z3
 	VPSLLQ       $0x03, Z3, Z3
 	VPSRLVQ      Z3, Z2, Z2
 	VMOVDQU64    576(CX)(BX*8), Z3
 	KMOVB        DX, K1
 	SHRQ         $0x08, DX
-	VPBROADCASTQ table112<>+0(SB), Z4
+	VPBROADCASTQ table113<>+0(SB), Z4
 	VPANDQ       Z4, Z2, Z2
 	VPBROADCASTQ table21<>+0(SB), Z4
 	VPMULLQ      Z4, Z2, Z2
@@ -10990,23 +11239,23 @@ avalanche:
 	VZEROUPPER
 	RET
 
-DATA table108<>+0(SB)/8, $0x0000000000000010
-GLOBL table108<>(SB), RODATA|NOPTR, $8
-
-DATA table109<>+0(SB)/8, $0x0000000000000008
+DATA table109<>+0(SB)/8, $0x0000000000000010
 GLOBL table109<>(SB), RODATA|NOPTR, $8
 
-DATA table110<>+0(SB)/8, $0x9e3779b100000000
+DATA table110<>+0(SB)/8, $0x0000000000000008
 GLOBL table110<>(SB), RODATA|NOPTR, $8
 
-DATA table111<>+0(SB)/8, $0x0000000000000004
+DATA table111<>+0(SB)/8, $0x9e3779b100000000
 GLOBL table111<>(SB), RODATA|NOPTR, $8
 
-DATA table112<>+0(SB)/8, $0x00000000000000ff
+DATA table112<>+0(SB)/8, $0x0000000000000004
 GLOBL table112<>(SB), RODATA|NOPTR, $8
 
-DATA table113<>+0(SB)/8, $0x0000000000000006
+DATA table113<>+0(SB)/8, $0x00000000000000ff
 GLOBL table113<>(SB), RODATA|NOPTR, $8
+
+DATA table114<>+0(SB)/8, $0x0000000000000006
+GLOBL table114<>(SB), RODATA|NOPTR, $8
 
 // func sumFixedAVX512(dst []uint64, data []byte, width int)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F
@@ -11352,7 +11601,7 @@ absorb2:
 	VPBLENDD     $0xf0, Y5, Y4, Y4
 	VINSERTI64X4 $0x01, Y4, Z3, Z3
 	VPMULUDQ     Z0, Z3, Z4
-	VPBROADCASTQ table110<>+0(SB), Z5
+	VPBROADCASTQ table111<>+0(SB), Z5
 	VPMULLD      Z5, Z3, Z3
 	VPADDQ       Z3, Z4, Z3
 	VPXORQ       Z2, Z3, Z2
@@ -11394,7 +11643,7 @@ absorb3:
 	VPBLENDD     $0xc0, Y6, Y5, Y5
 	VPBLENDD     $0xf0, Y5, Y4, Y4
 	VINSERTI64X4 $0x01, Y4, Z3, Z3
-	VPBROADCASTQ table112<>+0(SB), Z4
+	VPBROADCASTQ table113<>+0(SB), Z4
 	VPANDQ       Z4, Z3, Z3
 	VPBROADCASTQ table21<>+0(SB), Z4
 	VPMULLQ      Z4, Z3, Z3
@@ -11416,7 +11665,7 @@ absorb3:
 	VPBLENDD     $0xc0, Y6, Y5, Y5
 	VPBLENDD     $0xf0, Y5, Y4, Y4
 	VINSERTI64X4 $0x01, Y4, Z3, Z3
-	VPBROADCASTQ table112<>+0(SB), Z4
+	VPBROADCASTQ table113<>+0(SB), Z4
 	VPANDQ       Z4, Z3, Z3
 	VPBROADCASTQ table21<>+0(SB), Z4
 	VPMULLQ      Z4, Z3, Z3
@@ -11457,7 +11706,7 @@ absorb4:
 	VPBLENDD     $0xc0, Y6, Y5, Y5
 	VPBLENDD     $0xf0, Y5, Y4, Y4
 	VINSERTI64X4 $0x01, Y4, Z3, Z3
-	VPBROADCASTQ table112<>+0(SB), Z4
+	VPBROADCASTQ table113<>+0(SB), Z4
 	VPANDQ       Z4, Z3, Z3
 	VPBROADCASTQ table21<>+0(SB), Z4
 	VPMULLQ      Z4, Z3, Z3
@@ -11544,6 +11793,194 @@ list:
 	VZEROUPPER
 	RET
 
+// func scatterAVX512(p *Pleats, from int, end int, values []uint32) int
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+
+TEXT ·scatterAVX512(SB), $2112-56
+	MOVQ         p+0(FP), AX
+	MOVQ         from+8(FP), CX
+	MOVQ         end+16(FP), BX
+	LEAQ         63(SP), SI
+	ANDQ         $-64, SI
+	CMPL         164(AX), $+0
+	JNE          tooLongForVectors
+	VPBROADCASTQ 152(AX), Z0
+	VPBROADCASTQ table34<>+0(SB), Z1
+	VPADDQ       Z1, Z0, Z0
+	VPBROADCASTQ 144(AX), Z1
+	MOVL         $0x00000000, DX
+	PCALIGN      $0x20
+
+windows:
+	VMOVDQU64    192(AX)(DX*8), Z2
+	VPBROADCASTQ 8(AX), Z3
+	TESTB        $0x08, 21(AX)
+	JNZ          smashed
+	VPMULUDQ     Z3, Z2, Z4
+	VPSRLQ       $0x20, Z4, Z4
+	VPSRLQ       $0x20, Z2, Z2
+	VPMULUDQ     Z3, Z2, Z2
+	VPADDQ       Z4, Z2, Z2
+	JMP          smashedDone
+
+smashed:
+	VPBROADCASTQ table35<>+0(SB), Z4
+	VPADDQ       Z4, Z3, Z4
+	VPMULUDQ     Z4, Z2, Z5
+	VPSRLQ       $0x20, Z5, Z5
+	VPSRLQ       $0x20, Z2, Z2
+	VPMULUDQ     Z4, Z2, Z2
+	VPADDQ       Z5, Z2, Z2
+	VPBROADCASTQ table36<>+0(SB), Z4
+	VPBROADCASTQ table37<>+0(SB), Z5
+	VPSUBQ       Z5, Z3, Z3
+	VPSLLQ       $0x20, Z3, Z3
+	VPMAXUD      Z4, Z2, Z2
+	VPSUBD       Z4, Z2, Z2
+	VPMINUD      Z3, Z2, Z2
+	VMOVDQU64    Z2, Z2
+
+smashedDone:
+	VPSRLVQ   Z0, Z2, Z2
+	VPSUBQ    Z1, Z2, Z2
+	VMOVDQU64 Z2, (SI)(DX*8)
+	ADDQ      $+8, DX
+	CMPQ      DX, BX
+	JLT       windows
+	VZEROUPPER
+	JMP       tooLongForVectorsDone
+
+tooLongForVectors:
+	MOVQ    152(AX), DI
+	MOVQ    CX, R8
+	PCALIGN $0x20
+
+window:
+	MOVQ    160(AX), DX
+	MULXQ   192(AX)(R8*8), DX, DX
+	CMPQ    DX, 168(AX)
+	CMOVQCS 168(AX), DX
+	SUBQ    168(AX), DX
+	SHRXQ   DI, DX, DX
+	SUBQ    144(AX), DX
+	MOVQ    DX, (SI)(R8*8)
+	ADDQ    $+1, R8
+	CMPQ    R8, BX
+	JLT     window
+
+tooLongForVectorsDone:
+	MOVQ    values_base+24(FP), DX
+	TESTQ   DX, DX
+	JNZ     values
+	MOVQ    56(AX), DX
+	MOVQ    120(AX), DI
+	MOVQ    128(AX), R8
+	PCALIGN $0x20
+
+claim:
+	MOVQ (SI)(CX*8), R9
+	CMPQ R9, R8
+	JCC  unwanted
+
+unwantedDone:
+	MOVL  (DI)(R9*4), R10
+	TESTB R10, R10
+	JZ    needPage
+
+needPageDone:
+	LEAQ       1(R10), R11
+	MOVL       R11, (DI)(R9*4)
+	MOVQ       R10, R9
+	SHRL       $0x08, R9
+	LEAQ       (R10)(R9*8), R10
+	MOVQ       192(AX)(CX*8), R9
+	MOVQ       R9, (DX)(R10*8)
+	PREFETCHT0 64(DX)(R10*8)
+
+next:
+	ADDQ $+1, CX
+	CMPQ CX, BX
+	JLT  claim
+
+claimed:
+	JMP valuesDone
+
+values:
+	MOVQ    56(AX), DI
+	MOVQ    120(AX), R8
+	MOVQ    128(AX), R9
+	PCALIGN $0x20
+
+claim2:
+	MOVQ (SI)(CX*8), R10
+	CMPQ R10, R9
+	JCC  unwanted2
+
+unwantedDone2:
+	MOVL  (R8)(R10*4), R11
+	TESTB R11, R11
+	JZ    needPage2
+
+needPageDone2:
+	LEAQ       1(R11), R12
+	MOVL       R12, (R8)(R10*4)
+	MOVQ       R11, R10
+	SHRL       $0x08, R10
+	IMULQ      104(AX), R10
+	MOVBLZX    R11, R11
+	LEAQ       (DI)(R10*8), R10
+	MOVQ       192(AX)(CX*8), R12
+	MOVQ       R12, (R10)(R11*8)
+	PREFETCHT0 64(R10)(R11*8)
+	MOVL       (DX)(CX*4), R12
+	MOVL       R12, 2048(R10)(R11*4)
+	PREFETCHT0 2112(R10)(R11*4)
+
+next2:
+	ADDQ $+1, CX
+	CMPQ CX, BX
+	JLT  claim2
+
+claimed2:
+valuesDone:
+	MOVQ BX, ret+48(FP)
+	RET
+
+unwanted:
+	JMP next
+	JMP unwantedDone
+
+needPage:
+	MOVL       176(AX), R11
+	CMPL       R11, 180(AX)
+	CMOVQEQ    CX, BX
+	JEQ        claimed
+	INCL       176(AX)
+	MOVQ       80(AX), R12
+	MOVL       R10, (R12)(R11*4)
+	IMUL3Q     $+256, R11, R10
+	IMULQ      104(AX), R11
+	MOVQ       56(AX), R12
+	PREFETCHT0 (R12)(R11*8)
+	JMP        needPageDone
+
+unwanted2:
+	JMP next2
+	JMP unwantedDone2
+
+needPage2:
+	MOVL       176(AX), R12
+	CMPL       R12, 180(AX)
+	CMOVQEQ    CX, BX
+	JEQ        claimed2
+	INCL       176(AX)
+	MOVQ       80(AX), R13
+	MOVL       R11, (R13)(R12*4)
+	IMUL3Q     $+256, R12, R11
+	IMULQ      104(AX), R12
+	MOVQ       56(AX), R13
+	PREFETCHT0 (R13)(R12*8)
+	JMP        needPageDone2
+
 // func equationsAVX512(b *Bander, hashes []uint64, values []uint32)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VBMI
 TEXT ·equationsAVX512(SB), $8-56
@@ -11577,9 +12014,9 @@ hashes:
 	VPBROADCASTD 10896(CX), Y2
 	VPMINUD      Y2, Y1, Y1
 	VMOVDQU      Y1, 7168(CX)(SI*4)
-	VPBROADCASTQ table35<>+0(SB), Z1
+	VPBROADCASTQ table39<>+0(SB), Z1
 	VPMULLQ      Z1, Z0, Z0
-	VPBROADCASTQ table36<>+0(SB), Z1
+	VPBROADCASTQ table37<>+0(SB), Z1
 	VPORQ        Z1, Z0, Z0
 	VMOVDQU64    Z0, (CX)(SI*8)
 	ADDQ         $+8, SI
@@ -11609,31 +12046,31 @@ hashes2:
 	VPMULLD      Y1, Y2, Y1
 	MOVQ         48(AX), R9
 	VPSRLD       $0x10, Y1, Y3
-	VPBROADCASTD table114<>+0(SB), Y4
-	VPMULLD      Y4, Y3, Y3
 	VPBROADCASTD table115<>+0(SB), Y4
+	VPMULLD      Y4, Y3, Y3
+	VPBROADCASTD table116<>+0(SB), Y4
 	VPADDD       Y4, Y3, Y3
 	VINSERTI64X4 $0x01, Y3, Z3, Z3
 	VPERMB       (R9), Z3, Z3
 	VMOVDQA      Y3, Y3
 	VPSRAW       $0x08, Y3, Y3
 	VPBROADCASTD 8(AX), Y4
-	VPBROADCASTD table36<>+0(SB), Y5
-	VPSUBD       Y5, Y4, Y4
 	VPBROADCASTD table37<>+0(SB), Y5
+	VPSUBD       Y5, Y4, Y4
+	VPBROADCASTD table40<>+0(SB), Y5
 	VPMADDWD     Y5, Y3, Y5
 	VPSLLD       $0x10, Y3, Y3
-	VPBROADCASTD table38<>+0(SB), Y6
+	VPBROADCASTD table41<>+0(SB), Y6
 	VPAND        Y6, Y1, Y1
 	VPMULLD      Y1, Y5, Y1
 	VPADDD       Y1, Y3, Y1
-	VPBROADCASTD table39<>+0(SB), Y3
+	VPBROADCASTD table42<>+0(SB), Y3
 	VPADDD       Y3, Y4, Y3
 	VPMULLD      Y3, Y2, Y2
 	VPSRLD       $0x02, Y2, Y2
 	VPADDD       Y1, Y2, Y1
 	VPSRAD       $0x0e, Y1, Y1
-	VPBROADCASTD table40<>+0(SB), Y2
+	VPBROADCASTD table43<>+0(SB), Y2
 	VPMAXSD      Y2, Y1, Y1
 	VPSUBD       Y2, Y1, Y1
 	VPMINUD      Y4, Y1, Y1
@@ -11642,13 +12079,13 @@ hashes2:
 	VPBROADCASTD 10896(CX), Y2
 	VPMINUD      Y2, Y1, Y1
 	VMOVDQU      Y1, 7168(CX)(SI*4)
-	VPBROADCASTQ table35<>+0(SB), Z1
+	VPBROADCASTQ table39<>+0(SB), Z1
 	VPMULLQ      Z1, Z0, Z1
-	VPBROADCASTQ table42<>+0(SB), Z2
+	VPBROADCASTQ table45<>+0(SB), Z2
 	VPMULLQ      Z2, Z0, Z0
 	VPSRLQ       $0x20, Z0, Z0
 	VPMOVQD      Z0, Y0
-	VPBROADCASTQ table36<>+0(SB), Z2
+	VPBROADCASTQ table37<>+0(SB), Z2
 	VPORQ        Z2, Z1, Z1
 	VMOVDQU64    Z1, (CX)(SI*8)
 	VPBROADCASTD (SP), Y1
@@ -11687,15 +12124,15 @@ hashes3:
 	JMP          smashedDone
 
 smashed:
-	VPBROADCASTQ table43<>+0(SB), Z2
+	VPBROADCASTQ table35<>+0(SB), Z2
 	VPADDQ       Z2, Z1, Z2
 	VPMULUDQ     Z2, Z0, Z3
 	VPSRLQ       $0x20, Z3, Z3
 	VPSRLQ       $0x20, Z0, Z4
 	VPMULUDQ     Z2, Z4, Z2
 	VPADDQ       Z3, Z2, Z2
-	VPBROADCASTQ table44<>+0(SB), Z3
-	VPBROADCASTQ table36<>+0(SB), Z4
+	VPBROADCASTQ table36<>+0(SB), Z3
+	VPBROADCASTQ table37<>+0(SB), Z4
 	VPSUBQ       Z4, Z1, Z1
 	VPSLLQ       $0x20, Z1, Z1
 	VPMAXUD      Z3, Z2, Z2
@@ -11711,65 +12148,65 @@ smashedDone:
 	VPBROADCASTD 10896(CX), Y2
 	VPMINUD      Y2, Y1, Y1
 	VMOVDQU      Y1, 7168(CX)(SI*4)
-	VPBROADCASTQ table35<>+0(SB), Z1
+	VPBROADCASTQ table39<>+0(SB), Z1
 	VPMULLQ      Z1, Z0, Z1
 	VPSRLQ       $0x20, Z1, Z2
 	VPMOVQD      Z2, Y2
-	VPSHUFB      table45<>+0(SB), Y2, Y2
+	VPSHUFB      table46<>+0(SB), Y2, Y2
 	TESTB        $0x08, 21(AX)
 	JNZ          smashed2
-	VPBROADCASTQ table46<>+0(SB), Z0
+	VPBROADCASTQ table47<>+0(SB), Z0
 	VPXORQ       Z0, Z1, Z3
 	JMP          smashedDone2
 
 smashed2:
 	VPSRLQ       $0x20, Z0, Z1
-	VPBROADCASTQ table47<>+0(SB), Z3
+	VPBROADCASTQ table48<>+0(SB), Z3
 	VPMULUDQ     Z3, Z1, Z3
-	VPBROADCASTQ table47<>+0(SB), Z4
+	VPBROADCASTQ table48<>+0(SB), Z4
 	VPMULUDQ     Z4, Z0, Z4
 	VPSRLQ       $0x20, Z4, Z4
 	VPADDQ       Z4, Z3, Z3
-	VPBROADCASTQ table48<>+0(SB), Z4
+	VPBROADCASTQ table49<>+0(SB), Z4
 	VPMULUDQ     Z4, Z0, Z4
-	VPBROADCASTQ table49<>+0(SB), Z5
+	VPBROADCASTQ table50<>+0(SB), Z5
 	VPANDQ       Z5, Z3, Z5
 	VPADDQ       Z5, Z4, Z4
-	VPBROADCASTQ table48<>+0(SB), Z5
+	VPBROADCASTQ table49<>+0(SB), Z5
 	VPMULUDQ     Z5, Z1, Z1
 	VPSRLQ       $0x20, Z3, Z3
 	VPADDQ       Z3, Z1, Z1
 	VPSRLQ       $0x20, Z4, Z3
 	VPADDQ       Z3, Z1, Z1
-	VPBROADCASTQ table51<>+0(SB), Z3
+	VPBROADCASTQ table52<>+0(SB), Z3
 	VPMULLQ      Z3, Z0, Z3
 	VPXORQ       Z3, Z1, Z1
 	VMOVDQU64    Z1, Z3
 	VPSRLQ       $0x20, Z0, Z1
-	VPBROADCASTQ table52<>+0(SB), Z4
+	VPBROADCASTQ table53<>+0(SB), Z4
 	VPMULUDQ     Z4, Z1, Z4
-	VPBROADCASTQ table52<>+0(SB), Z5
+	VPBROADCASTQ table53<>+0(SB), Z5
 	VPMULUDQ     Z5, Z0, Z5
 	VPSRLQ       $0x20, Z5, Z5
 	VPADDQ       Z5, Z4, Z4
-	VPBROADCASTQ table53<>+0(SB), Z5
+	VPBROADCASTQ table54<>+0(SB), Z5
 	VPMULUDQ     Z5, Z0, Z5
-	VPBROADCASTQ table49<>+0(SB), Z6
+	VPBROADCASTQ table50<>+0(SB), Z6
 	VPANDQ       Z6, Z4, Z6
 	VPADDQ       Z6, Z5, Z5
-	VPBROADCASTQ table53<>+0(SB), Z6
+	VPBROADCASTQ table54<>+0(SB), Z6
 	VPMULUDQ     Z6, Z1, Z1
 	VPSRLQ       $0x20, Z4, Z4
 	VPADDQ       Z4, Z1, Z1
 	VPSRLQ       $0x20, Z5, Z4
 	VPADDQ       Z4, Z1, Z1
-	VPBROADCASTQ table55<>+0(SB), Z4
+	VPBROADCASTQ table56<>+0(SB), Z4
 	VPMULLQ      Z4, Z0, Z0
 	VPXORQ       Z0, Z1, Z0
 	VMOVDQU64    Z0, Z1
 
 smashedDone2:
-	VPBROADCASTQ table36<>+0(SB), Z0
+	VPBROADCASTQ table37<>+0(SB), Z0
 	VPORQ        Z0, Z3, Z0
 	VMOVDQU64    Z0, (CX)(SI*8)
 	VMOVDQU64    Z1, 3584(CX)(SI*8)
@@ -11793,11 +12230,11 @@ wideDone:
 	VZEROUPPER
 	RET
 
-DATA table114<>+0(SB)/8, $0x0000000001000100
-GLOBL table114<>(SB), RODATA|NOPTR, $8
-
-DATA table115<>+0(SB)/8, $0x0000000001000000
+DATA table115<>+0(SB)/8, $0x0000000001000100
 GLOBL table115<>(SB), RODATA|NOPTR, $8
+
+DATA table116<>+0(SB)/8, $0x0000000001000000
+GLOBL table116<>(SB), RODATA|NOPTR, $8
 
 // func bandHomogeneousAVX512(w *wave, rows []uint64, until int) int
 // Requires: AVX, AVX2, AVX512F, AVX512VPOPCNTDQ, BMI, BMI2, CMOV, MMX+, POPCNT
@@ -11881,7 +12318,7 @@ step:
 	VMOVDQU64    Z1, Z1
 	RORXL        $0x03, R9, DI
 	VPTESTMQ     Z2, Z2, K1
-	VPBROADCASTQ table36<>+0(SB), Z3
+	VPBROADCASTQ table37<>+0(SB), Z3
 	VPSUBQ       Z3, Z2, Z3
 	VPANDNQ      Z3, Z2, Z3
 	VPOPCNTQ.Z   Z3, K1, Z3
@@ -12006,7 +12443,7 @@ TEXT ·solveHomogeneousAVX512(SB), $1864-64
 	MOVL  4124(AX), DI
 	SHLQ  $0x06, DI
 	ADDQ  rows_len+40(FP), DI
-	IMULL table57<>+0(SB), DI
+	IMULL table58<>+0(SB), DI
 	MOVQ  DI, 1856(SP)
 
 block:
@@ -12017,20 +12454,20 @@ block:
 slots:
 	SUBQ         $+512, DX
 	SUBL         $0x7af2a1c0, 1856(SP)
-	VMOVDQU64    table116<>+0(SB), Z0
+	VMOVDQU64    table117<>+0(SB), Z0
 	VPBROADCASTD 1856(SP), Z1
-	VPADDD       table117<>+0(SB), Z1, Z1
+	VPADDD       table118<>+0(SB), Z1, Z1
 	CMPL         4120(AX), $+0
 	JEQ          salted
 	VPBROADCASTD 4120(AX), Z2
 	VPXORQ       Z2, Z1, Z1
 	VPSRLD       $0x10, Z1, Z2
 	VPXORQ       Z2, Z1, Z1
-	VPBROADCASTD table80<>+0(SB), Z2
+	VPBROADCASTD table81<>+0(SB), Z2
 	VPMULLD      Z2, Z1, Z1
 	VPSRLD       $0x0d, Z1, Z2
 	VPXORQ       Z2, Z1, Z1
-	VPBROADCASTD table81<>+0(SB), Z2
+	VPBROADCASTD table82<>+0(SB), Z2
 	VPMULLD      Z2, Z1, Z1
 	VPSRLD       $0x10, Z1, Z2
 	VPXORQ       Z2, Z1, Z1
@@ -12041,20 +12478,20 @@ salted:
 	VPTESTNMQ    Z2, Z2, K1
 	VMOVDQU64.Z  Z1, K1, Z1
 	VPERMB       Z1, Z0, Z0
-	VMOVDQU64    table116<>+0(SB), Z1
+	VMOVDQU64    table117<>+0(SB), Z1
 	VPBROADCASTD 1856(SP), Z2
-	VPADDD       table118<>+0(SB), Z2, Z2
+	VPADDD       table119<>+0(SB), Z2, Z2
 	CMPL         4120(AX), $+0
 	JEQ          salted2
 	VPBROADCASTD 4120(AX), Z3
 	VPXORQ       Z3, Z2, Z2
 	VPSRLD       $0x10, Z2, Z3
 	VPXORQ       Z3, Z2, Z2
-	VPBROADCASTD table80<>+0(SB), Z3
+	VPBROADCASTD table81<>+0(SB), Z3
 	VPMULLD      Z3, Z2, Z2
 	VPSRLD       $0x0d, Z2, Z3
 	VPXORQ       Z3, Z2, Z2
-	VPBROADCASTD table81<>+0(SB), Z3
+	VPBROADCASTD table82<>+0(SB), Z3
 	VPMULLD      Z3, Z2, Z2
 	VPSRLD       $0x10, Z2, Z3
 	VPXORQ       Z3, Z2, Z2
@@ -12067,20 +12504,20 @@ salted2:
 	VPERMB       Z2, Z1, Z1
 	VPUNPCKLQDQ  Z1, Z0, Z2
 	VPUNPCKHQDQ  Z1, Z0, Z0
-	VMOVDQU64    table116<>+0(SB), Z1
+	VMOVDQU64    table117<>+0(SB), Z1
 	VPBROADCASTD 1856(SP), Z3
-	VPADDD       table119<>+0(SB), Z3, Z3
+	VPADDD       table120<>+0(SB), Z3, Z3
 	CMPL         4120(AX), $+0
 	JEQ          salted3
 	VPBROADCASTD 4120(AX), Z4
 	VPXORQ       Z4, Z3, Z3
 	VPSRLD       $0x10, Z3, Z4
 	VPXORQ       Z4, Z3, Z3
-	VPBROADCASTD table80<>+0(SB), Z4
+	VPBROADCASTD table81<>+0(SB), Z4
 	VPMULLD      Z4, Z3, Z3
 	VPSRLD       $0x0d, Z3, Z4
 	VPXORQ       Z4, Z3, Z3
-	VPBROADCASTD table81<>+0(SB), Z4
+	VPBROADCASTD table82<>+0(SB), Z4
 	VPMULLD      Z4, Z3, Z3
 	VPSRLD       $0x10, Z3, Z4
 	VPXORQ       Z4, Z3, Z3
@@ -12091,20 +12528,20 @@ salted3:
 	VPTESTNMQ    Z4, Z4, K1
 	VMOVDQU64.Z  Z3, K1, Z3
 	VPERMB       Z3, Z1, Z1
-	VMOVDQU64    table116<>+0(SB), Z3
+	VMOVDQU64    table117<>+0(SB), Z3
 	VPBROADCASTD 1856(SP), Z4
-	VPADDD       table120<>+0(SB), Z4, Z4
+	VPADDD       table121<>+0(SB), Z4, Z4
 	CMPL         4120(AX), $+0
 	JEQ          salted4
 	VPBROADCASTD 4120(AX), Z5
 	VPXORQ       Z5, Z4, Z4
 	VPSRLD       $0x10, Z4, Z5
 	VPXORQ       Z5, Z4, Z4
-	VPBROADCASTD table80<>+0(SB), Z5
+	VPBROADCASTD table81<>+0(SB), Z5
 	VPMULLD      Z5, Z4, Z4
 	VPSRLD       $0x0d, Z4, Z5
 	VPXORQ       Z5, Z4, Z4
-	VPBROADCASTD table81<>+0(SB), Z5
+	VPBROADCASTD table82<>+0(SB), Z5
 	VPMULLD      Z5, Z4, Z4
 	VPSRLD       $0x10, Z4, Z5
 	VPXORQ       Z5, Z4, Z4
@@ -12117,20 +12554,20 @@ salted4:
 	VPERMB       Z4, Z3, Z3
 	VPUNPCKLQDQ  Z3, Z1, Z4
 	VPUNPCKHQDQ  Z3, Z1, Z1
-	VMOVDQU64    table116<>+0(SB), Z3
+	VMOVDQU64    table117<>+0(SB), Z3
 	VPBROADCASTD 1856(SP), Z5
-	VPADDD       table121<>+0(SB), Z5, Z5
+	VPADDD       table122<>+0(SB), Z5, Z5
 	CMPL         4120(AX), $+0
 	JEQ          salted5
 	VPBROADCASTD 4120(AX), Z6
 	VPXORQ       Z6, Z5, Z5
 	VPSRLD       $0x10, Z5, Z6
 	VPXORQ       Z6, Z5, Z5
-	VPBROADCASTD table80<>+0(SB), Z6
+	VPBROADCASTD table81<>+0(SB), Z6
 	VPMULLD      Z6, Z5, Z5
 	VPSRLD       $0x0d, Z5, Z6
 	VPXORQ       Z6, Z5, Z5
-	VPBROADCASTD table81<>+0(SB), Z6
+	VPBROADCASTD table82<>+0(SB), Z6
 	VPMULLD      Z6, Z5, Z5
 	VPSRLD       $0x10, Z5, Z6
 	VPXORQ       Z6, Z5, Z5
@@ -12141,20 +12578,20 @@ salted5:
 	VPTESTNMQ    Z6, Z6, K1
 	VMOVDQU64.Z  Z5, K1, Z5
 	VPERMB       Z5, Z3, Z3
-	VMOVDQU64    table116<>+0(SB), Z5
+	VMOVDQU64    table117<>+0(SB), Z5
 	VPBROADCASTD 1856(SP), Z6
-	VPADDD       table122<>+0(SB), Z6, Z6
+	VPADDD       table123<>+0(SB), Z6, Z6
 	CMPL         4120(AX), $+0
 	JEQ          salted6
 	VPBROADCASTD 4120(AX), Z7
 	VPXORQ       Z7, Z6, Z6
 	VPSRLD       $0x10, Z6, Z7
 	VPXORQ       Z7, Z6, Z6
-	VPBROADCASTD table80<>+0(SB), Z7
+	VPBROADCASTD table81<>+0(SB), Z7
 	VPMULLD      Z7, Z6, Z6
 	VPSRLD       $0x0d, Z6, Z7
 	VPXORQ       Z7, Z6, Z6
-	VPBROADCASTD table81<>+0(SB), Z7
+	VPBROADCASTD table82<>+0(SB), Z7
 	VPMULLD      Z7, Z6, Z6
 	VPSRLD       $0x10, Z6, Z7
 	VPXORQ       Z7, Z6, Z6
@@ -12167,20 +12604,20 @@ salted6:
 	VPERMB       Z6, Z5, Z5
 	VPUNPCKLQDQ  Z5, Z3, Z6
 	VPUNPCKHQDQ  Z5, Z3, Z3
-	VMOVDQU64    table116<>+0(SB), Z5
+	VMOVDQU64    table117<>+0(SB), Z5
 	VPBROADCASTD 1856(SP), Z7
-	VPADDD       table123<>+0(SB), Z7, Z7
+	VPADDD       table124<>+0(SB), Z7, Z7
 	CMPL         4120(AX), $+0
 	JEQ          salted7
 	VPBROADCASTD 4120(AX), Z8
 	VPXORQ       Z8, Z7, Z7
 	VPSRLD       $0x10, Z7, Z8
 	VPXORQ       Z8, Z7, Z7
-	VPBROADCASTD table80<>+0(SB), Z8
+	VPBROADCASTD table81<>+0(SB), Z8
 	VPMULLD      Z8, Z7, Z7
 	VPSRLD       $0x0d, Z7, Z8
 	VPXORQ       Z8, Z7, Z7
-	VPBROADCASTD table81<>+0(SB), Z8
+	VPBROADCASTD table82<>+0(SB), Z8
 	VPMULLD      Z8, Z7, Z7
 	VPSRLD       $0x10, Z7, Z8
 	VPXORQ       Z8, Z7, Z7
@@ -12191,20 +12628,20 @@ salted7:
 	VPTESTNMQ    Z8, Z8, K1
 	VMOVDQU64.Z  Z7, K1, Z7
 	VPERMB       Z7, Z5, Z5
-	VMOVDQU64    table116<>+0(SB), Z7
+	VMOVDQU64    table117<>+0(SB), Z7
 	VPBROADCASTD 1856(SP), Z8
-	VPADDD       table124<>+0(SB), Z8, Z8
+	VPADDD       table125<>+0(SB), Z8, Z8
 	CMPL         4120(AX), $+0
 	JEQ          salted8
 	VPBROADCASTD 4120(AX), Z9
 	VPXORQ       Z9, Z8, Z8
 	VPSRLD       $0x10, Z8, Z9
 	VPXORQ       Z9, Z8, Z8
-	VPBROADCASTD table80<>+0(SB), Z9
+	VPBROADCASTD table81<>+0(SB), Z9
 	VPMULLD      Z9, Z8, Z8
 	VPSRLD       $0x0d, Z8, Z9
 	VPXORQ       Z9, Z8, Z8
-	VPBROADCASTD table81<>+0(SB), Z9
+	VPBROADCASTD table82<>+0(SB), Z9
 	VPMULLD      Z9, Z8, Z8
 	VPSRLD       $0x10, Z8, Z9
 	VPXORQ       Z9, Z8, Z8
@@ -12233,58 +12670,58 @@ salted8:
 	VSHUFI64X2   $0xdd, Z5, Z3, Z1
 	VSHUFI64X2   $0x88, Z1, Z0, Z0
 	VMOVDQU64    Z0, 1728(SI)
-	VPXOR        X0, X0, X0
-	VMOVDQU64    table116<>+0(SB), Z1
-	VPBROADCASTQ table125<>+0(SB), Z2
-	VPADDQ       table126<>+0(SB), Z2, Z2
+	VPXORQ       X0, X0, X0
+	VMOVDQU64    table117<>+0(SB), Z1
+	VPBROADCASTQ table126<>+0(SB), Z2
+	VPADDQ       table127<>+0(SB), Z2, Z2
 	VMOVDQU64    (DX), Z3
 	VPROLVQ      Z2, Z3, Z2
 	VPERMB       Z2, Z1, Z1
-	VMOVDQU64    table116<>+0(SB), Z2
-	VPBROADCASTQ table109<>+0(SB), Z3
-	VPADDQ       table126<>+0(SB), Z3, Z3
+	VMOVDQU64    table117<>+0(SB), Z2
+	VPBROADCASTQ table110<>+0(SB), Z3
+	VPADDQ       table127<>+0(SB), Z3, Z3
 	VMOVDQU64    64(DX), Z4
 	VPROLVQ      Z3, Z4, Z3
 	VPERMB       Z3, Z2, Z2
 	VPUNPCKLQDQ  Z2, Z1, Z3
 	VPUNPCKHQDQ  Z2, Z1, Z1
-	VMOVDQU64    table116<>+0(SB), Z2
-	VPBROADCASTQ table108<>+0(SB), Z4
-	VPADDQ       table126<>+0(SB), Z4, Z4
+	VMOVDQU64    table117<>+0(SB), Z2
+	VPBROADCASTQ table109<>+0(SB), Z4
+	VPADDQ       table127<>+0(SB), Z4, Z4
 	VMOVDQU64    128(DX), Z5
 	VPROLVQ      Z4, Z5, Z4
 	VPERMB       Z4, Z2, Z2
-	VMOVDQU64    table116<>+0(SB), Z4
-	VPBROADCASTQ table40<>+0(SB), Z5
-	VPADDQ       table126<>+0(SB), Z5, Z5
+	VMOVDQU64    table117<>+0(SB), Z4
+	VPBROADCASTQ table43<>+0(SB), Z5
+	VPADDQ       table127<>+0(SB), Z5, Z5
 	VMOVDQU64    192(DX), Z6
 	VPROLVQ      Z5, Z6, Z5
 	VPERMB       Z5, Z4, Z4
 	VPUNPCKLQDQ  Z4, Z2, Z5
 	VPUNPCKHQDQ  Z4, Z2, Z2
-	VMOVDQU64    table116<>+0(SB), Z4
-	VPBROADCASTQ table127<>+0(SB), Z6
-	VPADDQ       table126<>+0(SB), Z6, Z6
+	VMOVDQU64    table117<>+0(SB), Z4
+	VPBROADCASTQ table34<>+0(SB), Z6
+	VPADDQ       table127<>+0(SB), Z6, Z6
 	VMOVDQU64    256(DX), Z7
 	VPROLVQ      Z6, Z7, Z6
 	VPERMB       Z6, Z4, Z4
-	VMOVDQU64    table116<>+0(SB), Z6
+	VMOVDQU64    table117<>+0(SB), Z6
 	VPBROADCASTQ table128<>+0(SB), Z7
-	VPADDQ       table126<>+0(SB), Z7, Z7
+	VPADDQ       table127<>+0(SB), Z7, Z7
 	VMOVDQU64    320(DX), Z8
 	VPROLVQ      Z7, Z8, Z7
 	VPERMB       Z7, Z6, Z6
 	VPUNPCKLQDQ  Z6, Z4, Z7
 	VPUNPCKHQDQ  Z6, Z4, Z4
-	VMOVDQU64    table116<>+0(SB), Z6
+	VMOVDQU64    table117<>+0(SB), Z6
 	VPBROADCASTQ table129<>+0(SB), Z8
-	VPADDQ       table126<>+0(SB), Z8, Z8
+	VPADDQ       table127<>+0(SB), Z8, Z8
 	VMOVDQU64    384(DX), Z9
 	VPROLVQ      Z8, Z9, Z8
 	VPERMB       Z8, Z6, Z6
-	VMOVDQU64    table116<>+0(SB), Z8
+	VMOVDQU64    table117<>+0(SB), Z8
 	VPBROADCASTQ table130<>+0(SB), Z9
-	VPADDQ       table126<>+0(SB), Z9, Z9
+	VPADDQ       table127<>+0(SB), Z9, Z9
 	VMOVDQU64    448(DX), Z10
 	VPROLVQ      Z9, Z10, Z9
 	VPERMB       Z9, Z8, Z8
@@ -12403,7 +12840,7 @@ octet:
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 448(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table113<>+0(SB), Z2
+	VPBROADCASTQ   table114<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 384(SI), Z2, Z2
@@ -12413,7 +12850,7 @@ octet:
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 320(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table111<>+0(SB), Z2
+	VPBROADCASTQ   table112<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 256(SI), Z2, Z2
@@ -12428,7 +12865,7 @@ octet:
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 128(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table36<>+0(SB), Z2
+	VPBROADCASTQ   table37<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 64(SI), Z2, Z2
@@ -12466,111 +12903,108 @@ octet2:
 	VZEROUPPER
 	RET
 
-DATA table116<>+0(SB)/8, $0x0008101820283038
-DATA table116<>+8(SB)/8, $0x0109111921293139
-DATA table116<>+16(SB)/8, $0x020a121a222a323a
-DATA table116<>+24(SB)/8, $0x030b131b232b333b
-DATA table116<>+32(SB)/8, $0x040c141c242c343c
-DATA table116<>+40(SB)/8, $0x050d151d252d353d
-DATA table116<>+48(SB)/8, $0x060e161e262e363e
-DATA table116<>+56(SB)/8, $0x070f171f272f373f
-GLOBL table116<>(SB), RODATA|NOPTR, $64
-
-DATA table117<>+0(SB)/8, $0x0000000000000000
-DATA table117<>+8(SB)/8, $0x85ebca8785ebca87
-DATA table117<>+16(SB)/8, $0x0bd7950e0bd7950e
-DATA table117<>+24(SB)/8, $0x91c35f9591c35f95
-DATA table117<>+32(SB)/8, $0x17af2a1c17af2a1c
-DATA table117<>+40(SB)/8, $0x9d9af4a39d9af4a3
-DATA table117<>+48(SB)/8, $0x2386bf2a2386bf2a
-DATA table117<>+56(SB)/8, $0xa97289b1a97289b1
+DATA table117<>+0(SB)/8, $0x0008101820283038
+DATA table117<>+8(SB)/8, $0x0109111921293139
+DATA table117<>+16(SB)/8, $0x020a121a222a323a
+DATA table117<>+24(SB)/8, $0x030b131b232b333b
+DATA table117<>+32(SB)/8, $0x040c141c242c343c
+DATA table117<>+40(SB)/8, $0x050d151d252d353d
+DATA table117<>+48(SB)/8, $0x060e161e262e363e
+DATA table117<>+56(SB)/8, $0x070f171f272f373f
 GLOBL table117<>(SB), RODATA|NOPTR, $64
 
-DATA table118<>+0(SB)/8, $0x2f5e54382f5e5438
-DATA table118<>+8(SB)/8, $0xb54a1ebfb54a1ebf
-DATA table118<>+16(SB)/8, $0x3b35e9463b35e946
-DATA table118<>+24(SB)/8, $0xc121b3cdc121b3cd
-DATA table118<>+32(SB)/8, $0x470d7e54470d7e54
-DATA table118<>+40(SB)/8, $0xccf948dbccf948db
-DATA table118<>+48(SB)/8, $0x52e5136252e51362
-DATA table118<>+56(SB)/8, $0xd8d0dde9d8d0dde9
+DATA table118<>+0(SB)/8, $0x0000000000000000
+DATA table118<>+8(SB)/8, $0x85ebca8785ebca87
+DATA table118<>+16(SB)/8, $0x0bd7950e0bd7950e
+DATA table118<>+24(SB)/8, $0x91c35f9591c35f95
+DATA table118<>+32(SB)/8, $0x17af2a1c17af2a1c
+DATA table118<>+40(SB)/8, $0x9d9af4a39d9af4a3
+DATA table118<>+48(SB)/8, $0x2386bf2a2386bf2a
+DATA table118<>+56(SB)/8, $0xa97289b1a97289b1
 GLOBL table118<>(SB), RODATA|NOPTR, $64
 
-DATA table119<>+0(SB)/8, $0x5ebca8705ebca870
-DATA table119<>+8(SB)/8, $0xe4a872f7e4a872f7
-DATA table119<>+16(SB)/8, $0x6a943d7e6a943d7e
-DATA table119<>+24(SB)/8, $0xf0800805f0800805
-DATA table119<>+32(SB)/8, $0x766bd28c766bd28c
-DATA table119<>+40(SB)/8, $0xfc579d13fc579d13
-DATA table119<>+48(SB)/8, $0x8243679a8243679a
-DATA table119<>+56(SB)/8, $0x082f3221082f3221
+DATA table119<>+0(SB)/8, $0x2f5e54382f5e5438
+DATA table119<>+8(SB)/8, $0xb54a1ebfb54a1ebf
+DATA table119<>+16(SB)/8, $0x3b35e9463b35e946
+DATA table119<>+24(SB)/8, $0xc121b3cdc121b3cd
+DATA table119<>+32(SB)/8, $0x470d7e54470d7e54
+DATA table119<>+40(SB)/8, $0xccf948dbccf948db
+DATA table119<>+48(SB)/8, $0x52e5136252e51362
+DATA table119<>+56(SB)/8, $0xd8d0dde9d8d0dde9
 GLOBL table119<>(SB), RODATA|NOPTR, $64
 
-DATA table120<>+0(SB)/8, $0x8e1afca88e1afca8
-DATA table120<>+8(SB)/8, $0x1406c72f1406c72f
-DATA table120<>+16(SB)/8, $0x99f291b699f291b6
-DATA table120<>+24(SB)/8, $0x1fde5c3d1fde5c3d
-DATA table120<>+32(SB)/8, $0xa5ca26c4a5ca26c4
-DATA table120<>+40(SB)/8, $0x2bb5f14b2bb5f14b
-DATA table120<>+48(SB)/8, $0xb1a1bbd2b1a1bbd2
-DATA table120<>+56(SB)/8, $0x378d8659378d8659
+DATA table120<>+0(SB)/8, $0x5ebca8705ebca870
+DATA table120<>+8(SB)/8, $0xe4a872f7e4a872f7
+DATA table120<>+16(SB)/8, $0x6a943d7e6a943d7e
+DATA table120<>+24(SB)/8, $0xf0800805f0800805
+DATA table120<>+32(SB)/8, $0x766bd28c766bd28c
+DATA table120<>+40(SB)/8, $0xfc579d13fc579d13
+DATA table120<>+48(SB)/8, $0x8243679a8243679a
+DATA table120<>+56(SB)/8, $0x082f3221082f3221
 GLOBL table120<>(SB), RODATA|NOPTR, $64
 
-DATA table121<>+0(SB)/8, $0xbd7950e0bd7950e0
-DATA table121<>+8(SB)/8, $0x43651b6743651b67
-DATA table121<>+16(SB)/8, $0xc950e5eec950e5ee
-DATA table121<>+24(SB)/8, $0x4f3cb0754f3cb075
-DATA table121<>+32(SB)/8, $0xd5287afcd5287afc
-DATA table121<>+40(SB)/8, $0x5b1445835b144583
-DATA table121<>+48(SB)/8, $0xe100100ae100100a
-DATA table121<>+56(SB)/8, $0x66ebda9166ebda91
+DATA table121<>+0(SB)/8, $0x8e1afca88e1afca8
+DATA table121<>+8(SB)/8, $0x1406c72f1406c72f
+DATA table121<>+16(SB)/8, $0x99f291b699f291b6
+DATA table121<>+24(SB)/8, $0x1fde5c3d1fde5c3d
+DATA table121<>+32(SB)/8, $0xa5ca26c4a5ca26c4
+DATA table121<>+40(SB)/8, $0x2bb5f14b2bb5f14b
+DATA table121<>+48(SB)/8, $0xb1a1bbd2b1a1bbd2
+DATA table121<>+56(SB)/8, $0x378d8659378d8659
 GLOBL table121<>(SB), RODATA|NOPTR, $64
 
-DATA table122<>+0(SB)/8, $0xecd7a518ecd7a518
-DATA table122<>+8(SB)/8, $0x72c36f9f72c36f9f
-DATA table122<>+16(SB)/8, $0xf8af3a26f8af3a26
-DATA table122<>+24(SB)/8, $0x7e9b04ad7e9b04ad
-DATA table122<>+32(SB)/8, $0x0486cf340486cf34
-DATA table122<>+40(SB)/8, $0x8a7299bb8a7299bb
-DATA table122<>+48(SB)/8, $0x105e6442105e6442
-DATA table122<>+56(SB)/8, $0x964a2ec9964a2ec9
+DATA table122<>+0(SB)/8, $0xbd7950e0bd7950e0
+DATA table122<>+8(SB)/8, $0x43651b6743651b67
+DATA table122<>+16(SB)/8, $0xc950e5eec950e5ee
+DATA table122<>+24(SB)/8, $0x4f3cb0754f3cb075
+DATA table122<>+32(SB)/8, $0xd5287afcd5287afc
+DATA table122<>+40(SB)/8, $0x5b1445835b144583
+DATA table122<>+48(SB)/8, $0xe100100ae100100a
+DATA table122<>+56(SB)/8, $0x66ebda9166ebda91
 GLOBL table122<>(SB), RODATA|NOPTR, $64
 
-DATA table123<>+0(SB)/8, $0x1c35f9501c35f950
-DATA table123<>+8(SB)/8, $0xa221c3d7a221c3d7
-DATA table123<>+16(SB)/8, $0x280d8e5e280d8e5e
-DATA table123<>+24(SB)/8, $0xadf958e5adf958e5
-DATA table123<>+32(SB)/8, $0x33e5236c33e5236c
-DATA table123<>+40(SB)/8, $0xb9d0edf3b9d0edf3
-DATA table123<>+48(SB)/8, $0x3fbcb87a3fbcb87a
-DATA table123<>+56(SB)/8, $0xc5a88301c5a88301
+DATA table123<>+0(SB)/8, $0xecd7a518ecd7a518
+DATA table123<>+8(SB)/8, $0x72c36f9f72c36f9f
+DATA table123<>+16(SB)/8, $0xf8af3a26f8af3a26
+DATA table123<>+24(SB)/8, $0x7e9b04ad7e9b04ad
+DATA table123<>+32(SB)/8, $0x0486cf340486cf34
+DATA table123<>+40(SB)/8, $0x8a7299bb8a7299bb
+DATA table123<>+48(SB)/8, $0x105e6442105e6442
+DATA table123<>+56(SB)/8, $0x964a2ec9964a2ec9
 GLOBL table123<>(SB), RODATA|NOPTR, $64
 
-DATA table124<>+0(SB)/8, $0x4b944d884b944d88
-DATA table124<>+8(SB)/8, $0xd180180fd180180f
-DATA table124<>+16(SB)/8, $0x576be296576be296
-DATA table124<>+24(SB)/8, $0xdd57ad1ddd57ad1d
-DATA table124<>+32(SB)/8, $0x634377a4634377a4
-DATA table124<>+40(SB)/8, $0xe92f422be92f422b
-DATA table124<>+48(SB)/8, $0x6f1b0cb26f1b0cb2
-DATA table124<>+56(SB)/8, $0xf506d739f506d739
+DATA table124<>+0(SB)/8, $0x1c35f9501c35f950
+DATA table124<>+8(SB)/8, $0xa221c3d7a221c3d7
+DATA table124<>+16(SB)/8, $0x280d8e5e280d8e5e
+DATA table124<>+24(SB)/8, $0xadf958e5adf958e5
+DATA table124<>+32(SB)/8, $0x33e5236c33e5236c
+DATA table124<>+40(SB)/8, $0xb9d0edf3b9d0edf3
+DATA table124<>+48(SB)/8, $0x3fbcb87a3fbcb87a
+DATA table124<>+56(SB)/8, $0xc5a88301c5a88301
 GLOBL table124<>(SB), RODATA|NOPTR, $64
 
-DATA table125<>+0(SB)/8, $0x0000000000000000
-GLOBL table125<>(SB), RODATA|NOPTR, $8
+DATA table125<>+0(SB)/8, $0x4b944d884b944d88
+DATA table125<>+8(SB)/8, $0xd180180fd180180f
+DATA table125<>+16(SB)/8, $0x576be296576be296
+DATA table125<>+24(SB)/8, $0xdd57ad1ddd57ad1d
+DATA table125<>+32(SB)/8, $0x634377a4634377a4
+DATA table125<>+40(SB)/8, $0xe92f422be92f422b
+DATA table125<>+48(SB)/8, $0x6f1b0cb26f1b0cb2
+DATA table125<>+56(SB)/8, $0xf506d739f506d739
+GLOBL table125<>(SB), RODATA|NOPTR, $64
 
 DATA table126<>+0(SB)/8, $0x0000000000000000
-DATA table126<>+8(SB)/8, $0x0000000000000001
-DATA table126<>+16(SB)/8, $0x0000000000000002
-DATA table126<>+24(SB)/8, $0x0000000000000003
-DATA table126<>+32(SB)/8, $0x0000000000000004
-DATA table126<>+40(SB)/8, $0x0000000000000005
-DATA table126<>+48(SB)/8, $0x0000000000000006
-DATA table126<>+56(SB)/8, $0x0000000000000007
-GLOBL table126<>(SB), RODATA|NOPTR, $64
+GLOBL table126<>(SB), RODATA|NOPTR, $8
 
-DATA table127<>+0(SB)/8, $0x0000000000000020
-GLOBL table127<>(SB), RODATA|NOPTR, $8
+DATA table127<>+0(SB)/8, $0x0000000000000000
+DATA table127<>+8(SB)/8, $0x0000000000000001
+DATA table127<>+16(SB)/8, $0x0000000000000002
+DATA table127<>+24(SB)/8, $0x0000000000000003
+DATA table127<>+32(SB)/8, $0x0000000000000004
+DATA table127<>+40(SB)/8, $0x0000000000000005
+DATA table127<>+48(SB)/8, $0x0000000000000006
+DATA table127<>+56(SB)/8, $0x0000000000000007
+GLOBL table127<>(SB), RODATA|NOPTR, $64
 
 DATA table128<>+0(SB)/8, $0x0000000000000028
 GLOBL table128<>(SB), RODATA|NOPTR, $8
@@ -12874,7 +13308,7 @@ octet:
 	VMOVQ           R10, X1
 	MOVQ            R8, 4728(SP)
 	VPSLLD          X1, Y0, Y0
-	VPXOR           X1, X1, X1
+	VPXORQ          X1, X1, X1
 	LEAQ            (R9)(DI*8), R10
 	MOVL            (CX)(SI*4), R10
 	MOVL            512(CX)(SI*4), R11
@@ -12980,7 +13414,7 @@ octet2:
 	VMOVQ           R11, X1
 	MOVQ            R9, 4736(SP)
 	VPSLLD          X1, Y0, Y0
-	VPXOR           X1, X1, X1
+	VPXORQ          X1, X1, X1
 	LEAQ            (R10)(R8*8), R11
 	MOVL            (CX)(DI*4), R12
 	MOVL            512(CX)(DI*4), R13
@@ -13121,7 +13555,7 @@ octet3:
 	VMOVQ           R11, X1
 	MOVQ            R9, 4744(SP)
 	VPSLLD          X1, Y0, Y0
-	VPXOR           X1, X1, X1
+	VPXORQ          X1, X1, X1
 	LEAQ            (R10)(R8*8), R11
 	MOVL            (CX)(DI*4), R12
 	MOVL            512(CX)(DI*4), R13
@@ -13268,12 +13702,12 @@ pin:
 	VPBROADCASTD 4680(SP), Z26
 	VPBROADCASTD 4696(SP), Z25
 	VPBROADCASTD 140(AX), Z24
-	VPBROADCASTD table36<>+0(SB), Z23
-	VPBROADCASTQ table35<>+0(SB), Z22
-	VPBROADCASTQ table36<>+0(SB), Z21
-	VPBROADCASTQ table91<>+0(SB), Z20
-	VPBROADCASTQ table43<>+0(SB), Z19
-	VMOVDQU64    table116<>+0(SB), Z18
+	VPBROADCASTD table37<>+0(SB), Z23
+	VPBROADCASTQ table39<>+0(SB), Z22
+	VPBROADCASTQ table37<>+0(SB), Z21
+	VPBROADCASTQ table92<>+0(SB), Z20
+	VPBROADCASTQ table35<>+0(SB), Z19
+	VMOVDQU64    table117<>+0(SB), Z18
 	JMP          pinned
 
 unpinned:
@@ -13389,7 +13823,7 @@ step:
 	RORXL          $0x03, R9, DI
 	VMOVDQU        Y4, 8960(AX)(R9*4)
 	VPTESTMQ       Z3, Z3, K1
-	VPBROADCASTQ   table36<>+0(SB), Z4
+	VPBROADCASTQ   table37<>+0(SB), Z4
 	VPSUBQ         Z4, Z3, Z4
 	VPANDNQ        Z4, Z3, Z4
 	VPOPCNTQ.Z     Z4, K1, Z4
@@ -13537,48 +13971,48 @@ block:
 
 slots:
 	SUBQ         $+1024, DX
-	VMOVDQU64    table116<>+0(SB), Z0
+	VMOVDQU64    table117<>+0(SB), Z0
 	VMOVDQU64    table143<>+0(SB), Z1
 	VMOVDQU64    (DX), Z2
 	VPERMI2Q     64(DX), Z2, Z1
 	VPERMB       Z1, Z0, Z0
-	VMOVDQU64    table116<>+0(SB), Z1
+	VMOVDQU64    table117<>+0(SB), Z1
 	VMOVDQU64    table143<>+0(SB), Z2
 	VMOVDQU64    128(DX), Z3
 	VPERMI2Q     192(DX), Z3, Z2
 	VPERMB       Z2, Z1, Z1
 	VPUNPCKLQDQ  Z1, Z0, Z2
 	VPUNPCKHQDQ  Z1, Z0, Z0
-	VMOVDQU64    table116<>+0(SB), Z1
+	VMOVDQU64    table117<>+0(SB), Z1
 	VMOVDQU64    table143<>+0(SB), Z3
 	VMOVDQU64    256(DX), Z4
 	VPERMI2Q     320(DX), Z4, Z3
 	VPERMB       Z3, Z1, Z1
-	VMOVDQU64    table116<>+0(SB), Z3
+	VMOVDQU64    table117<>+0(SB), Z3
 	VMOVDQU64    table143<>+0(SB), Z4
 	VMOVDQU64    384(DX), Z5
 	VPERMI2Q     448(DX), Z5, Z4
 	VPERMB       Z4, Z3, Z3
 	VPUNPCKLQDQ  Z3, Z1, Z4
 	VPUNPCKHQDQ  Z3, Z1, Z1
-	VMOVDQU64    table116<>+0(SB), Z3
+	VMOVDQU64    table117<>+0(SB), Z3
 	VMOVDQU64    table143<>+0(SB), Z5
 	VMOVDQU64    512(DX), Z6
 	VPERMI2Q     576(DX), Z6, Z5
 	VPERMB       Z5, Z3, Z3
-	VMOVDQU64    table116<>+0(SB), Z5
+	VMOVDQU64    table117<>+0(SB), Z5
 	VMOVDQU64    table143<>+0(SB), Z6
 	VMOVDQU64    640(DX), Z7
 	VPERMI2Q     704(DX), Z7, Z6
 	VPERMB       Z6, Z5, Z5
 	VPUNPCKLQDQ  Z5, Z3, Z6
 	VPUNPCKHQDQ  Z5, Z3, Z3
-	VMOVDQU64    table116<>+0(SB), Z5
+	VMOVDQU64    table117<>+0(SB), Z5
 	VMOVDQU64    table143<>+0(SB), Z7
 	VMOVDQU64    768(DX), Z8
 	VPERMI2Q     832(DX), Z8, Z7
 	VPERMB       Z7, Z5, Z5
-	VMOVDQU64    table116<>+0(SB), Z7
+	VMOVDQU64    table117<>+0(SB), Z7
 	VMOVDQU64    table143<>+0(SB), Z8
 	VMOVDQU64    896(DX), Z9
 	VPERMI2Q     960(DX), Z9, Z8
@@ -13601,18 +14035,18 @@ slots:
 	VSHUFI64X2   $0xdd, Z5, Z3, Z1
 	VSHUFI64X2   $0x88, Z1, Z0, Z0
 	VMOVDQU64    Z0, 1728(SI)
-	VPXOR        X0, X0, X0
-	VMOVDQU64    table116<>+0(SB), Z1
-	VPBROADCASTQ table125<>+0(SB), Z2
-	VPADDQ       table126<>+0(SB), Z2, Z2
+	VPXORQ       X0, X0, X0
+	VMOVDQU64    table117<>+0(SB), Z1
+	VPBROADCASTQ table126<>+0(SB), Z2
+	VPADDQ       table127<>+0(SB), Z2, Z2
 	VMOVDQU64    table144<>+0(SB), Z3
 	VMOVDQU64    (DX), Z4
 	VPERMI2Q     64(DX), Z4, Z3
 	VPROLVQ      Z2, Z3, Z2
 	VPERMB       Z2, Z1, Z1
-	VMOVDQU64    table116<>+0(SB), Z2
-	VPBROADCASTQ table109<>+0(SB), Z3
-	VPADDQ       table126<>+0(SB), Z3, Z3
+	VMOVDQU64    table117<>+0(SB), Z2
+	VPBROADCASTQ table110<>+0(SB), Z3
+	VPADDQ       table127<>+0(SB), Z3, Z3
 	VMOVDQU64    table144<>+0(SB), Z4
 	VMOVDQU64    128(DX), Z5
 	VPERMI2Q     192(DX), Z5, Z4
@@ -13620,17 +14054,17 @@ slots:
 	VPERMB       Z3, Z2, Z2
 	VPUNPCKLQDQ  Z2, Z1, Z3
 	VPUNPCKHQDQ  Z2, Z1, Z1
-	VMOVDQU64    table116<>+0(SB), Z2
-	VPBROADCASTQ table108<>+0(SB), Z4
-	VPADDQ       table126<>+0(SB), Z4, Z4
+	VMOVDQU64    table117<>+0(SB), Z2
+	VPBROADCASTQ table109<>+0(SB), Z4
+	VPADDQ       table127<>+0(SB), Z4, Z4
 	VMOVDQU64    table144<>+0(SB), Z5
 	VMOVDQU64    256(DX), Z6
 	VPERMI2Q     320(DX), Z6, Z5
 	VPROLVQ      Z4, Z5, Z4
 	VPERMB       Z4, Z2, Z2
-	VMOVDQU64    table116<>+0(SB), Z4
-	VPBROADCASTQ table40<>+0(SB), Z5
-	VPADDQ       table126<>+0(SB), Z5, Z5
+	VMOVDQU64    table117<>+0(SB), Z4
+	VPBROADCASTQ table43<>+0(SB), Z5
+	VPADDQ       table127<>+0(SB), Z5, Z5
 	VMOVDQU64    table144<>+0(SB), Z6
 	VMOVDQU64    384(DX), Z7
 	VPERMI2Q     448(DX), Z7, Z6
@@ -13638,17 +14072,17 @@ slots:
 	VPERMB       Z5, Z4, Z4
 	VPUNPCKLQDQ  Z4, Z2, Z5
 	VPUNPCKHQDQ  Z4, Z2, Z2
-	VMOVDQU64    table116<>+0(SB), Z4
-	VPBROADCASTQ table127<>+0(SB), Z6
-	VPADDQ       table126<>+0(SB), Z6, Z6
+	VMOVDQU64    table117<>+0(SB), Z4
+	VPBROADCASTQ table34<>+0(SB), Z6
+	VPADDQ       table127<>+0(SB), Z6, Z6
 	VMOVDQU64    table144<>+0(SB), Z7
 	VMOVDQU64    512(DX), Z8
 	VPERMI2Q     576(DX), Z8, Z7
 	VPROLVQ      Z6, Z7, Z6
 	VPERMB       Z6, Z4, Z4
-	VMOVDQU64    table116<>+0(SB), Z6
+	VMOVDQU64    table117<>+0(SB), Z6
 	VPBROADCASTQ table128<>+0(SB), Z7
-	VPADDQ       table126<>+0(SB), Z7, Z7
+	VPADDQ       table127<>+0(SB), Z7, Z7
 	VMOVDQU64    table144<>+0(SB), Z8
 	VMOVDQU64    640(DX), Z9
 	VPERMI2Q     704(DX), Z9, Z8
@@ -13656,17 +14090,17 @@ slots:
 	VPERMB       Z7, Z6, Z6
 	VPUNPCKLQDQ  Z6, Z4, Z7
 	VPUNPCKHQDQ  Z6, Z4, Z4
-	VMOVDQU64    table116<>+0(SB), Z6
+	VMOVDQU64    table117<>+0(SB), Z6
 	VPBROADCASTQ table129<>+0(SB), Z8
-	VPADDQ       table126<>+0(SB), Z8, Z8
+	VPADDQ       table127<>+0(SB), Z8, Z8
 	VMOVDQU64    table144<>+0(SB), Z9
 	VMOVDQU64    768(DX), Z10
 	VPERMI2Q     832(DX), Z10, Z9
 	VPROLVQ      Z8, Z9, Z8
 	VPERMB       Z8, Z6, Z6
-	VMOVDQU64    table116<>+0(SB), Z8
+	VMOVDQU64    table117<>+0(SB), Z8
 	VPBROADCASTQ table130<>+0(SB), Z9
-	VPADDQ       table126<>+0(SB), Z9, Z9
+	VPADDQ       table127<>+0(SB), Z9, Z9
 	VMOVDQU64    table144<>+0(SB), Z10
 	VMOVDQU64    896(DX), Z11
 	VPERMI2Q     960(DX), Z11, Z10
@@ -13787,7 +14221,7 @@ octet:
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 448(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table113<>+0(SB), Z2
+	VPBROADCASTQ   table114<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 384(SI), Z2, Z2
@@ -13797,7 +14231,7 @@ octet:
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 320(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table111<>+0(SB), Z2
+	VPBROADCASTQ   table112<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 256(SI), Z2, Z2
@@ -13812,7 +14246,7 @@ octet:
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 128(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table36<>+0(SB), Z2
+	VPBROADCASTQ   table37<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 64(SI), Z2, Z2
@@ -14221,14 +14655,14 @@ fetched:
 	VPSLLVD      Z11, Z0, Z0
 	VMOVDQU64    Z0, 4608(CX)(SI*4)
 	VPANDQ       Z10, Z4, Z0
-	VPBROADCASTQ table43<>+0(SB), Z4
+	VPBROADCASTQ table35<>+0(SB), Z4
 	VPSUBQ       Z0, Z4, Z4
 	VPSLLVQ      Z0, Z1, Z0
 	VPSRLVQ      Z4, Z1, Z1
 	VMOVDQU64    Z0, 2560(CX)(SI*8)
 	VMOVDQU64    Z1, 3584(CX)(SI*8)
 	VPANDQ       Z10, Z3, Z0
-	VPBROADCASTQ table43<>+0(SB), Z1
+	VPBROADCASTQ table35<>+0(SB), Z1
 	VPSUBQ       Z0, Z1, Z1
 	VPSLLVQ      Z0, Z2, Z0
 	VPSRLVQ      Z1, Z2, Z1
@@ -14262,7 +14696,7 @@ octet:
 	VMOVQ           R10, X1
 	MOVQ            R8, 8568(SP)
 	VPSLLD          X1, Y0, Y0
-	VPXOR           X1, X1, X1
+	VPXORQ          X1, X1, X1
 	LEAQ            (R9)(DI*8), R10
 	MOVL            (CX)(SI*4), R10
 	MOVL            512(CX)(SI*4), R11
@@ -14332,7 +14766,7 @@ octet:
 	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	VMOVDQU64       table116<>+0(SB), Z2
+	VMOVDQU64       table117<>+0(SB), Z2
 	VPERMB          Z1, Z2, Z1
 	VGF2P8AFFINEQB  $0x00, Z1, Z12, Z1
 	VPMOVQD         Z1, Y1
@@ -14380,7 +14814,7 @@ octet2:
 	VMOVQ           R11, X1
 	MOVQ            R9, 8576(SP)
 	VPSLLD          X1, Y0, Y0
-	VPXOR           X1, X1, X1
+	VPXORQ          X1, X1, X1
 	LEAQ            (R10)(R8*8), R11
 	MOVL            (CX)(DI*4), R12
 	MOVL            512(CX)(DI*4), R13
@@ -14490,7 +14924,7 @@ octet2:
 	VPTERNLOGQ      $0x78, (R10)(R12*8), Z3, K1, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	VMOVDQU64       table116<>+0(SB), Z2
+	VMOVDQU64       table117<>+0(SB), Z2
 	VPERMB          Z1, Z2, Z1
 	VGF2P8AFFINEQB  $0x00, Z1, Z12, Z1
 	VPMOVQD         Z1, Y1
@@ -14533,7 +14967,7 @@ octet3:
 	VMOVQ           R11, X1
 	MOVQ            R9, 8584(SP)
 	VPSLLD          X1, Y0, Y0
-	VPXOR           X1, X1, X1
+	VPXORQ          X1, X1, X1
 	LEAQ            (R10)(R8*8), R11
 	MOVL            (CX)(DI*4), R12
 	MOVL            512(CX)(DI*4), R13
@@ -14651,7 +15085,7 @@ octet3:
 	VPTERNLOGQ      $0x78, (R10)(R12*8), Z3, K1, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	VMOVDQU64       table116<>+0(SB), Z2
+	VMOVDQU64       table117<>+0(SB), Z2
 	VPERMB          Z1, Z2, Z1
 	VGF2P8AFFINEQB  $0x00, Z1, Z12, Z1
 	VPMOVQD         Z1, Y1
@@ -14690,21 +15124,21 @@ pin:
 	VMOVDQU64    table145<>+0(SB), Z27
 	VMOVDQU64    table141<>+0(SB), Z26
 	VPBROADCASTD 32(AX), Z25
-	VPBROADCASTD table43<>+0(SB), Z24
-	VPBROADCASTD table37<>+0(SB), Z23
-	VPBROADCASTD table38<>+0(SB), Z22
-	VPBROADCASTD table39<>+0(SB), Z21
-	VPBROADCASTD table40<>+0(SB), Z20
+	VPBROADCASTD table35<>+0(SB), Z24
+	VPBROADCASTD table40<>+0(SB), Z23
+	VPBROADCASTD table41<>+0(SB), Z22
+	VPBROADCASTD table42<>+0(SB), Z21
+	VPBROADCASTD table43<>+0(SB), Z20
 	VPBROADCASTD 8(AX), Z19
-	VPBROADCASTD table36<>+0(SB), Z18
+	VPBROADCASTD table37<>+0(SB), Z18
 	VPBROADCASTD 8520(SP), Z17
 	VPBROADCASTD 8536(SP), Z16
 	VPBROADCASTD 140(AX), Z15
-	VPBROADCASTQ table35<>+0(SB), Z14
-	VPBROADCASTQ table42<>+0(SB), Z13
-	VPBROADCASTQ table36<>+0(SB), Z12
+	VPBROADCASTQ table39<>+0(SB), Z14
+	VPBROADCASTQ table45<>+0(SB), Z13
+	VPBROADCASTQ table37<>+0(SB), Z12
 	VPBROADCASTD 8528(SP), Z11
-	VPBROADCASTQ table91<>+0(SB), Z10
+	VPBROADCASTQ table92<>+0(SB), Z10
 	JMP          pinned
 
 unpinned:
@@ -14852,13 +15286,13 @@ step:
 	RORXL          $0x03, R9, CX
 	VMOVDQU        Y6, 8960(AX)(R9*4)
 	VPTESTMQ       Z4, Z4, K1
-	VPBROADCASTQ   table36<>+0(SB), Z6
+	VPBROADCASTQ   table37<>+0(SB), Z6
 	VPSUBQ         Z6, Z4, Z6
 	VPANDNQ        Z6, Z4, Z6
 	VPOPCNTQ.Z     Z6, K1, Z6
 	VPMOVQD        Z6, Y7
 	VPSRLVQ        Z6, Z4, Z4
-	VPBROADCASTQ   table43<>+0(SB), Z8
+	VPBROADCASTQ   table35<>+0(SB), Z8
 	VPSUBQ         Z6, Z8, Z8
 	VPSLLVQ        Z8, Z5, Z8
 	VPORQ          Z8, Z4, Z4
@@ -15010,14 +15444,14 @@ block:
 
 slots:
 	SUBQ         $+1536, DX
-	VMOVDQU64    table116<>+0(SB), Z0
+	VMOVDQU64    table117<>+0(SB), Z0
 	VMOVDQU64    (DX), Z1
 	VMOVDQU64    table146<>+0(SB), Z2
 	VPERMT2Q     64(DX), Z2, Z1
 	VMOVDQU64    table147<>+0(SB), Z2
 	VPERMT2Q     128(DX), Z2, Z1
 	VPERMB       Z1, Z0, Z0
-	VMOVDQU64    table116<>+0(SB), Z1
+	VMOVDQU64    table117<>+0(SB), Z1
 	VMOVDQU64    192(DX), Z2
 	VMOVDQU64    table146<>+0(SB), Z3
 	VPERMT2Q     256(DX), Z3, Z2
@@ -15026,14 +15460,14 @@ slots:
 	VPERMB       Z2, Z1, Z1
 	VPUNPCKLQDQ  Z1, Z0, Z2
 	VPUNPCKHQDQ  Z1, Z0, Z0
-	VMOVDQU64    table116<>+0(SB), Z1
+	VMOVDQU64    table117<>+0(SB), Z1
 	VMOVDQU64    384(DX), Z3
 	VMOVDQU64    table146<>+0(SB), Z4
 	VPERMT2Q     448(DX), Z4, Z3
 	VMOVDQU64    table147<>+0(SB), Z4
 	VPERMT2Q     512(DX), Z4, Z3
 	VPERMB       Z3, Z1, Z1
-	VMOVDQU64    table116<>+0(SB), Z3
+	VMOVDQU64    table117<>+0(SB), Z3
 	VMOVDQU64    576(DX), Z4
 	VMOVDQU64    table146<>+0(SB), Z5
 	VPERMT2Q     640(DX), Z5, Z4
@@ -15042,14 +15476,14 @@ slots:
 	VPERMB       Z4, Z3, Z3
 	VPUNPCKLQDQ  Z3, Z1, Z4
 	VPUNPCKHQDQ  Z3, Z1, Z1
-	VMOVDQU64    table116<>+0(SB), Z3
+	VMOVDQU64    table117<>+0(SB), Z3
 	VMOVDQU64    768(DX), Z5
 	VMOVDQU64    table146<>+0(SB), Z6
 	VPERMT2Q     832(DX), Z6, Z5
 	VMOVDQU64    table147<>+0(SB), Z6
 	VPERMT2Q     896(DX), Z6, Z5
 	VPERMB       Z5, Z3, Z3
-	VMOVDQU64    table116<>+0(SB), Z5
+	VMOVDQU64    table117<>+0(SB), Z5
 	VMOVDQU64    960(DX), Z6
 	VMOVDQU64    table146<>+0(SB), Z7
 	VPERMT2Q     1024(DX), Z7, Z6
@@ -15058,14 +15492,14 @@ slots:
 	VPERMB       Z6, Z5, Z5
 	VPUNPCKLQDQ  Z5, Z3, Z6
 	VPUNPCKHQDQ  Z5, Z3, Z3
-	VMOVDQU64    table116<>+0(SB), Z5
+	VMOVDQU64    table117<>+0(SB), Z5
 	VMOVDQU64    1152(DX), Z7
 	VMOVDQU64    table146<>+0(SB), Z8
 	VPERMT2Q     1216(DX), Z8, Z7
 	VMOVDQU64    table147<>+0(SB), Z8
 	VPERMT2Q     1280(DX), Z8, Z7
 	VPERMB       Z7, Z5, Z5
-	VMOVDQU64    table116<>+0(SB), Z7
+	VMOVDQU64    table117<>+0(SB), Z7
 	VMOVDQU64    1344(DX), Z8
 	VMOVDQU64    table146<>+0(SB), Z9
 	VPERMT2Q     1408(DX), Z9, Z8
@@ -15090,9 +15524,9 @@ slots:
 	VSHUFI64X2   $0xdd, Z5, Z3, Z1
 	VSHUFI64X2   $0x88, Z1, Z0, Z0
 	VMOVDQU64    Z0, 1728(SI)
-	VMOVDQU64    table116<>+0(SB), Z0
-	VPBROADCASTQ table125<>+0(SB), Z1
-	VPADDQ       table126<>+0(SB), Z1, Z1
+	VMOVDQU64    table117<>+0(SB), Z0
+	VPBROADCASTQ table126<>+0(SB), Z1
+	VPADDQ       table127<>+0(SB), Z1, Z1
 	VMOVDQU64    (DX), Z2
 	VMOVDQU64    table148<>+0(SB), Z3
 	VPERMT2Q     64(DX), Z3, Z2
@@ -15105,9 +15539,9 @@ slots:
 	VPERMT2Q     128(DX), Z4, Z3
 	VPSHLDVQ     Z1, Z3, Z2
 	VPERMB       Z2, Z0, Z0
-	VMOVDQU64    table116<>+0(SB), Z1
-	VPBROADCASTQ table109<>+0(SB), Z2
-	VPADDQ       table126<>+0(SB), Z2, Z2
+	VMOVDQU64    table117<>+0(SB), Z1
+	VPBROADCASTQ table110<>+0(SB), Z2
+	VPADDQ       table127<>+0(SB), Z2, Z2
 	VMOVDQU64    192(DX), Z3
 	VMOVDQU64    table148<>+0(SB), Z4
 	VPERMT2Q     256(DX), Z4, Z3
@@ -15122,9 +15556,9 @@ slots:
 	VPERMB       Z3, Z1, Z1
 	VPUNPCKLQDQ  Z1, Z0, Z2
 	VPUNPCKHQDQ  Z1, Z0, Z0
-	VMOVDQU64    table116<>+0(SB), Z1
-	VPBROADCASTQ table108<>+0(SB), Z3
-	VPADDQ       table126<>+0(SB), Z3, Z3
+	VMOVDQU64    table117<>+0(SB), Z1
+	VPBROADCASTQ table109<>+0(SB), Z3
+	VPADDQ       table127<>+0(SB), Z3, Z3
 	VMOVDQU64    384(DX), Z4
 	VMOVDQU64    table148<>+0(SB), Z5
 	VPERMT2Q     448(DX), Z5, Z4
@@ -15137,9 +15571,9 @@ slots:
 	VPERMT2Q     512(DX), Z6, Z5
 	VPSHLDVQ     Z3, Z5, Z4
 	VPERMB       Z4, Z1, Z1
-	VMOVDQU64    table116<>+0(SB), Z3
-	VPBROADCASTQ table40<>+0(SB), Z4
-	VPADDQ       table126<>+0(SB), Z4, Z4
+	VMOVDQU64    table117<>+0(SB), Z3
+	VPBROADCASTQ table43<>+0(SB), Z4
+	VPADDQ       table127<>+0(SB), Z4, Z4
 	VMOVDQU64    576(DX), Z5
 	VMOVDQU64    table148<>+0(SB), Z6
 	VPERMT2Q     640(DX), Z6, Z5
@@ -15154,9 +15588,9 @@ slots:
 	VPERMB       Z5, Z3, Z3
 	VPUNPCKLQDQ  Z3, Z1, Z4
 	VPUNPCKHQDQ  Z3, Z1, Z1
-	VMOVDQU64    table116<>+0(SB), Z3
-	VPBROADCASTQ table127<>+0(SB), Z5
-	VPADDQ       table126<>+0(SB), Z5, Z5
+	VMOVDQU64    table117<>+0(SB), Z3
+	VPBROADCASTQ table34<>+0(SB), Z5
+	VPADDQ       table127<>+0(SB), Z5, Z5
 	VMOVDQU64    768(DX), Z6
 	VMOVDQU64    table148<>+0(SB), Z7
 	VPERMT2Q     832(DX), Z7, Z6
@@ -15169,9 +15603,9 @@ slots:
 	VPERMT2Q     896(DX), Z8, Z7
 	VPSHLDVQ     Z5, Z7, Z6
 	VPERMB       Z6, Z3, Z3
-	VMOVDQU64    table116<>+0(SB), Z5
+	VMOVDQU64    table117<>+0(SB), Z5
 	VPBROADCASTQ table128<>+0(SB), Z6
-	VPADDQ       table126<>+0(SB), Z6, Z6
+	VPADDQ       table127<>+0(SB), Z6, Z6
 	VMOVDQU64    960(DX), Z7
 	VMOVDQU64    table148<>+0(SB), Z8
 	VPERMT2Q     1024(DX), Z8, Z7
@@ -15186,9 +15620,9 @@ slots:
 	VPERMB       Z7, Z5, Z5
 	VPUNPCKLQDQ  Z5, Z3, Z6
 	VPUNPCKHQDQ  Z5, Z3, Z3
-	VMOVDQU64    table116<>+0(SB), Z5
+	VMOVDQU64    table117<>+0(SB), Z5
 	VPBROADCASTQ table129<>+0(SB), Z7
-	VPADDQ       table126<>+0(SB), Z7, Z7
+	VPADDQ       table127<>+0(SB), Z7, Z7
 	VMOVDQU64    1152(DX), Z8
 	VMOVDQU64    table148<>+0(SB), Z9
 	VPERMT2Q     1216(DX), Z9, Z8
@@ -15201,9 +15635,9 @@ slots:
 	VPERMT2Q     1280(DX), Z10, Z9
 	VPSHLDVQ     Z7, Z9, Z8
 	VPERMB       Z8, Z5, Z5
-	VMOVDQU64    table116<>+0(SB), Z7
+	VMOVDQU64    table117<>+0(SB), Z7
 	VPBROADCASTQ table130<>+0(SB), Z8
-	VPADDQ       table126<>+0(SB), Z8, Z8
+	VPADDQ       table127<>+0(SB), Z8, Z8
 	VMOVDQU64    1344(DX), Z9
 	VMOVDQU64    table148<>+0(SB), Z10
 	VPERMT2Q     1408(DX), Z10, Z9
@@ -15242,10 +15676,10 @@ slots:
 	VMOVDQU64    Z2, 1216(SI)
 	VSHUFI64X2   $0xdd, Z1, Z0, Z0
 	VMOVDQU64    Z0, 1472(SI)
-	VPXOR        X0, X0, X0
-	VMOVDQU64    table116<>+0(SB), Z1
-	VPBROADCASTQ table125<>+0(SB), Z2
-	VPADDQ       table126<>+0(SB), Z2, Z2
+	VPXORQ       X0, X0, X0
+	VMOVDQU64    table117<>+0(SB), Z1
+	VPBROADCASTQ table126<>+0(SB), Z2
+	VPADDQ       table127<>+0(SB), Z2, Z2
 	VMOVDQU64    (DX), Z3
 	VMOVDQU64    table150<>+0(SB), Z4
 	VPERMT2Q     64(DX), Z4, Z3
@@ -15258,9 +15692,9 @@ slots:
 	VPERMT2Q     128(DX), Z5, Z4
 	VPSHLDVQ     Z2, Z4, Z3
 	VPERMB       Z3, Z1, Z1
-	VMOVDQU64    table116<>+0(SB), Z2
-	VPBROADCASTQ table109<>+0(SB), Z3
-	VPADDQ       table126<>+0(SB), Z3, Z3
+	VMOVDQU64    table117<>+0(SB), Z2
+	VPBROADCASTQ table110<>+0(SB), Z3
+	VPADDQ       table127<>+0(SB), Z3, Z3
 	VMOVDQU64    192(DX), Z4
 	VMOVDQU64    table150<>+0(SB), Z5
 	VPERMT2Q     256(DX), Z5, Z4
@@ -15275,9 +15709,9 @@ slots:
 	VPERMB       Z4, Z2, Z2
 	VPUNPCKLQDQ  Z2, Z1, Z3
 	VPUNPCKHQDQ  Z2, Z1, Z1
-	VMOVDQU64    table116<>+0(SB), Z2
-	VPBROADCASTQ table108<>+0(SB), Z4
-	VPADDQ       table126<>+0(SB), Z4, Z4
+	VMOVDQU64    table117<>+0(SB), Z2
+	VPBROADCASTQ table109<>+0(SB), Z4
+	VPADDQ       table127<>+0(SB), Z4, Z4
 	VMOVDQU64    384(DX), Z5
 	VMOVDQU64    table150<>+0(SB), Z6
 	VPERMT2Q     448(DX), Z6, Z5
@@ -15290,9 +15724,9 @@ slots:
 	VPERMT2Q     512(DX), Z7, Z6
 	VPSHLDVQ     Z4, Z6, Z5
 	VPERMB       Z5, Z2, Z2
-	VMOVDQU64    table116<>+0(SB), Z4
-	VPBROADCASTQ table40<>+0(SB), Z5
-	VPADDQ       table126<>+0(SB), Z5, Z5
+	VMOVDQU64    table117<>+0(SB), Z4
+	VPBROADCASTQ table43<>+0(SB), Z5
+	VPADDQ       table127<>+0(SB), Z5, Z5
 	VMOVDQU64    576(DX), Z6
 	VMOVDQU64    table150<>+0(SB), Z7
 	VPERMT2Q     640(DX), Z7, Z6
@@ -15307,9 +15741,9 @@ slots:
 	VPERMB       Z6, Z4, Z4
 	VPUNPCKLQDQ  Z4, Z2, Z5
 	VPUNPCKHQDQ  Z4, Z2, Z2
-	VMOVDQU64    table116<>+0(SB), Z4
-	VPBROADCASTQ table127<>+0(SB), Z6
-	VPADDQ       table126<>+0(SB), Z6, Z6
+	VMOVDQU64    table117<>+0(SB), Z4
+	VPBROADCASTQ table34<>+0(SB), Z6
+	VPADDQ       table127<>+0(SB), Z6, Z6
 	VMOVDQU64    768(DX), Z7
 	VMOVDQU64    table150<>+0(SB), Z8
 	VPERMT2Q     832(DX), Z8, Z7
@@ -15322,9 +15756,9 @@ slots:
 	VPERMT2Q     896(DX), Z9, Z8
 	VPSHLDVQ     Z6, Z8, Z7
 	VPERMB       Z7, Z4, Z4
-	VMOVDQU64    table116<>+0(SB), Z6
+	VMOVDQU64    table117<>+0(SB), Z6
 	VPBROADCASTQ table128<>+0(SB), Z7
-	VPADDQ       table126<>+0(SB), Z7, Z7
+	VPADDQ       table127<>+0(SB), Z7, Z7
 	VMOVDQU64    960(DX), Z8
 	VMOVDQU64    table150<>+0(SB), Z9
 	VPERMT2Q     1024(DX), Z9, Z8
@@ -15339,9 +15773,9 @@ slots:
 	VPERMB       Z8, Z6, Z6
 	VPUNPCKLQDQ  Z6, Z4, Z7
 	VPUNPCKHQDQ  Z6, Z4, Z4
-	VMOVDQU64    table116<>+0(SB), Z6
+	VMOVDQU64    table117<>+0(SB), Z6
 	VPBROADCASTQ table129<>+0(SB), Z8
-	VPADDQ       table126<>+0(SB), Z8, Z8
+	VPADDQ       table127<>+0(SB), Z8, Z8
 	VMOVDQU64    1152(DX), Z9
 	VMOVDQU64    table150<>+0(SB), Z10
 	VPERMT2Q     1216(DX), Z10, Z9
@@ -15354,9 +15788,9 @@ slots:
 	VPERMT2Q     1280(DX), Z11, Z10
 	VPSHLDVQ     Z8, Z10, Z9
 	VPERMB       Z9, Z6, Z6
-	VMOVDQU64    table116<>+0(SB), Z8
+	VMOVDQU64    table117<>+0(SB), Z8
 	VPBROADCASTQ table130<>+0(SB), Z9
-	VPADDQ       table126<>+0(SB), Z9, Z9
+	VPADDQ       table127<>+0(SB), Z9, Z9
 	VMOVDQU64    1344(DX), Z10
 	VMOVDQU64    table150<>+0(SB), Z11
 	VPERMT2Q     1408(DX), Z11, Z10
@@ -15506,7 +15940,7 @@ octet:
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 448(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table113<>+0(SB), Z2
+	VPBROADCASTQ   table114<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 384(SI), Z2, Z2
@@ -15516,7 +15950,7 @@ octet:
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 320(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table111<>+0(SB), Z2
+	VPBROADCASTQ   table112<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 256(SI), Z2, Z2
@@ -15531,7 +15965,7 @@ octet:
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 128(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table36<>+0(SB), Z2
+	VPBROADCASTQ   table37<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 64(SI), Z2, Z2
@@ -15554,8 +15988,8 @@ octet2:
 	MOVQ      $+8, R11
 	CMPQ      R10, R11
 	CMOVQHI   R11, R10
-	MOVL      $0x0000ffff, R11
 	LEAQ      (R10)(R10*1), R10
+	MOVL      $0x0000ffff, R11
 	BZHIL     R10, R11, R11
 	KMOVW     R11, K1
 	KSHIFTRW  $0x08, K1, K2
@@ -15679,8 +16113,8 @@ TEXT ·batchStandardAVX512(SB), $7312-81
 	CMPQ     DX, BX
 	CMOVQHI  BX, DX
 	MOVQ     DX, 7264(SP)
-	MOVL     $0x0000ffff, BX
 	LEAQ     (DX)(DX*1), DX
+	MOVL     $0x0000ffff, BX
 	BZHIL    DX, BX, BX
 	KMOVW    BX, K1
 	KSHIFTRW $0x08, K1, K2
@@ -15744,15 +16178,15 @@ hashed:
 	JMP       smashedDone
 
 smashed:
-	VPBROADCASTQ table43<>+0(SB), Z1
+	VPBROADCASTQ table35<>+0(SB), Z1
 	VPADDQ       Z1, Z28, Z1
 	VPMULUDQ     Z1, Z0, Z2
 	VPSRLQ       $0x20, Z2, Z2
 	VPSRLQ       $0x20, Z0, Z3
 	VPMULUDQ     Z1, Z3, Z1
 	VPADDQ       Z2, Z1, Z1
-	VPBROADCASTQ table44<>+0(SB), Z2
-	VPBROADCASTQ table36<>+0(SB), Z3
+	VPBROADCASTQ table36<>+0(SB), Z2
+	VPBROADCASTQ table37<>+0(SB), Z3
 	VPSUBQ       Z3, Z28, Z3
 	VPSLLQ       $0x20, Z3, Z3
 	VPMAXUD      Z2, Z1, Z1
@@ -15844,7 +16278,7 @@ fetched:
 	VPMULLQ Z23, Z0, Z2
 	VPSRLQ  $0x20, Z2, Z3
 	VPMOVQD Z3, Y3
-	VPSHUFB table45<>+0(SB), Y3, Y3
+	VPSHUFB table46<>+0(SB), Y3, Y3
 	TESTB   $0x08, 21(AX)
 	JNZ     smashed2
 	VPXORQ  Z22, Z2, Z4
@@ -15852,46 +16286,46 @@ fetched:
 
 smashed2:
 	VPSRLQ       $0x20, Z0, Z2
-	VPBROADCASTQ table47<>+0(SB), Z4
+	VPBROADCASTQ table48<>+0(SB), Z4
 	VPMULUDQ     Z4, Z2, Z4
-	VPBROADCASTQ table47<>+0(SB), Z5
+	VPBROADCASTQ table48<>+0(SB), Z5
 	VPMULUDQ     Z5, Z0, Z5
 	VPSRLQ       $0x20, Z5, Z5
 	VPADDQ       Z5, Z4, Z4
-	VPBROADCASTQ table48<>+0(SB), Z5
+	VPBROADCASTQ table49<>+0(SB), Z5
 	VPMULUDQ     Z5, Z0, Z5
-	VPBROADCASTQ table49<>+0(SB), Z6
+	VPBROADCASTQ table50<>+0(SB), Z6
 	VPANDQ       Z6, Z4, Z6
 	VPADDQ       Z6, Z5, Z5
-	VPBROADCASTQ table48<>+0(SB), Z6
+	VPBROADCASTQ table49<>+0(SB), Z6
 	VPMULUDQ     Z6, Z2, Z2
 	VPSRLQ       $0x20, Z4, Z4
 	VPADDQ       Z4, Z2, Z2
 	VPSRLQ       $0x20, Z5, Z4
 	VPADDQ       Z4, Z2, Z2
-	VPBROADCASTQ table51<>+0(SB), Z4
+	VPBROADCASTQ table52<>+0(SB), Z4
 	VPMULLQ      Z4, Z0, Z4
 	VPXORQ       Z4, Z2, Z2
 	VMOVDQU64    Z2, Z4
 	VPSRLQ       $0x20, Z0, Z2
-	VPBROADCASTQ table52<>+0(SB), Z5
+	VPBROADCASTQ table53<>+0(SB), Z5
 	VPMULUDQ     Z5, Z2, Z5
-	VPBROADCASTQ table52<>+0(SB), Z6
+	VPBROADCASTQ table53<>+0(SB), Z6
 	VPMULUDQ     Z6, Z0, Z6
 	VPSRLQ       $0x20, Z6, Z6
 	VPADDQ       Z6, Z5, Z5
-	VPBROADCASTQ table53<>+0(SB), Z6
+	VPBROADCASTQ table54<>+0(SB), Z6
 	VPMULUDQ     Z6, Z0, Z6
-	VPBROADCASTQ table49<>+0(SB), Z7
+	VPBROADCASTQ table50<>+0(SB), Z7
 	VPANDQ       Z7, Z5, Z7
 	VPADDQ       Z7, Z6, Z6
-	VPBROADCASTQ table53<>+0(SB), Z7
+	VPBROADCASTQ table54<>+0(SB), Z7
 	VPMULUDQ     Z7, Z2, Z2
 	VPSRLQ       $0x20, Z5, Z5
 	VPADDQ       Z5, Z2, Z2
 	VPSRLQ       $0x20, Z6, Z5
 	VPADDQ       Z5, Z2, Z2
-	VPBROADCASTQ table55<>+0(SB), Z5
+	VPBROADCASTQ table56<>+0(SB), Z5
 	VPMULLQ      Z5, Z0, Z0
 	VPXORQ       Z0, Z2, Z0
 	VMOVDQU64    Z0, Z2
@@ -15954,7 +16388,7 @@ octet:
 	VMOVQ           R10, X1
 	MOVQ            R8, 7288(SP)
 	VPSLLD          X1, Y0, Y0
-	VPXOR           X1, X1, X1
+	VPXORQ          X1, X1, X1
 	LEAQ            (R9)(DI*8), R10
 	LEAQ            (R10)(DI*8), R10
 	MOVL            (CX)(SI*4), R10
@@ -16125,7 +16559,7 @@ octet2:
 	VMOVQ           R11, X1
 	MOVQ            R9, 7296(SP)
 	VPSLLD          X1, Y0, Y0
-	VPXOR           X1, X1, X1
+	VPXORQ          X1, X1, X1
 	LEAQ            (R10)(R8*8), R11
 	LEAQ            (R11)(R8*8), R11
 	MOVL            (CX)(DI*4), R12
@@ -16347,7 +16781,7 @@ octet3:
 	VMOVQ           R11, X1
 	MOVQ            R9, 7304(SP)
 	VPSLLD          X1, Y0, Y0
-	VPXOR           X1, X1, X1
+	VPXORQ          X1, X1, X1
 	LEAQ            (R10)(R8*8), R11
 	LEAQ            (R11)(R8*8), R11
 	MOVL            (CX)(DI*4), R12
@@ -16572,14 +17006,14 @@ pin:
 	VPBROADCASTD 7240(SP), Z27
 	VPBROADCASTD 7256(SP), Z26
 	VPBROADCASTD 140(AX), Z25
-	VPBROADCASTD table36<>+0(SB), Z24
-	VPBROADCASTQ table35<>+0(SB), Z23
-	VPBROADCASTQ table46<>+0(SB), Z22
-	VPBROADCASTQ table36<>+0(SB), Z21
+	VPBROADCASTD table37<>+0(SB), Z24
+	VPBROADCASTQ table39<>+0(SB), Z23
+	VPBROADCASTQ table47<>+0(SB), Z22
+	VPBROADCASTQ table37<>+0(SB), Z21
 	VPBROADCASTD 7248(SP), Z20
-	VPBROADCASTQ table105<>+0(SB), Z19
-	VPBROADCASTQ table43<>+0(SB), Z18
-	VPBROADCASTQ table106<>+0(SB), Z17
+	VPBROADCASTQ table106<>+0(SB), Z19
+	VPBROADCASTQ table35<>+0(SB), Z18
+	VPBROADCASTQ table107<>+0(SB), Z17
 	VMOVDQU64    table154<>+0(SB), Z16
 	JMP          pinned
 
@@ -16596,6 +17030,3501 @@ DATA table154<>+40(SB)/8, $0x051525350d1d2d3d
 DATA table154<>+48(SB)/8, $0x061626360e1e2e3e
 DATA table154<>+56(SB)/8, $0x071727370f1f2f3f
 GLOBL table154<>(SB), RODATA|NOPTR, $64
+
+// func eliminateHomogeneousAVX512(f *Front, first int, end int)
+// Requires: AVX, AVX512BW, AVX512CD, AVX512DQ, AVX512F, AVX512VBMI, AVX512VBMI2, BMI2, CMOV, GFNI, POPCNT
+TEXT ·eliminateHomogeneousAVX512(SB), $2368-24
+	MOVQ      f+0(FP), AX
+	MOVQ      first+8(FP), CX
+	LEAQ      63(SP), BX
+	ANDQ      $-64, BX
+	VMOVDQU64 (AX), Z1
+	VMOVDQU64 64(AX), Z2
+	VMOVDQU64 128(AX), Z3
+	VMOVDQU64 192(AX), Z4
+	VMOVDQU64 256(AX), Z5
+	VMOVDQU64 320(AX), Z6
+	VMOVDQU64 384(AX), Z7
+	VMOVDQU64 448(AX), Z8
+	VPXORQ    X9, X9, X9
+	MOVL      $0x00000000, DX
+	PCALIGN   $0x20
+
+lead:
+	LEAQ         (CX)(DX*1), SI
+	CMPQ         SI, end+16(FP)
+	JGE          prepared
+	MOVQ         SI, DI
+	IMULQ        30864(AX), DI
+	MOVQ         30840(AX), R8
+	LEAQ         (R8)(DI*8), DI
+	ANDL         $+3, SI
+	IMUL3L       $+512, SI, SI
+	ADDQ         BX, SI
+	VMOVDQU64    (DI), Z0
+	VMOVDQU64    64(DI), Z10
+	VPBROADCASTQ 30752(AX), Z11
+	VPMULUDQ     Z11, Z0, Z12
+	VPMULUDQ     Z11, Z10, Z13
+	VPSRLQ       $0x20, Z12, Z12
+	VPSRLQ       $0x20, Z13, Z13
+	VPSRLQ       $0x20, Z0, Z14
+	VPSRLQ       $0x20, Z10, Z15
+	VPMULUDQ     Z11, Z14, Z14
+	VPMULUDQ     Z11, Z15, Z11
+	VPADDQ       Z12, Z14, Z12
+	VPADDQ       Z13, Z11, Z11
+	VPSRLQ       $0x20, Z12, Z12
+	VPSRLQ       $0x20, Z11, Z11
+	VPBROADCASTQ table136<>+0(SB), Z13
+	VPANDQ       Z13, Z12, Z12
+	VPANDQ       Z13, Z11, Z11
+	VPBROADCASTQ table39<>+0(SB), Z13
+	VPMULLQ      Z13, Z0, Z0
+	VPMULLQ      Z13, Z10, Z10
+	VPBROADCASTQ table37<>+0(SB), Z13
+	VPORQ        Z13, Z0, Z0
+	VPORQ        Z13, Z10, Z10
+	VPBROADCASTQ table35<>+0(SB), Z13
+	VPSUBQ       Z12, Z13, Z14
+	VPSUBQ       Z11, Z13, Z13
+	VPSRLVQ      Z14, Z0, Z14
+	VPSRLVQ      Z13, Z10, Z13
+	VMOVDQU64    table152<>+0(SB), Z15
+	VMOVDQU64    Z15, Z15
+	VPERMI2B     Z13, Z14, Z15
+	VMOVDQU64    Z15, 128(SI)
+	VPSLLVQ      Z12, Z0, Z0
+	VPSLLVQ      Z11, Z10, Z10
+	VMOVDQU64    table152<>+0(SB), Z11
+	VMOVDQU64    Z11, Z11
+	VPERMI2B     Z10, Z0, Z11
+	VMOVDQU64    table153<>+0(SB), Z12
+	VMOVDQU64    Z12, Z12
+	VPERMI2B     Z10, Z0, Z12
+	VMOVDQU64    Z11, (SI)
+	VMOVDQU64    Z12, 64(SI)
+
+prepared:
+	ADDQ $+1, DX
+	CMPQ DX, $+2
+	JLT  lead
+
+crowded:
+	MOVL       $0x00000000, SI
+	MOVBLZX    2048(AX)(CX*1), DI
+	VPORQ      Z2, Z1, Z0
+	VPTERNLOGQ $0xfe, Z3, Z4, Z0
+	VPTERNLOGQ $0xfe, Z5, Z6, Z0
+	VPTERNLOGQ $0xfe, Z7, Z8, Z0
+	VPTERNLOGQ $0xfe, Z9, Z9, Z0
+	VPTESTNMB  Z0, Z0, K1
+	KMOVQ      K1, DX
+
+admit:
+	POPCNTQ         DX, R8
+	MOVQ            $+16, R9
+	CMPQ            R8, R9
+	CMOVQHI         R9, R8
+	MOVQ            DI, R9
+	SUBQ            SI, R9
+	CMPQ            R8, R9
+	CMOVQHI         R9, R8
+	MOVL            $0x0000ffff, R9
+	MOVL            CX, R10
+	ANDL            $+3, R10
+	IMUL3L          $+512, R10, R10
+	ADDQ            BX, R10
+	BZHIL           R8, R9, R9
+	PDEPQ           DX, R9, R9
+	XORQ            R9, DX
+	KMOVQ           R9, K1
+	VMOVDQU64       table155<>+0(SB), Z0
+	VPEXPANDB       Z0, K1, Z0
+	VBROADCASTI32X4 (R10), Z10
+	VPSHUFB         Z0, Z10, K1, Z1
+	VBROADCASTI32X4 16(R10), Z10
+	VPSHUFB         Z0, Z10, K1, Z2
+	VBROADCASTI32X4 32(R10), Z10
+	VPSHUFB         Z0, Z10, K1, Z3
+	VBROADCASTI32X4 48(R10), Z10
+	VPSHUFB         Z0, Z10, K1, Z4
+	VBROADCASTI32X4 64(R10), Z10
+	VPSHUFB         Z0, Z10, K1, Z5
+	VBROADCASTI32X4 80(R10), Z10
+	VPSHUFB         Z0, Z10, K1, Z6
+	VBROADCASTI32X4 96(R10), Z10
+	VPSHUFB         Z0, Z10, K1, Z7
+	VBROADCASTI32X4 112(R10), Z10
+	VPSHUFB         Z0, Z10, K1, Z8
+	VBROADCASTI32X4 128(R10), Z10
+	VPSHUFB         Z0, Z10, K1, Z9
+	ADDQ            R8, SI
+	CMPQ            SI, DI
+	JEQ             admitted
+	TESTQ           DX, DX
+	JZ              full
+
+	// The rest of the bucket moves to its head, where a whole span can be read.
+	MOVQ    CX, R8
+	IMULQ   30864(AX), R8
+	MOVQ    30840(AX), R9
+	LEAQ    (R9)(R8*8), R8
+	SUBQ    SI, DI
+	MOVL    $0x00000000, R9
+	PCALIGN $0x20
+
+move:
+	LEAQ (R9)(SI*1), R10
+	MOVQ (R8)(R10*8), R11
+	MOVQ R11, (R8)(R9*8)
+	CMPB 30880(AX), $+0
+	JEQ  noValues
+	MOVQ 30872(AX), R11
+	LEAQ (R8)(R11*8), R11
+	MOVL (R11)(R10*4), R10
+	MOVL R10, (R11)(R9*4)
+
+noValues:
+	ADDQ         $+1, R9
+	CMPQ         R9, DI
+	JLT          move
+	MOVL         $0x00000000, SI
+	MOVQ         CX, R8
+	IMULQ        30864(AX), R8
+	MOVQ         30840(AX), R9
+	LEAQ         (R9)(R8*8), R8
+	MOVL         CX, R9
+	ANDL         $+3, R9
+	IMUL3L       $+512, R9, R9
+	ADDQ         BX, R9
+	VMOVDQU64    (R8), Z0
+	VMOVDQU64    64(R8), Z10
+	VPBROADCASTQ 30752(AX), Z11
+	VPMULUDQ     Z11, Z0, Z12
+	VPMULUDQ     Z11, Z10, Z13
+	VPSRLQ       $0x20, Z12, Z12
+	VPSRLQ       $0x20, Z13, Z13
+	VPSRLQ       $0x20, Z0, Z14
+	VPSRLQ       $0x20, Z10, Z15
+	VPMULUDQ     Z11, Z14, Z14
+	VPMULUDQ     Z11, Z15, Z11
+	VPADDQ       Z12, Z14, Z12
+	VPADDQ       Z13, Z11, Z11
+	VPSRLQ       $0x20, Z12, Z12
+	VPSRLQ       $0x20, Z11, Z11
+	VPBROADCASTQ table136<>+0(SB), Z13
+	VPANDQ       Z13, Z12, Z12
+	VPANDQ       Z13, Z11, Z11
+	VPBROADCASTQ table39<>+0(SB), Z13
+	VPMULLQ      Z13, Z0, Z0
+	VPMULLQ      Z13, Z10, Z10
+	VPBROADCASTQ table37<>+0(SB), Z13
+	VPORQ        Z13, Z0, Z0
+	VPORQ        Z13, Z10, Z10
+	VPBROADCASTQ table35<>+0(SB), Z13
+	VPSUBQ       Z12, Z13, Z14
+	VPSUBQ       Z11, Z13, Z13
+	VPSRLVQ      Z14, Z0, Z14
+	VPSRLVQ      Z13, Z10, Z13
+	VMOVDQU64    table152<>+0(SB), Z15
+	VMOVDQU64    Z15, Z15
+	VPERMI2B     Z13, Z14, Z15
+	VMOVDQU64    Z15, 128(R9)
+	VPSLLVQ      Z12, Z0, Z0
+	VPSLLVQ      Z11, Z10, Z10
+	VMOVDQU64    table152<>+0(SB), Z11
+	VMOVDQU64    Z11, Z11
+	VPERMI2B     Z10, Z0, Z11
+	VMOVDQU64    table153<>+0(SB), Z12
+	VMOVDQU64    Z12, Z12
+	VPERMI2B     Z10, Z0, Z12
+	VMOVDQU64    Z11, (R9)
+	VMOVDQU64    Z12, 64(R9)
+	JMP          admit
+
+full:
+	MOVQ  CX, R8
+	IMULQ 30864(AX), R8
+	MOVQ  30840(AX), R9
+	LEAQ  (R9)(R8*8), R8
+
+leave:
+	MOVQ 30736(AX), R9
+	INCQ 30736(AX)
+	ANDL $+1023, R9
+	MOVQ (R8)(SI*8), R10
+	MOVQ R10, 18448(AX)(R9*8)
+	CMPB 30880(AX), $+0
+	JEQ  noValues2
+	MOVQ 30872(AX), R10
+	LEAQ (R8)(R10*8), R10
+	MOVL (R10)(SI*4), R10
+	MOVL R10, 26640(AX)(R9*4)
+
+noValues2:
+	INCQ SI
+	CMPQ SI, DI
+	JCS  leave
+
+admitted:
+	VPBROADCASTQ   table135<>+0(SB), Z0
+	VGF2P8AFFINEQB $0x00, Z1, Z0, Z0
+	VMOVDQU64      table117<>+0(SB), Z10
+	VPERMB         Z0, Z10, Z0
+	VPBROADCASTQ   table126<>+0(SB), Z10
+	VPERMQ         Z0, Z10, Z10
+	VPBROADCASTQ   table37<>+0(SB), Z11
+	VPERMQ         Z0, Z11, Z11
+	VPBROADCASTQ   table139<>+0(SB), Z12
+	VPERMQ         Z0, Z12, Z12
+	VPBROADCASTQ   table138<>+0(SB), Z13
+	VPERMQ         Z0, Z13, Z13
+	VPXORQ         Z10, Z11, Z14
+	VPMINUQ        Z14, Z11, Z11
+	VPXORQ         Z10, Z12, Z14
+	VPMINUQ        Z14, Z12, Z12
+	VPXORQ         Z10, Z13, Z14
+	VPMINUQ        Z14, Z13, Z13
+	VPXORQ         Z10, Z0, Z10
+	VPCMPUQ        $0x01, Z0, Z10, K1
+	KMOVB          table156<>+0(SB), K2
+	VPMINUQ        Z10, Z0, K2, Z0
+	KMOVB          K1, 2048(BX)
+	VPXORQ         Z11, Z12, Z10
+	VPMINUQ        Z10, Z12, Z12
+	VPXORQ         Z11, Z13, Z10
+	VPMINUQ        Z10, Z13, Z13
+	VPXORQ         Z11, Z0, Z10
+	VPCMPUQ        $0x01, Z0, Z10, K1
+	KMOVB          table157<>+0(SB), K2
+	VPMINUQ        Z10, Z0, K2, Z0
+	KMOVB          K1, 2049(BX)
+	VPXORQ         Z12, Z13, Z10
+	VPMINUQ        Z10, Z13, Z13
+	VPXORQ         Z12, Z0, Z10
+	VPCMPUQ        $0x01, Z0, Z10, K1
+	KMOVB          table158<>+0(SB), K2
+	VPMINUQ        Z10, Z0, K2, Z0
+	KMOVB          K1, 2050(BX)
+	VPXORQ         Z13, Z0, Z10
+	VPCMPUQ        $0x01, Z0, Z10, K1
+	KMOVB          table159<>+0(SB), K2
+	VPMINUQ        Z10, Z0, K2, Z0
+	KMOVB          K1, 2051(BX)
+	VPBROADCASTQ   table112<>+0(SB), Z10
+	VPERMQ         Z0, Z10, Z10
+	VPBROADCASTQ   table137<>+0(SB), Z11
+	VPERMQ         Z0, Z11, Z11
+	VPBROADCASTQ   table114<>+0(SB), Z12
+	VPERMQ         Z0, Z12, Z12
+	VPBROADCASTQ   table136<>+0(SB), Z13
+	VPERMQ         Z0, Z13, Z13
+	VPXORQ         Z10, Z11, Z14
+	VPMINUQ        Z14, Z11, Z11
+	VPXORQ         Z10, Z12, Z14
+	VPMINUQ        Z14, Z12, Z12
+	VPXORQ         Z10, Z13, Z14
+	VPMINUQ        Z14, Z13, Z13
+	VPXORQ         Z10, Z0, Z10
+	VPCMPUQ        $0x01, Z0, Z10, K1
+	KMOVB          table160<>+0(SB), K2
+	VPMINUQ        Z10, Z0, K2, Z0
+	KMOVB          K1, 2052(BX)
+	VPXORQ         Z11, Z12, Z10
+	VPMINUQ        Z10, Z12, Z12
+	VPXORQ         Z11, Z13, Z10
+	VPMINUQ        Z10, Z13, Z13
+	VPXORQ         Z11, Z0, Z10
+	VPCMPUQ        $0x01, Z0, Z10, K1
+	KMOVB          table161<>+0(SB), K2
+	VPMINUQ        Z10, Z0, K2, Z0
+	KMOVB          K1, 2053(BX)
+	VPXORQ         Z12, Z13, Z10
+	VPMINUQ        Z10, Z13, Z13
+	VPXORQ         Z12, Z0, Z10
+	VPCMPUQ        $0x01, Z0, Z10, K1
+	KMOVB          table162<>+0(SB), K2
+	VPMINUQ        Z10, Z0, K2, Z0
+	KMOVB          K1, 2054(BX)
+	VPXORQ         Z13, Z0, Z10
+	VPCMPUQ        $0x01, Z0, Z10, K1
+	KMOVB          table106<>+0(SB), K2
+	VPMINUQ        Z10, Z0, K2, Z0
+	KMOVB          K1, 2055(BX)
+
+next:
+	LEAQ         2(CX), SI
+	CMPQ         SI, end+16(FP)
+	JGE          prepared2
+	MOVQ         SI, DI
+	IMULQ        30864(AX), DI
+	MOVQ         30840(AX), R8
+	LEAQ         (R8)(DI*8), DI
+	ANDL         $+3, SI
+	IMUL3L       $+512, SI, SI
+	ADDQ         BX, SI
+	VMOVDQU64    (DI), Z10
+	VMOVDQU64    64(DI), Z11
+	VPBROADCASTQ 30752(AX), Z12
+	VPMULUDQ     Z12, Z10, Z13
+	VPMULUDQ     Z12, Z11, Z14
+	VPSRLQ       $0x20, Z13, Z13
+	VPSRLQ       $0x20, Z14, Z14
+	VPSRLQ       $0x20, Z10, Z15
+	VPSRLQ       $0x20, Z11, Z16
+	VPMULUDQ     Z12, Z15, Z15
+	VPMULUDQ     Z12, Z16, Z12
+	VPADDQ       Z13, Z15, Z13
+	VPADDQ       Z14, Z12, Z12
+	VPSRLQ       $0x20, Z13, Z13
+	VPSRLQ       $0x20, Z12, Z12
+	VPBROADCASTQ table136<>+0(SB), Z14
+	VPANDQ       Z14, Z13, Z13
+	VPANDQ       Z14, Z12, Z12
+	VPBROADCASTQ table39<>+0(SB), Z14
+	VPMULLQ      Z14, Z10, Z10
+	VPMULLQ      Z14, Z11, Z11
+	VPBROADCASTQ table37<>+0(SB), Z14
+	VPORQ        Z14, Z10, Z10
+	VPORQ        Z14, Z11, Z11
+	VPBROADCASTQ table35<>+0(SB), Z14
+	VPSUBQ       Z13, Z14, Z15
+	VPSUBQ       Z12, Z14, Z14
+	VPSRLVQ      Z15, Z10, Z15
+	VPSRLVQ      Z14, Z11, Z14
+	VMOVDQU64    table152<>+0(SB), Z16
+	VMOVDQU64    Z16, Z16
+	VPERMI2B     Z14, Z15, Z16
+	VMOVDQU64    Z16, 128(SI)
+	VPSLLVQ      Z13, Z10, Z10
+	VPSLLVQ      Z12, Z11, Z11
+	VMOVDQU64    table152<>+0(SB), Z12
+	VMOVDQU64    Z12, Z12
+	VPERMI2B     Z11, Z10, Z12
+	VMOVDQU64    table153<>+0(SB), Z13
+	VMOVDQU64    Z13, Z13
+	VPERMI2B     Z11, Z10, Z13
+	VMOVDQU64    Z12, (SI)
+	VMOVDQU64    Z13, 64(SI)
+
+prepared2:
+	INCQ CX
+	CMPQ CX, end+16(FP)
+	JGE  catchUp
+
+	// The lanes that the last pivots free are known too late, so most groups do without them.
+	MOVBLZX             2048(AX)(CX*1), SI
+	POPCNTQ             DX, DI
+	MOVQ                $+16, R8
+	CMPQ                DI, R8
+	CMOVQHI             R8, DI
+	CMPQ                SI, DI
+	JHI                 catchUp
+	MOVL                $0x0000ffff, DI
+	MOVL                CX, R8
+	ANDL                $+3, R8
+	IMUL3L              $+512, R8, R8
+	ADDQ                BX, R8
+	BZHIL               SI, DI, DI
+	PDEPQ               DX, DI, DI
+	XORQ                DI, DX
+	KMOVQ               DI, K1
+	VMOVDQU64           table155<>+0(SB), Z10
+	VPEXPANDB           Z10, K1, Z10
+	VPLZCNTQ            Z0, Z11
+	VMOVDQU64           table163<>+0(SB), Z12
+	VPERMB              Z11, Z12, Z12
+	VPBROADCASTQ        table134<>+0(SB), Z13
+	VPERMB              Z2, Z12, Z14
+	VGF2P8AFFINEQB      $0x00, Z14, Z13, Z13
+	VPBROADCASTQ        table134<>+0(SB), Z14
+	VMOVDQU64           table164<>+0(SB), Z15
+	VPERMB              Z0, Z15, Z0
+	VGF2P8AFFINEQB      $0x00, Z0, Z14, Z14
+	MOVQ                2048(BX), SI
+	VGF2P8AFFINEQB      $0x00, Z13, Z14, Z0
+	VPXORQ              Z2, Z0, Z13
+	VBROADCASTI32X4     (R8), Z0
+	VPSHUFB             Z10, Z0, K1, Z13
+	VPBROADCASTQ        table135<>+0(SB), Z0
+	VGF2P8AFFINEQB      $0x00, Z13, Z0, Z0
+	VMOVDQU64           table117<>+0(SB), Z15
+	VPERMB              Z0, Z15, Z0
+	VPBROADCASTQ        table126<>+0(SB), Z15
+	VPERMQ              Z0, Z15, Z15
+	VPBROADCASTQ        table37<>+0(SB), Z16
+	VPERMQ              Z0, Z16, Z16
+	VPBROADCASTQ        table139<>+0(SB), Z17
+	VPERMQ              Z0, Z17, Z17
+	VPBROADCASTQ        table138<>+0(SB), Z18
+	VPERMQ              Z0, Z18, Z18
+	VPXORQ              Z15, Z16, Z19
+	VPMINUQ             Z19, Z16, Z16
+	VPXORQ              Z15, Z17, Z19
+	VPMINUQ             Z19, Z17, Z17
+	VPXORQ              Z15, Z18, Z19
+	VPMINUQ             Z19, Z18, Z18
+	VPXORQ              Z15, Z0, Z15
+	VPCMPUQ             $0x01, Z0, Z15, K2
+	KMOVB               table156<>+0(SB), K3
+	VPMINUQ             Z15, Z0, K3, Z0
+	KMOVB               K2, 2048(BX)
+	VPBROADCASTQ        table165<>+0(SB), Z15
+	VPSRLVQ             Z11, Z15, Z11
+	VPBROADCASTQ        table134<>+0(SB), Z15
+	VMOVDQU64           table164<>+0(SB), Z19
+	VPERMB              Z11, Z19, Z11
+	VGF2P8AFFINEQB      $0x00, Z11, Z15, Z11
+	VPTESTMB            Z11, Z11, K2
+	KMOVQ               K2, DI
+	ORQ                 DI, DX
+	POPCNTQ             DI, DI
+	ADDQ                DI, 30904(AX)
+	VPXORQ              Z16, Z17, Z11
+	VPMINUQ             Z11, Z17, Z17
+	VPXORQ              Z16, Z18, Z11
+	VPMINUQ             Z11, Z18, Z18
+	VPXORQ              Z16, Z0, Z11
+	VPCMPUQ             $0x01, Z0, Z11, K2
+	KMOVB               table157<>+0(SB), K3
+	VPMINUQ             Z11, Z0, K3, Z0
+	KMOVB               K2, 2049(BX)
+	VPXORQ              table166<>+0(SB), Z12, Z11
+	VMOVDQU64           Z11, Z15
+	VPERMI2B            Z2, Z1, Z15
+	VMOVDQU64           Z11, Z1
+	VPERMI2B            Z4, Z3, Z1
+	KMOVB               table167<>+0(SB), K2
+	VMOVDQA64           Z1, K2, Z15
+	VMOVDQU64           Z11, Z1
+	VPERMI2B            Z6, Z5, Z1
+	VMOVDQU64           Z11, Z2
+	VPERMI2B            Z8, Z7, Z2
+	KMOVB               table167<>+0(SB), K2
+	VMOVDQA64           Z2, K2, Z1
+	KMOVB               table168<>+0(SB), K2
+	VMOVDQA64           Z1, K2, Z15
+	VPBROADCASTQ        table134<>+0(SB), Z1
+	VGF2P8AFFINEQB      $0x00, Z15, Z1, Z1
+	VMOVDQU64           Z1, 2112(BX)
+	VPXORQ              table166<>+0(SB), Z12, Z1
+	VPERMB              Z9, Z12, Z1
+	VPBROADCASTQ        table134<>+0(SB), Z2
+	VGF2P8AFFINEQB      $0x00, Z1, Z2, Z1
+	VMOVDQU64           Z1, 2176(BX)
+	VPXORQ              Z17, Z18, Z1
+	VPMINUQ             Z1, Z18, Z18
+	VPXORQ              Z17, Z0, Z1
+	VPCMPUQ             $0x01, Z0, Z1, K2
+	KMOVB               table158<>+0(SB), K3
+	VPMINUQ             Z1, Z0, K3, Z0
+	KMOVB               K2, 2050(BX)
+	VMOVDQU64           Z13, Z1
+	VPXORQ              Z18, Z0, Z2
+	VPCMPUQ             $0x01, Z0, Z2, K2
+	KMOVB               table159<>+0(SB), K3
+	VPMINUQ             Z2, Z0, K3, Z0
+	KMOVB               K2, 2051(BX)
+	VGF2P8AFFINEQB.BCST $0x00, 2128(BX), Z14, Z2
+	VPXORQ              Z2, Z3, Z2
+	VBROADCASTI32X4     16(R8), Z3
+	VPSHUFB             Z10, Z3, K1, Z2
+	VGF2P8AFFINEQB.BCST $0x00, 2136(BX), Z14, Z3
+	VPXORQ              Z3, Z4, Z3
+	VBROADCASTI32X4     32(R8), Z4
+	VPSHUFB             Z10, Z4, K1, Z3
+	VPBROADCASTQ        table112<>+0(SB), Z4
+	VPERMQ              Z0, Z4, Z4
+	VPBROADCASTQ        table137<>+0(SB), Z11
+	VPERMQ              Z0, Z11, Z11
+	VPBROADCASTQ        table114<>+0(SB), Z12
+	VPERMQ              Z0, Z12, Z12
+	VPBROADCASTQ        table136<>+0(SB), Z13
+	VPERMQ              Z0, Z13, Z13
+	VPXORQ              Z4, Z11, Z15
+	VPMINUQ             Z15, Z11, Z11
+	VPXORQ              Z4, Z12, Z15
+	VPMINUQ             Z15, Z12, Z12
+	VPXORQ              Z4, Z13, Z15
+	VPMINUQ             Z15, Z13, Z13
+	VPXORQ              Z4, Z0, Z4
+	VPCMPUQ             $0x01, Z0, Z4, K2
+	KMOVB               table160<>+0(SB), K3
+	VPMINUQ             Z4, Z0, K3, Z0
+	KMOVB               K2, 2052(BX)
+	VGF2P8AFFINEQB.BCST $0x00, 2144(BX), Z14, Z4
+	VPXORQ              Z4, Z5, Z4
+	VBROADCASTI32X4     48(R8), Z5
+	VPSHUFB             Z10, Z5, K1, Z4
+	VGF2P8AFFINEQB.BCST $0x00, 2152(BX), Z14, Z5
+	VPXORQ              Z5, Z6, Z5
+	VBROADCASTI32X4     64(R8), Z6
+	VPSHUFB             Z10, Z6, K1, Z5
+	VPXORQ              Z11, Z12, Z6
+	VPMINUQ             Z6, Z12, Z12
+	VPXORQ              Z11, Z13, Z6
+	VPMINUQ             Z6, Z13, Z13
+	VPXORQ              Z11, Z0, Z6
+	VPCMPUQ             $0x01, Z0, Z6, K2
+	KMOVB               table161<>+0(SB), K3
+	VPMINUQ             Z6, Z0, K3, Z0
+	KMOVB               K2, 2053(BX)
+	VGF2P8AFFINEQB.BCST $0x00, 2160(BX), Z14, Z6
+	VPXORQ              Z6, Z7, Z6
+	VBROADCASTI32X4     80(R8), Z7
+	VPSHUFB             Z10, Z7, K1, Z6
+	VPXORQ              Z12, Z13, Z7
+	VPMINUQ             Z7, Z13, Z13
+	VPXORQ              Z12, Z0, Z7
+	VPCMPUQ             $0x01, Z0, Z7, K2
+	KMOVB               table162<>+0(SB), K3
+	VPMINUQ             Z7, Z0, K3, Z0
+	KMOVB               K2, 2054(BX)
+	VGF2P8AFFINEQB.BCST $0x00, 2168(BX), Z14, Z7
+	VPXORQ              Z7, Z8, Z7
+	VBROADCASTI32X4     96(R8), Z8
+	VPSHUFB             Z10, Z8, K1, Z7
+	VGF2P8AFFINEQB.BCST $0x00, 2176(BX), Z14, Z8
+	VPXORQ              Z8, Z9, Z8
+	VBROADCASTI32X4     112(R8), Z9
+	VPSHUFB             Z10, Z9, K1, Z8
+	VPXORQ              Z13, Z0, Z9
+	VPCMPUQ             $0x01, Z0, Z9, K2
+	KMOVB               table106<>+0(SB), K3
+	VPMINUQ             Z9, Z0, K3, Z0
+	KMOVB               K2, 2055(BX)
+	VPXORQ              X9, X9, X9
+	VMOVDQU64           Z9, Z9
+	VBROADCASTI32X4     128(R8), Z11
+	VPSHUFB             Z10, Z11, K1, Z9
+	ANDQ                table169<>+0(SB), SI
+	VPBROADCASTQ        SI, Z10
+	VGF2P8AFFINEQB      $0x00, 2112(BX), Z10, Z11
+	VMOVDQU64           table140<>+0(SB), Z12
+	VPERMB              Z11, Z12, Z11
+	VGF2P8AFFINEQB      $0x00, 2176(BX), Z10, Z10
+	VMOVDQU64           table140<>+0(SB), Z12
+	VPERMB              Z10, Z12, Z10
+	VPSHRDVQ            table127<>+0(SB), Z10, Z11
+	IMUL3Q              $+64, CX, SI
+	ADDQ                30816(AX), SI
+	VMOVDQU64           Z11, -64(SI)
+	JMP                 next
+
+catchUp:
+	VPLZCNTQ            Z0, Z10
+	VMOVDQU64           table163<>+0(SB), Z11
+	VPERMB              Z10, Z11, Z11
+	VPBROADCASTQ        table134<>+0(SB), Z12
+	VPERMB              Z2, Z11, Z13
+	VGF2P8AFFINEQB      $0x00, Z13, Z12, Z12
+	VPBROADCASTQ        table134<>+0(SB), Z13
+	VMOVDQU64           table164<>+0(SB), Z14
+	VPERMB              Z0, Z14, Z0
+	VGF2P8AFFINEQB      $0x00, Z0, Z13, Z0
+	MOVQ                2048(BX), SI
+	VGF2P8AFFINEQB      $0x00, Z12, Z0, Z12
+	VPXORQ              Z2, Z12, Z12
+	VPBROADCASTQ        table165<>+0(SB), Z13
+	VPSRLVQ             Z10, Z13, Z10
+	VPBROADCASTQ        table134<>+0(SB), Z13
+	VMOVDQU64           table164<>+0(SB), Z14
+	VPERMB              Z10, Z14, Z10
+	VGF2P8AFFINEQB      $0x00, Z10, Z13, Z10
+	VPTESTMB            Z10, Z10, K1
+	KMOVQ               K1, DI
+	ORQ                 DI, DX
+	POPCNTQ             DI, DI
+	ADDQ                DI, 30904(AX)
+	VPXORQ              table166<>+0(SB), Z11, Z10
+	VMOVDQU64           Z10, Z13
+	VPERMI2B            Z2, Z1, Z13
+	VMOVDQU64           Z10, Z1
+	VPERMI2B            Z4, Z3, Z1
+	KMOVB               table167<>+0(SB), K1
+	VMOVDQA64           Z1, K1, Z13
+	VMOVDQU64           Z10, Z1
+	VPERMI2B            Z6, Z5, Z1
+	VMOVDQU64           Z10, Z2
+	VPERMI2B            Z8, Z7, Z2
+	KMOVB               table167<>+0(SB), K1
+	VMOVDQA64           Z2, K1, Z1
+	KMOVB               table168<>+0(SB), K1
+	VMOVDQA64           Z1, K1, Z13
+	VPBROADCASTQ        table134<>+0(SB), Z1
+	VGF2P8AFFINEQB      $0x00, Z13, Z1, Z1
+	VMOVDQU64           Z1, 2112(BX)
+	VPXORQ              table166<>+0(SB), Z11, Z1
+	VPERMB              Z9, Z11, Z1
+	VPBROADCASTQ        table134<>+0(SB), Z2
+	VGF2P8AFFINEQB      $0x00, Z1, Z2, Z1
+	VMOVDQU64           Z1, 2176(BX)
+	VMOVDQU64           Z12, Z1
+	VGF2P8AFFINEQB.BCST $0x00, 2128(BX), Z0, Z2
+	VPXORQ              Z2, Z3, Z2
+	VGF2P8AFFINEQB.BCST $0x00, 2136(BX), Z0, Z3
+	VPXORQ              Z3, Z4, Z3
+	VGF2P8AFFINEQB.BCST $0x00, 2144(BX), Z0, Z4
+	VPXORQ              Z4, Z5, Z4
+	VGF2P8AFFINEQB.BCST $0x00, 2152(BX), Z0, Z5
+	VPXORQ              Z5, Z6, Z5
+	VGF2P8AFFINEQB.BCST $0x00, 2160(BX), Z0, Z6
+	VPXORQ              Z6, Z7, Z6
+	VGF2P8AFFINEQB.BCST $0x00, 2168(BX), Z0, Z7
+	VPXORQ              Z7, Z8, Z7
+	VGF2P8AFFINEQB.BCST $0x00, 2176(BX), Z0, Z0
+	VPXORQ              Z0, Z9, Z8
+	VPXORQ              X0, X0, X0
+	VMOVDQU64           Z0, Z9
+	ANDQ                table169<>+0(SB), SI
+	VPBROADCASTQ        SI, Z0
+	VGF2P8AFFINEQB      $0x00, 2112(BX), Z0, Z10
+	VMOVDQU64           table140<>+0(SB), Z11
+	VPERMB              Z10, Z11, Z10
+	VGF2P8AFFINEQB      $0x00, 2176(BX), Z0, Z0
+	VMOVDQU64           table140<>+0(SB), Z11
+	VPERMB              Z0, Z11, Z0
+	VPSHRDVQ            table127<>+0(SB), Z0, Z10
+	IMUL3Q              $+64, CX, DX
+	ADDQ                30816(AX), DX
+	VMOVDQU64           Z10, -64(DX)
+	CMPQ                CX, end+16(FP)
+	JLT                 crowded
+	VPORQ               Z2, Z1, Z0
+	VPTERNLOGQ          $0xfe, Z3, Z4, Z0
+	VPTERNLOGQ          $0xfe, Z5, Z6, Z0
+	VPTERNLOGQ          $0xfe, Z7, Z8, Z0
+	VPTERNLOGQ          $0xfe, Z9, Z9, Z0
+	VPTESTNMB           Z0, Z0, K1
+	KMOVQ               K1, DX
+	VMOVDQU64           Z1, (AX)
+	VMOVDQU64           Z2, 64(AX)
+	VMOVDQU64           Z3, 128(AX)
+	VMOVDQU64           Z4, 192(AX)
+	VMOVDQU64           Z5, 256(AX)
+	VMOVDQU64           Z6, 320(AX)
+	VMOVDQU64           Z7, 384(AX)
+	VMOVDQU64           Z8, 448(AX)
+	VZEROUPPER
+	RET
+
+DATA table155<>+0(SB)/8, $0x0706050403020100
+DATA table155<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA table155<>+16(SB)/8, $0x1716151413121110
+DATA table155<>+24(SB)/8, $0x1f1e1d1c1b1a1918
+DATA table155<>+32(SB)/8, $0x2726252423222120
+DATA table155<>+40(SB)/8, $0x2f2e2d2c2b2a2928
+DATA table155<>+48(SB)/8, $0x3736353433323130
+DATA table155<>+56(SB)/8, $0x3f3e3d3c3b3a3938
+GLOBL table155<>(SB), RODATA|NOPTR, $64
+
+DATA table156<>+0(SB)/8, $0x00000000000000fe
+GLOBL table156<>(SB), RODATA|NOPTR, $8
+
+DATA table157<>+0(SB)/8, $0x00000000000000fd
+GLOBL table157<>(SB), RODATA|NOPTR, $8
+
+DATA table158<>+0(SB)/8, $0x00000000000000fb
+GLOBL table158<>(SB), RODATA|NOPTR, $8
+
+DATA table159<>+0(SB)/8, $0x00000000000000f7
+GLOBL table159<>(SB), RODATA|NOPTR, $8
+
+DATA table160<>+0(SB)/8, $0x00000000000000ef
+GLOBL table160<>(SB), RODATA|NOPTR, $8
+
+DATA table161<>+0(SB)/8, $0x00000000000000df
+GLOBL table161<>(SB), RODATA|NOPTR, $8
+
+DATA table162<>+0(SB)/8, $0x00000000000000bf
+GLOBL table162<>(SB), RODATA|NOPTR, $8
+
+DATA table163<>+0(SB)/8, $0x0008101820283038
+DATA table163<>+8(SB)/8, $0x0008101820283038
+DATA table163<>+16(SB)/8, $0x0008101820283038
+DATA table163<>+24(SB)/8, $0x0008101820283038
+DATA table163<>+32(SB)/8, $0x0008101820283038
+DATA table163<>+40(SB)/8, $0x0008101820283038
+DATA table163<>+48(SB)/8, $0x0008101820283038
+DATA table163<>+56(SB)/8, $0x0008101820283038
+GLOBL table163<>(SB), RODATA|NOPTR, $64
+
+DATA table164<>+0(SB)/8, $0x070f171f272f373f
+DATA table164<>+8(SB)/8, $0x060e161e262e363e
+DATA table164<>+16(SB)/8, $0x050d151d252d353d
+DATA table164<>+24(SB)/8, $0x040c141c242c343c
+DATA table164<>+32(SB)/8, $0x030b131b232b333b
+DATA table164<>+40(SB)/8, $0x020a121a222a323a
+DATA table164<>+48(SB)/8, $0x0109111921293139
+DATA table164<>+56(SB)/8, $0x0008101820283038
+GLOBL table164<>(SB), RODATA|NOPTR, $64
+
+DATA table165<>+0(SB)/8, $0x8000000000000000
+GLOBL table165<>(SB), RODATA|NOPTR, $8
+
+DATA table166<>+0(SB)/8, $0x0000000000000000
+DATA table166<>+8(SB)/8, $0x4040404040404040
+DATA table166<>+16(SB)/8, $0x0000000000000000
+DATA table166<>+24(SB)/8, $0x4040404040404040
+DATA table166<>+32(SB)/8, $0x0000000000000000
+DATA table166<>+40(SB)/8, $0x4040404040404040
+DATA table166<>+48(SB)/8, $0x0000000000000000
+DATA table166<>+56(SB)/8, $0x4040404040404040
+GLOBL table166<>(SB), RODATA|NOPTR, $64
+
+DATA table167<>+0(SB)/8, $0x00000000000000cc
+GLOBL table167<>(SB), RODATA|NOPTR, $8
+
+DATA table168<>+0(SB)/8, $0x00000000000000f0
+GLOBL table168<>(SB), RODATA|NOPTR, $8
+
+DATA table169<>+0(SB)/8, $0xff7f3f1f0f070301
+GLOBL table169<>(SB), RODATA|NOPTR, $8
+
+// func eliminateFittedAVX512(f *Front, first int, end int)
+// Requires: AVX, AVX512BW, AVX512CD, AVX512DQ, AVX512F, AVX512VBMI, AVX512VBMI2, BMI2, CMOV, GFNI, POPCNT
+TEXT ·eliminateFittedAVX512(SB), $2368-24
+	MOVQ      f+0(FP), AX
+	MOVQ      first+8(FP), CX
+	LEAQ      63(SP), BX
+	ANDQ      $-64, BX
+	VMOVDQU64 (AX), Z1
+	VMOVDQU64 64(AX), Z2
+	VMOVDQU64 128(AX), Z3
+	VMOVDQU64 192(AX), Z4
+	VMOVDQU64 256(AX), Z5
+	VMOVDQU64 320(AX), Z6
+	VMOVDQU64 384(AX), Z7
+	VMOVDQU64 448(AX), Z8
+	VPXORQ    X9, X9, X9
+	MOVL      $0x00000000, DX
+	PCALIGN   $0x20
+
+lead:
+	LEAQ          (CX)(DX*1), SI
+	CMPQ          SI, end+16(FP)
+	JGE           prepared
+	MOVQ          SI, DI
+	IMULQ         30864(AX), DI
+	MOVQ          30840(AX), R8
+	LEAQ          (R8)(DI*8), DI
+	ANDL          $+3, SI
+	IMUL3L        $+512, SI, SI
+	ADDQ          BX, SI
+	VMOVDQU64     (DI), Z0
+	VMOVDQU64     64(DI), Z10
+	VPBROADCASTQ  30768(AX), Z11
+	VPMULUDQ      Z11, Z0, Z12
+	VPMULUDQ      Z11, Z10, Z13
+	VPSRLQ        $0x20, Z12, Z12
+	VPSRLQ        $0x20, Z13, Z13
+	VPSRLQ        $0x20, Z0, Z14
+	VPSRLQ        $0x20, Z10, Z15
+	VPMULUDQ      Z11, Z14, Z14
+	VPMULUDQ      Z11, Z15, Z11
+	VPADDQ        Z12, Z14, Z12
+	VPADDQ        Z13, Z11, Z11
+	VMOVDQA64     Z12, Z13
+	VMOVDQU64     table145<>+0(SB), Z14
+	VPERMT2D      Z11, Z14, Z13
+	VPSRLD        $0x10, Z13, Z13
+	VMOVDQA64     Z12, Z12
+	VMOVDQU64     table141<>+0(SB), Z14
+	VPERMT2D      Z11, Z14, Z12
+	VPBROADCASTD  30776(AX), Z11
+	VPMULLD       Z11, Z13, Z11
+	MOVQ          30792(AX), R8
+	VPSRLD        $0x10, Z11, Z12
+	VPBROADCASTD  table115<>+0(SB), Z14
+	VPMULLD       Z14, Z12, Z12
+	VPBROADCASTD  table116<>+0(SB), Z14
+	VPADDD        Z14, Z12, Z12
+	VPERMB        (R8), Z12, Z12
+	VPSRAW        $0x08, Z12, Z12
+	VPBROADCASTD  30752(AX), Z14
+	VPBROADCASTD  table37<>+0(SB), Z15
+	VPSUBD        Z15, Z14, Z14
+	VPBROADCASTD  table40<>+0(SB), Z15
+	VPMADDWD      Z15, Z12, Z15
+	VPSLLD        $0x10, Z12, Z12
+	VPBROADCASTD  table41<>+0(SB), Z16
+	VPANDQ        Z16, Z11, Z11
+	VPMULLD       Z11, Z15, Z11
+	VPADDD        Z11, Z12, Z11
+	VPBROADCASTD  table42<>+0(SB), Z12
+	VPADDD        Z12, Z14, Z12
+	VPMULLD       Z12, Z13, Z12
+	VPSRLD        $0x02, Z12, Z12
+	VPADDD        Z11, Z12, Z11
+	VPSRAD        $0x0e, Z11, Z11
+	VPBROADCASTD  table43<>+0(SB), Z12
+	VPMAXSD       Z12, Z11, Z11
+	VPSUBD        Z12, Z11, Z11
+	VPMINUD       Z14, Z11, Z11
+	VPBROADCASTD  table136<>+0(SB), Z12
+	VPANDQ        Z12, Z11, Z11
+	VEXTRACTI64X4 $0x01, Z11, Y12
+	VPMOVZXDQ     Y11, Z11
+	VPMOVZXDQ     Y12, Z12
+	VPBROADCASTQ  table39<>+0(SB), Z13
+	VPMULLQ       Z13, Z0, Z14
+	VPMULLQ       Z13, Z10, Z13
+	VPBROADCASTQ  table45<>+0(SB), Z15
+	VPMULLQ       Z15, Z0, Z0
+	VPMULLQ       Z15, Z10, Z10
+	VMOVDQA64     Z0, Z0
+	VMOVDQU64     table141<>+0(SB), Z15
+	VPERMT2D      Z10, Z15, Z0
+	VPBROADCASTQ  table37<>+0(SB), Z10
+	VPORQ         Z10, Z14, Z14
+	VPORQ         Z10, Z13, Z10
+	MOVBLZX       30764(AX), R8
+	VPBROADCASTD  R8, Z13
+	VPSLLVD       Z13, Z0, Z0
+	VPBROADCASTD  30760(AX), Z13
+	VPANDQ        Z13, Z0, Z0
+	CMPB          30880(AX), $+0
+	JEQ           noValues
+	MOVQ          30872(AX), R8
+	LEAQ          (DI)(R8*8), DI
+	VPORD         (DI), Z0, Z0
+
+noValues:
+	VMOVDQU64    table170<>+0(SB), Z13
+	VPERMB       Z0, Z13, Z0
+	VMOVDQU64    Z0, 320(SI)
+	VPBROADCASTQ table35<>+0(SB), Z0
+	VPSUBQ       Z11, Z0, Z13
+	VPSUBQ       Z12, Z0, Z0
+	VPSRLVQ      Z13, Z14, Z13
+	VPSRLVQ      Z0, Z10, Z0
+	VMOVDQU64    table152<>+0(SB), Z15
+	VMOVDQU64    Z15, Z15
+	VPERMI2B     Z0, Z13, Z15
+	VMOVDQU64    Z15, 128(SI)
+	VPSLLVQ      Z11, Z14, Z0
+	VPSLLVQ      Z12, Z10, Z10
+	VMOVDQU64    table152<>+0(SB), Z11
+	VMOVDQU64    Z11, Z11
+	VPERMI2B     Z10, Z0, Z11
+	VMOVDQU64    table153<>+0(SB), Z12
+	VMOVDQU64    Z12, Z12
+	VPERMI2B     Z10, Z0, Z12
+	VMOVDQU64    Z11, (SI)
+	VMOVDQU64    Z12, 64(SI)
+
+prepared:
+	ADDQ $+1, DX
+	CMPQ DX, $+2
+	JLT  lead
+
+crowded:
+	MOVL       $0x00000000, SI
+	MOVBLZX    2048(AX)(CX*1), DI
+	VPORQ      Z2, Z1, Z0
+	VPTERNLOGQ $0xfe, Z3, Z4, Z0
+	VPTERNLOGQ $0xfe, Z5, Z6, Z0
+	VPTERNLOGQ $0xfe, Z7, Z8, Z0
+	VPTERNLOGQ $0xfe, Z9, Z9, Z0
+	VPTESTNMB  Z0, Z0, K1
+	KMOVQ      K1, DX
+	VMOVDQU64  512(AX), Z0
+	VPORQ      576(AX), Z0, Z0
+	VMOVDQU64  640(AX), Z10
+	VPORQ      704(AX), Z10, Z10
+	VPORQ      Z10, Z0, Z0
+	VPTESTMB   Z0, Z0, K1, K1
+	KORTESTQ   K1, K1
+	JZ         consistent
+	MOVB       $0x01, 30912(AX)
+
+consistent:
+admit:
+	POPCNTQ         DX, R8
+	MOVQ            $+16, R9
+	CMPQ            R8, R9
+	CMOVQHI         R9, R8
+	MOVQ            DI, R9
+	SUBQ            SI, R9
+	CMPQ            R8, R9
+	CMOVQHI         R9, R8
+	MOVL            $0x0000ffff, R9
+	MOVL            CX, R10
+	ANDL            $+3, R10
+	IMUL3L          $+512, R10, R10
+	ADDQ            BX, R10
+	BZHIL           R8, R9, R9
+	PDEPQ           DX, R9, R9
+	XORQ            R9, DX
+	KMOVQ           R9, K1
+	VMOVDQU64       table155<>+0(SB), Z0
+	VPEXPANDB       Z0, K1, Z0
+	VBROADCASTI32X4 (R10), Z10
+	VPSHUFB         Z0, Z10, K1, Z1
+	VBROADCASTI32X4 16(R10), Z10
+	VPSHUFB         Z0, Z10, K1, Z2
+	VBROADCASTI32X4 32(R10), Z10
+	VPSHUFB         Z0, Z10, K1, Z3
+	VBROADCASTI32X4 48(R10), Z10
+	VPSHUFB         Z0, Z10, K1, Z4
+	VBROADCASTI32X4 64(R10), Z10
+	VPSHUFB         Z0, Z10, K1, Z5
+	VBROADCASTI32X4 80(R10), Z10
+	VPSHUFB         Z0, Z10, K1, Z6
+	VBROADCASTI32X4 96(R10), Z10
+	VPSHUFB         Z0, Z10, K1, Z7
+	VBROADCASTI32X4 112(R10), Z10
+	VPSHUFB         Z0, Z10, K1, Z8
+	VBROADCASTI32X4 128(R10), Z10
+	VPSHUFB         Z0, Z10, K1, Z9
+	VMOVDQU64       512(AX), Z10
+	VBROADCASTI32X4 320(R10), Z11
+	VPSHUFB         Z0, Z11, K1, Z10
+	VMOVDQU64       Z10, 512(AX)
+	VMOVDQU64       576(AX), Z10
+	VBROADCASTI32X4 336(R10), Z11
+	VPSHUFB         Z0, Z11, K1, Z10
+	VMOVDQU64       Z10, 576(AX)
+	VMOVDQU64       640(AX), Z10
+	VBROADCASTI32X4 352(R10), Z11
+	VPSHUFB         Z0, Z11, K1, Z10
+	VMOVDQU64       Z10, 640(AX)
+	VMOVDQU64       704(AX), Z10
+	VBROADCASTI32X4 368(R10), Z11
+	VPSHUFB         Z0, Z11, K1, Z10
+	VMOVDQU64       Z10, 704(AX)
+	ADDQ            R8, SI
+	CMPQ            SI, DI
+	JEQ             admitted
+	TESTQ           DX, DX
+	JZ              full
+
+	// The rest of the bucket moves to its head, where a whole span can be read.
+	MOVQ    CX, R8
+	IMULQ   30864(AX), R8
+	MOVQ    30840(AX), R9
+	LEAQ    (R9)(R8*8), R8
+	SUBQ    SI, DI
+	MOVL    $0x00000000, R9
+	PCALIGN $0x20
+
+move:
+	LEAQ (R9)(SI*1), R10
+	MOVQ (R8)(R10*8), R11
+	MOVQ R11, (R8)(R9*8)
+	CMPB 30880(AX), $+0
+	JEQ  noValues2
+	MOVQ 30872(AX), R11
+	LEAQ (R8)(R11*8), R11
+	MOVL (R11)(R10*4), R10
+	MOVL R10, (R11)(R9*4)
+
+noValues2:
+	ADDQ          $+1, R9
+	CMPQ          R9, DI
+	JLT           move
+	MOVL          $0x00000000, SI
+	MOVQ          CX, R8
+	IMULQ         30864(AX), R8
+	MOVQ          30840(AX), R9
+	LEAQ          (R9)(R8*8), R8
+	MOVL          CX, R9
+	ANDL          $+3, R9
+	IMUL3L        $+512, R9, R9
+	ADDQ          BX, R9
+	VMOVDQU64     (R8), Z0
+	VMOVDQU64     64(R8), Z10
+	VPBROADCASTQ  30768(AX), Z11
+	VPMULUDQ      Z11, Z0, Z12
+	VPMULUDQ      Z11, Z10, Z13
+	VPSRLQ        $0x20, Z12, Z12
+	VPSRLQ        $0x20, Z13, Z13
+	VPSRLQ        $0x20, Z0, Z14
+	VPSRLQ        $0x20, Z10, Z15
+	VPMULUDQ      Z11, Z14, Z14
+	VPMULUDQ      Z11, Z15, Z11
+	VPADDQ        Z12, Z14, Z12
+	VPADDQ        Z13, Z11, Z11
+	VMOVDQA64     Z12, Z13
+	VMOVDQU64     table145<>+0(SB), Z14
+	VPERMT2D      Z11, Z14, Z13
+	VPSRLD        $0x10, Z13, Z13
+	VMOVDQA64     Z12, Z12
+	VMOVDQU64     table141<>+0(SB), Z14
+	VPERMT2D      Z11, Z14, Z12
+	VPBROADCASTD  30776(AX), Z11
+	VPMULLD       Z11, Z13, Z11
+	MOVQ          30792(AX), R10
+	VPSRLD        $0x10, Z11, Z12
+	VPBROADCASTD  table115<>+0(SB), Z14
+	VPMULLD       Z14, Z12, Z12
+	VPBROADCASTD  table116<>+0(SB), Z14
+	VPADDD        Z14, Z12, Z12
+	VPERMB        (R10), Z12, Z12
+	VPSRAW        $0x08, Z12, Z12
+	VPBROADCASTD  30752(AX), Z14
+	VPBROADCASTD  table37<>+0(SB), Z15
+	VPSUBD        Z15, Z14, Z14
+	VPBROADCASTD  table40<>+0(SB), Z15
+	VPMADDWD      Z15, Z12, Z15
+	VPSLLD        $0x10, Z12, Z12
+	VPBROADCASTD  table41<>+0(SB), Z16
+	VPANDQ        Z16, Z11, Z11
+	VPMULLD       Z11, Z15, Z11
+	VPADDD        Z11, Z12, Z11
+	VPBROADCASTD  table42<>+0(SB), Z12
+	VPADDD        Z12, Z14, Z12
+	VPMULLD       Z12, Z13, Z12
+	VPSRLD        $0x02, Z12, Z12
+	VPADDD        Z11, Z12, Z11
+	VPSRAD        $0x0e, Z11, Z11
+	VPBROADCASTD  table43<>+0(SB), Z12
+	VPMAXSD       Z12, Z11, Z11
+	VPSUBD        Z12, Z11, Z11
+	VPMINUD       Z14, Z11, Z11
+	VPBROADCASTD  table136<>+0(SB), Z12
+	VPANDQ        Z12, Z11, Z11
+	VEXTRACTI64X4 $0x01, Z11, Y12
+	VPMOVZXDQ     Y11, Z11
+	VPMOVZXDQ     Y12, Z12
+	VPBROADCASTQ  table39<>+0(SB), Z13
+	VPMULLQ       Z13, Z0, Z14
+	VPMULLQ       Z13, Z10, Z13
+	VPBROADCASTQ  table45<>+0(SB), Z15
+	VPMULLQ       Z15, Z0, Z0
+	VPMULLQ       Z15, Z10, Z10
+	VMOVDQA64     Z0, Z0
+	VMOVDQU64     table141<>+0(SB), Z15
+	VPERMT2D      Z10, Z15, Z0
+	VPBROADCASTQ  table37<>+0(SB), Z10
+	VPORQ         Z10, Z14, Z14
+	VPORQ         Z10, Z13, Z10
+	MOVBLZX       30764(AX), R10
+	VPBROADCASTD  R10, Z13
+	VPSLLVD       Z13, Z0, Z0
+	VPBROADCASTD  30760(AX), Z13
+	VPANDQ        Z13, Z0, Z0
+	CMPB          30880(AX), $+0
+	JEQ           noValues3
+	MOVQ          30872(AX), R10
+	LEAQ          (R8)(R10*8), R8
+	VPORD         (R8), Z0, Z0
+
+noValues3:
+	VMOVDQU64    table170<>+0(SB), Z13
+	VPERMB       Z0, Z13, Z0
+	VMOVDQU64    Z0, 320(R9)
+	VPBROADCASTQ table35<>+0(SB), Z0
+	VPSUBQ       Z11, Z0, Z13
+	VPSUBQ       Z12, Z0, Z0
+	VPSRLVQ      Z13, Z14, Z13
+	VPSRLVQ      Z0, Z10, Z0
+	VMOVDQU64    table152<>+0(SB), Z15
+	VMOVDQU64    Z15, Z15
+	VPERMI2B     Z0, Z13, Z15
+	VMOVDQU64    Z15, 128(R9)
+	VPSLLVQ      Z11, Z14, Z0
+	VPSLLVQ      Z12, Z10, Z10
+	VMOVDQU64    table152<>+0(SB), Z11
+	VMOVDQU64    Z11, Z11
+	VPERMI2B     Z10, Z0, Z11
+	VMOVDQU64    table153<>+0(SB), Z12
+	VMOVDQU64    Z12, Z12
+	VPERMI2B     Z10, Z0, Z12
+	VMOVDQU64    Z11, (R9)
+	VMOVDQU64    Z12, 64(R9)
+	JMP          admit
+
+full:
+	MOVQ  CX, R8
+	IMULQ 30864(AX), R8
+	MOVQ  30840(AX), R9
+	LEAQ  (R9)(R8*8), R8
+
+leave:
+	MOVQ 30736(AX), R9
+	INCQ 30736(AX)
+	ANDL $+1023, R9
+	MOVQ (R8)(SI*8), R10
+	MOVQ R10, 18448(AX)(R9*8)
+	CMPB 30880(AX), $+0
+	JEQ  noValues4
+	MOVQ 30872(AX), R10
+	LEAQ (R8)(R10*8), R10
+	MOVL (R10)(SI*4), R10
+	MOVL R10, 26640(AX)(R9*4)
+
+noValues4:
+	INCQ SI
+	CMPQ SI, DI
+	JCS  leave
+
+admitted:
+	VPBROADCASTQ   table135<>+0(SB), Z0
+	VGF2P8AFFINEQB $0x00, Z1, Z0, Z0
+	VMOVDQU64      table117<>+0(SB), Z10
+	VPERMB         Z0, Z10, Z0
+	VPBROADCASTQ   table126<>+0(SB), Z10
+	VPERMQ         Z0, Z10, Z10
+	VPBROADCASTQ   table37<>+0(SB), Z11
+	VPERMQ         Z0, Z11, Z11
+	VPBROADCASTQ   table139<>+0(SB), Z12
+	VPERMQ         Z0, Z12, Z12
+	VPBROADCASTQ   table138<>+0(SB), Z13
+	VPERMQ         Z0, Z13, Z13
+	VPXORQ         Z10, Z11, Z14
+	VPMINUQ        Z14, Z11, Z11
+	VPXORQ         Z10, Z12, Z14
+	VPMINUQ        Z14, Z12, Z12
+	VPXORQ         Z10, Z13, Z14
+	VPMINUQ        Z14, Z13, Z13
+	VPXORQ         Z10, Z0, Z10
+	VPCMPUQ        $0x01, Z0, Z10, K1
+	KMOVB          table156<>+0(SB), K2
+	VPMINUQ        Z10, Z0, K2, Z0
+	KMOVB          K1, 2048(BX)
+	VPXORQ         Z11, Z12, Z10
+	VPMINUQ        Z10, Z12, Z12
+	VPXORQ         Z11, Z13, Z10
+	VPMINUQ        Z10, Z13, Z13
+	VPXORQ         Z11, Z0, Z10
+	VPCMPUQ        $0x01, Z0, Z10, K1
+	KMOVB          table157<>+0(SB), K2
+	VPMINUQ        Z10, Z0, K2, Z0
+	KMOVB          K1, 2049(BX)
+	VPXORQ         Z12, Z13, Z10
+	VPMINUQ        Z10, Z13, Z13
+	VPXORQ         Z12, Z0, Z10
+	VPCMPUQ        $0x01, Z0, Z10, K1
+	KMOVB          table158<>+0(SB), K2
+	VPMINUQ        Z10, Z0, K2, Z0
+	KMOVB          K1, 2050(BX)
+	VPXORQ         Z13, Z0, Z10
+	VPCMPUQ        $0x01, Z0, Z10, K1
+	KMOVB          table159<>+0(SB), K2
+	VPMINUQ        Z10, Z0, K2, Z0
+	KMOVB          K1, 2051(BX)
+	VPBROADCASTQ   table112<>+0(SB), Z10
+	VPERMQ         Z0, Z10, Z10
+	VPBROADCASTQ   table137<>+0(SB), Z11
+	VPERMQ         Z0, Z11, Z11
+	VPBROADCASTQ   table114<>+0(SB), Z12
+	VPERMQ         Z0, Z12, Z12
+	VPBROADCASTQ   table136<>+0(SB), Z13
+	VPERMQ         Z0, Z13, Z13
+	VPXORQ         Z10, Z11, Z14
+	VPMINUQ        Z14, Z11, Z11
+	VPXORQ         Z10, Z12, Z14
+	VPMINUQ        Z14, Z12, Z12
+	VPXORQ         Z10, Z13, Z14
+	VPMINUQ        Z14, Z13, Z13
+	VPXORQ         Z10, Z0, Z10
+	VPCMPUQ        $0x01, Z0, Z10, K1
+	KMOVB          table160<>+0(SB), K2
+	VPMINUQ        Z10, Z0, K2, Z0
+	KMOVB          K1, 2052(BX)
+	VPXORQ         Z11, Z12, Z10
+	VPMINUQ        Z10, Z12, Z12
+	VPXORQ         Z11, Z13, Z10
+	VPMINUQ        Z10, Z13, Z13
+	VPXORQ         Z11, Z0, Z10
+	VPCMPUQ        $0x01, Z0, Z10, K1
+	KMOVB          table161<>+0(SB), K2
+	VPMINUQ        Z10, Z0, K2, Z0
+	KMOVB          K1, 2053(BX)
+	VPXORQ         Z12, Z13, Z10
+	VPMINUQ        Z10, Z13, Z13
+	VPXORQ         Z12, Z0, Z10
+	VPCMPUQ        $0x01, Z0, Z10, K1
+	KMOVB          table162<>+0(SB), K2
+	VPMINUQ        Z10, Z0, K2, Z0
+	KMOVB          K1, 2054(BX)
+	VPXORQ         Z13, Z0, Z10
+	VPCMPUQ        $0x01, Z0, Z10, K1
+	KMOVB          table106<>+0(SB), K2
+	VPMINUQ        Z10, Z0, K2, Z0
+	KMOVB          K1, 2055(BX)
+
+next:
+	LEAQ          2(CX), SI
+	CMPQ          SI, end+16(FP)
+	JGE           prepared2
+	MOVQ          SI, DI
+	IMULQ         30864(AX), DI
+	MOVQ          30840(AX), R8
+	LEAQ          (R8)(DI*8), DI
+	ANDL          $+3, SI
+	IMUL3L        $+512, SI, SI
+	ADDQ          BX, SI
+	VMOVDQU64     (DI), Z10
+	VMOVDQU64     64(DI), Z11
+	VPBROADCASTQ  30768(AX), Z12
+	VPMULUDQ      Z12, Z10, Z13
+	VPMULUDQ      Z12, Z11, Z14
+	VPSRLQ        $0x20, Z13, Z13
+	VPSRLQ        $0x20, Z14, Z14
+	VPSRLQ        $0x20, Z10, Z15
+	VPSRLQ        $0x20, Z11, Z16
+	VPMULUDQ      Z12, Z15, Z15
+	VPMULUDQ      Z12, Z16, Z12
+	VPADDQ        Z13, Z15, Z13
+	VPADDQ        Z14, Z12, Z12
+	VMOVDQA64     Z13, Z14
+	VMOVDQU64     table145<>+0(SB), Z15
+	VPERMT2D      Z12, Z15, Z14
+	VPSRLD        $0x10, Z14, Z14
+	VMOVDQA64     Z13, Z13
+	VMOVDQU64     table141<>+0(SB), Z15
+	VPERMT2D      Z12, Z15, Z13
+	VPBROADCASTD  30776(AX), Z12
+	VPMULLD       Z12, Z14, Z12
+	MOVQ          30792(AX), R8
+	VPSRLD        $0x10, Z12, Z13
+	VPBROADCASTD  table115<>+0(SB), Z15
+	VPMULLD       Z15, Z13, Z13
+	VPBROADCASTD  table116<>+0(SB), Z15
+	VPADDD        Z15, Z13, Z13
+	VPERMB        (R8), Z13, Z13
+	VPSRAW        $0x08, Z13, Z13
+	VPBROADCASTD  30752(AX), Z15
+	VPBROADCASTD  table37<>+0(SB), Z16
+	VPSUBD        Z16, Z15, Z15
+	VPBROADCASTD  table40<>+0(SB), Z16
+	VPMADDWD      Z16, Z13, Z16
+	VPSLLD        $0x10, Z13, Z13
+	VPBROADCASTD  table41<>+0(SB), Z17
+	VPANDQ        Z17, Z12, Z12
+	VPMULLD       Z12, Z16, Z12
+	VPADDD        Z12, Z13, Z12
+	VPBROADCASTD  table42<>+0(SB), Z13
+	VPADDD        Z13, Z15, Z13
+	VPMULLD       Z13, Z14, Z13
+	VPSRLD        $0x02, Z13, Z13
+	VPADDD        Z12, Z13, Z12
+	VPSRAD        $0x0e, Z12, Z12
+	VPBROADCASTD  table43<>+0(SB), Z13
+	VPMAXSD       Z13, Z12, Z12
+	VPSUBD        Z13, Z12, Z12
+	VPMINUD       Z15, Z12, Z12
+	VPBROADCASTD  table136<>+0(SB), Z13
+	VPANDQ        Z13, Z12, Z12
+	VEXTRACTI64X4 $0x01, Z12, Y13
+	VPMOVZXDQ     Y12, Z12
+	VPMOVZXDQ     Y13, Z13
+	VPBROADCASTQ  table39<>+0(SB), Z14
+	VPMULLQ       Z14, Z10, Z15
+	VPMULLQ       Z14, Z11, Z14
+	VPBROADCASTQ  table45<>+0(SB), Z16
+	VPMULLQ       Z16, Z10, Z10
+	VPMULLQ       Z16, Z11, Z11
+	VMOVDQA64     Z10, Z10
+	VMOVDQU64     table141<>+0(SB), Z16
+	VPERMT2D      Z11, Z16, Z10
+	VPBROADCASTQ  table37<>+0(SB), Z11
+	VPORQ         Z11, Z15, Z15
+	VPORQ         Z11, Z14, Z11
+	MOVBLZX       30764(AX), R8
+	VPBROADCASTD  R8, Z14
+	VPSLLVD       Z14, Z10, Z10
+	VPBROADCASTD  30760(AX), Z14
+	VPANDQ        Z14, Z10, Z10
+	CMPB          30880(AX), $+0
+	JEQ           noValues5
+	MOVQ          30872(AX), R8
+	LEAQ          (DI)(R8*8), DI
+	VPORD         (DI), Z10, Z10
+
+noValues5:
+	VMOVDQU64    table170<>+0(SB), Z14
+	VPERMB       Z10, Z14, Z10
+	VMOVDQU64    Z10, 320(SI)
+	VPBROADCASTQ table35<>+0(SB), Z10
+	VPSUBQ       Z12, Z10, Z14
+	VPSUBQ       Z13, Z10, Z10
+	VPSRLVQ      Z14, Z15, Z14
+	VPSRLVQ      Z10, Z11, Z10
+	VMOVDQU64    table152<>+0(SB), Z16
+	VMOVDQU64    Z16, Z16
+	VPERMI2B     Z10, Z14, Z16
+	VMOVDQU64    Z16, 128(SI)
+	VPSLLVQ      Z12, Z15, Z10
+	VPSLLVQ      Z13, Z11, Z11
+	VMOVDQU64    table152<>+0(SB), Z12
+	VMOVDQU64    Z12, Z12
+	VPERMI2B     Z11, Z10, Z12
+	VMOVDQU64    table153<>+0(SB), Z13
+	VMOVDQU64    Z13, Z13
+	VPERMI2B     Z11, Z10, Z13
+	VMOVDQU64    Z12, (SI)
+	VMOVDQU64    Z13, 64(SI)
+
+prepared2:
+	INCQ CX
+	CMPQ CX, end+16(FP)
+	JGE  catchUp
+
+	// The lanes that the last pivots free are known too late, so most groups do without them.
+	MOVBLZX             2048(AX)(CX*1), SI
+	POPCNTQ             DX, DI
+	MOVQ                $+16, R8
+	CMPQ                DI, R8
+	CMOVQHI             R8, DI
+	CMPQ                SI, DI
+	JHI                 catchUp
+	MOVL                $0x0000ffff, DI
+	MOVL                CX, R8
+	ANDL                $+3, R8
+	IMUL3L              $+512, R8, R8
+	ADDQ                BX, R8
+	BZHIL               SI, DI, DI
+	PDEPQ               DX, DI, DI
+	XORQ                DI, DX
+	KMOVQ               DI, K1
+	VMOVDQU64           table155<>+0(SB), Z10
+	VPEXPANDB           Z10, K1, Z10
+	VPLZCNTQ            Z0, Z11
+	VMOVDQU64           table163<>+0(SB), Z12
+	VPERMB              Z11, Z12, Z12
+	VPBROADCASTQ        table134<>+0(SB), Z13
+	VPERMB              Z2, Z12, Z14
+	VGF2P8AFFINEQB      $0x00, Z14, Z13, Z13
+	VPBROADCASTQ        table134<>+0(SB), Z14
+	VMOVDQU64           table164<>+0(SB), Z15
+	VPERMB              Z0, Z15, Z0
+	VGF2P8AFFINEQB      $0x00, Z0, Z14, Z14
+	MOVQ                2048(BX), SI
+	VGF2P8AFFINEQB      $0x00, Z13, Z14, Z0
+	VPXORQ              Z2, Z0, Z13
+	VBROADCASTI32X4     (R8), Z0
+	VPSHUFB             Z10, Z0, K1, Z13
+	VPBROADCASTQ        table135<>+0(SB), Z0
+	VGF2P8AFFINEQB      $0x00, Z13, Z0, Z0
+	VMOVDQU64           table117<>+0(SB), Z15
+	VPERMB              Z0, Z15, Z0
+	VPBROADCASTQ        table126<>+0(SB), Z15
+	VPERMQ              Z0, Z15, Z15
+	VPBROADCASTQ        table37<>+0(SB), Z16
+	VPERMQ              Z0, Z16, Z16
+	VPBROADCASTQ        table139<>+0(SB), Z17
+	VPERMQ              Z0, Z17, Z17
+	VPBROADCASTQ        table138<>+0(SB), Z18
+	VPERMQ              Z0, Z18, Z18
+	VPXORQ              Z15, Z16, Z19
+	VPMINUQ             Z19, Z16, Z16
+	VPXORQ              Z15, Z17, Z19
+	VPMINUQ             Z19, Z17, Z17
+	VPXORQ              Z15, Z18, Z19
+	VPMINUQ             Z19, Z18, Z18
+	VPXORQ              Z15, Z0, Z15
+	VPCMPUQ             $0x01, Z0, Z15, K2
+	KMOVB               table156<>+0(SB), K3
+	VPMINUQ             Z15, Z0, K3, Z0
+	KMOVB               K2, 2048(BX)
+	VPBROADCASTQ        table165<>+0(SB), Z15
+	VPSRLVQ             Z11, Z15, Z11
+	VPBROADCASTQ        table134<>+0(SB), Z15
+	VMOVDQU64           table164<>+0(SB), Z19
+	VPERMB              Z11, Z19, Z11
+	VGF2P8AFFINEQB      $0x00, Z11, Z15, Z11
+	VPTESTMB            Z11, Z11, K2
+	KMOVQ               K2, DI
+	ORQ                 DI, DX
+	POPCNTQ             DI, DI
+	ADDQ                DI, 30904(AX)
+	VPXORQ              table166<>+0(SB), Z12, Z11
+	VMOVDQU64           Z11, Z15
+	VPERMI2B            Z2, Z1, Z15
+	VMOVDQU64           Z11, Z1
+	VPERMI2B            Z4, Z3, Z1
+	KMOVB               table167<>+0(SB), K2
+	VMOVDQA64           Z1, K2, Z15
+	VMOVDQU64           Z11, Z1
+	VPERMI2B            Z6, Z5, Z1
+	VMOVDQU64           Z11, Z2
+	VPERMI2B            Z8, Z7, Z2
+	KMOVB               table167<>+0(SB), K2
+	VMOVDQA64           Z2, K2, Z1
+	KMOVB               table168<>+0(SB), K2
+	VMOVDQA64           Z1, K2, Z15
+	VPBROADCASTQ        table134<>+0(SB), Z1
+	VGF2P8AFFINEQB      $0x00, Z15, Z1, Z1
+	VMOVDQU64           Z1, 2112(BX)
+	VPXORQ              Z16, Z17, Z1
+	VPMINUQ             Z1, Z17, Z17
+	VPXORQ              Z16, Z18, Z1
+	VPMINUQ             Z1, Z18, Z18
+	VPXORQ              Z16, Z0, Z1
+	VPCMPUQ             $0x01, Z0, Z1, K2
+	KMOVB               table157<>+0(SB), K3
+	VPMINUQ             Z1, Z0, K3, Z0
+	KMOVB               K2, 2049(BX)
+	VPXORQ              table166<>+0(SB), Z12, Z1
+	VPERMB              Z9, Z12, Z2
+	VMOVDQU64           512(AX), Z11
+	VMOVDQU64           Z1, Z12
+	VPERMI2B            576(AX), Z11, Z12
+	VMOVDQU64           640(AX), Z11
+	VMOVDQU64           Z1, Z1
+	VPERMI2B            704(AX), Z11, Z1
+	KMOVB               table167<>+0(SB), K2
+	VMOVDQA64           Z1, K2, Z12
+	KMOVB               table168<>+0(SB), K2
+	VMOVDQA64           Z12, K2, Z2
+	VPBROADCASTQ        table134<>+0(SB), Z1
+	VGF2P8AFFINEQB      $0x00, Z2, Z1, Z1
+	VMOVDQU64           Z1, 2176(BX)
+	VMOVDQU64           Z13, Z1
+	VPXORQ              Z17, Z18, Z2
+	VPMINUQ             Z2, Z18, Z18
+	VPXORQ              Z17, Z0, Z2
+	VPCMPUQ             $0x01, Z0, Z2, K2
+	KMOVB               table158<>+0(SB), K3
+	VPMINUQ             Z2, Z0, K3, Z0
+	KMOVB               K2, 2050(BX)
+	VGF2P8AFFINEQB.BCST $0x00, 2128(BX), Z14, Z2
+	VPXORQ              Z2, Z3, Z2
+	VBROADCASTI32X4     16(R8), Z3
+	VPSHUFB             Z10, Z3, K1, Z2
+	VGF2P8AFFINEQB.BCST $0x00, 2136(BX), Z14, Z3
+	VPXORQ              Z3, Z4, Z3
+	VBROADCASTI32X4     32(R8), Z4
+	VPSHUFB             Z10, Z4, K1, Z3
+	VPXORQ              Z18, Z0, Z4
+	VPCMPUQ             $0x01, Z0, Z4, K2
+	KMOVB               table159<>+0(SB), K3
+	VPMINUQ             Z4, Z0, K3, Z0
+	KMOVB               K2, 2051(BX)
+	VGF2P8AFFINEQB.BCST $0x00, 2144(BX), Z14, Z4
+	VPXORQ              Z4, Z5, Z4
+	VBROADCASTI32X4     48(R8), Z5
+	VPSHUFB             Z10, Z5, K1, Z4
+	VGF2P8AFFINEQB.BCST $0x00, 2152(BX), Z14, Z5
+	VPXORQ              Z5, Z6, Z5
+	VBROADCASTI32X4     64(R8), Z6
+	VPSHUFB             Z10, Z6, K1, Z5
+	VPBROADCASTQ        table112<>+0(SB), Z6
+	VPERMQ              Z0, Z6, Z6
+	VPBROADCASTQ        table137<>+0(SB), Z11
+	VPERMQ              Z0, Z11, Z11
+	VPBROADCASTQ        table114<>+0(SB), Z12
+	VPERMQ              Z0, Z12, Z12
+	VPBROADCASTQ        table136<>+0(SB), Z13
+	VPERMQ              Z0, Z13, Z13
+	VPXORQ              Z6, Z11, Z15
+	VPMINUQ             Z15, Z11, Z11
+	VPXORQ              Z6, Z12, Z15
+	VPMINUQ             Z15, Z12, Z12
+	VPXORQ              Z6, Z13, Z15
+	VPMINUQ             Z15, Z13, Z13
+	VPXORQ              Z6, Z0, Z6
+	VPCMPUQ             $0x01, Z0, Z6, K2
+	KMOVB               table160<>+0(SB), K3
+	VPMINUQ             Z6, Z0, K3, Z0
+	KMOVB               K2, 2052(BX)
+	VGF2P8AFFINEQB.BCST $0x00, 2160(BX), Z14, Z6
+	VPXORQ              Z6, Z7, Z6
+	VBROADCASTI32X4     80(R8), Z7
+	VPSHUFB             Z10, Z7, K1, Z6
+	VGF2P8AFFINEQB.BCST $0x00, 2168(BX), Z14, Z7
+	VPXORQ              Z7, Z8, Z7
+	VBROADCASTI32X4     96(R8), Z8
+	VPSHUFB             Z10, Z8, K1, Z7
+	VPXORQ              Z11, Z12, Z8
+	VPMINUQ             Z8, Z12, Z12
+	VPXORQ              Z11, Z13, Z8
+	VPMINUQ             Z8, Z13, Z13
+	VPXORQ              Z11, Z0, Z8
+	VPCMPUQ             $0x01, Z0, Z8, K2
+	KMOVB               table161<>+0(SB), K3
+	VPMINUQ             Z8, Z0, K3, Z0
+	KMOVB               K2, 2053(BX)
+	VGF2P8AFFINEQB.BCST $0x00, 2176(BX), Z14, Z8
+	VPXORQ              Z8, Z9, Z8
+	VBROADCASTI32X4     112(R8), Z9
+	VPSHUFB             Z10, Z9, K1, Z8
+	VPXORQ              X9, X9, X9
+	VMOVDQU64           Z9, Z9
+	VBROADCASTI32X4     128(R8), Z11
+	VPSHUFB             Z10, Z11, K1, Z9
+	VPXORQ              Z12, Z13, Z11
+	VPMINUQ             Z11, Z13, Z13
+	VPXORQ              Z12, Z0, Z11
+	VPCMPUQ             $0x01, Z0, Z11, K2
+	KMOVB               table162<>+0(SB), K3
+	VPMINUQ             Z11, Z0, K3, Z0
+	KMOVB               K2, 2054(BX)
+	VMOVDQU64           512(AX), Z11
+	VGF2P8AFFINEQB.BCST $0x00, 2208(BX), Z14, Z12
+	VPXORQ              Z12, Z11, Z11
+	VBROADCASTI32X4     320(R8), Z12
+	VPSHUFB             Z10, Z12, K1, Z11
+	VMOVDQU64           Z11, 512(AX)
+	VMOVDQU64           576(AX), Z11
+	VGF2P8AFFINEQB.BCST $0x00, 2216(BX), Z14, Z12
+	VPXORQ              Z12, Z11, Z11
+	VBROADCASTI32X4     336(R8), Z12
+	VPSHUFB             Z10, Z12, K1, Z11
+	VMOVDQU64           Z11, 576(AX)
+	VPXORQ              Z13, Z0, Z11
+	VPCMPUQ             $0x01, Z0, Z11, K2
+	KMOVB               table106<>+0(SB), K3
+	VPMINUQ             Z11, Z0, K3, Z0
+	KMOVB               K2, 2055(BX)
+	VMOVDQU64           640(AX), Z11
+	VGF2P8AFFINEQB.BCST $0x00, 2224(BX), Z14, Z12
+	VPXORQ              Z12, Z11, Z11
+	VBROADCASTI32X4     352(R8), Z12
+	VPSHUFB             Z10, Z12, K1, Z11
+	VMOVDQU64           Z11, 640(AX)
+	VMOVDQU64           704(AX), Z11
+	VGF2P8AFFINEQB.BCST $0x00, 2232(BX), Z14, Z12
+	VPXORQ              Z12, Z11, Z11
+	VBROADCASTI32X4     368(R8), Z12
+	VPSHUFB             Z10, Z12, K1, Z11
+	VMOVDQU64           Z11, 704(AX)
+	ANDQ                table169<>+0(SB), SI
+	VPBROADCASTQ        SI, Z10
+	VGF2P8AFFINEQB      $0x00, 2112(BX), Z10, Z11
+	VMOVDQU64           table140<>+0(SB), Z12
+	VPERMB              Z11, Z12, Z11
+	VGF2P8AFFINEQB      $0x00, 2176(BX), Z10, Z10
+	VMOVDQU64           table140<>+0(SB), Z12
+	VPERMB              Z10, Z12, Z10
+	VPSHRDVQ            table127<>+0(SB), Z10, Z11
+	VPSRLQ              $0x20, Z10, Z10
+	IMUL3Q              $+128, CX, SI
+	ADDQ                30816(AX), SI
+	VMOVDQU64           table171<>+0(SB), Z12
+	VPERMI2Q            Z10, Z11, Z12
+	VMOVDQU64           Z12, -128(SI)
+	VMOVDQU64           table172<>+0(SB), Z12
+	VPERMI2Q            Z10, Z11, Z12
+	VMOVDQU64           Z12, -64(SI)
+	JMP                 next
+
+catchUp:
+	VPLZCNTQ            Z0, Z10
+	VMOVDQU64           table163<>+0(SB), Z11
+	VPERMB              Z10, Z11, Z11
+	VPBROADCASTQ        table134<>+0(SB), Z12
+	VPERMB              Z2, Z11, Z13
+	VGF2P8AFFINEQB      $0x00, Z13, Z12, Z12
+	VPBROADCASTQ        table134<>+0(SB), Z13
+	VMOVDQU64           table164<>+0(SB), Z14
+	VPERMB              Z0, Z14, Z0
+	VGF2P8AFFINEQB      $0x00, Z0, Z13, Z0
+	MOVQ                2048(BX), SI
+	VGF2P8AFFINEQB      $0x00, Z12, Z0, Z12
+	VPXORQ              Z2, Z12, Z12
+	VPBROADCASTQ        table165<>+0(SB), Z13
+	VPSRLVQ             Z10, Z13, Z10
+	VPBROADCASTQ        table134<>+0(SB), Z13
+	VMOVDQU64           table164<>+0(SB), Z14
+	VPERMB              Z10, Z14, Z10
+	VGF2P8AFFINEQB      $0x00, Z10, Z13, Z10
+	VPTESTMB            Z10, Z10, K1
+	KMOVQ               K1, DI
+	ORQ                 DI, DX
+	POPCNTQ             DI, DI
+	ADDQ                DI, 30904(AX)
+	VPXORQ              table166<>+0(SB), Z11, Z10
+	VMOVDQU64           Z10, Z13
+	VPERMI2B            Z2, Z1, Z13
+	VMOVDQU64           Z10, Z1
+	VPERMI2B            Z4, Z3, Z1
+	KMOVB               table167<>+0(SB), K1
+	VMOVDQA64           Z1, K1, Z13
+	VMOVDQU64           Z10, Z1
+	VPERMI2B            Z6, Z5, Z1
+	VMOVDQU64           Z10, Z2
+	VPERMI2B            Z8, Z7, Z2
+	KMOVB               table167<>+0(SB), K1
+	VMOVDQA64           Z2, K1, Z1
+	KMOVB               table168<>+0(SB), K1
+	VMOVDQA64           Z1, K1, Z13
+	VPBROADCASTQ        table134<>+0(SB), Z1
+	VGF2P8AFFINEQB      $0x00, Z13, Z1, Z1
+	VMOVDQU64           Z1, 2112(BX)
+	VPXORQ              table166<>+0(SB), Z11, Z1
+	VPERMB              Z9, Z11, Z2
+	VMOVDQU64           512(AX), Z10
+	VMOVDQU64           Z1, Z11
+	VPERMI2B            576(AX), Z10, Z11
+	VMOVDQU64           640(AX), Z10
+	VMOVDQU64           Z1, Z1
+	VPERMI2B            704(AX), Z10, Z1
+	KMOVB               table167<>+0(SB), K1
+	VMOVDQA64           Z1, K1, Z11
+	KMOVB               table168<>+0(SB), K1
+	VMOVDQA64           Z11, K1, Z2
+	VPBROADCASTQ        table134<>+0(SB), Z1
+	VGF2P8AFFINEQB      $0x00, Z2, Z1, Z1
+	VMOVDQU64           Z1, 2176(BX)
+	VMOVDQU64           Z12, Z1
+	VGF2P8AFFINEQB.BCST $0x00, 2128(BX), Z0, Z2
+	VPXORQ              Z2, Z3, Z2
+	VGF2P8AFFINEQB.BCST $0x00, 2136(BX), Z0, Z3
+	VPXORQ              Z3, Z4, Z3
+	VGF2P8AFFINEQB.BCST $0x00, 2144(BX), Z0, Z4
+	VPXORQ              Z4, Z5, Z4
+	VGF2P8AFFINEQB.BCST $0x00, 2152(BX), Z0, Z5
+	VPXORQ              Z5, Z6, Z5
+	VGF2P8AFFINEQB.BCST $0x00, 2160(BX), Z0, Z6
+	VPXORQ              Z6, Z7, Z6
+	VGF2P8AFFINEQB.BCST $0x00, 2168(BX), Z0, Z7
+	VPXORQ              Z7, Z8, Z7
+	VGF2P8AFFINEQB.BCST $0x00, 2176(BX), Z0, Z8
+	VPXORQ              Z8, Z9, Z8
+	VPXORQ              X9, X9, X9
+	VMOVDQU64           Z9, Z9
+	VMOVDQU64           512(AX), Z10
+	VGF2P8AFFINEQB.BCST $0x00, 2208(BX), Z0, Z11
+	VPXORQ              Z11, Z10, Z10
+	VMOVDQU64           Z10, 512(AX)
+	VMOVDQU64           576(AX), Z10
+	VGF2P8AFFINEQB.BCST $0x00, 2216(BX), Z0, Z11
+	VPXORQ              Z11, Z10, Z10
+	VMOVDQU64           Z10, 576(AX)
+	VMOVDQU64           640(AX), Z10
+	VGF2P8AFFINEQB.BCST $0x00, 2224(BX), Z0, Z11
+	VPXORQ              Z11, Z10, Z10
+	VMOVDQU64           Z10, 640(AX)
+	VMOVDQU64           704(AX), Z10
+	VGF2P8AFFINEQB.BCST $0x00, 2232(BX), Z0, Z0
+	VPXORQ              Z0, Z10, Z10
+	VMOVDQU64           Z10, 704(AX)
+	ANDQ                table169<>+0(SB), SI
+	VPBROADCASTQ        SI, Z0
+	VGF2P8AFFINEQB      $0x00, 2112(BX), Z0, Z10
+	VMOVDQU64           table140<>+0(SB), Z11
+	VPERMB              Z10, Z11, Z10
+	VGF2P8AFFINEQB      $0x00, 2176(BX), Z0, Z0
+	VMOVDQU64           table140<>+0(SB), Z11
+	VPERMB              Z0, Z11, Z0
+	VPSHRDVQ            table127<>+0(SB), Z0, Z10
+	VPSRLQ              $0x20, Z0, Z0
+	IMUL3Q              $+128, CX, DX
+	ADDQ                30816(AX), DX
+	VMOVDQU64           table171<>+0(SB), Z11
+	VPERMI2Q            Z0, Z10, Z11
+	VMOVDQU64           Z11, -128(DX)
+	VMOVDQU64           table172<>+0(SB), Z11
+	VPERMI2Q            Z0, Z10, Z11
+	VMOVDQU64           Z11, -64(DX)
+	CMPQ                CX, end+16(FP)
+	JLT                 crowded
+	VPORQ               Z2, Z1, Z0
+	VPTERNLOGQ          $0xfe, Z3, Z4, Z0
+	VPTERNLOGQ          $0xfe, Z5, Z6, Z0
+	VPTERNLOGQ          $0xfe, Z7, Z8, Z0
+	VPTERNLOGQ          $0xfe, Z9, Z9, Z0
+	VPTESTNMB           Z0, Z0, K1
+	KMOVQ               K1, DX
+	VMOVDQU64           512(AX), Z0
+	VPORQ               576(AX), Z0, Z0
+	VMOVDQU64           640(AX), Z9
+	VPORQ               704(AX), Z9, Z9
+	VPORQ               Z9, Z0, Z0
+	VPTESTMB            Z0, Z0, K1, K1
+	KORTESTQ            K1, K1
+	JZ                  consistent2
+	MOVB                $0x01, 30912(AX)
+
+consistent2:
+	VMOVDQU64 Z1, (AX)
+	VMOVDQU64 Z2, 64(AX)
+	VMOVDQU64 Z3, 128(AX)
+	VMOVDQU64 Z4, 192(AX)
+	VMOVDQU64 Z5, 256(AX)
+	VMOVDQU64 Z6, 320(AX)
+	VMOVDQU64 Z7, 384(AX)
+	VMOVDQU64 Z8, 448(AX)
+	VZEROUPPER
+	RET
+
+DATA table170<>+0(SB)/8, $0x1c1814100c080400
+DATA table170<>+8(SB)/8, $0x3c3834302c282420
+DATA table170<>+16(SB)/8, $0x1d1915110d090501
+DATA table170<>+24(SB)/8, $0x3d3935312d292521
+DATA table170<>+32(SB)/8, $0x1e1a16120e0a0602
+DATA table170<>+40(SB)/8, $0x3e3a36322e2a2622
+DATA table170<>+48(SB)/8, $0x1f1b17130f0b0703
+DATA table170<>+56(SB)/8, $0x3f3b37332f2b2723
+GLOBL table170<>(SB), RODATA|NOPTR, $64
+
+DATA table171<>+0(SB)/8, $0x0000000000000000
+DATA table171<>+8(SB)/8, $0x0000000000000008
+DATA table171<>+16(SB)/8, $0x0000000000000001
+DATA table171<>+24(SB)/8, $0x0000000000000009
+DATA table171<>+32(SB)/8, $0x0000000000000002
+DATA table171<>+40(SB)/8, $0x000000000000000a
+DATA table171<>+48(SB)/8, $0x0000000000000003
+DATA table171<>+56(SB)/8, $0x000000000000000b
+GLOBL table171<>(SB), RODATA|NOPTR, $64
+
+DATA table172<>+0(SB)/8, $0x0000000000000004
+DATA table172<>+8(SB)/8, $0x000000000000000c
+DATA table172<>+16(SB)/8, $0x0000000000000005
+DATA table172<>+24(SB)/8, $0x000000000000000d
+DATA table172<>+32(SB)/8, $0x0000000000000006
+DATA table172<>+40(SB)/8, $0x000000000000000e
+DATA table172<>+48(SB)/8, $0x0000000000000007
+DATA table172<>+56(SB)/8, $0x000000000000000f
+GLOBL table172<>(SB), RODATA|NOPTR, $64
+
+// func eliminateStandardAVX512(f *Front, first int, end int)
+// Requires: AVX, AVX512BW, AVX512CD, AVX512DQ, AVX512F, AVX512VBMI, AVX512VBMI2, BMI2, CMOV, GFNI, POPCNT
+TEXT ·eliminateStandardAVX512(SB), $2368-24
+	MOVQ      f+0(FP), AX
+	MOVQ      first+8(FP), CX
+	LEAQ      63(SP), BX
+	ANDQ      $-64, BX
+	VMOVDQU64 (AX), Z1
+	VMOVDQU64 64(AX), Z2
+	VMOVDQU64 128(AX), Z3
+	VMOVDQU64 192(AX), Z4
+	VMOVDQU64 256(AX), Z5
+	VMOVDQU64 320(AX), Z6
+	VMOVDQU64 384(AX), Z7
+	VMOVDQU64 448(AX), Z8
+	VMOVDQU64 512(AX), Z9
+	VMOVDQU64 576(AX), Z10
+	VMOVDQU64 640(AX), Z11
+	VMOVDQU64 704(AX), Z12
+	VMOVDQU64 768(AX), Z13
+	VMOVDQU64 832(AX), Z14
+	VMOVDQU64 896(AX), Z15
+	VMOVDQU64 960(AX), Z16
+	VPXORQ    X17, X17, X17
+	MOVL      $0x00000000, DX
+	PCALIGN   $0x20
+
+lead:
+	LEAQ         (CX)(DX*1), SI
+	CMPQ         SI, end+16(FP)
+	JGE          prepared
+	MOVQ         SI, DI
+	IMULQ        30864(AX), DI
+	MOVQ         30840(AX), R8
+	LEAQ         (R8)(DI*8), DI
+	ANDL         $+3, SI
+	IMUL3L       $+512, SI, SI
+	ADDQ         BX, SI
+	VMOVDQU64    (DI), Z0
+	VMOVDQU64    64(DI), Z18
+	VPBROADCASTQ 30752(AX), Z19
+	TESTB        $0x08, 30765(AX)
+	JNZ          smashed
+	VPMULUDQ     Z19, Z0, Z20
+	VPMULUDQ     Z19, Z18, Z21
+	VPSRLQ       $0x20, Z20, Z20
+	VPSRLQ       $0x20, Z21, Z21
+	VPSRLQ       $0x20, Z0, Z22
+	VPSRLQ       $0x20, Z18, Z23
+	VPMULUDQ     Z19, Z22, Z22
+	VPMULUDQ     Z19, Z23, Z19
+	VPADDQ       Z20, Z22, Z20
+	VPADDQ       Z21, Z19, Z19
+	JMP          smashedDone
+
+smashed:
+	VPBROADCASTQ table35<>+0(SB), Z20
+	VPADDQ       Z20, Z19, Z20
+	VPMULUDQ     Z20, Z0, Z21
+	VPMULUDQ     Z20, Z18, Z22
+	VPSRLQ       $0x20, Z21, Z21
+	VPSRLQ       $0x20, Z22, Z22
+	VPSRLQ       $0x20, Z0, Z23
+	VPSRLQ       $0x20, Z18, Z24
+	VPMULUDQ     Z20, Z23, Z23
+	VPMULUDQ     Z20, Z24, Z20
+	VPADDQ       Z21, Z23, Z21
+	VPADDQ       Z22, Z20, Z20
+	VPBROADCASTQ table36<>+0(SB), Z22
+	VPBROADCASTQ table37<>+0(SB), Z23
+	VPSUBQ       Z23, Z19, Z19
+	VPSLLQ       $0x20, Z19, Z19
+	VPMAXUD      Z22, Z21, Z21
+	VPMAXUD      Z22, Z20, Z20
+	VPSUBD       Z22, Z21, Z21
+	VPSUBD       Z22, Z20, Z20
+	VPMINUD      Z19, Z21, Z21
+	VPMINUD      Z19, Z20, Z19
+	VMOVDQU64    Z21, Z20
+	VMOVDQU64    Z19, Z19
+
+smashedDone:
+	VPSRLQ       $0x20, Z20, Z20
+	VPSRLQ       $0x20, Z19, Z19
+	VPBROADCASTQ table136<>+0(SB), Z21
+	VPANDQ       Z21, Z20, Z20
+	VPANDQ       Z21, Z19, Z19
+	VPBROADCASTQ table39<>+0(SB), Z21
+	VPMULLQ      Z21, Z0, Z22
+	VPMULLQ      Z21, Z18, Z21
+	VMOVDQA64    Z22, Z23
+	VMOVDQU64    table141<>+0(SB), Z24
+	VPERMT2D     Z21, Z24, Z23
+	VPSHUFB      table173<>+0(SB), Z23, Z23
+	TESTB        $0x08, 30765(AX)
+	JNZ          smashed2
+	VPBROADCASTQ table47<>+0(SB), Z0
+	VPXORQ       Z0, Z22, Z24
+	VPXORQ       Z0, Z21, Z0
+	JMP          smashedDone2
+
+smashed2:
+	VPSRLQ       $0x20, Z0, Z21
+	VPBROADCASTQ table48<>+0(SB), Z22
+	VPMULUDQ     Z22, Z21, Z22
+	VPBROADCASTQ table48<>+0(SB), Z24
+	VPMULUDQ     Z24, Z0, Z24
+	VPSRLQ       $0x20, Z24, Z24
+	VPADDQ       Z24, Z22, Z22
+	VPBROADCASTQ table49<>+0(SB), Z24
+	VPMULUDQ     Z24, Z0, Z24
+	VPBROADCASTQ table50<>+0(SB), Z25
+	VPANDQ       Z25, Z22, Z25
+	VPADDQ       Z25, Z24, Z24
+	VPBROADCASTQ table49<>+0(SB), Z25
+	VPMULUDQ     Z25, Z21, Z21
+	VPSRLQ       $0x20, Z22, Z22
+	VPADDQ       Z22, Z21, Z21
+	VPSRLQ       $0x20, Z24, Z22
+	VPADDQ       Z22, Z21, Z21
+	VPBROADCASTQ table52<>+0(SB), Z22
+	VPMULLQ      Z22, Z0, Z22
+	VPXORQ       Z22, Z21, Z21
+	VMOVDQU64    Z21, Z24
+	VPSRLQ       $0x20, Z0, Z21
+	VPBROADCASTQ table53<>+0(SB), Z22
+	VPMULUDQ     Z22, Z21, Z22
+	VPBROADCASTQ table53<>+0(SB), Z25
+	VPMULUDQ     Z25, Z0, Z25
+	VPSRLQ       $0x20, Z25, Z25
+	VPADDQ       Z25, Z22, Z22
+	VPBROADCASTQ table54<>+0(SB), Z25
+	VPMULUDQ     Z25, Z0, Z25
+	VPBROADCASTQ table50<>+0(SB), Z26
+	VPANDQ       Z26, Z22, Z26
+	VPADDQ       Z26, Z25, Z25
+	VPBROADCASTQ table54<>+0(SB), Z26
+	VPMULUDQ     Z26, Z21, Z21
+	VPSRLQ       $0x20, Z22, Z22
+	VPADDQ       Z22, Z21, Z21
+	VPSRLQ       $0x20, Z25, Z22
+	VPADDQ       Z22, Z21, Z21
+	VPBROADCASTQ table56<>+0(SB), Z22
+	VPMULLQ      Z22, Z0, Z0
+	VPXORQ       Z0, Z21, Z0
+	VMOVDQU64    Z0, Z22
+	VPSRLQ       $0x20, Z18, Z0
+	VPBROADCASTQ table48<>+0(SB), Z21
+	VPMULUDQ     Z21, Z0, Z21
+	VPBROADCASTQ table48<>+0(SB), Z25
+	VPMULUDQ     Z25, Z18, Z25
+	VPSRLQ       $0x20, Z25, Z25
+	VPADDQ       Z25, Z21, Z21
+	VPBROADCASTQ table49<>+0(SB), Z25
+	VPMULUDQ     Z25, Z18, Z25
+	VPBROADCASTQ table50<>+0(SB), Z26
+	VPANDQ       Z26, Z21, Z26
+	VPADDQ       Z26, Z25, Z25
+	VPBROADCASTQ table49<>+0(SB), Z26
+	VPMULUDQ     Z26, Z0, Z0
+	VPSRLQ       $0x20, Z21, Z21
+	VPADDQ       Z21, Z0, Z0
+	VPSRLQ       $0x20, Z25, Z21
+	VPADDQ       Z21, Z0, Z0
+	VPBROADCASTQ table52<>+0(SB), Z21
+	VPMULLQ      Z21, Z18, Z21
+	VPXORQ       Z21, Z0, Z0
+	VMOVDQU64    Z0, Z0
+	VPSRLQ       $0x20, Z18, Z21
+	VPBROADCASTQ table53<>+0(SB), Z25
+	VPMULUDQ     Z25, Z21, Z25
+	VPBROADCASTQ table53<>+0(SB), Z26
+	VPMULUDQ     Z26, Z18, Z26
+	VPSRLQ       $0x20, Z26, Z26
+	VPADDQ       Z26, Z25, Z25
+	VPBROADCASTQ table54<>+0(SB), Z26
+	VPMULUDQ     Z26, Z18, Z26
+	VPBROADCASTQ table50<>+0(SB), Z27
+	VPANDQ       Z27, Z25, Z27
+	VPADDQ       Z27, Z26, Z26
+	VPBROADCASTQ table54<>+0(SB), Z27
+	VPMULUDQ     Z27, Z21, Z21
+	VPSRLQ       $0x20, Z25, Z25
+	VPADDQ       Z25, Z21, Z21
+	VPSRLQ       $0x20, Z26, Z25
+	VPADDQ       Z25, Z21, Z21
+	VPBROADCASTQ table56<>+0(SB), Z25
+	VPMULLQ      Z25, Z18, Z18
+	VPXORQ       Z18, Z21, Z18
+	VMOVDQU64    Z18, Z21
+
+smashedDone2:
+	VPBROADCASTQ table37<>+0(SB), Z18
+	VPORQ        Z18, Z24, Z24
+	VPORQ        Z18, Z0, Z0
+	MOVBLZX      30764(AX), R8
+	VPBROADCASTD R8, Z18
+	VPSLLVD      Z18, Z23, Z18
+	VPBROADCASTD 30760(AX), Z23
+	VPANDQ       Z23, Z18, Z18
+	CMPB         30880(AX), $+0
+	JEQ          noValues
+	MOVQ         30872(AX), R8
+	LEAQ         (DI)(R8*8), DI
+	VPORD        (DI), Z18, Z18
+
+noValues:
+	VMOVDQU64    table170<>+0(SB), Z23
+	VPERMB       Z18, Z23, Z18
+	VMOVDQU64    Z18, 320(SI)
+	VPBROADCASTQ table35<>+0(SB), Z18
+	VPSUBQ       Z20, Z18, Z23
+	VPSUBQ       Z19, Z18, Z18
+	VPSRLVQ      Z23, Z22, Z23
+	VPSRLVQ      Z18, Z21, Z18
+	VMOVDQU64    table152<>+0(SB), Z25
+	VMOVDQU64    Z25, Z25
+	VPERMI2B     Z18, Z23, Z25
+	VMOVDQU64    Z25, 256(SI)
+	VPSHLDVQ     Z20, Z24, Z22
+	VPSHLDVQ     Z19, Z0, Z21
+	VPSLLVQ      Z20, Z24, Z18
+	VPSLLVQ      Z19, Z0, Z0
+	VMOVDQU64    table152<>+0(SB), Z19
+	VMOVDQU64    Z19, Z19
+	VPERMI2B     Z0, Z18, Z19
+	VMOVDQU64    table153<>+0(SB), Z20
+	VMOVDQU64    Z20, Z20
+	VPERMI2B     Z0, Z18, Z20
+	VMOVDQU64    Z19, (SI)
+	VMOVDQU64    Z20, 64(SI)
+	VMOVDQU64    table152<>+0(SB), Z0
+	VMOVDQU64    Z0, Z0
+	VPERMI2B     Z21, Z22, Z0
+	VMOVDQU64    table153<>+0(SB), Z18
+	VMOVDQU64    Z18, Z18
+	VPERMI2B     Z21, Z22, Z18
+	VMOVDQU64    Z0, 128(SI)
+	VMOVDQU64    Z18, 192(SI)
+
+prepared:
+	ADDQ $+1, DX
+	CMPQ DX, $+2
+	JLT  lead
+
+crowded:
+	MOVL       $0x00000000, SI
+	MOVBLZX    2048(AX)(CX*1), DI
+	VPORQ      Z2, Z1, Z0
+	VPTERNLOGQ $0xfe, Z3, Z4, Z0
+	VPTERNLOGQ $0xfe, Z5, Z6, Z0
+	VPTERNLOGQ $0xfe, Z7, Z8, Z0
+	VPTERNLOGQ $0xfe, Z9, Z10, Z0
+	VPTERNLOGQ $0xfe, Z11, Z12, Z0
+	VPTERNLOGQ $0xfe, Z13, Z14, Z0
+	VPTERNLOGQ $0xfe, Z15, Z16, Z0
+	VPTERNLOGQ $0xfe, Z17, Z17, Z0
+	VPTESTNMB  Z0, Z0, K1
+	KMOVQ      K1, DX
+	VMOVDQU64  1024(AX), Z0
+	VPORQ      1088(AX), Z0, Z0
+	VMOVDQU64  1152(AX), Z18
+	VPORQ      1216(AX), Z18, Z18
+	VPORQ      Z18, Z0, Z0
+	VPTESTMB   Z0, Z0, K1, K1
+	KORTESTQ   K1, K1
+	JZ         consistent
+	MOVB       $0x01, 30912(AX)
+
+consistent:
+admit:
+	POPCNTQ         DX, R8
+	MOVQ            $+16, R9
+	CMPQ            R8, R9
+	CMOVQHI         R9, R8
+	MOVQ            DI, R9
+	SUBQ            SI, R9
+	CMPQ            R8, R9
+	CMOVQHI         R9, R8
+	MOVL            $0x0000ffff, R9
+	MOVL            CX, R10
+	ANDL            $+3, R10
+	IMUL3L          $+512, R10, R10
+	ADDQ            BX, R10
+	BZHIL           R8, R9, R9
+	PDEPQ           DX, R9, R9
+	XORQ            R9, DX
+	KMOVQ           R9, K1
+	VMOVDQU64       table155<>+0(SB), Z0
+	VPEXPANDB       Z0, K1, Z0
+	VBROADCASTI32X4 (R10), Z18
+	VPSHUFB         Z0, Z18, K1, Z1
+	VBROADCASTI32X4 16(R10), Z18
+	VPSHUFB         Z0, Z18, K1, Z2
+	VBROADCASTI32X4 32(R10), Z18
+	VPSHUFB         Z0, Z18, K1, Z3
+	VBROADCASTI32X4 48(R10), Z18
+	VPSHUFB         Z0, Z18, K1, Z4
+	VBROADCASTI32X4 64(R10), Z18
+	VPSHUFB         Z0, Z18, K1, Z5
+	VBROADCASTI32X4 80(R10), Z18
+	VPSHUFB         Z0, Z18, K1, Z6
+	VBROADCASTI32X4 96(R10), Z18
+	VPSHUFB         Z0, Z18, K1, Z7
+	VBROADCASTI32X4 112(R10), Z18
+	VPSHUFB         Z0, Z18, K1, Z8
+	VBROADCASTI32X4 128(R10), Z18
+	VPSHUFB         Z0, Z18, K1, Z9
+	VBROADCASTI32X4 144(R10), Z18
+	VPSHUFB         Z0, Z18, K1, Z10
+	VBROADCASTI32X4 160(R10), Z18
+	VPSHUFB         Z0, Z18, K1, Z11
+	VBROADCASTI32X4 176(R10), Z18
+	VPSHUFB         Z0, Z18, K1, Z12
+	VBROADCASTI32X4 192(R10), Z18
+	VPSHUFB         Z0, Z18, K1, Z13
+	VBROADCASTI32X4 208(R10), Z18
+	VPSHUFB         Z0, Z18, K1, Z14
+	VBROADCASTI32X4 224(R10), Z18
+	VPSHUFB         Z0, Z18, K1, Z15
+	VBROADCASTI32X4 240(R10), Z18
+	VPSHUFB         Z0, Z18, K1, Z16
+	VBROADCASTI32X4 256(R10), Z18
+	VPSHUFB         Z0, Z18, K1, Z17
+	VMOVDQU64       1024(AX), Z18
+	VBROADCASTI32X4 320(R10), Z19
+	VPSHUFB         Z0, Z19, K1, Z18
+	VMOVDQU64       Z18, 1024(AX)
+	VMOVDQU64       1088(AX), Z18
+	VBROADCASTI32X4 336(R10), Z19
+	VPSHUFB         Z0, Z19, K1, Z18
+	VMOVDQU64       Z18, 1088(AX)
+	VMOVDQU64       1152(AX), Z18
+	VBROADCASTI32X4 352(R10), Z19
+	VPSHUFB         Z0, Z19, K1, Z18
+	VMOVDQU64       Z18, 1152(AX)
+	VMOVDQU64       1216(AX), Z18
+	VBROADCASTI32X4 368(R10), Z19
+	VPSHUFB         Z0, Z19, K1, Z18
+	VMOVDQU64       Z18, 1216(AX)
+	ADDQ            R8, SI
+	CMPQ            SI, DI
+	JEQ             admitted
+	TESTQ           DX, DX
+	JZ              full
+
+	// The rest of the bucket moves to its head, where a whole span can be read.
+	MOVQ    CX, R8
+	IMULQ   30864(AX), R8
+	MOVQ    30840(AX), R9
+	LEAQ    (R9)(R8*8), R8
+	SUBQ    SI, DI
+	MOVL    $0x00000000, R9
+	PCALIGN $0x20
+
+move:
+	LEAQ (R9)(SI*1), R10
+	MOVQ (R8)(R10*8), R11
+	MOVQ R11, (R8)(R9*8)
+	CMPB 30880(AX), $+0
+	JEQ  noValues2
+	MOVQ 30872(AX), R11
+	LEAQ (R8)(R11*8), R11
+	MOVL (R11)(R10*4), R10
+	MOVL R10, (R11)(R9*4)
+
+noValues2:
+	ADDQ         $+1, R9
+	CMPQ         R9, DI
+	JLT          move
+	MOVL         $0x00000000, SI
+	MOVQ         CX, R8
+	IMULQ        30864(AX), R8
+	MOVQ         30840(AX), R9
+	LEAQ         (R9)(R8*8), R8
+	MOVL         CX, R9
+	ANDL         $+3, R9
+	IMUL3L       $+512, R9, R9
+	ADDQ         BX, R9
+	VMOVDQU64    (R8), Z0
+	VMOVDQU64    64(R8), Z18
+	VPBROADCASTQ 30752(AX), Z19
+	TESTB        $0x08, 30765(AX)
+	JNZ          smashed3
+	VPMULUDQ     Z19, Z0, Z20
+	VPMULUDQ     Z19, Z18, Z21
+	VPSRLQ       $0x20, Z20, Z20
+	VPSRLQ       $0x20, Z21, Z21
+	VPSRLQ       $0x20, Z0, Z22
+	VPSRLQ       $0x20, Z18, Z23
+	VPMULUDQ     Z19, Z22, Z22
+	VPMULUDQ     Z19, Z23, Z19
+	VPADDQ       Z20, Z22, Z20
+	VPADDQ       Z21, Z19, Z19
+	JMP          smashedDone3
+
+smashed3:
+	VPBROADCASTQ table35<>+0(SB), Z20
+	VPADDQ       Z20, Z19, Z20
+	VPMULUDQ     Z20, Z0, Z21
+	VPMULUDQ     Z20, Z18, Z22
+	VPSRLQ       $0x20, Z21, Z21
+	VPSRLQ       $0x20, Z22, Z22
+	VPSRLQ       $0x20, Z0, Z23
+	VPSRLQ       $0x20, Z18, Z24
+	VPMULUDQ     Z20, Z23, Z23
+	VPMULUDQ     Z20, Z24, Z20
+	VPADDQ       Z21, Z23, Z21
+	VPADDQ       Z22, Z20, Z20
+	VPBROADCASTQ table36<>+0(SB), Z22
+	VPBROADCASTQ table37<>+0(SB), Z23
+	VPSUBQ       Z23, Z19, Z19
+	VPSLLQ       $0x20, Z19, Z19
+	VPMAXUD      Z22, Z21, Z21
+	VPMAXUD      Z22, Z20, Z20
+	VPSUBD       Z22, Z21, Z21
+	VPSUBD       Z22, Z20, Z20
+	VPMINUD      Z19, Z21, Z21
+	VPMINUD      Z19, Z20, Z19
+	VMOVDQU64    Z21, Z20
+	VMOVDQU64    Z19, Z19
+
+smashedDone3:
+	VPSRLQ       $0x20, Z20, Z20
+	VPSRLQ       $0x20, Z19, Z19
+	VPBROADCASTQ table136<>+0(SB), Z21
+	VPANDQ       Z21, Z20, Z20
+	VPANDQ       Z21, Z19, Z19
+	VPBROADCASTQ table39<>+0(SB), Z21
+	VPMULLQ      Z21, Z0, Z22
+	VPMULLQ      Z21, Z18, Z21
+	VMOVDQA64    Z22, Z23
+	VMOVDQU64    table141<>+0(SB), Z24
+	VPERMT2D     Z21, Z24, Z23
+	VPSHUFB      table173<>+0(SB), Z23, Z23
+	TESTB        $0x08, 30765(AX)
+	JNZ          smashed4
+	VPBROADCASTQ table47<>+0(SB), Z0
+	VPXORQ       Z0, Z22, Z24
+	VPXORQ       Z0, Z21, Z0
+	JMP          smashedDone4
+
+smashed4:
+	VPSRLQ       $0x20, Z0, Z21
+	VPBROADCASTQ table48<>+0(SB), Z22
+	VPMULUDQ     Z22, Z21, Z22
+	VPBROADCASTQ table48<>+0(SB), Z24
+	VPMULUDQ     Z24, Z0, Z24
+	VPSRLQ       $0x20, Z24, Z24
+	VPADDQ       Z24, Z22, Z22
+	VPBROADCASTQ table49<>+0(SB), Z24
+	VPMULUDQ     Z24, Z0, Z24
+	VPBROADCASTQ table50<>+0(SB), Z25
+	VPANDQ       Z25, Z22, Z25
+	VPADDQ       Z25, Z24, Z24
+	VPBROADCASTQ table49<>+0(SB), Z25
+	VPMULUDQ     Z25, Z21, Z21
+	VPSRLQ       $0x20, Z22, Z22
+	VPADDQ       Z22, Z21, Z21
+	VPSRLQ       $0x20, Z24, Z22
+	VPADDQ       Z22, Z21, Z21
+	VPBROADCASTQ table52<>+0(SB), Z22
+	VPMULLQ      Z22, Z0, Z22
+	VPXORQ       Z22, Z21, Z21
+	VMOVDQU64    Z21, Z24
+	VPSRLQ       $0x20, Z0, Z21
+	VPBROADCASTQ table53<>+0(SB), Z22
+	VPMULUDQ     Z22, Z21, Z22
+	VPBROADCASTQ table53<>+0(SB), Z25
+	VPMULUDQ     Z25, Z0, Z25
+	VPSRLQ       $0x20, Z25, Z25
+	VPADDQ       Z25, Z22, Z22
+	VPBROADCASTQ table54<>+0(SB), Z25
+	VPMULUDQ     Z25, Z0, Z25
+	VPBROADCASTQ table50<>+0(SB), Z26
+	VPANDQ       Z26, Z22, Z26
+	VPADDQ       Z26, Z25, Z25
+	VPBROADCASTQ table54<>+0(SB), Z26
+	VPMULUDQ     Z26, Z21, Z21
+	VPSRLQ       $0x20, Z22, Z22
+	VPADDQ       Z22, Z21, Z21
+	VPSRLQ       $0x20, Z25, Z22
+	VPADDQ       Z22, Z21, Z21
+	VPBROADCASTQ table56<>+0(SB), Z22
+	VPMULLQ      Z22, Z0, Z0
+	VPXORQ       Z0, Z21, Z0
+	VMOVDQU64    Z0, Z22
+	VPSRLQ       $0x20, Z18, Z0
+	VPBROADCASTQ table48<>+0(SB), Z21
+	VPMULUDQ     Z21, Z0, Z21
+	VPBROADCASTQ table48<>+0(SB), Z25
+	VPMULUDQ     Z25, Z18, Z25
+	VPSRLQ       $0x20, Z25, Z25
+	VPADDQ       Z25, Z21, Z21
+	VPBROADCASTQ table49<>+0(SB), Z25
+	VPMULUDQ     Z25, Z18, Z25
+	VPBROADCASTQ table50<>+0(SB), Z26
+	VPANDQ       Z26, Z21, Z26
+	VPADDQ       Z26, Z25, Z25
+	VPBROADCASTQ table49<>+0(SB), Z26
+	VPMULUDQ     Z26, Z0, Z0
+	VPSRLQ       $0x20, Z21, Z21
+	VPADDQ       Z21, Z0, Z0
+	VPSRLQ       $0x20, Z25, Z21
+	VPADDQ       Z21, Z0, Z0
+	VPBROADCASTQ table52<>+0(SB), Z21
+	VPMULLQ      Z21, Z18, Z21
+	VPXORQ       Z21, Z0, Z0
+	VMOVDQU64    Z0, Z0
+	VPSRLQ       $0x20, Z18, Z21
+	VPBROADCASTQ table53<>+0(SB), Z25
+	VPMULUDQ     Z25, Z21, Z25
+	VPBROADCASTQ table53<>+0(SB), Z26
+	VPMULUDQ     Z26, Z18, Z26
+	VPSRLQ       $0x20, Z26, Z26
+	VPADDQ       Z26, Z25, Z25
+	VPBROADCASTQ table54<>+0(SB), Z26
+	VPMULUDQ     Z26, Z18, Z26
+	VPBROADCASTQ table50<>+0(SB), Z27
+	VPANDQ       Z27, Z25, Z27
+	VPADDQ       Z27, Z26, Z26
+	VPBROADCASTQ table54<>+0(SB), Z27
+	VPMULUDQ     Z27, Z21, Z21
+	VPSRLQ       $0x20, Z25, Z25
+	VPADDQ       Z25, Z21, Z21
+	VPSRLQ       $0x20, Z26, Z25
+	VPADDQ       Z25, Z21, Z21
+	VPBROADCASTQ table56<>+0(SB), Z25
+	VPMULLQ      Z25, Z18, Z18
+	VPXORQ       Z18, Z21, Z18
+	VMOVDQU64    Z18, Z21
+
+smashedDone4:
+	VPBROADCASTQ table37<>+0(SB), Z18
+	VPORQ        Z18, Z24, Z24
+	VPORQ        Z18, Z0, Z0
+	MOVBLZX      30764(AX), R10
+	VPBROADCASTD R10, Z18
+	VPSLLVD      Z18, Z23, Z18
+	VPBROADCASTD 30760(AX), Z23
+	VPANDQ       Z23, Z18, Z18
+	CMPB         30880(AX), $+0
+	JEQ          noValues3
+	MOVQ         30872(AX), R10
+	LEAQ         (R8)(R10*8), R8
+	VPORD        (R8), Z18, Z18
+
+noValues3:
+	VMOVDQU64    table170<>+0(SB), Z23
+	VPERMB       Z18, Z23, Z18
+	VMOVDQU64    Z18, 320(R9)
+	VPBROADCASTQ table35<>+0(SB), Z18
+	VPSUBQ       Z20, Z18, Z23
+	VPSUBQ       Z19, Z18, Z18
+	VPSRLVQ      Z23, Z22, Z23
+	VPSRLVQ      Z18, Z21, Z18
+	VMOVDQU64    table152<>+0(SB), Z25
+	VMOVDQU64    Z25, Z25
+	VPERMI2B     Z18, Z23, Z25
+	VMOVDQU64    Z25, 256(R9)
+	VPSHLDVQ     Z20, Z24, Z22
+	VPSHLDVQ     Z19, Z0, Z21
+	VPSLLVQ      Z20, Z24, Z18
+	VPSLLVQ      Z19, Z0, Z0
+	VMOVDQU64    table152<>+0(SB), Z19
+	VMOVDQU64    Z19, Z19
+	VPERMI2B     Z0, Z18, Z19
+	VMOVDQU64    table153<>+0(SB), Z20
+	VMOVDQU64    Z20, Z20
+	VPERMI2B     Z0, Z18, Z20
+	VMOVDQU64    Z19, (R9)
+	VMOVDQU64    Z20, 64(R9)
+	VMOVDQU64    table152<>+0(SB), Z0
+	VMOVDQU64    Z0, Z0
+	VPERMI2B     Z21, Z22, Z0
+	VMOVDQU64    table153<>+0(SB), Z18
+	VMOVDQU64    Z18, Z18
+	VPERMI2B     Z21, Z22, Z18
+	VMOVDQU64    Z0, 128(R9)
+	VMOVDQU64    Z18, 192(R9)
+	JMP          admit
+
+full:
+	MOVQ  CX, R8
+	IMULQ 30864(AX), R8
+	MOVQ  30840(AX), R9
+	LEAQ  (R9)(R8*8), R8
+
+leave:
+	MOVQ 30736(AX), R9
+	INCQ 30736(AX)
+	ANDL $+1023, R9
+	MOVQ (R8)(SI*8), R10
+	MOVQ R10, 18448(AX)(R9*8)
+	CMPB 30880(AX), $+0
+	JEQ  noValues4
+	MOVQ 30872(AX), R10
+	LEAQ (R8)(R10*8), R10
+	MOVL (R10)(SI*4), R10
+	MOVL R10, 26640(AX)(R9*4)
+
+noValues4:
+	INCQ SI
+	CMPQ SI, DI
+	JCS  leave
+
+admitted:
+	VPBROADCASTQ   table135<>+0(SB), Z0
+	VGF2P8AFFINEQB $0x00, Z1, Z0, Z0
+	VMOVDQU64      table117<>+0(SB), Z18
+	VPERMB         Z0, Z18, Z0
+	VPBROADCASTQ   table126<>+0(SB), Z18
+	VPERMQ         Z0, Z18, Z18
+	VPBROADCASTQ   table37<>+0(SB), Z19
+	VPERMQ         Z0, Z19, Z19
+	VPBROADCASTQ   table139<>+0(SB), Z20
+	VPERMQ         Z0, Z20, Z20
+	VPBROADCASTQ   table138<>+0(SB), Z21
+	VPERMQ         Z0, Z21, Z21
+	VPXORQ         Z18, Z19, Z22
+	VPMINUQ        Z22, Z19, Z19
+	VPXORQ         Z18, Z20, Z22
+	VPMINUQ        Z22, Z20, Z20
+	VPXORQ         Z18, Z21, Z22
+	VPMINUQ        Z22, Z21, Z21
+	VPXORQ         Z18, Z0, Z18
+	VPCMPUQ        $0x01, Z0, Z18, K1
+	KMOVB          table156<>+0(SB), K2
+	VPMINUQ        Z18, Z0, K2, Z0
+	KMOVB          K1, 2048(BX)
+	VPXORQ         Z19, Z20, Z18
+	VPMINUQ        Z18, Z20, Z20
+	VPXORQ         Z19, Z21, Z18
+	VPMINUQ        Z18, Z21, Z21
+	VPXORQ         Z19, Z0, Z18
+	VPCMPUQ        $0x01, Z0, Z18, K1
+	KMOVB          table157<>+0(SB), K2
+	VPMINUQ        Z18, Z0, K2, Z0
+	KMOVB          K1, 2049(BX)
+	VPXORQ         Z20, Z21, Z18
+	VPMINUQ        Z18, Z21, Z21
+	VPXORQ         Z20, Z0, Z18
+	VPCMPUQ        $0x01, Z0, Z18, K1
+	KMOVB          table158<>+0(SB), K2
+	VPMINUQ        Z18, Z0, K2, Z0
+	KMOVB          K1, 2050(BX)
+	VPXORQ         Z21, Z0, Z18
+	VPCMPUQ        $0x01, Z0, Z18, K1
+	KMOVB          table159<>+0(SB), K2
+	VPMINUQ        Z18, Z0, K2, Z0
+	KMOVB          K1, 2051(BX)
+	VPBROADCASTQ   table112<>+0(SB), Z18
+	VPERMQ         Z0, Z18, Z18
+	VPBROADCASTQ   table137<>+0(SB), Z19
+	VPERMQ         Z0, Z19, Z19
+	VPBROADCASTQ   table114<>+0(SB), Z20
+	VPERMQ         Z0, Z20, Z20
+	VPBROADCASTQ   table136<>+0(SB), Z21
+	VPERMQ         Z0, Z21, Z21
+	VPXORQ         Z18, Z19, Z22
+	VPMINUQ        Z22, Z19, Z19
+	VPXORQ         Z18, Z20, Z22
+	VPMINUQ        Z22, Z20, Z20
+	VPXORQ         Z18, Z21, Z22
+	VPMINUQ        Z22, Z21, Z21
+	VPXORQ         Z18, Z0, Z18
+	VPCMPUQ        $0x01, Z0, Z18, K1
+	KMOVB          table160<>+0(SB), K2
+	VPMINUQ        Z18, Z0, K2, Z0
+	KMOVB          K1, 2052(BX)
+	VPXORQ         Z19, Z20, Z18
+	VPMINUQ        Z18, Z20, Z20
+	VPXORQ         Z19, Z21, Z18
+	VPMINUQ        Z18, Z21, Z21
+	VPXORQ         Z19, Z0, Z18
+	VPCMPUQ        $0x01, Z0, Z18, K1
+	KMOVB          table161<>+0(SB), K2
+	VPMINUQ        Z18, Z0, K2, Z0
+	KMOVB          K1, 2053(BX)
+	VPXORQ         Z20, Z21, Z18
+	VPMINUQ        Z18, Z21, Z21
+	VPXORQ         Z20, Z0, Z18
+	VPCMPUQ        $0x01, Z0, Z18, K1
+	KMOVB          table162<>+0(SB), K2
+	VPMINUQ        Z18, Z0, K2, Z0
+	KMOVB          K1, 2054(BX)
+	VPXORQ         Z21, Z0, Z18
+	VPCMPUQ        $0x01, Z0, Z18, K1
+	KMOVB          table106<>+0(SB), K2
+	VPMINUQ        Z18, Z0, K2, Z0
+	KMOVB          K1, 2055(BX)
+
+next:
+	LEAQ         2(CX), SI
+	CMPQ         SI, end+16(FP)
+	JGE          prepared2
+	MOVQ         SI, DI
+	IMULQ        30864(AX), DI
+	MOVQ         30840(AX), R8
+	LEAQ         (R8)(DI*8), DI
+	ANDL         $+3, SI
+	IMUL3L       $+512, SI, SI
+	ADDQ         BX, SI
+	VMOVDQU64    (DI), Z18
+	VMOVDQU64    64(DI), Z19
+	VPBROADCASTQ 30752(AX), Z20
+	TESTB        $0x08, 30765(AX)
+	JNZ          smashed5
+	VPMULUDQ     Z20, Z18, Z21
+	VPMULUDQ     Z20, Z19, Z22
+	VPSRLQ       $0x20, Z21, Z21
+	VPSRLQ       $0x20, Z22, Z22
+	VPSRLQ       $0x20, Z18, Z23
+	VPSRLQ       $0x20, Z19, Z24
+	VPMULUDQ     Z20, Z23, Z23
+	VPMULUDQ     Z20, Z24, Z20
+	VPADDQ       Z21, Z23, Z21
+	VPADDQ       Z22, Z20, Z20
+	JMP          smashedDone5
+
+smashed5:
+	VPBROADCASTQ table35<>+0(SB), Z21
+	VPADDQ       Z21, Z20, Z21
+	VPMULUDQ     Z21, Z18, Z22
+	VPMULUDQ     Z21, Z19, Z23
+	VPSRLQ       $0x20, Z22, Z22
+	VPSRLQ       $0x20, Z23, Z23
+	VPSRLQ       $0x20, Z18, Z24
+	VPSRLQ       $0x20, Z19, Z25
+	VPMULUDQ     Z21, Z24, Z24
+	VPMULUDQ     Z21, Z25, Z21
+	VPADDQ       Z22, Z24, Z22
+	VPADDQ       Z23, Z21, Z21
+	VPBROADCASTQ table36<>+0(SB), Z23
+	VPBROADCASTQ table37<>+0(SB), Z24
+	VPSUBQ       Z24, Z20, Z20
+	VPSLLQ       $0x20, Z20, Z20
+	VPMAXUD      Z23, Z22, Z22
+	VPMAXUD      Z23, Z21, Z21
+	VPSUBD       Z23, Z22, Z22
+	VPSUBD       Z23, Z21, Z21
+	VPMINUD      Z20, Z22, Z22
+	VPMINUD      Z20, Z21, Z20
+	VMOVDQU64    Z22, Z21
+	VMOVDQU64    Z20, Z20
+
+smashedDone5:
+	VPSRLQ       $0x20, Z21, Z21
+	VPSRLQ       $0x20, Z20, Z20
+	VPBROADCASTQ table136<>+0(SB), Z22
+	VPANDQ       Z22, Z21, Z21
+	VPANDQ       Z22, Z20, Z20
+	VPBROADCASTQ table39<>+0(SB), Z22
+	VPMULLQ      Z22, Z18, Z23
+	VPMULLQ      Z22, Z19, Z22
+	VMOVDQA64    Z23, Z24
+	VMOVDQU64    table141<>+0(SB), Z25
+	VPERMT2D     Z22, Z25, Z24
+	VPSHUFB      table173<>+0(SB), Z24, Z24
+	TESTB        $0x08, 30765(AX)
+	JNZ          smashed6
+	VPBROADCASTQ table47<>+0(SB), Z18
+	VPXORQ       Z18, Z23, Z25
+	VPXORQ       Z18, Z22, Z18
+	JMP          smashedDone6
+
+smashed6:
+	VPSRLQ       $0x20, Z18, Z22
+	VPBROADCASTQ table48<>+0(SB), Z23
+	VPMULUDQ     Z23, Z22, Z23
+	VPBROADCASTQ table48<>+0(SB), Z25
+	VPMULUDQ     Z25, Z18, Z25
+	VPSRLQ       $0x20, Z25, Z25
+	VPADDQ       Z25, Z23, Z23
+	VPBROADCASTQ table49<>+0(SB), Z25
+	VPMULUDQ     Z25, Z18, Z25
+	VPBROADCASTQ table50<>+0(SB), Z26
+	VPANDQ       Z26, Z23, Z26
+	VPADDQ       Z26, Z25, Z25
+	VPBROADCASTQ table49<>+0(SB), Z26
+	VPMULUDQ     Z26, Z22, Z22
+	VPSRLQ       $0x20, Z23, Z23
+	VPADDQ       Z23, Z22, Z22
+	VPSRLQ       $0x20, Z25, Z23
+	VPADDQ       Z23, Z22, Z22
+	VPBROADCASTQ table52<>+0(SB), Z23
+	VPMULLQ      Z23, Z18, Z23
+	VPXORQ       Z23, Z22, Z22
+	VMOVDQU64    Z22, Z25
+	VPSRLQ       $0x20, Z18, Z22
+	VPBROADCASTQ table53<>+0(SB), Z23
+	VPMULUDQ     Z23, Z22, Z23
+	VPBROADCASTQ table53<>+0(SB), Z26
+	VPMULUDQ     Z26, Z18, Z26
+	VPSRLQ       $0x20, Z26, Z26
+	VPADDQ       Z26, Z23, Z23
+	VPBROADCASTQ table54<>+0(SB), Z26
+	VPMULUDQ     Z26, Z18, Z26
+	VPBROADCASTQ table50<>+0(SB), Z27
+	VPANDQ       Z27, Z23, Z27
+	VPADDQ       Z27, Z26, Z26
+	VPBROADCASTQ table54<>+0(SB), Z27
+	VPMULUDQ     Z27, Z22, Z22
+	VPSRLQ       $0x20, Z23, Z23
+	VPADDQ       Z23, Z22, Z22
+	VPSRLQ       $0x20, Z26, Z23
+	VPADDQ       Z23, Z22, Z22
+	VPBROADCASTQ table56<>+0(SB), Z23
+	VPMULLQ      Z23, Z18, Z18
+	VPXORQ       Z18, Z22, Z18
+	VMOVDQU64    Z18, Z23
+	VPSRLQ       $0x20, Z19, Z18
+	VPBROADCASTQ table48<>+0(SB), Z22
+	VPMULUDQ     Z22, Z18, Z22
+	VPBROADCASTQ table48<>+0(SB), Z26
+	VPMULUDQ     Z26, Z19, Z26
+	VPSRLQ       $0x20, Z26, Z26
+	VPADDQ       Z26, Z22, Z22
+	VPBROADCASTQ table49<>+0(SB), Z26
+	VPMULUDQ     Z26, Z19, Z26
+	VPBROADCASTQ table50<>+0(SB), Z27
+	VPANDQ       Z27, Z22, Z27
+	VPADDQ       Z27, Z26, Z26
+	VPBROADCASTQ table49<>+0(SB), Z27
+	VPMULUDQ     Z27, Z18, Z18
+	VPSRLQ       $0x20, Z22, Z22
+	VPADDQ       Z22, Z18, Z18
+	VPSRLQ       $0x20, Z26, Z22
+	VPADDQ       Z22, Z18, Z18
+	VPBROADCASTQ table52<>+0(SB), Z22
+	VPMULLQ      Z22, Z19, Z22
+	VPXORQ       Z22, Z18, Z18
+	VMOVDQU64    Z18, Z18
+	VPSRLQ       $0x20, Z19, Z22
+	VPBROADCASTQ table53<>+0(SB), Z26
+	VPMULUDQ     Z26, Z22, Z26
+	VPBROADCASTQ table53<>+0(SB), Z27
+	VPMULUDQ     Z27, Z19, Z27
+	VPSRLQ       $0x20, Z27, Z27
+	VPADDQ       Z27, Z26, Z26
+	VPBROADCASTQ table54<>+0(SB), Z27
+	VPMULUDQ     Z27, Z19, Z27
+	VPBROADCASTQ table50<>+0(SB), Z28
+	VPANDQ       Z28, Z26, Z28
+	VPADDQ       Z28, Z27, Z27
+	VPBROADCASTQ table54<>+0(SB), Z28
+	VPMULUDQ     Z28, Z22, Z22
+	VPSRLQ       $0x20, Z26, Z26
+	VPADDQ       Z26, Z22, Z22
+	VPSRLQ       $0x20, Z27, Z26
+	VPADDQ       Z26, Z22, Z22
+	VPBROADCASTQ table56<>+0(SB), Z26
+	VPMULLQ      Z26, Z19, Z19
+	VPXORQ       Z19, Z22, Z19
+	VMOVDQU64    Z19, Z22
+
+smashedDone6:
+	VPBROADCASTQ table37<>+0(SB), Z19
+	VPORQ        Z19, Z25, Z25
+	VPORQ        Z19, Z18, Z18
+	MOVBLZX      30764(AX), R8
+	VPBROADCASTD R8, Z19
+	VPSLLVD      Z19, Z24, Z19
+	VPBROADCASTD 30760(AX), Z24
+	VPANDQ       Z24, Z19, Z19
+	CMPB         30880(AX), $+0
+	JEQ          noValues5
+	MOVQ         30872(AX), R8
+	LEAQ         (DI)(R8*8), DI
+	VPORD        (DI), Z19, Z19
+
+noValues5:
+	VMOVDQU64    table170<>+0(SB), Z24
+	VPERMB       Z19, Z24, Z19
+	VMOVDQU64    Z19, 320(SI)
+	VPBROADCASTQ table35<>+0(SB), Z19
+	VPSUBQ       Z21, Z19, Z24
+	VPSUBQ       Z20, Z19, Z19
+	VPSRLVQ      Z24, Z23, Z24
+	VPSRLVQ      Z19, Z22, Z19
+	VMOVDQU64    table152<>+0(SB), Z26
+	VMOVDQU64    Z26, Z26
+	VPERMI2B     Z19, Z24, Z26
+	VMOVDQU64    Z26, 256(SI)
+	VPSHLDVQ     Z21, Z25, Z23
+	VPSHLDVQ     Z20, Z18, Z22
+	VPSLLVQ      Z21, Z25, Z19
+	VPSLLVQ      Z20, Z18, Z18
+	VMOVDQU64    table152<>+0(SB), Z20
+	VMOVDQU64    Z20, Z20
+	VPERMI2B     Z18, Z19, Z20
+	VMOVDQU64    table153<>+0(SB), Z21
+	VMOVDQU64    Z21, Z21
+	VPERMI2B     Z18, Z19, Z21
+	VMOVDQU64    Z20, (SI)
+	VMOVDQU64    Z21, 64(SI)
+	VMOVDQU64    table152<>+0(SB), Z18
+	VMOVDQU64    Z18, Z18
+	VPERMI2B     Z22, Z23, Z18
+	VMOVDQU64    table153<>+0(SB), Z19
+	VMOVDQU64    Z19, Z19
+	VPERMI2B     Z22, Z23, Z19
+	VMOVDQU64    Z18, 128(SI)
+	VMOVDQU64    Z19, 192(SI)
+
+prepared2:
+	INCQ CX
+	CMPQ CX, end+16(FP)
+	JGE  catchUp
+
+	// The lanes that the last pivots free are known too late, so most groups do without them.
+	MOVBLZX             2048(AX)(CX*1), SI
+	POPCNTQ             DX, DI
+	MOVQ                $+16, R8
+	CMPQ                DI, R8
+	CMOVQHI             R8, DI
+	CMPQ                SI, DI
+	JHI                 catchUp
+	MOVL                $0x0000ffff, DI
+	MOVL                CX, R8
+	ANDL                $+3, R8
+	IMUL3L              $+512, R8, R8
+	ADDQ                BX, R8
+	BZHIL               SI, DI, DI
+	PDEPQ               DX, DI, DI
+	XORQ                DI, DX
+	KMOVQ               DI, K1
+	VMOVDQU64           table155<>+0(SB), Z18
+	VPEXPANDB           Z18, K1, Z18
+	VPLZCNTQ            Z0, Z19
+	VMOVDQU64           table163<>+0(SB), Z20
+	VPERMB              Z19, Z20, Z20
+	VPBROADCASTQ        table134<>+0(SB), Z21
+	VPERMB              Z2, Z20, Z22
+	VGF2P8AFFINEQB      $0x00, Z22, Z21, Z21
+	VPBROADCASTQ        table134<>+0(SB), Z22
+	VMOVDQU64           table164<>+0(SB), Z23
+	VPERMB              Z0, Z23, Z0
+	VGF2P8AFFINEQB      $0x00, Z0, Z22, Z22
+	MOVQ                2048(BX), SI
+	VGF2P8AFFINEQB      $0x00, Z21, Z22, Z0
+	VPXORQ              Z2, Z0, Z21
+	VBROADCASTI32X4     (R8), Z0
+	VPSHUFB             Z18, Z0, K1, Z21
+	VPBROADCASTQ        table135<>+0(SB), Z0
+	VGF2P8AFFINEQB      $0x00, Z21, Z0, Z0
+	VMOVDQU64           table117<>+0(SB), Z23
+	VPERMB              Z0, Z23, Z0
+	VPBROADCASTQ        table126<>+0(SB), Z23
+	VPERMQ              Z0, Z23, Z23
+	VPBROADCASTQ        table37<>+0(SB), Z24
+	VPERMQ              Z0, Z24, Z24
+	VPBROADCASTQ        table139<>+0(SB), Z25
+	VPERMQ              Z0, Z25, Z25
+	VPBROADCASTQ        table138<>+0(SB), Z26
+	VPERMQ              Z0, Z26, Z26
+	VPXORQ              Z23, Z24, Z27
+	VPMINUQ             Z27, Z24, Z24
+	VPXORQ              Z23, Z25, Z27
+	VPMINUQ             Z27, Z25, Z25
+	VPXORQ              Z23, Z26, Z27
+	VPMINUQ             Z27, Z26, Z26
+	VPXORQ              Z23, Z0, Z23
+	VPCMPUQ             $0x01, Z0, Z23, K2
+	KMOVB               table156<>+0(SB), K3
+	VPMINUQ             Z23, Z0, K3, Z0
+	KMOVB               K2, 2048(BX)
+	VPBROADCASTQ        table165<>+0(SB), Z23
+	VPSRLVQ             Z19, Z23, Z19
+	VPBROADCASTQ        table134<>+0(SB), Z23
+	VMOVDQU64           table164<>+0(SB), Z27
+	VPERMB              Z19, Z27, Z19
+	VGF2P8AFFINEQB      $0x00, Z19, Z23, Z19
+	VPTESTMB            Z19, Z19, K2
+	KMOVQ               K2, DI
+	ORQ                 DI, DX
+	POPCNTQ             DI, DI
+	ADDQ                DI, 30904(AX)
+	VPXORQ              table166<>+0(SB), Z20, Z19
+	VMOVDQU64           Z19, Z23
+	VPERMI2B            Z2, Z1, Z23
+	VMOVDQU64           Z19, Z1
+	VPERMI2B            Z4, Z3, Z1
+	KMOVB               table167<>+0(SB), K2
+	VMOVDQA64           Z1, K2, Z23
+	VMOVDQU64           Z19, Z1
+	VPERMI2B            Z6, Z5, Z1
+	VMOVDQU64           Z19, Z2
+	VPERMI2B            Z8, Z7, Z2
+	KMOVB               table167<>+0(SB), K2
+	VMOVDQA64           Z2, K2, Z1
+	KMOVB               table168<>+0(SB), K2
+	VMOVDQA64           Z1, K2, Z23
+	VPBROADCASTQ        table134<>+0(SB), Z1
+	VGF2P8AFFINEQB      $0x00, Z23, Z1, Z1
+	VMOVDQU64           Z1, 2112(BX)
+	VPXORQ              table166<>+0(SB), Z20, Z1
+	VMOVDQU64           Z1, Z2
+	VPERMI2B            Z10, Z9, Z2
+	VMOVDQU64           Z1, Z19
+	VPERMI2B            Z12, Z11, Z19
+	KMOVB               table167<>+0(SB), K2
+	VMOVDQA64           Z19, K2, Z2
+	VMOVDQU64           Z1, Z19
+	VPERMI2B            Z14, Z13, Z19
+	VMOVDQU64           Z1, Z1
+	VPERMI2B            Z16, Z15, Z1
+	KMOVB               table167<>+0(SB), K2
+	VMOVDQA64           Z1, K2, Z19
+	KMOVB               table168<>+0(SB), K2
+	VMOVDQA64           Z19, K2, Z2
+	VPBROADCASTQ        table134<>+0(SB), Z1
+	VGF2P8AFFINEQB      $0x00, Z2, Z1, Z1
+	VMOVDQU64           Z1, 2176(BX)
+	VPXORQ              Z24, Z25, Z1
+	VPMINUQ             Z1, Z25, Z25
+	VPXORQ              Z24, Z26, Z1
+	VPMINUQ             Z1, Z26, Z26
+	VPXORQ              Z24, Z0, Z1
+	VPCMPUQ             $0x01, Z0, Z1, K2
+	KMOVB               table157<>+0(SB), K3
+	VPMINUQ             Z1, Z0, K3, Z0
+	KMOVB               K2, 2049(BX)
+	VPXORQ              table166<>+0(SB), Z20, Z1
+	VPERMB              Z17, Z20, Z2
+	VMOVDQU64           1024(AX), Z19
+	VMOVDQU64           Z1, Z20
+	VPERMI2B            1088(AX), Z19, Z20
+	VMOVDQU64           1152(AX), Z19
+	VMOVDQU64           Z1, Z1
+	VPERMI2B            1216(AX), Z19, Z1
+	KMOVB               table167<>+0(SB), K2
+	VMOVDQA64           Z1, K2, Z20
+	KMOVB               table168<>+0(SB), K2
+	VMOVDQA64           Z20, K2, Z2
+	VPBROADCASTQ        table134<>+0(SB), Z1
+	VGF2P8AFFINEQB      $0x00, Z2, Z1, Z1
+	VMOVDQU64           Z1, 2240(BX)
+	VMOVDQU64           Z21, Z1
+	VGF2P8AFFINEQB.BCST $0x00, 2128(BX), Z22, Z2
+	VPXORQ              Z2, Z3, Z2
+	VBROADCASTI32X4     16(R8), Z3
+	VPSHUFB             Z18, Z3, K1, Z2
+	VPXORQ              Z25, Z26, Z3
+	VPMINUQ             Z3, Z26, Z26
+	VPXORQ              Z25, Z0, Z3
+	VPCMPUQ             $0x01, Z0, Z3, K2
+	KMOVB               table158<>+0(SB), K3
+	VPMINUQ             Z3, Z0, K3, Z0
+	KMOVB               K2, 2050(BX)
+	VGF2P8AFFINEQB.BCST $0x00, 2136(BX), Z22, Z3
+	VPXORQ              Z3, Z4, Z3
+	VBROADCASTI32X4     32(R8), Z4
+	VPSHUFB             Z18, Z4, K1, Z3
+	VGF2P8AFFINEQB.BCST $0x00, 2144(BX), Z22, Z4
+	VPXORQ              Z4, Z5, Z4
+	VBROADCASTI32X4     48(R8), Z5
+	VPSHUFB             Z18, Z5, K1, Z4
+	VGF2P8AFFINEQB.BCST $0x00, 2152(BX), Z22, Z5
+	VPXORQ              Z5, Z6, Z5
+	VBROADCASTI32X4     64(R8), Z6
+	VPSHUFB             Z18, Z6, K1, Z5
+	VPXORQ              Z26, Z0, Z6
+	VPCMPUQ             $0x01, Z0, Z6, K2
+	KMOVB               table159<>+0(SB), K3
+	VPMINUQ             Z6, Z0, K3, Z0
+	KMOVB               K2, 2051(BX)
+	VGF2P8AFFINEQB.BCST $0x00, 2160(BX), Z22, Z6
+	VPXORQ              Z6, Z7, Z6
+	VBROADCASTI32X4     80(R8), Z7
+	VPSHUFB             Z18, Z7, K1, Z6
+	VGF2P8AFFINEQB.BCST $0x00, 2168(BX), Z22, Z7
+	VPXORQ              Z7, Z8, Z7
+	VBROADCASTI32X4     96(R8), Z8
+	VPSHUFB             Z18, Z8, K1, Z7
+	VGF2P8AFFINEQB.BCST $0x00, 2176(BX), Z22, Z8
+	VPXORQ              Z8, Z9, Z8
+	VBROADCASTI32X4     112(R8), Z9
+	VPSHUFB             Z18, Z9, K1, Z8
+	VGF2P8AFFINEQB.BCST $0x00, 2184(BX), Z22, Z9
+	VPXORQ              Z9, Z10, Z9
+	VBROADCASTI32X4     128(R8), Z10
+	VPSHUFB             Z18, Z10, K1, Z9
+	VPBROADCASTQ        table112<>+0(SB), Z10
+	VPERMQ              Z0, Z10, Z10
+	VPBROADCASTQ        table137<>+0(SB), Z19
+	VPERMQ              Z0, Z19, Z19
+	VPBROADCASTQ        table114<>+0(SB), Z20
+	VPERMQ              Z0, Z20, Z20
+	VPBROADCASTQ        table136<>+0(SB), Z21
+	VPERMQ              Z0, Z21, Z21
+	VPXORQ              Z10, Z19, Z23
+	VPMINUQ             Z23, Z19, Z19
+	VPXORQ              Z10, Z20, Z23
+	VPMINUQ             Z23, Z20, Z20
+	VPXORQ              Z10, Z21, Z23
+	VPMINUQ             Z23, Z21, Z21
+	VPXORQ              Z10, Z0, Z10
+	VPCMPUQ             $0x01, Z0, Z10, K2
+	KMOVB               table160<>+0(SB), K3
+	VPMINUQ             Z10, Z0, K3, Z0
+	KMOVB               K2, 2052(BX)
+	VGF2P8AFFINEQB.BCST $0x00, 2192(BX), Z22, Z10
+	VPXORQ              Z10, Z11, Z10
+	VBROADCASTI32X4     144(R8), Z11
+	VPSHUFB             Z18, Z11, K1, Z10
+	VGF2P8AFFINEQB.BCST $0x00, 2200(BX), Z22, Z11
+	VPXORQ              Z11, Z12, Z11
+	VBROADCASTI32X4     160(R8), Z12
+	VPSHUFB             Z18, Z12, K1, Z11
+	VGF2P8AFFINEQB.BCST $0x00, 2208(BX), Z22, Z12
+	VPXORQ              Z12, Z13, Z12
+	VBROADCASTI32X4     176(R8), Z13
+	VPSHUFB             Z18, Z13, K1, Z12
+	VPXORQ              Z19, Z20, Z13
+	VPMINUQ             Z13, Z20, Z20
+	VPXORQ              Z19, Z21, Z13
+	VPMINUQ             Z13, Z21, Z21
+	VPXORQ              Z19, Z0, Z13
+	VPCMPUQ             $0x01, Z0, Z13, K2
+	KMOVB               table161<>+0(SB), K3
+	VPMINUQ             Z13, Z0, K3, Z0
+	KMOVB               K2, 2053(BX)
+	VGF2P8AFFINEQB.BCST $0x00, 2216(BX), Z22, Z13
+	VPXORQ              Z13, Z14, Z13
+	VBROADCASTI32X4     192(R8), Z14
+	VPSHUFB             Z18, Z14, K1, Z13
+	VGF2P8AFFINEQB.BCST $0x00, 2224(BX), Z22, Z14
+	VPXORQ              Z14, Z15, Z14
+	VBROADCASTI32X4     208(R8), Z15
+	VPSHUFB             Z18, Z15, K1, Z14
+	VGF2P8AFFINEQB.BCST $0x00, 2232(BX), Z22, Z15
+	VPXORQ              Z15, Z16, Z15
+	VBROADCASTI32X4     224(R8), Z16
+	VPSHUFB             Z18, Z16, K1, Z15
+	VPXORQ              Z20, Z21, Z16
+	VPMINUQ             Z16, Z21, Z21
+	VPXORQ              Z20, Z0, Z16
+	VPCMPUQ             $0x01, Z0, Z16, K2
+	KMOVB               table162<>+0(SB), K3
+	VPMINUQ             Z16, Z0, K3, Z0
+	KMOVB               K2, 2054(BX)
+	VGF2P8AFFINEQB.BCST $0x00, 2240(BX), Z22, Z16
+	VPXORQ              Z16, Z17, Z16
+	VBROADCASTI32X4     240(R8), Z17
+	VPSHUFB             Z18, Z17, K1, Z16
+	VPXORQ              X17, X17, X17
+	VMOVDQU64           Z17, Z17
+	VBROADCASTI32X4     256(R8), Z19
+	VPSHUFB             Z18, Z19, K1, Z17
+	VMOVDQU64           1024(AX), Z19
+	VGF2P8AFFINEQB.BCST $0x00, 2272(BX), Z22, Z20
+	VPXORQ              Z20, Z19, Z19
+	VBROADCASTI32X4     320(R8), Z20
+	VPSHUFB             Z18, Z20, K1, Z19
+	VMOVDQU64           Z19, 1024(AX)
+	VPXORQ              Z21, Z0, Z19
+	VPCMPUQ             $0x01, Z0, Z19, K2
+	KMOVB               table106<>+0(SB), K3
+	VPMINUQ             Z19, Z0, K3, Z0
+	KMOVB               K2, 2055(BX)
+	VMOVDQU64           1088(AX), Z19
+	VGF2P8AFFINEQB.BCST $0x00, 2280(BX), Z22, Z20
+	VPXORQ              Z20, Z19, Z19
+	VBROADCASTI32X4     336(R8), Z20
+	VPSHUFB             Z18, Z20, K1, Z19
+	VMOVDQU64           Z19, 1088(AX)
+	VMOVDQU64           1152(AX), Z19
+	VGF2P8AFFINEQB.BCST $0x00, 2288(BX), Z22, Z20
+	VPXORQ              Z20, Z19, Z19
+	VBROADCASTI32X4     352(R8), Z20
+	VPSHUFB             Z18, Z20, K1, Z19
+	VMOVDQU64           Z19, 1152(AX)
+	VMOVDQU64           1216(AX), Z19
+	VGF2P8AFFINEQB.BCST $0x00, 2296(BX), Z22, Z20
+	VPXORQ              Z20, Z19, Z19
+	VBROADCASTI32X4     368(R8), Z20
+	VPSHUFB             Z18, Z20, K1, Z19
+	VMOVDQU64           Z19, 1216(AX)
+	ANDQ                table169<>+0(SB), SI
+	VPBROADCASTQ        SI, Z18
+	VGF2P8AFFINEQB      $0x00, 2112(BX), Z18, Z19
+	VMOVDQU64           table140<>+0(SB), Z20
+	VPERMB              Z19, Z20, Z19
+	VGF2P8AFFINEQB      $0x00, 2176(BX), Z18, Z20
+	VMOVDQU64           table140<>+0(SB), Z21
+	VPERMB              Z20, Z21, Z20
+	VGF2P8AFFINEQB      $0x00, 2240(BX), Z18, Z18
+	VMOVDQU64           table140<>+0(SB), Z21
+	VPERMB              Z18, Z21, Z18
+	VPSHRDVQ            table127<>+0(SB), Z20, Z19
+	VPSHRDVQ            table127<>+0(SB), Z18, Z20
+	VPSRLQ              $0x20, Z18, Z18
+	IMUL3Q              $+192, CX, SI
+	ADDQ                30816(AX), SI
+	VMOVDQU64           table174<>+0(SB), Z21
+	VPERMI2Q            Z20, Z19, Z21
+	VMOVDQU64           table174<>+0(SB), Z22
+	KMOVB               table175<>+0(SB), K1
+	VPERMQ              Z18, Z22, K1, Z21
+	VMOVDQU64           Z21, -192(SI)
+	VMOVDQU64           table176<>+0(SB), Z21
+	VPERMI2Q            Z20, Z19, Z21
+	VMOVDQU64           table176<>+0(SB), Z22
+	KMOVB               table177<>+0(SB), K1
+	VPERMQ              Z18, Z22, K1, Z21
+	VMOVDQU64           Z21, -128(SI)
+	VMOVDQU64           table178<>+0(SB), Z21
+	VPERMI2Q            Z20, Z19, Z21
+	VMOVDQU64           table178<>+0(SB), Z19
+	KMOVB               table179<>+0(SB), K1
+	VPERMQ              Z18, Z19, K1, Z21
+	VMOVDQU64           Z21, -64(SI)
+	JMP                 next
+
+catchUp:
+	VPLZCNTQ            Z0, Z18
+	VMOVDQU64           table163<>+0(SB), Z19
+	VPERMB              Z18, Z19, Z19
+	VPBROADCASTQ        table134<>+0(SB), Z20
+	VPERMB              Z2, Z19, Z21
+	VGF2P8AFFINEQB      $0x00, Z21, Z20, Z20
+	VPBROADCASTQ        table134<>+0(SB), Z21
+	VMOVDQU64           table164<>+0(SB), Z22
+	VPERMB              Z0, Z22, Z0
+	VGF2P8AFFINEQB      $0x00, Z0, Z21, Z0
+	MOVQ                2048(BX), SI
+	VGF2P8AFFINEQB      $0x00, Z20, Z0, Z20
+	VPXORQ              Z2, Z20, Z20
+	VPBROADCASTQ        table165<>+0(SB), Z21
+	VPSRLVQ             Z18, Z21, Z18
+	VPBROADCASTQ        table134<>+0(SB), Z21
+	VMOVDQU64           table164<>+0(SB), Z22
+	VPERMB              Z18, Z22, Z18
+	VGF2P8AFFINEQB      $0x00, Z18, Z21, Z18
+	VPTESTMB            Z18, Z18, K1
+	KMOVQ               K1, DI
+	ORQ                 DI, DX
+	POPCNTQ             DI, DI
+	ADDQ                DI, 30904(AX)
+	VPXORQ              table166<>+0(SB), Z19, Z18
+	VMOVDQU64           Z18, Z21
+	VPERMI2B            Z2, Z1, Z21
+	VMOVDQU64           Z18, Z1
+	VPERMI2B            Z4, Z3, Z1
+	KMOVB               table167<>+0(SB), K1
+	VMOVDQA64           Z1, K1, Z21
+	VMOVDQU64           Z18, Z1
+	VPERMI2B            Z6, Z5, Z1
+	VMOVDQU64           Z18, Z2
+	VPERMI2B            Z8, Z7, Z2
+	KMOVB               table167<>+0(SB), K1
+	VMOVDQA64           Z2, K1, Z1
+	KMOVB               table168<>+0(SB), K1
+	VMOVDQA64           Z1, K1, Z21
+	VPBROADCASTQ        table134<>+0(SB), Z1
+	VGF2P8AFFINEQB      $0x00, Z21, Z1, Z1
+	VMOVDQU64           Z1, 2112(BX)
+	VPXORQ              table166<>+0(SB), Z19, Z1
+	VMOVDQU64           Z1, Z2
+	VPERMI2B            Z10, Z9, Z2
+	VMOVDQU64           Z1, Z18
+	VPERMI2B            Z12, Z11, Z18
+	KMOVB               table167<>+0(SB), K1
+	VMOVDQA64           Z18, K1, Z2
+	VMOVDQU64           Z1, Z18
+	VPERMI2B            Z14, Z13, Z18
+	VMOVDQU64           Z1, Z1
+	VPERMI2B            Z16, Z15, Z1
+	KMOVB               table167<>+0(SB), K1
+	VMOVDQA64           Z1, K1, Z18
+	KMOVB               table168<>+0(SB), K1
+	VMOVDQA64           Z18, K1, Z2
+	VPBROADCASTQ        table134<>+0(SB), Z1
+	VGF2P8AFFINEQB      $0x00, Z2, Z1, Z1
+	VMOVDQU64           Z1, 2176(BX)
+	VPXORQ              table166<>+0(SB), Z19, Z1
+	VPERMB              Z17, Z19, Z2
+	VMOVDQU64           1024(AX), Z18
+	VMOVDQU64           Z1, Z19
+	VPERMI2B            1088(AX), Z18, Z19
+	VMOVDQU64           1152(AX), Z18
+	VMOVDQU64           Z1, Z1
+	VPERMI2B            1216(AX), Z18, Z1
+	KMOVB               table167<>+0(SB), K1
+	VMOVDQA64           Z1, K1, Z19
+	KMOVB               table168<>+0(SB), K1
+	VMOVDQA64           Z19, K1, Z2
+	VPBROADCASTQ        table134<>+0(SB), Z1
+	VGF2P8AFFINEQB      $0x00, Z2, Z1, Z1
+	VMOVDQU64           Z1, 2240(BX)
+	VMOVDQU64           Z20, Z1
+	VGF2P8AFFINEQB.BCST $0x00, 2128(BX), Z0, Z2
+	VPXORQ              Z2, Z3, Z2
+	VGF2P8AFFINEQB.BCST $0x00, 2136(BX), Z0, Z3
+	VPXORQ              Z3, Z4, Z3
+	VGF2P8AFFINEQB.BCST $0x00, 2144(BX), Z0, Z4
+	VPXORQ              Z4, Z5, Z4
+	VGF2P8AFFINEQB.BCST $0x00, 2152(BX), Z0, Z5
+	VPXORQ              Z5, Z6, Z5
+	VGF2P8AFFINEQB.BCST $0x00, 2160(BX), Z0, Z6
+	VPXORQ              Z6, Z7, Z6
+	VGF2P8AFFINEQB.BCST $0x00, 2168(BX), Z0, Z7
+	VPXORQ              Z7, Z8, Z7
+	VGF2P8AFFINEQB.BCST $0x00, 2176(BX), Z0, Z8
+	VPXORQ              Z8, Z9, Z8
+	VGF2P8AFFINEQB.BCST $0x00, 2184(BX), Z0, Z9
+	VPXORQ              Z9, Z10, Z9
+	VGF2P8AFFINEQB.BCST $0x00, 2192(BX), Z0, Z10
+	VPXORQ              Z10, Z11, Z10
+	VGF2P8AFFINEQB.BCST $0x00, 2200(BX), Z0, Z11
+	VPXORQ              Z11, Z12, Z11
+	VGF2P8AFFINEQB.BCST $0x00, 2208(BX), Z0, Z12
+	VPXORQ              Z12, Z13, Z12
+	VGF2P8AFFINEQB.BCST $0x00, 2216(BX), Z0, Z13
+	VPXORQ              Z13, Z14, Z13
+	VGF2P8AFFINEQB.BCST $0x00, 2224(BX), Z0, Z14
+	VPXORQ              Z14, Z15, Z14
+	VGF2P8AFFINEQB.BCST $0x00, 2232(BX), Z0, Z15
+	VPXORQ              Z15, Z16, Z15
+	VGF2P8AFFINEQB.BCST $0x00, 2240(BX), Z0, Z16
+	VPXORQ              Z16, Z17, Z16
+	VPXORQ              X17, X17, X17
+	VMOVDQU64           Z17, Z17
+	VMOVDQU64           1024(AX), Z18
+	VGF2P8AFFINEQB.BCST $0x00, 2272(BX), Z0, Z19
+	VPXORQ              Z19, Z18, Z18
+	VMOVDQU64           Z18, 1024(AX)
+	VMOVDQU64           1088(AX), Z18
+	VGF2P8AFFINEQB.BCST $0x00, 2280(BX), Z0, Z19
+	VPXORQ              Z19, Z18, Z18
+	VMOVDQU64           Z18, 1088(AX)
+	VMOVDQU64           1152(AX), Z18
+	VGF2P8AFFINEQB.BCST $0x00, 2288(BX), Z0, Z19
+	VPXORQ              Z19, Z18, Z18
+	VMOVDQU64           Z18, 1152(AX)
+	VMOVDQU64           1216(AX), Z18
+	VGF2P8AFFINEQB.BCST $0x00, 2296(BX), Z0, Z0
+	VPXORQ              Z0, Z18, Z18
+	VMOVDQU64           Z18, 1216(AX)
+	ANDQ                table169<>+0(SB), SI
+	VPBROADCASTQ        SI, Z0
+	VGF2P8AFFINEQB      $0x00, 2112(BX), Z0, Z18
+	VMOVDQU64           table140<>+0(SB), Z19
+	VPERMB              Z18, Z19, Z18
+	VGF2P8AFFINEQB      $0x00, 2176(BX), Z0, Z19
+	VMOVDQU64           table140<>+0(SB), Z20
+	VPERMB              Z19, Z20, Z19
+	VGF2P8AFFINEQB      $0x00, 2240(BX), Z0, Z0
+	VMOVDQU64           table140<>+0(SB), Z20
+	VPERMB              Z0, Z20, Z0
+	VPSHRDVQ            table127<>+0(SB), Z19, Z18
+	VPSHRDVQ            table127<>+0(SB), Z0, Z19
+	VPSRLQ              $0x20, Z0, Z0
+	IMUL3Q              $+192, CX, DX
+	ADDQ                30816(AX), DX
+	VMOVDQU64           table174<>+0(SB), Z20
+	VPERMI2Q            Z19, Z18, Z20
+	VMOVDQU64           table174<>+0(SB), Z21
+	KMOVB               table175<>+0(SB), K1
+	VPERMQ              Z0, Z21, K1, Z20
+	VMOVDQU64           Z20, -192(DX)
+	VMOVDQU64           table176<>+0(SB), Z20
+	VPERMI2Q            Z19, Z18, Z20
+	VMOVDQU64           table176<>+0(SB), Z21
+	KMOVB               table177<>+0(SB), K1
+	VPERMQ              Z0, Z21, K1, Z20
+	VMOVDQU64           Z20, -128(DX)
+	VMOVDQU64           table178<>+0(SB), Z20
+	VPERMI2Q            Z19, Z18, Z20
+	VMOVDQU64           table178<>+0(SB), Z18
+	KMOVB               table179<>+0(SB), K1
+	VPERMQ              Z0, Z18, K1, Z20
+	VMOVDQU64           Z20, -64(DX)
+	CMPQ                CX, end+16(FP)
+	JLT                 crowded
+	VPORQ               Z2, Z1, Z0
+	VPTERNLOGQ          $0xfe, Z3, Z4, Z0
+	VPTERNLOGQ          $0xfe, Z5, Z6, Z0
+	VPTERNLOGQ          $0xfe, Z7, Z8, Z0
+	VPTERNLOGQ          $0xfe, Z9, Z10, Z0
+	VPTERNLOGQ          $0xfe, Z11, Z12, Z0
+	VPTERNLOGQ          $0xfe, Z13, Z14, Z0
+	VPTERNLOGQ          $0xfe, Z15, Z16, Z0
+	VPTERNLOGQ          $0xfe, Z17, Z17, Z0
+	VPTESTNMB           Z0, Z0, K1
+	KMOVQ               K1, DX
+	VMOVDQU64           1024(AX), Z0
+	VPORQ               1088(AX), Z0, Z0
+	VMOVDQU64           1152(AX), Z17
+	VPORQ               1216(AX), Z17, Z17
+	VPORQ               Z17, Z0, Z0
+	VPTESTMB            Z0, Z0, K1, K1
+	KORTESTQ            K1, K1
+	JZ                  consistent2
+	MOVB                $0x01, 30912(AX)
+
+consistent2:
+	VMOVDQU64 Z1, (AX)
+	VMOVDQU64 Z2, 64(AX)
+	VMOVDQU64 Z3, 128(AX)
+	VMOVDQU64 Z4, 192(AX)
+	VMOVDQU64 Z5, 256(AX)
+	VMOVDQU64 Z6, 320(AX)
+	VMOVDQU64 Z7, 384(AX)
+	VMOVDQU64 Z8, 448(AX)
+	VMOVDQU64 Z9, 512(AX)
+	VMOVDQU64 Z10, 576(AX)
+	VMOVDQU64 Z11, 640(AX)
+	VMOVDQU64 Z12, 704(AX)
+	VMOVDQU64 Z13, 768(AX)
+	VMOVDQU64 Z14, 832(AX)
+	VMOVDQU64 Z15, 896(AX)
+	VMOVDQU64 Z16, 960(AX)
+	VZEROUPPER
+	RET
+
+DATA table173<>+0(SB)/8, $0x0405060700010203
+DATA table173<>+8(SB)/8, $0x0c0d0e0f08090a0b
+DATA table173<>+16(SB)/8, $0x0405060700010203
+DATA table173<>+24(SB)/8, $0x0c0d0e0f08090a0b
+DATA table173<>+32(SB)/8, $0x0405060700010203
+DATA table173<>+40(SB)/8, $0x0c0d0e0f08090a0b
+DATA table173<>+48(SB)/8, $0x0405060700010203
+DATA table173<>+56(SB)/8, $0x0c0d0e0f08090a0b
+GLOBL table173<>(SB), RODATA|NOPTR, $64
+
+DATA table174<>+0(SB)/8, $0x0000000000000000
+DATA table174<>+8(SB)/8, $0x0000000000000008
+DATA table174<>+16(SB)/8, $0x0000000000000000
+DATA table174<>+24(SB)/8, $0x0000000000000001
+DATA table174<>+32(SB)/8, $0x0000000000000009
+DATA table174<>+40(SB)/8, $0x0000000000000001
+DATA table174<>+48(SB)/8, $0x0000000000000002
+DATA table174<>+56(SB)/8, $0x000000000000000a
+GLOBL table174<>(SB), RODATA|NOPTR, $64
+
+DATA table175<>+0(SB)/8, $0x0000000000000024
+GLOBL table175<>(SB), RODATA|NOPTR, $8
+
+DATA table176<>+0(SB)/8, $0x0000000000000002
+DATA table176<>+8(SB)/8, $0x0000000000000003
+DATA table176<>+16(SB)/8, $0x000000000000000b
+DATA table176<>+24(SB)/8, $0x0000000000000003
+DATA table176<>+32(SB)/8, $0x0000000000000004
+DATA table176<>+40(SB)/8, $0x000000000000000c
+DATA table176<>+48(SB)/8, $0x0000000000000004
+DATA table176<>+56(SB)/8, $0x0000000000000005
+GLOBL table176<>(SB), RODATA|NOPTR, $64
+
+DATA table177<>+0(SB)/8, $0x0000000000000049
+GLOBL table177<>(SB), RODATA|NOPTR, $8
+
+DATA table178<>+0(SB)/8, $0x000000000000000d
+DATA table178<>+8(SB)/8, $0x0000000000000005
+DATA table178<>+16(SB)/8, $0x0000000000000006
+DATA table178<>+24(SB)/8, $0x000000000000000e
+DATA table178<>+32(SB)/8, $0x0000000000000006
+DATA table178<>+40(SB)/8, $0x0000000000000007
+DATA table178<>+48(SB)/8, $0x000000000000000f
+DATA table178<>+56(SB)/8, $0x0000000000000007
+GLOBL table178<>(SB), RODATA|NOPTR, $64
+
+DATA table179<>+0(SB)/8, $0x0000000000000092
+GLOBL table179<>(SB), RODATA|NOPTR, $8
+
+// func sortEquationsAVX512(f *Front, hashes []uint64, values []uint32)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, BMI2, CMOV, MMX+
+TEXT ·sortEquationsAVX512(SB), $1088-56
+	MOVQ         f+0(FP), AX
+	MOVQ         hashes_base+8(FP), CX
+	MOVQ         hashes_len+16(FP), DX
+	LEAQ         63(SP), BX
+	ANDQ         $-64, BX
+	MOVQ         30896(AX), SI
+	LEAQ         -1(SI), SI
+	VPBROADCASTD SI, Z0
+	TESTB        $0x01, 30765(AX)
+	JNZ          wide
+	TESTB        $0x10, 30765(AX)
+	JNZ          bent
+	MOVL         $0x00000000, SI
+	PCALIGN      $0x20
+
+starts:
+	MOVQ         DX, DI
+	SUBQ         SI, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, R8
+	CMOVQHI      R8, DI
+	MOVL         $0x0000ffff, R8
+	BZHIL        DI, R8, R8
+	KMOVW        R8, K1
+	KSHIFTRW     $0x08, K1, K2
+	VMOVDQU64.Z  (CX)(SI*8), K1, Z1
+	VMOVDQU64.Z  64(CX)(SI*8), K2, Z2
+	VPBROADCASTQ 30752(AX), Z3
+	VPMULUDQ     Z3, Z1, Z4
+	VPMULUDQ     Z3, Z2, Z5
+	VPSRLQ       $0x20, Z4, Z4
+	VPSRLQ       $0x20, Z5, Z5
+	VPSRLQ       $0x20, Z1, Z1
+	VPSRLQ       $0x20, Z2, Z2
+	VPMULUDQ     Z3, Z1, Z1
+	VPMULUDQ     Z3, Z2, Z2
+	VPADDQ       Z4, Z1, Z1
+	VPADDQ       Z5, Z2, Z2
+	VMOVDQA64    Z1, Z1
+	VMOVDQU64    table141<>+0(SB), Z3
+	VPERMT2D     Z2, Z3, Z1
+	VPBROADCASTD 30808(AX), Z2
+	VPSUBD       Z2, Z1, Z1
+	VPSRLD       $0x03, Z1, Z1
+	VPMINUD      Z0, Z1, Z1
+	VMOVDQU64    Z1, (BX)(SI*4)
+	ADDQ         $+16, SI
+	CMPQ         SI, DX
+	JLT          starts
+	JMP          bentDone
+
+bent:
+	MOVL    $0x00000000, SI
+	PCALIGN $0x20
+
+starts2:
+	MOVQ         DX, DI
+	SUBQ         SI, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, R8
+	CMOVQHI      R8, DI
+	MOVL         $0x0000ffff, R8
+	BZHIL        DI, R8, R8
+	KMOVW        R8, K1
+	KSHIFTRW     $0x08, K1, K2
+	VMOVDQU64.Z  (CX)(SI*8), K1, Z1
+	VMOVDQU64.Z  64(CX)(SI*8), K2, Z2
+	VPBROADCASTQ 30768(AX), Z3
+	VPMULUDQ     Z3, Z1, Z4
+	VPMULUDQ     Z3, Z2, Z5
+	VPSRLQ       $0x20, Z4, Z4
+	VPSRLQ       $0x20, Z5, Z5
+	VPSRLQ       $0x20, Z1, Z1
+	VPSRLQ       $0x20, Z2, Z2
+	VPMULUDQ     Z3, Z1, Z1
+	VPMULUDQ     Z3, Z2, Z2
+	VPADDQ       Z4, Z1, Z1
+	VPADDQ       Z5, Z2, Z2
+	VMOVDQA64    Z1, Z3
+	VMOVDQU64    table145<>+0(SB), Z4
+	VPERMT2D     Z2, Z4, Z3
+	VPSRLD       $0x10, Z3, Z3
+	VMOVDQA64    Z1, Z1
+	VMOVDQU64    table141<>+0(SB), Z4
+	VPERMT2D     Z2, Z4, Z1
+	VPBROADCASTD 30776(AX), Z1
+	VPMULLD      Z1, Z3, Z1
+	MOVQ         30792(AX), DI
+	VPSRLD       $0x10, Z1, Z2
+	VPBROADCASTD table115<>+0(SB), Z4
+	VPMULLD      Z4, Z2, Z2
+	VPBROADCASTD table116<>+0(SB), Z4
+	VPADDD       Z4, Z2, Z2
+	VPERMB       (DI), Z2, Z2
+	VPSRAW       $0x08, Z2, Z2
+	VPBROADCASTD 30752(AX), Z4
+	VPBROADCASTD table37<>+0(SB), Z5
+	VPSUBD       Z5, Z4, Z4
+	VPBROADCASTD table40<>+0(SB), Z5
+	VPMADDWD     Z5, Z2, Z5
+	VPSLLD       $0x10, Z2, Z2
+	VPBROADCASTD table41<>+0(SB), Z6
+	VPANDQ       Z6, Z1, Z1
+	VPMULLD      Z1, Z5, Z1
+	VPADDD       Z1, Z2, Z1
+	VPBROADCASTD table42<>+0(SB), Z2
+	VPADDD       Z2, Z4, Z2
+	VPMULLD      Z2, Z3, Z2
+	VPSRLD       $0x02, Z2, Z2
+	VPADDD       Z1, Z2, Z1
+	VPSRAD       $0x0e, Z1, Z1
+	VPBROADCASTD table43<>+0(SB), Z2
+	VPMAXSD      Z2, Z1, Z1
+	VPSUBD       Z2, Z1, Z1
+	VPMINUD      Z4, Z1, Z1
+	VPBROADCASTD 30808(AX), Z2
+	VPSUBD       Z2, Z1, Z1
+	VPSRLD       $0x03, Z1, Z1
+	VPMINUD      Z0, Z1, Z1
+	VMOVDQU64    Z1, (BX)(SI*4)
+	ADDQ         $+16, SI
+	CMPQ         SI, DX
+	JLT          starts2
+
+bentDone:
+	JMP wideDone
+
+wide:
+	MOVL    $0x00000000, SI
+	PCALIGN $0x20
+
+starts3:
+	MOVQ         DX, DI
+	SUBQ         SI, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, R8
+	CMOVQHI      R8, DI
+	MOVL         $0x0000ffff, R8
+	BZHIL        DI, R8, R8
+	KMOVW        R8, K1
+	KSHIFTRW     $0x08, K1, K2
+	VMOVDQU64.Z  (CX)(SI*8), K1, Z1
+	VMOVDQU64.Z  64(CX)(SI*8), K2, Z2
+	VPBROADCASTQ 30752(AX), Z3
+	TESTB        $0x08, 30765(AX)
+	JNZ          smashed
+	VPMULUDQ     Z3, Z1, Z4
+	VPMULUDQ     Z3, Z2, Z5
+	VPSRLQ       $0x20, Z4, Z4
+	VPSRLQ       $0x20, Z5, Z5
+	VPSRLQ       $0x20, Z1, Z1
+	VPSRLQ       $0x20, Z2, Z2
+	VPMULUDQ     Z3, Z1, Z1
+	VPMULUDQ     Z3, Z2, Z2
+	VPADDQ       Z4, Z1, Z1
+	VPADDQ       Z5, Z2, Z2
+	JMP          smashedDone
+
+smashed:
+	VPBROADCASTQ table35<>+0(SB), Z4
+	VPADDQ       Z4, Z3, Z4
+	VPMULUDQ     Z4, Z1, Z5
+	VPMULUDQ     Z4, Z2, Z6
+	VPSRLQ       $0x20, Z5, Z5
+	VPSRLQ       $0x20, Z6, Z6
+	VPSRLQ       $0x20, Z1, Z1
+	VPSRLQ       $0x20, Z2, Z2
+	VPMULUDQ     Z4, Z1, Z1
+	VPMULUDQ     Z4, Z2, Z2
+	VPADDQ       Z5, Z1, Z1
+	VPADDQ       Z6, Z2, Z2
+	VPBROADCASTQ table36<>+0(SB), Z4
+	VPBROADCASTQ table37<>+0(SB), Z5
+	VPSUBQ       Z5, Z3, Z3
+	VPSLLQ       $0x20, Z3, Z3
+	VPMAXUD      Z4, Z1, Z1
+	VPMAXUD      Z4, Z2, Z2
+	VPSUBD       Z4, Z1, Z1
+	VPSUBD       Z4, Z2, Z2
+	VPMINUD      Z3, Z1, Z1
+	VPMINUD      Z3, Z2, Z2
+	VMOVDQU64    Z1, Z1
+	VMOVDQU64    Z2, Z2
+
+smashedDone:
+	VMOVDQA64    Z1, Z1
+	VMOVDQU64    table141<>+0(SB), Z3
+	VPERMT2D     Z2, Z3, Z1
+	VPBROADCASTD 30808(AX), Z2
+	VPSUBD       Z2, Z1, Z1
+	VPSRLD       $0x03, Z1, Z1
+	VPMINUD      Z0, Z1, Z1
+	VMOVDQU64    Z1, (BX)(SI*4)
+	ADDQ         $+16, SI
+	CMPQ         SI, DX
+	JLT          starts3
+
+wideDone:
+	VZEROUPPER
+	MOVQ    30840(AX), SI
+	MOVQ    values_base+32(FP), DI
+	MOVQ    30872(AX), R8
+	MOVQ    30864(AX), R9
+	MOVQ    30888(AX), R10
+	CMPB    30880(AX), $+0
+	JNE     values
+	MOVL    $0x00000000, R11
+	PCALIGN $0x20
+
+scatter:
+	PREFETCHT0 (R10)(R11*8)
+	MOVL       (BX)(R11*4), R12
+	MOVBLZX    2048(AX)(R12*1), R13
+	CMPQ       R13, R8
+	JCC        full
+	LEAQ       1(R13), R14
+	MOVB       R14, 2048(AX)(R12*1)
+	IMULQ      R9, R12
+	LEAQ       (SI)(R12*8), R12
+	MOVQ       (CX)(R11*8), R14
+	MOVQ       R14, (R12)(R13*8)
+
+sorted:
+	ADDQ $+1, R11
+	CMPQ R11, DX
+	JLT  scatter
+	JMP  valuesDone
+
+values:
+	MOVL    $0x00000000, R11
+	PCALIGN $0x20
+
+scatter2:
+	PREFETCHT0 (R10)(R11*8)
+	MOVL       (BX)(R11*4), R12
+	MOVBLZX    2048(AX)(R12*1), R13
+	CMPQ       R13, R8
+	JCC        full2
+	LEAQ       1(R13), R14
+	MOVB       R14, 2048(AX)(R12*1)
+	IMULQ      R9, R12
+	LEAQ       (SI)(R12*8), R12
+	MOVQ       (CX)(R11*8), R14
+	MOVQ       R14, (R12)(R13*8)
+	MOVL       (DI)(R11*4), R14
+	LEAQ       (R12)(R8*8), R12
+	MOVL       R14, (R12)(R13*4)
+
+sorted2:
+	ADDQ $+1, R11
+	CMPQ R11, DX
+	JLT  scatter2
+
+valuesDone:
+	RET
+
+full:
+	MOVQ 30736(AX), R12
+	INCQ 30736(AX)
+	ANDL $+1023, R12
+	MOVQ (CX)(R11*8), R13
+	MOVQ R13, 18448(AX)(R12*8)
+	CMPB 30880(AX), $+0
+	JEQ  noValues
+	MOVL (DI)(R11*4), R13
+	MOVL R13, 26640(AX)(R12*4)
+
+noValues:
+	JMP sorted
+
+full2:
+	MOVQ 30736(AX), R12
+	INCQ 30736(AX)
+	ANDL $+1023, R12
+	MOVQ (CX)(R11*8), R13
+	MOVQ R13, 18448(AX)(R12*8)
+	CMPB 30880(AX), $+0
+	JEQ  noValues2
+	MOVL (DI)(R11*4), R13
+	MOVL R13, 26640(AX)(R12*4)
+
+noValues2:
+	JMP sorted2
 
 // func probe(t *Table, key uint64) (value uint32, ok bool)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VPOPCNTDQ, BMI, BMI2, CMOV, POPCNT
@@ -16637,7 +20566,7 @@ TEXT ·probe(SB), NOSPLIT, $0-21
 	XORQ         DX, CX
 	MOVQ         8(AX), DX
 	MULXQ        CX, DX, DX
-	IMULQ        table35<>+0(SB), CX
+	IMULQ        table39<>+0(SB), CX
 	ORQ          $+1, CX
 	MOVBLZX      149(AX), BX
 	MOVL         140(AX), SI
@@ -16659,7 +20588,7 @@ TEXT ·probe(SB), NOSPLIT, $0-21
 	JNE          avx512
 	SHLXQ        DX, CX, AX
 	SHRQ         $0x01, CX
-	ANDNQ        table91<>+0(SB), DX, R8
+	ANDNQ        table92<>+0(SB), DX, R8
 	SHRXQ        R8, CX, R8
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -16672,7 +20601,7 @@ TEXT ·probe(SB), NOSPLIT, $0-21
 	MOVQ         BX, AX
 	CMPQ         DX, SI
 	SBBQ         $+0, AX
-	LEAQ         table155<>+0(SB), CX
+	LEAQ         table180<>+0(SB), CX
 	IMUL3Q       $+32, BX, DX
 	VMOVDQU      -128(CX)(DX*1), Y2
 	LEAQ         (R9)(BX*8), CX
@@ -16688,10 +20617,10 @@ TEXT ·probe(SB), NOSPLIT, $0-21
 	VPERMD       Y0, Y2, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table97<>+0(SB), Y0, Y0
-	VMOVDQU      table156<>+0(SB), Y1
+	VPAND        table98<>+0(SB), Y0, Y0
+	VMOVDQU      table181<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table157<>+0(SB), Y0, Y0
+	VPMULLD      table182<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, CX
 	BZHIL        AX, CX, CX
 	SETEQ        ok+20(FP)
@@ -16704,7 +20633,7 @@ many:
 	CMPQ      DX, SI
 	SBBQ      $+0, AX
 	MOVL      $0x00000008, CX
-	LEAQ      table155<>+0(SB), DX
+	LEAQ      table180<>+0(SB), DX
 	IMUL3Q    $+32, CX, SI
 	VMOVDQU   -128(DX)(SI*1), Y2
 	LEAQ      (R9)(CX*8), CX
@@ -16720,10 +20649,10 @@ many:
 	VPERMD    Y3, Y2, Y2
 	VPSRLW    $0x04, Y2, Y3
 	VPXOR     Y3, Y2, Y2
-	VPAND     table97<>+0(SB), Y2, Y2
-	VMOVDQU   table156<>+0(SB), Y3
+	VPAND     table98<>+0(SB), Y2, Y2
+	VMOVDQU   table181<>+0(SB), Y3
 	VPSHUFB   Y2, Y3, Y2
-	VPMULLD   table157<>+0(SB), Y2, Y2
+	VPMULLD   table182<>+0(SB), Y2, Y2
 	VMOVMSKPS Y2, CX
 
 	// The first octet turns away nearly every absent key, unless it holds a value.
@@ -16738,7 +20667,7 @@ octet:
 	CMOVQLT   BX, DX
 	LEAQ      (R9)(DX*8), BX
 	MOVL      $0x00000008, SI
-	LEAQ      table155<>+0(SB), R8
+	LEAQ      table180<>+0(SB), R8
 	IMUL3Q    $+32, SI, R11
 	VMOVDQU   -128(R8)(R11*1), Y2
 	LEAQ      (BX)(SI*8), SI
@@ -16754,10 +20683,10 @@ octet:
 	VPERMD    Y3, Y2, Y2
 	VPSRLW    $0x04, Y2, Y3
 	VPXOR     Y3, Y2, Y2
-	VPAND     table97<>+0(SB), Y2, Y2
-	VMOVDQU   table156<>+0(SB), Y3
+	VPAND     table98<>+0(SB), Y2, Y2
+	VMOVDQU   table181<>+0(SB), Y3
 	VPSHUFB   Y2, Y3, Y2
-	VPMULLD   table157<>+0(SB), Y2, Y2
+	VPMULLD   table182<>+0(SB), Y2, Y2
 	VMOVMSKPS Y2, BX
 	SHLXL     DX, BX, BX
 	ORL       BX, CX
@@ -16805,7 +20734,7 @@ column:
 avx512:
 	SHLXQ        DX, CX, AX
 	SHRQ         $0x01, CX
-	ANDNQ        table91<>+0(SB), DX, R8
+	ANDNQ        table92<>+0(SB), DX, R8
 	SHRXQ        R8, CX, R8
 	VPBROADCASTQ AX, Z0
 	VPBROADCASTQ R8, Z1
@@ -16820,7 +20749,7 @@ avx512:
 	VPANDQ.Z     (R9)(DI*8), Z0, K1, Z0
 	VPTERNLOGQ   $0x78, (R9)(R10*8), Z1, K1, Z0
 	VPOPCNTQ     Z0, Z0
-	VPBROADCASTQ table36<>+0(SB), Z1
+	VPBROADCASTQ table37<>+0(SB), Z1
 	VPTESTMQ     Z1, Z0, K1
 	KMOVB        K1, CX
 	BZHIL        AX, CX, CX
@@ -16840,7 +20769,7 @@ many2:
 	VPANDQ.Z     (R9)(DI*8), Z0, K1, Z2
 	VPTERNLOGQ   $0x78, (R9)(R10*8), Z1, K1, Z2
 	VPOPCNTQ     Z2, Z2
-	VPBROADCASTQ table36<>+0(SB), Z3
+	VPBROADCASTQ table37<>+0(SB), Z3
 	VPTESTMQ     Z3, Z2, K1
 	KMOVB        K1, CX
 
@@ -16862,7 +20791,7 @@ octet2:
 	VPANDQ.Z     (BX)(DI*8), Z0, K1, Z2
 	VPTERNLOGQ   $0x78, (BX)(R10*8), Z1, K1, Z2
 	VPOPCNTQ     Z2, Z2
-	VPBROADCASTQ table36<>+0(SB), Z3
+	VPBROADCASTQ table37<>+0(SB), Z3
 	VPTESTMQ     Z3, Z2, K1
 	KMOVB        K1, BX
 	SHLXL        DX, BX, BX
@@ -16930,9 +20859,9 @@ clampDone:
 
 damagedDone:
 	MOVQ         CX, DX
-	IMULQ        table42<>+0(SB), DX
+	IMULQ        table45<>+0(SB), DX
 	SHRQ         $0x20, DX
-	IMULQ        table35<>+0(SB), CX
+	IMULQ        table39<>+0(SB), CX
 	ORQ          $+1, CX
 	MOVBLZX      149(AX), BX
 	MOVL         140(AX), SI
@@ -16954,7 +20883,7 @@ damagedDone:
 	JNE          avx5122
 	SHLXQ        DI, CX, R9
 	SHRQ         $0x01, CX
-	ANDNQ        table91<>+0(SB), DI, R12
+	ANDNQ        table92<>+0(SB), DI, R12
 	SHRXQ        R12, CX, R12
 	VMOVQ        R9, X0
 	VPBROADCASTQ X0, Y0
@@ -16967,7 +20896,7 @@ damagedDone:
 	MOVQ         BX, CX
 	CMPQ         DI, SI
 	SBBQ         $+0, CX
-	LEAQ         table155<>+0(SB), SI
+	LEAQ         table180<>+0(SB), SI
 	IMUL3Q       $+32, BX, DI
 	VMOVDQU      -128(SI)(DI*1), Y2
 	LEAQ         (R10)(BX*8), BX
@@ -16983,10 +20912,10 @@ damagedDone:
 	VPERMD       Y0, Y2, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table97<>+0(SB), Y0, Y0
-	VMOVDQU      table156<>+0(SB), Y1
+	VPAND        table98<>+0(SB), Y0, Y0
+	VMOVDQU      table181<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table157<>+0(SB), Y0, Y0
+	VPMULLD      table182<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, BX
 	MOVBLZX      20(AX), AX
 	SHLXQ        AX, DX, DX
@@ -17007,7 +20936,7 @@ many3:
 	CMPQ      DI, SI
 	SBBQ      $+0, CX
 	MOVL      $0x00000008, SI
-	LEAQ      table155<>+0(SB), DI
+	LEAQ      table180<>+0(SB), DI
 	IMUL3Q    $+32, SI, R9
 	VMOVDQU   -128(DI)(R9*1), Y2
 	LEAQ      (R10)(SI*8), SI
@@ -17023,10 +20952,10 @@ many3:
 	VPERMD    Y3, Y2, Y2
 	VPSRLW    $0x04, Y2, Y3
 	VPXOR     Y3, Y2, Y2
-	VPAND     table97<>+0(SB), Y2, Y2
-	VMOVDQU   table156<>+0(SB), Y3
+	VPAND     table98<>+0(SB), Y2, Y2
+	VMOVDQU   table181<>+0(SB), Y3
 	VPSHUFB   Y2, Y3, Y2
-	VPMULLD   table157<>+0(SB), Y2, Y2
+	VPMULLD   table182<>+0(SB), Y2, Y2
 	VMOVMSKPS Y2, SI
 
 	// The first octet turns away nearly every absent key, unless it holds a value.
@@ -17044,7 +20973,7 @@ octet3:
 	CMOVQLT   DI, BX
 	LEAQ      (R10)(BX*8), DI
 	MOVL      $0x00000008, R9
-	LEAQ      table155<>+0(SB), R12
+	LEAQ      table180<>+0(SB), R12
 	IMUL3Q    $+32, R9, R13
 	VMOVDQU   -128(R12)(R13*1), Y2
 	LEAQ      (DI)(R9*8), R9
@@ -17060,10 +20989,10 @@ octet3:
 	VPERMD    Y3, Y2, Y2
 	VPSRLW    $0x04, Y2, Y3
 	VPXOR     Y3, Y2, Y2
-	VPAND     table97<>+0(SB), Y2, Y2
-	VMOVDQU   table156<>+0(SB), Y3
+	VPAND     table98<>+0(SB), Y2, Y2
+	VMOVDQU   table181<>+0(SB), Y3
 	VPSHUFB   Y2, Y3, Y2
-	VPMULLD   table157<>+0(SB), Y2, Y2
+	VPMULLD   table182<>+0(SB), Y2, Y2
 	VMOVMSKPS Y2, DI
 	SHLXL     BX, DI, DI
 	ORL       DI, SI
@@ -17127,7 +21056,7 @@ column2:
 avx5122:
 	SHLXQ        DI, CX, R9
 	SHRQ         $0x01, CX
-	ANDNQ        table91<>+0(SB), DI, R12
+	ANDNQ        table92<>+0(SB), DI, R12
 	SHRXQ        R12, CX, R12
 	VPBROADCASTQ R9, Z0
 	VPBROADCASTQ R12, Z1
@@ -17142,7 +21071,7 @@ avx5122:
 	VPANDQ.Z     (R10)(R8*8), Z0, K1, Z0
 	VPTERNLOGQ   $0x78, (R10)(R11*8), Z1, K1, Z0
 	VPOPCNTQ     Z0, Z0
-	VPBROADCASTQ table36<>+0(SB), Z1
+	VPBROADCASTQ table37<>+0(SB), Z1
 	VPTESTMQ     Z1, Z0, K1
 	KMOVB        K1, BX
 	MOVBLZX      20(AX), AX
@@ -17170,7 +21099,7 @@ many4:
 	VPANDQ.Z     (R10)(R8*8), Z0, K1, Z2
 	VPTERNLOGQ   $0x78, (R10)(R11*8), Z1, K1, Z2
 	VPOPCNTQ     Z2, Z2
-	VPBROADCASTQ table36<>+0(SB), Z3
+	VPBROADCASTQ table37<>+0(SB), Z3
 	VPTESTMQ     Z3, Z2, K1
 	KMOVB        K1, SI
 
@@ -17195,7 +21124,7 @@ octet4:
 	VPANDQ.Z     (DI)(R8*8), Z0, K1, Z2
 	VPTERNLOGQ   $0x78, (DI)(R11*8), Z1, K1, Z2
 	VPOPCNTQ     Z2, Z2
-	VPBROADCASTQ table36<>+0(SB), Z3
+	VPBROADCASTQ table37<>+0(SB), Z3
 	VPTESTMQ     Z3, Z2, K1
 	KMOVB        K1, DI
 	SHLXL        BX, DI, DI
@@ -17247,14 +21176,14 @@ cheapMix:
 
 cheapMixDone:
 	MOVQ  CX, BX
-	IMULQ table35<>+0(SB), BX
+	IMULQ table39<>+0(SB), BX
 	TESTB $0x08, 21(AX)
 	JNZ   smashed
 	MOVQ  8(AX), DX
 	MULXQ CX, SI, SI
 	MOVQ  BX, DI
 	MOVQ  BX, CX
-	XORQ  table46<>+0(SB), CX
+	XORQ  table47<>+0(SB), CX
 	JMP   smashedDone
 
 smashed:
@@ -17270,8 +21199,8 @@ smashed:
 	CMPQ    SI, DX
 	CMOVQHI DX, SI
 	MOVQ    CX, DX
-	MULXQ   table55<>+0(SB), DI, CX
-	MULXQ   table51<>+0(SB), DX, R8
+	MULXQ   table56<>+0(SB), DI, CX
+	MULXQ   table52<>+0(SB), DX, R8
 	XORQ    DX, CX
 	XORQ    R8, DI
 
@@ -17305,11 +21234,11 @@ smashedDone:
 	VPBROADCASTQ X1, Y1
 	VMOVQ        R10, X2
 	VPBROADCASTQ X2, Y2
-	VPBROADCASTQ table43<>+0(SB), Y3
+	VPBROADCASTQ table35<>+0(SB), Y3
 	VPSUBQ       Y2, Y3, Y3
-	VPBROADCASTQ table43<>+0(SB), Y4
+	VPBROADCASTQ table35<>+0(SB), Y4
 	VPSUBQ       Y4, Y2, Y4
-	VPBROADCASTQ table106<>+0(SB), Y5
+	VPBROADCASTQ table107<>+0(SB), Y5
 	VPSUBQ       Y2, Y5, Y5
 	VPSLLVQ      Y2, Y0, Y6
 	VPSRLVQ      Y3, Y0, Y7
@@ -17332,7 +21261,7 @@ smashedDone:
 	MOVQ         DX, CX
 	CMPQ         SI, R8
 	SBBQ         $+0, CX
-	LEAQ         table158<>+0(SB), SI
+	LEAQ         table183<>+0(SB), SI
 	IMUL3Q       $+32, DX, DI
 	VMOVDQU      -128(SI)(DI*1), Y1
 	LEAQ         (R11)(DX*8), SI
@@ -17361,10 +21290,10 @@ smashedDone:
 	VPERMD       Y0, Y1, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table97<>+0(SB), Y0, Y0
-	VMOVDQU      table156<>+0(SB), Y1
+	VPAND        table98<>+0(SB), Y0, Y0
+	VMOVDQU      table181<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table157<>+0(SB), Y0, Y0
+	VPMULLD      table182<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, DX
 	MOVBLZX      20(AX), AX
 	SHLXQ        AX, BX, BX
@@ -17385,7 +21314,7 @@ many5:
 	CMPQ        SI, R8
 	SBBQ        $+0, CX
 	MOVL        $0x00000008, SI
-	LEAQ        table158<>+0(SB), DI
+	LEAQ        table183<>+0(SB), DI
 	IMUL3Q      $+32, SI, R8
 	VMOVDQU     -128(DI)(R8*1), Y1
 	LEAQ        (R11)(SI*8), DI
@@ -17414,10 +21343,10 @@ many5:
 	VPERMD      Y3, Y1, Y1
 	VPSRLW      $0x04, Y1, Y3
 	VPXOR       Y3, Y1, Y1
-	VPAND       table97<>+0(SB), Y1, Y1
-	VMOVDQU     table156<>+0(SB), Y3
+	VPAND       table98<>+0(SB), Y1, Y1
+	VMOVDQU     table181<>+0(SB), Y3
 	VPSHUFB     Y1, Y3, Y1
-	VPMULLD     table157<>+0(SB), Y1, Y1
+	VPMULLD     table182<>+0(SB), Y1, Y1
 	VMOVMSKPS   Y1, SI
 
 	// The first octet turns away nearly every absent key, unless it holds a value.
@@ -17436,7 +21365,7 @@ octet5:
 	LEAQ        (DX)(DX*1), DI
 	LEAQ        (R11)(DI*8), DI
 	MOVL        $0x00000008, R8
-	LEAQ        table158<>+0(SB), R10
+	LEAQ        table183<>+0(SB), R10
 	IMUL3Q      $+32, R8, R13
 	VMOVDQU     -128(R10)(R13*1), Y1
 	LEAQ        (DI)(R8*8), R10
@@ -17465,10 +21394,10 @@ octet5:
 	VPERMD      Y3, Y1, Y1
 	VPSRLW      $0x04, Y1, Y3
 	VPXOR       Y3, Y1, Y1
-	VPAND       table97<>+0(SB), Y1, Y1
-	VMOVDQU     table156<>+0(SB), Y3
+	VPAND       table98<>+0(SB), Y1, Y1
+	VMOVDQU     table181<>+0(SB), Y3
 	VPSHUFB     Y1, Y3, Y1
-	VPMULLD     table157<>+0(SB), Y1, Y1
+	VPMULLD     table182<>+0(SB), Y1, Y1
 	VMOVMSKPS   Y1, DI
 	SHLXL       DX, DI, DI
 	ORL         DI, SI
@@ -17535,11 +21464,11 @@ avx5123:
 	VPBROADCASTQ CX, Z0
 	VPBROADCASTQ DI, Z1
 	VPBROADCASTQ R10, Z2
-	VPBROADCASTQ table43<>+0(SB), Z3
+	VPBROADCASTQ table35<>+0(SB), Z3
 	VPSUBQ       Z2, Z3, Z3
-	VPBROADCASTQ table43<>+0(SB), Z4
+	VPBROADCASTQ table35<>+0(SB), Z4
 	VPSUBQ       Z4, Z2, Z4
-	VPBROADCASTQ table106<>+0(SB), Z5
+	VPBROADCASTQ table107<>+0(SB), Z5
 	VPSUBQ       Z2, Z5, Z5
 	VPSLLVQ      Z2, Z0, Z6
 	VPSRLVQ      Z3, Z0, Z7
@@ -17560,8 +21489,8 @@ avx5123:
 	MOVQ         DX, CX
 	CMPQ         SI, R8
 	SBBQ         $+0, CX
-	MOVL         $0x0000ffff, SI
 	LEAQ         (DX)(DX*1), DX
+	MOVL         $0x0000ffff, SI
 	BZHIL        DX, SI, SI
 	KMOVW        SI, K1
 	KSHIFTRW     $0x08, K1, K2
@@ -17573,9 +21502,9 @@ avx5123:
 	VPUNPCKHQDQ  Z2, Z1, Z1
 	VPXORQ       Z1, Z0, Z0
 	VPOPCNTQ     Z0, Z0
-	VMOVDQU64    table159<>+0(SB), Z1
+	VMOVDQU64    table184<>+0(SB), Z1
 	VPERMQ       Z0, Z1, Z0
-	VPBROADCASTQ table36<>+0(SB), Z1
+	VPBROADCASTQ table37<>+0(SB), Z1
 	VPTESTMQ     Z1, Z0, K1
 	KMOVB        K1, DX
 	MOVBLZX      20(AX), AX
@@ -17597,8 +21526,8 @@ many6:
 	CMPQ         SI, R8
 	SBBQ         $+0, CX
 	MOVL         $0x00000008, SI
-	MOVL         $0x0000ffff, DI
 	LEAQ         (SI)(SI*1), SI
+	MOVL         $0x0000ffff, DI
 	BZHIL        SI, DI, DI
 	KMOVW        DI, K1
 	KSHIFTRW     $0x08, K1, K2
@@ -17610,9 +21539,9 @@ many6:
 	VPUNPCKHQDQ  Z3, Z1, Z1
 	VPXORQ       Z1, Z4, Z1
 	VPOPCNTQ     Z1, Z1
-	VMOVDQU64    table159<>+0(SB), Z3
+	VMOVDQU64    table184<>+0(SB), Z3
 	VPERMQ       Z1, Z3, Z1
-	VPBROADCASTQ table36<>+0(SB), Z3
+	VPBROADCASTQ table37<>+0(SB), Z3
 	VPTESTMQ     Z3, Z1, K1
 	KMOVB        K1, SI
 
@@ -17632,8 +21561,8 @@ octet6:
 	LEAQ         (DX)(DX*1), DI
 	LEAQ         (R11)(DI*8), DI
 	MOVL         $0x00000008, R8
-	MOVL         $0x0000ffff, R10
 	LEAQ         (R8)(R8*1), R8
+	MOVL         $0x0000ffff, R10
 	BZHIL        R8, R10, R10
 	KMOVW        R10, K1
 	KSHIFTRW     $0x08, K1, K2
@@ -17645,9 +21574,9 @@ octet6:
 	VPUNPCKHQDQ  Z3, Z1, Z1
 	VPXORQ       Z1, Z4, Z1
 	VPOPCNTQ     Z1, Z1
-	VMOVDQU64    table159<>+0(SB), Z3
+	VMOVDQU64    table184<>+0(SB), Z3
 	VPERMQ       Z1, Z3, Z1
-	VPBROADCASTQ table36<>+0(SB), Z3
+	VPBROADCASTQ table37<>+0(SB), Z3
 	VPTESTMQ     Z3, Z1, K1
 	KMOVB        K1, DI
 	SHLXL        DX, DI, DI
@@ -17689,7 +21618,7 @@ commonHomogeneousAVX512:
 	XORQ         DX, CX
 	MOVQ         8(AX), DX
 	MULXQ        CX, DX, DX
-	IMULQ        table35<>+0(SB), CX
+	IMULQ        table39<>+0(SB), CX
 	ORQ          $+1, CX
 	MOVBLZX      149(AX), BX
 	MOVQ         56(AX), AX
@@ -17701,14 +21630,14 @@ commonHomogeneousAVX512:
 	IMULQ        BX, DI
 	SHLXQ        DX, CX, R8
 	SHRQ         $0x01, CX
-	ANDNQ        table91<>+0(SB), DX, DX
+	ANDNQ        table92<>+0(SB), DX, DX
 	SHRXQ        DX, CX, DX
 	VPBROADCASTQ R8, Z0
 	VPBROADCASTQ DX, Z1
 	MOVL         $0x0000ffff, CX
 	BZHIL        BX, CX, CX
 	KMOVW        CX, K1
-	VPBROADCASTQ table36<>+0(SB), Z2
+	VPBROADCASTQ table37<>+0(SB), Z2
 	VPANDQ.Z     (AX)(SI*8), Z0, K1, Z0
 	VPTERNLOGQ   $0x78, (AX)(DI*8), Z1, K1, Z0
 	VPOPCNTQ     Z0, Z0
@@ -17733,7 +21662,7 @@ commonHomogeneousAVX2:
 	XORQ         DX, CX
 	MOVQ         8(AX), DX
 	MULXQ        CX, DX, DX
-	IMULQ        table35<>+0(SB), CX
+	IMULQ        table39<>+0(SB), CX
 	ORQ          $+1, CX
 	MOVBLZX      149(AX), BX
 	MOVQ         56(AX), AX
@@ -17745,7 +21674,7 @@ commonHomogeneousAVX2:
 	IMULQ        BX, DI
 	SHLXQ        DX, CX, R8
 	SHRQ         $0x01, CX
-	ANDNQ        table91<>+0(SB), DX, DX
+	ANDNQ        table92<>+0(SB), DX, DX
 	SHRXQ        DX, CX, DX
 	VMOVQ        R8, X0
 	VPBROADCASTQ X0, Y0
@@ -17763,10 +21692,10 @@ commonHomogeneousAVX2:
 	VPXOR        Y0, Y1, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table97<>+0(SB), Y0, Y0
-	VMOVDQU      table156<>+0(SB), Y1
+	VPAND        table98<>+0(SB), Y0, Y0
+	VMOVDQU      table181<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table157<>+0(SB), Y0, Y0
+	VPMULLD      table182<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, AX
 	TESTL        AX, AX
 	SETEQ        ok+20(FP)
@@ -17788,7 +21717,7 @@ commonHomogeneousAVX5122:
 	XORQ         DX, CX
 	MOVQ         8(AX), DX
 	MULXQ        CX, DX, DX
-	IMULQ        table35<>+0(SB), CX
+	IMULQ        table39<>+0(SB), CX
 	ORQ          $+1, CX
 	MOVBLZX      149(AX), BX
 	MOVL         140(AX), SI
@@ -17808,7 +21737,7 @@ commonHomogeneousAVX5122:
 	IMULQ        DI, R9
 	SHLXQ        DX, CX, DI
 	SHRQ         $0x01, CX
-	ANDNQ        table91<>+0(SB), DX, R10
+	ANDNQ        table92<>+0(SB), DX, R10
 	SHRXQ        R10, CX, R10
 	VPBROADCASTQ DI, Z0
 	VPBROADCASTQ R10, Z1
@@ -17818,7 +21747,7 @@ commonHomogeneousAVX5122:
 	MOVL         $0x0000ffff, DX
 	BZHIL        CX, DX, DX
 	KMOVW        DX, K1
-	VPBROADCASTQ table36<>+0(SB), Z2
+	VPBROADCASTQ table37<>+0(SB), Z2
 	VPANDQ.Z     (R8)(AX*8), Z0, K1, Z0
 	VPTERNLOGQ   $0x78, (R8)(R9*8), Z1, K1, Z0
 	VPOPCNTQ     Z0, Z0
@@ -17843,7 +21772,7 @@ commonHomogeneousAVX22:
 	XORQ         DX, CX
 	MOVQ         8(AX), DX
 	MULXQ        CX, DX, DX
-	IMULQ        table35<>+0(SB), CX
+	IMULQ        table39<>+0(SB), CX
 	ORQ          $+1, CX
 	MOVBLZX      149(AX), BX
 	MOVL         140(AX), SI
@@ -17863,7 +21792,7 @@ commonHomogeneousAVX22:
 	IMULQ        DI, R9
 	SHLXQ        DX, CX, DI
 	SHRQ         $0x01, CX
-	ANDNQ        table91<>+0(SB), DX, R10
+	ANDNQ        table92<>+0(SB), DX, R10
 	SHRXQ        R10, CX, R10
 	VMOVQ        DI, X0
 	VPBROADCASTQ X0, Y0
@@ -17881,15 +21810,15 @@ commonHomogeneousAVX22:
 	VPXOR        Y0, Y1, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table97<>+0(SB), Y0, Y0
-	VMOVDQU      table156<>+0(SB), Y1
+	VPAND        table98<>+0(SB), Y0, Y0
+	VMOVDQU      table181<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table157<>+0(SB), Y0, Y0
+	VPMULLD      table182<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, AX
-	LEAQ         table160<>+0(SB), CX
+	LEAQ         table185<>+0(SB), CX
 	MOVBLZX      (CX)(BX*1), CX
 	CMPQ         DX, SI
-	CMOVLCC      table112<>+0(SB), CX
+	CMOVLCC      table113<>+0(SB), CX
 	TESTL        CX, AX
 	SETEQ        ok+20(FP)
 	MOVL         $0x00000000, value+16(FP)
@@ -17944,9 +21873,9 @@ clampDone2:
 
 damagedDone2:
 	MOVQ         CX, DX
-	IMULQ        table42<>+0(SB), DX
+	IMULQ        table45<>+0(SB), DX
 	SHRQ         $0x20, DX
-	IMULQ        table35<>+0(SB), CX
+	IMULQ        table39<>+0(SB), CX
 	ORQ          $+1, CX
 	MOVBLZX      149(AX), BX
 	MOVQ         56(AX), AX
@@ -17958,14 +21887,14 @@ damagedDone2:
 	IMULQ        BX, R8
 	SHLXQ        DI, CX, R9
 	SHRQ         $0x01, CX
-	ANDNQ        table91<>+0(SB), DI, DI
+	ANDNQ        table92<>+0(SB), DI, DI
 	SHRXQ        DI, CX, DI
 	VPBROADCASTQ R9, Z0
 	VPBROADCASTQ DI, Z1
 	MOVL         $0x0000ffff, CX
 	BZHIL        BX, CX, CX
 	KMOVW        CX, K1
-	VPBROADCASTQ table36<>+0(SB), Z2
+	VPBROADCASTQ table37<>+0(SB), Z2
 	VPANDQ.Z     (AX)(SI*8), Z0, K1, Z0
 	VPTERNLOGQ   $0x78, (AX)(R8*8), Z1, K1, Z0
 	VPOPCNTQ     Z0, Z0
@@ -18026,9 +21955,9 @@ clampDone3:
 
 damagedDone3:
 	MOVQ         CX, DX
-	IMULQ        table42<>+0(SB), DX
+	IMULQ        table45<>+0(SB), DX
 	SHRQ         $0x20, DX
-	IMULQ        table35<>+0(SB), CX
+	IMULQ        table39<>+0(SB), CX
 	ORQ          $+1, CX
 	MOVBLZX      149(AX), BX
 	MOVQ         56(AX), AX
@@ -18040,13 +21969,13 @@ damagedDone3:
 	IMULQ        BX, R8
 	SHLXQ        DI, CX, R9
 	SHRQ         $0x01, CX
-	ANDNQ        table91<>+0(SB), DI, DI
+	ANDNQ        table92<>+0(SB), DI, DI
 	SHRXQ        DI, CX, DI
 	VMOVQ        R9, X0
 	VPBROADCASTQ X0, Y0
 	VMOVQ        DI, X1
 	VPBROADCASTQ X1, Y1
-	LEAQ         table155<>+0(SB), CX
+	LEAQ         table180<>+0(SB), CX
 	IMUL3Q       $+32, BX, DI
 	VMOVDQU      -128(CX)(DI*1), Y2
 	LEAQ         (AX)(BX*8), CX
@@ -18062,10 +21991,10 @@ damagedDone3:
 	VPERMD       Y0, Y2, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table97<>+0(SB), Y0, Y0
-	VMOVDQU      table156<>+0(SB), Y1
+	VPAND        table98<>+0(SB), Y0, Y0
+	VMOVDQU      table181<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table157<>+0(SB), Y0, Y0
+	VPMULLD      table182<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, AX
 	XORL         DX, AX
 	BZHIL        BX, AX, AX
@@ -18122,9 +22051,9 @@ clampDone4:
 
 damagedDone4:
 	MOVQ         CX, DX
-	IMULQ        table42<>+0(SB), DX
+	IMULQ        table45<>+0(SB), DX
 	SHRQ         $0x20, DX
-	IMULQ        table35<>+0(SB), CX
+	IMULQ        table39<>+0(SB), CX
 	ORQ          $+1, CX
 	MOVBLZX      149(AX), BX
 	MOVL         140(AX), SI
@@ -18144,7 +22073,7 @@ damagedDone4:
 	IMULQ        R8, R10
 	SHLXQ        DI, CX, R8
 	SHRQ         $0x01, CX
-	ANDNQ        table91<>+0(SB), DI, R11
+	ANDNQ        table92<>+0(SB), DI, R11
 	SHRXQ        R11, CX, R11
 	VPBROADCASTQ R8, Z0
 	VPBROADCASTQ R11, Z1
@@ -18154,7 +22083,7 @@ damagedDone4:
 	MOVL         $0x0000ffff, BX
 	BZHIL        CX, BX, BX
 	KMOVW        BX, K1
-	VPBROADCASTQ table36<>+0(SB), Z2
+	VPBROADCASTQ table37<>+0(SB), Z2
 	VPANDQ.Z     (R9)(AX*8), Z0, K1, Z0
 	VPTERNLOGQ   $0x78, (R9)(R10*8), Z1, K1, Z0
 	VPOPCNTQ     Z0, Z0
@@ -18215,9 +22144,9 @@ clampDone5:
 
 damagedDone5:
 	MOVQ         CX, DX
-	IMULQ        table42<>+0(SB), DX
+	IMULQ        table45<>+0(SB), DX
 	SHRQ         $0x20, DX
-	IMULQ        table35<>+0(SB), CX
+	IMULQ        table39<>+0(SB), CX
 	ORQ          $+1, CX
 	MOVBLZX      149(AX), BX
 	MOVL         140(AX), SI
@@ -18237,7 +22166,7 @@ damagedDone5:
 	IMULQ        R8, R10
 	SHLXQ        DI, CX, R8
 	SHRQ         $0x01, CX
-	ANDNQ        table91<>+0(SB), DI, R11
+	ANDNQ        table92<>+0(SB), DI, R11
 	SHRXQ        R11, CX, R11
 	VMOVQ        R8, X0
 	VPBROADCASTQ X0, Y0
@@ -18246,7 +22175,7 @@ damagedDone5:
 	MOVQ         BX, CX
 	CMPQ         DI, SI
 	SBBQ         $+0, CX
-	LEAQ         table155<>+0(SB), SI
+	LEAQ         table180<>+0(SB), SI
 	IMUL3Q       $+32, BX, DI
 	VMOVDQU      -128(SI)(DI*1), Y2
 	LEAQ         (R9)(BX*8), BX
@@ -18262,10 +22191,10 @@ damagedDone5:
 	VPERMD       Y0, Y2, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table97<>+0(SB), Y0, Y0
-	VMOVDQU      table156<>+0(SB), Y1
+	VPAND        table98<>+0(SB), Y0, Y0
+	VMOVDQU      table181<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table157<>+0(SB), Y0, Y0
+	VPMULLD      table182<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, AX
 	XORL         DX, AX
 	BZHIL        CX, AX, AX
@@ -18332,283 +22261,75 @@ damaged5:
 portable:
 	JMP ·probeGeneric+0(SB)
 
-DATA table155<>+0(SB)/8, $0x0000000100000000
-DATA table155<>+8(SB)/8, $0x0000000500000004
-DATA table155<>+16(SB)/8, $0x0000000700000007
-DATA table155<>+24(SB)/8, $0x0000000700000007
-DATA table155<>+32(SB)/8, $0x0000000100000000
-DATA table155<>+40(SB)/8, $0x0000000500000003
-DATA table155<>+48(SB)/8, $0x0000000700000007
-DATA table155<>+56(SB)/8, $0x0000000700000007
-DATA table155<>+64(SB)/8, $0x0000000100000000
-DATA table155<>+72(SB)/8, $0x0000000300000002
-DATA table155<>+80(SB)/8, $0x0000000700000006
-DATA table155<>+88(SB)/8, $0x0000000700000007
-DATA table155<>+96(SB)/8, $0x0000000100000000
-DATA table155<>+104(SB)/8, $0x0000000200000004
-DATA table155<>+112(SB)/8, $0x0000000600000003
-DATA table155<>+120(SB)/8, $0x0000000700000007
-DATA table155<>+128(SB)/8, $0x0000000100000000
-DATA table155<>+136(SB)/8, $0x0000000500000004
-DATA table155<>+144(SB)/8, $0x0000000300000002
-DATA table155<>+152(SB)/8, $0x0000000700000006
-GLOBL table155<>(SB), RODATA|NOPTR, $160
+DATA table180<>+0(SB)/8, $0x0000000100000000
+DATA table180<>+8(SB)/8, $0x0000000500000004
+DATA table180<>+16(SB)/8, $0x0000000700000007
+DATA table180<>+24(SB)/8, $0x0000000700000007
+DATA table180<>+32(SB)/8, $0x0000000100000000
+DATA table180<>+40(SB)/8, $0x0000000500000003
+DATA table180<>+48(SB)/8, $0x0000000700000007
+DATA table180<>+56(SB)/8, $0x0000000700000007
+DATA table180<>+64(SB)/8, $0x0000000100000000
+DATA table180<>+72(SB)/8, $0x0000000300000002
+DATA table180<>+80(SB)/8, $0x0000000700000006
+DATA table180<>+88(SB)/8, $0x0000000700000007
+DATA table180<>+96(SB)/8, $0x0000000100000000
+DATA table180<>+104(SB)/8, $0x0000000200000004
+DATA table180<>+112(SB)/8, $0x0000000600000003
+DATA table180<>+120(SB)/8, $0x0000000700000007
+DATA table180<>+128(SB)/8, $0x0000000100000000
+DATA table180<>+136(SB)/8, $0x0000000500000004
+DATA table180<>+144(SB)/8, $0x0000000300000002
+DATA table180<>+152(SB)/8, $0x0000000700000006
+GLOBL table180<>(SB), RODATA|NOPTR, $160
 
-DATA table156<>+0(SB)/8, $0x8000008000808000
-DATA table156<>+8(SB)/8, $0x0080800080000080
-DATA table156<>+16(SB)/8, $0x8000008000808000
-DATA table156<>+24(SB)/8, $0x0080800080000080
-GLOBL table156<>(SB), RODATA|NOPTR, $32
+DATA table181<>+0(SB)/8, $0x8000008000808000
+DATA table181<>+8(SB)/8, $0x0080800080000080
+DATA table181<>+16(SB)/8, $0x8000008000808000
+DATA table181<>+24(SB)/8, $0x0080800080000080
+GLOBL table181<>(SB), RODATA|NOPTR, $32
 
-DATA table157<>+0(SB)/8, $0x0101010101010101
-DATA table157<>+8(SB)/8, $0x0101010101010101
-DATA table157<>+16(SB)/8, $0x0101010101010101
-DATA table157<>+24(SB)/8, $0x0101010101010101
-GLOBL table157<>(SB), RODATA|NOPTR, $32
+DATA table182<>+0(SB)/8, $0x0101010101010101
+DATA table182<>+8(SB)/8, $0x0101010101010101
+DATA table182<>+16(SB)/8, $0x0101010101010101
+DATA table182<>+24(SB)/8, $0x0101010101010101
+GLOBL table182<>(SB), RODATA|NOPTR, $32
 
-DATA table158<>+0(SB)/8, $0x0000000400000000
-DATA table158<>+8(SB)/8, $0x0000000500000001
-DATA table158<>+16(SB)/8, $0x0000000700000007
-DATA table158<>+24(SB)/8, $0x0000000700000007
-DATA table158<>+32(SB)/8, $0x0000000200000000
-DATA table158<>+40(SB)/8, $0x0000000300000001
-DATA table158<>+48(SB)/8, $0x0000000700000007
-DATA table158<>+56(SB)/8, $0x0000000700000007
-DATA table158<>+64(SB)/8, $0x0000000400000000
-DATA table158<>+72(SB)/8, $0x0000000500000001
-DATA table158<>+80(SB)/8, $0x0000000700000003
-DATA table158<>+88(SB)/8, $0x0000000700000007
-DATA table158<>+96(SB)/8, $0x0000000400000000
-DATA table158<>+104(SB)/8, $0x0000000200000001
-DATA table158<>+112(SB)/8, $0x0000000300000006
-DATA table158<>+120(SB)/8, $0x0000000700000007
-DATA table158<>+128(SB)/8, $0x0000000400000000
-DATA table158<>+136(SB)/8, $0x0000000500000001
-DATA table158<>+144(SB)/8, $0x0000000600000002
-DATA table158<>+152(SB)/8, $0x0000000700000003
-GLOBL table158<>(SB), RODATA|NOPTR, $160
+DATA table183<>+0(SB)/8, $0x0000000400000000
+DATA table183<>+8(SB)/8, $0x0000000500000001
+DATA table183<>+16(SB)/8, $0x0000000700000007
+DATA table183<>+24(SB)/8, $0x0000000700000007
+DATA table183<>+32(SB)/8, $0x0000000200000000
+DATA table183<>+40(SB)/8, $0x0000000300000001
+DATA table183<>+48(SB)/8, $0x0000000700000007
+DATA table183<>+56(SB)/8, $0x0000000700000007
+DATA table183<>+64(SB)/8, $0x0000000400000000
+DATA table183<>+72(SB)/8, $0x0000000500000001
+DATA table183<>+80(SB)/8, $0x0000000700000003
+DATA table183<>+88(SB)/8, $0x0000000700000007
+DATA table183<>+96(SB)/8, $0x0000000400000000
+DATA table183<>+104(SB)/8, $0x0000000200000001
+DATA table183<>+112(SB)/8, $0x0000000300000006
+DATA table183<>+120(SB)/8, $0x0000000700000007
+DATA table183<>+128(SB)/8, $0x0000000400000000
+DATA table183<>+136(SB)/8, $0x0000000500000001
+DATA table183<>+144(SB)/8, $0x0000000600000002
+DATA table183<>+152(SB)/8, $0x0000000700000003
+GLOBL table183<>(SB), RODATA|NOPTR, $160
 
-DATA table159<>+0(SB)/8, $0x0000000000000000
-DATA table159<>+8(SB)/8, $0x0202020202020202
-DATA table159<>+16(SB)/8, $0x0404040404040404
-DATA table159<>+24(SB)/8, $0x0606060606060606
-DATA table159<>+32(SB)/8, $0x0101010101010101
-DATA table159<>+40(SB)/8, $0x0303030303030303
-DATA table159<>+48(SB)/8, $0x0505050505050505
-DATA table159<>+56(SB)/8, $0x0707070707070707
-GLOBL table159<>(SB), RODATA|NOPTR, $64
+DATA table184<>+0(SB)/8, $0x0000000000000000
+DATA table184<>+8(SB)/8, $0x0202020202020202
+DATA table184<>+16(SB)/8, $0x0404040404040404
+DATA table184<>+24(SB)/8, $0x0606060606060606
+DATA table184<>+32(SB)/8, $0x0101010101010101
+DATA table184<>+40(SB)/8, $0x0303030303030303
+DATA table184<>+48(SB)/8, $0x0505050505050505
+DATA table184<>+56(SB)/8, $0x0707070707070707
+GLOBL table184<>(SB), RODATA|NOPTR, $64
 
-DATA table160<>+0(SB)/8, $0x7f7f7f5f6f7d7e7f
-DATA table160<>+8(SB)/8, $0x7f7f7f7f7f7f7f7f
-GLOBL table160<>(SB), RODATA|NOPTR, $16
-
-// func scatterAVX2(p *Pleats, picks []uint8, values []uint32) int
-// Requires: AVX, AVX2, BMI2, CMOV, MMX+, SSE2
-TEXT ·scatterAVX2(SB), $2112-64
-	MOVQ p+0(FP), AX
-	MOVQ picks_base+8(FP), CX
-	MOVQ picks_len+16(FP), BX
-	LEAQ 63(SP), SI
-	ANDQ $-64, SI
-
-	// A whole page has its picks in order, and most rules can take them eight at a time.
-	MOVQ         160(AX), DX
-	SHRQ         $0x20, DX
-	LEAQ         -256(BX), DI
-	ORQ          DI, DX
-	JNZ          unusual
-	VPBROADCASTQ 152(AX), Y0
-	VPBROADCASTQ table127<>+0(SB), Y1
-	VPADDQ       Y1, Y0, Y0
-	VPBROADCASTQ 144(AX), Y1
-	MOVL         $0x00000000, DX
-	PCALIGN      $0x20
-
-windows:
-	VMOVDQU      192(AX)(DX*8), Y2
-	VMOVDQU      224(AX)(DX*8), Y3
-	VPBROADCASTQ 8(AX), Y4
-	TESTB        $0x08, 21(AX)
-	JNZ          smashed
-	VPMULUDQ     Y4, Y2, Y5
-	VPMULUDQ     Y4, Y3, Y6
-	VPSRLQ       $0x20, Y5, Y5
-	VPSRLQ       $0x20, Y6, Y6
-	VPSRLQ       $0x20, Y2, Y2
-	VPSRLQ       $0x20, Y3, Y3
-	VPMULUDQ     Y4, Y2, Y2
-	VPMULUDQ     Y4, Y3, Y3
-	VPADDQ       Y5, Y2, Y2
-	VPADDQ       Y6, Y3, Y3
-	JMP          smashedDone
-
-smashed:
-	VPBROADCASTQ table43<>+0(SB), Y5
-	VPADDQ       Y5, Y4, Y5
-	VPMULUDQ     Y5, Y2, Y6
-	VPMULUDQ     Y5, Y3, Y7
-	VPSRLQ       $0x20, Y6, Y6
-	VPSRLQ       $0x20, Y7, Y7
-	VPSRLQ       $0x20, Y2, Y2
-	VPSRLQ       $0x20, Y3, Y3
-	VPMULUDQ     Y5, Y2, Y2
-	VPMULUDQ     Y5, Y3, Y3
-	VPADDQ       Y6, Y2, Y2
-	VPADDQ       Y7, Y3, Y3
-	VPBROADCASTQ table44<>+0(SB), Y5
-	VPBROADCASTQ table36<>+0(SB), Y6
-	VPSUBQ       Y6, Y4, Y4
-	VPSLLQ       $0x20, Y4, Y4
-	VPMAXUD      Y5, Y2, Y2
-	VPMAXUD      Y5, Y3, Y3
-	VPSUBD       Y5, Y2, Y2
-	VPSUBD       Y5, Y3, Y3
-	VPMINUD      Y4, Y2, Y2
-	VPMINUD      Y4, Y3, Y3
-	VMOVDQU      Y2, Y2
-	VMOVDQU      Y3, Y3
-
-smashedDone:
-	VPSRLVQ Y0, Y2, Y2
-	VPSRLVQ Y0, Y3, Y3
-	VPSUBQ  Y1, Y2, Y2
-	VPSUBQ  Y1, Y3, Y3
-	VMOVDQU Y2, (SI)(DX*8)
-	VMOVDQU Y3, 32(SI)(DX*8)
-	ADDQ    $+8, DX
-	CMPQ    DX, BX
-	JLT     windows
-	VZEROUPPER
-	JMP     unusualDone
-
-unusual:
-	MOVQ    152(AX), DI
-	MOVQ    144(AX), R8
-	MOVQ    160(AX), DX
-	MOVL    $0x00000000, R9
-	PCALIGN $0x20
-
-window:
-	MOVBLZX (CX)(R9*1), R10
-	MULXQ   192(AX)(R10*8), R10, R10
-	CMPQ    R10, 168(AX)
-	CMOVQCS 168(AX), R10
-	SUBQ    168(AX), R10
-	SHRXQ   DI, R10, R10
-	SUBQ    R8, R10
-	MOVQ    R10, (SI)(R9*8)
-	ADDQ    $+1, R9
-	CMPQ    R9, BX
-	JLT     window
-
-unusualDone:
-	MOVQ    120(AX), DX
-	MOVQ    128(AX), DI
-	MOVL    $0x00000000, R9
-	PCALIGN $0x20
-
-claim:
-	MOVQ  (SI)(R9*8), R10
-	CMPQ  R10, DI
-	JCC   unwanted
-	MOVL  (DX)(R10*4), R8
-	TESTB R8, R8
-	JZ    needPage
-
-havePage:
-	INCL R8
-	MOVL R8, (DX)(R10*4)
-
-claimed:
-	MOVQ R8, (SI)(R9*8)
-	ADDQ $+1, R9
-	CMPQ R9, BX
-	JLT  claim
-	JMP  finish
-
-unwanted:
-	XORL R8, R8
-	JMP  claimed
-
-needPage:
-	MOVL       176(AX), R11
-	CMPL       R11, 180(AX)
-	JEQ        finish
-	INCL       176(AX)
-	MOVQ       80(AX), R12
-	MOVL       R8, (R12)(R11*4)
-	IMUL3Q     $+256, R11, R8
-	IMULQ      104(AX), R11
-	MOVQ       56(AX), R12
-	PREFETCHT0 (R12)(R11*8)
-	JMP        havePage
-
-finish:
-	MOVQ R9, ret+56(FP)
-
-	// If a load below ever overtook one of those stores, the CPU would learn to hold it back too.
-	LFENCE
-	TESTQ   R9, R9
-	JZ      written
-	MOVQ    values_base+32(FP), DX
-	TESTQ   DX, DX
-	JNZ     values
-	MOVQ    56(AX), DX
-	MOVQ    104(AX), BX
-	SHLQ    $0x03, BX
-	MOVL    $0x00000000, DI
-	PCALIGN $0x20
-
-write:
-	MOVQ       (SI)(DI*8), R8
-	SUBQ       $+1, R8
-	JCS        unwanted2
-	MOVBLZX    (CX)(DI*1), R10
-	MOVBLZX    R8, R11
-	SHRL       $0x08, R8
-	IMULQ      BX, R8
-	ADDQ       DX, R8
-	MOVQ       192(AX)(R10*8), R10
-	MOVQ       R10, (R8)(R11*8)
-	PREFETCHT0 64(R8)(R11*8)
-
-unwanted2:
-	ADDQ $+1, DI
-	CMPQ DI, R9
-	JLT  write
-	JMP  valuesDone
-
-values:
-	MOVQ    56(AX), BX
-	MOVQ    104(AX), DI
-	SHLQ    $0x03, DI
-	MOVL    $0x00000000, R8
-	PCALIGN $0x20
-
-write2:
-	MOVQ       (SI)(R8*8), R10
-	SUBQ       $+1, R10
-	JCS        unwanted3
-	MOVBLZX    (CX)(R8*1), R11
-	MOVBLZX    R10, R12
-	SHRL       $0x08, R10
-	IMULQ      DI, R10
-	ADDQ       BX, R10
-	MOVQ       192(AX)(R11*8), R13
-	MOVQ       R13, (R10)(R12*8)
-	PREFETCHT0 64(R10)(R12*8)
-	MOVL       (DX)(R11*4), R11
-	MOVL       R11, 2048(R10)(R12*4)
-	PREFETCHT0 2112(R10)(R12*4)
-
-unwanted3:
-	ADDQ $+1, R8
-	CMPQ R8, R9
-	JLT  write2
-
-valuesDone:
-written:
-	RET
+DATA table185<>+0(SB)/8, $0x7f7f7f5f6f7d7e7f
+DATA table185<>+8(SB)/8, $0x7f7f7f7f7f7f7f7f
+GLOBL table185<>(SB), RODATA|NOPTR, $16
 
 // func dependentAVX2(flags []uint8, data []byte, columns int)
 // Requires: AVX, AVX2
@@ -18769,7 +22490,7 @@ segments:
 	XORQ       DX, DI
 	MOVQ       8(SI), DX
 	MULXQ      DI, DX, DX
-	IMULQ      table35<>+0(SB), DI
+	IMULQ      table39<>+0(SB), DI
 	ORQ        $+1, DI
 	MOVBLZX    149(SI), DI
 	MOVL       140(SI), R8
@@ -18845,9 +22566,9 @@ clampDone:
 
 damagedDone:
 	MOVQ       DI, DX
-	IMULQ      table42<>+0(SB), DX
+	IMULQ      table45<>+0(SB), DX
 	SHRQ       $0x20, DX
-	IMULQ      table35<>+0(SB), DI
+	IMULQ      table39<>+0(SB), DI
 	ORQ        $+1, DI
 	MOVBLZX    149(SI), DX
 	MOVL       140(SI), DI
@@ -18899,14 +22620,14 @@ cheapMix:
 
 cheapMixDone:
 	MOVQ  DI, R8
-	IMULQ table35<>+0(SB), R8
+	IMULQ table39<>+0(SB), R8
 	TESTB $0x08, 21(SI)
 	JNZ   smashed
 	MOVQ  8(SI), DX
 	MULXQ DI, R9, R9
 	MOVQ  R8, R10
 	MOVQ  R8, DI
-	XORQ  table46<>+0(SB), DI
+	XORQ  table47<>+0(SB), DI
 	JMP   smashedDone
 
 smashed:
@@ -18922,8 +22643,8 @@ smashed:
 	CMPQ    R9, DX
 	CMOVQHI DX, R9
 	MOVQ    DI, DX
-	MULXQ   table55<>+0(SB), R10, DI
-	MULXQ   table51<>+0(SB), DX, R11
+	MULXQ   table56<>+0(SB), R10, DI
+	MULXQ   table52<>+0(SB), DX, R11
 	XORQ    DX, DI
 	XORQ    R11, R10
 
@@ -18987,7 +22708,7 @@ TEXT ·listOnesAVX2(SB), $8-64
 	MOVL         first+48(FP), SI
 	MOVQ         SI, (SP)
 	VPBROADCASTD (SP), Y0
-	VPBROADCASTD table109<>+0(SB), Y1
+	VPBROADCASTD table110<>+0(SB), Y1
 	MOVQ         set_len+32(FP), SI
 	MOVL         $0x00000000, DI
 	PCALIGN      $0x20

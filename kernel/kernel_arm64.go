@@ -26,11 +26,11 @@ func sift(p *Pleats) int {
 	return siftGeneric(p)
 }
 
-func scatter(p *Pleats, picks []uint8, values []uint32) int {
+func scatter(p *Pleats, from, end int, values []uint32) int {
 	if tier.Active == tier.ARM64 {
-		return scatterARM64(p, picks, values)
+		return scatterARM64(p, from, end, values)
 	}
-	return scatterGeneric(p, picks, values)
+	return scatterGeneric(p, from, end, values)
 }
 
 func equations(b *Bander, hashes []uint64, values []uint32) {
@@ -47,6 +47,12 @@ func band(kind Kind, w *wave, rows []uint64, until int) int {
 	}
 	return bandGeneric(kind, w, rows, until)
 }
+
+func sortEquations(f *Front, hashes []uint64, values []uint32) {
+	sortEquationsGeneric(f, hashes, values)
+}
+
+func eliminate(f *Front, first, end int) { eliminateGeneric(f, first, end) }
 
 func solve(s *Solver, dst []byte, rows []uint64, columns int) {
 	if tier.Active == tier.ARM64 {
@@ -99,7 +105,7 @@ func hashARM64(r *Rule, dst, keys []uint64)
 func siftARM64(p *Pleats) int
 
 //go:noescape
-func scatterARM64(p *Pleats, picks []uint8, values []uint32) int
+func scatterARM64(p *Pleats, from, end int, values []uint32) int
 
 //go:noescape
 func equationsARM64(b *Bander, hashes []uint64, values []uint32)

@@ -120,7 +120,7 @@ eight:
 	MOVD out, ret+8(FP)
 	RET
 
-#define pick     R1
+#define val      R1
 #define window   R2
 #define cursor   R3
 #define page     R4
@@ -139,12 +139,12 @@ eight:
 
 // Each store goes to a different cache line, so the line after it is fetched for writing.
 //
-// func scatterARM64(p *Pleats, picks []uint8, values []uint32) int
-TEXT ·scatterARM64(SB), NOSPLIT, $0-64
+// func scatterARM64(p *Pleats, from, end int, values []uint32) int
+TEXT ·scatterARM64(SB), NOSPLIT, $0-56
 	MOVD p+0(FP), pleats
-	MOVD picks_base+8(FP), in
-	MOVD picks_len+16(FP), count
-	MOVD values_base+32(FP), vals
+	MOVD from+8(FP), done
+	MOVD end+16(FP), count
+	MOVD values_base+24(FP), vals
 	ADD  $Pleats_hashes, pleats, hashes
 	MOVD Pleats_span(pleats), span
 	MOVD Pleats_pad(pleats), pad
@@ -154,12 +154,9 @@ TEXT ·scatterARM64(SB), NOSPLIT, $0-64
 	MOVD (Pleats_pages+pages_words)(pleats), words
 	MOVD (Pleats_pages+pages_stride)(pleats), pageSize
 	LSL  $3, pageSize
-	MOVD ZR, done
-	CBZ  count, finish
 
 one:
-	MOVBU (in)(done), pick
-	MOVD  (hashes)(pick<<3), h
+	MOVD  (hashes)(done<<3), h
 	UMULH span, h, window
 	SUBS  pad, window
 	CSEL  LO, ZR, window, window
@@ -187,13 +184,13 @@ next:
 	BLO one
 
 finish:
-	MOVD done, ret+56(FP)
+	MOVD done, ret+48(FP)
 	RET
 
 value:
-	MOVWU (vals)(pick<<2), pick
+	MOVWU (vals)(done<<2), val
 	ADD   cursor.UXTB<<2, page, tmp
-	MOVW  pick, (8*const_PageLen)(tmp)
+	MOVW  val, (8*const_PageLen)(tmp)
 	PRFM  (8*const_PageLen+64)(tmp), PSTL1KEEP
 	B     next
 

@@ -38,17 +38,17 @@ func siftGeneric(p *Pleats) int {
 	return int(n)
 }
 
-// scatterGeneric appends each picked hash, with its value if there are any, to its window if p
-// keeps that window. It stops when it needs a page and has none, and counts the picks done.
+// scatterGeneric appends each of p.hashes[from:end], with its value if there are any, to its window if p
+// keeps that window. It stops when it needs a page and has none, and gives the index of the first hash not done.
 //
 // It claims places and fills them in separate loops: a CPU that has seen cursors collide makes
 // each load wait for the addresses of all earlier stores, so those must be at hand.
-func scatterGeneric(p *Pleats, picks []uint8, values []uint32) int {
+func scatterGeneric(p *Pleats, from, end int, values []uint32) int {
 	var buffer [PageLen]uintptr
-	places, ends := buffer[:len(picks)], p.ends
+	hashes, places, ends := p.hashes[from:end], buffer[from:end], p.ends
 	span, pad, shift, first := p.span, p.pad, p.shift&63, p.first
-	for k, i := range picks {
-		start, _ := bits.Mul64(p.hashes[i], span)
+	for k, hash := range hashes {
+		start, _ := bits.Mul64(hash, span)
 		places[k] = uintptr((max(start, pad)-pad)>>shift - first)
 	}
 	const unwanted = ^uintptr(0)
@@ -70,14 +70,14 @@ func scatterGeneric(p *Pleats, picks []uint8, values []uint32) int {
 		places[k] = uintptr(p.stride)*uintptr(at/PageLen) + uintptr(at%PageLen)
 	}
 	words := unsafe.Pointer(unsafe.SliceData(p.words))
-	for k, i := range picks[:len(places)] {
+	for k, hash := range hashes[:len(places)] {
 		if word := places[k]; word != unwanted {
-			*(*uint64)(unsafe.Add(words, 8*word)) = p.hashes[i]
+			*(*uint64)(unsafe.Add(words, 8*word)) = hash
 			if values != nil {
 				used := word % (PageLen + PageLen/2 + pagePad)
-				*(*uint32)(unsafe.Add(words, 8*(word-used+PageLen)+4*used)) = values[i]
+				*(*uint32)(unsafe.Add(words, 8*(word-used+PageLen)+4*used)) = values[from+k]
 			}
 		}
 	}
-	return len(places)
+	return from + len(places)
 }

@@ -6,11 +6,19 @@ func hash(r *Rule, dst, keys []uint64) { hashGeneric(r, dst, keys) }
 
 func sift(p *Pleats) int { return siftGeneric(p) }
 
-func scatter(p *Pleats, picks []uint8, values []uint32) int { return scatterGeneric(p, picks, values) }
+func scatter(p *Pleats, from, end int, values []uint32) int {
+	return scatterGeneric(p, from, end, values)
+}
 
 func equations(b *Bander, hashes []uint64, values []uint32) { equationsGeneric(b, hashes, values) }
 
 func band(kind Kind, w *wave, rows []uint64, until int) int { return bandGeneric(kind, w, rows, until) }
+
+func sortEquations(f *Front, hashes []uint64, values []uint32) {
+	sortEquationsGeneric(f, hashes, values)
+}
+
+func eliminate(f *Front, first, end int) { eliminateGeneric(f, first, end) }
 
 func solve(s *Solver, dst []byte, rows []uint64, columns int) { solveGeneric(s, dst, rows, columns) }
 

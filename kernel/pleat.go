@@ -11,10 +11,19 @@ type Page struct {
 	Hashes []uint64
 	Values []uint32
 
-	next []uint64 // the hashes that will be wanted next, if known
+	next []uint64 // hashes that will be wanted soon, if known
 }
 
-// FetchNext starts to bring the next page of the window into the cache, for a reader that is soon done with this one.
+// ahead gives an address for a kernel to prefetch from as it goes. With no next page that is this one,
+// because prefetching from unmapped memory would walk the page tables each time.
+func (p *Page) ahead() uintptr {
+	if len(p.next) == 0 {
+		return uintptr(unsafe.Pointer(unsafe.SliceData(p.Hashes)))
+	}
+	return uintptr(unsafe.Pointer(unsafe.SliceData(p.next)))
+}
+
+// FetchNext starts to bring a later page of the window into the cache, for a reader that is soon done with this one.
 func (p *Page) FetchNext() {
 	var runs [8 * PageLen / maxRun]run
 	n := (8*len(p.next) + maxRun - 1) / maxRun
@@ -70,14 +79,6 @@ func (p *Pleats) Reset(windows Windows, pool *Pool, first, count int) {
 // Release lets go of the pool's memory, so that it can be collected. Reset must follow.
 func (p *Pleats) Release() { p.pages, p.ends, p.free, p.slab = pages{}, p.ends[:0], 0, 0 }
 
-// everyPick lists all the indexes into a page.
-var everyPick = func() (picks [PageLen]uint8) {
-	for i := range picks {
-		picks[i] = uint8(i)
-	}
-	return picks
-}()
-
 // Add hashes keys and keeps those of p's windows; some may wait for [Pleats.Flush]. It needs their values
 // if the pool has room for values. It reports false, having kept only some, when the pool runs out of pages.
 func (p *Pleats) Add(keys []uint64, values []uint32) bool {
@@ -125,8 +126,8 @@ func (p *Pleats) place(n int, values []uint32) bool {
 	if p.self != p {
 		panic("kernel: Pleats used without Reset")
 	}
-	for picks := everyPick[:n]; len(picks) > 0; {
-		if picks = picks[scatter(p, picks, values):]; len(picks) > 0 && !p.takeSlab() {
+	for done := 0; done < n; {
+		if done = scatter(p, done, n, values); done < n && !p.takeSlab() {
 			return false
 		}
 	}
@@ -142,16 +143,24 @@ func (p *Pleats) takeSlab() bool {
 	return true
 }
 
+// fetchPages is how far ahead of its reader a window is prefetched. One page is too short a time for memory to answer.
+const fetchPages = 2
+
 // Pages gives the pages of a window.
 func (p *Pleats) Pages(window int) iter.Seq[Page] {
 	return func(yield func(Page) bool) {
-		page, at := p.page(p.ends[window-int(p.first)])
-		for page.Hashes != nil {
-			next, after := p.page(at)
-			if page.next = next.Hashes; !yield(page) {
+		var queue [fetchPages]cursor // the pages on their way into the cache
+		last := p.ends[window-int(p.first)]
+		for i := range queue {
+			queue[i], last = last, p.before(last)
+		}
+		for i := 0; queue[i] != 0; i = (i + 1) % fetchPages {
+			page := p.page(queue[i])
+			page.next = p.page(last).Hashes
+			queue[i], last = last, p.before(last)
+			if !yield(page) {
 				return
 			}
-			page, at = next, after
 		}
 	}
 }

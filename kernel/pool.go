@@ -68,15 +68,25 @@ func (p *Pool) Free() { p.taken.Store(0) }
 
 func (p *pages) hasValues() bool { return p.stride == pageWords(true) }
 
-// page gives the page that ends at a cursor, and the end of its window's next. At 0 it gives nothing.
-func (p *pages) page(end cursor) (page Page, next cursor) {
+// page gives the page that ends at a cursor. At 0 it gives nothing.
+func (p *pages) page(end cursor) (page Page) {
 	if end == 0 {
-		return page, 0
+		return page
 	}
-	number, n := int((end-1)/PageLen), (end-1)%PageLen+1
-	words := p.words[number*p.stride:]
+	words, n := p.words[int((end-1)/PageLen)*p.stride:], (end-1)%PageLen+1
 	if page.Hashes = words[:n]; p.hasValues() {
 		page.Values = (*[PageLen]uint32)(unsafe.Pointer(&words[PageLen]))[:n]
 	}
-	return page, p.links[number]
+	return page
+}
+
+// before gives the end of the page before one in its window, or 0. It starts to fetch the link for the next call.
+func (p *pages) before(end cursor) cursor {
+	if end != 0 {
+		end = p.links[(end-1)/PageLen]
+	}
+	if end != 0 {
+		fetch([]run{{first: (*byte)(unsafe.Pointer(&p.links[(end-1)/PageLen]))}})
+	}
+	return end
 }

@@ -103,13 +103,13 @@ func TestPleats(t *testing.T) {
 			want := map[[2]uint64]int{}
 			for i, key := range keys {
 				if w := cut.Of(rule.Hash(key)); w >= first && w < first+count {
-					want[[2]uint64{rule.Hash(key), valueAt(values, i)}] = w
+					want[[2]uint64{rule.Hash(key), uint64(valueOf(values, i))}] = w
 				}
 			}
 			for w := first; w < first+count; w++ {
 				for page := range p.Pages(w) {
 					for i, h := range page.Hashes {
-						entry := [2]uint64{h, valueAt(page.Values, i)}
+						entry := [2]uint64{h, uint64(valueOf(page.Values, i))}
 						if in, ok := want[entry]; !ok || in != w {
 							t.Fatalf("%+v: window %d holds %x, which it should not", shape, w, entry)
 						}
@@ -128,11 +128,4 @@ func TestPleats(t *testing.T) {
 			t.Error("the pool does not run out exactly when its pages are full")
 		}
 	})
-}
-
-func valueAt(values []uint32, i int) uint64 {
-	if values == nil {
-		return 0
-	}
-	return uint64(values[i])
 }

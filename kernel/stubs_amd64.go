@@ -41,6 +41,18 @@ func bandStandardAVX2(w *wave, rows []uint64, until int) int
 func bandStandardAVX512(w *wave, rows []uint64, until int) int
 
 //go:noescape
+func sortEquationsAVX512(f *Front, hashes []uint64, values []uint32)
+
+//go:noescape
+func eliminateHomogeneousAVX512(f *Front, first, end int)
+
+//go:noescape
+func eliminateFittedAVX512(f *Front, first, end int)
+
+//go:noescape
+func eliminateStandardAVX512(f *Front, first, end int)
+
+//go:noescape
 func solveHomogeneousAVX2(s *Solver, dst []byte, rows []uint64, columns int)
 
 //go:noescape
@@ -77,7 +89,10 @@ func batchStandardAVX2(t *Table, keys []uint64, values []uint32, found []byte, c
 func batchStandardAVX512(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
 
 //go:noescape
-func scatterAVX2(p *Pleats, picks []uint8, values []uint32) int
+func scatterAVX2(p *Pleats, from, end int, values []uint32) int
+
+//go:noescape
+func scatterAVX512(p *Pleats, from, end int, values []uint32) int
 
 //go:noescape
 func dependentAVX2(flags []uint8, data []byte, columns int)

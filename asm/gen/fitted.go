@@ -35,7 +35,12 @@ func (v isa) shardStarts(rule record, h vec) vec {
 	var pairs vec
 	if v == avx512 { // the shard's bends fit in a register
 		picks := apply(VPADDD, apply(VPMULLD, buckets, const32(1<<24|1<<8)), const32(1<<24))
-		pairs = apply(VPSRAW, lowHalf(apply(VPERMB, concat(picks, picks), bends)), 8)
+		if dwordsSize == 64 {
+			pairs = apply(VPERMB, picks, bends)
+		} else {
+			pairs = lowHalf(apply(VPERMB, concat(picks, picks), bends))
+		}
+		pairs = apply(VPSRAW, pairs, 8)
 	} else {
 		stored := AllocLocal(4 * lanes)
 		store(buckets, stored)

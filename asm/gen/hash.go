@@ -48,6 +48,14 @@ func (v isa) scaled(w width, rule record, h vec) (scaled vec) {
 	return scaled
 }
 
+// starts gives the starts of hashes that are being banded, in 32-bit lanes.
+func (v isa) starts(f form, rule record, h vec) vec {
+	if f.bent {
+		return v.shardStarts(rule, h)
+	}
+	return v.highHalves(v.scaled(f.width, rule, h))
+}
+
 // coefficients gives the words of the hashes' coefficients, low word first,
 // and their fingerprints, if the form has results, in 32-bit lanes.
 func (v isa) coefficients(f form, rule record, h vec) (c []vec, fingerprints vec) {
@@ -58,7 +66,7 @@ func (v isa) coefficients(f form, rule record, h vec) (c []vec, fingerprints vec
 		}
 		return []vec{or(a, v.const64(1))}, fingerprints
 	}
-	fingerprints = apply(VPSHUFB, v.highHalves(a), byteTable(32, func(i int) int { return i%16 ^ 3 }))
+	fingerprints = apply(VPSHUFB, v.highHalves(a), byteTable(int(dwordsSize), func(i int) int { return i%16 ^ 3 }))
 	var lo vec
 	byFact(f.width, rule, "smashed", func() { lo = xor(a, v.const64(value("coeffXor"))) }, func() {
 		for i := range h { // one register at a time, or AVX2 would run out
@@ -100,13 +108,7 @@ func equations(v isa) {
 	each := func(f form) {
 		count("hashes", load64(lengthOf("hashes")), lanes, func(i GPVirtual) {
 			h := v.load64s(hashes.Idx(i, 8))
-			var start vec
-			if f.bent {
-				start = v.shardStarts(rule, h)
-			} else {
-				start = v.highHalves(v.scaled(f.width, rule, h))
-			}
-			slot := apply(VPSUBD, start, splat32(b.field("rows.Base")))
+			slot := apply(VPSUBD, v.starts(f, rule, h), splat32(b.field("rows.Base")))
 			store(apply(VPMINUD, slot, splat32(wave.field("last"))), wave.field("slot").Idx(n, 4))
 			c, fingerprints := v.coefficients(f, rule, h)
 			store(c[0], wave.field("lo").Idx(n, 8))

@@ -24,6 +24,7 @@ func main() {
 		hash(v)
 		sums(v)
 		sift(v)
+		scatter(v)
 		equations(v)
 		for _, f := range []form{homogeneous, fitted, standard} {
 			band(v, f)
@@ -35,8 +36,11 @@ func main() {
 			batch(v, f)
 		}
 	}
+	for _, f := range []form{homogeneous, fitted, standard} {
+		eliminate(f)
+	}
+	sortEquations()
 	probe()
-	scatter()
 	dependent()
 	fetch()
 	fetchEach()

@@ -23,117 +23,132 @@ func sift(v isa) {
 	ret()
 }
 
-// scatter is bound by its stores, each to a different cache line, so AVX-512 has no form of its own.
-//
-// It is three loops. Cursors collide often enough that the CPU makes their loads wait for the addresses
-// of all earlier stores, so the loop that moves them must have every address at hand.
-func scatter() {
-	function("scatterAVX2")
-	p, picks, n := param("p", "Pleats"), pointee(argument("picks")), load64(lengthOf("picks"))
-	places := frame(8 * int(value("PageLen"))) // for each pick its window, and then its cursor
-	Comment("A whole page has its picks in order, and most rules can take them eight at a time.")
-	unusual := load64(p.field("span"))
-	SHRQ(U8(32), unusual)
-	ORQ(address(Mem{Base: n, Disp: -int(value("PageLen"))}), unusual)
-	either(JNZ, "unusual", func() { findPageWindows(p, places, n) }, func() { findWindows(p, picks, places, n) })
-	n = claimPlaces(p, places, n)
-	Store(n, ReturnIndex(0))
-	Comment("If a load below ever overtook one of those stores, the CPU would learn to hold it back too.")
-	LFENCE()
-	TESTQ(n, n)
-	unless(JZ, "written", func() {
-		values := pointee(argument("values"))
-		TESTQ(values.Base, values.Base)
-		either(JNZ, "values", func() { writePlaces(p, picks, places, n, nil) }, func() { writePlaces(p, picks, places, n, &values) })
-	})
+// A scatterer is kernel's scatterGeneric. It is bound by its stores, each to a different cache line.
+type scatterer struct {
+	p         record
+	from, end GPVirtual
+	places    Mem // for each hash its window, and then its cursor
+}
+
+func scatter(v isa) {
+	function("scatter%s", v)
+	s := scatterer{param("p", "Pleats"), load64(argument("from")), load64(argument("end")), frame(8 * int(value("PageLen")))}
+	s.findWindows(v)
+	values := pointee(argument("values"))
+	TESTQ(values.Base, values.Base)
+	either(JNZ, "values", func() { s.placeAll(v, nil) }, func() { s.placeAll(v, &values) })
+	Store(s.end, ReturnIndex(0))
 	RET()
+	emitSeldom()
 }
 
-func findPageWindows(p record, places Mem, n GPVirtual) {
-	shift, first := apply(VPADDQ, avx2.splat64(p.field("shift")), avx2.const64(32)), avx2.splat64(p.field("first"))
-	count("windows", n, lanes, func(i GPVirtual) {
-		scaled := avx2.scaled(128, p.record("rule"), avx2.load64s(p.field("hashes").Idx(i, 8)))
-		store(apply(VPSUBQ, apply(VPSRLVQ, scaled, shift), first), places.Idx(i, 8))
-	})
-	VZEROUPPER()
+// each emits body for each hash.
+func (s scatterer) each(name string, body func(i GPVirtual)) {
+	countFrom(name, load64(s.from), s.end, 1, body)
 }
 
-func findWindows(p record, picks, places Mem, n GPVirtual) {
-	shift, first := load64(p.field("shift")), load64(p.field("first"))
-	MOVQ(p.field("span"), RDX)
-	count("window", n, 1, func(i GPVirtual) {
-		window := GP64()
-		MULXQ(p.field("hashes").Idx(load8(picks.Idx(i, 1)), 8), window, window)
-		CMPQ(window, p.field("pad"))
-		CMOVQCS(p.field("pad"), window)
-		SUBQ(p.field("pad"), window)
-		SHRXQ(shift, window, window)
-		SUBQ(first, window)
-		MOVQ(window, places.Idx(i, 8))
-	})
-}
-
-// claimPlaces moves on each window's cursor, and counts the picks done.
-// A pick's place is the new cursor, or 0 if p does not keep its window.
-func claimPlaces(p record, places Mem, n GPVirtual) (done GPVirtual) {
-	ends, windows, cursor := pointee(p.field("ends")), load64(p.length("ends")), GP64()
-	claimed, unwanted, needPage, havePage := newLabel("claimed"), newLabel("unwanted"), newLabel("needPage"), newLabel("havePage")
-	finish := newLabel("finish")
-	count("claim", n, 1, func(i GPVirtual) {
-		done = i
-		window := load64(places.Idx(i, 8))
-		CMPQ(window, windows)
-		JCC(unwanted)
-		MOVL(ends.Idx(window, 4), cursor.As32())
-		TESTB(cursor.As8(), cursor.As8())
-		JZ(needPage)
-		place(havePage)
-		INCL(cursor.As32())
-		MOVL(cursor.As32(), ends.Idx(window, 4))
-		place(claimed)
-		MOVQ(cursor, places.Idx(i, 8))
-	})
-	JMP(finish)
-
-	place(unwanted)
-	XORL(cursor.As32(), cursor.As32())
-	JMP(claimed)
-
-	place(needPage)
-	page := load32(p.field("free"))
-	CMPL(page.As32(), p.field("slab"))
-	JEQ(finish)
-	INCL(p.field("free"))
-	MOVL(cursor.As32(), pointee(p.field("pages.links")).Idx(page, 4))
-	IMUL3Q(I32(value("PageLen")), page, cursor)
-	IMULQ(p.field("pages.stride"), page)
-	PREFETCHT0(pointee(p.field("pages.words")).Idx(page, 8))
-	JMP(havePage)
-	place(finish)
-	return done
-}
-
-// writePlaces writes the picks' hashes, and their values if there are any.
-func writePlaces(p record, picks, places Mem, n GPVirtual, values *Mem) {
-	pool, stride := pointee(p.field("pages.words")), load64(p.field("pages.stride"))
-	SHLQ(U8(3), stride)
-	count("write", n, 1, func(i GPVirtual) {
-		page := load64(places.Idx(i, 8))
-		SUBQ(I8(1), page)
-		unless(JCS, "unwanted", func() {
-			pick, used := load8(picks.Idx(i, 1)), GP64()
-			MOVBLZX(page.As8(), used.As32())
-			SHRL(U8(8), page.As32())
-			IMULQ(stride, page)
-			ADDQ(pool.Base, page)
-			head := Mem{Base: page}
-			MOVQ(load64(p.field("hashes").Idx(pick, 8)), head.Idx(used, 8))
-			PREFETCHT0(head.Idx(used, 8).Offset(64))
-			if values != nil {
-				at := head.Idx(used, 4).Offset(8 * int(value("PageLen")))
-				MOVL(load32(values.Idx(pick, 4)).As32(), at)
-				PREFETCHT0(at.Offset(64))
-			}
+func (s scatterer) findWindows(v isa) {
+	p := s.p
+	CMPL(p.field("span").Offset(4), I8(0))
+	either(JNE, "tooLongForVectors", func() {
+		shift, first := apply(VPADDQ, v.splat64(p.field("shift")), v.const64(32)), v.splat64(p.field("first"))
+		count("windows", s.end, lanes, func(i GPVirtual) {
+			scaled := v.scaled(128, p.record("rule"), v.load64s(p.field("hashes").Idx(i, 8)))
+			store(apply(VPSUBQ, apply(VPSRLVQ, scaled, shift), first), s.places.Idx(i, 8))
+		})
+		VZEROUPPER()
+	}, func() {
+		shift := load64(p.field("shift"))
+		s.each("window", func(i GPVirtual) {
+			window := highProduct(p.field("span"), p.field("hashes").Idx(i, 8))
+			CMPQ(window, p.field("pad"))
+			CMOVQCS(p.field("pad"), window)
+			SUBQ(p.field("pad"), window)
+			SHRXQ(shift, window, window)
+			SUBQ(p.field("first"), window)
+			MOVQ(window, s.places.Idx(i, 8))
 		})
 	})
+}
+
+// placeAll claims a place for each hash and writes it there.
+//
+// Cursors collide so often that older CPUs make their loads wait for the addresses of all earlier stores.
+// So on AVX2 the loop that moves the cursors leaves the writing, whose addresses come late, to a second.
+func (s scatterer) placeAll(v isa, values *Mem) {
+	if v == avx512 {
+		write := s.writer(values)
+		s.claim(write, nil)
+		return
+	}
+	note := func(i, cursor GPVirtual) { MOVQ(cursor, s.places.Idx(i, 8)) }
+	s.claim(note, func(i GPVirtual) { MOVQ(I32(-1), s.places.Idx(i, 8)) })
+	Comment("If a load below ever overtook one of those stores, the CPU would learn to hold it back too.")
+	LFENCE()
+	CMPQ(s.from, s.end)
+	unless(JEQ, "written", func() {
+		write := s.writer(values)
+		s.each("write", func(i GPVirtual) {
+			cursor := load64(s.places.Idx(i, 8))
+			TESTQ(cursor, cursor)
+			unless(JMI, "unwanted", func() { write(i, cursor) })
+		})
+	})
+}
+
+// claim moves on the cursor of each hash's window, and lowers end if it runs out of pages.
+// It gives take the cursor as it was. If p does not keep the window it emits skip, unless that is nil.
+func (s scatterer) claim(take func(i, cursor GPVirtual), skip func(i GPVirtual)) {
+	p, finish := s.p, newLabel("claimed")
+	ends, windows := pointee(p.field("ends")), load64(p.length("ends"))
+	s.each("claim", func(i GPVirtual) {
+		window, next := load64(s.places.Idx(i, 8)), newLabel("next")
+		CMPQ(window, windows)
+		seldom(JCC, "unwanted", func() {
+			if skip != nil {
+				skip(i)
+			}
+			JMP(next)
+		})
+		cursor := load32(ends.Idx(window, 4))
+		TESTB(cursor.As8(), cursor.As8())
+		seldom(JZ, "needPage", func() {
+			page := load32(p.field("free"))
+			CMPL(page.As32(), p.field("slab"))
+			CMOVQEQ(i, s.end)
+			JEQ(finish)
+			INCL(p.field("free"))
+			MOVL(cursor.As32(), pointee(p.field("pages.links")).Idx(page, 4))
+			IMUL3Q(I32(value("PageLen")), page, cursor)
+			IMULQ(p.field("pages.stride"), page)
+			PREFETCHT0(pointee(p.field("pages.words")).Idx(page, 8))
+		})
+		MOVL(address(Mem{Base: cursor, Disp: 1}).As32(), ends.Idx(window, 4))
+		take(i, cursor)
+		place(next)
+	})
+	place(finish)
+}
+
+// writer gives what writes a hash at a cursor, with its value if there are any. That takes over the cursor's register.
+func (s scatterer) writer(values *Mem) func(i, cursor GPVirtual) {
+	pageLen, pool := int(value("PageLen")), pointee(s.p.field("pages.words"))
+	return func(i, cursor GPVirtual) {
+		page := load64(cursor)
+		SHRL(U8(8), page.As32())
+		if values == nil { // a page is one line longer than its hashes
+			LEAQ(Mem{Base: cursor, Index: page, Scale: uint8(value("pagePad"))}, cursor)
+			MOVQ(load64(s.p.field("hashes").Idx(i, 8)), pool.Idx(cursor, 8))
+			PREFETCHT0(pool.Idx(cursor, 8).Offset(64))
+			return
+		}
+		IMULQ(s.p.field("pages.stride"), page)
+		MOVBLZX(cursor.As8(), cursor.As32())
+		LEAQ(pool.Idx(page, 8), page)
+		hash, value := Mem{Base: page}.Idx(cursor, 8), Mem{Base: page, Disp: 8 * pageLen}.Idx(cursor, 4)
+		MOVQ(load64(s.p.field("hashes").Idx(i, 8)), hash)
+		PREFETCHT0(hash.Offset(64))
+		MOVL(load32(values.Idx(i, 4)).As32(), value)
+		PREFETCHT0(value.Offset(64))
+	}
 }

@@ -83,7 +83,11 @@ func loop(name string, again jump, body func()) {
 
 // count emits a body that runs for i = 0, step, 2*step and so on below end, and at least once.
 func count(name string, end Op, step int, body func(i GPVirtual)) {
-	i := zeroed()
+	countFrom(name, zeroed(), end, step, body)
+}
+
+// countFrom is count from what i holds.
+func countFrom(name string, i GPVirtual, end Op, step int, body func(i GPVirtual)) {
 	Instruction(&ir.Instruction{Opcode: "PCALIGN", Operands: []Op{Imm(32)}})
 	loop(name, JLT, func() {
 		body(i)

@@ -26,6 +26,7 @@ type matrixSolver struct {
 
 const (
 	identity      = 0x0102040810204080
+	transposer    = 0x8040201008040201 // as the bytes that a matrix is applied to
 	aboveDiagonal = 0xFEFCF8F0E0C08000
 	belowDiagonal = 0x000103070F1F3F7F
 )
@@ -157,7 +158,7 @@ func (s matrixSolver) arrangeResults(fill Mem) {
 
 // solveOctet solves 64 slots. The state holds the solution of the 64 above, and of the 64 above those.
 func (s matrixSolver) solveOctet(inverse vec, column GPVirtual, state Mem) {
-	sum := affine(avx512.const64(0x8040201008040201), s.octetResults.Idx(column, 8)) // a transposition
+	sum := affine(avx512.const64(transposer), s.octetResults.Idx(column, 8))
 	add := func(solved, planes Mem) {
 		term := func(l int) vec { return affine(avx512.splat64(solved.Offset(8*l)), planes.Offset(64*l)) }
 		for l := 0; l < 8; l += 2 {
@@ -196,16 +197,23 @@ func (s matrixSolver) writeSegments(column GPVirtual, state Mem) {
 
 // wordMasks selects the words of up to eight segments, with a mask for each ZMM that they can fill.
 func wordMasks(w width, segments GPVirtual) []OpmaskVirtual {
-	n, bits, first := segments, load32(U32(0xFFFF)), K()
-	if w == 128 {
-		n = address(Mem{Base: segments, Index: segments, Scale: 1})
-	}
-	BZHIL(n.As32(), bits.As32(), bits.As32())
-	KMOVW(bits.As32(), first)
 	if w == 64 {
-		return []OpmaskVirtual{first}
+		return []OpmaskVirtual{firstBits(segments)}
 	}
-	second := K()
+	return firstOfSixteen(address(Mem{Base: segments, Index: segments, Scale: 1}))
+}
+
+// firstBits gives a mask of the first n lanes, up to 16.
+func firstBits(n GPVirtual) OpmaskVirtual {
+	bits, mask := load32(U32(0xFFFF)), K()
+	BZHIL(n.As32(), bits.As32(), bits.As32())
+	KMOVW(bits.As32(), mask)
+	return mask
+}
+
+// firstOfSixteen selects the first n words of two ZMMs.
+func firstOfSixteen(n GPVirtual) []OpmaskVirtual {
+	first, second := firstBits(n), K()
 	KSHIFTRW(U8(8), first, second)
 	return []OpmaskVirtual{first, second}
 }

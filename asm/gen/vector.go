@@ -134,8 +134,11 @@ func assign(dst, src vec) {
 }
 
 func zero(size uint) vec {
-	r := newVector(size)
-	Instruction(&ir.Instruction{Opcode: "VPXOR", Operands: []Op{r.AsX(), r.AsX(), r.AsX()}, Outputs: []Op{r}})
+	r, opcode := newVector(size), "VPXOR"
+	if size == 64 { // it may be a register that VEX cannot name
+		opcode = "VPXORQ"
+	}
+	Instruction(&ir.Instruction{Opcode: opcode, Operands: []Op{r.AsX(), r.AsX(), r.AsX()}, Outputs: []Op{r}})
 	return vec{r}
 }
 

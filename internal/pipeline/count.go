@@ -62,8 +62,8 @@ func (c *count) run() error {
 }
 
 func (c *count) list(w *worker, t turn) error {
-	err := w.set.collect(c.feed, w, t.number, c.capacity, w.memory[indexSize(c.capacity)/8:], w.memory)
-	c.counts[t.slot] = len(w.set.list.Hashes)
+	err := w.collectDistinct(c.feed, t.number, c.capacity, w.memory[indexSize(c.capacity)/8:], w.memory)
+	c.counts[t.slot] = len(w.list.Hashes)
 	return err
 }
 

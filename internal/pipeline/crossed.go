@@ -41,11 +41,14 @@ func (s *sweep) noteCrossedRows(t turn) error {
 	return err
 }
 
-// insertIncoming starts a window of the second downward sweep.
-func (s *sweep) insertIncoming(win *window) {
-	if s.direction == redescend {
-		for _, row := range s.incoming[win.number] {
-			win.rows.Insert(row)
-		}
+// bandAfterIncoming bands a window of the second downward sweep.
+func (s *sweep) bandAfterIncoming(w *worker, win *window, hashes scan) (err error) {
+	if err := s.feed.empty(win.rows); err != nil {
+		return err
 	}
+	for _, row := range s.incoming[win.number] {
+		win.rows.Insert(row)
+	}
+	win.filled, err = w.bandInto(s.rule, win.rows, hashes)
+	return err
 }

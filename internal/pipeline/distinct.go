@@ -18,9 +18,30 @@ func (e *ConflictError) Error() string {
 	return fmt.Sprintf("key %d has two values, %d and %d", e.Key, e.Values[0], e.Values[1])
 }
 
-// A distinctSet is the visitor that lists the distinct hashes of a window, with their values.
+// A hashList is the visitor that keeps the hashes of a window, with their values, as long as it has room.
+type hashList struct{ kernel.Page }
+
+func (l *hashList) reset(memory arena, capacity int, values bool) {
+	if l.Page = (kernel.Page{Hashes: take[uint64](&memory, capacity)[:0]}); values {
+		l.Values = take[uint32](&memory, capacity)[:0]
+	}
+}
+
+func (l *hashList) visit(page kernel.Page) error {
+	if len(l.Hashes)+len(page.Hashes) > cap(l.Hashes) {
+		return errFull
+	}
+	if l.Hashes = append(l.Hashes, page.Hashes...); l.Values != nil {
+		l.Values = append(l.Values, page.Values[:len(page.Hashes)]...)
+	}
+	return nil
+}
+
+func (l *hashList) scan(v visitor) error { return v.visit(l.Page) }
+
+// A distinctSet is the visitor that adds to a list only the hashes that it does not have.
 type distinctSet struct {
-	list  kernel.Page
+	list  *hashList
 	seen  int64    // hashes, repeats included
 	index []uint16 // open-addressed: a hash's place in the list, counted from 1; or 0
 
@@ -41,15 +62,13 @@ func listSize(capacity int, values bool) int64 {
 
 func indexSize(capacity int) int64 { return sizeOf[uint16](indexLen(capacity)) }
 
-// collect lists the distinct hashes of a window. It gives errFull if there are more than capacity.
+// collectDistinct puts the distinct hashes of a window in the worker's list. It gives errFull if there are more than capacity.
 // Once it returns, the index's memory is free for other use.
-func (s *distinctSet) collect(f *feed, w *worker, window, capacity int, forList, forIndex arena) error {
-	*s = distinctSet{index: take[uint16](&forIndex, indexLen(capacity)), rule: f.windows.Rule(), factor: rand.Uint64() | 1}
-	clear(s.index)
-	if s.list.Hashes = take[uint64](&forList, capacity)[:0]; f.plan.values {
-		s.list.Values = take[uint32](&forList, capacity)[:0]
-	}
-	return f.scan(w, window, s)
+func (w *worker) collectDistinct(f *feed, window, capacity int, forList, forIndex arena) error {
+	w.list.reset(forList, capacity, f.plan.values)
+	w.set = distinctSet{list: &w.list, index: take[uint16](&forIndex, indexLen(capacity)), rule: f.windows.Rule(), factor: rand.Uint64() | 1}
+	clear(w.set.index)
+	return f.scan(w, window, &w.set)
 }
 
 func (s *distinctSet) visit(page kernel.Page) error {

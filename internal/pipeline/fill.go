@@ -34,9 +34,10 @@ func (s *sweep) mendWeakKeys(first *window) {
 // solveWithFill solves the ribbon's only window again, with a salted fill.
 func (s *sweep) solveWithFill(win *window, salt uint32) {
 	s.solver.Reset(s.trial.Shape, salt)
-	win.rows.FlipEmpty(salt)
+	rows := win.rows.Slice(0, win.end)
+	rows.FlipEmpty(salt)
 	s.substitute(win)
 	if s.feed == nil { // the rows are the caller's, and may yet take more keys
-		win.rows.FlipEmpty(salt)
+		rows.FlipEmpty(salt)
 	}
 }

@@ -28,6 +28,7 @@ const (
 
 	minPool        = 3 << 20  // without MaxMemory, saving memory below this is not worth a pass
 	workerOverhead = 64 << 10 // a worker's wave and buffers, and the allocator's rounding
+	frontOverhead  = 32 << 10 // and its front, if it has one
 	workerWindows  = 4        // a worker with less to do costs more to start than it saves
 )
 
@@ -40,6 +41,20 @@ type demand struct {
 	maxMemory     int64 // 0 is no bound
 	held          int64 // of maxMemory, by the source
 	scratchPerKey int64 // that a plan may take even without a bound
+	useFront      bool  // see [kernel.Front]
+}
+
+// considerFront asks for a front if that is the faster way to band, unless memory is so tight that passes take most of the time.
+func (d *demand) considerFront(kind kernel.Kind, slots uint64) {
+	d.useFront = kernel.PreferFront(kind, d.keys, slots) && d.limit() >= 2*MinMemory
+}
+
+// overhead is the memory that each worker takes beside its share of the scratch.
+func (d demand) overhead() int64 {
+	if d.useFront {
+		return workerOverhead + frontOverhead
+	}
+	return workerOverhead
 }
 
 // limit is the memory that a plan may take.
@@ -60,22 +75,26 @@ type plan struct {
 	workerSize, poolSize int64 // in bytes
 	spare                int64 // by how much the memory may be rounded up
 
-	keys   int64
-	values bool
+	keys     int64
+	values   bool
+	useFront bool
 }
 
 // planSweep plans an attempt at a ribbon in one piece.
 func planSweep(d demand, shape kernel.Shape) (plan, error) {
 	slots := shape.Slots()
 	whole := rowsSize(shape.Kind, slots)
-	fits := func(limit int64) bool { return slots < kernel.MaxRows-128 && whole+workerOverhead <= limit }
+	if d.useFront && slots <= kernel.SmallRibbon {
+		whole = 8 * int64(kernel.FrontWords(slots+uint64(shape.Kind.Width()), d.values))
+	}
+	fits := func(limit int64) bool { return slots < kernel.MaxRows-128 && whole+d.overhead() <= limit }
 	if d.order == Arrival && !fits(demand{maxMemory: d.maxMemory}.limit()) {
 		return plan{}, ErrArrival
 	}
 	// Arrival order that fits the bound, but not beside what the source holds, goes by windows too.
-	inCache := int64(slots)*8*int64(shape.Kind.RowWords()) <= cachedRows
+	inCache := int64(slots)*8*int64(shape.Kind.RowWords()) <= cachedRows || d.useFront && slots < kernel.MaxFrontSlots
 	if fits(d.limit()) && (d.order == Arrival || d.order == Faster && inCache) {
-		return plan{windows: 1, shift: wholeShift, passWindows: 1, workers: 1, workerSize: whole, keys: d.keys, values: d.values}, nil
+		return plan{windows: 1, shift: wholeShift, passWindows: 1, workers: 1, workerSize: whole, keys: d.keys, values: d.values, useFront: d.useFront}, nil
 	}
 
 	// A worker has the rows of two windows, and workers may take half of the memory.
@@ -83,7 +102,7 @@ func planSweep(d demand, shape kernel.Shape) (plan, error) {
 	if shape.Kind.Width() == 128 {
 		shift = wideShift
 	}
-	for shift > minShift && 2*rowsSize(shape.Kind, 1<<shift)+workerOverhead > d.limit()/2 {
+	for shift > minShift && 2*rowsSize(shape.Kind, 1<<shift)+d.overhead() > d.limit()/2 {
 		shift--
 	}
 	p := planWindows(d, int((slots-1)>>shift)+1, 2*rowsSize(shape.Kind, min(slots, 1<<shift)))
@@ -98,14 +117,14 @@ func rowsSize(kind kernel.Kind, slots uint64) int64 {
 
 // planWindows plans any work on windows, for which each worker needs some bytes.
 func planWindows(d demand, windows int, workerSize int64) plan {
-	p := plan{windows: windows, passWindows: 1, workerSize: workerSize, keys: d.keys, values: d.values}
-	affordable := d.limit() / 2 / (workerSize + workerOverhead)
+	p := plan{windows: windows, passWindows: 1, workerSize: workerSize, keys: d.keys, values: d.values, useFront: d.useFront}
+	affordable := d.limit() / 2 / (workerSize + d.overhead())
 	p.workers = int(max(1, min(int64(d.workers), int64(windows/workerWindows), affordable)))
 	if windows == 1 {
 		return p
 	}
 
-	forWorkers := int64(p.workers) * (workerSize + workerOverhead)
+	forWorkers := int64(p.workers) * (workerSize + d.overhead())
 	forPool := min(max(d.scratchPerKey*d.keys-forWorkers, minPool), d.limit()-forWorkers, kernel.MaxPoolSize)
 	forPool = max(forPool, 0)
 

@@ -26,11 +26,14 @@ type worker struct {
 
 	intake intake
 	bander kernel.Bander
+	front  *kernel.Front // nil until a plan uses one
 	solver *kernel.Solver
 	fit    kernel.Fit
+	list   hashList
 	set    distinctSet
 	ranks  kernel.Ranks
 
+	useFront   bool
 	sawRepeats bool // in its last shard
 }
 
@@ -48,8 +51,9 @@ func (s *scratch) reserve(p plan) {
 		clear(s.windows[:cap(s.windows)])
 		clear(s.shards[:cap(s.shards)])
 		for _, w := range s.workers {
-			w.memory, w.set = nil, distinctSet{}
+			w.memory, w.list, w.set = nil, hashList{}, distinctSet{}
 			w.bander.Release()
+			w.front = nil
 		}
 		s.words = make([]uint64, need+spare)
 	}
@@ -59,6 +63,9 @@ func (s *scratch) reserve(p plan) {
 	s.pool = s.words[:min(len(s.words), need+spare)]
 	for _, w := range s.workers[:p.workers] {
 		w.memory = take[uint64](&s.pool, workerWords)
+		if w.useFront = p.useFront; w.useFront && w.front == nil {
+			w.front = new(kernel.Front)
+		}
 	}
 }
 

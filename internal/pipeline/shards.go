@@ -41,6 +41,7 @@ type ShardTrial struct {
 // A key with two values is a [*ConflictError].
 func (r *Runner) Shards(ctx context.Context, trial ShardTrial) (Outcome, error) {
 	d := r.demand()
+	d.considerFront(kernel.Fitted, 64*uint64(ShardBlocks(min(d.keys, ShardKeys), trial.Slack)))
 	room := roomForShard(d, trial.Layout)
 	p := planWindows(d, trial.End-trial.First, room.size())
 	r.start(ctx, p)
@@ -100,21 +101,15 @@ func (s *shards) run() error {
 // build bands and solves a turn's shard.
 func (s *shards) build(w *worker, t turn) error {
 	s.progress.reach(w, t.number, s.feed.plan.windows)
-	number, done := s.trial.First+t.number, false
-	var b banded
-	var err error
-	if !s.feed.streaming() && !w.sawRepeats {
-		if b, done, err = s.bandAsItIs(w, number); err != nil {
-			return err
-		}
+	number := s.trial.First + t.number
+	b, err := s.bandAsItIs(w, number)
+	if err == errFull || err == errUnsolvable {
+		b, err = s.bandDistinct(w, number, b.keys)
 	}
-	if !done {
-		if b, err = s.bandDistinct(w, number); err != nil {
-			return err
-		}
+	if err == nil {
+		s.solve(w, number, b, t.slot)
 	}
-	s.solve(w, number, b, t.slot)
-	return nil
+	return err
 }
 
 // A banded is a shard that is ready to solve.
@@ -124,13 +119,12 @@ type banded struct {
 	rows kernel.Rows
 }
 
-// emptyRows bends a worker's fit to some blocks, and readies its bander for them.
-func (s *shards) emptyRows(w *worker, keys, blocks int64) banded {
-	b := banded{keys, w.fit.Bend(uint32(blocks)), kernel.Rows{Kind: kernel.Fitted}}
-	b.rows.Words = w.memory[:64*int(blocks)*kernel.Fitted.RowWords()]
-	clear(b.rows.Words)
-	w.bander.Reset(b.rule, b.rows)
-	return b
+// band bends a worker's fit to some blocks, and bands the hashes that it has counted. It overwrites memory.
+func (s *shards) band(w *worker, blocks int64, memory arena, hashes scan) (b banded, filled int64, err error) {
+	b = banded{w.fit.Keys(), w.fit.Bend(uint32(blocks)), kernel.Rows{Kind: kernel.Fitted}}
+	b.rows.Words = memory[: 64*int(blocks)*kernel.Fitted.RowWords() : len(memory)]
+	filled, err = s.feed.band(w, b.rule, b.rows, hashes)
+	return b, filled, err
 }
 
 // A fitting is the visitor that counts the keys in each bucket.
@@ -144,44 +138,58 @@ func (f fitting) visit(page kernel.Page) error {
 	return nil
 }
 
-// bandAsItIs bands a shard in the hope that it has no repeats. If every key fills a slot, it had none.
-func (s *shards) bandAsItIs(w *worker, number int) (b banded, ok bool, err error) {
-	w.fit.Reset(s.trial.Shape)
-	err = s.feed.scan(w, number, fitting{&w.fit})
-	keys, filled := w.fit.Keys(), int64(-1)
-	if blocks := ShardBlocks(keys, s.trial.Slack); err == nil && blocks <= int64(s.room.blocks) {
-		b = s.emptyRows(w, keys, blocks)
-		if err = s.feed.scan(w, number, banding{&w.bander}); err == nil {
-			filled, err = banding{&w.bander}.finish()
+// bandAsItIs bands a shard in the hope that it has no repeats: if every key fills a slot, it had none.
+// It gives errFull if there may be some, and errUnsolvable, with the number of keys, if those do not fit.
+func (s *shards) bandAsItIs(w *worker, number int) (banded, error) {
+	if w.sawRepeats {
+		return banded{}, errFull
+	}
+	hashes := func(v visitor) error { return s.feed.scan(w, number, v) }
+	memory := w.memory[:(s.room.rows+s.room.list)/8]
+	if s.feed.streaming() { // a second scan would read and hash all the keys again
+		w.list.reset(memory[s.room.rows/8:], 64*s.room.blocks, s.feed.plan.values)
+		if err := hashes(&w.list); err != nil {
+			return banded{}, err
 		}
+		hashes, memory = w.list.scan, memory[:s.room.rows/8]
 	}
-	if err == errFull || err == errUnsolvable {
-		return b, false, nil
+	w.fit.Reset(s.trial.Shape)
+	if err := hashes(fitting{&w.fit}); err != nil {
+		return banded{}, err
 	}
-	return b, filled == keys, err
+	blocks := ShardBlocks(w.fit.Keys(), s.trial.Slack)
+	if blocks > int64(s.room.blocks) {
+		return banded{}, errFull
+	}
+	b, filled, err := s.band(w, blocks, memory, hashes)
+	if err == nil && filled < b.keys {
+		return banded{}, errFull
+	}
+	return b, err
 }
 
 // bandDistinct bands a shard's distinct keys, in more blocks each time that they do not fit.
-func (s *shards) bandDistinct(w *worker, number int) (banded, error) {
-	switch err := w.set.collect(s.feed, w, number, 64*s.room.blocks, w.memory[s.room.rows/8:], w.memory); err {
+// If they are as many as those that have just failed, they are the same, and that size is not tried again.
+func (s *shards) bandDistinct(w *worker, number int, failedKeys int64) (banded, error) {
+	switch err := w.collectDistinct(s.feed, number, 64*s.room.blocks, w.memory[s.room.rows/8:], w.memory); err {
 	case nil:
 	case errFull:
 		return banded{}, errUnsolvable
 	default:
 		return banded{}, err
 	}
-	list := w.set.list
-	keys := int64(len(list.Hashes))
+	keys := int64(len(w.list.Hashes))
 	w.sawRepeats = keys < w.set.seen
 	w.fit.Reset(s.trial.Shape)
-	w.fit.Count(list.Hashes)
+	w.fit.Count(w.list.Hashes)
 
-	first := ShardBlocks(keys, s.trial.Slack)
-	for more := int64(0); first+more <= min(2*first, MaxShardBlocks); more = max(1, 2*more) {
-		b := s.emptyRows(w, keys, first+more)
-		w.bander.Add(list)
-		if _, err := (banding{&w.bander}).finish(); err == nil {
-			return b, nil
+	first, more := ShardBlocks(keys, s.trial.Slack), int64(0)
+	if keys > 0 && keys == failedKeys {
+		more = 1
+	}
+	for ; first+more <= min(2*first, MaxShardBlocks); more = max(1, 2*more) {
+		if b, _, err := s.band(w, first+more, w.memory[:s.room.rows/8], w.list.scan); err != errUnsolvable {
+			return b, err
 		}
 	}
 	return banded{}, errUnsolvable

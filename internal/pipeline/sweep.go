@@ -23,7 +23,9 @@ type Trial struct {
 
 // Attempt tries to build one ribbon. Equations that contradict each other are an outcome, not an error.
 func (r *Runner) Attempt(ctx context.Context, trial Trial) (Outcome, error) {
-	p, err := planSweep(r.demand(), trial.Shape)
+	d := r.demand()
+	d.considerFront(trial.Shape.Kind, trial.Shape.Slots())
+	p, err := planSweep(d, trial.Shape)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -79,10 +81,6 @@ type window struct {
 	filled int64
 }
 
-// stretch is the most slots to clear or solve without a look at the context. It matters
-// in Arrival order, where one window may take gigabytes.
-const stretch = 1 << 15
-
 func (r *Runner) startSweep(ctx context.Context, p plan, trial Trial) *sweep {
 	r.start(ctx, p)
 	r.scratch.windows = resize(r.scratch.windows, r.scheduler.slots())
@@ -127,22 +125,19 @@ func (s *sweep) outcome(err error) (Outcome, error) {
 }
 
 // band fills a turn's slot with the rows of its window.
-func (s *sweep) band(w *worker, t turn) error {
+func (s *sweep) band(w *worker, t turn) (err error) {
 	s.runner.progress.reach(w, t.number, s.plan.windows)
-	win, err := s.emptyWindow(t)
-	if err != nil {
-		return err
+	win := s.window(t)
+	hashes := func(v visitor) error { return s.feed.scan(w, win.number, v) }
+	if s.direction == redescend {
+		return s.bandAfterIncoming(w, win, hashes)
 	}
-	s.insertIncoming(win)
-	w.bander.Reset(s.rule, win.rows)
-	if err := s.feed.scan(w, win.number, banding{&w.bander}); err != nil {
-		return err
-	}
-	win.filled, err = banding{&w.bander}.finish()
+	win.filled, err = s.feed.band(w, s.rule, win.rows, hashes)
 	return err
 }
 
-func (s *sweep) emptyWindow(t turn) (*window, error) {
+// window gives a turn's window its place and its memory.
+func (s *sweep) window(t turn) *window {
 	win, shape := &s.windows[t.slot], &s.trial.Shape
 	if win.number = t.number; s.direction != ascend {
 		win.number = s.plan.windows - 1 - t.number
@@ -150,34 +145,11 @@ func (s *sweep) emptyWindow(t turn) (*window, error) {
 	base := uint64(win.number) << s.plan.shift
 	win.end = min(base+1<<s.plan.shift, shape.Slots())
 	memory := s.runner.scheduler.workers[t.slot/2].memory
-	words := memory[t.slot%2*len(memory)/2:][:rowsSize(shape.Kind, win.end-base)/8]
-	win.rows = kernel.Rows{Kind: shape.Kind, Base: base, Words: words}
-	for ; len(words) > stretch; words = words[stretch:] {
-		if err := s.runner.scheduler.interrupted(); err != nil {
-			return nil, err
-		}
-		clear(words[:stretch])
+	if half := len(memory) / 2; s.plan.windows > 1 {
+		memory = memory[t.slot%2*half:][:half:half]
 	}
-	clear(words)
-	return win, nil
-}
-
-// A banding is the visitor that bands.
-type banding struct{ *kernel.Bander }
-
-func (b banding) visit(page kernel.Page) error {
-	if b.Add(page); b.Failed() {
-		return errUnsolvable
-	}
-	return nil
-}
-
-// finish bands what is waiting, and counts the slots filled.
-func (b banding) finish() (int64, error) {
-	if b.Flush(); b.Failed() {
-		return 0, errUnsolvable
-	}
-	return b.Filled(), nil
+	win.rows = kernel.Rows{Kind: shape.Kind, Base: base, Words: memory[:rowsSize(shape.Kind, win.end-base)/8]}
+	return win
 }
 
 // checkBlocks is the blocks that a worker checks at a time.

@@ -1,0 +1,77 @@
+package kernel
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/pleatfilter/ribbon/internal/splitmix"
+	"github.com/pleatfilter/ribbon/internal/testkit"
+)
+
+// The tests of banding run a Front too. These add the cases that only it has.
+
+// Dense ribbons fill the front, repeats fill the buckets, and a long ribbon takes several calls of the kernel.
+func TestFrontAtEveryLoad(t *testing.T) {
+	testkit.EachTier(t, func(t *testing.T) {
+		r := rand.New(rand.NewPCG(5, 5))
+		for _, kind := range kinds {
+			for _, c := range []struct{ slots, keys, copies int }{
+				{256, 245, 1}, {1024, 995, 1}, {1024, 1030, 1}, {1024, 700, 2}, {512, 200, 5}, {9216, 8900, 1},
+			} {
+				hashes := slices.Repeat(splitmix.Keys(r.Uint64(), c.keys), c.copies)
+				if !checkBuild(t, r, randomShape(r, kind, uint32(c.slots/kind.Width()), 9), hashes) {
+					t.Errorf("kind %d, %+v: the front gave up", kind, c)
+				}
+			}
+		}
+	})
+}
+
+func TestFrontGivesUpRatherThanLoseKeys(t *testing.T) {
+	testkit.EachTier(t, func(t *testing.T) {
+		r := rand.New(rand.NewPCG(6, 6))
+		shape := Shape{Blocks: 16, Columns: 7, Kind: Standard}
+		if checkBuild(t, r, shape, slices.Repeat([]uint64{1}, maxLeft+maxBucket+1)) {
+			t.Error("it took more copies of a key than a bucket and the list hold")
+		}
+
+		// Twice as many keys as slots fit the buckets, but not the front.
+		var b Bander
+		f, rows := new(Front), make([]uint64, 3*shape.Slots(), FrontWords(shape.Slots(), false))
+		if !f.Reset(shape.Rule(), Rows{Standard, 0, rows}, false) || !f.Add(Page{Hashes: splitmix.Keys(1, 2*int(shape.Slots()))}) {
+			t.Fatal("the buckets overflowed")
+		}
+		if f.Band(&b) {
+			t.Error("it banded them all")
+		}
+	})
+}
+
+func TestFrontRefusesTooLittleMemory(t *testing.T) {
+	shape := Shape{Blocks: 4, Columns: 7, Kind: Fitted, Shards: 1, Buckets: 1}
+	f, rows := new(Front), Rows{Fitted, 0, make([]uint64, 2*shape.Slots())}
+	if rule := ruleFor(shape, nil); !f.Reset(rule, rows, false) || f.Reset(rule, rows, true) {
+		t.Error("a fitted ribbon's own rows have room for hashes, and not for values too")
+	}
+}
+
+// Hashes that start elsewhere give meaningless rows, but must not fault.
+func TestFrontStaysInsideItsRows(t *testing.T) {
+	testkit.EachTier(t, func(t *testing.T) {
+		r := rand.New(rand.NewPCG(7, 7))
+		for round := range 20 {
+			shape := Shape{Blocks: 1 << (round + 2), Columns: 8, Kind: kinds[round%len(kinds)], Shards: 3, Buckets: MaxFitBuckets}
+			memory := testkit.Guarded[uint64](t, 24*24, round%2 == 0)
+			f, hashes := new(Front), splitmix.Keys(r.Uint64(), PageLen)
+			rows := Rows{shape.Kind, 64 * r.Uint64N(3), memory[: 8*24*shape.Kind.RowWords() : len(memory)]}
+			if !f.Reset(ruleFor(shape, nil), rows, true) || !f.Add(Page{Hashes: hashes, Values: make([]uint32, PageLen)}) {
+				t.Fatalf("%+v: refused", shape)
+			}
+			eliminate(f, 0, f.groups)
+			if held := int(f.filled) + f.left; held > len(hashes) {
+				t.Fatalf("%+v: %d equations came of %d hashes", shape, held, len(hashes))
+			}
+		}
+	})
+}
