@@ -1,10 +1,10 @@
 package kernel
 
 const (
-	waveLanes = 128     // rows that take a step in each round
-	waveCap   = 448     // room for those and a page more; keeps the arrays from being 4 KiB apart
-	waveSteps = 1 << 14 // steps in one call of a kernel
-	waveTail  = 5       // this few rows are quicker to insert one by one
+	waveLanes = 128       // rows that take a step in each round
+	waveCap   = 448       // room for those and a page more; keeps the arrays from being 4 KiB apart
+	waveSteps = 1 << 14   // steps in one call of a kernel
+	waveTail  = lanes - 1 // this few rows are quicker to insert one by one
 )
 
 // A wave holds the rows that are on their way to an empty slot. In a round, each of the first
@@ -79,7 +79,7 @@ func (b *Bander) Add(page Page) {
 }
 
 func (b *Bander) enqueue(hashes []uint64, values []uint32) {
-	if b.wave.n+len(hashes)+lanes > waveCap {
+	if b.wave.n+len(hashes)+2*lanes > waveCap {
 		panic("kernel: Bander used again after a panic")
 	}
 	whole := 0

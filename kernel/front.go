@@ -20,6 +20,8 @@ const (
 	MaxFrontSlots = 1 << 17
 	// SmallRibbon is the most slots of a ribbon whose equations crowd its starts, because its last block has only one.
 	SmallRibbon = 1 << 12
+
+	smallHomogeneous = 1 << 10 // slots
 )
 
 // A Front bands equations into empty [Rows], in a time that does not grow as the rows fill.
@@ -59,7 +61,7 @@ func PreferFront(kind Kind, keys int64, slots uint64) bool {
 	switch {
 	case tier.Active != tier.AVX512: // no other tier multiplies bit matrices
 		return false
-	case !kind.HasResults() && slots > SmallRibbon: // it has so many spare slots that its rows hardly walk
+	case !kind.HasResults() && slots > smallHomogeneous: // it has so many spare slots that its rows hardly walk
 		return false
 	}
 	return uint64(keys) >= slots/2

@@ -103,7 +103,7 @@ func (b bander) meet(i Register) []vec {
 	four := func(k int) [4]Mem { return [4]Mem{row(k), row(k + 1), row(k + 2), row(k + 3)} }
 	switch {
 	case !b.results:
-		return []vec{b.join(gather(four(0)), gather(four(4)))}
+		return []vec{append(gather(four(0)), gather(four(4))...)}
 	case b.width == 64:
 		return b.meetPairs(row)
 	}

@@ -27,7 +27,11 @@ func main() {
 		scatter(v)
 		equations(v)
 		for _, f := range []form{homogeneous, fitted, standard} {
-			band(v, f)
+			if v == avx512 && f == homogeneous {
+				bandBySwapping()
+			} else {
+				band(v, f)
+			}
 			if v == avx512 {
 				solveByMatrices(f)
 			} else {

@@ -163,6 +163,13 @@ func atMost(r Register, limit Op) {
 	CMOVQHI(limit, r)
 }
 
+// atLeast raises r to limit if it is below, unsigned.
+func atLeast(r Register, limit Constant) {
+	least := load64(limit)
+	CMPQ(r, least)
+	CMOVQCS(least, r)
+}
+
 // less gives r - n, or 0 if that is negative.
 func less(r Op, n int) GPVirtual {
 	difference, zero := load64(r), zeroed()

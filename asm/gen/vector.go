@@ -198,8 +198,16 @@ func blend(a, b vec, mask int) vec { return apply(quaternary(VPBLENDD), a, b, ma
 // gather reads four words into a YMM. Broadcasts and blends beat VPGATHERQQ,
 // which is microcoded on AMD, and on Intel since the Downfall fix.
 func gather(from [4]Mem) vec {
-	word := func(k int) vec { return avx2.splat64(from[k]) }
-	return blend(blend(word(0), word(1), 0x0C), blend(word(2), word(3), 0xC0), 0xF0)
+	var words vec
+	for _, at := range from {
+		words = append(words, avx2.splat64(at)...)
+	}
+	return fourWords(words)
+}
+
+// fourWords makes one YMM of four, each of which is a word four times over.
+func fourWords(a vec) vec {
+	return blend(blend(a[0:1], a[1:2], 0x0C), blend(a[2:3], a[3:4], 0xC0), 0xF0)
 }
 
 func broadcast(op instruction, src Op, size uint) vec {
