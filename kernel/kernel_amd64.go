@@ -18,14 +18,19 @@ func hash(r *Rule, dst, keys []uint64) {
 	}
 }
 
-func sift(p *Pleats) int {
-	switch tier.Active {
-	case tier.AVX512:
-		return siftAVX512(p)
-	case tier.AVX2:
-		return siftAVX2(p)
+func sift(p *Pleats, keys *[PageLen]uint64, values []uint32) {
+	if tier.Active == tier.AVX512 {
+		siftAVX512(p, keys, values)
+	} else {
+		siftByList(p, keys, values)
 	}
-	return siftGeneric(p)
+}
+
+func listWanted(p *Pleats) int {
+	if tier.Active == tier.Portable {
+		return listWantedGeneric(p)
+	}
+	return listWantedAVX2(p)
 }
 
 func scatter(p *Pleats, from, end int, values []uint32) int {

@@ -19,11 +19,13 @@ func hash(r *Rule, dst, keys []uint64) {
 	}
 }
 
-func sift(p *Pleats) int {
+func sift(p *Pleats, keys *[PageLen]uint64, values []uint32) { siftByList(p, keys, values) }
+
+func listWanted(p *Pleats) int {
 	if tier.Active == tier.ARM64 {
-		return siftARM64(p)
+		return listWantedARM64(p)
 	}
-	return siftGeneric(p)
+	return listWantedGeneric(p)
 }
 
 func scatter(p *Pleats, from, end int, values []uint32) int {
@@ -102,7 +104,7 @@ func fetchARM64(runs []run)
 func hashARM64(r *Rule, dst, keys []uint64)
 
 //go:noescape
-func siftARM64(p *Pleats) int
+func listWantedARM64(p *Pleats) int
 
 //go:noescape
 func scatterARM64(p *Pleats, from, end int, values []uint32) int

@@ -92,8 +92,8 @@ list:                                          \
 
 // The frame has two bytes for each eight hashes.
 //
-// func siftARM64(p *Pleats) int
-TEXT ·siftARM64(SB), 0, $72-16
+// func listWantedARM64(p *Pleats) int
+TEXT ·listWantedARM64(SB), 0, $72-16
 	MOVD  p+0(FP), R8
 	MOVWU Pleats_lo(R8), R0
 	MOVWU Pleats_width(R8), R1

@@ -28,8 +28,8 @@ func mixAll(dst, keys []uint64, seed uint64) {
 	}
 }
 
-// siftGeneric lists in p.picks the indexes of the wanted hashes of a full page, and counts them.
-func siftGeneric(p *Pleats) int {
+// listWantedGeneric lists in p.picks the indexes of the wanted hashes of a full page, and counts them.
+func listWantedGeneric(p *Pleats) int {
 	n, lo, width := uint(0), p.lo, uint64(p.width)
 	for i, h := range &p.hashes {
 		p.picks[n%PageLen] = uint8(i)

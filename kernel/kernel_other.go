@@ -4,7 +4,9 @@ package kernel
 
 func hash(r *Rule, dst, keys []uint64) { hashGeneric(r, dst, keys) }
 
-func sift(p *Pleats) int { return siftGeneric(p) }
+func sift(p *Pleats, keys *[PageLen]uint64, values []uint32) { siftByList(p, keys, values) }
+
+func listWanted(p *Pleats) int { return listWantedGeneric(p) }
 
 func scatter(p *Pleats, from, end int, values []uint32) int {
 	return scatterGeneric(p, from, end, values)

@@ -82,32 +82,38 @@ func (p *Pleats) Release() { p.pages, p.ends, p.free, p.slab = pages{}, p.ends[:
 // Add hashes keys and keeps those of p's windows; some may wait for [Pleats.Flush]. It needs their values
 // if the pool has room for values. It reports false, having kept only some, when the pool runs out of pages.
 func (p *Pleats) Add(keys []uint64, values []uint32) bool {
+	if p.waiting >= PageLen {
+		panic("kernel: Pleats used again after a panic")
+	}
 	for at := 0; at < len(keys); at += PageLen {
 		n := min(len(keys)-at, PageLen)
-		p.rule.HashAll(p.hashes[:], keys[at:at+n])
 		var pageValues []uint32
 		if p.hasValues() {
 			pageValues = values[at : at+n : len(values)]
 		}
 		if p.width == math.MaxUint32 || n < PageLen {
-			if !p.place(n, pageValues) {
+			if p.rule.HashAll(p.hashes[:], keys[at:at+n]); !p.place(n, pageValues) {
 				return false
 			}
-			continue
-		}
-		p.ahead = uintptr(unsafe.Pointer(&keys[at])) + 2*8*PageLen
-		picks := p.picks[:sift(p)]
-		for k, i := range picks {
-			p.waitingHashes[uint(p.waiting+k)%(2*PageLen)] = p.hashes[i]
-		}
-		for k := 0; k < len(picks) && pageValues != nil; k++ {
-			p.waitingValues[p.waiting+k] = pageValues[picks[k]]
-		}
-		if p.waiting += len(picks); p.waiting >= PageLen && !p.Flush() {
+		} else if sift(p, (*[PageLen]uint64)(keys[at:]), pageValues); p.waiting >= PageLen && !p.Flush() {
 			return false
 		}
 	}
 	return true
+}
+
+// siftByList hashes a page of keys, and appends the wanted hashes to those that are waiting, with their values if there are any.
+func siftByList(p *Pleats, keys *[PageLen]uint64, values []uint32) {
+	hash(&p.rule, p.hashes[:], keys[:])
+	p.ahead = uintptr(unsafe.Pointer(keys)) + 2*8*PageLen
+	picks := p.picks[:listWanted(p)]
+	for k, i := range picks {
+		p.waitingHashes[uint(p.waiting+k)%(2*PageLen)] = p.hashes[i]
+	}
+	for k := 0; k < len(picks) && values != nil; k++ {
+		p.waitingValues[p.waiting+k] = values[picks[k]]
+	}
+	p.waiting += len(picks)
 }
 
 // Flush keeps the hashes that are waiting, up to a page; Add never leaves more.

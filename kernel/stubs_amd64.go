@@ -11,10 +11,10 @@ func hashAVX2(r *Rule, dst, keys []uint64)
 func hashAVX512(r *Rule, dst, keys []uint64)
 
 //go:noescape
-func siftAVX2(p *Pleats) int
+func listWantedAVX2(p *Pleats) int
 
 //go:noescape
-func siftAVX512(p *Pleats) int
+func siftAVX512(p *Pleats, keys *[PageLen]uint64, values []uint32)
 
 //go:noescape
 func equationsAVX2(b *Bander, hashes []uint64, values []uint32)

@@ -19,7 +19,7 @@ func Build(keys []uint64, opts Options) (*Filter, error) {
 
 // BuildContext is [Build] that stops with the context's error soon after the context is done.
 func BuildContext(ctx context.Context, keys []uint64, opts Options) (*Filter, error) {
-	return buildFilter(ctx, &pipeline.Slice[uint64]{Keys: keys, Hash: pipeline.Integers}, false, opts)
+	return buildFilter(ctx, pipeline.Integers(keys, nil), false, opts)
 }
 
 // BuildStrings is [Build] for the keys' [HashString].

@@ -117,7 +117,7 @@ func (r *exactRecipe) assemble(ctx context.Context, s *sieve, members []uint64, 
 	for i := range s.marked {
 		values[i] = 1
 	}
-	marks, err := r.marks.buildPooled(ctx, &pipeline.Slice[uint64]{Keys: keys, Values: values, Hash: pipeline.Integers})
+	marks, err := r.marks.buildPooled(ctx, pipeline.Integers(keys, values))
 	if conflict := new(pipeline.ConflictError); errors.As(err, &conflict) {
 		return nil, &OverlapError{conflict.Key, quoteKey(conflict.Key)}
 	} else if err != nil {
@@ -143,7 +143,7 @@ func (r *recipe) countDistinct(ctx context.Context, keys []uint64) (int64, error
 	}
 	runner := pipeline.Get()
 	defer pipeline.Put(runner)
-	runner.Begin(pipeline.Job{Keys: &pipeline.Slice[uint64]{Keys: keys, Hash: pipeline.Integers}, Workers: r.Workers, MaxMemory: r.MaxMemory})
+	runner.Begin(pipeline.Job{Keys: pipeline.Integers(keys, nil), Workers: r.Workers, MaxMemory: r.MaxMemory})
 	defer runner.End()
 	return runner.Count(ctx, r.Seed, int64(len(keys)), 0)
 }

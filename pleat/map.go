@@ -27,7 +27,7 @@ func newMap(r ribbon, err error) (*Map, error) {
 // BuildMap makes a map from each keys[i] to values[i]. A key may come many times with one value.
 // A key with two values, a value wider than ValueBits or without a label, or slices of unequal length are an [ErrValue].
 func BuildMap(keys []uint64, values []uint32, opts MapOptions) (*Map, error) {
-	return buildMap(&pipeline.Slice[uint64]{Keys: keys, Values: values, Hash: pipeline.Integers}, false, opts)
+	return buildMap(pipeline.Integers(keys, values), false, opts)
 }
 
 // BuildMapStrings is [BuildMap] for the keys' [HashString].

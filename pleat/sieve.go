@@ -172,7 +172,7 @@ func (s *sieve) solve(ctx context.Context) error {
 	if s.isSolved() {
 		return nil
 	}
-	full, err := s.recipe.buildPooled(ctx, &pipeline.Slice[uint64]{Keys: s.marked, Hash: pipeline.Integers})
+	full, err := s.recipe.buildPooled(ctx, pipeline.Integers(s.marked, nil))
 	if err == nil {
 		s.full = full
 	}

@@ -107,7 +107,7 @@ func checkFilterVector(t *testing.T, v testkit.Vector, keys []uint64, opts Optio
 		var w pipeline.Runner
 		shape := kernel.Shape{Blocks: uint32(blocks), Kind: kind}
 		shape.Columns, shape.Short = kernel.Spread(uint64(v.Segments), shape.Blocks)
-		w.Begin(pipeline.Job{Keys: &pipeline.Slice[uint64]{Keys: keys, Hash: pipeline.Integers}, Order: pipeline.Order(opts.Order)})
+		w.Begin(pipeline.Job{Keys: pipeline.Integers(keys, nil), Order: pipeline.Order(opts.Order)})
 		outcome, err := w.Attempt(context.Background(), pipeline.Trial{Shape: shape, Reference: true})
 		if err != nil {
 			t.Fatal(err)

@@ -23,7 +23,6 @@ func main() {
 	for _, v := range []isa{avx2, avx512} {
 		hash(v)
 		sums(v)
-		sift(v)
 		scatter(v)
 		equations(v)
 		for _, f := range []form{homogeneous, fitted, standard} {
@@ -44,6 +43,8 @@ func main() {
 		eliminate(f)
 	}
 	sortEquations()
+	sift()
+	listWanted()
 	probe()
 	dependent()
 	fetch()

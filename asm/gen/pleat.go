@@ -6,8 +6,39 @@ import (
 	. "github.com/mmcloughlin/avo/reg"
 )
 
-func sift(v isa) {
-	function("sift%s", v)
+// sift is kernel's siftByList. AVX-512 closes the gaps in a register, and so needs no list.
+func sift() {
+	function("siftAVX512")
+	v, p := avx512, param("p", "Pleats")
+	keys, values, n := pointee(argument("keys")), pointee(argument("values")), load64(p.field("waiting"))
+	lo, width := broadcast(VPBROADCASTD, p.field("lo"), 64), broadcast(VPBROADCASTD, p.field("width"), 64)
+	width = or(width, v.const64(1<<32-1)) // so that a word's low half does not count
+	each := func(withValues bool) {
+		count("keys", I32(value("PageLen")), lanes, func(i GPVirtual) {
+			PREFETCHT0(keys.Idx(i, 8).Offset(2 * 8 * int(value("PageLen"))))
+			h, wanted := v.mix(128, p.record("rule"), v.load64s(keys.Idx(i, 8))), K()
+			VPCMPUQ(U8(2), width[0], apply(VPSUBD, h, lo)[0], wanted) // at most
+			VPCOMPRESSQ(h[0], wanted, h[0])
+			store(h, p.field("waitingHashes").Idx(n, 8))
+			if withValues {
+				kept := load(values.Idx(i, 4), 32)
+				VPCOMPRESSD(kept[0], wanted, kept[0])
+				store(kept, p.field("waitingValues").Idx(n, 4))
+			}
+			ADDQ(countLanes(wanted, lanes), n)
+		})
+	}
+	v.withPins(func() {
+		TESTQ(values.Base, values.Base)
+		either(JNZ, "values", func() { each(false) }, func() { each(true) })
+	})
+	MOVQ(n, p.field("waiting"))
+	ret()
+}
+
+func listWanted() {
+	function("listWantedAVX2")
+	v := avx2
 	groups := I32(value("PageLen") / lanes)
 	p, masks := param("p", "Pleats"), AllocLocal(int(groups)+8)
 	lo, width, hashes := splat32(p.field("lo")), splat32(p.field("width")), address(p.field("hashes"))

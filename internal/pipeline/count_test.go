@@ -36,7 +36,7 @@ func TestCount(t *testing.T) {
 
 func TestCountFindsTwoValues(t *testing.T) {
 	var r Runner
-	r.Begin(Job{Keys: &Slice[uint64]{Keys: []uint64{5, 6, 5, 7, 6}, Values: []uint32{1, 9, 1, 2, 3}, Hash: Integers}})
+	r.Begin(Job{Keys: Integers([]uint64{5, 6, 5, 7, 6}, []uint32{1, 9, 1, 2, 3})})
 	var conflict *ConflictError
 	if _, err := r.Count(t.Context(), 99, 5, 0); !errors.As(err, &conflict) || *conflict != (ConflictError{6, [2]uint32{3, 9}}) {
 		t.Error(err)

@@ -55,6 +55,7 @@ var (
 type Runner struct {
 	job      Job
 	progress progress
+	fresh    bool // the job found no scratch that an earlier one left
 
 	scratch   scratch
 	scheduler scheduler
@@ -71,6 +72,7 @@ type Runner struct {
 // Begin gives the runner a job for the calls that follow.
 func (r *Runner) Begin(job Job) {
 	r.job, r.progress = job, progress{report: job.Progress}
+	r.fresh = r.scratch.size() < cachedRows/2
 	if job.Progress != nil {
 		r.progress.total = job.Keys.Len()
 	}
@@ -95,7 +97,7 @@ func (r *Runner) release() {
 func (r *Runner) demand() demand {
 	keys := r.job.Keys
 	d := demand{keys: keys.Len(), values: keys.hasValues(), order: r.job.Order, workers: 1, maxMemory: r.job.MaxMemory}
-	d.held, d.scratchPerKey = keys.memory()
+	d.held, d.scratchPerKey = keys.memory(r.fresh)
 	if r.job.Workers > 1 {
 		d.workers = min(r.job.Workers, runtime.GOMAXPROCS(0))
 	}

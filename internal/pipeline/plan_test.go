@@ -57,7 +57,7 @@ func TestTheLeastBoundHoldsAShard(t *testing.T) {
 	var s Store
 	s.Configure(true, MinMemory, "", 0)
 	d := demand{keys: 1e9, values: true, workers: 1, maxMemory: MinMemory}
-	d.held, d.scratchPerKey = s.memory()
+	d.held, d.scratchPerKey = s.memory(false)
 	room := roomForShard(d, Layout{Shape: kernel.Shape{Columns: kernel.MaxColumns}, Slack: 1024})
 	if room.size()+workerOverhead > d.limit() || s.keyMemory < 64<<10 {
 		t.Errorf("a worker takes %d bytes of %d, and keys %d", room.size(), d.limit(), s.keyMemory)

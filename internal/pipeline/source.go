@@ -13,7 +13,8 @@ type Source interface {
 
 	hasValues() bool
 	// memory gives the part of a job's bound that the source holds, and the scratch that a build may take for each key.
-	memory() (held, scratchPerKey int64)
+	// That may be less if it is fresh: the system has yet to give its pages.
+	memory(fresh bool) (held, scratchPerKey int64)
 	// focus comes before each pass. Reads may then leave out keys whose hashes under the rule are not in [lo, hi].
 	focus(ctx context.Context, rule *kernel.Rule, lo, hi uint64) error
 	pieces() int
@@ -27,10 +28,14 @@ type Slice[K any] struct {
 	Values []uint32
 	// Hash reduces keys to integers, in dst if it likes, which is as long.
 	Hash func(dst []uint64, keys []K) []uint64
+
+	integers bool
 }
 
-// Integers is the Hash of keys that are integers already.
-func Integers(_, keys []uint64) []uint64 { return keys }
+// Integers gives the source of keys that need no reducing.
+func Integers(keys []uint64, values []uint32) *Slice[uint64] {
+	return &Slice[uint64]{Keys: keys, Values: values, Hash: func(_, keys []uint64) []uint64 { return keys }, integers: true}
+}
 
 const (
 	pieceLen  = 1 << 15
@@ -42,7 +47,12 @@ func (s *Slice[K]) Len() int64 { return int64(len(s.Keys)) }
 
 func (s *Slice[K]) hasValues() bool { return s.Values != nil }
 
-func (s *Slice[K]) memory() (held, scratchPerKey int64) { return 0, 2 + entrySize(s.hasValues()) }
+func (s *Slice[K]) memory(fresh bool) (held, scratchPerKey int64) {
+	if fresh && s.integers { // two more passes over integers cost less than the page faults that they save
+		return 0, entrySize(s.hasValues()) / 2
+	}
+	return 0, 2 + entrySize(s.hasValues())
+}
 
 // entrySize is the bytes of a key, with its value if it has one.
 func entrySize(values bool) int64 {

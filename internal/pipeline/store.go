@@ -104,7 +104,7 @@ func (s *Store) Len() int64 { return s.spill.keys + s.held + int64(len(s.tail.ke
 func (s *Store) hasValues() bool { return s.values }
 
 // memory leaves room in the scratch for the keys themselves, unless they are bounded anyway.
-func (s *Store) memory() (held, scratchPerKey int64) {
+func (s *Store) memory(bool) (held, scratchPerKey int64) {
 	if s.maxMemory > 0 {
 		held = s.keyMemory + s.maxMemory/64*9
 	}

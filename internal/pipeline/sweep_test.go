@@ -12,7 +12,7 @@ import (
 	"github.com/pleatfilter/ribbon/kernel"
 )
 
-func integers(keys []uint64) Source { return &Slice[uint64]{Keys: keys, Hash: Integers} }
+func integers(keys []uint64) Source { return Integers(keys, nil) }
 
 // crowd gives keys whose hashes, under the seed 0, are within 2^spread of the middle.
 func crowd(n, spread int) []uint64 {

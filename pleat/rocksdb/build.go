@@ -66,7 +66,7 @@ func buildBlock(hashes []uint64, d density) ([]byte, error) {
 
 	runner := pipeline.Get()
 	defer pipeline.Put(runner)
-	runner.Begin(pipeline.Job{Keys: &pipeline.Slice[uint64]{Keys: hashes, Hash: pipeline.Integers}})
+	runner.Begin(pipeline.Job{Keys: pipeline.Integers(hashes, nil)})
 	defer runner.End()
 
 	block := make([]byte, shape.Size()+trailerLen)
