@@ -38,7 +38,11 @@ func (s *Shape) IndexSizes() (directory, bends uint64) {
 	if !s.Kind.has(bent) {
 		return 0, 0
 	}
-	return 4 * (uint64(s.Shards) + 1), uint64(s.Shards)*uint64(s.Buckets) + 1
+	return indexSizes(uint64(s.Shards), uint64(s.Buckets))
+}
+
+func indexSizes(shards, buckets uint64) (directory, bends uint64) {
+	return 4 * (shards + 1), shards*buckets + 1
 }
 
 // fits reports whether an index has the shape's sizes.

@@ -3760,49 +3760,52 @@ short:
 	VMOVDQU      Y4, 1024(CX)(SI*4)
 
 shortDone:
-	CMPQ    BX, $+24
-	JCC     fetched
-	CMPQ    BX, 4712(SP)
-	JCC     hot
-	IMUL3Q  $+8, 4672(SP), BX
-	LEAQ    (CX)(SI*4), DI
-	MOVL    $0x00000000, R8
-	PCALIGN $0x20
-
-offsets:
-	MOVQ 56(AX), R9
-	MOVL (DI)(R8*4), R10
-	LEAQ (R9)(R10*8), R9
-	LEAQ -1(R9)(BX*1), R10
+	CMPQ   BX, $+24
+	JCC    fetched
+	CMPQ   BX, 4712(SP)
+	JCC    hot
+	MOVQ   56(AX), BX
+	IMUL3Q $+8, 4672(SP), DI
+	LEAQ   63(BX)(DI*1), DI
 
 line:
-	PREFETCHT0 (R9)
-	ADDQ       $+64, R9
-	CMPQ       R9, R10
-	JCS        line
-	PREFETCHT0 (R10)
-	ADDQ       $+1, R8
-	CMPQ       R8, $+8
-	JLT        offsets
-	LEAQ       512(CX)(SI*4), DI
-	MOVL       $0x00000000, R8
-	PCALIGN    $0x20
-
-offsets2:
-	MOVQ 56(AX), R9
-	MOVL (DI)(R8*4), R10
-	LEAQ (R9)(R10*8), R9
-	LEAQ -1(R9)(BX*1), R10
-
-line2:
-	PREFETCHT0 (R9)
-	ADDQ       $+64, R9
-	CMPQ       R9, R10
-	JCS        line2
-	PREFETCHT0 (R10)
-	ADDQ       $+1, R8
-	CMPQ       R8, $+8
-	JLT        offsets2
+	SUBQ       $+64, DI
+	CMPQ       DI, BX
+	CMOVQCS    BX, DI
+	MOVL       (CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       512(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       4(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       516(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       8(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       520(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       12(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       524(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       16(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       528(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       20(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       532(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       24(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       536(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       28(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       540(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	CMPQ       DI, BX
+	JHI        line
 
 hot:
 fetched:
@@ -6008,49 +6011,52 @@ short:
 	VMOVDQU      Y2, 1024(CX)(SI*4)
 
 shortDone:
-	CMPQ    BX, $+24
-	JCC     fetched
-	CMPQ    BX, 8552(SP)
-	JCC     hot
-	IMUL3Q  $+8, 8512(SP), BX
-	LEAQ    (CX)(SI*4), DI
-	MOVL    $0x00000000, R8
-	PCALIGN $0x20
-
-offsets:
-	MOVQ 56(AX), R9
-	MOVL (DI)(R8*4), R10
-	LEAQ (R9)(R10*8), R9
-	LEAQ -1(R9)(BX*1), R10
+	CMPQ   BX, $+24
+	JCC    fetched
+	CMPQ   BX, 8552(SP)
+	JCC    hot
+	MOVQ   56(AX), BX
+	IMUL3Q $+8, 8512(SP), DI
+	LEAQ   63(BX)(DI*1), DI
 
 line:
-	PREFETCHT0 (R9)
-	ADDQ       $+64, R9
-	CMPQ       R9, R10
-	JCS        line
-	PREFETCHT0 (R10)
-	ADDQ       $+1, R8
-	CMPQ       R8, $+8
-	JLT        offsets
-	LEAQ       512(CX)(SI*4), DI
-	MOVL       $0x00000000, R8
-	PCALIGN    $0x20
-
-offsets2:
-	MOVQ 56(AX), R9
-	MOVL (DI)(R8*4), R10
-	LEAQ (R9)(R10*8), R9
-	LEAQ -1(R9)(BX*1), R10
-
-line2:
-	PREFETCHT0 (R9)
-	ADDQ       $+64, R9
-	CMPQ       R9, R10
-	JCS        line2
-	PREFETCHT0 (R10)
-	ADDQ       $+1, R8
-	CMPQ       R8, $+8
-	JLT        offsets2
+	SUBQ       $+64, DI
+	CMPQ       DI, BX
+	CMOVQCS    BX, DI
+	MOVL       (CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       512(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       4(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       516(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       8(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       520(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       12(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       524(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       16(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       528(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       20(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       532(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       24(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       536(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       28(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       540(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	CMPQ       DI, BX
+	JHI        line
 
 hot:
 fetched:
@@ -8433,49 +8439,52 @@ short:
 	VMOVDQU      Y4, 1024(CX)(SI*4)
 
 shortDone:
-	CMPQ    BX, $+24
-	JCC     fetched
-	CMPQ    BX, 7272(SP)
-	JCC     hot
-	IMUL3Q  $+16, 7232(SP), BX
-	LEAQ    (CX)(SI*4), DI
-	MOVL    $0x00000000, R8
-	PCALIGN $0x20
-
-offsets:
-	MOVQ 56(AX), R9
-	MOVL (DI)(R8*4), R10
-	LEAQ (R9)(R10*8), R9
-	LEAQ -1(R9)(BX*1), R10
+	CMPQ   BX, $+24
+	JCC    fetched
+	CMPQ   BX, 7272(SP)
+	JCC    hot
+	MOVQ   56(AX), BX
+	IMUL3Q $+16, 7232(SP), DI
+	LEAQ   63(BX)(DI*1), DI
 
 line:
-	PREFETCHT0 (R9)
-	ADDQ       $+64, R9
-	CMPQ       R9, R10
-	JCS        line
-	PREFETCHT0 (R10)
-	ADDQ       $+1, R8
-	CMPQ       R8, $+8
-	JLT        offsets
-	LEAQ       512(CX)(SI*4), DI
-	MOVL       $0x00000000, R8
-	PCALIGN    $0x20
-
-offsets2:
-	MOVQ 56(AX), R9
-	MOVL (DI)(R8*4), R10
-	LEAQ (R9)(R10*8), R9
-	LEAQ -1(R9)(BX*1), R10
-
-line2:
-	PREFETCHT0 (R9)
-	ADDQ       $+64, R9
-	CMPQ       R9, R10
-	JCS        line2
-	PREFETCHT0 (R10)
-	ADDQ       $+1, R8
-	CMPQ       R8, $+8
-	JLT        offsets2
+	SUBQ       $+64, DI
+	CMPQ       DI, BX
+	CMOVQCS    BX, DI
+	MOVL       (CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       512(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       4(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       516(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       8(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       520(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       12(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       524(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       16(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       528(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       20(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       532(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       24(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       536(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       28(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       540(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	CMPQ       DI, BX
+	JHI        line
 
 hot:
 fetched:
@@ -13121,49 +13130,84 @@ short:
 	VMOVDQU64 Z4, 1024(CX)(SI*4)
 
 shortDone:
-	CMPQ    BX, $+40
-	JCC     fetched
-	CMPQ    BX, 4712(SP)
-	JCC     hot
-	IMUL3Q  $+8, 4672(SP), BX
-	LEAQ    (CX)(SI*4), DI
-	MOVL    $0x00000000, R8
-	PCALIGN $0x20
-
-offsets:
-	MOVQ 56(AX), R9
-	MOVL (DI)(R8*4), R10
-	LEAQ (R9)(R10*8), R9
-	LEAQ -1(R9)(BX*1), R10
+	CMPQ   BX, $+40
+	JCC    fetched
+	CMPQ   BX, 4712(SP)
+	JCC    hot
+	MOVQ   56(AX), BX
+	IMUL3Q $+8, 4672(SP), DI
+	LEAQ   63(BX)(DI*1), DI
 
 line:
-	PREFETCHT0 (R9)
-	ADDQ       $+64, R9
-	CMPQ       R9, R10
-	JCS        line
-	PREFETCHT0 (R10)
-	ADDQ       $+1, R8
-	CMPQ       R8, $+16
-	JLT        offsets
-	LEAQ       512(CX)(SI*4), DI
-	MOVL       $0x00000000, R8
-	PCALIGN    $0x20
-
-offsets2:
-	MOVQ 56(AX), R9
-	MOVL (DI)(R8*4), R10
-	LEAQ (R9)(R10*8), R9
-	LEAQ -1(R9)(BX*1), R10
-
-line2:
-	PREFETCHT0 (R9)
-	ADDQ       $+64, R9
-	CMPQ       R9, R10
-	JCS        line2
-	PREFETCHT0 (R10)
-	ADDQ       $+1, R8
-	CMPQ       R8, $+16
-	JLT        offsets2
+	SUBQ       $+64, DI
+	CMPQ       DI, BX
+	CMOVQCS    BX, DI
+	MOVL       (CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       512(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       4(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       516(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       8(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       520(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       12(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       524(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       16(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       528(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       20(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       532(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       24(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       536(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       28(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       540(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       32(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       544(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       36(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       548(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       40(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       552(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       44(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       556(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       48(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       560(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       52(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       564(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       56(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       568(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       60(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       572(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	CMPQ       DI, BX
+	JHI        line
 
 hot:
 fetched:
@@ -14501,49 +14545,84 @@ short:
 	VMOVDQU64 Z2, 1024(CX)(SI*4)
 
 shortDone:
-	CMPQ    BX, $+40
-	JCC     fetched
-	CMPQ    BX, 8552(SP)
-	JCC     hot
-	IMUL3Q  $+8, 8512(SP), BX
-	LEAQ    (CX)(SI*4), DI
-	MOVL    $0x00000000, R8
-	PCALIGN $0x20
-
-offsets:
-	MOVQ 56(AX), R9
-	MOVL (DI)(R8*4), R10
-	LEAQ (R9)(R10*8), R9
-	LEAQ -1(R9)(BX*1), R10
+	CMPQ   BX, $+40
+	JCC    fetched
+	CMPQ   BX, 8552(SP)
+	JCC    hot
+	MOVQ   56(AX), BX
+	IMUL3Q $+8, 8512(SP), DI
+	LEAQ   63(BX)(DI*1), DI
 
 line:
-	PREFETCHT0 (R9)
-	ADDQ       $+64, R9
-	CMPQ       R9, R10
-	JCS        line
-	PREFETCHT0 (R10)
-	ADDQ       $+1, R8
-	CMPQ       R8, $+16
-	JLT        offsets
-	LEAQ       512(CX)(SI*4), DI
-	MOVL       $0x00000000, R8
-	PCALIGN    $0x20
-
-offsets2:
-	MOVQ 56(AX), R9
-	MOVL (DI)(R8*4), R10
-	LEAQ (R9)(R10*8), R9
-	LEAQ -1(R9)(BX*1), R10
-
-line2:
-	PREFETCHT0 (R9)
-	ADDQ       $+64, R9
-	CMPQ       R9, R10
-	JCS        line2
-	PREFETCHT0 (R10)
-	ADDQ       $+1, R8
-	CMPQ       R8, $+16
-	JLT        offsets2
+	SUBQ       $+64, DI
+	CMPQ       DI, BX
+	CMOVQCS    BX, DI
+	MOVL       (CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       512(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       4(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       516(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       8(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       520(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       12(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       524(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       16(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       528(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       20(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       532(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       24(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       536(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       28(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       540(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       32(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       544(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       36(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       548(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       40(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       552(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       44(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       556(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       48(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       560(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       52(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       564(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       56(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       568(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       60(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       572(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	CMPQ       DI, BX
+	JHI        line
 
 hot:
 fetched:
@@ -16122,49 +16201,52 @@ short:
 	VMOVDQU64 Y2, 1024(CX)(SI*4)
 
 shortDone:
-	CMPQ    BX, $+40
-	JCC     fetched
-	CMPQ    BX, 7272(SP)
-	JCC     hot
-	IMUL3Q  $+16, 7232(SP), BX
-	LEAQ    (CX)(SI*4), DI
-	MOVL    $0x00000000, R8
-	PCALIGN $0x20
-
-offsets:
-	MOVQ 56(AX), R9
-	MOVL (DI)(R8*4), R10
-	LEAQ (R9)(R10*8), R9
-	LEAQ -1(R9)(BX*1), R10
+	CMPQ   BX, $+40
+	JCC    fetched
+	CMPQ   BX, 7272(SP)
+	JCC    hot
+	MOVQ   56(AX), BX
+	IMUL3Q $+16, 7232(SP), DI
+	LEAQ   63(BX)(DI*1), DI
 
 line:
-	PREFETCHT0 (R9)
-	ADDQ       $+64, R9
-	CMPQ       R9, R10
-	JCS        line
-	PREFETCHT0 (R10)
-	ADDQ       $+1, R8
-	CMPQ       R8, $+8
-	JLT        offsets
-	LEAQ       512(CX)(SI*4), DI
-	MOVL       $0x00000000, R8
-	PCALIGN    $0x20
-
-offsets2:
-	MOVQ 56(AX), R9
-	MOVL (DI)(R8*4), R10
-	LEAQ (R9)(R10*8), R9
-	LEAQ -1(R9)(BX*1), R10
-
-line2:
-	PREFETCHT0 (R9)
-	ADDQ       $+64, R9
-	CMPQ       R9, R10
-	JCS        line2
-	PREFETCHT0 (R10)
-	ADDQ       $+1, R8
-	CMPQ       R8, $+8
-	JLT        offsets2
+	SUBQ       $+64, DI
+	CMPQ       DI, BX
+	CMOVQCS    BX, DI
+	MOVL       (CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       512(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       4(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       516(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       8(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       520(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       12(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       524(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       16(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       528(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       20(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       532(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       24(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       536(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       28(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	MOVL       540(CX)(SI*4), R8
+	PREFETCHT0 (DI)(R8*8)
+	CMPQ       DI, BX
+	JHI        line
 
 hot:
 fetched:

@@ -26,40 +26,23 @@ func (t *Table) Reset(shape Shape, solution []byte, index Index) bool {
 		return false
 	}
 	*t = Table{rule: shape.Rule(), data: solution, index: index, shape: shape, probed: shape.Columns}
-	if shape.Columns > 0 {
-		t.tier, t.route = tier.Active, shape.route()
+	if shape.ValueBits > 0 {
+		t.tier, t.route = tier.Active, uint8(tier.Active)
+	} else if shape.Columns > 0 {
+		t.tier, t.route = tier.Active, routeOf(shape.Kind, shape.Columns, shape.Short)
 	}
 	return true
 }
 
-func (s *Shape) route() uint8 {
-	if s.Kind.has(wide) || s.Columns-4 > 4 || s.ValueBits > 0 {
-		return uint8(tier.Active)
-	}
-	return uint8(tier.Active) | routeOctet | bit(s.Short > 0)*routeShort | uint8(s.Kind)&routeBent
-}
-
-// MayContain is one probe of a filter's solution, with its index if the shape is Fitted, for callers that
-// keep no Table. It answers true unless the shape is a valid filter's, and has their sizes. Storage
-// engines call it for every key, so it sets only what a single probe reads; Reset would cost as much again.
-func (s *Shape) MayContain(solution []byte, index *Index, key uint64) bool {
-	if !s.validFilter() || s.Columns == 0 || s.ValueBits > 0 || s.Size() != uint64(len(solution)) {
-		return true
-	}
-	// Neighbouring fields are copied apart. Together they would be one wide load, which stalls on the caller's narrow stores.
-	var t Table
-	t.shape.Blocks, t.shape.Kind = s.Blocks, s.Kind
-	if s.Kind.has(bent) {
-		if !s.fits(index) {
-			return true
+// routeOf gives the route of a table that has columns and no values.
+func routeOf(kind Kind, columns uint8, short uint32) uint8 {
+	route := uint8(tier.Active)
+	if !kind.has(wide) && columns-4 <= 4 {
+		if route |= routeOctet | uint8(kind)&routeBent; short > 0 {
+			route |= routeShort
 		}
-		t.rule.shards, t.rule.buckets, t.rule.places = uint64(s.Shards), uint64(s.Buckets), uint64(s.Shards)*Places
-		t.index.Directory, t.index.Bends = index.Directory, index.Bends
 	}
-	t.shape.Short, t.shape.Columns = s.Short, s.Columns
-	t.rule.seed, t.rule.starts, t.rule.kind, t.rule.checkMask = s.Seed, s.Starts(), s.Kind, 1<<32-1
-	t.data, t.tier, t.route = solution, tier.Active, s.route()
-	return t.Contains(key)
+	return route
 }
 
 // Solution gives t's solution.

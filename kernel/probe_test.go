@@ -73,6 +73,7 @@ func checkProbes(t *testing.T, r *rand.Rand, shape Shape, solution []byte, start
 	table.ProbeAll(keys, nil, foundAlone)
 	set, wantSelected := testkit.Guarded[byte](t, (n+7)/8, atEnd), []uint32{7}
 	table.ProbeBits(keys, nil, set)
+	mayContain := withoutTable(shape, solution, index)
 	for i, key := range keys {
 		want, wantOK := plainProbe(shape, solution, index, key)
 		if got, ok := table.Probe(key); got != want || ok != wantOK {
@@ -81,7 +82,7 @@ func checkProbes(t *testing.T, r *rand.Rand, shape Shape, solution []byte, start
 		if values[i] != want || found[i] != wantOK || foundAlone[i] != wantOK {
 			t.Fatalf("%+v: key %d of %d = %d, %v, %v; want %d, %v", shape, i, n, values[i], found[i], foundAlone[i], want, wantOK)
 		}
-		if set[i/8]>>(i%8)&1 != bit(wantOK) || shape.ValueBits == 0 && shape.MayContain(solution, &index, key) != wantOK {
+		if set[i/8]>>(i%8)&1 != bit(wantOK) || mayContain != nil && mayContain(key) != wantOK {
 			t.Fatalf("%+v: the bit of key %d of %d, or MayContain, is not %v", shape, i, n, wantOK)
 		}
 		if wantOK {
@@ -169,7 +170,6 @@ func TestAnyIndexStaysInBounds(t *testing.T) {
 			table.ProbeAll(keys, nil, found)
 			for _, key := range keys {
 				table.Probe(key)
-				shape.MayContain(solution, &index, key)
 			}
 		}
 	})
@@ -262,5 +262,19 @@ func TestBadArguments(t *testing.T) {
 			}()
 			call()
 		})
+	}
+}
+
+// withoutTable gives MayContain for a filter. That of a Fitted one needs a copy, so a huge one's is nil, as is a map's.
+func withoutTable(s Shape, solution []byte, index Index) func(key uint64) bool {
+	switch {
+	case s.ValueBits > 0 || s.Kind == Fitted && len(solution) > 1<<20:
+		return nil
+	case s.Kind != Fitted:
+		return func(key uint64) bool { return MayContain(s.Kind, s.Seed, s.Blocks, s.Short, s.Columns, solution, key) }
+	}
+	data, bendsAt := slices.Concat(index.Directory, index.Bends, solution), uint64(len(index.Directory))
+	return func(key uint64) bool {
+		return MayContainFitted(&s, data, bendsAt+uint64(len(index.Bends)), 0, bendsAt, key)
 	}
 }

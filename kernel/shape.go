@@ -31,12 +31,10 @@ func (s *Shape) Valid() bool {
 	if s.ValueBits > 0 && (s.ValueBits > s.Columns || s.Short > 0 || !s.Kind.HasResults()) {
 		return false
 	}
-	return s.validFilter() && (s.Short == 0 || s.Columns > 0)
-}
-
-// validFilter is Valid for a shape that has columns and no values. It is small enough to inline.
-func (s *Shape) validFilter() bool {
-	return s.Kind.valid() && s.Short < s.Blocks && s.Columns <= MaxColumns && (!s.Kind.has(bent) || s.Shards > 0 && s.Buckets > 0)
+	if s.Kind.has(bent) && (s.Shards == 0 || s.Buckets == 0) {
+		return false
+	}
+	return s.Kind.valid() && s.Short < s.Blocks && s.Columns <= MaxColumns && (s.Short == 0 || s.Columns > 0)
 }
 
 // Slots is the number of unknowns.

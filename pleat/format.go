@@ -99,29 +99,29 @@ type sections struct {
 }
 
 func (h *header) sections(version byte) (s sections) {
-	s.set(&h.shape, version, h.labelBytes)
+	if s.solution = (section{headerLen, h.shape.Size()}); version == 1 {
+		s.size = overhead + s.solution.size
+		return s
+	}
+	if s.solution.at = header2Len; h.shape.Blocks > 0 {
+		s.directory.size, s.bends.size = h.shape.IndexSizes()
+	}
+	s.directory.at, s.bends.at, s.labels.at = placeIndex(s.solution.size, s.directory.size, s.bends.size)
+	s.labels.size = uint64(h.labelBytes)
+	s.size = s.labels.at + s.labels.size + checksumLen
 	return s
 }
 
-// set fills in the zero sections. It does not return them, since copying would cost MayContain more than its probe.
-func (s *sections) set(shape *kernel.Shape, version byte, labelBytes uint32) {
-	if s.solution = (section{headerLen, shape.Size()}); version == 1 {
-		s.size = overhead + s.solution.size
-		return
+// placeIndex gives where version 2 has the parts of an index of some sizes, and where the last part after the header ends.
+// Those that fit are in the header, since small filters would otherwise waste the room that aligns the segments.
+func placeIndex(solution, directory, bends uint64) (directoryAt, bendsAt, end uint64) {
+	switch end = header2Len + solution; {
+	case fieldsLen+directory+bends <= header2Len:
+		return fieldsLen, fieldsLen + directory, end
+	case fieldsLen+directory <= header2Len:
+		return fieldsLen, end, end + bends
 	}
-	if s.solution.at = header2Len; shape.Blocks > 0 {
-		s.directory.size, s.bends.size = shape.IndexSizes()
-	}
-	// Small filters would otherwise waste the room that aligns the segments.
-	s.directory.at, s.bends.at, s.size = fieldsLen, fieldsLen+s.directory.size, header2Len+s.solution.size
-	if s.bends.at > header2Len {
-		s.directory.at, s.size = s.size, s.size+s.directory.size
-	}
-	if s.bends.at+s.bends.size > header2Len {
-		s.bends.at, s.size = s.size, s.size+s.bends.size
-	}
-	s.labels = section{s.size, uint64(labelBytes)}
-	s.size += s.labels.size + checksumLen
+	return end, end + directory, end + directory + bends
 }
 
 // savedSize is the length of what this release writes for h.
@@ -166,14 +166,12 @@ func isKnown(b *[fieldsLen]byte) bool {
 	return int(b[5]&15) < len(savedKinds) && int(b[5]>>4) < len(savedKeyKinds) && (binary.LittleEndian.Uint32(b[36:]) == 0 || b[7] > 0)
 }
 
-// decodeShape reads the shape from a header of version 1 or 2, whose kind is known.
-func decodeShape(s *kernel.Shape, b *[fieldsLen]byte) {
-	s.Kind, s.Columns, s.ValueBits = savedKinds[b[5]&15], b[6], b[7]
-	s.Seed = binary.LittleEndian.Uint64(b[8:])
-	s.Blocks, s.Short = binary.LittleEndian.Uint32(b[16:]), binary.LittleEndian.Uint32(b[20:])
-	if b[4] > 1 {
-		s.Shards, s.Buckets = binary.LittleEndian.Uint32(b[32:])&(1<<24-1), b[35]
-	}
+func decodeSeedAndBlocks(b *[fieldsLen]byte) (seed uint64, blocks, short uint32) {
+	return binary.LittleEndian.Uint64(b[8:]), binary.LittleEndian.Uint32(b[16:]), binary.LittleEndian.Uint32(b[20:])
+}
+
+func decodeShards(b *[fieldsLen]byte) (shards uint32, buckets uint8) {
+	return binary.LittleEndian.Uint32(b[32:]) & (1<<24 - 1), b[35]
 }
 
 // decode reads a header of version 1 or 2, or of PLT1, and gives that version, or 1.
@@ -190,7 +188,10 @@ func (h *header) decode(b *[fieldsLen]byte) (version byte, _ verdict) {
 	case version > 1 && !isKnown(b):
 		return version, unknownKind
 	}
-	if decodeShape(&h.shape, b); version > 1 {
+	s := &h.shape
+	s.Kind, s.Columns, s.ValueBits = savedKinds[kind], b[6], b[7]
+	if s.Seed, s.Blocks, s.Short = decodeSeedAndBlocks(b); version > 1 {
+		s.Shards, s.Buckets = decodeShards(b)
 		h.labelBytes = binary.LittleEndian.Uint32(b[36:])
 	}
 	last := binary.LittleEndian.Uint64(b[24:])

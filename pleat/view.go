@@ -114,38 +114,3 @@ func viewNext[T any](data []byte, view viewer[T]) (r T, rest []byte, err error) 
 	return r, data[size:], nil
 }
 
-// MayContain is Contains on a filter's saved form, for storage engines that checksum their own blocks.
-// It takes constant time, checks no checksum and does not allocate. Bytes that are not a filter
-// answer true. Damaged bytes may give a wrong answer, but are never read out of bounds.
-func MayContain(saved []byte, key uint64) bool {
-	if len(saved) < fieldsLen {
-		return true
-	}
-	// Storage engines call this for every key, so the usual cases decode no more than the shape.
-	var shape kernel.Shape
-	switch fields := (*[fieldsLen]byte)(saved); {
-	case string(fields[:5]) == magic+"\x01" && fields[5]&15 < version1Kinds && len(saved) > overhead:
-		decodeShape(&shape, fields)
-		return shape.MayContain(saved[headerLen:len(saved)-checksumLen], nil, key)
-	case string(fields[:5]) == magic+"\x02" && isKnown(fields) && len(saved) > header2Len+checksumLen:
-		decodeShape(&shape, fields)
-		var s sections
-		if s.set(&shape, 2, 0); s.size != uint64(len(saved)) { // a filter has no labels
-			return true
-		}
-		return shape.MayContain(s.solution.of(saved), &kernel.Index{Directory: s.directory.of(saved), Bends: s.bends.of(saved)}, key)
-	}
-	return mayContainRarely(saved, key)
-}
-
-// mayContainRarely is MayContain for PLT1, the empty set, and what is no filter.
-func mayContainRarely(saved []byte, key uint64) bool {
-	var h header
-	version, verdict := h.decode((*[fieldsLen]byte)(saved))
-	s := h.sections(version)
-	if verdict != readable || h.shape.ValueBits > 0 || s.size != uint64(len(saved)) {
-		return true
-	}
-	index := s.index(saved)
-	return h.shape.Blocks > 0 && h.shape.MayContain(s.solution.of(saved), &index, key)
-}

@@ -297,19 +297,18 @@ func (b batcher) findBlocks(at Register, start vec) {
 
 // fetchAll prefetches for one of the first spans, which have no probes before them to do it.
 func (b batcher) fetchAll(at Register) {
-	size := GP64()
+	data, size := load64(b.table.field("data")), GP64()
 	IMUL3Q(I32(b.width/8), b.columns, size)
-	for _, offsets := range []ring{b.here, b.next} {
-		first := Mem{Base: address(offsets.at(at))}
-		count("offsets", I8(b.span), 1, func(i GPVirtual) {
-			line := address(pointee(b.table.field("data")).Idx(load32(first.Idx(i, 4)), 8))
-			last := address(Mem{Base: line, Index: size, Scale: 1, Disp: -1})
-			loop("line", JCS, func() {
-				PREFETCHT0(Mem{Base: line})
-				ADDQ(I8(64), line)
-				CMPQ(line, last)
-			})
-			PREFETCHT0(Mem{Base: last})
-		})
-	}
+	line := address(Mem{Base: data, Index: size, Scale: 1, Disp: 63})
+	loop("line", JHI, func() { // from each block's last byte back to its first
+		SUBQ(I8(64), line)
+		CMPQ(line, data)
+		CMOVQCS(data, line)
+		for key := range b.span {
+			for _, offsets := range []ring{b.here, b.next} {
+				PREFETCHT0(Mem{Base: line}.Idx(load32(offsets.at(at).Offset(4*key)), 8))
+			}
+		}
+		CMPQ(line, data)
+	})
 }

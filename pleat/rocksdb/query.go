@@ -62,8 +62,8 @@ func (t trailer) shape(s *kernel.Shape, body []byte) bool {
 
 func mayContain(block []byte, hash uint64) bool {
 	body, t := split(block)
-	if shape := new(kernel.Shape); t.shape(shape, body) {
-		return shape.MayContain(body[:shape.Size()], nil, hash)
+	if s := new(kernel.Shape); t.shape(s, body) {
+		return kernel.MayContain(s.Kind, s.Seed, s.Blocks, s.Short, s.Columns, body[:s.Size()], hash)
 	}
 	if probes, ok := t.bloom(); ok && len(body) >= lineLen {
 		return (&bloom{body, probes}).mayContain(hash)

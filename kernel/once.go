@@ -1,0 +1,54 @@
+package kernel
+
+import (
+	"unsafe"
+
+	"github.com/pleatfilter/ribbon/internal/tier"
+)
+
+// Storage engines keep no Table: they have only a filter's bytes, and ask them for one key at a time.
+// [Table.Reset] would cost several times the probe, so these check and set only what a single probe reads.
+
+// MayContain is one probe of a filter that is not Fitted, given its shape's fields. It answers true
+// unless they are a valid filter's, and the solution has their size.
+func MayContain(kind Kind, seed uint64, blocks, short uint32, columns uint8, solution []byte, key uint64) bool {
+	size, starts := sizeAt64(blocks, short, columns), 64*uint64(blocks-1)
+	if kind.has(wide) {
+		size, starts = 2*size, 2*starts
+	}
+	if kind.has(bent) || short >= blocks || columns-1 >= MaxColumns || size != uint64(len(solution)) {
+		return true
+	}
+	var t Table
+	t.rule.seed, t.rule.starts, t.rule.kind, t.rule.checkMask = seed, starts+1, kind, 1<<32-1
+	t.shape.Short, t.shape.Columns, t.shape.Kind = short, columns, kind
+	t.data, t.tier, t.route = solution, tier.Active, routeOf(kind, columns, short)
+	return t.Contains(key)
+}
+
+// MayContainFitted is MayContain for a Fitted filter, whose solution and index are in data at some offsets.
+func MayContainFitted(s *Shape, data []byte, solutionAt, directoryAt, bendsAt, key uint64) bool {
+	blocks, short, columns, shards, buckets := s.Blocks, s.Short, s.Columns, uint64(s.Shards), uint64(s.Buckets)
+	if short >= blocks || columns-1 >= MaxColumns || shards == 0 || buckets == 0 {
+		return true
+	}
+	var t Table
+	directory, bends := indexSizes(shards, buckets)
+	t.data, t.index.Directory, t.index.Bends = part(data, solutionAt, sizeAt64(blocks, short, columns)), part(data, directoryAt, directory), part(data, bendsAt, bends)
+	t.rule.seed, t.rule.starts, t.rule.kind, t.rule.checkMask = s.Seed, 64*uint64(blocks-1)+1, Fitted, 1<<32-1
+	t.rule.shards, t.rule.buckets, t.rule.places = shards, buckets, shards*Places
+	t.shape.Short, t.shape.Columns, t.shape.Kind = short, columns, Fitted
+	t.tier, t.route = tier.Active, routeOf(Fitted, columns, short)
+	return t.Contains(key)
+}
+
+// sizeAt64 is [Shape.Size] at width 64.
+func sizeAt64(blocks, short uint32, columns uint8) uint64 {
+	return 8 * (uint64(blocks)*uint64(columns) - uint64(short))
+}
+
+// part is data[at:][:size], for a size above 0, in a third of the instructions.
+func part(data []byte, at, size uint64) []byte {
+	_ = data[at+size-1]
+	return unsafe.Slice(&data[at], size)
+}
