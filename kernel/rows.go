@@ -1,6 +1,9 @@
 package kernel
 
-import "math/bits"
+import (
+	"math/bits"
+	"unsafe"
+)
 
 // MaxRows is the most slots that one Rows can stand for.
 const MaxRows = 1<<31 - 128
@@ -59,6 +62,19 @@ func (r *Rows) FlipEmpty(salt uint32) {
 		empty := words[at]&1 - 1 // all ones or zero, with no branch
 		words[at+size-1] ^= uint64(fill(slot, salt)) & empty
 	}
+}
+
+// FetchKeys is the most keys that one call of [Rows.Fetch] takes.
+const FetchKeys = 16
+
+// Fetch starts to bring into the cache the first rows that inserting some keys will meet.
+func (r *Rows) Fetch(rule *Rule, keys []uint64) {
+	var runs [FetchKeys]run
+	for i, key := range keys {
+		first := (rule.Start(rule.Hash(key)) - r.Base) * uint64(r.Kind.RowWords())
+		runs[i] = run{(*byte)(unsafe.Pointer(&r.Words[first : first+maxRun/8][0])), maxRun - 1}
+	}
+	fetch(runs[:len(keys)])
 }
 
 // An Outcome is what became of an inserted equation.

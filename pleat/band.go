@@ -177,12 +177,18 @@ func (b *filling) Reset(seed uint64) {
 	clear(b.rows.Words)
 }
 
+// The rows of a band with up to this many slots stay near enough that fetching them first does not pay.
+const cachedSlots = 1 << 17
+
 func (b *filling) add(keys []uint64, values []uint32) bool {
 	if len(keys) >= max(64, b.Slots()/16) {
 		return b.addToDraft(keys, values)
 	}
 	b.filled = b.filled[:0]
 	for i, key := range keys {
+		if i%kernel.FetchKeys == 0 && b.Slots() > cachedSlots {
+			b.rows.Fetch(&b.rule, keys[i:min(i+kernel.FetchKeys, len(keys))])
+		}
 		var value uint32
 		if values != nil {
 			value = values[i]
