@@ -61,38 +61,56 @@ var byteZeros = func() (zeros [256]uint8) {
 //
 // A step XORs the slot's row into the lane's and shifts out the trailing zeros. The slots are only
 // read, so a lane that meets an empty slot stops, and is placed after the round.
+// Rows of a single word may instead be swapped; see swapRound.
 func bandGeneric(kind Kind, w *wave, words []uint64, until int) (steps int) {
 	rows := unsafe.Pointer(unsafe.SliceData(words))
 	for w.n > until && steps < waveSteps {
+		if !kind.HasResults() {
+			steps += w.n
+			w.swapRound(rows)
+			continue
+		}
 		active := min(w.n, waveLanes)
 		steps += active
 		for end := active; end > 0; end -= 64 {
-			switch first := max(end-64, 0); kind.RowWords() {
-			case 1:
-				w.settle64(rows, end-1, w.step64(rows, first, end))
-			case 2:
-				w.settle64Results(rows, end-1, w.step64Results(rows, first, end))
-			default:
+			if first := max(end-64, 0); kind.has(wide) {
 				w.settle128(rows, end-1, w.step128(rows, first, end))
+			} else {
+				w.settle64(rows, end-1, w.step64(rows, first, end))
 			}
 		}
 	}
 	return steps
 }
 
-// step64 moves up to 64 lanes. Bit i of its result is set if the i-th lane from the end stopped.
-func (w *wave) step64(rows unsafe.Pointer, first, end int) (stopped uint64) {
-	last, slots, los := w.last, w.slot[first:end], w.lo[first:end]
+// swapRound moves every homogeneous row by a step, which leaves the lane's row in the slot and goes on with its XOR
+// with what was there. That spans the same space, and needs no settling: if the slot was empty the XOR is odd, and the lane is done.
+func (w *wave) swapRound(rows unsafe.Pointer) {
+	slots := w.slot[:w.n]
+	los := w.lo[:len(slots)]
 	for i, slot := range slots {
-		lo := los[i] ^ *(*uint64)(unsafe.Add(rows, 8*uintptr(slot)))
-		zeros := uint32(byteZeros[uint8(lo)])
-		los[i], slots[i] = lo>>(zeros&63), min(slot+zeros, last)
-		stopped = 2*stopped + uint64((zeros-1)>>31)
+		row := (*uint64)(unsafe.Add(rows, 8*uintptr(slot)))
+		*row, los[i] = los[i], los[i]^*row
 	}
-	return stopped
+	n, last := uintptr(0), w.last
+	for i, lo := range los {
+		zeros := uint32(byteZeros[uint8(lo)])
+		if uint8(lo) == 0 {
+			if lo == 0 {
+				w.redundant++
+				continue
+			}
+			zeros = uint32(bits.TrailingZeros64(lo))
+		}
+		*(*uint64)(unsafe.Add(unsafe.Pointer(&w.lo), 8*n)) = lo >> (zeros & 63)
+		*(*uint32)(unsafe.Add(unsafe.Pointer(&w.slot), 4*n)) = min(slots[i]+zeros, last)
+		n += uintptr(^lo & 1)
+	}
+	w.n = int(n)
 }
 
-func (w *wave) step64Results(rows unsafe.Pointer, first, end int) (stopped uint64) {
+// step64 moves up to 64 lanes. Bit i of its result is set if the i-th lane from the end stopped.
+func (w *wave) step64(rows unsafe.Pointer, first, end int) (stopped uint64) {
 	last, slots, los, results := w.last, w.slot[first:end], w.lo[first:end], w.result[first:end]
 	for i, slot := range slots {
 		met := (*[2]uint64)(unsafe.Add(rows, 16*uintptr(slot)))
@@ -121,22 +139,6 @@ func (w *wave) step128(rows unsafe.Pointer, first, end int) (stopped uint64) {
 // settle64 places or drops the rows of stopped lanes, and moves the wave's last row into each
 // lane freed. It goes from the last lane down, so that the row moved is never one still to settle.
 func (w *wave) settle64(rows unsafe.Pointer, lastLane int, stopped uint64) {
-	n := w.n
-	for ; stopped != 0; stopped &= stopped - 1 {
-		i := uint8(lastLane - bits.TrailingZeros64(stopped))
-		lo, row := w.lo[i], (*uint64)(unsafe.Add(rows, 8*uintptr(w.slot[i])))
-		if lo&^*row&1 != 0 {
-			*row = lo
-		} else if w.keep(i, lo, 0, 0) {
-			continue
-		}
-		n--
-		w.lo[i], w.slot[i] = w.lo[n], w.slot[n]
-	}
-	w.n = n
-}
-
-func (w *wave) settle64Results(rows unsafe.Pointer, lastLane int, stopped uint64) {
 	n := w.n
 	for ; stopped != 0; stopped &= stopped - 1 {
 		i := uint8(lastLane - bits.TrailingZeros64(stopped))

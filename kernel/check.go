@@ -12,10 +12,9 @@ type Ranks [MaxColumns + 1]uint64
 // Ranks gives the counts for a solution whose columns are independent at every start.
 // The shape is not Fitted: there the index says how many keys each start has.
 func (s Shape) Ranks() (r Ranks) {
-	rule := s.Rule()
-	r[s.Columns-s.ValueBits] = rule.starts + 2*rule.pad()
+	r[s.Columns-s.ValueBits] = s.Starts() + 2*s.Kind.pad()
 	if s.Short > 0 {
-		short := uint64(s.Short)*uint64(s.Kind.Width()) + rule.pad()
+		short := uint64(s.Short)*uint64(s.Kind.Width()) + s.Kind.pad()
 		r[s.Columns] -= short
 		r[s.Columns-1] = short
 	}
@@ -25,11 +24,13 @@ func (s Shape) Ranks() (r Ranks) {
 // Rate is the probability that an absent key passes in a ribbon of shape s.
 // Every term is exact, so the result is the same on every platform.
 func (r *Ranks) Rate(s Shape) float64 {
-	sum, rule := 0.0, s.Rule()
+	sum := 0.0
 	for rank := int(s.Columns); rank >= 0; rank-- {
-		sum += float64(r[rank]) / float64(uint64(1)<<rank)
+		if r[rank] != 0 {
+			sum += float64(r[rank]) / float64(uint64(1)<<rank)
+		}
 	}
-	return sum / float64(rule.starts+2*rule.pad())
+	return sum / float64(s.Starts()+2*s.Kind.pad())
 }
 
 // NeedsCheck reports whether a solution of shape s can pass more absent keys than its columns suggest.

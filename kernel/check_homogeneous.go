@@ -19,12 +19,12 @@ func (t *Table) checkHomogeneous(ranks *Ranks, first, end uint32) {
 			if groups > 0 {
 				dependent(flags[:groups], data, columns)
 			}
-			if rest := blocks % checkBlocks; rest > 0 && groups > 0 { // overlap the last whole group
-				dependent(flags[groups:groups+1], data[len(data)-8*checkBlocks*columns:], columns)
-				flags[groups] >>= 2 * (checkBlocks - rest)
+			if rest := int(blocks % checkBlocks); rest > 0 {
+				var padded [8 * checkBlocks * MaxColumns]byte
+				copy(padded[:], data[len(data)-8*rest*columns:])
+				dependent(flags[groups:groups+1], padded[:], columns)
+				flags[groups] &= 1<<(2*rest) - 1
 				groups++
-			} else if rest > 0 {
-				flags[0], groups = dependentHalves(data, columns), 1
 			}
 			for g, halves := range flags[:groups] {
 				for half := (uint64(x) + uint64(g)*checkBlocks) * 2; halves != 0; half, halves = half+1, halves>>1 {

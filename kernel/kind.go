@@ -49,3 +49,11 @@ func (k Kind) RowWords() int {
 	}
 	return k.Width() / 64
 }
+
+// pad is the number of starts that are drawn beyond each end of the ribbon.
+func (k Kind) pad() uint64 {
+	if k.has(smashed) {
+		return smashPad
+	}
+	return 0
+}

@@ -70,7 +70,7 @@ func (p *Pleats) Reset(windows Windows, pool *Pool, first, count int) {
 	p.ends = p.ends[:count]
 	clear(p.ends)
 	p.first, p.shift = uint64(first), uint64(windows.shift)
-	p.span, p.pad = p.rule.starts+2*p.rule.pad(), p.rule.pad()
+	p.span, p.pad = p.rule.starts+2*p.rule.kind.pad(), p.rule.kind.pad()
 	p.free, p.slab, p.waiting = 0, 0, 0
 	lo, hi := windows.HashRange(first, first+count)
 	p.lo, p.width = uint32(lo>>32), uint32(hi>>32-lo>>32)

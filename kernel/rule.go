@@ -112,14 +112,6 @@ func (r *Rule) straightStart(hash uint64) uint64 {
 	return start
 }
 
-// pad is the number of starts that the rule draws beyond each end of the ribbon.
-func (r *Rule) pad() uint64 {
-	if r.kind.has(smashed) {
-		return smashPad
-	}
-	return 0
-}
-
 // Equation gives the equation of a hash. The value is 0 in a filter.
 func (r *Rule) Equation(hash uint64, value uint32) Equation {
 	e := Equation{Start: r.Start(hash)}

@@ -47,6 +47,6 @@ func (r *Rule) hashAt(start uint64) uint64 {
 	case start >= r.starts:
 		return math.MaxUint64
 	}
-	hash, _ := bits.Div64(start+r.pad(), 0, r.starts+2*r.pad())
+	hash, _ := bits.Div64(start+r.kind.pad(), 0, r.starts+2*r.kind.pad())
 	return hash
 }

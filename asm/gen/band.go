@@ -170,7 +170,7 @@ func (v isa) trailingZeros(a vec) (zeros, zeros32 vec) {
 	return append(apply(VPUNPCKLDQ, counts, none), apply(VPUNPCKHDQ, counts, none)...), apply(VPERMQ, counts, swapMiddle)
 }
 
-// settle places, drops or keeps the rows of the listed lanes, as kernel's settle64 and keep do.
+// settle places, drops or keeps the rows of the listed lanes, as kernel's settle64, settle128 and keep do.
 func (b bander) settle(stopped GPVirtual) {
 	lane, lo := GP64(), GP64()
 	at := func(array string, size uint8) Mem { return b.wave.field(array).Idx(lane, size) }

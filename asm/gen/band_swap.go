@@ -6,11 +6,9 @@ import (
 	. "github.com/mmcloughlin/avo/reg"
 )
 
-// bandBySwapping does the work of kernel's bandGeneric for homogeneous rows, where AVX-512 can close the gaps in a wave.
-//
-// A step leaves the lane's row in the slot, and goes on with its XOR with what was there. That spans the
-// same space, and needs no branch: if the slot was empty the XOR is odd, and the lane is done.
-// Most homogeneous rows take only a step or two, and so are spared the settling that band gives each.
+// bandBySwapping emits rounds of kernel's swapRound. Most homogeneous rows take only a step or two,
+// so this is faster than settling each. AVX2 settles them all the same: it cannot close the gaps
+// in a register, and its CPUs are slower to write back a cache line for every step.
 func bandBySwapping() {
 	function("bandHomogeneousAVX512")
 	s := swapper{wave: param("w", "wave"), rows: pointee(argument("rows"))}
