@@ -31,8 +31,6 @@ const (
 // through the groups in order, carrying along all the rows that have not yet found a slot. At each group
 // it takes on that group's equations, picks a row for each slot, and clears those slots from all the other rows at once.
 // The few equations that find their bucket or the front full are left over, for a Bander.
-//
-// Its arrays come first, so that the allocator aligns them.
 type Front struct {
 	carried [frontLanes]Equation // the rows under way; assembly keeps them in a form of its own
 
@@ -130,11 +128,13 @@ func (f *Front) Band(b *Bander) bool {
 	}
 	b.Reset(f.rule, f.rows)
 	b.added, b.credit, b.wave.failed = f.filled, f.filled*int64(f.rows.Kind.Width()), f.failed
-	left := Page{Hashes: f.leftHashes[:f.left]}
-	if f.hasValues {
-		left.Values = f.leftValues[:f.left]
+	for at := 0; at < f.left && !b.Failed(); at += PageLen {
+		var values []uint32
+		if f.hasValues {
+			values = f.leftValues[at:]
+		}
+		b.addCrowd(f.leftHashes[at:min(at+PageLen, f.left)], values)
 	}
-	b.Add(left)
 	return true
 }
 

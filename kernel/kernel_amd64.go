@@ -100,6 +100,14 @@ func eliminate(f *Front, first, end int) {
 	}
 }
 
+func convoy(w *wave, rows []uint64, first int) {
+	if tier.Active == tier.AVX512 {
+		convoyAVX512(w, rows, first)
+	} else {
+		convoyGeneric(w, rows, first)
+	}
+}
+
 func solve(s *Solver, dst []byte, rows []uint64, columns int) {
 	switch tier.Active {
 	case tier.AVX512:

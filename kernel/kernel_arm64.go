@@ -56,6 +56,8 @@ func sortEquations(f *Front, hashes []uint64, values []uint32) {
 
 func eliminate(f *Front, first, end int) { eliminateGeneric(f, first, end) }
 
+func convoy(w *wave, rows []uint64, first int) { convoyGeneric(w, rows, first) }
+
 func solve(s *Solver, dst []byte, rows []uint64, columns int) {
 	if tier.Active == tier.ARM64 {
 		solveARM64(s, dst, rows, columns)

@@ -26,7 +26,7 @@ type eliminator struct {
 
 	columns vec // the lead with a word for each slot and a bit for each lane, as picking leaves it
 	ring    Mem // of arrivals
-	local   Mem // see pivotsAt and matricesAt
+	local   Mem // see pivotsAt
 }
 
 func eliminate(f form) {
@@ -34,14 +34,14 @@ func eliminate(f form) {
 	e := eliminator{form: f, front: param("f", "Front"), group: load64(argument("first")), free: GP64(), columns: vec{ZMM()}}
 	e.ring = frame(ringGroups*arrivalsSize + localSize)
 	e.local = e.ring.Offset(ringGroups * arrivalsSize)
-	carried, saved := e.front.field("carried"), int(f.width)/8
-	for i := range saved {
-		e.planes = append(e.planes, load(carried.Offset(64*i), 64)...)
+	for range f.width/8 + 1 {
+		e.planes = append(e.planes, ZMM())
 	}
-	e.planes = append(e.planes, zero(64)...)
 	for i := 0; f.results && i < 4; i++ {
-		e.results = append(e.results, carried.Offset(64*(saved+i)))
+		e.results = append(e.results, e.local.Offset(planesAt+64*i))
 	}
+	carried := e.front.field("carried")
+	runAll(e.eachPlane(func(i int, plane vec) { assign(plane, load(carried.Offset(64*i), 64)) }))
 	count("lead", I8(arrivalLead), 1, func(i GPVirtual) { e.prepareAhead(address(Mem{Base: e.group, Index: i, Scale: 1})) })
 
 	crowded, next, catchUp := newLabel("crowded"), newLabel("next"), newLabel("catchUp")
@@ -69,7 +69,7 @@ func eliminate(f form) {
 	JLT(crowded)
 
 	e.findFree()
-	store(e.planes[:saved], carried)
+	runAll(e.eachPlane(func(i int, plane vec) { store(plane, carried.Offset(64*i)) }))
 	ret()
 }
 

@@ -8,9 +8,10 @@ import (
 
 // An eliminator's local memory.
 const (
-	pivotsAt   = 0  // a byte for each slot, which says what rows add up to that slot's final row
-	matricesAt = 64 // a word for each plane, with the pivots' part of it as a matrix
-	localSize  = 4 * 64
+	pivotsAt   = 0      // a byte for each slot, which says what rows add up to that slot's final row
+	matricesAt = 64     // a word for each plane, with the pivots' part of it as a matrix
+	planesAt   = 4 * 64 // those of the results
+	localSize  = 8 * 64
 )
 
 // pickPivots brings the lead's eight columns to reduced echelon form, and emits tasks between its steps.

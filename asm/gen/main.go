@@ -43,6 +43,7 @@ func main() {
 		eliminate(f)
 	}
 	sortEquations()
+	convoy()
 	sift()
 	listWanted()
 	probe()

@@ -1,0 +1,56 @@
+package kernel
+
+import "unsafe"
+
+const (
+	convoyLanes = 32      // rows that walk together
+	convoySlots = 1 << 12 // in one call of a kernel
+)
+
+// addCrowd is Add for up to a page of the equations that found the front full. They come in order,
+// and must all walk to the end of the stretch that filled it. Wide rows walk far, and do so together.
+func (b *Bander) addCrowd(hashes []uint64, values []uint32) {
+	w := b.wave
+	b.added += int64(len(hashes))
+	b.Flush()
+	w.ahead = uintptr(unsafe.Pointer(unsafe.SliceData(hashes)))
+	if b.enqueue(hashes, values); !b.rule.kind.has(wide) {
+		return
+	}
+	clear(w.lo[w.n:][:convoyLanes])
+	clear(w.hi[w.n:][:convoyLanes])
+	for first := 0; first < w.n; first += convoyLanes {
+		convoy(w, b.rows.Words, first)
+	}
+	for i := w.n - 1; i >= 0; i-- {
+		if !w.keep(uint8(i), w.lo[i], w.hi[i], w.result[i]) {
+			w.n--
+			w.lo[i], w.hi[i], w.slot[i], w.result[i] = w.lo[w.n], w.hi[w.n], w.slot[w.n], w.result[w.n]
+		}
+	}
+}
+
+// convoyGeneric moves wide rows a slot at a time, from the slot of lane first on. Each of convoyLanes lanes from that one joins in
+// at its own slot. It stops at an empty slot that none can fill, or after convoySlots, and may leave rows with trailing zeros.
+func convoyGeneric(w *wave, rows []uint64, first int) {
+	for slot, end := w.slot[first], min(w.slot[first]+convoySlots, w.last); slot < end; slot++ {
+		for i := first; rows[3*slot]&1 == 0; i++ {
+			if i == first+convoyLanes {
+				return
+			}
+			if w.slot[i] == slot && w.lo[i]&1 != 0 {
+				rows[3*slot], rows[3*slot+1], rows[3*slot+2] = w.lo[i], w.hi[i], uint64(w.result[i])
+				w.redundant-- // the lane's own row now makes it zero, and it will be counted as such
+			}
+		}
+		for i := first; i < first+convoyLanes; i++ {
+			if w.slot[i] != slot {
+				continue
+			}
+			if w.lo[i]&1 != 0 {
+				w.lo[i], w.hi[i], w.result[i] = w.lo[i]^rows[3*slot], w.hi[i]^rows[3*slot+1], w.result[i]^uint32(rows[3*slot+2])
+			}
+			w.lo[i], w.hi[i], w.slot[i] = w.lo[i]>>1|w.hi[i]<<63, w.hi[i]>>1, slot+1
+		}
+	}
+}
