@@ -8,10 +8,11 @@
 //	Pleats  groups hashes by Windows: runs of slots, or the shards of a Fitted ribbon
 //	Fit     bends the starts of a shard to suit its keys
 //	Bander  brings a window's equations into echelon form, as Rows
+//	Front   does most of that first, where rows would have far to walk
 //	Solver  substitutes back, from the last slot to the first
 //	Table   answers queries from the solution, and measures its false-positive rate
 //
-// Every loop has a pure-Go form, and assembly for AVX-512, AVX2 and arm64 that gives the same
+// Every loop has a pure-Go form, and most have assembly for AVX-512, AVX2 and arm64 that gives the same
 // results; the build tag purego leaves the assembly out. Lengths are checked in Go, so a wrong
 // argument may panic or give a meaningless result, but never touches memory outside the slices
 // given. Long inputs reach assembly in pieces, so that the garbage collector is not held up.

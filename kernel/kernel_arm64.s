@@ -4,7 +4,7 @@
 #include "textflag.h"
 #include "kernel_arm64.h"
 
-// The kernels that lead from keys to banded rows: hash, sift, scatter, equations and band.
+// The kernels that lead from keys to banded rows: hash, listWanted, scatter, equations and band.
 
 #define in    R6
 #define out   R7

@@ -60,7 +60,7 @@ type Pleats struct {
 }
 
 // Reset empties p, and makes it keep the hashes of count windows from first on.
-// It must follow each Reset or Free of the pool.
+// It must follow each Reset of the pool.
 func (p *Pleats) Reset(windows Windows, pool *Pool, first, count int) {
 	p.rule, p.pool, p.pages = windows.rule, pool, pool.pages
 	if cap(p.ends) < count || p.self != p {

@@ -60,11 +60,8 @@ func (p *Pool) Reset(memory []byte, values bool) {
 		p.words = unsafe.Slice((*uint64)(unsafe.Pointer(&memory[0])), count*p.stride)
 		p.links = unsafe.Slice((*cursor)(unsafe.Pointer(&memory[8*len(p.words)])), count)
 	}
-	p.Free()
+	p.taken.Store(0)
 }
-
-// Free frees every page.
-func (p *Pool) Free() { p.taken.Store(0) }
 
 func (p *pages) hasValues() bool { return p.stride == pageWords(true) }
 

@@ -88,7 +88,7 @@ func (r *recipe) checkForBand() error {
 	var unused string
 	switch {
 	case r.Family != Standard:
-		return because(ErrOption, "Family is %v, but a band is always standard", r.Family)
+		return wrapf(ErrOption, "Family is %v, but a band is always standard", r.Family)
 	case r.Order != 0:
 		unused = "Order"
 	case r.Workers > 1:
@@ -102,7 +102,7 @@ func (r *recipe) checkForBand() error {
 	default:
 		return nil
 	}
-	return because(ErrOption, "%s is set, but a band has no use for it", unused)
+	return wrapf(ErrOption, "%s is set, but a band has no use for it", unused)
 }
 
 // fillPage sets Slots to the most whose saved form fits in size bytes.
@@ -117,15 +117,15 @@ func (r *recipe) fillPage(size int) error {
 			return err
 		}
 	}
-	return because(ErrOption, "MaxBytes is %d, too few for the smallest band at this FalsePositiveRate", size)
+	return wrapf(ErrOption, "MaxBytes is %d, too few for the smallest band at this FalsePositiveRate", size)
 }
 
 func (b *filling) init(r *recipe) (err error) {
 	if r.Slots == 0 {
-		return because(ErrOption, "Slots is 0, but a band has a fixed size")
+		return wrapf(ErrOption, "Slots is 0, but a band has a fixed size")
 	}
 	if r.Slots > min(kernel.MaxRows, math.MaxInt/24) {
-		return because(ErrTooLarge, "Slots is %d, and a band has fewer than 2^31", r.Slots)
+		return wrapf(ErrTooLarge, "Slots is %d, and a band has fewer than 2^31", r.Slots)
 	}
 	if b.shape, err = r.usableShape(0, 0); err == nil {
 		err = r.keyedBy(false)

@@ -9,7 +9,7 @@ import (
 )
 
 // Build makes a filter of keys, and leaves them as they are. Their order does not matter.
-// It takes about 10 bytes of scratch a key, which later builds reuse until the garbage collector takes it.
+// It takes up to 10 bytes of scratch a key, which later builds reuse until the garbage collector takes it.
 //
 // Repeats never change a Fitted filter. In the other families a few repeats may count
 // as keys, which makes the filter at most 1% larger; more than that are found and cost no space.
@@ -61,7 +61,7 @@ func (r *recipe) build(ctx context.Context, runner *pipeline.Runner, keys pipeli
 	s := search{recipe: *r, ctx: ctx, runner: runner, spool: spool, given: keys.Len()}
 	built, err = s.run()
 	if errors.Is(err, pipeline.ErrArrival) {
-		err = because(ErrOption, "Order is Arrival, which needs more memory than MaxMemory, or 2^31 slots")
+		err = wrapf(ErrOption, "Order is Arrival, which needs more memory than MaxMemory, or 2^31 slots")
 	}
 	built.setLabels(r.labels)
 	if built.keyKind = r.KeyKind; err == nil && r.Progress != nil {

@@ -26,7 +26,7 @@ var (
 	ErrVersion = errors.New("pleat: newer format version")
 )
 
-// because wraps one of the errors above with its cause.
-func because(kind error, format string, args ...any) error {
+// wrapf wraps one of the errors above with its cause.
+func wrapf(kind error, format string, args ...any) error {
 	return fmt.Errorf("%w: "+format, append([]any{kind}, args...)...)
 }

@@ -36,7 +36,7 @@ func (b *ExactBuilder) AddMembers(keys []uint64) error {
 		return err
 	}
 	if b.sieve != nil {
-		b.err = because(ErrOption, "AddMembers was called after AddOthers, and all members must come first")
+		b.err = wrapf(ErrOption, "AddMembers was called after AddOthers, and all members must come first")
 		return b.err
 	}
 	b.members = append(b.members, keys...)

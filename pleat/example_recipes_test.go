@@ -124,7 +124,6 @@ func ExampleMap_Label() {
 	domains, categories := []string{"ads.example", "Login.Example"}, []uint32{0, 1}
 	blocked, err := pleat.BuildMapStrings(domains, categories, pleat.MapOptions{
 		Labels:    []string{"advertising", "phishing"},
-		ValueBits: 1,
 		CheckBits: 20,
 		KeyKind:   pleat.Lowercase,
 	})

@@ -84,7 +84,7 @@ func (f *Filter) WithKeyKind(kind KeyKind) (*Filter, error) {
 		return nil, err
 	}
 	if was := f.keyKind; was == Lowercase && kind != Lowercase || kind == Lowercase && (was == Text || was == Hex) {
-		return nil, because(ErrOption, "KeyKind cannot change from %v to %v, which hashes capital letters differently; build the filter again", was, kind)
+		return nil, wrapf(ErrOption, "KeyKind cannot change from %v to %v, which hashes capital letters differently; build the filter again", was, kind)
 	}
 	labelled := *f
 	labelled.keyKind = kind

@@ -218,15 +218,15 @@ func (h *header) inRange() bool {
 func parseHeader(data []byte) (h header, s sections, err error) {
 	switch head := string(data[:min(len(data), len(magic))]); {
 	case head != magic[:len(head)] && head != plt1Magic[:len(head)]:
-		return h, s, because(ErrCorrupt, "not a pleat file: it begins with %q", data[:len(head)])
+		return h, s, wrapf(ErrCorrupt, "not a pleat file: it begins with %q", data[:len(head)])
 	case head == magic && len(data) > 4 && data[4] > newestVersion:
-		return h, s, because(ErrVersion, "the data has version %d, and this release reads up to %d", data[4], newestVersion)
+		return h, s, wrapf(ErrVersion, "the data has version %d, and this release reads up to %d", data[4], newestVersion)
 	case len(data) < fieldsLen:
-		return h, s, because(ErrCorrupt, "cut short at %d bytes, and every file has at least %d", len(data), fieldsLen)
+		return h, s, wrapf(ErrCorrupt, "cut short at %d bytes, and every file has at least %d", len(data), fieldsLen)
 	}
 	switch version, verdict := h.decode((*[fieldsLen]byte)(data)); verdict {
 	case unknownKind:
-		return h, s, because(ErrVersion, "the data is of a kind that this release does not know (%#02x in version %d)", data[5], version)
+		return h, s, wrapf(ErrVersion, "the data is of a kind that this release does not know (%#02x in version %d)", data[5], version)
 	case outOfRange:
 		return h, s, errHeaderRange
 	default:

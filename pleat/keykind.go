@@ -32,7 +32,7 @@ func (k KeyKind) check() error {
 }
 
 func (k KeyKind) unknown() error {
-	return because(ErrOption, "KeyKind is %d, not Integers, Text, Hex or Lowercase", k)
+	return wrapf(ErrOption, "KeyKind is %d, not Integers, Text, Hex or Lowercase", k)
 }
 
 // Key turns text into a key as the command pleat does. It allocates only for an error.
@@ -58,7 +58,7 @@ func (k KeyKind) KeyBytes(text []byte) (key uint64, err error) {
 		return 0, k.unknown()
 	}
 	if err != nil {
-		return 0, because(ErrKey, "%w", err)
+		return 0, wrapf(ErrKey, "%w", err)
 	}
 	return key, nil
 }

@@ -20,9 +20,9 @@ func newLabelList(labels []string, valueBits int) (labelList, error) {
 	case len(labels) == 0:
 		return "", nil
 	case uint64(len(labels)) > 1<<valueBits:
-		return "", because(ErrOption, "there are %d Labels, and %d ValueBits can tell only %d apart", len(labels), valueBits, uint64(1)<<valueBits)
+		return "", wrapf(ErrOption, "there are %d Labels, and %d ValueBits can tell only %d apart", len(labels), valueBits, uint64(1)<<valueBits)
 	case size > math.MaxInt32:
-		return "", because(ErrTooLarge, "Labels take %d bytes, and must take under 2 GiB", size)
+		return "", wrapf(ErrTooLarge, "Labels take %d bytes, and must take under 2 GiB", size)
 	}
 	list, end := binary.LittleEndian.AppendUint32(make([]byte, 0, size), uint32(len(labels))), 0
 	for _, label := range labels {

@@ -104,7 +104,7 @@ func readOne(from io.Reader) ([]byte, error) {
 	}
 	for ; shift >= 0; shift -= 2 {
 		if size>>shift > math.MaxInt {
-			return data, because(ErrTooLarge, "%d bytes", size)
+			return data, wrapf(ErrTooLarge, "%d bytes", size)
 		}
 		grown := make([]byte, size>>shift)
 		had := copy(grown, data)
@@ -154,7 +154,7 @@ func load[T any](file *os.File, view viewer[T]) (r T, err error) {
 		return r, err
 	}
 	if info.Size() > math.MaxInt {
-		return r, because(ErrTooLarge, "%d bytes", info.Size())
+		return r, wrapf(ErrTooLarge, "%d bytes", info.Size())
 	}
 	data := make([]byte, info.Size())
 	if n, err = file.ReadAt(data, 0); err != nil && err != io.EOF {

@@ -92,12 +92,12 @@ func nameConflict(err error, original func(key uint64) any) error {
 
 func checkValues[K uint64 | string | []byte](keys []K, values []uint32, valueBits uint8, labels labelList) error {
 	if len(keys) != len(values) {
-		return because(ErrValue, "%d keys have %d values", len(keys), len(values))
+		return wrapf(ErrValue, "%d keys have %d values", len(keys), len(values))
 	}
 	largest := largestValue(valueBits, labels)
 	for i, value := range values {
 		if value > largest {
-			return because(ErrValue, "key %s has the value %d, which %s", quoteKey(keys[i]), value, whyTooLarge(valueBits, labels))
+			return wrapf(ErrValue, "key %s has the value %d, which %s", quoteKey(keys[i]), value, whyTooLarge(valueBits, labels))
 		}
 	}
 	return nil

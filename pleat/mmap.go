@@ -28,7 +28,7 @@ func Mmap(path string) (*Mapping, error) {
 	case err != nil:
 		return nil, err
 	case info.Size() > math.MaxInt:
-		return nil, because(ErrTooLarge, "%s has %d bytes", path, info.Size())
+		return nil, wrapf(ErrTooLarge, "%s has %d bytes", path, info.Size())
 	case info.Size() == 0: // which the system refuses to map
 		return new(Mapping), nil
 	}

@@ -73,9 +73,9 @@ func newPlan(check func() (recipe, error), parts int) (*Plan, error) {
 	case err != nil:
 		return nil, err
 	case r.Family != Fitted:
-		return nil, because(ErrOption, "Family is %v, and only a fitted ribbon can be built in parts", r.Family)
+		return nil, wrapf(ErrOption, "Family is %v, and only a fitted ribbon can be built in parts", r.Family)
 	case parts < 1 || parts > MaxParts || parts&(parts-1) != 0:
-		return nil, because(ErrOption, "the number of parts is %d, not a power of two from 1 to %d", parts, MaxParts)
+		return nil, wrapf(ErrOption, "the number of parts is %d, not a power of two from 1 to %d", parts, MaxParts)
 	}
 	if err := r.keyedBy(false); err != nil {
 		return nil, err
@@ -101,7 +101,7 @@ func (p *Plan) PartOf(key uint64) int { return p.ranges.Of(p.ranges.Rule().Hash(
 // fewer, each made of neighbouring parts of p: the keys of p's part i then belong to part i*counted.Parts()/p.Parts().
 func (p *Plan) Counted(total Tally) (counted *Plan, err error) {
 	if total.Distinct < 0 || total.Distinct > total.Keys {
-		return nil, because(ErrOption, "the tally has %d distinct keys among %d", total.Distinct, total.Keys)
+		return nil, wrapf(ErrOption, "the tally has %d distinct keys among %d", total.Distinct, total.Keys)
 	}
 	c := *p
 	if c.shape, err = p.recipe.usableShape(total.Distinct, 0); err != nil {
@@ -124,6 +124,6 @@ func (*Plan) UnmarshalText([]byte) error { return errPlanUnsaved }
 
 var (
 	errPlanUnsaved = unsaved("a Plan; make it again from its options, its number of parts and its Tally")
-	errUncounted   = because(ErrOption, "the plan has no total; use the one that Counted gives")
-	errFirstSeed   = because(ErrUnsolvable, "the keys defeat the seed, and a build in parts cannot try the next; use another Seed, and keep it secret")
+	errUncounted   = wrapf(ErrOption, "the plan has no total; use the one that Counted gives")
+	errFirstSeed   = wrapf(ErrUnsolvable, "the keys defeat the seed, and a build in parts cannot try the next; use another Seed, and keep it secret")
 )

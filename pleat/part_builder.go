@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"io"
-	"math"
 
 	"github.com/pleatfilter/ribbon/internal/pipeline"
 	"github.com/pleatfilter/ribbon/kernel"
@@ -22,7 +21,7 @@ type PartBuilder struct {
 // NewPart gives an empty builder for one of p's parts.
 func (p *Plan) NewPart(number int) (*PartBuilder, error) {
 	if number < 0 || number >= p.parts {
-		return nil, because(ErrPart, "there is no part %d in a plan of %d", number, p.parts)
+		return nil, wrapf(ErrPart, "there is no part %d in a plan of %d", number, p.parts)
 	}
 	b, r := &PartBuilder{plan: p, number: number}, p.recipe
 	if !p.counted {
@@ -44,13 +43,13 @@ func (b *PartBuilder) AddBatch(keys []uint64, values []uint32) error {
 			return err
 		}
 	} else if len(values) > 0 {
-		return because(ErrValue, "the plan is for a filter, which has no values")
+		return wrapf(ErrValue, "the plan is for a filter, which has no values")
 	}
 	ranges, digest := &b.plan.ranges, b.digest
 	for i, key := range keys {
 		hash := ranges.Rule().Hash(key)
 		if part := ranges.Of(hash); part != b.number {
-			return because(ErrPart, "key %d belongs to part %d, and was given to part %d", key, part, b.number)
+			return wrapf(ErrPart, "key %d belongs to part %d, and was given to part %d", key, part, b.number)
 		}
 		if len(values) > 0 {
 			hash = ranges.Rule().Hash(hash + uint64(values[i]))
@@ -88,12 +87,8 @@ func (b *PartBuilder) BuildTo(ctx context.Context, w io.Writer) error {
 	if !b.plan.counted {
 		return errUncounted
 	}
-	shards := &spool{dir: b.plan.recipe.TempDir}
+	shards, file := b.held.newSpool()
 	defer shards.discard()
-	var file io.WriterAt
-	if b.held.needsSpool() {
-		file = shards
-	}
 	var built pipeline.Outcome
 	err := b.withRunner(ctx, func(runner *pipeline.Runner) (err error) {
 		if b.plan.parts == 1 {
@@ -109,9 +104,7 @@ func (b *PartBuilder) BuildTo(ctx context.Context, w io.Writer) error {
 
 	var directory, bends, solution io.Reader = bytes.NewReader(built.Index.Directory), bytes.NewReader(built.Index.Bends), bytes.NewReader(built.Solution)
 	if shards.file != nil {
-		from := func(at uint64) io.Reader { return io.NewSectionReader(shards.file, int64(at), math.MaxInt64-int64(at)) }
-		bendsAt, solutionAt := pipeline.FileOffsets(&built.Shape)
-		directory, bends, solution = from(0), from(bendsAt), from(solutionAt)
+		directory, bends, solution = shards.parts(&built.Shape)
 	}
 	h := b.plan.partHeader(b.number, built)
 	return h.writePart(cancellable{ctx, w}, directory, bends, solution)
@@ -163,7 +156,7 @@ func (b *PartBuilder) buildShards(ctx context.Context, runner *pipeline.Runner, 
 // checkDistinct compares the distinct keys of all the parts with those that the plan was made for.
 func (p *Plan) checkDistinct(built int64) error {
 	if built != p.total.Distinct {
-		return because(ErrPart, "the parts hold %d distinct keys, and %d were counted", built, p.total.Distinct)
+		return wrapf(ErrPart, "the parts hold %d distinct keys, and %d were counted", built, p.total.Distinct)
 	}
 	return nil
 }

@@ -138,7 +138,7 @@ func (r *partReader) readHeader() error {
 	case string(h.Magic[:]) != partMagic:
 		return r.damaged(fmt.Sprintf("it begins with %q, and a part with %q", h.Magic, partMagic))
 	case h.Version != partVersion:
-		return because(ErrPart, "%s has version %d, and this release reads %d", r.name, h.Version, partVersion)
+		return wrapf(ErrPart, "%s has version %d, and this release reads %d", r.name, h.Version, partVersion)
 	}
 	return r.endSection()
 }
@@ -191,5 +191,5 @@ func (r *partReader) failure(err error) error {
 }
 
 func (r *partReader) damaged(cause string) error {
-	return because(ErrPart, "%s is damaged: %s", r.name, cause)
+	return wrapf(ErrPart, "%s is damaged: %s", r.name, cause)
 }

@@ -29,7 +29,7 @@ func (p *Plan) Join(ctx context.Context, w io.Writer, names []string, open func(
 			return Summary{}, err
 		}
 		if twin := parts[part.Number]; twin != nil {
-			return Summary{}, because(ErrPart, "part %d is repeated, in %s and %s", part.Number, twin.name, name)
+			return Summary{}, wrapf(ErrPart, "part %d is repeated, in %s and %s", part.Number, twin.name, name)
 		}
 		parts[part.Number] = part
 	}
@@ -72,9 +72,9 @@ func (own savedPlan) findPart(name string, open func(string) (io.ReadCloser, err
 	defer r.file.Close()
 	switch h := &r.header; {
 	case h.Plan.Total != own.Total && h.Plan.Seed == own.Seed: // the digest depends on the seed
-		return nil, because(ErrPart, "%s is of a plan for other keys", name)
+		return nil, wrapf(ErrPart, "%s is of a plan for other keys", name)
 	case h.Plan != own:
-		return nil, because(ErrPart, "%s is of a plan with other options, or another number of parts", name)
+		return nil, wrapf(ErrPart, "%s is of a plan with other options, or another number of parts", name)
 	case h.Number >= own.Parts || h.Shards != own.Shards/own.Parts:
 		return nil, r.damaged("its header's fields are out of range")
 	}
@@ -90,7 +90,7 @@ func (p *Plan) combine(parts []*foundPart) (whole ribbon, directory []byte, err 
 	directory = make([]byte, 4, 4*(int(p.shape.Shards)+1))
 	for number, part := range parts {
 		if part == nil {
-			return whole, nil, because(ErrPart, "part %d is missing, of the parts 0 to %d", number, p.parts-1)
+			return whole, nil, wrapf(ErrPart, "part %d is missing, of the parts 0 to %d", number, p.parts-1)
 		}
 		for at := 4; at < len(part.directory); at += 4 {
 			directory = binary.LittleEndian.AppendUint32(directory, sum.Shape.Blocks+binary.LittleEndian.Uint32(part.directory[at:]))
@@ -136,7 +136,7 @@ func (j *joinedSection) Read(b []byte) (n int, err error) {
 			return 0, err
 		}
 		if j.parts = j.parts[1:]; j.current.header != part.partHeader {
-			return 0, because(ErrPart, "%s changed during the join", part.name)
+			return 0, wrapf(ErrPart, "%s changed during the join", part.name)
 		}
 	}
 	if n, err = j.current.Read(b); j.current.left == 0 {

@@ -24,11 +24,11 @@ func (o Options) recipe() (recipe, error) {
 	rate := o.FalsePositiveRate
 	switch {
 	case rate != 0 && !(rate >= 0x1p-32 && rate <= 0.5):
-		return r, because(ErrOption, "FalsePositiveRate is %v, not from 2^-32 to 1/2", rate)
+		return r, wrapf(ErrOption, "FalsePositiveRate is %v, not from 2^-32 to 1/2", rate)
 	case o.MaxBytes < 0 || o.MaxBytes > 0 && o.MaxBytes < overhead:
-		return r, because(ErrOption, "MaxBytes is %d, and even an empty filter takes %d", o.MaxBytes, overhead)
+		return r, wrapf(ErrOption, "MaxBytes is %d, and even an empty filter takes %d", o.MaxBytes, overhead)
 	case o.MaxBytes > 0 && rate != 0:
-		return r, because(ErrOption, "MaxBytes and FalsePositiveRate are both set")
+		return r, wrapf(ErrOption, "MaxBytes and FalsePositiveRate are both set")
 	}
 	if o.MaxBytes == 0 {
 		r.columns, r.shortShare = columnsFor(rate)
@@ -46,11 +46,11 @@ func (o MapOptions) recipe() (recipe, error) {
 	}
 	switch {
 	case o.Family == Homogeneous:
-		return r, because(ErrOption, "Family is Homogeneous, which cannot hold values")
+		return r, wrapf(ErrOption, "Family is Homogeneous, which cannot hold values")
 	case o.ValueBits < 1 || o.ValueBits > 32:
-		return r, because(ErrOption, "ValueBits is %d, not from 1 to 32", o.ValueBits)
+		return r, wrapf(ErrOption, "ValueBits is %d, not from 1 to 32", o.ValueBits)
 	case o.CheckBits < 0 || o.CheckBits > 32-o.ValueBits:
-		return r, because(ErrOption, "CheckBits is %d, and with %d ValueBits can be 0 to %d", o.CheckBits, o.ValueBits, 32-o.ValueBits)
+		return r, wrapf(ErrOption, "CheckBits is %d, and with %d ValueBits can be 0 to %d", o.CheckBits, o.ValueBits, 32-o.ValueBits)
 	}
 	r.valueBits, r.columns = uint8(o.ValueBits), uint8(o.ValueBits+o.CheckBits)
 	var err error
@@ -65,21 +65,21 @@ func (r *recipe) checkShared() error {
 	kind := r.kind(r.columns)
 	switch least := minBlocks(kind) * kind.Width(); {
 	case r.Family > Fitted:
-		return because(ErrOption, "Family is %d, not Homogeneous, Standard or Fitted", r.Family)
+		return wrapf(ErrOption, "Family is %d, not Homogeneous, Standard or Fitted", r.Family)
 	case r.Smash && r.Family != 0 && r.Family != Standard:
-		return because(ErrOption, "Smash is set, but Family is %v and not standard", r.Family)
+		return wrapf(ErrOption, "Smash is set, but Family is %v and not standard", r.Family)
 	case r.Slots != 0 && r.Family == Fitted:
-		return because(ErrOption, "Slots is set, but Family is fitted, whose size follows its keys")
+		return wrapf(ErrOption, "Slots is set, but Family is fitted, whose size follows its keys")
 	case r.Slots != 0 && (r.Slots < least || r.Slots%kind.Width() != 0):
-		return because(ErrOption, "Slots is %d, not a multiple of %d from %d up", r.Slots, kind.Width(), least)
+		return wrapf(ErrOption, "Slots is %d, not a multiple of %d from %d up", r.Slots, kind.Width(), least)
 	case int64(r.Slots) > maxSlots:
-		return fmt.Errorf("%w: %w", ErrOption, because(ErrTooLarge, "Slots is %d, and the limit is 2^37", r.Slots))
+		return fmt.Errorf("%w: %w", ErrOption, wrapf(ErrTooLarge, "Slots is %d, and the limit is 2^37", r.Slots))
 	case r.Order > Pleated:
-		return because(ErrOption, "Order is %d, not Arrival or Pleated", r.Order)
+		return wrapf(ErrOption, "Order is %d, not Arrival or Pleated", r.Order)
 	case r.Workers < 0:
-		return because(ErrOption, "Workers is %d", r.Workers)
+		return wrapf(ErrOption, "Workers is %d", r.Workers)
 	case r.MaxMemory != 0 && r.MaxMemory < pipeline.MinMemory:
-		return because(ErrOption, "MaxMemory is %d, not 0 or at least %d (1 MiB)", r.MaxMemory, pipeline.MinMemory)
+		return wrapf(ErrOption, "MaxMemory is %d, not 0 or at least %d (1 MiB)", r.MaxMemory, pipeline.MinMemory)
 	}
 	return r.KeyKind.check()
 }
@@ -89,7 +89,7 @@ func (r *recipe) checkShared() error {
 func (r *recipe) keyedBy(hashed bool) error {
 	switch {
 	case hashed && r.KeyKind == Integers:
-		return because(ErrOption, "KeyKind is Integers, but the keys are strings or bytes")
+		return wrapf(ErrOption, "KeyKind is Integers, but the keys are strings or bytes")
 	case r.KeyKind != 0:
 	case hashed:
 		r.KeyKind = Text

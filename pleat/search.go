@@ -64,9 +64,9 @@ func (s *search) run() (ribbon, error) {
 		return s.result(keys), nil
 	}
 	if s.Slots != 0 {
-		return ribbon{}, because(ErrUnsolvable, "%d keys do not fit in %d Slots", keys, s.Slots)
+		return ribbon{}, wrapf(ErrUnsolvable, "%d keys do not fit in %d Slots", keys, s.Slots)
 	}
-	return ribbon{}, because(ErrUnsolvable, "the keys defeat all %d seeds; use another Seed, and keep it secret", attempts)
+	return ribbon{}, wrapf(ErrUnsolvable, "the keys defeat all %d seeds; use another Seed, and keep it secret", attempts)
 }
 
 // hope makes the first attempt, sized for all the keys given.

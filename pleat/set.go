@@ -34,7 +34,7 @@ var setSeed = maphash.MakeSeed()
 // BuildSet is [Build] for keys of any comparable type. They compare as with ==, so [Lowercase] is an [ErrOption].
 func BuildSet[K comparable](keys []K, opts Options) (*Set[K], error) {
 	if opts.KeyKind == Lowercase {
-		return nil, because(ErrOption, "KeyKind is Lowercase, but a Set compares keys as they are; use BuildStrings")
+		return nil, wrapf(ErrOption, "KeyKind is Lowercase, but a Set compares keys as they are; use BuildStrings")
 	}
 	s := &Set[K]{hasInterfaces: mayHold(reflect.TypeFor[K](), isInterface)}
 	f, err := buildFilter(context.Background(), &pipeline.Slice[K]{Keys: keys, Hash: s.hashAll}, false, opts)

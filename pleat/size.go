@@ -32,7 +32,7 @@ func SizeFor(n int, opts Options) (int, error) {
 		return 0, err
 	}
 	if n < 0 {
-		return 0, because(ErrOption, "the number of keys is %d", n)
+		return 0, wrapf(ErrOption, "the number of keys is %d", n)
 	}
 	shape, err := r.usableShape(int64(n), 0)
 	if err != nil {
@@ -83,7 +83,7 @@ func (r *recipe) usableShape(n int64, attempt int) (kernel.Shape, error) {
 		least.Columns = 1
 	}
 	if size := r.savedSize(least); err == nil && r.MaxBytes > 0 && size > uint64(r.MaxBytes) {
-		err = because(ErrOption, "MaxBytes is %d, and even a false-positive rate of 1/2 takes %d", r.MaxBytes, size)
+		err = wrapf(ErrOption, "MaxBytes is %d, and even a false-positive rate of 1/2 takes %d", r.MaxBytes, size)
 	}
 	return s, err
 }
@@ -133,7 +133,7 @@ func (r *recipe) whole(columns uint8, n int64, attempt int) (kernel.Shape, error
 	}
 	s.Blocks = uint32(min(blocks, maxSlots/width))
 	if blocks > maxSlots/width || s.Size() > maxSize {
-		return s, because(ErrTooLarge, "%d keys in %d slots of %d columns", n, blocks*width, columns)
+		return s, wrapf(ErrTooLarge, "%d keys in %d slots of %d columns", n, blocks*width, columns)
 	}
 	return s, nil
 }

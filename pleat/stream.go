@@ -33,18 +33,15 @@ func (h *header) summary() Summary {
 // With MaxMemory, a Fitted filter or map is never held, so that bounds everything. Its shards
 // wait in a temporary file in TempDir, since the header can be written only when all are known.
 func (c *collector) BuildTo(ctx context.Context, w io.Writer) (Summary, error) {
-	shards := &spool{dir: c.recipe.TempDir}
+	shards, file := c.newSpool()
 	defer shards.discard()
-	var file io.WriterAt
-	if c.needsSpool() {
-		file = shards
-	}
 	built, err := c.build(ctx, file)
 	if err != nil {
 		return Summary{}, err
 	}
 	if w = (cancellable{ctx, w}); built.shape.Blocks > 0 && built.table.Solution() == nil {
-		err = shards.writeTo(w, &built)
+		directory, bends, solution := shards.parts(&built.shape)
+		err = built.writeFitted(w, solution, directory, bends, built.labels)
 	} else {
 		_, err = built.WriteTo(w)
 	}
@@ -66,13 +63,17 @@ func (c *collector) BuildFile(ctx context.Context, path string) (s Summary, err 
 	return s, nil
 }
 
-// needsSpool reports whether a fitted ribbon of the keys might be more than a trifle beside the bound.
-func (c *collector) needsSpool() bool {
+// newSpool gives a spool, and the same as a file for the build. That is nil unless
+// a fitted ribbon of the keys might be more than a trifle beside the bound.
+func (c *collector) newSpool() (*spool, io.WriterAt) {
+	s := &spool{dir: c.recipe.TempDir}
 	if c.err != nil || c.recipe.MaxMemory == 0 {
-		return false
+		return s, nil
 	}
-	shape, _ := c.recipe.shape(c.keys.Len(), 0)
-	return shape.Columns == 0 || shape.Size() > uint64(c.recipe.MaxMemory/64)
+	if shape, _ := c.recipe.shape(c.keys.Len(), 0); shape.Columns > 0 && shape.Size() <= uint64(c.recipe.MaxMemory/64) {
+		return s, nil
+	}
+	return s, s
 }
 
 // A spool is the temporary file of a fitted ribbon's shards. It is made at the first write.
@@ -96,10 +97,11 @@ func (s *spool) discard() {
 	}
 }
 
-func (s *spool) writeTo(w io.Writer, r *ribbon) error {
+// parts gives readers from where each part of a ribbon begins.
+func (s *spool) parts(shape *kernel.Shape) (directory, bends, solution io.Reader) {
 	from := func(at uint64) io.Reader { return io.NewSectionReader(s.file, int64(at), math.MaxInt64-int64(at)) }
-	bendsAt, solutionAt := pipeline.FileOffsets(&r.shape)
-	return r.writeFitted(w, from(solutionAt), from(0), from(bendsAt), r.labels)
+	bendsAt, solutionAt := pipeline.FileOffsets(shape)
+	return from(0), from(bendsAt), from(solutionAt)
 }
 
 // writeFitted writes the saved form of a fitted ribbon whose parts are not in memory. It reads as much of each as h says.

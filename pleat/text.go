@@ -28,7 +28,7 @@ func (m *Map) UnmarshalText(text []byte) error { return unmarshalText(&m.ribbon,
 func unmarshalText[T any](r *T, text []byte, view viewer[T]) error {
 	data, err := base64.StdEncoding.AppendDecode(nil, text)
 	if err != nil {
-		return because(ErrCorrupt, "%w", err)
+		return wrapf(ErrCorrupt, "%w", err)
 	}
 	loaded, err := view(data)
 	if err == nil {

@@ -15,7 +15,7 @@ const (
 	anExact content = "an exact set"
 )
 
-func (c content) isNot(want content) error { return because(ErrType, "it holds %s, not %s", c, want) }
+func (c content) isNot(want content) error { return wrapf(ErrType, "it holds %s, not %s", c, want) }
 
 func (h *header) content() content {
 	if h.shape.ValueBits > 0 {
@@ -28,9 +28,9 @@ func (h *header) content() content {
 type viewer[T any] func(data []byte) (T, error)
 
 var (
-	errHeaderRange = because(ErrCorrupt, "the header's fields are out of range")
-	errChecksum    = because(ErrCorrupt, "the checksum does not match")
-	errDirectory   = because(ErrCorrupt, "the directory does not divide the blocks among the shards")
+	errHeaderRange = wrapf(ErrCorrupt, "the header's fields are out of range")
+	errChecksum    = wrapf(ErrCorrupt, "the checksum does not match")
+	errDirectory   = wrapf(ErrCorrupt, "the directory does not divide the blocks among the shards")
 )
 
 // claimedSize gives the length of any saved form, from its first fieldsLen bytes.
@@ -47,9 +47,9 @@ func claimedSize(data []byte) (uint64, error) {
 func checkLength(length int64, claimed uint64) error {
 	switch {
 	case uint64(length) < claimed:
-		return because(ErrCorrupt, "cut short at %d of %d bytes", length, claimed)
+		return wrapf(ErrCorrupt, "cut short at %d of %d bytes", length, claimed)
 	case uint64(length) > claimed:
-		return because(ErrCorrupt, "%d bytes, where the header says %d", length, claimed)
+		return wrapf(ErrCorrupt, "%d bytes, where the header says %d", length, claimed)
 	}
 	return nil
 }
@@ -93,7 +93,7 @@ func viewRibbon(data []byte) (r ribbon, err error) {
 	case !r.table.ValidIndex():
 		return r, errDirectory
 	case !r.labels.valid(r.shape.ValueBits):
-		return r, because(ErrCorrupt, "the labels do not fill their %d bytes, or are more than the values", r.labelBytes)
+		return r, wrapf(ErrCorrupt, "the labels do not fill their %d bytes, or are more than the values", r.labelBytes)
 	}
 	if isPLT1 {
 		r.rate = packRate(measureRate(&r.table, r.shape))
@@ -113,4 +113,3 @@ func viewNext[T any](data []byte, view viewer[T]) (r T, rest []byte, err error) 
 	}
 	return r, data[size:], nil
 }
-

@@ -262,15 +262,20 @@ func dwordTable(n int, at func(i int) uint32) Mem {
 	return byteTable(4*n, func(i int) int { return int(binary.LittleEndian.AppendUint32(nil, at(i/4))[i%4]) })
 }
 
-// times multiplies 64-bit lanes by a constant. AVX2 has only 32-bit products:
-// one VPMULLD makes both of the cross terms.
+// times multiplies 64-bit lanes by a constant.
 func (v isa) times(a vec, c uint64) vec {
+	return v.timesWith(a, c, func(c uint64) any { return v.const64(c) })
+}
+
+// timesWith is times, given a way to have a constant in every lane. AVX2 has only
+// 32-bit products: one VPMULLD makes both of the cross terms.
+func (v isa) timesWith(a vec, c uint64, constant func(uint64) any) vec {
 	if v == avx512 {
-		return apply(VPMULLQ, a, v.const64(c))
+		return apply(VPMULLQ, a, constant(c))
 	}
-	cross := apply(VPMULLD, a, v.const64(c<<32|c>>32))
-	sum := apply(VPADDQ, apply(VPMULUDQ, a, v.const64(c)), apply(VPSLLQ, cross, 32))
-	return apply(VPADDQ, sum, and(cross, v.const64(0xFFFFFFFF<<32)))
+	cross := apply(VPMULLD, a, constant(c<<32|c>>32))
+	sum := apply(VPADDQ, apply(VPMULUDQ, a, constant(c)), apply(VPSLLQ, cross, 32))
+	return apply(VPADDQ, sum, and(cross, constant(0xFFFFFFFF<<32)))
 }
 
 // timesHigh gives the high halves of the 128-bit products.

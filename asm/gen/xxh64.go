@@ -219,16 +219,8 @@ func (s vectors) plusConstant(a Register, c uint64) Register {
 	return apply(VPADDQ, asVec(a), s.constant(c))[0]
 }
 
-// times is isa.times, but for the constants: XXH64 is nearly all products, so loading those would show.
-func (s vectors) times(r Register, c uint64) Register {
-	a := asVec(r)
-	if s.isa == avx512 {
-		return apply(VPMULLQ, a, s.constant(c))[0]
-	}
-	cross := apply(VPMULLD, a, s.constant(bits.RotateLeft64(c, 32)))
-	sum := apply(VPADDQ, apply(VPMULUDQ, a, s.constant(c)), and(cross, s.constant(0xFFFFFFFF<<32)))
-	return apply(VPADDQ, sum, apply(VPSLLQ, cross, 32))[0]
-}
+// times takes its constants from registers where it can: XXH64 is nearly all products, so loading those would show.
+func (s vectors) times(r Register, c uint64) Register { return s.timesWith(asVec(r), c, s.constant)[0] }
 
 func (s vectors) rotate(a Register, left int) Register {
 	if s.isa == avx512 {
@@ -256,8 +248,7 @@ type scatteredPiece struct {
 // collect fills each lane from a YMM that has the key's value in all of its lanes.
 func (p scatteredPiece) collect(read func(Mem) vec) vec {
 	four := func(first int) vec {
-		key := func(k int) vec { return read(p.at(first + k)) }
-		return blend(blend(key(0), key(1), 0x0C), blend(key(2), key(3), 0xC0), 0xF0)
+		return fourWords(slices.Concat(read(p.at(first)), read(p.at(first+1)), read(p.at(first+2)), read(p.at(first+3))))
 	}
 	if p.isa == avx512 {
 		return concat(four(0), four(4))

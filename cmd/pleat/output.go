@@ -54,14 +54,18 @@ func (o output) check(read []fs.FileInfo) error {
 	return nil
 }
 
-// holdsKeys reports whether the output is already a file of ours that has keys. One in a newer format is taken to have some.
+// holdsKeys reports whether the output is already a file of ours that has keys.
+// One that is in a newer format, or that this user may not read, is taken to have some.
 func (o output) holdsKeys() bool {
 	if o.path == "-" {
 		return false
 	}
 	l := loader{mmap: true}
 	defer l.close()
-	data, _ := l.bytes(o.path)
+	data, err := l.bytes(o.path)
+	if errors.Is(err, fs.ErrPermission) {
+		return true
+	}
 	old, _, err := viewNext(data)
 	if err != nil {
 		return errors.Is(err, pleat.ErrVersion)

@@ -37,3 +37,16 @@ func TestQueryOutlivesItsFile(t *testing.T) {
 		t.Errorf("%q", &out)
 	}
 }
+
+func TestNoKeysLeaveAnUnreadableOutput(t *testing.T) {
+	enterSamples(t)
+	if err := os.Chmod("fruit.pleat", 0o200); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := os.ReadFile("fruit.pleat"); err == nil {
+		t.Skip("this user can read any file")
+	}
+	if !(output{path: "fruit.pleat"}).holdsKeys() {
+		t.Error("it is taken to be empty")
+	}
+}

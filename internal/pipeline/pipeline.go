@@ -87,7 +87,7 @@ func (r *Runner) End() {
 // release drops what the last call held, so that a solution which its caller did not keep can be collected.
 func (r *Runner) release() {
 	for _, w := range r.scheduler.workers {
-		w.release()
+		w.intake.release()
 	}
 	r.scheduler.ctx, r.feed = nil, feed{}
 	r.sweep, r.shards, r.count = sweep{}, shards{}, count{}

@@ -88,6 +88,10 @@ func planSweep(d demand, shape kernel.Shape) (plan, error) {
 		whole = 8 * int64(kernel.FrontWords(slots+uint64(shape.Kind.Width()), d.values))
 	}
 	fits := func(limit int64) bool { return slots < kernel.MaxRows-128 && whole+d.overhead() <= limit }
+	if d.order == Arrival && d.useFront && !fits(d.limit()) { // whether this order is refused must not depend on the CPU
+		d.useFront = false
+		return planSweep(d, shape)
+	}
 	if d.order == Arrival && !fits(demand{maxMemory: d.maxMemory}.limit()) {
 		return plan{}, ErrArrival
 	}

@@ -63,3 +63,11 @@ func TestTheLeastBoundHoldsAShard(t *testing.T) {
 		t.Errorf("a worker takes %d bytes of %d, and keys %d", room.size(), d.limit(), s.keyMemory)
 	}
 }
+
+func TestAFrontNeverCostsArrivalOrderItsRoom(t *testing.T) {
+	shape := kernel.Shape{Blocks: 1000, Columns: 7, Kind: kernel.Standard}
+	d := demand{keys: 120_000, order: Arrival, workers: 1, useFront: true, maxMemory: rowsSize(shape.Kind, shape.Slots()) + workerOverhead}
+	if p, err := planSweep(d, shape); err != nil || p.useFront || p.windows != 1 {
+		t.Errorf("%+v, %v; want one window and no front", p, err)
+	}
+}

@@ -37,9 +37,6 @@ type worker struct {
 	sawRepeats bool // in its last shard
 }
 
-// release drops what refers to a job's keys or its solution.
-func (w *worker) release() { w.intake.release() }
-
 func (s *scratch) size() int64 { return 8 * int64(len(s.words)) }
 
 // reserve gives the plan's workers and its pool their memory, which is not cleared.
