@@ -83,8 +83,9 @@ func bandGeneric(kind Kind, w *wave, words []uint64, until int) (steps int) {
 	return steps
 }
 
-// swapRound moves every homogeneous row by a step, which leaves the lane's row in the slot and goes on with its XOR
-// with what was there. That spans the same space, and needs no settling: if the slot was empty the XOR is odd, and the lane is done.
+// swapRound moves every homogeneous row by a step. A step puts the lane's row in the slot, and the lane goes on with
+// the XOR of that row and the one that it replaced. The rows span the same space as before, and no lane needs settling:
+// if the slot was empty the XOR is odd, which shows that the lane is done.
 func (w *wave) swapRound(rows unsafe.Pointer) {
 	slots := w.slot[:w.n]
 	los := w.lo[:len(slots)]

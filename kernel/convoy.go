@@ -4,11 +4,12 @@ import "unsafe"
 
 const (
 	convoyLanes = 32      // rows that walk together
-	convoySlots = 1 << 12 // in one call of a kernel
+	convoySlots = 1 << 12 // the most that they walk in one call of a kernel
 )
 
-// addCrowd is Add for up to a page of the equations that found the front full. They come in order,
-// and must all walk to the end of the stretch that filled it. Wide rows walk far, and do so together.
+// addCrowd is Add for up to a page of the equations that a [Front] left over. Most of those come in order of their starts,
+// from a stretch that is so crowded that each must walk to its end. At width 128 that is far,
+// so the rows first walk together as a convoy, which reads each slot once for all of them.
 func (b *Bander) addCrowd(hashes []uint64, values []uint32) {
 	w := b.wave
 	b.added += int64(len(hashes))
@@ -17,11 +18,13 @@ func (b *Bander) addCrowd(hashes []uint64, values []uint32) {
 	if b.enqueue(hashes, values); !b.rule.kind.has(wide) {
 		return
 	}
+	// The last convoy may take in lanes beyond w.n. Rows of zeros there fill no slot.
 	clear(w.lo[w.n:][:convoyLanes])
 	clear(w.hi[w.n:][:convoyLanes])
 	for first := 0; first < w.n; first += convoyLanes {
 		convoy(w, b.rows.Words, first)
 	}
+	// Drop the rows that have become zero, and shift out the others' trailing zeros, as the wave needs.
 	for i := w.n - 1; i >= 0; i-- {
 		if !w.keep(uint8(i), w.lo[i], w.hi[i], w.result[i]) {
 			w.n--
@@ -30,8 +33,9 @@ func (b *Bander) addCrowd(hashes []uint64, values []uint32) {
 	}
 }
 
-// convoyGeneric moves wide rows a slot at a time, from the slot of lane first on. Each of convoyLanes lanes from that one joins in
-// at its own slot. It stops at an empty slot that none can fill, or after convoySlots, and may leave rows with trailing zeros.
+// convoyGeneric moves the rows of width 128 in the lanes [first, first+convoyLanes) forward together, a slot at a time.
+// It begins at the first lane's slot, and each other lane joins in when the convoy reaches its slot. It stops
+// at an empty slot that no lane can fill, or after convoySlots. It may leave rows with trailing zeros.
 func convoyGeneric(w *wave, rows []uint64, first int) {
 	for slot, end := w.slot[first], min(w.slot[first]+convoySlots, w.last); slot < end; slot++ {
 		for i := first; rows[3*slot]&1 == 0; i++ {
@@ -40,7 +44,7 @@ func convoyGeneric(w *wave, rows []uint64, first int) {
 			}
 			if w.slot[i] == slot && w.lo[i]&1 != 0 {
 				rows[3*slot], rows[3*slot+1], rows[3*slot+2] = w.lo[i], w.hi[i], uint64(w.result[i])
-				w.redundant-- // the lane's own row now makes it zero, and it will be counted as such
+				w.redundant-- // the XOR below makes this lane zero, and addCrowd will count it as redundant
 			}
 		}
 		for i := first; i < first+convoyLanes; i++ {

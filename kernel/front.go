@@ -7,24 +7,26 @@ import (
 )
 
 const (
-	groupSlots = 8  // that a Front eliminates at a time
+	groupSlots = 8  // slots that a Front fills at a time
 	frontLanes = 64 // rows that it can carry from one group to the next
-	maxGroups  = MaxFrontSlots/groupSlots + 128/groupSlots
-	callGroups = 1 << 10 // in one call of a kernel
+	maxGroups  = (MaxFrontSlots + 128) / groupSlots
+	callGroups = 1 << 10 // groups in one call of a kernel
 	maxLeft    = 1 << 10 // equations that it can leave to a Bander
 
-	// A group has 8 equations on average. One group in 300 has more than the first of these, and one in 10^10 more than the second.
+	// The least and the most equations that a bucket has room for. A group has about 8 on average.
+	// One group in 300 has more than 16, and one in 10^10 more than 32.
 	minBucket, maxBucket = 16, 32
 
-	// MaxFrontSlots is the most slots that a Front can fill, beside a block of overhang.
+	// MaxFrontSlots is the most slots that a Front can fill, not counting one more block that a window's rows may reach into.
 	MaxFrontSlots = 1 << 17
-	// SmallRibbon is the most slots of a ribbon whose equations crowd its starts, because its last block has only one.
+	// SmallRibbon is the most slots of a ribbon whose Front should get all of [FrontWords]. Equations start in only
+	// one slot of the last block, so in a small ribbon the other groups have well over 8 each.
 	SmallRibbon = 1 << 12
 
-	smallHomogeneous = 1 << 10 // slots
+	smallHomogeneous = 1 << 10 // the most slots at which a Front is the faster for a homogeneous ribbon
 )
 
-// A Front bands equations into empty [Rows], in a time that does not grow as the rows fill.
+// A Front bands equations into [Rows], in a time that does not grow as the rows fill.
 // In a [Bander] a row walks alone to an empty slot, which in a nearly full ribbon is far away.
 //
 // A Front first sorts the equations into a bucket for each group of eight slots. It then goes
@@ -34,18 +36,19 @@ const (
 type Front struct {
 	carried [frontLanes]Equation // the rows under way; assembly keeps them in a form of its own
 
-	counts     [maxGroups]uint8 // of each bucket
+	counts     [maxGroups]uint8 // the equations in each bucket
 	leftHashes [maxLeft]uint64
 	leftValues [maxLeft]uint32
-	left       int // beyond maxLeft, some were lost
+	left       int // counts those left over; if it is above maxLeft, some were lost
 
 	rule Rule
 	rows Rows
 
-	// The buckets lie over the rows. Each is as long as a group's rows or longer, so it has been read when they are written.
+	// The buckets are in the memory of the rows. A bucket is at least as long as a group's rows,
+	// so writing those rows overwrites only buckets that have already been read.
 	buckets   []uint64
-	stride    int // words from one to the next
-	capacity  int // hashes in one; any values follow them
+	stride    int // words from one bucket to the next
+	capacity  int // hashes that a bucket has room for; any values follow them
 	hasValues bool
 
 	ahead  uintptr // memory to prefetch, a little for each hash
@@ -65,7 +68,7 @@ func PreferFront(kind Kind, keys int64, slots uint64) bool {
 	return uint64(keys) >= slots/2
 }
 
-// FrontWords gives the most memory that a Front can use for some slots.
+// FrontWords gives the most words of memory that a Front can use for some slots.
 func FrontWords(slots uint64, values bool) int {
 	return int(slots/groupSlots) * bucketWords(maxBucket, values)
 }
@@ -77,14 +80,14 @@ func bucketWords(capacity int, values bool) int {
 	return capacity
 }
 
-// Reset makes f fill rows, whatever they hold. It overwrites their spare capacity too, up to [FrontWords].
-// It reports false, and f must not be used, if that is too little or the rows are too many.
+// Reset makes f fill rows, which need not be empty. F also overwrites the spare capacity of their Words, up to [FrontWords] in all.
+// Reset reports false if the capacity is too small for the buckets, or the rows are too many. F must then not be used.
 func (f *Front) Reset(rule Rule, rows Rows, values bool) bool {
-	if rows.Kind != rule.kind || rows.Len() == 0 || rows.Len()%groupSlots != 0 {
+	if rows.Kind != rule.kind || rows.Len() == 0 || rows.Len()%groupSlots != 0 || rows.Base%groupSlots != 0 {
 		panic("kernel: rows are of another kind, or not whole groups")
 	}
 	groups := rows.Len() / groupSlots
-	capacity := min(2*(cap(rows.Words)/groups/bucketWords(2, values)), maxBucket)
+	capacity := min(2*(cap(rows.Words)/groups/bucketWords(2, values)), maxBucket) // even, since two values share a word
 	if groups > maxGroups || capacity < minBucket || !rule.vectorized() {
 		f.groups = 0
 		return false
@@ -115,9 +118,13 @@ func (f *Front) Add(page Page) bool {
 }
 
 // Band writes all of the rows, and then resets b to them and gives it the equations that are left over.
-// After [Bander.Flush], b speaks for all the equations. If too many are left over it reports false, as Add does.
+// After [Bander.Flush], b's Failed and Filled cover all the equations, those that f banded too.
+// If too many are left over, Band reports false, as Add does.
 func (f *Front) Band(b *Bander) bool {
-	reach := f.rule.starts - 1 + uint64(f.rows.Kind.Width()) - f.rows.Base // of the ribbon's last equation
+	if f.groups == 0 {
+		panic("kernel: Front used without Reset")
+	}
+	reach := f.rule.starts - 1 + uint64(f.rows.Kind.Width()) - f.rows.Base // slots up to the ribbon's end; any rows beyond stay empty
 	groups := int(min(reach/groupSlots, uint64(f.groups)))
 	for first := 0; first < groups && f.left <= maxLeft && !f.failed; first += callGroups {
 		eliminate(f, first, min(first+callGroups, groups))

@@ -28,6 +28,7 @@ func valueOf(values []uint32, i int) uint32 {
 	return values[i]
 }
 
+// leave keeps an equation for the Bander. Once the list is full it overwrites earlier ones, which f.left then shows.
 func (f *Front) leave(hash uint64, value uint32) {
 	f.leftHashes[f.left%maxLeft], f.leftValues[f.left%maxLeft] = hash, value
 	f.left++

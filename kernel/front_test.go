@@ -3,6 +3,7 @@ package kernel
 import (
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/pleatfilter/ribbon/internal/splitmix"
@@ -74,4 +75,27 @@ func TestFrontStaysInsideItsRows(t *testing.T) {
 			}
 		}
 	})
+}
+
+// Assembly takes a start's place in its group from the start's low bits, and pure Go from the first of the rows.
+func TestFrontRefusesRowsThatBeginInsideAGroup(t *testing.T) {
+	shape := Shape{Blocks: 4, Columns: 7, Kind: Standard}
+	rows := Rows{Standard, 3, make([]uint64, 3*shape.Slots())}
+	if got := testkit.PanicOf(func() { new(Front).Reset(shape.Rule(), rows, false) }); !strings.Contains(got, "whole groups") {
+		t.Errorf("the panic is %q", got)
+	}
+}
+
+func TestFrontThatRefusedLeavesEarlierRowsAlone(t *testing.T) {
+	shape := Shape{Blocks: 4, Columns: 7}
+	f, earlier := new(Front), splitmix.Keys(1, FrontWords(shape.Slots(), false))
+	want := slices.Clone(earlier)
+	if !f.Reset(shape.Rule(), Rows{Words: earlier[:shape.Slots()]}, false) || f.Reset(shape.Rule(), Rows{Words: make([]uint64, shape.Slots())}, false) {
+		t.Fatal("homogeneous rows have room for buckets only in their spare capacity")
+	}
+	for _, use := range []func(){func() { f.Add(Page{Hashes: want[:1]}) }, func() { f.Band(new(Bander)) }} {
+		if got := testkit.PanicOf(use); !strings.Contains(got, "without Reset") || !slices.Equal(earlier, want) {
+			t.Errorf("the panic is %q, or the earlier rows changed", got)
+		}
+	}
 }

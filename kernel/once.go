@@ -9,8 +9,8 @@ import (
 // Storage engines keep no Table: they have only a filter's bytes, and ask them for one key at a time.
 // [Table.Reset] would cost several times the probe, so these check and set only what a single probe reads.
 
-// MayContain is one probe of a filter that is not Fitted, given its shape's fields. It answers true
-// unless they are a valid filter's, and the solution has their size.
+// MayContain is one probe of a filter that is not Fitted, given the fields of its [Shape].
+// If its blocks and columns are out of range, or do not match the solution's length, the answer is true.
 func MayContain(kind Kind, seed uint64, blocks, short uint32, columns uint8, solution []byte, key uint64) bool {
 	size, starts := sizeAt64(blocks, short, columns), 64*uint64(blocks-1)
 	if kind.has(wide) {
@@ -27,6 +27,7 @@ func MayContain(kind Kind, seed uint64, blocks, short uint32, columns uint8, sol
 }
 
 // MayContainFitted is MayContain for a Fitted filter, whose solution and index are in data at some offsets.
+// It panics if one of those parts runs past the end of data.
 func MayContainFitted(s *Shape, data []byte, solutionAt, directoryAt, bendsAt, key uint64) bool {
 	blocks, short, columns, shards, buckets := s.Blocks, s.Short, s.Columns, uint64(s.Shards), uint64(s.Buckets)
 	if short >= blocks || columns-1 >= MaxColumns || shards == 0 || buckets == 0 {

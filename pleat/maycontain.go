@@ -7,6 +7,7 @@ import "github.com/pleatfilter/ribbon/kernel"
 // answer true. Damaged bytes may give a wrong answer, but are never read out of bounds.
 func MayContain(saved []byte, key uint64) bool {
 	// Storage engines call this for every key, so the usual cases decode no more than the shape.
+	// Byte 5 has the kind, byte 6 the columns, and byte 7 a map's value bits; see format.go.
 	if len(saved) <= overhead || string(saved[:5]) != magic+"\x01" || saved[5]&15 >= version1Kinds || saved[7] != 0 {
 		return mayContainVersion2(saved, key)
 	}
@@ -14,6 +15,7 @@ func MayContain(saved []byte, key uint64) bool {
 	return kernel.MayContain(savedKinds[saved[5]&15], seed, blocks, short, saved[6], saved[headerLen:len(saved)-checksumLen], key)
 }
 
+// mayContainVersion2 is MayContain for all but the filters of version 1 that have keys.
 func mayContainVersion2(saved []byte, key uint64) bool {
 	if len(saved) <= header2Len+checksumLen {
 		return mayContainRarely(saved, key)

@@ -51,7 +51,7 @@ type swapper struct {
 	last vec // slot, in each lane
 }
 
-// swap takes a step in each of the first n lanes, but for the shift.
+// swap exchanges the row of each of the first n lanes with its slot's, and leaves their XOR in the lane.
 func (s swapper) swap(n GPVirtual) {
 	ahead := load64(s.wave.field("ahead"))
 	count("swap", n, lanes, func(i GPVirtual) {

@@ -20,9 +20,9 @@ type eliminator struct {
 	front record
 	group GPVirtual
 
-	planes  vec   // of coefficients; the last is there for rows that start late in the group
-	results []Mem // the other planes, for which there are no registers
-	free    GPVirtual
+	planes  vec       // of coefficients; the last is there for rows that start late in the group
+	results []Mem     // the other planes, for which there are no registers
+	free    GPVirtual // a bit for each lane that is known to be free
 
 	columns vec // the lead with a word for each slot and a bit for each lane, as picking leaves it
 	ring    Mem // of arrivals
@@ -79,7 +79,7 @@ func runAll(tasks []func()) {
 	}
 }
 
-// eachPlane lets change write to each plane.
+// eachPlane gives a task for each plane, which lets change write to that plane. A task emits instructions when it is run.
 func (e eliminator) eachPlane(change func(i int, plane vec)) (tasks []func()) {
 	for i := range e.planes {
 		tasks = append(tasks, func() { change(i, e.planes[i:i+1]) })
@@ -94,8 +94,8 @@ func (e eliminator) eachPlane(change func(i int, plane vec)) (tasks []func()) {
 	return tasks
 }
 
-// findFree finds every free lane. Between its calls only pivots are known to free theirs,
-// so a row that has become 0 = 1 is still there to be seen.
+// findFree finds every free lane, and notes a failure if one holds the row 0 = 1. Between its calls only the lanes
+// of pivots are marked as free, so no new row can have overwritten such a row.
 func (e eliminator) findFree() {
 	coefficients, free := or(e.planes[:1], e.planes[1:2]), K()
 	for i := 2; i < len(e.planes); i += 2 {

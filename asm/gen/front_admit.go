@@ -9,10 +9,10 @@ import (
 // Arrivals are equations from a bucket that are ready to be admitted: each plane has 16 bytes, one for each.
 // Making them takes longer than a group does, so they are made some groups ahead, and wait in a ring.
 const (
-	arrivalKeys  = 16
-	arrivalLead  = 2
+	arrivalKeys  = 16 // equations that are prepared for a group
+	arrivalLead  = 2  // groups ahead
 	ringGroups   = 4
-	arrivalsSize = 512
+	arrivalsSize = 512    // bytes for one group
 	resultsAt    = 5 * 64 // after the planes of the widest coefficients
 )
 
@@ -96,7 +96,7 @@ func (e eliminator) prepare(group GPVirtual) {
 	})
 }
 
-// admission takes a free lane for each of the group's first n arrivals, and gives what puts those in a plane.
+// admission takes a free lane for each of the group's first n arrivals. It gives a function that puts them in those lanes of a plane.
 func (e eliminator) admission(n GPVirtual) func(i int, plane vec) {
 	taken, lanes, arrivals := load32(U32(1<<arrivalKeys-1)), K(), e.arrivals(e.group)
 	BZHIL(n.As32(), taken.As32(), taken.As32())

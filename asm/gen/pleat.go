@@ -161,7 +161,7 @@ func (s scatterer) claim(take func(i, cursor GPVirtual), skip func(i GPVirtual))
 	place(finish)
 }
 
-// writer gives what writes a hash at a cursor, with its value if there are any. That takes over the cursor's register.
+// writer gives a function that writes a hash at a cursor, with its value if there are any. That overwrites the cursor's register.
 func (s scatterer) writer(values *Mem) func(i, cursor GPVirtual) {
 	pageLen, pool := int(value("PageLen")), pointee(s.p.field("pages.words"))
 	return func(i, cursor GPVirtual) {

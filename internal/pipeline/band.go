@@ -19,7 +19,7 @@ func (f *feed) band(w *worker, rule kernel.Rule, rows kernel.Rows, hashes scan) 
 		if err != nil && err != errFull {
 			return 0, err
 		}
-		w.useFront = false // what overflowed this window, repeats most likely, will overflow the next
+		w.useFront = false // the cause is most likely repeated keys, which would overflow the next window too
 	}
 	if err := f.empty(rows); err != nil {
 		return 0, err
@@ -27,6 +27,7 @@ func (f *feed) band(w *worker, rule kernel.Rule, rows kernel.Rows, hashes scan) 
 	return w.bandInto(rule, rows, hashes)
 }
 
+// empty clears rows, unless the work is interrupted.
 func (f *feed) empty(rows kernel.Rows) error {
 	words := rows.Words
 	for ; len(words) > stretch; words = words[stretch:] {

@@ -55,7 +55,7 @@ var (
 type Runner struct {
 	job      Job
 	progress progress
-	fresh    bool // the job found no scratch that an earlier one left
+	fresh    bool // earlier jobs left little or no scratch for this one
 
 	scratch   scratch
 	scheduler scheduler

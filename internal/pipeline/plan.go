@@ -37,14 +37,15 @@ type demand struct {
 	keys          int64 // repeats included
 	values        bool
 	order         Order
-	workers       int   // at most
+	workers       int   // the most that may be used
 	maxMemory     int64 // 0 is no bound
-	held          int64 // of maxMemory, by the source
-	scratchPerKey int64 // that a plan may take even without a bound
+	held          int64 // the part of maxMemory that the source holds
+	scratchPerKey int64 // the most bytes that a plan should take for each key, even without a bound
 	useFront      bool  // see [kernel.Front]
 }
 
-// considerFront asks for a front if that is the faster way to band, unless memory is so tight that passes take most of the time.
+// considerFront asks for a front if that is the faster way to band. Under a very tight bound it does not:
+// passes over the keys then take most of the time, and the front's memory would make them more.
 func (d *demand) considerFront(kind kernel.Kind, slots uint64) {
 	d.useFront = kernel.PreferFront(kind, d.keys, slots) && d.limit() >= 2*MinMemory
 }
@@ -84,7 +85,7 @@ type plan struct {
 func planSweep(d demand, shape kernel.Shape) (plan, error) {
 	slots := shape.Slots()
 	whole := rowsSize(shape.Kind, slots)
-	if d.useFront && slots <= kernel.SmallRibbon {
+	if d.useFront && slots <= kernel.SmallRibbon { // it gets the largest buckets
 		whole = 8 * int64(kernel.FrontWords(slots+uint64(shape.Kind.Width()), d.values))
 	}
 	fits := func(limit int64) bool { return slots < kernel.MaxRows-128 && whole+d.overhead() <= limit }
@@ -139,8 +140,8 @@ func planWindows(d demand, windows int, workerSize int64) plan {
 	if p.passWindows > 1 {
 		p.poolSize = p.poolFor(p.passWindows)
 	}
-	// A little more spares a retry, whose plan is nearly the same, a new allocation.
-	// Under a bound that forces passes, all that is left does the same for any later plan.
+	// A retry has nearly the same plan, so with a little memory to spare it need not allocate again.
+	// Under a bound that forces passes, take all that is left, so that no later plan needs to.
 	if p.spare = min(p.poolSize/64, forPool-p.poolSize); d.maxMemory > 0 && passes > fewest {
 		p.spare = forPool - p.poolSize
 	}

@@ -119,7 +119,8 @@ type banded struct {
 	rows kernel.Rows
 }
 
-// band bends a worker's fit to some blocks, and bands the hashes that it has counted. It overwrites memory.
+// band bends the worker's fit to a shard of some blocks, and bands the hashes that the fit has counted.
+// The rows take the start of memory, and a front may overwrite all the rest of it.
 func (s *shards) band(w *worker, blocks int64, memory arena, hashes scan) (b banded, filled int64, err error) {
 	b = banded{w.fit.Keys(), w.fit.Bend(uint32(blocks)), kernel.Rows{Kind: kernel.Fitted}}
 	b.rows.Words = memory[: 64*int(blocks)*kernel.Fitted.RowWords() : len(memory)]
@@ -139,7 +140,7 @@ func (f fitting) visit(page kernel.Page) error {
 }
 
 // bandAsItIs bands a shard in the hope that it has no repeats: if every key fills a slot, it had none.
-// It gives errFull if there may be some, and errUnsolvable, with the number of keys, if those do not fit.
+// It gives errFull if there may be repeats. If the keys do not fit it gives errUnsolvable, and their number in the result.
 func (s *shards) bandAsItIs(w *worker, number int) (banded, error) {
 	if w.sawRepeats {
 		return banded{}, errFull
@@ -169,7 +170,7 @@ func (s *shards) bandAsItIs(w *worker, number int) (banded, error) {
 }
 
 // bandDistinct bands a shard's distinct keys, in more blocks each time that they do not fit.
-// If they are as many as those that have just failed, they are the same, and that size is not tried again.
+// If they are as many as the failedKeys that bandAsItIs could not fit, there were no repeats, so it skips the size that failed.
 func (s *shards) bandDistinct(w *worker, number int, failedKeys int64) (banded, error) {
 	switch err := w.collectDistinct(s.feed, number, 64*s.room.blocks, w.memory[s.room.rows/8:], w.memory); err {
 	case nil:

@@ -13,7 +13,7 @@ type Source interface {
 
 	hasValues() bool
 	// memory gives the part of a job's bound that the source holds, and the scratch that a build may take for each key.
-	// That may be less if it is fresh: the system has yet to give its pages.
+	// It may allow less scratch if that is fresh, because the first use of each page then costs a fault.
 	memory(fresh bool) (held, scratchPerKey int64)
 	// focus comes before each pass. Reads may then leave out keys whose hashes under the rule are not in [lo, hi].
 	focus(ctx context.Context, rule *kernel.Rule, lo, hi uint64) error
@@ -26,7 +26,7 @@ type Source interface {
 type Slice[K any] struct {
 	Keys   []K
 	Values []uint32
-	// Hash reduces keys to integers, in dst if it likes, which is as long.
+	// Hash reduces keys to integers. It may put them in dst, which is as long as keys.
 	Hash func(dst []uint64, keys []K) []uint64
 
 	integers bool
