@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"bytes"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -23,7 +24,7 @@ func ruleFor(shape Shape, hashes []uint64) Rule {
 }
 
 // checkBuild bands and solves hashes between guard pages, and holds the outcome against the plain ribbon.
-// It does so with a Bander alone, and again with a Front. It reports whether that could take the hashes.
+// It does so with a Bander alone, and again with a Front. It reports whether the Front could take the hashes.
 func checkBuild(t *testing.T, r *rand.Rand, shape Shape, hashes []uint64) (byFront bool) {
 	t.Helper()
 	rule, atEnd := ruleFor(shape, hashes), r.IntN(2) == 0
@@ -31,9 +32,9 @@ func checkBuild(t *testing.T, r *rand.Rand, shape Shape, hashes []uint64) (byFro
 	for i, h := range hashes {
 		want.add(rule.Equation(h, valueOf(values, i)))
 	}
-	page := Page{Hashes: append(testkit.Guarded[uint64](t, len(hashes), atEnd)[:0], hashes...)}
+	page := Page{Hashes: testkit.GuardedCopy(t, hashes, atEnd)}
 	if values != nil {
-		page.Values = append(testkit.Guarded[uint32](t, len(values), atEnd)[:0], values...)
+		page.Values = testkit.GuardedCopy(t, values, atEnd)
 	}
 
 	var b Bander
@@ -44,7 +45,7 @@ func checkBuild(t *testing.T, r *rand.Rand, shape Shape, hashes []uint64) (byFro
 	checkBanded(t, r, shape, &b, want)
 
 	room := max(words, int(shape.Slots()/groupSlots)*bucketWords(minBucket+r.IntN(maxBucket), values != nil))
-	rows.Words = append(testkit.Guarded[uint64](t, room, atEnd)[:0], splitmix.Keys(r.Uint64(), room)...)[:words:room]
+	rows.Words = testkit.GuardedCopy(t, splitmix.Keys(r.Uint64(), room), atEnd)[:words]
 	f := new(Front)
 	if byFront = f.Reset(rule, rows, values != nil) && f.Add(page) && f.Band(&b); byFront {
 		checkBanded(t, r, shape, &b, want)
@@ -89,7 +90,9 @@ func TestBuildEveryLengthAndColumnCount(t *testing.T) {
 					hashes[0], hashes[1] = hashes[0]>>20, ^(hashes[1] >> 20)
 				}
 				blocks := uint32(n/kind.Width() + 1 + r.IntN(2))
-				checkBuild(t, r, randomShape(r, kind, blocks, uint8(n%(MaxColumns+1))), hashes)
+				if !checkBuild(t, r, randomShape(r, kind, blocks, uint8(n%(MaxColumns+1))), hashes) {
+					t.Fatalf("kind %d, %d keys: the front gave up", kind, n)
+				}
 			}
 		}
 	})
@@ -118,7 +121,7 @@ func TestBuildHardInputs(t *testing.T) {
 	}
 	testkit.EachTier(t, func(t *testing.T) {
 		r := rand.New(rand.NewPCG(3, 3))
-		for _, name := range []string{"random", "duplicates", "crowded", "long shifts"} {
+		for _, name := range slices.Sorted(maps.Keys(inputs)) {
 			for _, kind := range kinds {
 				hashes := splitmix.Keys(r.Uint64(), n)
 				inputs[name](hashes)
@@ -187,8 +190,7 @@ func TestBandStaysInsideItsRows(t *testing.T) {
 		r := rand.New(rand.NewPCG(4, 4))
 		for round := range 15 {
 			shape := Shape{Blocks: math.MaxUint32 >> (round * 2), Columns: 8, Kind: kinds[round%len(kinds)], Shards: 3, Buckets: MaxFitBuckets}
-			rows := testkit.Guarded[uint64](t, 200*shape.Kind.RowWords(), round < 8)
-			copy(rows, splitmix.Keys(r.Uint64(), len(rows)))
+			rows := testkit.GuardedCopy(t, splitmix.Keys(r.Uint64(), 200*shape.Kind.RowWords()), round < 8)
 			var b Bander
 			b.Reset(ruleFor(shape, nil), Rows{shape.Kind, r.Uint64N(1000), rows})
 			b.enqueue(splitmix.Keys(r.Uint64(), PageLen), nil)

@@ -7,13 +7,10 @@ import (
 	"testing"
 
 	"github.com/pleatfilter/ribbon/internal/splitmix"
+	"github.com/pleatfilter/ribbon/internal/testkit"
 )
 
 // These time each phase of a build alone, on one window's worth of slots at 7 columns.
-
-func perKey(b *testing.B, keys int) {
-	b.ReportMetric(float64(b.Elapsed())/float64(b.N)/float64(keys), "ns/key")
-}
 
 func BenchmarkPleat(b *testing.B) {
 	for _, n := range []int{1 << 17, 1 << 20, 1 << 23} {
@@ -29,7 +26,7 @@ func BenchmarkPleat(b *testing.B) {
 					b.Fatal("out of pages")
 				}
 			}
-			perKey(b, n)
+			testkit.ReportPerKey(b, n)
 		})
 	}
 }
@@ -63,13 +60,20 @@ func BenchmarkWindow(b *testing.B) {
 				for i := 0; b.Loop(); i++ {
 					work(i % len(sets))
 				}
-				perKey(b, c.keys)
+				testkit.ReportPerKey(b, c.keys)
 			})
 		}
 		if shape.Kind == Fitted {
 			each("fit", func(i int) { ruleFor(shape, sets[i]) })
 		}
-		each("band", fill)
+		each("wave", fill)
+		front, roomy := new(Front), Rows{Kind: shape.Kind, Words: make([]uint64, len(rows.Words), FrontWords(shape.Slots(), false))}
+		each("front", func(i int) {
+			if !front.Reset(rules[i], roomy, false) || !front.Add(Page{Hashes: sets[i]}) || !front.Band(&bander) {
+				panic("the front gave up")
+			}
+			bander.Flush()
+		})
 		solver, solution := new(Solver), make([]byte, shape.Size())
 		fill(0)
 		each("solve", func(int) {
@@ -90,16 +94,10 @@ func BenchmarkCheck(b *testing.B) {
 				for b.Loop() {
 					table.Check(&ranks, 0, shape.Blocks)
 				}
-				perKey(b, int(shape.Slots()))
+				testkit.ReportPerKey(b, int(shape.Slots()))
 			})
 		}
 	}
-}
-
-func randomBytes(n uint64) []byte {
-	data := make([]byte, n)
-	rand.NewChaCha8([32]byte{}).Read(data)
-	return data
 }
 
 // BenchmarkProbe asks random solutions for absent keys.
@@ -116,7 +114,7 @@ func BenchmarkProbe(b *testing.B) {
 						for at := 0; b.Loop(); at = (at + len(found)) % len(keys) {
 							ask(keys[at:][:len(found)])
 						}
-						perKey(b, len(found))
+						testkit.ReportPerKey(b, len(found))
 					})
 				}
 				each("batch", func(keys []uint64) { table.ProbeAll(keys, nil, found) })

@@ -32,7 +32,20 @@ func plainRanks(s Shape, z []uint32) (ranks Ranks) {
 	return ranks
 }
 
-func TestCheck(t *testing.T) {
+// checkRanks checks the solution z in two pieces, which meet at the block cut.
+func checkRanks(t *testing.T, shape Shape, z []uint32, cut uint32, atEnd bool, want Ranks) {
+	t.Helper()
+	var table Table
+	table.Reset(shape, testkit.GuardedCopy(t, plainLayout(shape, z), atEnd), Index{})
+	got := shape.Ranks()
+	table.Check(&got, 0, cut)
+	table.Check(&got, cut, shape.Blocks)
+	if got != want {
+		t.Fatalf("%+v: ranks\n%v, want\n%v", shape, got, want)
+	}
+}
+
+func TestCheckHomogeneous(t *testing.T) {
 	testkit.EachTier(t, func(t *testing.T) {
 		r := rand.New(rand.NewPCG(8, 8))
 		for round := range 3 * (MaxColumns + 1) {
@@ -45,14 +58,7 @@ func TestCheck(t *testing.T) {
 					z[at] = r.Uint32() & mask
 				}
 			}
-			var table Table
-			table.Reset(shape, append(testkit.Guarded[byte](t, int(shape.Size()), round%2 == 0)[:0], plainLayout(shape, z)...), Index{})
-			got, cut := shape.Ranks(), r.Uint32N(shape.Blocks+1)
-			table.Check(&got, 0, cut)
-			table.Check(&got, cut, shape.Blocks)
-			if want := plainRanks(shape, z); got != want {
-				t.Fatalf("%+v: ranks\n%v, want\n%v", shape, got, want)
-			}
+			checkRanks(t, shape, z, r.Uint32N(shape.Blocks+1), round%2 == 0, plainRanks(shape, z))
 		}
 	})
 }
@@ -116,16 +122,8 @@ func TestCheckStandard(t *testing.T) {
 		if want != shape.Ranks() {
 			deficient++
 		}
-		testkit.EachTier(t, func(t *testing.T) {
-			var table Table
-			table.Reset(shape, append(testkit.Guarded[byte](t, int(shape.Size()), round%2 == 0)[:0], plainLayout(shape, z)...), Index{})
-			got, cut := shape.Ranks(), r.Uint32N(shape.Blocks+1)
-			table.Check(&got, 0, cut)
-			table.Check(&got, cut, shape.Blocks)
-			if got != want {
-				t.Fatalf("%+v: ranks\n%v, want\n%v", shape, got, want)
-			}
-		})
+		cut := r.Uint32N(shape.Blocks + 1)
+		testkit.EachTier(t, func(t *testing.T) { checkRanks(t, shape, z, cut, round%2 == 0, want) })
 	}
 	if deficient < 5 {
 		t.Errorf("only %d solutions fall short of their shape", deficient)

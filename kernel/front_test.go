@@ -77,7 +77,7 @@ func TestFrontStaysInsideItsRows(t *testing.T) {
 	})
 }
 
-// Assembly takes a start's place in its group from the start's low bits, and pure Go from the first of the rows.
+// Assembly takes a start's place in its group from its low bits, so it would differ from pure Go.
 func TestFrontRefusesRowsThatBeginInsideAGroup(t *testing.T) {
 	shape := Shape{Blocks: 4, Columns: 7, Kind: Standard}
 	rows := Rows{Standard, 3, make([]uint64, 3*shape.Slots())}

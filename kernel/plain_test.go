@@ -190,3 +190,10 @@ func randomValues(s Shape, keys []uint64) (values []uint32) {
 	}
 	return values
 }
+
+// randomBytes gives the same bytes at each call.
+func randomBytes(n uint64) []byte {
+	data := make([]byte, n)
+	rand.NewChaCha8([32]byte{}).Read(data)
+	return data
+}

@@ -104,6 +104,9 @@ func TestProbeEveryLengthAndColumnCount(t *testing.T) {
 				if testing.Short() && n > 2*MaxColumns && kind != kinds[n%len(kinds)] {
 					continue
 				}
+				if kind == Fitted && n%2 == 1 { // a file may have more buckets than a build makes
+					shape.Buckets = uint8(1 + r.IntN(255))
+				}
 				// The slice is flush at one end, and at any alignment at the other.
 				atEnd, slack := r.IntN(2) == 0, r.IntN(2)*r.IntN(8)
 				solution := testkit.Guarded[byte](t, int(shape.Size())+slack, atEnd)[slack:]
@@ -183,8 +186,8 @@ func TestHugeTables(t *testing.T) {
 		r := rand.New(rand.NewPCG(7, 7))
 		for _, kind := range kinds {
 			// Just inside what the vector loops take, at 16 GiB; and well beyond.
-			for slots, columns := range map[uint64]uint8{1<<32 - 256: 32, 5 << 32: 7} {
-				shape := Shape{Blocks: uint32(slots / uint64(kind.Width())), Short: 12345, Columns: columns, Kind: kind}
+			for i, slots := range []uint64{1<<32 - 256, 5 << 32} {
+				shape := Shape{Blocks: uint32(slots / uint64(kind.Width())), Short: 12345, Columns: []uint8{32, 7}[i], Kind: kind}
 				if kind == Fitted {
 					shape.Shards, shape.Buckets = shape.Blocks/1000, 3
 				}
@@ -254,18 +257,13 @@ func TestBadArguments(t *testing.T) {
 			b.Add(Page{Hashes: keys, Values: make([]uint32, 15, 16)})
 		},
 	} {
-		t.Run(name, func(t *testing.T) {
-			defer func() {
-				if recover() == nil {
-					t.Error("no panic")
-				}
-			}()
-			call()
-		})
+		if testkit.PanicOf(call) == "" {
+			t.Errorf("%s: no panic", name)
+		}
 	}
 }
 
-// withoutTable gives MayContain for a filter. That of a Fitted one needs a copy, so a huge one's is nil, as is a map's.
+// withoutTable gives MayContain for a filter. It gives nil for a map, and for a Fitted filter that is too large to copy.
 func withoutTable(s Shape, solution []byte, index Index) func(key uint64) bool {
 	switch {
 	case s.ValueBits > 0 || s.Kind == Fitted && len(solution) > 1<<20:

@@ -50,8 +50,7 @@ func TestHashAll(t *testing.T) {
 			for _, kind := range kinds {
 				rule := Shape{Seed: uint64(n) << 40, Blocks: 2, Kind: kind}.Rule()
 				atEnd := n%2 == 0
-				keys, hashes := testkit.Guarded[uint64](t, n, atEnd), testkit.Guarded[uint64](t, n, atEnd)
-				copy(keys, splitmix.Keys(1, n))
+				keys, hashes := testkit.GuardedCopy(t, splitmix.Keys(1, n), atEnd), testkit.Guarded[uint64](t, n, atEnd)
 				rule.HashAll(hashes, keys)
 				for i, key := range keys {
 					if hashes[i] != rule.Hash(key) {
@@ -76,7 +75,7 @@ func TestPleats(t *testing.T) {
 			if round%5 == 0 { // more than 2^32 slots
 				blocks, shift = blocks<<22, shift+22
 			}
-			shape := randomShape(r, kinds[round%4], blocks, 9)
+			shape := randomShape(r, kinds[round%4], blocks, 9) // not Fitted, whose windows are the even ones
 			windows := int((shape.Slots()-1)>>shift) + 1
 			cut := shape.Windows(shift)
 			if round%7 == 0 {
@@ -88,8 +87,7 @@ func TestPleats(t *testing.T) {
 				first = r.IntN(windows)
 				count = 1 + r.IntN(windows-first)
 			}
-			keys := testkit.Guarded[uint64](t, n, true)
-			copy(keys, splitmix.Keys(r.Uint64(), n))
+			keys := testkit.GuardedCopy(t, splitmix.Keys(r.Uint64(), n), true)
 			values := randomValues(shape, keys)
 
 			pages := (n/PageLen + count + slabPages) / slabPages * slabPages

@@ -16,19 +16,6 @@ import (
 
 const longestTestedKey = 300
 
-// guardedCopy gives a copy that lies against an unreadable page.
-func guardedCopy[T any](t *testing.T, from []T, atEnd bool) []T {
-	to := testkit.Guarded[T](t, len(from), atEnd)
-	copy(to, from)
-	return to
-}
-
-func randomText(n int) []byte {
-	text := make([]byte, n)
-	rand.NewChaCha8([32]byte{}).Read(text)
-	return text
-}
-
 // checkSums holds a function's hashes against package xxhash's.
 func checkSums(t *testing.T, name string, keys [][]byte, dst []uint64, sum func()) {
 	t.Helper()
@@ -45,7 +32,7 @@ func checkSums(t *testing.T, name string, keys [][]byte, dst []uint64, sum func(
 func TestSumsOfEveryLength(t *testing.T) {
 	testkit.EachTier(t, func(t *testing.T) {
 		for _, atEnd := range []bool{false, true} {
-			data, dst := guardedCopy(t, randomText(longestTestedKey), atEnd), testkit.Guarded[uint64](t, sumKeys, atEnd)
+			data, dst := testkit.GuardedCopy(t, randomBytes(longestTestedKey), atEnd), testkit.Guarded[uint64](t, sumKeys, atEnd)
 			random := rand.New(rand.NewPCG(1, 2))
 			for length := range longestTestedKey + 1 {
 				for _, others := range []int{0, 30, 90} { // the percentage of keys that have another length
@@ -77,7 +64,7 @@ func TestSumsOfEveryCount(t *testing.T) {
 	testkit.EachTier(t, func(t *testing.T) {
 		random := rand.New(rand.NewPCG(3, 4))
 		for _, atEnd := range []bool{false, true} {
-			data, dst := guardedCopy(t, randomText(most*longestTestedKey), atEnd), testkit.Guarded[uint64](t, most, atEnd)
+			data, dst := testkit.GuardedCopy(t, randomBytes(most*longestTestedKey), atEnd), testkit.Guarded[uint64](t, most, atEnd)
 			keys, texts, places := testkit.Guarded[[]byte](t, most, atEnd), testkit.Guarded[string](t, most, atEnd), testkit.Guarded[Span](t, most, atEnd)
 			narrow, wide := testkit.Guarded[int32](t, most+1, atEnd), testkit.Guarded[int64](t, most+1, atEnd)
 			for n := range most + 1 {
@@ -136,7 +123,7 @@ func TestSumFixed(t *testing.T) {
 	const most = fixedKeys + minSumKeys + 3
 	testkit.EachTier(t, func(t *testing.T) {
 		for _, atEnd := range []bool{false, true} {
-			data, dst := guardedCopy(t, randomText(most*longestTestedKey), atEnd), testkit.Guarded[uint64](t, most, atEnd)
+			data, dst := testkit.GuardedCopy(t, randomBytes(most*longestTestedKey), atEnd), testkit.Guarded[uint64](t, most, atEnd)
 			for width := 1; width <= longestTestedKey; width++ {
 				for _, n := range []int{0, 1, 2*lanes - 1, 2 * lanes, 3*lanes + 1, most} {
 					data, dst := flush(data, n*width, atEnd), flush(dst, n, atEnd)
@@ -145,12 +132,6 @@ func TestSumFixed(t *testing.T) {
 			}
 		}
 	})
-}
-
-func panicOf(f func()) (message string) {
-	defer func() { message = fmt.Sprint(recover()) }()
-	f()
-	return ""
 }
 
 func TestSumsRefuseBadBounds(t *testing.T) {
@@ -176,16 +157,16 @@ func TestSumsRefuseBadBounds(t *testing.T) {
 					narrow[j], narrow[j+1], places[j] = int32(wide[j]), int32(wide[j+1]), Span{uint32(wide[j]), uint32(wide[j+1])}
 				}
 				want := fmt.Sprintf("offsets[%d] is %d, which is %s", i, bad, cause)
-				if got := panicOf(func() { SumOffsets(dst, data, wide) }); !strings.Contains(got, want) {
+				if got := testkit.PanicOf(func() { SumOffsets(dst, data, wide) }); !strings.Contains(got, want) {
 					t.Fatalf("64-bit offsets: got %q, want %q", got, want)
 				}
 				if int64(narrow[i]) != bad {
 					continue
 				}
-				if got := panicOf(func() { SumOffsets(dst, data, narrow) }); !strings.Contains(got, want) {
+				if got := testkit.PanicOf(func() { SumOffsets(dst, data, narrow) }); !strings.Contains(got, want) {
 					t.Fatalf("32-bit offsets: got %q, want %q", got, want)
 				}
-				if got := panicOf(func() { SumSpans(dst, data, places) }); !strings.Contains(got, "out of range") {
+				if got := testkit.PanicOf(func() { SumSpans(dst, data, places) }); !strings.Contains(got, "out of range") {
 					t.Fatalf("span bound %d is %d: got %q", i, bad, got)
 				}
 			}
@@ -194,10 +175,10 @@ func TestSumsRefuseBadBounds(t *testing.T) {
 		// These differ by little once they have wrapped around.
 		wrapped := make([]int64, n+1)
 		wrapped[9], wrapped[10] = math.MaxInt64-2, math.MinInt64+20
-		if got := panicOf(func() { SumOffsets(dst, nil, wrapped) }); !strings.Contains(got, "offsets[9]") {
+		if got := testkit.PanicOf(func() { SumOffsets(dst, nil, wrapped) }); !strings.Contains(got, "offsets[9]") {
 			t.Errorf("wrapped offsets: got %q", got)
 		}
-		if got := panicOf(func() { SumStrings(dst[:n-1], make([]string, n)) }); !strings.Contains(got, "out of range") {
+		if got := testkit.PanicOf(func() { SumStrings(dst[:n-1], make([]string, n)) }); !strings.Contains(got, "out of range") {
 			t.Errorf("a short dst: got %q", got)
 		}
 	})

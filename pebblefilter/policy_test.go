@@ -134,7 +134,7 @@ func TestConcurrentWriters(t *testing.T) {
 
 func TestLowRatesGiveFittedFilters(t *testing.T) {
 	const probes = 1_000_000
-	strangers := randomKeys(2, probes)
+	strangers, promised := randomKeys(2, probes), map[pleat.Family]float64{pleat.Homogeneous: 1.25, pleat.Fitted: 1}
 	for rate, family := range map[float64]pleat.Family{0x1p-10: pleat.Homogeneous, 0.0009: pleat.Fitted, 1e-4: pleat.Fitted} {
 		for _, n := range []int{1, 300, 100_000} { // the last has several shards
 			p, members := Rate(rate), randomKeys(1, n)
@@ -146,9 +146,23 @@ func TestLowRatesGiveFittedFilters(t *testing.T) {
 			if got := members.passRate(p, block); got != 1 {
 				t.Errorf("%v: %v of the members pass", f, got)
 			}
-			if got := strangers.passRate(p, block); family == pleat.Fitted && got > rate+4*math.Sqrt(rate/probes) {
+			if got, most := strangers.passRate(p, block), promised[family]*rate; got > most+4*math.Sqrt(most/probes) {
 				t.Errorf("%v: %v of the strangers pass, and %v were asked for", f, got, rate)
 			}
+		}
+	}
+}
+
+func TestSeed(t *testing.T) {
+	key, seeded := randomKeys(1, 1).at(0), Options{Seed: 7}
+	for rate, policy := range map[float64]pebble.FilterPolicy{0.01: seeded.Rate(0.01), bloomRates[9]: seeded.LikeBloom(10)} {
+		block := keySet(key).block(policy)
+		f, err := pleat.BuildBytes([][]byte{key}, pleat.Options{FalsePositiveRate: rate, Seed: 7})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if want, _ := f.MarshalBinary(); !bytes.Equal(block, want) || !Rate(0.5).MayContain(pebble.TableFilter, block, key) {
+			t.Errorf("rate %v: the block has another seed, or a policy without one cannot read it", rate)
 		}
 	}
 }

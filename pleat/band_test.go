@@ -3,11 +3,13 @@ package pleat
 import (
 	"bytes"
 	"errors"
+	"math"
 	"slices"
 	"testing"
 
 	"github.com/pleatfilter/ribbon/internal/splitmix"
 	"github.com/pleatfilter/ribbon/internal/testkit"
+	"github.com/pleatfilter/ribbon/kernel"
 )
 
 func TestBandTakesBatchesWholeOrNotAtAll(t *testing.T) {
@@ -35,6 +37,23 @@ func TestBandTakesBatchesWholeOrNotAtAll(t *testing.T) {
 				t.Errorf("batches of %d: the band's filter is not Build's", size)
 			}
 		}
+	})
+}
+
+// A large band fetches rows ahead of a short batch, at both ends too.
+func TestLargeBandTakesShortBatches(t *testing.T) {
+	keys := append(splitmix.Keys(1, 1000), testkit.KeyWithHash(0), testkit.KeyWithHash(math.MaxUint64))
+	testkit.EachTier(t, func(t *testing.T) {
+		b, err := NewBand(Options{Slots: cachedSlots + 128})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for batch := range slices.Chunk(keys, 2*kernel.FetchKeys+3) {
+			if !b.AddBatch(batch) {
+				t.Fatal("a batch is refused")
+			}
+		}
+		checkPromise(t, b.Filter(), keys, 0x1p-7, strangers)
 	})
 }
 

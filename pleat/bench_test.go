@@ -4,20 +4,12 @@ import (
 	"testing"
 
 	"github.com/pleatfilter/ribbon/internal/splitmix"
+	"github.com/pleatfilter/ribbon/internal/testkit"
 )
 
 // These are for profiling one feature. The module in bench/ compares them, and the peers.
 
 const benchKeys = 1_000_000
-
-func benchmarkPerKey(b *testing.B, name string, work func()) {
-	b.Run(name, func(b *testing.B) {
-		for b.Loop() {
-			work()
-		}
-		b.ReportMetric(float64(b.Elapsed())/float64(b.N)/benchKeys, "ns/key")
-	})
-}
 
 func BenchmarkFilter(b *testing.B) {
 	keys, absent, found := splitmix.Keys(1, benchKeys), splitmix.Keys(2<<40, benchKeys), make([]bool, benchKeys)
@@ -30,11 +22,12 @@ func BenchmarkFilter(b *testing.B) {
 		{"standard", Options{Family: Standard}},
 		{"standard 1%", Options{Family: Standard, FalsePositiveRate: 0.01}},
 		{"smash", Options{Smash: true}},
+		{"fitted", Options{Family: Fitted}},
 	} {
 		f := mustBuild(b, keys, c.opts)
-		benchmarkPerKey(b, c.name+"/build", func() { mustBuild(b, keys, c.opts) })
-		benchmarkPerKey(b, c.name+"/batch", func() { f.ContainsBatch(absent, found) })
-		benchmarkPerKey(b, c.name+"/single", func() {
+		testkit.RunPerKey(b, c.name+"/build", benchKeys, func() { mustBuild(b, keys, c.opts) })
+		testkit.RunPerKey(b, c.name+"/batch", benchKeys, func() { f.ContainsBatch(absent, found) })
+		testkit.RunPerKey(b, c.name+"/single", benchKeys, func() {
 			for i, key := range absent {
 				found[i] = f.Contains(key)
 			}
@@ -49,8 +42,8 @@ func BenchmarkMap(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	benchmarkPerKey(b, "build", func() { BuildMap(keys, values, opts) })
-	benchmarkPerKey(b, "batch", func() { m.GetBatch(keys, got, ok) })
+	testkit.RunPerKey(b, "build", benchKeys, func() { BuildMap(keys, values, opts) })
+	testkit.RunPerKey(b, "batch", benchKeys, func() { m.GetBatch(keys, got, ok) })
 }
 
 // BenchmarkBand fills one 4 KiB page after another.
@@ -61,7 +54,7 @@ func BenchmarkBand(b *testing.B) {
 		b.Fatal(err)
 	}
 	for name, size := range map[string]int{"single": 1, "batches of 500": 500} {
-		benchmarkPerKey(b, name, func() {
+		testkit.RunPerKey(b, name, benchKeys, func() {
 			for at := 0; at < len(keys); {
 				if band.AddBatch(keys[at : at+size]) {
 					at += size
@@ -83,6 +76,6 @@ func BenchmarkSet(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	benchmarkPerKey(b, "build", func() { BuildSet(keys, Options{}) })
-	benchmarkPerKey(b, "batch", func() { set.ContainsBatch(keys, found) })
+	testkit.RunPerKey(b, "build", benchKeys, func() { BuildSet(keys, Options{}) })
+	testkit.RunPerKey(b, "batch", benchKeys, func() { set.ContainsBatch(keys, found) })
 }

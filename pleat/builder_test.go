@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
@@ -27,15 +25,8 @@ func checkBuilder(t *testing.T, b *Builder, want *Filter) *Filter {
 	return f
 }
 
-func checkEmptyDir(t *testing.T, dir string) {
-	t.Helper()
-	if left, _ := os.ReadDir(dir); len(left) > 0 {
-		t.Errorf("%s is left behind", left[0].Name())
-	}
-}
-
 func TestBuilderGivesWhatBuildDoes(t *testing.T) {
-	withProcs(t)
+	testkit.ManyProcs(t)
 	inputs := hardInputs(150_000)
 	// The crowded keys fail the first seed, so their file is sorted again for the next.
 	sets := [][]uint64{inputs["counter"], inputs["one hot key"], nil, inputs["some crowded"], strangers[:257]}
@@ -111,8 +102,8 @@ func TestFailedSpillSticksUntilReset(t *testing.T) {
 }
 
 func TestProgressAndCancellation(t *testing.T) {
-	withProcs(t)
-	keys := append(splitmix.Keys(1, testkit.OrShort(600_000, 250_000)), crowd(10_000, 58)...) // needs a second attempt
+	testkit.ManyProcs(t)
+	keys := append(splitmix.Keys(1, testkit.OrShort(600_000, 250_000)), testkit.Crowd(10_000, 58)...) // needs a second attempt
 	for _, opts := range []Options{{}, {Workers: 3}, {MaxMemory: 2 << 20}, {Family: Fitted, Workers: 2}} {
 		want := mustBuild(t, keys, Options{Family: opts.Family})
 		var reports []int64
@@ -129,7 +120,7 @@ func TestProgressAndCancellation(t *testing.T) {
 		goroutines := runtime.NumGoroutine()
 		f, err := b.Build(ctx)
 		// On a busy machine the other workers may do everything, and the first report is then the last.
-		for tries := 0; err == nil && opts.Workers > 1 && reports[0] == int64(len(keys)) && tries < 50; tries++ {
+		for err == nil && opts.Workers > 1 && reports[0] == int64(len(keys)) {
 			reports = nil
 			ctx, cancel = context.WithCancel(t.Context())
 			f, err = b.Build(ctx)
@@ -155,17 +146,6 @@ func TestProgressAndCancellation(t *testing.T) {
 	}
 }
 
-// allocated gives the bytes that work allocates, starting with no idle scratch.
-func allocated(work func()) int64 {
-	var before, after runtime.MemStats
-	runtime.GC()
-	runtime.GC()
-	runtime.ReadMemStats(&before)
-	work()
-	runtime.ReadMemStats(&after)
-	return int64(after.TotalAlloc - before.TotalAlloc)
-}
-
 func TestScratchMemory(t *testing.T) {
 	if testing.Short() {
 		t.Skip("large")
@@ -181,11 +161,12 @@ func TestScratchMemory(t *testing.T) {
 		{random, Options{Family: Standard}, 10 * n},
 		{random, Options{Family: Fitted, Workers: 2}, 10 * n},
 		{random[:n/4], Options{MaxMemory: 1 << 20, Family: Fitted}, 1 << 20},
+		{random[:n/4], Options{MaxMemory: 2 << 20, Family: Fitted, Workers: 2}, 2 << 20}, // the least at which a front is used
 		{random, Options{MaxMemory: 4 << 20, Workers: 2}, 4 << 20},
 		{random[:n/8], Options{MaxMemory: 1 << 20, Family: Standard}, 1 << 20},
 		{make([]uint64, n), Options{MaxMemory: 2 << 20, Family: Standard}, 2 << 20},
 		// The first attempt fails, and its solution is garbage.
-		{append(crowd(n/10, 60), random[:n/10]...), Options{MaxMemory: 2 << 20}, 2<<20 + n/5},
+		{append(testkit.Crowd(n/10, 60), random[:n/10]...), Options{MaxMemory: 2 << 20}, 2<<20 + n/5},
 	} {
 		var f *Filter
 		c.opts.TempDir = t.TempDir()
@@ -230,13 +211,8 @@ func TestBuilderTakesArrivalWhereBuildDoes(t *testing.T) {
 }
 
 func TestPanicsReachTheCaller(t *testing.T) {
-	withProcs(t)
+	testkit.ManyProcs(t)
 	keys := splitmix.Keys(1, testkit.OrShort(600_000, 250_000))
-	recovered := func(work func()) (value any) {
-		defer func() { value = recover() }()
-		work()
-		return nil
-	}
 	for _, family := range families {
 		fuse := 3
 		b := NewBuilder(Options{Family: family, Workers: 4, Progress: func(int64, int64) {
@@ -245,9 +221,9 @@ func TestPanicsReachTheCaller(t *testing.T) {
 			}
 		}})
 		b.AddBatch(keys)
-		var value any
-		for value == nil { // the other workers may leave the caller too few turns
-			value = recovered(func() { b.Build(t.Context()) })
+		var value string
+		for value == "" { // the other workers may leave the caller too few turns
+			value = testkit.PanicOf(func() { b.Build(t.Context()) })
 		}
 		if value != "in Progress" {
 			t.Errorf("recovered %v", value)
@@ -260,7 +236,7 @@ func TestPanicsReachTheCaller(t *testing.T) {
 	for i := 30_000; i < len(keys); i += 30_000 {
 		unhashable[i] = []int{}
 	}
-	if value := recovered(func() { BuildSet(unhashable, Options{Workers: 4}) }); !strings.Contains(fmt.Sprint(value), "unhashable") {
+	if value := testkit.PanicOf(func() { BuildSet(unhashable, Options{Workers: 4}) }); !strings.Contains(value, "unhashable") {
 		t.Errorf("recovered %v", value)
 	}
 }

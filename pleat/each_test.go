@@ -26,11 +26,14 @@ func TestContainsEach(t *testing.T) {
 	testkit.EachTier(t, func(t *testing.T) {
 		filters := assortedFilters(t, 70)
 		for i, f := range filters { // against a guard page
-			filters[i], _ = View(append(testkit.Guarded[byte](t, f.Size(), true)[:0], saved(f)...))
+			filters[i], _ = View(testkit.GuardedCopy(t, saved(f), true))
 		}
 		ends := []uint64{testkit.KeyWithHash(0) - 9, testkit.KeyWithHash(1<<64-1) - 11}
 		for round, key := range slices.Concat(splitmix.Keys(1, 40), strangers[:40], ends) {
-			some := filters[:len(filters)-round%len(filters)*(round%2)]
+			some := filters
+			if round%2 == 1 {
+				some = filters[:len(filters)-round%len(filters)]
+			}
 			got := make([]bool, len(some)+1)
 			ContainsEach(some, key, got)
 			for i, f := range some {
@@ -38,12 +41,6 @@ func TestContainsEach(t *testing.T) {
 					t.Fatalf("key %x of %v: %v", key, f, got[i])
 				}
 			}
-		}
-		if allocations := testing.AllocsPerRun(2, func() {
-			var out [70]bool
-			ContainsEach(filters, 1, out[:])
-		}); allocations != 0 {
-			t.Errorf("%v allocations", allocations)
 		}
 	})
 }
@@ -79,7 +76,7 @@ func TestSelectAndContainsBits(t *testing.T) {
 	testkit.EachTier(t, func(t *testing.T) {
 		for _, f := range []*Filter{{}, mustBuild(t, members, Options{}), mustBuild(t, members[:300], Options{FalsePositiveRate: 1e-6})} {
 			for _, n := range []int{0, 1, 8, 13, len(keys)} {
-				want, wantBits := []uint32{99}, make([]byte, (n+7)/8, n/8+2)
+				want, wantBits := []uint32{99}, make([]byte, (n+7)/8)
 				for i, key := range keys[:n] {
 					if f.Contains(key) {
 						want, wantBits[i/8] = append(want, uint32(i)), wantBits[i/8]|1<<(i%8)
@@ -90,14 +87,6 @@ func TestSelectAndContainsBits(t *testing.T) {
 				if got := f.Select([]uint32{99}, keys[:n]); !slices.Equal(got, want) || !bytes.Equal(bits, append(wantBits, 0xFF)) {
 					t.Fatalf("%v, %d keys: Select or ContainsBits differs from Contains", f, n)
 				}
-			}
-			if allocations := testing.AllocsPerRun(2, func() {
-				var indexes [100]uint32
-				var bits [13]byte
-				f.Select(indexes[:0], keys[:100])
-				f.ContainsBits(keys[:100], bits[:])
-			}); allocations != 0 {
-				t.Errorf("%v allocations", allocations)
 			}
 		}
 	})

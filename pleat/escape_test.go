@@ -25,6 +25,7 @@ type onStack struct {
 	offsets64 [many]int64
 	values    [many]uint32
 	found     [many]bool
+	bits      [many / 8]byte
 }
 
 const many = 600 // more than a batch hashes at a time
@@ -46,7 +47,9 @@ func checkArgumentsStayOnTheStack(t *testing.T, kind pleat.KeyKind) {
 		f := succeed(pleat.BuildStrings(members, pleat.Options{KeyKind: kind}))
 		m := succeed(pleat.BuildMapStrings(members, []uint32{1, 2, 3}, pleat.MapOptions{ValueBits: 2, KeyKind: kind}))
 		exact := succeed(pleat.BuildExactStrings(members, strings.Split(string(digits), "0"), pleat.ExactOptions{KeyKind: kind}))
-		saved := succeed(f.MarshalBinary())
+		fitted := succeed(pleat.BuildStrings(members, pleat.Options{KeyKind: kind, FalsePositiveRate: 1e-6}))
+		filters := slices.Repeat([]*pleat.Filter{f, fitted, {}}, many/3)
+		saved, savedFitted := succeed(f.MarshalBinary()), succeed(fitted.MarshalBinary())
 		block := succeed(rocksdb.Build(slices.Collect(slices.Chunk(digits, 5)), 10))
 		builder := pleat.NewBuilder(pleat.Options{KeyKind: kind})
 
@@ -59,7 +62,6 @@ func checkArgumentsStayOnTheStack(t *testing.T, kind pleat.KeyKind) {
 				for i := range n {
 					stringKeys[i], byteKeys[i] = short, s.text[:i%len(s.text)]
 				}
-
 				stringKeys[n/2] = long
 
 				kind.Key(short)
@@ -80,7 +82,14 @@ func checkArgumentsStayOnTheStack(t *testing.T, kind pleat.KeyKind) {
 				f.ContainsBatch(s.integers[:n], s.found[:])
 				f.ContainsStringBatch(stringKeys[:n], s.found[:])
 				f.ContainsBytesBatch(byteKeys[:n], s.found[:])
+				for _, each := range filters[:3] {
+					each.Select(s.values[:0], s.integers[:n])
+					each.ContainsBits(s.integers[:n], s.bits[:])
+				}
+				pleat.ContainsEach(filters[:n], 1, s.found[:])
 				pleat.MayContain(saved, 1)
+				pleat.MayContain(savedFitted, 1)
+				pleat.MayContain(s.text[:], 1)
 
 				m.Get(1)
 				m.GetString(short)
@@ -118,18 +127,20 @@ func TestSetArgumentsStayOnTheStack(t *testing.T) {
 	if testing.AllocsPerRun(1, func() { maphash.Comparable(seed, members[0]) }) > 0 {
 		t.Skip("maphash itself allocates, as it does under purego")
 	}
-	set := succeed(pleat.BuildSet(members, pleat.Options{}))
-	for _, n := range []int{1, 9, many} {
-		allocations := testing.AllocsPerRun(2, func() {
-			var s onStack
-			keys := [many]string{string(s.text[:n%8+2])}
-			set.Contains(keys[0])
-			set.ContainsBatch(keys[:n], s.found[:])
-		})
-		if allocations != 0 {
-			t.Errorf("batches of %d: %v allocations", n, allocations)
+	testkit.EachTier(t, func(t *testing.T) {
+		set := succeed(pleat.BuildSet(members, pleat.Options{}))
+		for _, n := range []int{1, 9, many} {
+			allocations := testing.AllocsPerRun(2, func() {
+				var s onStack
+				keys := [many]string{string(s.text[:n%8+2])}
+				set.Contains(keys[0])
+				set.ContainsBatch(keys[:n], s.found[:])
+			})
+			if allocations != 0 {
+				t.Errorf("batches of %d: %v allocations", n, allocations)
+			}
 		}
-	}
+	})
 }
 
 func succeed[T any](result T, err error) T {

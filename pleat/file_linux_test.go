@@ -8,6 +8,8 @@ import (
 	"slices"
 	"syscall"
 	"testing"
+
+	"github.com/pleatfilter/ribbon/internal/testkit"
 )
 
 // withFullDisk runs work while no file can grow past 64 KiB.
@@ -23,7 +25,7 @@ func withFullDisk(t *testing.T, work func()) {
 
 func TestFullDisk(t *testing.T) {
 	dir := t.TempDir()
-	keys := append(slices.Clone(strangers), crowd(20_000, 59)...) // needs a second attempt
+	keys := append(slices.Clone(strangers), testkit.Crowd(20_000, 59)...) // needs a second attempt
 	want, b := mustBuild(t, keys, Options{}), NewBuilder(Options{MaxMemory: 1 << 20, TempDir: dir})
 	fails := func() {
 		if f, err := b.Build(t.Context()); f != nil || !errors.Is(err, syscall.EFBIG) {

@@ -21,18 +21,21 @@ func TestSwapUnderLiveQueries(t *testing.T) {
 	path, keys := filepath.Join(dir, "live.pleat"), splitmix.Keys(1, 5000)
 	var live atomic.Pointer[Filter]
 	swap := func(seed uint64) {
-		if err := mustBuild(t, keys, Options{Seed: seed, Family: families[seed%2]}).WriteFile(path); err != nil {
-			t.Error(err)
+		if err := mustBuild(t, keys, Options{Seed: seed, Family: families[seed%3]}).WriteFile(path); err != nil {
+			t.Fatal(err)
 		}
 		f, err := Open(path)
 		if err != nil {
-			t.Error(err)
+			t.Fatal(err)
 		}
 		live.Store(f)
 	}
 	swap(0)
 	var readers sync.WaitGroup
 	var stop atomic.Bool
+	defer readers.Wait()
+	defer stop.Store(true)
+	asked := make(chan struct{})
 	for range 2 {
 		readers.Add(1)
 		go func() {
@@ -41,15 +44,18 @@ func TestSwapUnderLiveQueries(t *testing.T) {
 				if live.Load().ContainsBatch(keys, found); slices.Contains(found, false) || !live.Load().Contains(keys[7]) {
 					t.Error("a member is missing")
 				}
+				select {
+				case asked <- struct{}{}:
+				default:
+				}
 			}
 		}()
 	}
 	for seed := range testkit.OrShort[uint64](25, 6) {
 		swap(seed)
 		runtime.GC()
+		<-asked // so that the readers keep up, however they are scheduled
 	}
-	stop.Store(true)
-	readers.Wait()
 	if entries, _ := os.ReadDir(dir); len(entries) != 1 {
 		t.Errorf("%d files, want 1", len(entries))
 	}

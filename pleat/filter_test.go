@@ -3,8 +3,6 @@ package pleat
 import (
 	"bytes"
 	"errors"
-	"fmt"
-	"hash/maphash"
 	"math"
 	"slices"
 	"strings"
@@ -14,14 +12,6 @@ import (
 	"github.com/pleatfilter/ribbon/internal/splitmix"
 	"github.com/pleatfilter/ribbon/internal/testkit"
 )
-
-func words(n int) (strings []string, slices [][]byte) {
-	for i := range n {
-		strings = append(strings, fmt.Sprint("word ", i))
-		slices = append(slices, []byte(strings[i]))
-	}
-	return strings, slices
-}
 
 func TestKeyTypesAgree(t *testing.T) {
 	if got := HashString("abc"); got != 0x44BC2CF5AD770999 {
@@ -63,48 +53,10 @@ func TestBuildLeavesKeysAlone(t *testing.T) {
 	}
 }
 
-func TestQueriesDoNotAllocate(t *testing.T) {
-	strs, byteKeys := words(1000)
-	keys, values, out := HashStrings(nil, strs), make([]uint32, 1000), make([]bool, 1000)
-	maphashAllocates := testing.AllocsPerRun(1, func() { maphash.Comparable(setSeed, strs[0]) }) > 0 // as it does under purego
-	testkit.EachTier(t, func(t *testing.T) {
-		f := mustBuild(t, keys, Options{})
-		m, _ := BuildMap(keys, values, MapOptions{ValueBits: 3})
-		set, _ := BuildSet(strs, Options{})
-		data := saved(f)
-		allocations := testing.AllocsPerRun(3, func() {
-			var key [8]byte
-			var few [8]uint64
-			var answers [8]bool
-			f.Contains(1)
-			f.ContainsBytes(key[:])
-			f.ContainsString(strs[0])
-			f.ContainsBatch(few[:], answers[:])
-			f.ContainsStringBatch(strs, out)
-			f.ContainsBytesBatch(byteKeys[:5], out)
-			m.Get(1)
-			m.GetBatch(keys, values, out)
-			m.GetStringBatch(strs, values, out)
-			if !maphashAllocates {
-				set.Contains(strs[0])
-				set.ContainsBatch(strs, out)
-			}
-			MayContain(data, 1)
-			MayContain(data[1:], 1)
-		})
-		if allocations != 0 {
-			t.Errorf("%v allocations", allocations)
-		}
-	})
-}
-
 func TestShortOutputPanics(t *testing.T) {
-	defer func() {
-		if message := fmt.Sprint(recover()); !strings.Contains(message, "shorter") {
-			t.Errorf("recovered %q", message)
-		}
-	}()
-	new(Filter).ContainsBatch(make([]uint64, 9), make([]bool, 8, 9))
+	if got := testkit.PanicOf(func() { new(Filter).ContainsBatch(make([]uint64, 9), make([]bool, 8, 9)) }); !strings.Contains(got, "shorter") {
+		t.Errorf("the panic is %q", got)
+	}
 }
 
 func TestBadOptions(t *testing.T) {
@@ -186,35 +138,5 @@ func TestSizes(t *testing.T) {
 		if shape, _ := r.shape(int64(c.n), 0); shape.Slots() != c.slots {
 			t.Errorf("%d keys with %+v take %d slots, want %d", c.n, c.opts, shape.Slots(), c.slots)
 		}
-	}
-}
-
-func TestSet(t *testing.T) {
-	type point struct {
-		name string
-		x, y float64
-	}
-	points := make([]point, 20_000)
-	for i := range points {
-		points[i] = point{fmt.Sprint(i % 7), float64(i), 0}
-	}
-	members := points[:10_000]
-	set, err := BuildSet(members, Options{FalsePositiveRate: 0.01})
-	if err != nil {
-		t.Fatal(err)
-	}
-	found, passed := make([]bool, len(points)), 0
-	set.ContainsBatch(points, found)
-	for i, p := range points {
-		p.name, p.y = strings.Clone(p.name), math.Copysign(0, -1) // equal, in other bytes
-		if set.Contains(p) != found[i] || i < len(members) && !found[i] {
-			t.Fatalf("wrong answer for %v", p)
-		}
-		if found[i] {
-			passed++
-		}
-	}
-	if passed -= len(members); passed < 35 || passed > 200 || set.Len() < 9950 {
-		t.Errorf("%d of 10,000 strangers pass, and Len is %d", passed, set.Len())
 	}
 }

@@ -61,7 +61,7 @@ func TestFittedSpace(t *testing.T) {
 }
 
 func TestFittedBytesFollowFromTheSet(t *testing.T) {
-	withProcs(t)
+	testkit.ManyProcs(t)
 	keys := splitmix.Keys(1, 131_072) // one more key is another layout
 	for _, opts := range []Options{{}, {FalsePositiveRate: 0.3}, {MaxBytes: 100_000}} {
 		opts.Family = Fitted
@@ -105,9 +105,7 @@ func TestFittedSegmentsAreAligned(t *testing.T) {
 func TestMayContainWithAnyIndex(t *testing.T) {
 	testkit.EachTier(t, func(t *testing.T) {
 		for _, name := range []string{"v2-fitted-small.pleat", "v2-fitted-fractional.pleat"} {
-			good := readTestdata(t, name)
-			data := testkit.Guarded[byte](t, len(good), true)
-			copy(data, good)
+			data := testkit.GuardedCopy(t, readTestdata(t, name), true)
 			_, s, _ := parseHeader(data)
 			for round := range uint64(20) {
 				for _, part := range [][]byte{s.directory.of(data), s.bends.of(data)} {
@@ -128,8 +126,8 @@ func TestMayContainWithAnyIndex(t *testing.T) {
 }
 
 func TestBuildToWritesWhatBuildGives(t *testing.T) {
-	withProcs(t)
-	keys := append(splitmix.Keys(1, testkit.OrShort(150_000, 70_000)), crowd(20_000, 58)...) // needs a second seed
+	testkit.ManyProcs(t)
+	keys := append(splitmix.Keys(1, testkit.OrShort(150_000, 70_000)), testkit.Crowd(20_000, 58)...) // needs a second seed
 	for _, opts := range []Options{
 		{}, {Family: Fitted}, {Family: Standard, MaxMemory: 1 << 20},
 		{Family: Fitted, MaxMemory: 1 << 20}, {FalsePositiveRate: 0.0003, MaxMemory: 4 << 20, Workers: 2}, {MaxBytes: 300_000, MaxMemory: 2 << 20},

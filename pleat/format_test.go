@@ -56,15 +56,6 @@ var goldenFiles = []struct {
 	{"v2-map-labels-standard.pleat", 300, MapOptions{ValueBits: 1, Labels: []string{"no", "yes"}, Family: Standard}},
 }
 
-func readTestdata(t testing.TB, name string) []byte {
-	t.Helper()
-	data, err := os.ReadFile(filepath.Join("../testdata", name))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return data
-}
-
 // withFirstSlotMended gives a golden file with the one bit that keeps key 0 out of a homogeneous filter, if the build set that.
 func withFirstSlotMended(golden []byte, built *ribbon) []byte {
 	if built.Family() == Homogeneous && built.shape.Blocks > 0 && built.table.Solution()[0]&1 != 0 {
@@ -219,11 +210,14 @@ func TestDamage(t *testing.T) {
 				t.Fatalf("%s cut to %d bytes answers no", name, n)
 			}
 		}
+		flipped := testkit.Guarded[byte](t, len(good), true) // MayContain may answer anything, but must not read past it
 		for bit := range 8 * len(good) {
-			flipped := slices.Clone(good)
+			copy(flipped, good)
 			flipped[bit/8] ^= 1 << (bit % 8)
 			check(flipped, bit < 8*header2Len)
-			MayContain(flipped, 1)
+			for _, key := range strangers[:8] {
+				MayContain(flipped, key)
+			}
 		}
 		check(append(slices.Clone(good), 0), false)
 		if _, err := other.view(good); !errors.Is(err, ErrType) || errors.Is(err, ErrCorrupt) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pleatfilter/ribbon/internal/testkit"
 	"github.com/pleatfilter/ribbon/pleat"
 )
 
@@ -53,32 +54,23 @@ func shuffledWords(b *testing.B) []string {
 	return words[:hashedKeys]
 }
 
-func timePerKey(b *testing.B, name string, work func()) {
-	b.Run(name, func(b *testing.B) {
-		for b.Loop() {
-			work()
-		}
-		b.ReportMetric(float64(b.Elapsed())/float64(b.N)/hashedKeys, "ns/key")
-	})
-}
-
 func BenchmarkHash(b *testing.B) {
 	dst := make([]uint64, hashedKeys)
 	eachForm := func(b *testing.B, keys []string) {
 		c := newColumn(keys)
-		timePerKey(b, "loop", func() { hashEach(dst, c.strings) })
-		timePerKey(b, "HashStrings", func() { pleat.HashStrings(dst, c.strings) })
-		timePerKey(b, "HashByteSlices", func() { pleat.HashByteSlices(dst, c.bytes) })
-		timePerKey(b, "HashOffsets", func() { pleat.HashOffsets(dst, c.data, c.offsets) })
+		testkit.RunPerKey(b, "loop", hashedKeys, func() { hashEach(dst, c.strings) })
+		testkit.RunPerKey(b, "HashStrings", hashedKeys, func() { pleat.HashStrings(dst, c.strings) })
+		testkit.RunPerKey(b, "HashByteSlices", hashedKeys, func() { pleat.HashByteSlices(dst, c.bytes) })
+		testkit.RunPerKey(b, "HashOffsets", hashedKeys, func() { pleat.HashOffsets(dst, c.data, c.offsets) })
 		if width := len(keys[0]); width > 0 && !slices.ContainsFunc(keys, func(key string) bool { return len(key) != width }) {
-			timePerKey(b, "HashFixed", func() { pleat.HashFixed(dst, c.data, width) })
+			testkit.RunPerKey(b, "HashFixed", hashedKeys, func() { pleat.HashFixed(dst, c.data, width) })
 		}
 	}
 	b.Run("words", func(b *testing.B) { eachForm(b, shuffledWords(b)) })
 	b.Run("scattered words", func(b *testing.B) { // where they were in the file
 		words := shuffledWords(b)
-		timePerKey(b, "loop", func() { hashEach(dst, words) })
-		timePerKey(b, "HashStrings", func() { pleat.HashStrings(dst, words) })
+		testkit.RunPerKey(b, "loop", hashedKeys, func() { hashEach(dst, words) })
+		testkit.RunPerKey(b, "HashStrings", hashedKeys, func() { pleat.HashStrings(dst, words) })
 	})
 	for _, lengths := range [][2]int{{3, 23}, {0, 31}, {10, 60}, {32, 100}, {0, 0}, {1, 1}, {8, 8}, {16, 16}, {20, 20}, {31, 31}, {32, 32}, {128, 128}} {
 		b.Run(fmt.Sprint(lengths[0], "-", lengths[1]), func(b *testing.B) { eachForm(b, randomKeys(hashedKeys, lengths[0], lengths[1])) })
@@ -96,7 +88,7 @@ func BenchmarkStringBatch(b *testing.B) {
 		keys, found := newColumn(randomKeys(hashedKeys, lengths[0], lengths[1])).strings, make([]bool, hashedKeys)
 		f := succeed(pleat.BuildStrings(keys[:hashedKeys/8], pleat.Options{}))
 		for _, n := range []int{1, 4, 7, 8, 16, 24, 32, 4096} {
-			timePerKey(b, fmt.Sprintf("%d-%d/%d", lengths[0], lengths[1], n), func() {
+			testkit.RunPerKey(b, fmt.Sprintf("%d-%d/%d", lengths[0], lengths[1], n), hashedKeys, func() {
 				for batch := range slices.Chunk(keys, n) {
 					f.ContainsStringBatch(batch, found)
 				}

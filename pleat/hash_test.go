@@ -55,14 +55,9 @@ func TestBadColumnsPanic(t *testing.T) {
 		"offsets[2] is 3, which is less than the 4 before it":  func() { pleat.HashOffsets(nil, data, []int32{0, 4, 3}) },
 		"offsets[1] is 11, which is past the 10 bytes of data": func() { pleat.HashOffsets(nil, data, []int64{0, 11}) },
 	} {
-		t.Run(want, func(t *testing.T) {
-			defer func() {
-				if got := fmt.Sprint(recover()); !strings.Contains(got, want) {
-					t.Errorf("the panic is %q", got)
-				}
-			}()
-			hash()
-		})
+		if got := testkit.PanicOf(hash); !strings.Contains(got, want) {
+			t.Errorf("the panic is %q, want %q", got, want)
+		}
 	}
 }
 

@@ -2,7 +2,6 @@ package pleat
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -98,7 +97,7 @@ func TestLowercaseFilters(t *testing.T) {
 		b.AddBytes(asBytes[1])
 		b.AddStringBatch(keys[2:300])
 		b.AddBytesBatch(asBytes[300:])
-		fromBuilder, _ := b.Build(context.Background())
+		fromBuilder, _ := b.Build(t.Context())
 		fromStrings, _ := BuildStrings(keys, opts)
 		fromBytes, _ := BuildBytes(asBytes, opts)
 		if !bytes.Equal(saved(fromBuilder), data) || !bytes.Equal(saved(fromStrings), data) || !bytes.Equal(saved(fromBytes), data) {
@@ -128,17 +127,13 @@ func TestLowercaseFilters(t *testing.T) {
 func TestLowercaseMaps(t *testing.T) {
 	keys, asBytes, hashes := mixedCase(700)
 	opts, values := MapOptions{ValueBits: 9, CheckBits: 8, KeyKind: Lowercase}, valuesFor(hashes, 9)
-	byHash, b := map[uint64]uint32{}, NewMapBuilder(opts)
-	for i, hash := range hashes {
-		byHash[hash] = values[i]
-	}
-	for i, hash := range hashes {
-		values[i] = byHash[hash]
+	b := NewMapBuilder(opts)
+	for i := range keys {
 		b.AddString(keys[i], values[i])
 		b.AddBytes(asBytes[i], values[i])
 	}
 	m, _ := BuildMap(hashes, values, opts)
-	fromBuilder, _ := b.Build(context.Background())
+	fromBuilder, _ := b.Build(t.Context())
 	fromStrings, _ := BuildMapStrings(keys, values, opts)
 	fromBytes, _ := BuildMapBytes(asBytes, values, opts)
 	if data := saved(m); !bytes.Equal(saved(fromBuilder), data) || !bytes.Equal(saved(fromStrings), data) || !bytes.Equal(saved(fromBytes), data) {

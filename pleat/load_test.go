@@ -37,6 +37,9 @@ func TestOpenRefusesBeforeItAllocates(t *testing.T) {
 	for _, start := range [][]byte{[]byte("words"), saved(new(Filter))} {
 		path := savedFile(t, start)
 		err := os.Truncate(path, 16<<20)
+		if err != nil {
+			t.Fatal(err)
+		}
 		if size := allocated(func() { _, err = Open(path) }); size > 1<<20 || !errors.Is(err, ErrCorrupt) {
 			t.Errorf("%q: %d bytes allocated; error %v", start, size, err)
 		}

@@ -15,25 +15,6 @@ import (
 	"github.com/pleatfilter/ribbon/internal/testkit"
 )
 
-func valuesFor(keys []uint64, bits int) []uint32 {
-	values := make([]uint32, len(keys))
-	for i, key := range keys {
-		values[i] = uint32(key * 0x9E3779B97F4A7C15 >> (64 - bits))
-	}
-	return values
-}
-
-func checkMap(t *testing.T, m *Map, keys []uint64, values []uint32) {
-	t.Helper()
-	got, ok := make([]uint32, len(keys)), make([]bool, len(keys))
-	m.GetBatch(keys, got, ok)
-	for i, key := range keys {
-		if value, found := m.Get(key); value != values[i] || !found || got[i] != value || !ok[i] {
-			t.Fatalf("%v: key %d gives %d, %v and in a batch %d, %v; want %d", m, key, value, found, got[i], ok[i], values[i])
-		}
-	}
-}
-
 func TestMap(t *testing.T) {
 	testkit.EachTier(t, func(t *testing.T) {
 		for bits := 1; bits <= 32; bits++ {
@@ -60,11 +41,8 @@ func TestMap(t *testing.T) {
 }
 
 func TestLargeMap(t *testing.T) {
-	withProcs(t)
-	n := 1_000_000
-	if testing.Short() {
-		n = 100_000
-	}
+	testkit.ManyProcs(t)
+	n := testkit.OrShort(1_000_000, 100_000)
 	keys := splitmix.Keys(1, n)
 	values := valuesFor(keys, 8)
 	m, err := BuildMap(keys, values, MapOptions{ValueBits: 8})

@@ -168,7 +168,7 @@ func TestCountedKeepsThePartsOfALargeSet(t *testing.T) {
 }
 
 func TestKeysThatDefeatTheFirstSeed(t *testing.T) {
-	crowded := slices.Concat(splitmix.Keys(1, 64_000), generate(1000, func(i uint64) uint64 { return testkit.KeyWithHash(1<<63 + i) }))
+	crowded := slices.Concat(splitmix.Keys(1, 64_000), makeKeys(1000, func(i int) uint64 { return testkit.KeyWithHash(1<<63 + uint64(i)) }))
 	// Each shard of these can be solved, but they take too many blocks in all.
 	var loose []uint64
 	for seed := uint64(0); loose == nil; seed++ {

@@ -15,38 +15,6 @@ import (
 	"github.com/pleatfilter/ribbon/kernel"
 )
 
-var families = []Family{Homogeneous, Standard, Fitted}
-
-func mustBuild(t testing.TB, keys []uint64, opts Options) *Filter {
-	t.Helper()
-	f, err := Build(keys, opts)
-	if err != nil {
-		t.Fatalf("%d keys, %+v: %v", len(keys), opts, err)
-	}
-	return f
-}
-
-func saved(r interface{ MarshalBinary() ([]byte, error) }) []byte {
-	data, _ := r.MarshalBinary()
-	return data
-}
-
-// checkPromise holds a filter to its members and its rate, and its reported rate to a count over some strangers.
-func checkPromise(t testing.TB, f *Filter, keys []uint64, rate float64, strangers []uint64) {
-	t.Helper()
-	if found := hits(f, keys); found != len(keys) {
-		t.Fatalf("%v finds %d of %d members", f, found, len(keys))
-	}
-	if f.FalsePositiveRate() > 1.25*rate || f.Family() == Fitted && f.FalsePositiveRate() > rate {
-		t.Fatalf("%v is over the rate %v", f, rate)
-	}
-	strangers = testkit.OrShort(strangers, strangers[:len(strangers)/16])
-	expected := f.FalsePositiveRate() * float64(len(strangers))
-	if got := float64(hits(f, strangers)); math.Abs(got-expected) > 5.5*math.Sqrt(expected)+3 {
-		t.Fatalf("%v has %v false positives, and expects %.1f", f, got, expected)
-	}
-}
-
 // countsAtBlockEnds gives the first few counts of keys, and those on both sides of each step in size up to some count.
 func countsAtBlockEnds(opts Options, most int) []int {
 	counts, last := []int{0, 1, 2, 3, 50}, 0
@@ -142,39 +110,25 @@ func TestEmptySetAndOddKeys(t *testing.T) {
 	}
 }
 
-func generate(n int, key func(i uint64) uint64) []uint64 {
-	keys := make([]uint64, n)
-	for i := range keys {
-		keys[i] = key(uint64(i))
-	}
-	return keys
-}
-
-// crowd gives keys whose hashes, under the seed 0, are within 2^spread of the middle of the table.
-func crowd(n, spread int) []uint64 {
-	random := splitmix.Keys(9, n)
-	return generate(n, func(i uint64) uint64 { return testkit.KeyWithHash(1<<63 + random[i]>>(64-spread)) })
-}
-
 func hardInputs(n int) map[string][]uint64 {
 	random := splitmix.Keys(3, n)
 	return map[string][]uint64{
-		"counter":       generate(n, func(i uint64) uint64 { return i }),
-		"shifted":       generate(n, func(i uint64) uint64 { return i << 40 }),
-		"byte-swapped":  generate(n, bits.ReverseBytes64),
-		"all crowded":   crowd(n, 61),
-		"one start":     crowd(n, 40),
-		"some crowded":  append(crowd(n/10, 58), random[n/10:]...),
-		"70 on a start": append(crowd(70, 40), random[70:]...),
-		"twice each":    generate(n, func(i uint64) uint64 { return random[i/2] }),
-		"few repeats":   generate(n, func(i uint64) uint64 { return random[i%uint64(n-n/18)] }),
-		"one hot key":   generate(n, func(i uint64) uint64 { return random[i*(i%16/15)] }),
+		"counter":       makeKeys(n, func(i int) uint64 { return uint64(i) }),
+		"shifted":       makeKeys(n, func(i int) uint64 { return uint64(i) << 40 }),
+		"byte-swapped":  makeKeys(n, func(i int) uint64 { return bits.ReverseBytes64(uint64(i)) }),
+		"all crowded":   testkit.Crowd(n, 61),
+		"one start":     testkit.Crowd(n, 40),
+		"some crowded":  append(testkit.Crowd(n/10, 58), random[n/10:]...),
+		"70 on a start": append(testkit.Crowd(70, 40), random[70:]...),
+		"twice each":    makeKeys(n, func(i int) uint64 { return random[i/2] }),
+		"few repeats":   makeKeys(n, func(i int) uint64 { return random[i%(n-n/18)] }),
+		"one hot key":   makeKeys(n, func(i int) uint64 { return random[i*(i%16/15)] }),
 		"one key":       make([]uint64, n),
 	}
 }
 
 func TestHardInputs(t *testing.T) {
-	withProcs(t)
+	testkit.ManyProcs(t)
 	n := testkit.OrShort(270_000, 20_000)
 	for name, keys := range hardInputs(n) {
 		distinct := slices.Compact(slices.Sorted(slices.Values(keys)))
@@ -207,8 +161,8 @@ func TestHardInputs(t *testing.T) {
 // With Slots set nothing is retried, so rows run across many windows and the bytes must still agree.
 // The solution is larger than the tightest bound's pool, so that build pleats into the solution itself.
 func TestOverfullTable(t *testing.T) {
-	withProcs(t)
-	keys := append(splitmix.Keys(4, 130_000), crowd(70_000, 61)...)
+	testkit.ManyProcs(t)
+	keys := append(splitmix.Keys(4, 130_000), testkit.Crowd(70_000, 61)...)
 	var want []byte
 	for _, opts := range testkit.OrShort(schedules, schedules[4:6]) {
 		opts.Slots, opts.Family, opts.FalsePositiveRate = 300_032, Homogeneous, 0x1p-22
@@ -226,7 +180,7 @@ func TestOverfullTable(t *testing.T) {
 // 65 keys on one start of a standard filter make that start pass everything.
 func TestCrowdOnOneStart(t *testing.T) {
 	for n, refused := range map[int]bool{40: false, 70: true} {
-		keys := append(crowd(n, 40), splitmix.Keys(1, 200)...)
+		keys := append(testkit.Crowd(n, 40), splitmix.Keys(1, 200)...)
 		f := mustBuild(t, slices.Repeat(keys, 3), Options{Family: Standard, FalsePositiveRate: 0x1p-12})
 		if checkPromise(t, f, keys, 0x1p-12, strangers); (f.shape.Seed != 0) != refused {
 			t.Errorf("%d keys on a start: seed %x", n, f.shape.Seed)
@@ -238,7 +192,7 @@ func TestCrowdOnOneStart(t *testing.T) {
 func TestKeysCraftedAgainstEveryAttempt(t *testing.T) {
 	var keys []uint64
 	for attempt := range uint8(attempts) {
-		for _, key := range append(crowd(400, 56), crowd(70, 40)...) {
+		for _, key := range append(testkit.Crowd(400, 56), testkit.Crowd(70, 40)...) {
 			keys = append(keys, key-kernel.RawSeed(attempt))
 		}
 	}

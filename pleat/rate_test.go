@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/pleatfilter/ribbon/internal/splitmix"
@@ -47,12 +48,12 @@ func TestNoKeyIsWeak(t *testing.T) {
 	}
 	for name, build := range builds {
 		for _, n := range []int{1, 3, 20, 63, 130, 1000} {
-			absent := usual
-			if n < 64 { // a whole share of all keys could be weak
-				absent = append(strangers[:1000:1000], usual...)
-			}
 			if testing.Short() && n != 3 && n != 130 {
 				continue
+			}
+			absent := usual
+			if n < 64 { // a whole share of all keys could be weak
+				absent = slices.Concat(strangers[:1000], usual)
 			}
 			if key, most := weakest(absent, sets, n, build); most > limit {
 				t.Errorf("%s, %d keys: key %#x passes in %d of %d sets", name, n, key, most, sets)
@@ -67,7 +68,7 @@ func TestRateOfKeysThatFavourOthers(t *testing.T) {
 	many := splitmix.Keys(7<<40, 400_000)
 	for _, opts := range []Options{{Family: Standard}, {Smash: true}} {
 		opts.FalsePositiveRate, opts.Slots = rate, 256
-		bad, rule := mustBuild(t, crowd(80, 40), opts), mustBuild(t, nil, opts).shape.Rule()
+		bad, rule := mustBuild(t, testkit.Crowd(80, 40), opts), mustBuild(t, nil, opts).shape.Rule()
 		var keys []uint64
 		onStart, found := map[uint64]int{}, make([]bool, len(many))
 		for round := uint64(1); len(keys) < 240; round++ {
@@ -106,7 +107,7 @@ func TestSmallestMaxBytes(t *testing.T) {
 		for n := 1; n < 9000; n += 1 + n/8 {
 			opts := Options{Family: family, FalsePositiveRate: 0.5}
 			least, _ := SizeFor(n, opts)
-			keys := append(splitmix.Keys(uint64(n), n-n/8), crowd(n/8, 62)...)
+			keys := append(splitmix.Keys(uint64(n), n-n/8), testkit.Crowd(n/8, 62)...)
 			for opts.FalsePositiveRate, opts.MaxBytes = 0, least-1; ; opts.MaxBytes += 1 + least/100 {
 				f, err := Build(keys, opts)
 				if err == nil && f.FalsePositiveRate() <= 0.5 && f.Size() <= opts.MaxBytes {
@@ -152,7 +153,7 @@ func TestFittedRateOnCraftedKeys(t *testing.T) {
 		"in every other run": func(h uint64) uint64 { return h &^ (1 << 52) },
 		"at the start":       func(h uint64) uint64 { return h - h/100 },
 	} {
-		keys := generate(len(random), func(i uint64) uint64 { return testkit.KeyWithHash(squeeze(random[i])) })
+		keys := makeKeys(len(random), func(i int) uint64 { return testkit.KeyWithHash(squeeze(random[i])) })
 		t.Run(name, func(t *testing.T) {
 			checkPromise(t, mustBuild(t, keys, Options{Family: Fitted, FalsePositiveRate: rate}), keys, rate, many)
 		})

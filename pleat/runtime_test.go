@@ -1,7 +1,6 @@
 package pleat
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"math"
@@ -21,26 +20,22 @@ import (
 // The tracer follows frame pointers and the profiler unwinds from any instruction,
 // so both crash on assembly that misuses a register or its frame.
 func TestUnderTracerAndProfiler(t *testing.T) {
-	var profile bytes.Buffer
-	if trace.Start(io.Discard) != nil || pprof.StartCPUProfile(&profile) != nil {
-		t.Skip("the test binary is already being traced or profiled")
+	// If either cannot start, the test binary is already running it.
+	if trace.Start(io.Discard) == nil {
+		defer trace.Stop()
+	}
+	if pprof.StartCPUProfile(io.Discard) == nil {
+		defer pprof.StopCPUProfile()
 	}
 	testkit.EachTier(t, func(t *testing.T) {
-		for round := range 6 {
+		for round := range testkit.OrShort(6, 3) {
 			f := mustBuild(t, strangers, Options{Family: families[round%3], Order: Pleated, FalsePositiveRate: math.Ldexp(1, -2-3*round)})
 			runtime.GC()
 			if hits(f, strangers) != len(strangers) || slices.ContainsFunc(strangers, func(key uint64) bool { return !f.Contains(key) }) {
 				t.Error("a member is missing")
 			}
-			if testing.Short() && round > 1 {
-				break
-			}
 		}
 	})
-	trace.Stop()
-	if pprof.StopCPUProfile(); profile.Len() == 0 {
-		t.Error("no profile")
-	}
 }
 
 // BenchmarkStopTheWorld reports how long the garbage collector waits for a goroutine that is

@@ -3,19 +3,47 @@ package pleat
 import (
 	"fmt"
 	"io"
+	"math"
 	"net/netip"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 	"unique"
+
+	"github.com/pleatfilter/ribbon/internal/testkit"
 )
 
-func makeKeys[K any](n int, key func(int) K) []K {
-	keys := make([]K, n)
-	for i := range keys {
-		keys[i] = key(i)
+// A Set hashes with maphash, whose seed cannot be chosen. So the bounds here are far wider than chance needs.
+
+func TestSet(t *testing.T) {
+	type point struct {
+		name string
+		x, y float64
 	}
-	return keys
+	points := makeKeys(20_000, func(i int) point { return point{fmt.Sprint(i % 7), float64(i), 0} })
+	members, opts := points[:10_000], Options{FalsePositiveRate: 0.01}
+	set, err := BuildSet(members, opts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	found, passed := make([]bool, len(points)), 0
+	set.ContainsBatch(points, found)
+	for i, p := range points {
+		p.name, p.y = strings.Clone(p.name), math.Copysign(0, -1) // equal, in other bytes
+		if set.Contains(p) != found[i] || i < len(members) && !found[i] {
+			t.Fatalf("wrong answer for %v", p)
+		}
+		if found[i] {
+			passed++
+		}
+	}
+	if passed -= len(members); passed < 35 || passed > 200 || set.Len() < 9950 {
+		t.Errorf("%d of 10,000 strangers pass, and Len is %d", passed, set.Len())
+	}
+	if size, _ := SizeFor(len(members), opts); set.Size() < size || set.Size() > size+size/16 || math.Abs(set.FalsePositiveRate()-0.01) > 0.0025 {
+		t.Errorf("Size is %d where SizeFor gives %d, and FalsePositiveRate is %v", set.Size(), size, set.FalsePositiveRate())
+	}
 }
 
 // foundAfterCollection builds a set of 1,000 keys, drops them, makes them again, and counts those that it finds.
@@ -103,12 +131,9 @@ func TestSetOfNilInterfaces(t *testing.T) {
 			t.Errorf("%#v passes", key)
 		}
 	}
-	defer func() {
-		if recover() == nil {
-			t.Error("an incomparable key does not panic")
-		}
-	}()
-	set.Contains(pair{a: []int{}})
+	if testkit.PanicOf(func() { set.Contains(pair{a: []int{}}) }) == "" {
+		t.Error("an incomparable key does not panic")
+	}
 }
 
 func TestSetTellsTypesApart(t *testing.T) {

@@ -1,11 +1,9 @@
 package pleat
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"math"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -15,36 +13,6 @@ import (
 	"github.com/pleatfilter/ribbon/internal/testkit"
 	"github.com/pleatfilter/ribbon/kernel"
 )
-
-var strangers = splitmix.Keys(testkit.Strangers, testkit.StrangerCount)
-
-// schedules are the ways to run a build, all of which must give the same bytes.
-var schedules = []Options{
-	{},
-	{Order: Arrival},
-	{Order: Pleated, Workers: 1},
-	{Order: Pleated, Workers: 2},
-	{Order: Pleated, Workers: 7},
-	{MaxMemory: 1 << 20},
-	{MaxMemory: 4 << 20, Workers: 3},
-}
-
-// withProcs lets a test have more workers than the machine has cores.
-func withProcs(t *testing.T) {
-	was := runtime.GOMAXPROCS(8)
-	t.Cleanup(func() { runtime.GOMAXPROCS(was) })
-}
-
-func hits(f *Filter, keys []uint64) (n int) {
-	found := make([]bool, len(keys))
-	f.ContainsBatch(keys, found)
-	for _, ok := range found {
-		if ok {
-			n++
-		}
-	}
-	return n
-}
 
 func checkSolution(t *testing.T, v testkit.Vector, r *ribbon) {
 	t.Helper()
@@ -60,7 +28,7 @@ func checkSolution(t *testing.T, v testkit.Vector, r *ribbon) {
 }
 
 func TestBuildVectors(t *testing.T) {
-	withProcs(t)
+	testkit.ManyProcs(t)
 	turn := 0
 	testkit.EachTier(t, func(t *testing.T) {
 		turn++
@@ -104,11 +72,11 @@ func checkFilterVector(t *testing.T, v testkit.Vector, keys []uint64, opts Optio
 	case v.Segments > blocks:
 		opts.MaxBytes = overhead + v.Segments*width/8
 	default: // some blocks have no column, which no option asks for
-		var w pipeline.Runner
+		var runner pipeline.Runner
 		shape := kernel.Shape{Blocks: uint32(blocks), Kind: kind}
 		shape.Columns, shape.Short = kernel.Spread(uint64(v.Segments), shape.Blocks)
-		w.Begin(pipeline.Job{Keys: pipeline.Integers(keys, nil), Order: pipeline.Order(opts.Order)})
-		outcome, err := w.Attempt(context.Background(), pipeline.Trial{Shape: shape, Reference: true})
+		runner.Begin(pipeline.Job{Keys: pipeline.Integers(keys, nil), Order: pipeline.Order(opts.Order)})
+		outcome, err := runner.Attempt(t.Context(), pipeline.Trial{Shape: shape, Reference: true})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -157,10 +125,7 @@ func checkMapVector(t *testing.T, v testkit.Vector, keys []uint64, opts Options)
 		t.Fatal(err)
 	}
 	checkSolution(t, v, &m.ribbon)
-	got, ok := make([]uint32, len(keys)), make([]bool, len(keys))
-	if m.GetBatch(keys, got, ok); !slices.Equal(got, values) || slices.Contains(ok, false) {
-		t.Error("a value is wrong")
-	}
+	checkMap(t, m, keys, values)
 }
 
 func TestBandVectors(t *testing.T) {

@@ -7,11 +7,12 @@ import (
 	"testing"
 
 	"github.com/pleatfilter/ribbon/internal/splitmix"
+	"github.com/pleatfilter/ribbon/internal/testkit"
 	"github.com/pleatfilter/ribbon/kernel"
 )
 
 func TestCount(t *testing.T) {
-	withProcs(t)
+	testkit.ManyProcs(t)
 	random := splitmix.Keys(1, 100_000)
 	for name, c := range map[string]struct {
 		keys []uint64
@@ -20,11 +21,11 @@ func TestCount(t *testing.T) {
 		"one":        {[]uint64{0}, 1},
 		"distinct":   {random, 100_000},
 		"thrice":     {slices.Repeat(random[:40_000], 3), 40_000},
-		"one window": {slices.Repeat(crowd(30_000, 50), 2), 30_000},
+		"one window": {slices.Repeat(testkit.Crowd(30_000, 50), 2), 30_000},
 	} {
 		for i, job := range []Job{{}, {Workers: 3}, {MaxMemory: MinMemory}} {
 			var r Runner
-			job.Keys = integers(c.keys)
+			job.Keys = Integers(c.keys, nil)
 			r.Begin(job)
 			guess := []int64{0, c.want, 1e9}[i]
 			if got, err := r.Count(t.Context(), 0, guess, 2<<20); got != c.want || err != nil {
@@ -59,7 +60,7 @@ func (m *metered) focus(ctx context.Context, rule *kernel.Rule, lo, hi uint64) e
 }
 
 func TestSpilledKeysAreReadAFewTimes(t *testing.T) {
-	n := 8_000_000
+	const n = 8_000_000
 	if testing.Short() {
 		t.Skip("large")
 	}
@@ -67,9 +68,9 @@ func TestSpilledKeysAreReadAFewTimes(t *testing.T) {
 		key      func(i int) uint64
 		distinct int64
 	}{
-		"distinct":      {func(i int) uint64 { return uint64(i) }, int64(n)},
+		"distinct":      {func(i int) uint64 { return uint64(i) }, n},
 		"a thousand":    {func(i int) uint64 { return uint64(i % 1000) }, 1000},
-		"some very hot": {func(i int) uint64 { return uint64(i - i%2*(i-i%100)) }, int64(n/2 + 50)},
+		"some very hot": {func(i int) uint64 { return uint64(i - i%2*(i-i%100)) }, n/2 + 50},
 	} {
 		store := &metered{Store: new(Store)}
 		store.Configure(false, MinMemory, t.TempDir(), 0)

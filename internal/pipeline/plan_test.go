@@ -3,6 +3,7 @@ package pipeline
 import (
 	"cmp"
 	"testing"
+	"unsafe"
 
 	"github.com/pleatfilter/ribbon/kernel"
 )
@@ -26,6 +27,8 @@ func TestPlans(t *testing.T) {
 	}{
 		{"in cache", demand{keys: 200_000, workers: 8}, homogeneous, want{1, 1, 1}},
 		{"wide rows leave the cache sooner", demand{keys: 200_000}, standard, want{13, 1, 1}},
+		{"a front takes more than the cache holds", demand{keys: 120_000, useFront: true}, standard, want{1, 1, 1}},
+		{"but not more than the bound", demand{keys: 120_000, useFront: true, maxMemory: 2 * MiB}, standard, want{8, 1, 1}},
 		{"pleated though in cache", demand{keys: 200_000, order: Pleated}, homogeneous, want{7, 1, 1}},
 		{"arrival", demand{keys: 5e6, order: Arrival, workers: 8}, homogeneous, want{1, 1, 1}},
 		{"arrival beside held keys", demand{keys: 100_000, order: Arrival, maxMemory: MiB, held: MiB / 2}, homogeneous, want{14, 4, 1}},
@@ -43,7 +46,7 @@ func TestPlans(t *testing.T) {
 		if got := (want{p.windows, divideUp(p.windows, p.passWindows), p.workers}); err != nil || got != c.want {
 			t.Errorf("%s: %+v, %v; want %+v", c.name, got, err, c.want)
 		}
-		if memory := int64(p.workers)*(p.workerSize+workerOverhead) + p.poolSize + p.spare; memory > d.limit() || p.spare < 0 {
+		if memory := int64(p.workers)*(p.workerSize+d.overhead()) + p.poolSize + p.spare; memory > d.limit() || p.spare < 0 {
 			t.Errorf("%s: %+v takes %d bytes", c.name, p, memory)
 		}
 	}
@@ -69,5 +72,11 @@ func TestAFrontNeverCostsArrivalOrderItsRoom(t *testing.T) {
 	d := demand{keys: 120_000, order: Arrival, workers: 1, useFront: true, maxMemory: rowsSize(shape.Kind, shape.Slots()) + workerOverhead}
 	if p, err := planSweep(d, shape); err != nil || p.useFront || p.windows != 1 {
 		t.Errorf("%+v, %v; want one window and no front", p, err)
+	}
+}
+
+func TestPlansAllowForTheWholeFront(t *testing.T) {
+	if size := unsafe.Sizeof(kernel.Front{}); size > frontOverhead {
+		t.Errorf("a front takes %d bytes", size)
 	}
 }

@@ -92,7 +92,7 @@ func plainShard(hashes []uint64, shape kernel.Shape, blocks int64) (saved []byte
 }
 
 func TestShardsAreThePlainOnes(t *testing.T) {
-	withProcs(t)
+	testkit.ManyProcs(t)
 	// Buckets this large make some shards retry.
 	layout := Layout{Shape: kernel.Shape{Seed: 3, Shards: 9, Buckets: 16, Columns: 32, Kind: kernel.Fitted}, Slack: 256}
 	keys := splitmix.Keys(1, 100_000)
@@ -104,7 +104,7 @@ func TestShardsAreThePlainOnes(t *testing.T) {
 	testkit.EachTier(t, func(t *testing.T) {
 		for _, job := range []Job{{}, {Workers: 2}, {MaxMemory: MinMemory}} {
 			var r Runner
-			job.Keys = integers(keys)
+			job.Keys = Integers(keys, nil)
 			r.Begin(job)
 			got, err := r.Shards(t.Context(), ShardTrial{Layout: layout, End: 9, MaxSize: 3 * uint64(len(solution))})
 			if err != nil || got.Keys != 100_000 || !bytes.Equal(got.Solution, solution) ||
@@ -122,7 +122,7 @@ func TestShardsAreThePlainOnes(t *testing.T) {
 func TestStartsNeverFall(t *testing.T) {
 	for spread := 50; spread <= 64; spread += 2 {
 		shape := kernel.Shape{Shards: 1, Buckets: 63, Columns: 7, Kind: kernel.Fitted}
-		rule, hashes := shape.Rule(), crowd(1000, spread)
+		rule, hashes := shape.Rule(), testkit.Crowd(1000, spread)
 		rule.HashAll(hashes, hashes)
 		var fit kernel.Fit
 		fit.Reset(shape)

@@ -3,7 +3,6 @@ package pipeline
 import (
 	"bytes"
 	"math"
-	"runtime"
 	"slices"
 	"testing"
 
@@ -11,22 +10,6 @@ import (
 	"github.com/pleatfilter/ribbon/internal/testkit"
 	"github.com/pleatfilter/ribbon/kernel"
 )
-
-func integers(keys []uint64) Source { return Integers(keys, nil) }
-
-// crowd gives keys whose hashes, under the seed 0, are within 2^spread of the middle.
-func crowd(n, spread int) []uint64 {
-	keys := splitmix.Keys(9, n)
-	for i, random := range keys {
-		keys[i] = testkit.KeyWithHash(1<<63 + random>>(64-spread))
-	}
-	return keys
-}
-
-func withProcs(t *testing.T) {
-	was := runtime.GOMAXPROCS(8)
-	t.Cleanup(func() { runtime.GOMAXPROCS(was) })
-}
 
 // attempt holds a job's outcome to that of banding the keys in one window, and gives the runner to look into.
 func attempt(t *testing.T, job Job, shape kernel.Shape) *Runner {
@@ -48,7 +31,7 @@ func attempt(t *testing.T, job Job, shape kernel.Shape) *Runner {
 
 // With one key on each start, a few more keys below must walk the whole stretch to find an empty slot.
 func TestCrossedRows(t *testing.T) {
-	withProcs(t)
+	testkit.ManyProcs(t)
 	for _, shape := range []kernel.Shape{{Blocks: 8 << 9, Columns: 22}, {Blocks: 8 << 7, Columns: 9, Kind: kernel.Standard}} {
 		first, share := shape.Starts()/16, math.MaxUint64/shape.Starts()
 		keys := splitmix.Keys(1, int(shape.Starts()/testkit.OrShort[uint64](2, 4)))
@@ -57,7 +40,7 @@ func TestCrossedRows(t *testing.T) {
 			keys[i] = testkit.KeyWithHash(start*share + share/4 + random%(share/2))
 		}
 		for _, job := range []Job{{Order: Pleated, Workers: 2}, {MaxMemory: MinMemory}} {
-			job.Keys = integers(keys)
+			job.Keys = Integers(keys, nil)
 			if r := attempt(t, job, shape); r.sweep.direction != redescend || len(r.sweep.incoming) == 0 {
 				t.Errorf("%+v: no row crossed a window", job)
 			}
@@ -66,10 +49,10 @@ func TestCrossedRows(t *testing.T) {
 }
 
 func TestPoolOverflow(t *testing.T) {
-	withProcs(t)
+	testkit.ManyProcs(t)
 	keys := append(splitmix.Keys(1, 150_000), slices.Repeat([]uint64{7}, 150_000)...)
 	for _, workers := range []int{1, 2} {
-		r := attempt(t, Job{Keys: integers(keys), MaxMemory: 3 << 19, Workers: workers}, homogeneous(300_000))
+		r := attempt(t, Job{Keys: Integers(keys, nil), MaxMemory: 3 << 19, Workers: workers}, homogeneous(300_000))
 		if r.feed.overflows == 0 {
 			t.Errorf("%d workers: the pool never overflowed", workers)
 		}
@@ -79,7 +62,7 @@ func TestPoolOverflow(t *testing.T) {
 func TestBorrowedPool(t *testing.T) {
 	shape := standard(400_000)
 	shape.Columns, shape.Short = 30, 1000
-	r := attempt(t, Job{Keys: integers(splitmix.Keys(1, 400_000)), MaxMemory: MinMemory}, shape)
+	r := attempt(t, Job{Keys: Integers(splitmix.Keys(1, 400_000), nil), MaxMemory: MinMemory}, shape)
 	if r.feed.borrowed == 0 || r.feed.overflows > 0 {
 		t.Errorf("%d passes borrowed the solution, and %d overflowed", r.feed.borrowed, r.feed.overflows)
 	}
@@ -88,7 +71,7 @@ func TestBorrowedPool(t *testing.T) {
 func TestRepeatsStopAnAttemptEarly(t *testing.T) {
 	keys := slices.Repeat(splitmix.Keys(1, 100_000), 4)
 	var r Runner
-	r.Begin(Job{Keys: integers(keys)})
+	r.Begin(Job{Keys: Integers(keys, nil)})
 	outcome, err := r.Attempt(t.Context(), Trial{Shape: homogeneous(400_000), Expected: 400_000})
 	if err != nil || !outcome.Repeats || outcome.Keys < 95_000 || outcome.Keys > 105_000 || r.sweep.solution != nil {
 		t.Errorf("Repeats is %v with about %d keys, or a solution was allocated; error %v", outcome.Repeats, outcome.Keys, err)

@@ -1,5 +1,7 @@
 package testkit
 
+import "github.com/pleatfilter/ribbon/internal/splitmix"
+
 // KeyWithHash gives the key that has a hash under seed 0 at the first attempt. The mixing is a
 // bijection, which lets tests put keys on any start that they like, as an adversary could.
 func KeyWithHash(h uint64) uint64 {
@@ -7,4 +9,13 @@ func KeyWithHash(h uint64) uint64 {
 	h = (h ^ h>>33) * inverse2
 	h = (h ^ h>>33) * inverse1
 	return h ^ h>>33
+}
+
+// Crowd gives keys whose hashes, under the seed 0, are within 2^spread of the middle of all hashes.
+func Crowd(n, spread int) []uint64 {
+	keys := splitmix.Keys(9, n)
+	for i, random := range keys {
+		keys[i] = KeyWithHash(1<<63 + random>>(64-spread))
+	}
+	return keys
 }

@@ -55,14 +55,23 @@ const Strangers, StrangerCount = 0xFA15E, 100_000
 // LoadVectors reads the reference's results, for a test in a package one level below the root.
 func LoadVectors(t testing.TB) (v Vectors) {
 	t.Helper()
-	data, err := os.ReadFile("../testdata/reference.json")
+	ReadJSON(t, "../testdata/reference.json", &v)
+	if len(v.Equations) == 0 || len(v.Builds) == 0 || len(v.Bands) == 0 {
+		t.Fatal("some vectors are missing")
+	}
+	return v
+}
+
+// ReadJSON decodes a file into v.
+func ReadJSON(t testing.TB, path string, v any) {
+	t.Helper()
+	data, err := os.ReadFile(path)
 	if err == nil {
-		err = json.Unmarshal(data, &v)
+		err = json.Unmarshal(data, v)
 	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	return v
 }
 
 // SHA256 gives a digest in hexadecimal.

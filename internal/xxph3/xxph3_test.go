@@ -1,9 +1,7 @@
 package xxph3
 
 import (
-	"encoding/json"
 	"fmt"
-	"os"
 	"testing"
 
 	"github.com/pleatfilter/ribbon/internal/testkit"
@@ -24,12 +22,8 @@ func TestVectors(t *testing.T) {
 			Hash testkit.Hex
 		}
 	}
-	data, err := os.ReadFile("../../testdata/rocksdb-blocks.json")
-	if err == nil {
-		err = json.Unmarshal(data, &vectors)
-	}
-	if err != nil || len(vectors.Hashes) == 0 {
-		t.Fatal("no vectors:", err)
+	if testkit.ReadJSON(t, "../../testdata/rocksdb-blocks.json", &vectors); len(vectors.Hashes) == 0 {
+		t.Fatal("no vectors")
 	}
 	for _, v := range vectors.Hashes {
 		if got := Sum(fill(make([]byte, v.Len))); got != uint64(v.Hash) {

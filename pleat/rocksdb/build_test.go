@@ -129,7 +129,7 @@ func BenchmarkBuild(b *testing.B) {
 				mustBuild(b, keys[i%shifts:][:n], 10)
 				i++
 			}
-			b.ReportMetric(float64(b.Elapsed())/float64(i)/float64(n), "ns/key")
+			testkit.ReportPerKey(b, n)
 		})
 	}
 }

@@ -93,12 +93,9 @@ func TestQueriesDoNotAllocate(t *testing.T) {
 }
 
 func TestShortOutputPanics(t *testing.T) {
-	defer func() {
-		if got := recover(); got != "rocksdb: out is shorter than keys" {
-			t.Errorf("recovered %v", got)
-		}
-	}()
-	MayContainBatch(nil, make([][]byte, 3), make([]bool, 2, 3))
+	if got := testkit.PanicOf(func() { MayContainBatch(nil, make([][]byte, 3), make([]bool, 2, 3)) }); got != "rocksdb: out is shorter than keys" {
+		t.Errorf("the panic is %q", got)
+	}
 }
 
 // FuzzMayContain checks that any bytes get one answer, from every tier and both kinds of query.
@@ -111,8 +108,7 @@ func FuzzMayContain(f *testing.F) {
 	}
 	others := plain.keys(0, 20)
 	f.Fuzz(func(t *testing.T, data, key []byte) {
-		block := testkit.Guarded[byte](t, len(data), true)
-		copy(block, data)
+		block := testkit.GuardedCopy(t, data, true)
 		keys := append([][]byte{key}, others...)
 		want := countPassed(t, block, keys)
 		testkit.EachTier(t, func(t *testing.T) {

@@ -2,9 +2,7 @@ package rocksdb
 
 import (
 	"encoding/hex"
-	"encoding/json"
 	"fmt"
-	"os"
 	"strconv"
 	"testing"
 
@@ -46,12 +44,8 @@ func (s series) keys(first, n int) [][]byte {
 func loadVectors(t testing.TB) (all []vector) {
 	for _, name := range []string{"rocksdb-blocks.json", "rocksdb-extra-blocks.json"} {
 		var file struct{ Cases []vector }
-		data, err := os.ReadFile("../../testdata/" + name)
-		if err == nil {
-			err = json.Unmarshal(data, &file)
-		}
-		if err != nil || len(file.Cases) == 0 {
-			t.Fatal("no vectors:", err)
+		if testkit.ReadJSON(t, "../../testdata/"+name, &file); len(file.Cases) == 0 {
+			t.Fatal("no vectors in", name)
 		}
 		all = append(all, file.Cases...)
 	}
