@@ -89,7 +89,7 @@ func checkArgumentsStayOnTheStack(t *testing.T, kind pleat.KeyKind) {
 				pleat.ContainsEach(filters[:n], 1, s.found[:])
 				pleat.MayContain(saved, 1)
 				pleat.MayContain(savedFitted, 1)
-				pleat.MayContain(s.text[:], 1)
+				pleat.MayContain(saved[1:], 1)
 
 				m.Get(1)
 				m.GetString(short)
