@@ -8,6 +8,7 @@ import (
 const (
 	batchBytes = 256 << 10 // of the solution, that one call of a kernel may have to fetch
 	hotSize    = 256 << 10 // a solution this small stays in the second-level cache
+	nearSize   = 2 << 20   // and one this small is near enough that a probe hardly waits for it
 
 	chunkKeys = 2048 // keys whose answers wait on the stack, as bits
 )
@@ -79,12 +80,18 @@ func bit(b bool) byte {
 	return 0
 }
 
+// prefersSingles reports whether a batch is too short to repay the kernel's start. One group of
+// keys does so only at width 128, or if the solution is so large that overlapping their misses matters.
+func (t *Table) prefersSingles(keys int) bool {
+	return keys < lanes || keys < 2*lanes && len(t.data) <= nearSize && !t.shape.Kind.has(wide)
+}
+
 // ProbeAll probes each keys[i] into found[i] and, unless values is nil, values[i].
 func (t *Table) ProbeAll(keys []uint64, values []uint32, found []bool) {
 	if len(found) < len(keys) || values != nil && len(values) < len(keys) {
 		panic("kernel: output is shorter than keys")
 	}
-	if len(keys) < lanes {
+	if t.prefersSingles(len(keys)) {
 		for i, key := range keys {
 			value, ok := probe(t, key)
 			if found[i] = ok; values != nil {

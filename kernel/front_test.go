@@ -20,6 +20,9 @@ func TestFrontAtEveryLoad(t *testing.T) {
 			for _, c := range []struct{ slots, keys, copies int }{
 				{256, 245, 1}, {1024, 995, 1}, {1024, 1030, 1}, {1024, 700, 2}, {512, 200, 5}, {9216, 8900, 1},
 			} {
+				if testing.Short() && c.slots > 1024 && kind != Fitted {
+					continue
+				}
 				hashes := slices.Repeat(splitmix.Keys(r.Uint64(), c.keys), c.copies)
 				if !checkBuild(t, r, randomShape(r, kind, uint32(c.slots/kind.Width()), 9), hashes) {
 					t.Errorf("kind %d, %+v: the front gave up", kind, c)

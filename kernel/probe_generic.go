@@ -148,10 +148,7 @@ func (t *Table) probeFitted(h uint64) (value uint32, ok bool) {
 	return q.answer(t.rule.valueBits)
 }
 
-const (
-	groupKeys = 32
-	touchSize = 2 << 20 // a smaller solution is near enough that fetching it first does not pay
-)
+const groupKeys = 32
 
 // batchGeneric probes a multiple of eight keys, and sets a bit of found for each that passes.
 // Values is nil unless t is a map and the caller wants them. Assembly prefetches if the solution
@@ -173,7 +170,7 @@ func batchGeneric(t *Table, keys []uint64, values []uint32, found []byte, cold b
 				t.query128(&queries[i], hashes[i])
 			}
 		}
-		if cold && len(t.data) > touchSize {
+		if cold && len(t.data) > nearSize {
 			t.touch(queries)
 		}
 		for j := range first {

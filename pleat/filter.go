@@ -35,7 +35,7 @@ func (f *Filter) ContainsBytes(key []byte) (ok bool) {
 }
 
 // ContainsBatch sets each out[i] to Contains(keys[i]), and panics if out is shorter than keys.
-// It hashes eight keys at a time and overlaps their cache misses, which pays from eight keys up.
+// It hashes eight keys at a time and overlaps their cache misses, which pays from about 16 keys up.
 func (f *Filter) ContainsBatch(keys []uint64, out []bool) {
 	needRoom(len(keys), len(out))
 	if len(keys) >= 8 {
