@@ -3765,7 +3765,8 @@ shortDone:
 	CMPQ   BX, 4712(SP)
 	JCC    hot
 	MOVQ   56(AX), BX
-	IMUL3Q $+8, 4672(SP), DI
+	MOVQ   4672(SP), DI
+	IMUL3Q $+8, DI, DI
 	LEAQ   63(BX)(DI*1), DI
 
 line:
@@ -6016,7 +6017,8 @@ shortDone:
 	CMPQ   BX, 8552(SP)
 	JCC    hot
 	MOVQ   56(AX), BX
-	IMUL3Q $+8, 8512(SP), DI
+	MOVQ   8512(SP), DI
+	IMUL3Q $+8, DI, DI
 	LEAQ   63(BX)(DI*1), DI
 
 line:
@@ -8444,7 +8446,8 @@ shortDone:
 	CMPQ   BX, 7272(SP)
 	JCC    hot
 	MOVQ   56(AX), BX
-	IMUL3Q $+16, 7232(SP), DI
+	MOVQ   7232(SP), DI
+	IMUL3Q $+16, DI, DI
 	LEAQ   63(BX)(DI*1), DI
 
 line:
@@ -13130,13 +13133,17 @@ short:
 	VMOVDQU64 Z4, 1024(CX)(SI*4)
 
 shortDone:
-	CMPQ   BX, $+40
-	JCC    fetched
-	CMPQ   BX, 4712(SP)
-	JCC    hot
-	MOVQ   56(AX), BX
-	IMUL3Q $+8, 4672(SP), DI
-	LEAQ   63(BX)(DI*1), DI
+	CMPQ    BX, $+40
+	JCC     fetched
+	CMPQ    BX, 4712(SP)
+	JCC     hot
+	MOVQ    56(AX), BX
+	MOVQ    4672(SP), DI
+	MOVQ    $+8, R8
+	CMPQ    DI, R8
+	CMOVQCS R8, DI
+	IMUL3Q  $+8, DI, DI
+	LEAQ    63(BX)(DI*1), DI
 
 line:
 	SUBQ       $+64, DI
@@ -13240,96 +13247,95 @@ oddTurn:
 	JCS   cold
 	VPXOR X0, X0, X0
 	MOVQ  4704(SP), DI
-	MOVQ  4672(SP), R8
-	MOVQ  R8, 4728(SP)
-	MOVQ  4672(SP), R8
+	MOVQ  4672(SP), DI
+	MOVQ  DI, 4728(SP)
+	MOVQ  4672(SP), DI
 
 octet:
-	MOVL            $0x00000000, R9
-	SUBQ            $+8, R8
-	CMOVQLT         R9, R8
-	MOVQ            56(AX), R9
-	LEAQ            (R9)(R8*8), R9
-	MOVQ            4728(SP), R10
-	SUBQ            R8, R10
-	VMOVQ           R10, X1
-	MOVQ            R8, 4728(SP)
+	MOVL            $0x00000000, R8
+	SUBQ            $+8, DI
+	CMOVQLT         R8, DI
+	MOVQ            56(AX), R8
+	LEAQ            (R8)(DI*8), R8
+	MOVQ            4728(SP), R9
+	SUBQ            DI, R9
+	VMOVQ           R9, X1
+	MOVQ            DI, 4728(SP)
 	VPSLLD          X1, Y0, Y0
 	VPXORQ          X1, X1, X1
-	LEAQ            (R9)(DI*8), R10
-	MOVL            (CX)(SI*4), R10
-	MOVL            512(CX)(SI*4), R11
+	MOVL            (CX)(SI*4), R9
+	MOVL            512(CX)(SI*4), R10
 	VBROADCASTI64X4 2560(CX)(SI*8), Z2
 	VPERMQ          $0x00, Z2, Z3
 	VBROADCASTI64X4 3584(CX)(SI*8), Z4
 	VPERMQ          $0x00, Z4, Z5
-	VPANDQ.Z        (R9)(R10*8), Z3, K1, Z3
-	VPTERNLOGQ      $0x78, (R9)(R11*8), Z5, K1, Z3
+	VPANDQ.Z        (R8)(R9*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R8)(R10*8), Z5, K1, Z3
 	VPOPCNTQ        Z3, Z3
 	VPSHRDQ         $0x08, Z3, Z1, Z1
-	MOVL            4(CX)(SI*4), R10
-	MOVL            516(CX)(SI*4), R11
+	MOVL            4(CX)(SI*4), R9
+	MOVL            516(CX)(SI*4), R10
 	VPERMQ          $0x55, Z2, Z3
 	VPERMQ          $0x55, Z4, Z5
-	VPANDQ.Z        (R9)(R10*8), Z3, K1, Z3
-	VPTERNLOGQ      $0x78, (R9)(R11*8), Z5, K1, Z3
+	VPANDQ.Z        (R8)(R9*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R8)(R10*8), Z5, K1, Z3
 	VPOPCNTQ        Z3, Z3
 	VPSHRDQ         $0x08, Z3, Z1, Z1
-	MOVL            8(CX)(SI*4), R10
-	MOVL            520(CX)(SI*4), R11
+	MOVL            8(CX)(SI*4), R9
+	MOVL            520(CX)(SI*4), R10
 	VPERMQ          $0xaa, Z2, Z3
 	VPERMQ          $0xaa, Z4, Z5
-	VPANDQ.Z        (R9)(R10*8), Z3, K1, Z3
-	VPTERNLOGQ      $0x78, (R9)(R11*8), Z5, K1, Z3
+	VPANDQ.Z        (R8)(R9*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R8)(R10*8), Z5, K1, Z3
 	VPOPCNTQ        Z3, Z3
 	VPSHRDQ         $0x08, Z3, Z1, Z1
-	MOVL            12(CX)(SI*4), R10
-	MOVL            524(CX)(SI*4), R11
+	MOVL            12(CX)(SI*4), R9
+	MOVL            524(CX)(SI*4), R10
 	VPERMQ          $0xff, Z2, Z2
 	VPERMQ          $0xff, Z4, Z3
-	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z2
-	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z2
+	VPANDQ.Z        (R8)(R9*8), Z2, K1, Z2
+	VPTERNLOGQ      $0x78, (R8)(R10*8), Z3, K1, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	MOVL            16(CX)(SI*4), R10
-	MOVL            528(CX)(SI*4), R11
+	MOVL            16(CX)(SI*4), R9
+	MOVL            528(CX)(SI*4), R10
 	VBROADCASTI64X4 2592(CX)(SI*8), Z2
 	VPERMQ          $0x00, Z2, Z3
 	VBROADCASTI64X4 3616(CX)(SI*8), Z4
 	VPERMQ          $0x00, Z4, Z5
-	VPANDQ.Z        (R9)(R10*8), Z3, K1, Z3
-	VPTERNLOGQ      $0x78, (R9)(R11*8), Z5, K1, Z3
+	VPANDQ.Z        (R8)(R9*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R8)(R10*8), Z5, K1, Z3
 	VPOPCNTQ        Z3, Z3
 	VPSHRDQ         $0x08, Z3, Z1, Z1
-	MOVL            20(CX)(SI*4), R10
-	MOVL            532(CX)(SI*4), R11
+	MOVL            20(CX)(SI*4), R9
+	MOVL            532(CX)(SI*4), R10
 	VPERMQ          $0x55, Z2, Z3
 	VPERMQ          $0x55, Z4, Z5
-	VPANDQ.Z        (R9)(R10*8), Z3, K1, Z3
-	VPTERNLOGQ      $0x78, (R9)(R11*8), Z5, K1, Z3
+	VPANDQ.Z        (R8)(R9*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R8)(R10*8), Z5, K1, Z3
 	VPOPCNTQ        Z3, Z3
 	VPSHRDQ         $0x08, Z3, Z1, Z1
-	MOVL            24(CX)(SI*4), R10
-	MOVL            536(CX)(SI*4), R11
+	MOVL            24(CX)(SI*4), R9
+	MOVL            536(CX)(SI*4), R10
 	VPERMQ          $0xaa, Z2, Z3
 	VPERMQ          $0xaa, Z4, Z5
-	VPANDQ.Z        (R9)(R10*8), Z3, K1, Z3
-	VPTERNLOGQ      $0x78, (R9)(R11*8), Z5, K1, Z3
+	VPANDQ.Z        (R8)(R9*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R8)(R10*8), Z5, K1, Z3
 	VPOPCNTQ        Z3, Z3
 	VPSHRDQ         $0x08, Z3, Z1, Z1
-	MOVL            28(CX)(SI*4), R10
-	MOVL            540(CX)(SI*4), R11
+	MOVL            28(CX)(SI*4), R9
+	MOVL            540(CX)(SI*4), R10
 	VPERMQ          $0xff, Z2, Z2
 	VPERMQ          $0xff, Z4, Z3
-	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z2
-	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z2
+	VPANDQ.Z        (R8)(R9*8), Z2, K1, Z2
+	VPTERNLOGQ      $0x78, (R8)(R10*8), Z3, K1, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
 	VPERMB          Z1, Z18, Z1
 	VGF2P8AFFINEQB  $0x00, Z1, Z21, Z1
 	VPMOVQD         Z1, Y1
 	VPOR            Y1, Y0, Y0
-	CMPQ            R8, $+0
+	CMPQ            DI, $+0
 	JHI             octet
 	VPTESTNMD       1024(CX)(SI*4), Y0, K2
 	KMOVB           K2, SI
@@ -13346,136 +13352,135 @@ cold:
 	JNE   apart
 	VPXOR X0, X0, X0
 	MOVQ  4704(SP), R8
-	MOVQ  4672(SP), R9
-	MOVQ  R9, 4736(SP)
-	MOVQ  4672(SP), R9
+	MOVQ  4672(SP), R8
+	MOVQ  R8, 4736(SP)
+	MOVQ  4672(SP), R8
 
 octet2:
-	MOVL            $0x00000000, R10
-	SUBQ            $+8, R9
-	CMOVQLT         R10, R9
-	MOVQ            56(AX), R10
-	LEAQ            (R10)(R9*8), R10
-	MOVQ            4736(SP), R11
-	SUBQ            R9, R11
-	VMOVQ           R11, X1
-	MOVQ            R9, 4736(SP)
+	MOVL            $0x00000000, R9
+	SUBQ            $+8, R8
+	CMOVQLT         R9, R8
+	MOVQ            56(AX), R9
+	LEAQ            (R9)(R8*8), R9
+	MOVQ            4736(SP), R10
+	SUBQ            R8, R10
+	VMOVQ           R10, X1
+	MOVQ            R8, 4736(SP)
 	VPSLLD          X1, Y0, Y0
 	VPXORQ          X1, X1, X1
-	LEAQ            (R10)(R8*8), R11
-	MOVL            (CX)(DI*4), R12
-	MOVL            512(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            (CX)(SI*4), R12
-	MOVL            512(CX)(SI*4), R13
+	MOVL            (CX)(DI*4), R10
+	MOVL            512(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      63(R9)(R11*8)
+	MOVL            (CX)(SI*4), R10
+	MOVL            512(CX)(SI*4), R11
 	VBROADCASTI64X4 2560(CX)(SI*8), Z2
 	VPERMQ          $0x00, Z2, Z3
 	VBROADCASTI64X4 3584(CX)(SI*8), Z4
 	VPERMQ          $0x00, Z4, Z5
-	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPANDQ.Z        (R9)(R10*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z5, K1, Z3
 	VPOPCNTQ        Z3, Z3
 	VPSHRDQ         $0x08, Z3, Z1, Z1
-	MOVL            4(CX)(DI*4), R12
-	MOVL            516(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            4(CX)(SI*4), R12
-	MOVL            516(CX)(SI*4), R13
+	MOVL            4(CX)(DI*4), R10
+	MOVL            516(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      63(R9)(R11*8)
+	MOVL            4(CX)(SI*4), R10
+	MOVL            516(CX)(SI*4), R11
 	VPERMQ          $0x55, Z2, Z3
 	VPERMQ          $0x55, Z4, Z5
-	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPANDQ.Z        (R9)(R10*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z5, K1, Z3
 	VPOPCNTQ        Z3, Z3
 	VPSHRDQ         $0x08, Z3, Z1, Z1
-	MOVL            8(CX)(DI*4), R12
-	MOVL            520(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            8(CX)(SI*4), R12
-	MOVL            520(CX)(SI*4), R13
+	MOVL            8(CX)(DI*4), R10
+	MOVL            520(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      63(R9)(R11*8)
+	MOVL            8(CX)(SI*4), R10
+	MOVL            520(CX)(SI*4), R11
 	VPERMQ          $0xaa, Z2, Z3
 	VPERMQ          $0xaa, Z4, Z5
-	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPANDQ.Z        (R9)(R10*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z5, K1, Z3
 	VPOPCNTQ        Z3, Z3
 	VPSHRDQ         $0x08, Z3, Z1, Z1
-	MOVL            12(CX)(DI*4), R12
-	MOVL            524(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            12(CX)(SI*4), R12
-	MOVL            524(CX)(SI*4), R13
+	MOVL            12(CX)(DI*4), R10
+	MOVL            524(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      63(R9)(R11*8)
+	MOVL            12(CX)(SI*4), R10
+	MOVL            524(CX)(SI*4), R11
 	VPERMQ          $0xff, Z2, Z2
 	VPERMQ          $0xff, Z4, Z3
-	VPANDQ.Z        (R10)(R12*8), Z2, K1, Z2
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z3, K1, Z2
+	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z2
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	MOVL            16(CX)(DI*4), R12
-	MOVL            528(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            16(CX)(SI*4), R12
-	MOVL            528(CX)(SI*4), R13
+	MOVL            16(CX)(DI*4), R10
+	MOVL            528(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      63(R9)(R11*8)
+	MOVL            16(CX)(SI*4), R10
+	MOVL            528(CX)(SI*4), R11
 	VBROADCASTI64X4 2592(CX)(SI*8), Z2
 	VPERMQ          $0x00, Z2, Z3
 	VBROADCASTI64X4 3616(CX)(SI*8), Z4
 	VPERMQ          $0x00, Z4, Z5
-	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPANDQ.Z        (R9)(R10*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z5, K1, Z3
 	VPOPCNTQ        Z3, Z3
 	VPSHRDQ         $0x08, Z3, Z1, Z1
-	MOVL            20(CX)(DI*4), R12
-	MOVL            532(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            20(CX)(SI*4), R12
-	MOVL            532(CX)(SI*4), R13
+	MOVL            20(CX)(DI*4), R10
+	MOVL            532(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      63(R9)(R11*8)
+	MOVL            20(CX)(SI*4), R10
+	MOVL            532(CX)(SI*4), R11
 	VPERMQ          $0x55, Z2, Z3
 	VPERMQ          $0x55, Z4, Z5
-	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPANDQ.Z        (R9)(R10*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z5, K1, Z3
 	VPOPCNTQ        Z3, Z3
 	VPSHRDQ         $0x08, Z3, Z1, Z1
-	MOVL            24(CX)(DI*4), R12
-	MOVL            536(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            24(CX)(SI*4), R12
-	MOVL            536(CX)(SI*4), R13
+	MOVL            24(CX)(DI*4), R10
+	MOVL            536(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      63(R9)(R11*8)
+	MOVL            24(CX)(SI*4), R10
+	MOVL            536(CX)(SI*4), R11
 	VPERMQ          $0xaa, Z2, Z3
 	VPERMQ          $0xaa, Z4, Z5
-	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPANDQ.Z        (R9)(R10*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z5, K1, Z3
 	VPOPCNTQ        Z3, Z3
 	VPSHRDQ         $0x08, Z3, Z1, Z1
-	MOVL            28(CX)(DI*4), R12
-	MOVL            540(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            28(CX)(SI*4), R11
-	MOVL            540(CX)(SI*4), R12
+	MOVL            28(CX)(DI*4), R10
+	MOVL            540(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      63(R9)(R11*8)
+	MOVL            28(CX)(SI*4), R10
+	MOVL            540(CX)(SI*4), R11
 	VPERMQ          $0xff, Z2, Z2
 	VPERMQ          $0xff, Z4, Z3
-	VPANDQ.Z        (R10)(R11*8), Z2, K1, Z2
-	VPTERNLOGQ      $0x78, (R10)(R12*8), Z3, K1, Z2
+	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z2
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
 	VPERMB          Z1, Z18, Z1
 	VGF2P8AFFINEQB  $0x00, Z1, Z21, Z1
 	VPMOVQD         Z1, Y1
 	VPOR            Y1, Y0, Y0
-	CMPQ            R9, $+0
+	CMPQ            R8, $+0
 	JHI             octet2
 	VPTESTNMD       1024(CX)(SI*4), Y0, K2
 	KMOVB           K2, SI
@@ -13487,144 +13492,143 @@ octet2:
 apart:
 	VPXOR X0, X0, X0
 	MOVQ  4704(SP), R8
-	MOVQ  4672(SP), R9
-	MOVQ  R9, 4744(SP)
-	MOVQ  4672(SP), R9
+	MOVQ  4672(SP), R8
+	MOVQ  R8, 4744(SP)
+	MOVQ  4672(SP), R8
 
 octet3:
-	MOVL            $0x00000000, R10
-	SUBQ            $+8, R9
-	CMOVQLT         R10, R9
-	MOVQ            56(AX), R10
-	LEAQ            (R10)(R9*8), R10
-	MOVQ            4744(SP), R11
-	SUBQ            R9, R11
-	VMOVQ           R11, X1
-	MOVQ            R9, 4744(SP)
+	MOVL            $0x00000000, R9
+	SUBQ            $+8, R8
+	CMOVQLT         R9, R8
+	MOVQ            56(AX), R9
+	LEAQ            (R9)(R8*8), R9
+	MOVQ            4744(SP), R10
+	SUBQ            R8, R10
+	VMOVQ           R10, X1
+	MOVQ            R8, 4744(SP)
 	VPSLLD          X1, Y0, Y0
 	VPXORQ          X1, X1, X1
-	LEAQ            (R10)(R8*8), R11
-	MOVL            (CX)(DI*4), R12
-	MOVL            512(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      -1(R11)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            (CX)(SI*4), R12
-	MOVL            512(CX)(SI*4), R13
+	MOVL            (CX)(DI*4), R10
+	MOVL            512(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      31(R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      31(R9)(R11*8)
+	MOVL            (CX)(SI*4), R10
+	MOVL            512(CX)(SI*4), R11
 	VBROADCASTI64X4 2560(CX)(SI*8), Z2
 	VPERMQ          $0x00, Z2, Z3
 	VBROADCASTI64X4 3584(CX)(SI*8), Z4
 	VPERMQ          $0x00, Z4, Z5
-	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPANDQ.Z        (R9)(R10*8), Y3, K1, Y3
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Y5, K1, Y3
 	VPOPCNTQ        Z3, Z3
 	VPSHRDQ         $0x08, Z3, Z1, Z1
-	MOVL            4(CX)(DI*4), R12
-	MOVL            516(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      -1(R11)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            4(CX)(SI*4), R12
-	MOVL            516(CX)(SI*4), R13
+	MOVL            4(CX)(DI*4), R10
+	MOVL            516(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      31(R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      31(R9)(R11*8)
+	MOVL            4(CX)(SI*4), R10
+	MOVL            516(CX)(SI*4), R11
 	VPERMQ          $0x55, Z2, Z3
 	VPERMQ          $0x55, Z4, Z5
-	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPANDQ.Z        (R9)(R10*8), Y3, K1, Y3
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Y5, K1, Y3
 	VPOPCNTQ        Z3, Z3
 	VPSHRDQ         $0x08, Z3, Z1, Z1
-	MOVL            8(CX)(DI*4), R12
-	MOVL            520(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      -1(R11)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            8(CX)(SI*4), R12
-	MOVL            520(CX)(SI*4), R13
+	MOVL            8(CX)(DI*4), R10
+	MOVL            520(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      31(R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      31(R9)(R11*8)
+	MOVL            8(CX)(SI*4), R10
+	MOVL            520(CX)(SI*4), R11
 	VPERMQ          $0xaa, Z2, Z3
 	VPERMQ          $0xaa, Z4, Z5
-	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPANDQ.Z        (R9)(R10*8), Y3, K1, Y3
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Y5, K1, Y3
 	VPOPCNTQ        Z3, Z3
 	VPSHRDQ         $0x08, Z3, Z1, Z1
-	MOVL            12(CX)(DI*4), R12
-	MOVL            524(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      -1(R11)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            12(CX)(SI*4), R12
-	MOVL            524(CX)(SI*4), R13
+	MOVL            12(CX)(DI*4), R10
+	MOVL            524(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      31(R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      31(R9)(R11*8)
+	MOVL            12(CX)(SI*4), R10
+	MOVL            524(CX)(SI*4), R11
 	VPERMQ          $0xff, Z2, Z2
 	VPERMQ          $0xff, Z4, Z3
-	VPANDQ.Z        (R10)(R12*8), Z2, K1, Z2
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z3, K1, Z2
+	VPANDQ.Z        (R9)(R10*8), Y2, K1, Y2
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Y3, K1, Y2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	MOVL            16(CX)(DI*4), R12
-	MOVL            528(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      -1(R11)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            16(CX)(SI*4), R12
-	MOVL            528(CX)(SI*4), R13
+	MOVL            16(CX)(DI*4), R10
+	MOVL            528(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      31(R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      31(R9)(R11*8)
+	MOVL            16(CX)(SI*4), R10
+	MOVL            528(CX)(SI*4), R11
 	VBROADCASTI64X4 2592(CX)(SI*8), Z2
 	VPERMQ          $0x00, Z2, Z3
 	VBROADCASTI64X4 3616(CX)(SI*8), Z4
 	VPERMQ          $0x00, Z4, Z5
-	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPANDQ.Z        (R9)(R10*8), Y3, K1, Y3
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Y5, K1, Y3
 	VPOPCNTQ        Z3, Z3
 	VPSHRDQ         $0x08, Z3, Z1, Z1
-	MOVL            20(CX)(DI*4), R12
-	MOVL            532(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      -1(R11)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            20(CX)(SI*4), R12
-	MOVL            532(CX)(SI*4), R13
+	MOVL            20(CX)(DI*4), R10
+	MOVL            532(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      31(R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      31(R9)(R11*8)
+	MOVL            20(CX)(SI*4), R10
+	MOVL            532(CX)(SI*4), R11
 	VPERMQ          $0x55, Z2, Z3
 	VPERMQ          $0x55, Z4, Z5
-	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPANDQ.Z        (R9)(R10*8), Y3, K1, Y3
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Y5, K1, Y3
 	VPOPCNTQ        Z3, Z3
 	VPSHRDQ         $0x08, Z3, Z1, Z1
-	MOVL            24(CX)(DI*4), R12
-	MOVL            536(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      -1(R11)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            24(CX)(SI*4), R12
-	MOVL            536(CX)(SI*4), R13
+	MOVL            24(CX)(DI*4), R10
+	MOVL            536(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      31(R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      31(R9)(R11*8)
+	MOVL            24(CX)(SI*4), R10
+	MOVL            536(CX)(SI*4), R11
 	VPERMQ          $0xaa, Z2, Z3
 	VPERMQ          $0xaa, Z4, Z5
-	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPANDQ.Z        (R9)(R10*8), Y3, K1, Y3
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Y5, K1, Y3
 	VPOPCNTQ        Z3, Z3
 	VPSHRDQ         $0x08, Z3, Z1, Z1
-	MOVL            28(CX)(DI*4), R12
-	MOVL            540(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      -1(R11)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            28(CX)(SI*4), R11
-	MOVL            540(CX)(SI*4), R12
+	MOVL            28(CX)(DI*4), R10
+	MOVL            540(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      31(R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      31(R9)(R11*8)
+	MOVL            28(CX)(SI*4), R10
+	MOVL            540(CX)(SI*4), R11
 	VPERMQ          $0xff, Z2, Z2
 	VPERMQ          $0xff, Z4, Z3
-	VPANDQ.Z        (R10)(R11*8), Z2, K1, Z2
-	VPTERNLOGQ      $0x78, (R10)(R12*8), Z3, K1, Z2
+	VPANDQ.Z        (R9)(R10*8), Y2, K1, Y2
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Y3, K1, Y2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
 	VPERMB          Z1, Z18, Z1
 	VGF2P8AFFINEQB  $0x00, Z1, Z21, Z1
 	VPMOVQD         Z1, Y1
 	VPOR            Y1, Y0, Y0
-	CMPQ            R9, $+0
+	CMPQ            R8, $+0
 	JHI             octet3
 	VPTESTNMD       1024(CX)(SI*4), Y0, K2
 	KMOVB           K2, SI
@@ -14545,13 +14549,17 @@ short:
 	VMOVDQU64 Z2, 1024(CX)(SI*4)
 
 shortDone:
-	CMPQ   BX, $+40
-	JCC    fetched
-	CMPQ   BX, 8552(SP)
-	JCC    hot
-	MOVQ   56(AX), BX
-	IMUL3Q $+8, 8512(SP), DI
-	LEAQ   63(BX)(DI*1), DI
+	CMPQ    BX, $+40
+	JCC     fetched
+	CMPQ    BX, 8552(SP)
+	JCC     hot
+	MOVQ    56(AX), BX
+	MOVQ    8512(SP), DI
+	MOVQ    $+8, R8
+	CMPQ    DI, R8
+	CMOVQCS R8, DI
+	IMUL3Q  $+8, DI, DI
+	LEAQ    63(BX)(DI*1), DI
 
 line:
 	SUBQ       $+64, DI
@@ -14663,89 +14671,88 @@ oddTurn:
 	JCS   cold
 	VPXOR X0, X0, X0
 	MOVQ  8544(SP), DI
-	MOVQ  8512(SP), R8
-	MOVQ  R8, 8568(SP)
-	MOVQ  8512(SP), R8
+	MOVQ  8512(SP), DI
+	MOVQ  DI, 8568(SP)
+	MOVQ  8512(SP), DI
 
 octet:
-	MOVL            $0x00000000, R9
-	SUBQ            $+8, R8
-	CMOVQLT         R9, R8
-	MOVQ            56(AX), R9
-	LEAQ            (R9)(R8*8), R9
-	MOVQ            8568(SP), R10
-	SUBQ            R8, R10
-	VMOVQ           R10, X1
-	MOVQ            R8, 8568(SP)
+	MOVL            $0x00000000, R8
+	SUBQ            $+8, DI
+	CMOVQLT         R8, DI
+	MOVQ            56(AX), R8
+	LEAQ            (R8)(DI*8), R8
+	MOVQ            8568(SP), R9
+	SUBQ            DI, R9
+	VMOVQ           R9, X1
+	MOVQ            DI, 8568(SP)
 	VPSLLD          X1, Y0, Y0
 	VPXORQ          X1, X1, X1
-	LEAQ            (R9)(DI*8), R10
-	MOVL            (CX)(SI*4), R10
-	MOVL            512(CX)(SI*4), R11
+	MOVL            (CX)(SI*4), R9
+	MOVL            512(CX)(SI*4), R10
 	VBROADCASTI64X4 2560(CX)(SI*8), Z2
 	VPERMQ          $0x00, Z2, Z3
 	VBROADCASTI64X4 3584(CX)(SI*8), Z4
 	VPERMQ          $0x00, Z4, Z5
-	VPANDQ.Z        (R9)(R10*8), Z3, K1, Z3
-	VPTERNLOGQ      $0x78, (R9)(R11*8), Z5, K1, Z3
+	VPANDQ.Z        (R8)(R9*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R8)(R10*8), Z5, K1, Z3
 	VPOPCNTQ        Z3, Z3
 	VPSHRDQ         $0x08, Z3, Z1, Z1
-	MOVL            4(CX)(SI*4), R10
-	MOVL            516(CX)(SI*4), R11
+	MOVL            4(CX)(SI*4), R9
+	MOVL            516(CX)(SI*4), R10
 	VPERMQ          $0x55, Z2, Z3
 	VPERMQ          $0x55, Z4, Z5
-	VPANDQ.Z        (R9)(R10*8), Z3, K1, Z3
-	VPTERNLOGQ      $0x78, (R9)(R11*8), Z5, K1, Z3
+	VPANDQ.Z        (R8)(R9*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R8)(R10*8), Z5, K1, Z3
 	VPOPCNTQ        Z3, Z3
 	VPSHRDQ         $0x08, Z3, Z1, Z1
-	MOVL            8(CX)(SI*4), R10
-	MOVL            520(CX)(SI*4), R11
+	MOVL            8(CX)(SI*4), R9
+	MOVL            520(CX)(SI*4), R10
 	VPERMQ          $0xaa, Z2, Z3
 	VPERMQ          $0xaa, Z4, Z5
-	VPANDQ.Z        (R9)(R10*8), Z3, K1, Z3
-	VPTERNLOGQ      $0x78, (R9)(R11*8), Z5, K1, Z3
+	VPANDQ.Z        (R8)(R9*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R8)(R10*8), Z5, K1, Z3
 	VPOPCNTQ        Z3, Z3
 	VPSHRDQ         $0x08, Z3, Z1, Z1
-	MOVL            12(CX)(SI*4), R10
-	MOVL            524(CX)(SI*4), R11
+	MOVL            12(CX)(SI*4), R9
+	MOVL            524(CX)(SI*4), R10
 	VPERMQ          $0xff, Z2, Z2
 	VPERMQ          $0xff, Z4, Z3
-	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z2
-	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z2
+	VPANDQ.Z        (R8)(R9*8), Z2, K1, Z2
+	VPTERNLOGQ      $0x78, (R8)(R10*8), Z3, K1, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	MOVL            16(CX)(SI*4), R10
-	MOVL            528(CX)(SI*4), R11
+	MOVL            16(CX)(SI*4), R9
+	MOVL            528(CX)(SI*4), R10
 	VBROADCASTI64X4 2592(CX)(SI*8), Z2
 	VPERMQ          $0x00, Z2, Z3
 	VBROADCASTI64X4 3616(CX)(SI*8), Z4
 	VPERMQ          $0x00, Z4, Z5
-	VPANDQ.Z        (R9)(R10*8), Z3, K1, Z3
-	VPTERNLOGQ      $0x78, (R9)(R11*8), Z5, K1, Z3
+	VPANDQ.Z        (R8)(R9*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R8)(R10*8), Z5, K1, Z3
 	VPOPCNTQ        Z3, Z3
 	VPSHRDQ         $0x08, Z3, Z1, Z1
-	MOVL            20(CX)(SI*4), R10
-	MOVL            532(CX)(SI*4), R11
+	MOVL            20(CX)(SI*4), R9
+	MOVL            532(CX)(SI*4), R10
 	VPERMQ          $0x55, Z2, Z3
 	VPERMQ          $0x55, Z4, Z5
-	VPANDQ.Z        (R9)(R10*8), Z3, K1, Z3
-	VPTERNLOGQ      $0x78, (R9)(R11*8), Z5, K1, Z3
+	VPANDQ.Z        (R8)(R9*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R8)(R10*8), Z5, K1, Z3
 	VPOPCNTQ        Z3, Z3
 	VPSHRDQ         $0x08, Z3, Z1, Z1
-	MOVL            24(CX)(SI*4), R10
-	MOVL            536(CX)(SI*4), R11
+	MOVL            24(CX)(SI*4), R9
+	MOVL            536(CX)(SI*4), R10
 	VPERMQ          $0xaa, Z2, Z3
 	VPERMQ          $0xaa, Z4, Z5
-	VPANDQ.Z        (R9)(R10*8), Z3, K1, Z3
-	VPTERNLOGQ      $0x78, (R9)(R11*8), Z5, K1, Z3
+	VPANDQ.Z        (R8)(R9*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R8)(R10*8), Z5, K1, Z3
 	VPOPCNTQ        Z3, Z3
 	VPSHRDQ         $0x08, Z3, Z1, Z1
-	MOVL            28(CX)(SI*4), R10
-	MOVL            540(CX)(SI*4), R11
+	MOVL            28(CX)(SI*4), R9
+	MOVL            540(CX)(SI*4), R10
 	VPERMQ          $0xff, Z2, Z2
 	VPERMQ          $0xff, Z4, Z3
-	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z2
-	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z2
+	VPANDQ.Z        (R8)(R9*8), Z2, K1, Z2
+	VPTERNLOGQ      $0x78, (R8)(R10*8), Z3, K1, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
 	VMOVDQU64       table118<>+0(SB), Z2
@@ -14753,7 +14760,7 @@ octet:
 	VGF2P8AFFINEQB  $0x00, Z1, Z12, Z1
 	VPMOVQD         Z1, Y1
 	VPOR            Y1, Y0, Y0
-	CMPQ            R8, $+0
+	CMPQ            DI, $+0
 	JHI             octet
 	VPXORQ          4608(CX)(SI*4), Y0, Y1
 	VPTESTNMD       1024(CX)(SI*4), Y1, K2
@@ -14781,129 +14788,128 @@ cold:
 	JNE   apart
 	VPXOR X0, X0, X0
 	MOVQ  8544(SP), R8
-	MOVQ  8512(SP), R9
-	MOVQ  R9, 8576(SP)
-	MOVQ  8512(SP), R9
+	MOVQ  8512(SP), R8
+	MOVQ  R8, 8576(SP)
+	MOVQ  8512(SP), R8
 
 octet2:
-	MOVL            $0x00000000, R10
-	SUBQ            $+8, R9
-	CMOVQLT         R10, R9
-	MOVQ            56(AX), R10
-	LEAQ            (R10)(R9*8), R10
-	MOVQ            8576(SP), R11
-	SUBQ            R9, R11
-	VMOVQ           R11, X1
-	MOVQ            R9, 8576(SP)
+	MOVL            $0x00000000, R9
+	SUBQ            $+8, R8
+	CMOVQLT         R9, R8
+	MOVQ            56(AX), R9
+	LEAQ            (R9)(R8*8), R9
+	MOVQ            8576(SP), R10
+	SUBQ            R8, R10
+	VMOVQ           R10, X1
+	MOVQ            R8, 8576(SP)
 	VPSLLD          X1, Y0, Y0
 	VPXORQ          X1, X1, X1
-	LEAQ            (R10)(R8*8), R11
-	MOVL            (CX)(DI*4), R12
-	MOVL            512(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            (CX)(SI*4), R12
-	MOVL            512(CX)(SI*4), R13
+	MOVL            (CX)(DI*4), R10
+	MOVL            512(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      63(R9)(R11*8)
+	MOVL            (CX)(SI*4), R10
+	MOVL            512(CX)(SI*4), R11
 	VBROADCASTI64X4 2560(CX)(SI*8), Z2
 	VPERMQ          $0x00, Z2, Z3
 	VBROADCASTI64X4 3584(CX)(SI*8), Z4
 	VPERMQ          $0x00, Z4, Z5
-	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPANDQ.Z        (R9)(R10*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z5, K1, Z3
 	VPOPCNTQ        Z3, Z3
 	VPSHRDQ         $0x08, Z3, Z1, Z1
-	MOVL            4(CX)(DI*4), R12
-	MOVL            516(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            4(CX)(SI*4), R12
-	MOVL            516(CX)(SI*4), R13
+	MOVL            4(CX)(DI*4), R10
+	MOVL            516(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      63(R9)(R11*8)
+	MOVL            4(CX)(SI*4), R10
+	MOVL            516(CX)(SI*4), R11
 	VPERMQ          $0x55, Z2, Z3
 	VPERMQ          $0x55, Z4, Z5
-	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPANDQ.Z        (R9)(R10*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z5, K1, Z3
 	VPOPCNTQ        Z3, Z3
 	VPSHRDQ         $0x08, Z3, Z1, Z1
-	MOVL            8(CX)(DI*4), R12
-	MOVL            520(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            8(CX)(SI*4), R12
-	MOVL            520(CX)(SI*4), R13
+	MOVL            8(CX)(DI*4), R10
+	MOVL            520(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      63(R9)(R11*8)
+	MOVL            8(CX)(SI*4), R10
+	MOVL            520(CX)(SI*4), R11
 	VPERMQ          $0xaa, Z2, Z3
 	VPERMQ          $0xaa, Z4, Z5
-	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPANDQ.Z        (R9)(R10*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z5, K1, Z3
 	VPOPCNTQ        Z3, Z3
 	VPSHRDQ         $0x08, Z3, Z1, Z1
-	MOVL            12(CX)(DI*4), R12
-	MOVL            524(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            12(CX)(SI*4), R12
-	MOVL            524(CX)(SI*4), R13
+	MOVL            12(CX)(DI*4), R10
+	MOVL            524(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      63(R9)(R11*8)
+	MOVL            12(CX)(SI*4), R10
+	MOVL            524(CX)(SI*4), R11
 	VPERMQ          $0xff, Z2, Z2
 	VPERMQ          $0xff, Z4, Z3
-	VPANDQ.Z        (R10)(R12*8), Z2, K1, Z2
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z3, K1, Z2
+	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z2
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	MOVL            16(CX)(DI*4), R12
-	MOVL            528(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            16(CX)(SI*4), R12
-	MOVL            528(CX)(SI*4), R13
+	MOVL            16(CX)(DI*4), R10
+	MOVL            528(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      63(R9)(R11*8)
+	MOVL            16(CX)(SI*4), R10
+	MOVL            528(CX)(SI*4), R11
 	VBROADCASTI64X4 2592(CX)(SI*8), Z2
 	VPERMQ          $0x00, Z2, Z3
 	VBROADCASTI64X4 3616(CX)(SI*8), Z4
 	VPERMQ          $0x00, Z4, Z5
-	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPANDQ.Z        (R9)(R10*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z5, K1, Z3
 	VPOPCNTQ        Z3, Z3
 	VPSHRDQ         $0x08, Z3, Z1, Z1
-	MOVL            20(CX)(DI*4), R12
-	MOVL            532(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            20(CX)(SI*4), R12
-	MOVL            532(CX)(SI*4), R13
+	MOVL            20(CX)(DI*4), R10
+	MOVL            532(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      63(R9)(R11*8)
+	MOVL            20(CX)(SI*4), R10
+	MOVL            532(CX)(SI*4), R11
 	VPERMQ          $0x55, Z2, Z3
 	VPERMQ          $0x55, Z4, Z5
-	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPANDQ.Z        (R9)(R10*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z5, K1, Z3
 	VPOPCNTQ        Z3, Z3
 	VPSHRDQ         $0x08, Z3, Z1, Z1
-	MOVL            24(CX)(DI*4), R12
-	MOVL            536(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            24(CX)(SI*4), R12
-	MOVL            536(CX)(SI*4), R13
+	MOVL            24(CX)(DI*4), R10
+	MOVL            536(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      63(R9)(R11*8)
+	MOVL            24(CX)(SI*4), R10
+	MOVL            536(CX)(SI*4), R11
 	VPERMQ          $0xaa, Z2, Z3
 	VPERMQ          $0xaa, Z4, Z5
-	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPANDQ.Z        (R9)(R10*8), Z3, K1, Z3
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z5, K1, Z3
 	VPOPCNTQ        Z3, Z3
 	VPSHRDQ         $0x08, Z3, Z1, Z1
-	MOVL            28(CX)(DI*4), R12
-	MOVL            540(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            28(CX)(SI*4), R11
-	MOVL            540(CX)(SI*4), R12
+	MOVL            28(CX)(DI*4), R10
+	MOVL            540(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      63(R9)(R11*8)
+	MOVL            28(CX)(SI*4), R10
+	MOVL            540(CX)(SI*4), R11
 	VPERMQ          $0xff, Z2, Z2
 	VPERMQ          $0xff, Z4, Z3
-	VPANDQ.Z        (R10)(R11*8), Z2, K1, Z2
-	VPTERNLOGQ      $0x78, (R10)(R12*8), Z3, K1, Z2
+	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z2
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
 	VMOVDQU64       table118<>+0(SB), Z2
@@ -14911,7 +14917,7 @@ octet2:
 	VGF2P8AFFINEQB  $0x00, Z1, Z12, Z1
 	VPMOVQD         Z1, Y1
 	VPOR            Y1, Y0, Y0
-	CMPQ            R9, $+0
+	CMPQ            R8, $+0
 	JHI             octet2
 	VPXORQ          4608(CX)(SI*4), Y0, Y1
 	VPTESTNMD       1024(CX)(SI*4), Y1, K2
@@ -14934,137 +14940,136 @@ noValues2:
 apart:
 	VPXOR X0, X0, X0
 	MOVQ  8544(SP), R8
-	MOVQ  8512(SP), R9
-	MOVQ  R9, 8584(SP)
-	MOVQ  8512(SP), R9
+	MOVQ  8512(SP), R8
+	MOVQ  R8, 8584(SP)
+	MOVQ  8512(SP), R8
 
 octet3:
-	MOVL            $0x00000000, R10
-	SUBQ            $+8, R9
-	CMOVQLT         R10, R9
-	MOVQ            56(AX), R10
-	LEAQ            (R10)(R9*8), R10
-	MOVQ            8584(SP), R11
-	SUBQ            R9, R11
-	VMOVQ           R11, X1
-	MOVQ            R9, 8584(SP)
+	MOVL            $0x00000000, R9
+	SUBQ            $+8, R8
+	CMOVQLT         R9, R8
+	MOVQ            56(AX), R9
+	LEAQ            (R9)(R8*8), R9
+	MOVQ            8584(SP), R10
+	SUBQ            R8, R10
+	VMOVQ           R10, X1
+	MOVQ            R8, 8584(SP)
 	VPSLLD          X1, Y0, Y0
 	VPXORQ          X1, X1, X1
-	LEAQ            (R10)(R8*8), R11
-	MOVL            (CX)(DI*4), R12
-	MOVL            512(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      -1(R11)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            (CX)(SI*4), R12
-	MOVL            512(CX)(SI*4), R13
+	MOVL            (CX)(DI*4), R10
+	MOVL            512(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      31(R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      31(R9)(R11*8)
+	MOVL            (CX)(SI*4), R10
+	MOVL            512(CX)(SI*4), R11
 	VBROADCASTI64X4 2560(CX)(SI*8), Z2
 	VPERMQ          $0x00, Z2, Z3
 	VBROADCASTI64X4 3584(CX)(SI*8), Z4
 	VPERMQ          $0x00, Z4, Z5
-	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPANDQ.Z        (R9)(R10*8), Y3, K1, Y3
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Y5, K1, Y3
 	VPOPCNTQ        Z3, Z3
 	VPSHRDQ         $0x08, Z3, Z1, Z1
-	MOVL            4(CX)(DI*4), R12
-	MOVL            516(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      -1(R11)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            4(CX)(SI*4), R12
-	MOVL            516(CX)(SI*4), R13
+	MOVL            4(CX)(DI*4), R10
+	MOVL            516(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      31(R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      31(R9)(R11*8)
+	MOVL            4(CX)(SI*4), R10
+	MOVL            516(CX)(SI*4), R11
 	VPERMQ          $0x55, Z2, Z3
 	VPERMQ          $0x55, Z4, Z5
-	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPANDQ.Z        (R9)(R10*8), Y3, K1, Y3
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Y5, K1, Y3
 	VPOPCNTQ        Z3, Z3
 	VPSHRDQ         $0x08, Z3, Z1, Z1
-	MOVL            8(CX)(DI*4), R12
-	MOVL            520(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      -1(R11)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            8(CX)(SI*4), R12
-	MOVL            520(CX)(SI*4), R13
+	MOVL            8(CX)(DI*4), R10
+	MOVL            520(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      31(R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      31(R9)(R11*8)
+	MOVL            8(CX)(SI*4), R10
+	MOVL            520(CX)(SI*4), R11
 	VPERMQ          $0xaa, Z2, Z3
 	VPERMQ          $0xaa, Z4, Z5
-	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPANDQ.Z        (R9)(R10*8), Y3, K1, Y3
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Y5, K1, Y3
 	VPOPCNTQ        Z3, Z3
 	VPSHRDQ         $0x08, Z3, Z1, Z1
-	MOVL            12(CX)(DI*4), R12
-	MOVL            524(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      -1(R11)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            12(CX)(SI*4), R12
-	MOVL            524(CX)(SI*4), R13
+	MOVL            12(CX)(DI*4), R10
+	MOVL            524(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      31(R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      31(R9)(R11*8)
+	MOVL            12(CX)(SI*4), R10
+	MOVL            524(CX)(SI*4), R11
 	VPERMQ          $0xff, Z2, Z2
 	VPERMQ          $0xff, Z4, Z3
-	VPANDQ.Z        (R10)(R12*8), Z2, K1, Z2
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z3, K1, Z2
+	VPANDQ.Z        (R9)(R10*8), Y2, K1, Y2
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Y3, K1, Y2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	MOVL            16(CX)(DI*4), R12
-	MOVL            528(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      -1(R11)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            16(CX)(SI*4), R12
-	MOVL            528(CX)(SI*4), R13
+	MOVL            16(CX)(DI*4), R10
+	MOVL            528(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      31(R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      31(R9)(R11*8)
+	MOVL            16(CX)(SI*4), R10
+	MOVL            528(CX)(SI*4), R11
 	VBROADCASTI64X4 2592(CX)(SI*8), Z2
 	VPERMQ          $0x00, Z2, Z3
 	VBROADCASTI64X4 3616(CX)(SI*8), Z4
 	VPERMQ          $0x00, Z4, Z5
-	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPANDQ.Z        (R9)(R10*8), Y3, K1, Y3
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Y5, K1, Y3
 	VPOPCNTQ        Z3, Z3
 	VPSHRDQ         $0x08, Z3, Z1, Z1
-	MOVL            20(CX)(DI*4), R12
-	MOVL            532(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      -1(R11)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            20(CX)(SI*4), R12
-	MOVL            532(CX)(SI*4), R13
+	MOVL            20(CX)(DI*4), R10
+	MOVL            532(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      31(R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      31(R9)(R11*8)
+	MOVL            20(CX)(SI*4), R10
+	MOVL            532(CX)(SI*4), R11
 	VPERMQ          $0x55, Z2, Z3
 	VPERMQ          $0x55, Z4, Z5
-	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPANDQ.Z        (R9)(R10*8), Y3, K1, Y3
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Y5, K1, Y3
 	VPOPCNTQ        Z3, Z3
 	VPSHRDQ         $0x08, Z3, Z1, Z1
-	MOVL            24(CX)(DI*4), R12
-	MOVL            536(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      -1(R11)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            24(CX)(SI*4), R12
-	MOVL            536(CX)(SI*4), R13
+	MOVL            24(CX)(DI*4), R10
+	MOVL            536(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      31(R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      31(R9)(R11*8)
+	MOVL            24(CX)(SI*4), R10
+	MOVL            536(CX)(SI*4), R11
 	VPERMQ          $0xaa, Z2, Z3
 	VPERMQ          $0xaa, Z4, Z5
-	VPANDQ.Z        (R10)(R12*8), Z3, K1, Z3
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z5, K1, Z3
+	VPANDQ.Z        (R9)(R10*8), Y3, K1, Y3
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Y5, K1, Y3
 	VPOPCNTQ        Z3, Z3
 	VPSHRDQ         $0x08, Z3, Z1, Z1
-	MOVL            28(CX)(DI*4), R12
-	MOVL            540(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      -1(R11)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            28(CX)(SI*4), R11
-	MOVL            540(CX)(SI*4), R12
+	MOVL            28(CX)(DI*4), R10
+	MOVL            540(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      31(R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      31(R9)(R11*8)
+	MOVL            28(CX)(SI*4), R10
+	MOVL            540(CX)(SI*4), R11
 	VPERMQ          $0xff, Z2, Z2
 	VPERMQ          $0xff, Z4, Z3
-	VPANDQ.Z        (R10)(R11*8), Z2, K1, Z2
-	VPTERNLOGQ      $0x78, (R10)(R12*8), Z3, K1, Z2
+	VPANDQ.Z        (R9)(R10*8), Y2, K1, Y2
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Y3, K1, Y2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
 	VMOVDQU64       table118<>+0(SB), Z2
@@ -15072,7 +15077,7 @@ octet3:
 	VGF2P8AFFINEQB  $0x00, Z1, Z12, Z1
 	VPMOVQD         Z1, Y1
 	VPOR            Y1, Y0, Y0
-	CMPQ            R9, $+0
+	CMPQ            R8, $+0
 	JHI             octet3
 	VPXORQ          4608(CX)(SI*4), Y0, Y1
 	VPTESTNMD       1024(CX)(SI*4), Y1, K2
@@ -16201,13 +16206,17 @@ short:
 	VMOVDQU64 Y2, 1024(CX)(SI*4)
 
 shortDone:
-	CMPQ   BX, $+40
-	JCC    fetched
-	CMPQ   BX, 7272(SP)
-	JCC    hot
-	MOVQ   56(AX), BX
-	IMUL3Q $+16, 7232(SP), DI
-	LEAQ   63(BX)(DI*1), DI
+	CMPQ    BX, $+40
+	JCC     fetched
+	CMPQ    BX, 7272(SP)
+	JCC     hot
+	MOVQ    56(AX), BX
+	MOVQ    7232(SP), DI
+	MOVQ    $+8, R8
+	CMPQ    DI, R8
+	CMOVQCS R8, DI
+	IMUL3Q  $+16, DI, DI
+	LEAQ    63(BX)(DI*1), DI
 
 line:
 	SUBQ       $+64, DI
@@ -16347,140 +16356,138 @@ located:
 	JCS   cold
 	VPXOR X0, X0, X0
 	MOVQ  7264(SP), DI
-	MOVQ  7232(SP), R8
-	MOVQ  R8, 7288(SP)
-	MOVQ  7232(SP), R8
+	MOVQ  7232(SP), DI
+	MOVQ  DI, 7288(SP)
+	MOVQ  7232(SP), DI
 
 octet:
-	MOVL            $0x00000000, R9
-	SUBQ            $+8, R8
-	CMOVQLT         R9, R8
-	LEAQ            (R8)(R8*1), R9
-	MOVQ            56(AX), R10
-	LEAQ            (R10)(R9*8), R9
-	MOVQ            7288(SP), R10
-	SUBQ            R8, R10
-	VMOVQ           R10, X1
-	MOVQ            R8, 7288(SP)
+	MOVL            $0x00000000, R8
+	SUBQ            $+8, DI
+	CMOVQLT         R8, DI
+	LEAQ            (DI)(DI*1), R8
+	MOVQ            56(AX), R9
+	LEAQ            (R9)(R8*8), R8
+	MOVQ            7288(SP), R9
+	SUBQ            DI, R9
+	VMOVQ           R9, X1
+	MOVQ            DI, 7288(SP)
 	VPSLLD          X1, Y0, Y0
 	VPXORQ          X1, X1, X1
-	LEAQ            (R9)(DI*8), R10
-	LEAQ            (R10)(DI*8), R10
-	MOVL            (CX)(SI*4), R10
-	MOVL            512(CX)(SI*4), R11
-	LEAQ            (SI)(SI*1), R12
-	VBROADCASTI64X2 2560(CX)(R12*8), Z2
-	LEAQ            (SI)(SI*1), R12
-	VBROADCASTI64X2 4608(CX)(R12*8), Z3
-	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z4
-	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z4
-	VPANDQ.Z        64(R9)(R10*8), Z2, K2, Z2
-	VPTERNLOGQ      $0x78, 64(R9)(R11*8), Z3, K2, Z2
+	MOVL            (CX)(SI*4), R9
+	MOVL            512(CX)(SI*4), R10
+	LEAQ            (SI)(SI*1), R11
+	VBROADCASTI64X2 2560(CX)(R11*8), Z2
+	LEAQ            (SI)(SI*1), R11
+	VBROADCASTI64X2 4608(CX)(R11*8), Z3
+	VPANDQ.Z        (R8)(R9*8), Z2, K1, Z4
+	VPTERNLOGQ      $0x78, (R8)(R10*8), Z3, K1, Z4
+	VPANDQ.Z        64(R8)(R9*8), Z2, K2, Z2
+	VPTERNLOGQ      $0x78, 64(R8)(R10*8), Z3, K2, Z2
 	VPUNPCKLQDQ     Z2, Z4, Z3
 	VPUNPCKHQDQ     Z2, Z4, Z2
 	VPXORQ          Z2, Z3, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	MOVL            4(CX)(SI*4), R10
-	MOVL            516(CX)(SI*4), R11
-	LEAQ            (SI)(SI*1), R12
-	VBROADCASTI64X2 2624(CX)(R12*8), Z2
-	LEAQ            (SI)(SI*1), R12
-	VBROADCASTI64X2 4672(CX)(R12*8), Z3
-	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z4
-	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z4
-	VPANDQ.Z        64(R9)(R10*8), Z2, K2, Z2
-	VPTERNLOGQ      $0x78, 64(R9)(R11*8), Z3, K2, Z2
+	MOVL            4(CX)(SI*4), R9
+	MOVL            516(CX)(SI*4), R10
+	LEAQ            (SI)(SI*1), R11
+	VBROADCASTI64X2 2624(CX)(R11*8), Z2
+	LEAQ            (SI)(SI*1), R11
+	VBROADCASTI64X2 4672(CX)(R11*8), Z3
+	VPANDQ.Z        (R8)(R9*8), Z2, K1, Z4
+	VPTERNLOGQ      $0x78, (R8)(R10*8), Z3, K1, Z4
+	VPANDQ.Z        64(R8)(R9*8), Z2, K2, Z2
+	VPTERNLOGQ      $0x78, 64(R8)(R10*8), Z3, K2, Z2
 	VPUNPCKLQDQ     Z2, Z4, Z3
 	VPUNPCKHQDQ     Z2, Z4, Z2
 	VPXORQ          Z2, Z3, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	MOVL            8(CX)(SI*4), R10
-	MOVL            520(CX)(SI*4), R11
-	LEAQ            (SI)(SI*1), R12
-	VBROADCASTI64X2 2576(CX)(R12*8), Z2
-	LEAQ            (SI)(SI*1), R12
-	VBROADCASTI64X2 4624(CX)(R12*8), Z3
-	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z4
-	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z4
-	VPANDQ.Z        64(R9)(R10*8), Z2, K2, Z2
-	VPTERNLOGQ      $0x78, 64(R9)(R11*8), Z3, K2, Z2
+	MOVL            8(CX)(SI*4), R9
+	MOVL            520(CX)(SI*4), R10
+	LEAQ            (SI)(SI*1), R11
+	VBROADCASTI64X2 2576(CX)(R11*8), Z2
+	LEAQ            (SI)(SI*1), R11
+	VBROADCASTI64X2 4624(CX)(R11*8), Z3
+	VPANDQ.Z        (R8)(R9*8), Z2, K1, Z4
+	VPTERNLOGQ      $0x78, (R8)(R10*8), Z3, K1, Z4
+	VPANDQ.Z        64(R8)(R9*8), Z2, K2, Z2
+	VPTERNLOGQ      $0x78, 64(R8)(R10*8), Z3, K2, Z2
 	VPUNPCKLQDQ     Z2, Z4, Z3
 	VPUNPCKHQDQ     Z2, Z4, Z2
 	VPXORQ          Z2, Z3, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	MOVL            12(CX)(SI*4), R10
-	MOVL            524(CX)(SI*4), R11
-	LEAQ            (SI)(SI*1), R12
-	VBROADCASTI64X2 2640(CX)(R12*8), Z2
-	LEAQ            (SI)(SI*1), R12
-	VBROADCASTI64X2 4688(CX)(R12*8), Z3
-	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z4
-	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z4
-	VPANDQ.Z        64(R9)(R10*8), Z2, K2, Z2
-	VPTERNLOGQ      $0x78, 64(R9)(R11*8), Z3, K2, Z2
+	MOVL            12(CX)(SI*4), R9
+	MOVL            524(CX)(SI*4), R10
+	LEAQ            (SI)(SI*1), R11
+	VBROADCASTI64X2 2640(CX)(R11*8), Z2
+	LEAQ            (SI)(SI*1), R11
+	VBROADCASTI64X2 4688(CX)(R11*8), Z3
+	VPANDQ.Z        (R8)(R9*8), Z2, K1, Z4
+	VPTERNLOGQ      $0x78, (R8)(R10*8), Z3, K1, Z4
+	VPANDQ.Z        64(R8)(R9*8), Z2, K2, Z2
+	VPTERNLOGQ      $0x78, 64(R8)(R10*8), Z3, K2, Z2
 	VPUNPCKLQDQ     Z2, Z4, Z3
 	VPUNPCKHQDQ     Z2, Z4, Z2
 	VPXORQ          Z2, Z3, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	MOVL            16(CX)(SI*4), R10
-	MOVL            528(CX)(SI*4), R11
-	LEAQ            (SI)(SI*1), R12
-	VBROADCASTI64X2 2592(CX)(R12*8), Z2
-	LEAQ            (SI)(SI*1), R12
-	VBROADCASTI64X2 4640(CX)(R12*8), Z3
-	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z4
-	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z4
-	VPANDQ.Z        64(R9)(R10*8), Z2, K2, Z2
-	VPTERNLOGQ      $0x78, 64(R9)(R11*8), Z3, K2, Z2
+	MOVL            16(CX)(SI*4), R9
+	MOVL            528(CX)(SI*4), R10
+	LEAQ            (SI)(SI*1), R11
+	VBROADCASTI64X2 2592(CX)(R11*8), Z2
+	LEAQ            (SI)(SI*1), R11
+	VBROADCASTI64X2 4640(CX)(R11*8), Z3
+	VPANDQ.Z        (R8)(R9*8), Z2, K1, Z4
+	VPTERNLOGQ      $0x78, (R8)(R10*8), Z3, K1, Z4
+	VPANDQ.Z        64(R8)(R9*8), Z2, K2, Z2
+	VPTERNLOGQ      $0x78, 64(R8)(R10*8), Z3, K2, Z2
 	VPUNPCKLQDQ     Z2, Z4, Z3
 	VPUNPCKHQDQ     Z2, Z4, Z2
 	VPXORQ          Z2, Z3, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	MOVL            20(CX)(SI*4), R10
-	MOVL            532(CX)(SI*4), R11
-	LEAQ            (SI)(SI*1), R12
-	VBROADCASTI64X2 2656(CX)(R12*8), Z2
-	LEAQ            (SI)(SI*1), R12
-	VBROADCASTI64X2 4704(CX)(R12*8), Z3
-	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z4
-	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z4
-	VPANDQ.Z        64(R9)(R10*8), Z2, K2, Z2
-	VPTERNLOGQ      $0x78, 64(R9)(R11*8), Z3, K2, Z2
+	MOVL            20(CX)(SI*4), R9
+	MOVL            532(CX)(SI*4), R10
+	LEAQ            (SI)(SI*1), R11
+	VBROADCASTI64X2 2656(CX)(R11*8), Z2
+	LEAQ            (SI)(SI*1), R11
+	VBROADCASTI64X2 4704(CX)(R11*8), Z3
+	VPANDQ.Z        (R8)(R9*8), Z2, K1, Z4
+	VPTERNLOGQ      $0x78, (R8)(R10*8), Z3, K1, Z4
+	VPANDQ.Z        64(R8)(R9*8), Z2, K2, Z2
+	VPTERNLOGQ      $0x78, 64(R8)(R10*8), Z3, K2, Z2
 	VPUNPCKLQDQ     Z2, Z4, Z3
 	VPUNPCKHQDQ     Z2, Z4, Z2
 	VPXORQ          Z2, Z3, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	MOVL            24(CX)(SI*4), R10
-	MOVL            536(CX)(SI*4), R11
-	LEAQ            (SI)(SI*1), R12
-	VBROADCASTI64X2 2608(CX)(R12*8), Z2
-	LEAQ            (SI)(SI*1), R12
-	VBROADCASTI64X2 4656(CX)(R12*8), Z3
-	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z4
-	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z4
-	VPANDQ.Z        64(R9)(R10*8), Z2, K2, Z2
-	VPTERNLOGQ      $0x78, 64(R9)(R11*8), Z3, K2, Z2
+	MOVL            24(CX)(SI*4), R9
+	MOVL            536(CX)(SI*4), R10
+	LEAQ            (SI)(SI*1), R11
+	VBROADCASTI64X2 2608(CX)(R11*8), Z2
+	LEAQ            (SI)(SI*1), R11
+	VBROADCASTI64X2 4656(CX)(R11*8), Z3
+	VPANDQ.Z        (R8)(R9*8), Z2, K1, Z4
+	VPTERNLOGQ      $0x78, (R8)(R10*8), Z3, K1, Z4
+	VPANDQ.Z        64(R8)(R9*8), Z2, K2, Z2
+	VPTERNLOGQ      $0x78, 64(R8)(R10*8), Z3, K2, Z2
 	VPUNPCKLQDQ     Z2, Z4, Z3
 	VPUNPCKHQDQ     Z2, Z4, Z2
 	VPXORQ          Z2, Z3, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	MOVL            28(CX)(SI*4), R10
-	MOVL            540(CX)(SI*4), R11
-	LEAQ            (SI)(SI*1), R12
-	VBROADCASTI64X2 2672(CX)(R12*8), Z2
-	LEAQ            (SI)(SI*1), R12
-	VBROADCASTI64X2 4720(CX)(R12*8), Z3
-	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z4
-	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z4
-	VPANDQ.Z        64(R9)(R10*8), Z2, K2, Z2
-	VPTERNLOGQ      $0x78, 64(R9)(R11*8), Z3, K2, Z2
+	MOVL            28(CX)(SI*4), R9
+	MOVL            540(CX)(SI*4), R10
+	LEAQ            (SI)(SI*1), R11
+	VBROADCASTI64X2 2672(CX)(R11*8), Z2
+	LEAQ            (SI)(SI*1), R11
+	VBROADCASTI64X2 4720(CX)(R11*8), Z3
+	VPANDQ.Z        (R8)(R9*8), Z2, K1, Z4
+	VPTERNLOGQ      $0x78, (R8)(R10*8), Z3, K1, Z4
+	VPANDQ.Z        64(R8)(R9*8), Z2, K2, Z2
+	VPTERNLOGQ      $0x78, 64(R8)(R10*8), Z3, K2, Z2
 	VPUNPCKLQDQ     Z2, Z4, Z3
 	VPUNPCKHQDQ     Z2, Z4, Z2
 	VPXORQ          Z2, Z3, Z2
@@ -16490,7 +16497,7 @@ octet:
 	VGF2P8AFFINEQB  $0x00, Z1, Z21, Z1
 	VPMOVQD         Z1, Y1
 	VPOR            Y1, Y0, Y0
-	CMPQ            R8, $+0
+	CMPQ            DI, $+0
 	JHI             octet
 	VPXORQ          6656(CX)(SI*4), Y0, Y1
 	VPTESTNMD       1024(CX)(SI*4), Y1, K3
@@ -16518,196 +16525,194 @@ cold:
 	JNE   apart
 	VPXOR X0, X0, X0
 	MOVQ  7264(SP), R8
-	MOVQ  7232(SP), R9
-	MOVQ  R9, 7296(SP)
-	MOVQ  7232(SP), R9
+	MOVQ  7232(SP), R8
+	MOVQ  R8, 7296(SP)
+	MOVQ  7232(SP), R8
 
 octet2:
-	MOVL            $0x00000000, R10
-	SUBQ            $+8, R9
-	CMOVQLT         R10, R9
-	LEAQ            (R9)(R9*1), R10
-	MOVQ            56(AX), R11
-	LEAQ            (R11)(R10*8), R10
-	MOVQ            7296(SP), R11
-	SUBQ            R9, R11
-	VMOVQ           R11, X1
-	MOVQ            R9, 7296(SP)
+	MOVL            $0x00000000, R9
+	SUBQ            $+8, R8
+	CMOVQLT         R9, R8
+	LEAQ            (R8)(R8*1), R9
+	MOVQ            56(AX), R10
+	LEAQ            (R10)(R9*8), R9
+	MOVQ            7296(SP), R10
+	SUBQ            R8, R10
+	VMOVQ           R10, X1
+	MOVQ            R8, 7296(SP)
 	VPSLLD          X1, Y0, Y0
 	VPXORQ          X1, X1, X1
-	LEAQ            (R10)(R8*8), R11
-	LEAQ            (R11)(R8*8), R11
-	MOVL            (CX)(DI*4), R12
-	MOVL            512(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      -64(R11)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -64(R11)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            (CX)(SI*4), R12
-	MOVL            512(CX)(SI*4), R13
-	LEAQ            (SI)(SI*1), R14
-	VBROADCASTI64X2 2560(CX)(R14*8), Z2
-	LEAQ            (SI)(SI*1), R14
-	VBROADCASTI64X2 4608(CX)(R14*8), Z3
-	VPANDQ.Z        (R10)(R12*8), Z2, K1, Z4
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z3, K1, Z4
-	VPANDQ.Z        64(R10)(R12*8), Z2, K2, Z2
-	VPTERNLOGQ      $0x78, 64(R10)(R13*8), Z3, K2, Z2
+	MOVL            (CX)(DI*4), R10
+	MOVL            512(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      64(R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      64(R9)(R11*8)
+	PREFETCHT0      127(R9)(R11*8)
+	MOVL            (CX)(SI*4), R10
+	MOVL            512(CX)(SI*4), R11
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 2560(CX)(R12*8), Z2
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 4608(CX)(R12*8), Z3
+	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z4
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z4
+	VPANDQ.Z        64(R9)(R10*8), Z2, K2, Z2
+	VPTERNLOGQ      $0x78, 64(R9)(R11*8), Z3, K2, Z2
 	VPUNPCKLQDQ     Z2, Z4, Z3
 	VPUNPCKHQDQ     Z2, Z4, Z2
 	VPXORQ          Z2, Z3, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	MOVL            4(CX)(DI*4), R12
-	MOVL            516(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      -64(R11)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -64(R11)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            4(CX)(SI*4), R12
-	MOVL            516(CX)(SI*4), R13
-	LEAQ            (SI)(SI*1), R14
-	VBROADCASTI64X2 2624(CX)(R14*8), Z2
-	LEAQ            (SI)(SI*1), R14
-	VBROADCASTI64X2 4672(CX)(R14*8), Z3
-	VPANDQ.Z        (R10)(R12*8), Z2, K1, Z4
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z3, K1, Z4
-	VPANDQ.Z        64(R10)(R12*8), Z2, K2, Z2
-	VPTERNLOGQ      $0x78, 64(R10)(R13*8), Z3, K2, Z2
+	MOVL            4(CX)(DI*4), R10
+	MOVL            516(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      64(R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      64(R9)(R11*8)
+	PREFETCHT0      127(R9)(R11*8)
+	MOVL            4(CX)(SI*4), R10
+	MOVL            516(CX)(SI*4), R11
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 2624(CX)(R12*8), Z2
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 4672(CX)(R12*8), Z3
+	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z4
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z4
+	VPANDQ.Z        64(R9)(R10*8), Z2, K2, Z2
+	VPTERNLOGQ      $0x78, 64(R9)(R11*8), Z3, K2, Z2
 	VPUNPCKLQDQ     Z2, Z4, Z3
 	VPUNPCKHQDQ     Z2, Z4, Z2
 	VPXORQ          Z2, Z3, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	MOVL            8(CX)(DI*4), R12
-	MOVL            520(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      -64(R11)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -64(R11)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            8(CX)(SI*4), R12
-	MOVL            520(CX)(SI*4), R13
-	LEAQ            (SI)(SI*1), R14
-	VBROADCASTI64X2 2576(CX)(R14*8), Z2
-	LEAQ            (SI)(SI*1), R14
-	VBROADCASTI64X2 4624(CX)(R14*8), Z3
-	VPANDQ.Z        (R10)(R12*8), Z2, K1, Z4
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z3, K1, Z4
-	VPANDQ.Z        64(R10)(R12*8), Z2, K2, Z2
-	VPTERNLOGQ      $0x78, 64(R10)(R13*8), Z3, K2, Z2
+	MOVL            8(CX)(DI*4), R10
+	MOVL            520(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      64(R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      64(R9)(R11*8)
+	PREFETCHT0      127(R9)(R11*8)
+	MOVL            8(CX)(SI*4), R10
+	MOVL            520(CX)(SI*4), R11
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 2576(CX)(R12*8), Z2
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 4624(CX)(R12*8), Z3
+	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z4
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z4
+	VPANDQ.Z        64(R9)(R10*8), Z2, K2, Z2
+	VPTERNLOGQ      $0x78, 64(R9)(R11*8), Z3, K2, Z2
 	VPUNPCKLQDQ     Z2, Z4, Z3
 	VPUNPCKHQDQ     Z2, Z4, Z2
 	VPXORQ          Z2, Z3, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	MOVL            12(CX)(DI*4), R12
-	MOVL            524(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      -64(R11)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -64(R11)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            12(CX)(SI*4), R12
-	MOVL            524(CX)(SI*4), R13
-	LEAQ            (SI)(SI*1), R14
-	VBROADCASTI64X2 2640(CX)(R14*8), Z2
-	LEAQ            (SI)(SI*1), R14
-	VBROADCASTI64X2 4688(CX)(R14*8), Z3
-	VPANDQ.Z        (R10)(R12*8), Z2, K1, Z4
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z3, K1, Z4
-	VPANDQ.Z        64(R10)(R12*8), Z2, K2, Z2
-	VPTERNLOGQ      $0x78, 64(R10)(R13*8), Z3, K2, Z2
+	MOVL            12(CX)(DI*4), R10
+	MOVL            524(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      64(R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      64(R9)(R11*8)
+	PREFETCHT0      127(R9)(R11*8)
+	MOVL            12(CX)(SI*4), R10
+	MOVL            524(CX)(SI*4), R11
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 2640(CX)(R12*8), Z2
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 4688(CX)(R12*8), Z3
+	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z4
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z4
+	VPANDQ.Z        64(R9)(R10*8), Z2, K2, Z2
+	VPTERNLOGQ      $0x78, 64(R9)(R11*8), Z3, K2, Z2
 	VPUNPCKLQDQ     Z2, Z4, Z3
 	VPUNPCKHQDQ     Z2, Z4, Z2
 	VPXORQ          Z2, Z3, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	MOVL            16(CX)(DI*4), R12
-	MOVL            528(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      -64(R11)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -64(R11)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            16(CX)(SI*4), R12
-	MOVL            528(CX)(SI*4), R13
-	LEAQ            (SI)(SI*1), R14
-	VBROADCASTI64X2 2592(CX)(R14*8), Z2
-	LEAQ            (SI)(SI*1), R14
-	VBROADCASTI64X2 4640(CX)(R14*8), Z3
-	VPANDQ.Z        (R10)(R12*8), Z2, K1, Z4
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z3, K1, Z4
-	VPANDQ.Z        64(R10)(R12*8), Z2, K2, Z2
-	VPTERNLOGQ      $0x78, 64(R10)(R13*8), Z3, K2, Z2
+	MOVL            16(CX)(DI*4), R10
+	MOVL            528(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      64(R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      64(R9)(R11*8)
+	PREFETCHT0      127(R9)(R11*8)
+	MOVL            16(CX)(SI*4), R10
+	MOVL            528(CX)(SI*4), R11
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 2592(CX)(R12*8), Z2
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 4640(CX)(R12*8), Z3
+	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z4
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z4
+	VPANDQ.Z        64(R9)(R10*8), Z2, K2, Z2
+	VPTERNLOGQ      $0x78, 64(R9)(R11*8), Z3, K2, Z2
 	VPUNPCKLQDQ     Z2, Z4, Z3
 	VPUNPCKHQDQ     Z2, Z4, Z2
 	VPXORQ          Z2, Z3, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	MOVL            20(CX)(DI*4), R12
-	MOVL            532(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      -64(R11)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -64(R11)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            20(CX)(SI*4), R12
-	MOVL            532(CX)(SI*4), R13
-	LEAQ            (SI)(SI*1), R14
-	VBROADCASTI64X2 2656(CX)(R14*8), Z2
-	LEAQ            (SI)(SI*1), R14
-	VBROADCASTI64X2 4704(CX)(R14*8), Z3
-	VPANDQ.Z        (R10)(R12*8), Z2, K1, Z4
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z3, K1, Z4
-	VPANDQ.Z        64(R10)(R12*8), Z2, K2, Z2
-	VPTERNLOGQ      $0x78, 64(R10)(R13*8), Z3, K2, Z2
+	MOVL            20(CX)(DI*4), R10
+	MOVL            532(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      64(R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      64(R9)(R11*8)
+	PREFETCHT0      127(R9)(R11*8)
+	MOVL            20(CX)(SI*4), R10
+	MOVL            532(CX)(SI*4), R11
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 2656(CX)(R12*8), Z2
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 4704(CX)(R12*8), Z3
+	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z4
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z4
+	VPANDQ.Z        64(R9)(R10*8), Z2, K2, Z2
+	VPTERNLOGQ      $0x78, 64(R9)(R11*8), Z3, K2, Z2
 	VPUNPCKLQDQ     Z2, Z4, Z3
 	VPUNPCKHQDQ     Z2, Z4, Z2
 	VPXORQ          Z2, Z3, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	MOVL            24(CX)(DI*4), R12
-	MOVL            536(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      -64(R11)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -64(R11)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            24(CX)(SI*4), R12
-	MOVL            536(CX)(SI*4), R13
-	LEAQ            (SI)(SI*1), R14
-	VBROADCASTI64X2 2608(CX)(R14*8), Z2
-	LEAQ            (SI)(SI*1), R14
-	VBROADCASTI64X2 4656(CX)(R14*8), Z3
-	VPANDQ.Z        (R10)(R12*8), Z2, K1, Z4
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z3, K1, Z4
-	VPANDQ.Z        64(R10)(R12*8), Z2, K2, Z2
-	VPTERNLOGQ      $0x78, 64(R10)(R13*8), Z3, K2, Z2
+	MOVL            24(CX)(DI*4), R10
+	MOVL            536(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      64(R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      64(R9)(R11*8)
+	PREFETCHT0      127(R9)(R11*8)
+	MOVL            24(CX)(SI*4), R10
+	MOVL            536(CX)(SI*4), R11
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 2608(CX)(R12*8), Z2
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 4656(CX)(R12*8), Z3
+	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z4
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z4
+	VPANDQ.Z        64(R9)(R10*8), Z2, K2, Z2
+	VPTERNLOGQ      $0x78, 64(R9)(R11*8), Z3, K2, Z2
 	VPUNPCKLQDQ     Z2, Z4, Z3
 	VPUNPCKHQDQ     Z2, Z4, Z2
 	VPXORQ          Z2, Z3, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	MOVL            28(CX)(DI*4), R12
-	MOVL            540(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      -64(R11)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -64(R11)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            28(CX)(SI*4), R11
-	MOVL            540(CX)(SI*4), R12
-	LEAQ            (SI)(SI*1), R13
-	VBROADCASTI64X2 2672(CX)(R13*8), Z2
-	LEAQ            (SI)(SI*1), R13
-	VBROADCASTI64X2 4720(CX)(R13*8), Z3
-	VPANDQ.Z        (R10)(R11*8), Z2, K1, Z4
-	VPTERNLOGQ      $0x78, (R10)(R12*8), Z3, K1, Z4
-	VPANDQ.Z        64(R10)(R11*8), Z2, K2, Z2
-	VPTERNLOGQ      $0x78, 64(R10)(R12*8), Z3, K2, Z2
+	MOVL            28(CX)(DI*4), R10
+	MOVL            540(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      64(R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      64(R9)(R11*8)
+	PREFETCHT0      127(R9)(R11*8)
+	MOVL            28(CX)(SI*4), R10
+	MOVL            540(CX)(SI*4), R11
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 2672(CX)(R12*8), Z2
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 4720(CX)(R12*8), Z3
+	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z4
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z4
+	VPANDQ.Z        64(R9)(R10*8), Z2, K2, Z2
+	VPTERNLOGQ      $0x78, 64(R9)(R11*8), Z3, K2, Z2
 	VPUNPCKLQDQ     Z2, Z4, Z3
 	VPUNPCKHQDQ     Z2, Z4, Z2
 	VPXORQ          Z2, Z3, Z2
@@ -16717,7 +16722,7 @@ octet2:
 	VGF2P8AFFINEQB  $0x00, Z1, Z21, Z1
 	VPMOVQD         Z1, Y1
 	VPOR            Y1, Y0, Y0
-	CMPQ            R9, $+0
+	CMPQ            R8, $+0
 	JHI             octet2
 	VPXORQ          6656(CX)(SI*4), Y0, Y1
 	VPTESTNMD       1024(CX)(SI*4), Y1, K3
@@ -16740,214 +16745,188 @@ noValues2:
 apart:
 	VPXOR X0, X0, X0
 	MOVQ  7264(SP), R8
-	MOVQ  7232(SP), R9
-	MOVQ  R9, 7304(SP)
-	MOVQ  7232(SP), R9
+	MOVQ  7232(SP), R8
+	MOVQ  R8, 7304(SP)
+	MOVQ  7232(SP), R8
 
 octet3:
-	MOVL            $0x00000000, R10
-	SUBQ            $+8, R9
-	CMOVQLT         R10, R9
-	LEAQ            (R9)(R9*1), R10
-	MOVQ            56(AX), R11
-	LEAQ            (R11)(R10*8), R10
-	MOVQ            7304(SP), R11
-	SUBQ            R9, R11
-	VMOVQ           R11, X1
-	MOVQ            R9, 7304(SP)
+	MOVL            $0x00000000, R9
+	SUBQ            $+8, R8
+	CMOVQLT         R9, R8
+	LEAQ            (R8)(R8*1), R9
+	MOVQ            56(AX), R10
+	LEAQ            (R10)(R9*8), R9
+	MOVQ            7304(SP), R10
+	SUBQ            R8, R10
+	VMOVQ           R10, X1
+	MOVQ            R8, 7304(SP)
 	VPSLLD          X1, Y0, Y0
 	VPXORQ          X1, X1, X1
-	LEAQ            (R10)(R8*8), R11
-	LEAQ            (R11)(R8*8), R11
-	MOVL            (CX)(DI*4), R12
-	MOVL            512(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      -64(R11)(R12*8)
-	PREFETCHT0      -1(R11)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -64(R11)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            (CX)(SI*4), R12
-	MOVL            512(CX)(SI*4), R13
-	LEAQ            (SI)(SI*1), R14
-	VBROADCASTI64X2 2560(CX)(R14*8), Z2
-	LEAQ            (SI)(SI*1), R14
-	VBROADCASTI64X2 4608(CX)(R14*8), Z3
-	VPANDQ.Z        (R10)(R12*8), Z2, K1, Z4
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z3, K1, Z4
-	VPANDQ.Z        64(R10)(R12*8), Z2, K2, Z2
-	VPTERNLOGQ      $0x78, 64(R10)(R13*8), Z3, K2, Z2
-	VPUNPCKLQDQ     Z2, Z4, Z3
-	VPUNPCKHQDQ     Z2, Z4, Z2
-	VPXORQ          Z2, Z3, Z2
+	MOVL            (CX)(DI*4), R10
+	MOVL            512(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      63(R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      63(R9)(R11*8)
+	MOVL            (CX)(SI*4), R10
+	MOVL            512(CX)(SI*4), R11
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 2560(CX)(R12*8), Z2
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 4608(CX)(R12*8), Z3
+	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z2
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z2
+	VPXORQ          X3, X3, X3
+	VPUNPCKLQDQ     Z3, Z2, Z4
+	VPUNPCKHQDQ     Z3, Z2, Z2
+	VPXORQ          Z2, Z4, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	MOVL            4(CX)(DI*4), R12
-	MOVL            516(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      -64(R11)(R12*8)
-	PREFETCHT0      -1(R11)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -64(R11)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            4(CX)(SI*4), R12
-	MOVL            516(CX)(SI*4), R13
-	LEAQ            (SI)(SI*1), R14
-	VBROADCASTI64X2 2624(CX)(R14*8), Z2
-	LEAQ            (SI)(SI*1), R14
-	VBROADCASTI64X2 4672(CX)(R14*8), Z3
-	VPANDQ.Z        (R10)(R12*8), Z2, K1, Z4
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z3, K1, Z4
-	VPANDQ.Z        64(R10)(R12*8), Z2, K2, Z2
-	VPTERNLOGQ      $0x78, 64(R10)(R13*8), Z3, K2, Z2
-	VPUNPCKLQDQ     Z2, Z4, Z3
-	VPUNPCKHQDQ     Z2, Z4, Z2
-	VPXORQ          Z2, Z3, Z2
+	MOVL            4(CX)(DI*4), R10
+	MOVL            516(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      63(R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      63(R9)(R11*8)
+	MOVL            4(CX)(SI*4), R10
+	MOVL            516(CX)(SI*4), R11
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 2624(CX)(R12*8), Z2
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 4672(CX)(R12*8), Z3
+	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z2
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z2
+	VPXORQ          X3, X3, X3
+	VPUNPCKLQDQ     Z3, Z2, Z4
+	VPUNPCKHQDQ     Z3, Z2, Z2
+	VPXORQ          Z2, Z4, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	MOVL            8(CX)(DI*4), R12
-	MOVL            520(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      -64(R11)(R12*8)
-	PREFETCHT0      -1(R11)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -64(R11)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            8(CX)(SI*4), R12
-	MOVL            520(CX)(SI*4), R13
-	LEAQ            (SI)(SI*1), R14
-	VBROADCASTI64X2 2576(CX)(R14*8), Z2
-	LEAQ            (SI)(SI*1), R14
-	VBROADCASTI64X2 4624(CX)(R14*8), Z3
-	VPANDQ.Z        (R10)(R12*8), Z2, K1, Z4
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z3, K1, Z4
-	VPANDQ.Z        64(R10)(R12*8), Z2, K2, Z2
-	VPTERNLOGQ      $0x78, 64(R10)(R13*8), Z3, K2, Z2
-	VPUNPCKLQDQ     Z2, Z4, Z3
-	VPUNPCKHQDQ     Z2, Z4, Z2
-	VPXORQ          Z2, Z3, Z2
+	MOVL            8(CX)(DI*4), R10
+	MOVL            520(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      63(R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      63(R9)(R11*8)
+	MOVL            8(CX)(SI*4), R10
+	MOVL            520(CX)(SI*4), R11
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 2576(CX)(R12*8), Z2
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 4624(CX)(R12*8), Z3
+	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z2
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z2
+	VPXORQ          X3, X3, X3
+	VPUNPCKLQDQ     Z3, Z2, Z4
+	VPUNPCKHQDQ     Z3, Z2, Z2
+	VPXORQ          Z2, Z4, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	MOVL            12(CX)(DI*4), R12
-	MOVL            524(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      -64(R11)(R12*8)
-	PREFETCHT0      -1(R11)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -64(R11)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            12(CX)(SI*4), R12
-	MOVL            524(CX)(SI*4), R13
-	LEAQ            (SI)(SI*1), R14
-	VBROADCASTI64X2 2640(CX)(R14*8), Z2
-	LEAQ            (SI)(SI*1), R14
-	VBROADCASTI64X2 4688(CX)(R14*8), Z3
-	VPANDQ.Z        (R10)(R12*8), Z2, K1, Z4
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z3, K1, Z4
-	VPANDQ.Z        64(R10)(R12*8), Z2, K2, Z2
-	VPTERNLOGQ      $0x78, 64(R10)(R13*8), Z3, K2, Z2
-	VPUNPCKLQDQ     Z2, Z4, Z3
-	VPUNPCKHQDQ     Z2, Z4, Z2
-	VPXORQ          Z2, Z3, Z2
+	MOVL            12(CX)(DI*4), R10
+	MOVL            524(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      63(R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      63(R9)(R11*8)
+	MOVL            12(CX)(SI*4), R10
+	MOVL            524(CX)(SI*4), R11
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 2640(CX)(R12*8), Z2
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 4688(CX)(R12*8), Z3
+	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z2
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z2
+	VPXORQ          X3, X3, X3
+	VPUNPCKLQDQ     Z3, Z2, Z4
+	VPUNPCKHQDQ     Z3, Z2, Z2
+	VPXORQ          Z2, Z4, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	MOVL            16(CX)(DI*4), R12
-	MOVL            528(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      -64(R11)(R12*8)
-	PREFETCHT0      -1(R11)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -64(R11)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            16(CX)(SI*4), R12
-	MOVL            528(CX)(SI*4), R13
-	LEAQ            (SI)(SI*1), R14
-	VBROADCASTI64X2 2592(CX)(R14*8), Z2
-	LEAQ            (SI)(SI*1), R14
-	VBROADCASTI64X2 4640(CX)(R14*8), Z3
-	VPANDQ.Z        (R10)(R12*8), Z2, K1, Z4
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z3, K1, Z4
-	VPANDQ.Z        64(R10)(R12*8), Z2, K2, Z2
-	VPTERNLOGQ      $0x78, 64(R10)(R13*8), Z3, K2, Z2
-	VPUNPCKLQDQ     Z2, Z4, Z3
-	VPUNPCKHQDQ     Z2, Z4, Z2
-	VPXORQ          Z2, Z3, Z2
+	MOVL            16(CX)(DI*4), R10
+	MOVL            528(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      63(R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      63(R9)(R11*8)
+	MOVL            16(CX)(SI*4), R10
+	MOVL            528(CX)(SI*4), R11
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 2592(CX)(R12*8), Z2
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 4640(CX)(R12*8), Z3
+	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z2
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z2
+	VPXORQ          X3, X3, X3
+	VPUNPCKLQDQ     Z3, Z2, Z4
+	VPUNPCKHQDQ     Z3, Z2, Z2
+	VPXORQ          Z2, Z4, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	MOVL            20(CX)(DI*4), R12
-	MOVL            532(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      -64(R11)(R12*8)
-	PREFETCHT0      -1(R11)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -64(R11)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            20(CX)(SI*4), R12
-	MOVL            532(CX)(SI*4), R13
-	LEAQ            (SI)(SI*1), R14
-	VBROADCASTI64X2 2656(CX)(R14*8), Z2
-	LEAQ            (SI)(SI*1), R14
-	VBROADCASTI64X2 4704(CX)(R14*8), Z3
-	VPANDQ.Z        (R10)(R12*8), Z2, K1, Z4
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z3, K1, Z4
-	VPANDQ.Z        64(R10)(R12*8), Z2, K2, Z2
-	VPTERNLOGQ      $0x78, 64(R10)(R13*8), Z3, K2, Z2
-	VPUNPCKLQDQ     Z2, Z4, Z3
-	VPUNPCKHQDQ     Z2, Z4, Z2
-	VPXORQ          Z2, Z3, Z2
+	MOVL            20(CX)(DI*4), R10
+	MOVL            532(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      63(R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      63(R9)(R11*8)
+	MOVL            20(CX)(SI*4), R10
+	MOVL            532(CX)(SI*4), R11
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 2656(CX)(R12*8), Z2
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 4704(CX)(R12*8), Z3
+	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z2
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z2
+	VPXORQ          X3, X3, X3
+	VPUNPCKLQDQ     Z3, Z2, Z4
+	VPUNPCKHQDQ     Z3, Z2, Z2
+	VPXORQ          Z2, Z4, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	MOVL            24(CX)(DI*4), R12
-	MOVL            536(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      -64(R11)(R12*8)
-	PREFETCHT0      -1(R11)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -64(R11)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            24(CX)(SI*4), R12
-	MOVL            536(CX)(SI*4), R13
-	LEAQ            (SI)(SI*1), R14
-	VBROADCASTI64X2 2608(CX)(R14*8), Z2
-	LEAQ            (SI)(SI*1), R14
-	VBROADCASTI64X2 4656(CX)(R14*8), Z3
-	VPANDQ.Z        (R10)(R12*8), Z2, K1, Z4
-	VPTERNLOGQ      $0x78, (R10)(R13*8), Z3, K1, Z4
-	VPANDQ.Z        64(R10)(R12*8), Z2, K2, Z2
-	VPTERNLOGQ      $0x78, 64(R10)(R13*8), Z3, K2, Z2
-	VPUNPCKLQDQ     Z2, Z4, Z3
-	VPUNPCKHQDQ     Z2, Z4, Z2
-	VPXORQ          Z2, Z3, Z2
+	MOVL            24(CX)(DI*4), R10
+	MOVL            536(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      63(R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      63(R9)(R11*8)
+	MOVL            24(CX)(SI*4), R10
+	MOVL            536(CX)(SI*4), R11
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 2608(CX)(R12*8), Z2
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 4656(CX)(R12*8), Z3
+	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z2
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z2
+	VPXORQ          X3, X3, X3
+	VPUNPCKLQDQ     Z3, Z2, Z4
+	VPUNPCKHQDQ     Z3, Z2, Z2
+	VPXORQ          Z2, Z4, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	MOVL            28(CX)(DI*4), R12
-	MOVL            540(CX)(DI*4), R13
-	PREFETCHT0      (R10)(R12*8)
-	PREFETCHT0      -64(R11)(R12*8)
-	PREFETCHT0      -1(R11)(R12*8)
-	PREFETCHT0      (R10)(R13*8)
-	PREFETCHT0      -64(R11)(R13*8)
-	PREFETCHT0      -1(R11)(R13*8)
-	MOVL            28(CX)(SI*4), R11
-	MOVL            540(CX)(SI*4), R12
-	LEAQ            (SI)(SI*1), R13
-	VBROADCASTI64X2 2672(CX)(R13*8), Z2
-	LEAQ            (SI)(SI*1), R13
-	VBROADCASTI64X2 4720(CX)(R13*8), Z3
-	VPANDQ.Z        (R10)(R11*8), Z2, K1, Z4
-	VPTERNLOGQ      $0x78, (R10)(R12*8), Z3, K1, Z4
-	VPANDQ.Z        64(R10)(R11*8), Z2, K2, Z2
-	VPTERNLOGQ      $0x78, 64(R10)(R12*8), Z3, K2, Z2
-	VPUNPCKLQDQ     Z2, Z4, Z3
-	VPUNPCKHQDQ     Z2, Z4, Z2
-	VPXORQ          Z2, Z3, Z2
+	MOVL            28(CX)(DI*4), R10
+	MOVL            540(CX)(DI*4), R11
+	PREFETCHT0      (R9)(R10*8)
+	PREFETCHT0      63(R9)(R10*8)
+	PREFETCHT0      (R9)(R11*8)
+	PREFETCHT0      63(R9)(R11*8)
+	MOVL            28(CX)(SI*4), R10
+	MOVL            540(CX)(SI*4), R11
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 2672(CX)(R12*8), Z2
+	LEAQ            (SI)(SI*1), R12
+	VBROADCASTI64X2 4720(CX)(R12*8), Z3
+	VPANDQ.Z        (R9)(R10*8), Z2, K1, Z2
+	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z2
+	VPXORQ          X3, X3, X3
+	VPUNPCKLQDQ     Z3, Z2, Z4
+	VPUNPCKHQDQ     Z3, Z2, Z2
+	VPXORQ          Z2, Z4, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
 	VPERMB          Z1, Z16, Z1
 	VGF2P8AFFINEQB  $0x00, Z1, Z21, Z1
 	VPMOVQD         Z1, Y1
 	VPOR            Y1, Y0, Y0
-	CMPQ            R9, $+0
+	CMPQ            R8, $+0
 	JHI             octet3
 	VPXORQ          6656(CX)(SI*4), Y0, Y1
 	VPTESTNMD       1024(CX)(SI*4), Y1, K3
@@ -22867,14 +22846,10 @@ segments:
 	IMULQ      R9, SI
 	SHRQ       $0x06, DX
 	IMULQ      R9, DX
-	MOVQ       $+8, R8
-	CMPQ       DI, R8
-	CMOVQHI    R8, DI
-	LEAQ       (R10)(DI*8), DI
 	PREFETCHT0 (R10)(SI*8)
-	PREFETCHT0 -1(DI)(SI*8)
+	PREFETCHT0 63(R10)(SI*8)
 	PREFETCHT0 (R10)(DX*8)
-	PREFETCHT0 -1(DI)(DX*8)
+	PREFETCHT0 63(R10)(DX*8)
 	JMP        bentDone
 
 bent:
@@ -22939,20 +22914,16 @@ damagedDone:
 	CMPQ       R10, DI
 	CMOVQCS    SI, R9
 	SBBQ       $+0, R8
-	MOVQ       R10, SI
-	LEAQ       63(R10), DI
+	MOVQ       R10, DX
+	LEAQ       63(R10), SI
+	SHRQ       $0x06, DX
+	IMULQ      R8, DX
 	SHRQ       $0x06, SI
 	IMULQ      R8, SI
-	SHRQ       $0x06, DI
-	IMULQ      R8, DI
-	MOVQ       $+8, R8
-	CMPQ       DX, R8
-	CMOVQHI    R8, DX
-	LEAQ       (R9)(DX*8), DX
+	PREFETCHT0 (R9)(DX*8)
+	PREFETCHT0 63(R9)(DX*8)
 	PREFETCHT0 (R9)(SI*8)
-	PREFETCHT0 -1(DX)(SI*8)
-	PREFETCHT0 (R9)(DI*8)
-	PREFETCHT0 -1(DX)(DI*8)
+	PREFETCHT0 63(R9)(SI*8)
 
 bentDone:
 	JMP wideDone
@@ -23021,23 +22992,18 @@ smashedDone:
 	CMOVQCS    SI, R10
 	SBBQ       $+0, R8
 	ADDQ       R8, R8
-	MOVQ       R9, SI
-	LEAQ       127(R9), DI
+	MOVQ       R9, DX
+	LEAQ       127(R9), SI
+	SHRQ       $0x07, DX
+	IMULQ      R8, DX
 	SHRQ       $0x07, SI
 	IMULQ      R8, SI
-	SHRQ       $0x07, DI
-	IMULQ      R8, DI
-	MOVQ       $+8, R8
-	CMPQ       DX, R8
-	CMOVQHI    R8, DX
-	LEAQ       (R10)(DX*8), R8
-	LEAQ       (R8)(DX*8), R8
+	PREFETCHT0 (R10)(DX*8)
+	PREFETCHT0 64(R10)(DX*8)
+	PREFETCHT0 127(R10)(DX*8)
 	PREFETCHT0 (R10)(SI*8)
-	PREFETCHT0 -64(R8)(SI*8)
-	PREFETCHT0 -1(R8)(SI*8)
-	PREFETCHT0 (R10)(DI*8)
-	PREFETCHT0 -64(R8)(DI*8)
-	PREFETCHT0 -1(R8)(DI*8)
+	PREFETCHT0 64(R10)(SI*8)
+	PREFETCHT0 127(R10)(SI*8)
 
 wideDone:
 empty:

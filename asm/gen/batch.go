@@ -103,7 +103,7 @@ func (b *batcher) allocateRings() {
 
 func batch(v isa, f form) {
 	function("batch%s%s", f.name, v)
-	b := batcher{prober: prober{v, f}, table: param("t", "Table"), span: lanes}
+	b := batcher{prober: prober{isa: v, form: f}, table: param("t", "Table"), span: lanes}
 	if v == avx512 && f.width == 64 {
 		b.span = 2 * lanes // most of locating is in 32-bit lanes, of which a ZMM has sixteen
 	}
@@ -298,7 +298,11 @@ func (b batcher) findBlocks(at Register, start vec) {
 // fetchAll prefetches for one of the first spans, which have no probes before them to do it.
 func (b batcher) fetchAll(at Register) {
 	data, size := load64(b.table.field("data")), GP64()
-	IMUL3Q(I32(b.width/8), b.columns, size)
+	columns := load64(b.columns)
+	if b.isa == avx512 { // whose loads span an octet
+		atLeast(columns, I32(8))
+	}
+	IMUL3Q(I32(b.width/8), columns, size)
 	line := address(Mem{Base: data, Index: size, Scale: 1, Disp: 63})
 	loop("line", JHI, func() { // from each block's last byte back to its first
 		SUBQ(I8(64), line)

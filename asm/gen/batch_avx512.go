@@ -8,10 +8,14 @@ import (
 
 // octetByCounting is octetByFolding for AVX-512. Each key's counts are shifted into a byte
 // of every word, and one transposition then gathers each key's columns.
-func (b batcher) octetByCounting(g group, size GPVirtual) func(data Mem) vec {
+func (b batcher) octetByCounting(g group, _ GPVirtual) func(data Mem) vec {
 	return func(data Mem) vec {
 		var fours [2]vec
-		counts, lastFour := zero(64), b.lastFour(data, size)
+		// A masked load waits for every cache line that it spans, so all of those are prefetched.
+		counts, lastFour := zero(64), data.Offset(4*int(b.width)/8)
+		if b.halfOctet {
+			lastFour = data
+		}
 		for key := range lanes {
 			b.fetchAhead(g, data, lastFour, key)
 			q := b.segments(g, key, data)

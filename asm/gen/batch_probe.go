@@ -20,7 +20,7 @@ type fetching uint8
 const (
 	hot      fetching = iota // not at all
 	together                 // every column is probed, so the first block's end where the next block's begin
-	apart
+	apart                    // a screen probes only the first four
 )
 
 func (b batcher) probe(key GPVirtual) {
@@ -55,6 +55,7 @@ func (b batcher) probeGroup(g group) {
 		})
 	}
 	if b.isa == avx512 {
+		b.halfOctet = b.fetching == apart && value("screenColumns") <= 4
 		byOctets(b.octetByCounting)
 		b.answer(g, bits)
 		return
@@ -122,7 +123,7 @@ func (b batcher) fetchAhead(g group, data, lastFour Mem, keys ...int) {
 		here, next := load32(b.here.at(g.ahead).Offset(4*key)), load32(b.next.at(g.ahead).Offset(4*key))
 		for _, offset := range []GPVirtual{here, next} {
 			PREFETCHT0(data.Idx(offset, 8))
-			if b.width == 128 {
+			if b.width == 128 && !b.halfOctet {
 				PREFETCHT0(lastFour.Idx(offset, 8))
 			}
 			if offset == next || b.fetching == apart {

@@ -65,8 +65,7 @@ func fetchOctet(f form, table record) {
 	s := single{table: table, prober: prober{form: f}}
 	s.start, _, _ = equation(f, table, load64(argument("key")))
 	s.locate()
-	atMost(s.columns, I32(8))
-	lastFour := s.lastFour(s.data, s.columns)
+	lastFour := s.data.Offset(4 * int(f.width) / 8) // a masked load spans them all, however few the columns are
 	for _, offset := range s.offsets {
 		PREFETCHT0(s.data.Idx(offset, 8))
 		if f.width == 128 {

@@ -18,6 +18,7 @@ import (
 type prober struct {
 	isa
 	form
+	halfOctet bool // there are at most four columns, so AVX-512 can use loads that span fewer cache lines
 }
 
 // A query is where one key's segments are, and the coefficients for each, repeated across a register.
@@ -137,9 +138,16 @@ func byteParities(a vec, odd int) vec {
 func (p prober) popcounts(q query, masks []OpmaskVirtual) vec {
 	var parts vec
 	for i, mask := range masks {
-		sum := ZMM()
-		VPANDQ_Z(q.segments[0].Offset(64*i), q.coefficients[0][0], mask, sum)
-		VPTERNLOGQ(U8(0x78), q.segments[1].Offset(64*i), q.coefficients[1][0], mask, sum) // sum ^= a & b
+		if p.halfOctet && i > 0 {
+			parts = append(parts, zero(64)...)
+			continue
+		}
+		sum, loaded := ZMM(), func(r Vec) Register { return r.AsZ() }
+		if p.halfOctet && p.width == 64 {
+			loaded = Vec.AsY
+		}
+		masked("VPANDQ", []string{"Z"}, sum, loaded(sum), q.segments[0].Offset(64*i), loaded(q.coefficients[0][0]), mask)
+		VPTERNLOGQ(U8(0x78), q.segments[1].Offset(64*i), loaded(q.coefficients[1][0]), mask, loaded(sum)) // sum ^= a & b
 		parts = append(parts, sum)
 	}
 	if p.width == 128 {

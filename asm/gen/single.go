@@ -52,7 +52,7 @@ func probe() {
 				JEQ(label)
 				bodies = append(bodies, func() {
 					place(label)
-					commonProbe(prober{v, f}, table, short)
+					commonProbe(prober{isa: v, form: f}, table, short)
 				})
 			}
 		}

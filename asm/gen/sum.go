@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	. "github.com/mmcloughlin/avo/build"
-	"github.com/mmcloughlin/avo/ir"
 	. "github.com/mmcloughlin/avo/operand"
 	. "github.com/mmcloughlin/avo/reg"
 )
@@ -109,14 +108,12 @@ func (s vectors) choose(condition, yes, no vec) vec {
 	if s.isa == avx2 {
 		return apply(quaternary(VBLENDVPD), no, yes, condition)
 	}
-	return masked("VPBLENDMQ", nil, ZMM(), yes[0], no[0], signMask(condition))
+	return blendWords(signMask(condition), yes[0], no[0])
 }
 
-// masked emits an instruction that has a mask, and yet overwrites all of its result.
-// Avo's own emitters take that for an input, and keep it alive from the function's entry.
-func masked(opcode string, suffixes []string, result VecVirtual, inputs ...Op) vec {
-	Instruction(&ir.Instruction{Opcode: opcode, Suffixes: suffixes, Operands: append(inputs, result), Inputs: inputs, Outputs: []Op{result}})
-	return vec{result}
+func blendWords(mask OpmaskVirtual, yes, no Op) vec {
+	result := ZMM()
+	return masked("VPBLENDMQ", nil, result, result, yes, no, mask)
 }
 
 // lanesWhere gives a bit for each lane in which the condition holds.
@@ -248,7 +245,7 @@ func (s shortSummer) vectorStep(having GPVirtual, size, word int) {
 		mask, h := K(), s.get(s.hashes, i)[0]
 		KMOVB(having.As32(), mask)
 		SHRQ(U8(lanes), having)
-		store(masked("VPBLENDMQ", nil, ZMM(), summer{s}.absorb(h, loadedPiece{s.vectors, bytes}, size), h, mask), s.hashes.Idx(i, 8))
+		store(blendWords(mask, summer{s}.absorb(h, loadedPiece{s.vectors, bytes}, size), h), s.hashes.Idx(i, 8))
 	})
 }
 
@@ -260,9 +257,9 @@ func (s shortSummer) loadKeys() {
 	})
 	s.eachRegister("load", func(i GPVirtual) {
 		key := func(k int) vec {
-			mask := K()
+			mask, bytes := K(), YMM()
 			KMOVD(masks.Idx(i, 8).Offset(8*k), mask)
-			return masked("VMOVDQU8", []string{"Z"}, YMM(), pointee(s.starts.Idx(i, 8).Offset(8*k)), mask)
+			return masked("VMOVDQU8", []string{"Z"}, bytes, bytes, pointee(s.starts.Idx(i, 8).Offset(8*k)), mask)
 		}
 		// Transpose eight keys of four words.
 		even := vec{concat(key(0), key(2))[0], concat(key(4), key(6))[0]}

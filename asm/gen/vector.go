@@ -192,6 +192,13 @@ func concat(first, second vec) vec {
 	return vec{r}
 }
 
+// masked emits an instruction that has a mask, and yet overwrites all of its result, which it may name by a narrower register.
+// Avo's own emitters take the result for an input, and keep it alive from the function's entry.
+func masked(opcode string, suffixes []string, result VecVirtual, named Register, inputs ...Op) vec {
+	Instruction(&ir.Instruction{Opcode: opcode, Suffixes: suffixes, Operands: append(inputs, named), Inputs: inputs, Outputs: []Op{result}})
+	return vec{result}
+}
+
 // blend takes the 32-bit lanes in mask from b, and the rest from a.
 func blend(a, b vec, mask int) vec { return apply(quaternary(VPBLENDD), a, b, mask) }
 
