@@ -3617,7 +3617,7 @@ GLOBL table91<>(SB), RODATA|NOPTR, $32
 
 // func batchHomogeneousAVX2(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
 // Requires: AVX, AVX2, BMI, BMI2, CMOV, MMX+, POPCNT
-TEXT ·batchHomogeneousAVX2(SB), $4848-81
+TEXT ·batchHomogeneousAVX2(SB), $4864-81
 	MOVQ    t+0(FP), AX
 	LEAQ    63(SP), CX
 	ANDQ    $-64, CX
@@ -3641,14 +3641,22 @@ TEXT ·batchHomogeneousAVX2(SB), $4848-81
 	MOVBLZX cold+80(FP), DX
 	IMULQ   keys_len+16(FP), DX
 	MOVQ    DX, 4712(SP)
-	MOVQ    keys_len+16(FP), DX
-	LEAQ    40(DX), DX
+	MOVL    $0x00000000, DX
+	ADDQ    $+24, DX
+	CMPB    cold+80(FP), $+0
+	CMOVQEQ table92<>+0(SB), DX
 	MOVQ    DX, 4720(SP)
+	MOVQ    4720(SP), DX
+	LEAQ    16(DX), DX
+	MOVQ    DX, 4728(SP)
+	ADDQ    keys_len+16(FP), DX
+	MOVQ    DX, 4736(SP)
 	MOVL    $0x00000000, DX
 	PCALIGN $0x20
 
 turn:
-	LEAQ         (DX), BX
+	MOVQ         DX, BX
+	SUBQ         $+0, BX
 	CMPQ         BX, keys_len+16(FP)
 	JCC          hashed
 	MOVQ         keys_base+8(FP), SI
@@ -3706,7 +3714,8 @@ turn:
 	VMOVDQU      Y1, 1568(CX)(BX*8)
 
 hashed:
-	LEAQ         -8(DX), BX
+	MOVQ         DX, BX
+	SUBQ         $+8, BX
 	CMPQ         BX, keys_len+16(FP)
 	JCC          located
 	LEAQ         (BX), SI
@@ -3760,7 +3769,7 @@ short:
 	VMOVDQU      Y4, 1024(CX)(SI*4)
 
 shortDone:
-	CMPQ   BX, $+24
+	CMPQ   BX, 4720(SP)
 	JCC    fetched
 	CMPQ   BX, 4712(SP)
 	JCC    hot
@@ -3828,7 +3837,7 @@ fetched:
 	VPBROADCASTQ table35<>+0(SB), Y4
 	VPOR         Y4, Y0, Y0
 	VPOR         Y4, Y1, Y1
-	VPBROADCASTQ table92<>+0(SB), Y4
+	VPBROADCASTQ table93<>+0(SB), Y4
 	VPAND        Y4, Y3, Y3
 	VPBROADCASTQ table33<>+0(SB), Y4
 	VPSUBQ       Y3, Y4, Y4
@@ -3836,7 +3845,7 @@ fetched:
 	VPSRLVQ      Y4, Y0, Y0
 	VMOVDQU      Y3, 2560(CX)(SI*8)
 	VMOVDQU      Y0, 3584(CX)(SI*8)
-	VPBROADCASTQ table92<>+0(SB), Y0
+	VPBROADCASTQ table93<>+0(SB), Y0
 	VPAND        Y0, Y2, Y0
 	VPBROADCASTQ table33<>+0(SB), Y2
 	VPSUBQ       Y0, Y2, Y2
@@ -3846,12 +3855,14 @@ fetched:
 	VMOVDQU      Y1, 3616(CX)(SI*8)
 
 located:
-	LEAQ         -40(DX), BX
+	MOVQ         DX, BX
+	SUBQ         4728(SP), BX
 	CMPQ         BX, keys_len+16(FP)
 	JCC          probed
 	LEAQ         (BX), SI
 	ANDL         $+127, SI
-	LEAQ         24(BX), DI
+	MOVQ         BX, DI
+	ADDQ         4720(SP), DI
 	CMPQ         DI, 4712(SP)
 	JCS          cold
 	VPXOR        X0, X0, X0
@@ -3863,12 +3874,12 @@ located:
 	VPCMPEQD     1024(CX)(SI*4), Y0, Y0
 	VMOVMSKPS    Y0, R9
 	XORL         $0x000000ff, R9
-	IMULQ        table93<>+0(SB), R9
-	ANDQ         table94<>+0(SB), R9
-	LEAQ         table95<>+0(SB), R10
+	IMULQ        table94<>+0(SB), R9
+	ANDQ         table95<>+0(SB), R9
+	LEAQ         table96<>+0(SB), R10
 	MOVL         (R10)(DI*4), R10
 	IMULQ        R10, R9
-	MOVQ         R9, 4728(SP)
+	MOVQ         R9, 4744(SP)
 	MOVQ         4672(SP), R9
 
 octet:
@@ -3906,7 +3917,7 @@ octet:
 	VPXOR        Y1, Y2, Y1
 	VPBLENDW     $0xaa, Y0, Y1, Y2
 	VPBLENDW     $0xaa, Y1, Y0, Y0
-	VPSHUFB      table96<>+0(SB), Y2, Y1
+	VPSHUFB      table97<>+0(SB), Y2, Y1
 	VPXOR        Y1, Y0, Y0
 	MOVL         4(CX)(SI*4), R12
 	MOVL         516(CX)(SI*4), R13
@@ -3936,18 +3947,18 @@ octet:
 	VPXOR        Y2, Y3, Y2
 	VPBLENDW     $0xaa, Y1, Y2, Y3
 	VPBLENDW     $0xaa, Y2, Y1, Y1
-	VPSHUFB      table96<>+0(SB), Y3, Y2
+	VPSHUFB      table97<>+0(SB), Y3, Y2
 	VPXOR        Y2, Y1, Y1
 	VPSRLW       $0x08, Y0, Y2
 	VPXOR        Y2, Y0, Y0
 	VPSLLW       $0x08, Y1, Y2
 	VPXOR        Y2, Y1, Y1
-	VPBROADCASTD table97<>+0(SB), Y2
+	VPBROADCASTD table98<>+0(SB), Y2
 	VPBLENDVB    Y2, Y1, Y0, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table98<>+0(SB), Y0, Y0
-	VMOVDQU      table99<>+0(SB), Y1
+	VPAND        table99<>+0(SB), Y0, Y0
+	VMOVDQU      table100<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
 	MOVL         16(CX)(SI*4), R12
 	MOVL         528(CX)(SI*4), R13
@@ -3977,7 +3988,7 @@ octet:
 	VPXOR        Y2, Y3, Y2
 	VPBLENDW     $0xaa, Y1, Y2, Y3
 	VPBLENDW     $0xaa, Y2, Y1, Y1
-	VPSHUFB      table96<>+0(SB), Y3, Y2
+	VPSHUFB      table97<>+0(SB), Y3, Y2
 	VPXOR        Y2, Y1, Y1
 	MOVL         20(CX)(SI*4), R12
 	MOVL         532(CX)(SI*4), R13
@@ -4007,27 +4018,27 @@ octet:
 	VPXOR        Y3, Y4, Y3
 	VPBLENDW     $0xaa, Y2, Y3, Y4
 	VPBLENDW     $0xaa, Y3, Y2, Y2
-	VPSHUFB      table96<>+0(SB), Y4, Y3
+	VPSHUFB      table97<>+0(SB), Y4, Y3
 	VPXOR        Y3, Y2, Y2
 	VPSRLW       $0x08, Y1, Y3
 	VPXOR        Y3, Y1, Y1
 	VPSLLW       $0x08, Y2, Y3
 	VPXOR        Y3, Y2, Y2
-	VPBROADCASTD table97<>+0(SB), Y3
+	VPBROADCASTD table98<>+0(SB), Y3
 	VPBLENDVB    Y3, Y2, Y1, Y1
 	VPSRLW       $0x04, Y1, Y2
 	VPXOR        Y2, Y1, Y1
-	VPAND        table98<>+0(SB), Y1, Y1
-	VMOVDQU      table99<>+0(SB), Y2
+	VPAND        table99<>+0(SB), Y1, Y1
+	VMOVDQU      table100<>+0(SB), Y2
 	VPSHUFB      Y1, Y2, Y1
 	VPMOVMSKB    Y0, R10
 	VPMOVMSKB    Y1, R11
 	SHLQ         $0x20, R11
 	ORQ          R11, R10
-	MOVQ         4728(SP), R11
+	MOVQ         4744(SP), R11
 	ANDNQ        R10, R11, R10
 	ORQ          R10, R8
-	MOVQ         $+0, 4728(SP)
+	MOVQ         $+0, 4744(SP)
 	CMPQ         R9, $+0
 	JHI          octet
 	RORXQ        $0x10, R8, SI
@@ -4036,7 +4047,7 @@ octet:
 	ORQ          SI, R8
 	RORXQ        $0x04, R8, SI
 	ORQ          SI, R8
-	ANDNQ        table94<>+0(SB), R8, R8
+	ANDNQ        table95<>+0(SB), R8, R8
 	RORXQ        $0x1c, R8, SI
 	ORL          SI, R8
 	SHRQ         $0x03, BX
@@ -4069,7 +4080,7 @@ column:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column
-	MOVL         R11, 4736(SP)
+	MOVL         R11, 4752(SP)
 	MOVL         4(CX)(SI*4), R9
 	MOVL         516(CX)(SI*4), R10
 	VPBROADCASTQ 2568(CX)(SI*8), Y0
@@ -4091,7 +4102,7 @@ column2:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column2
-	MOVL         R11, 4740(SP)
+	MOVL         R11, 4756(SP)
 	MOVL         8(CX)(SI*4), R9
 	MOVL         520(CX)(SI*4), R10
 	VPBROADCASTQ 2576(CX)(SI*8), Y0
@@ -4113,7 +4124,7 @@ column3:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column3
-	MOVL         R11, 4744(SP)
+	MOVL         R11, 4760(SP)
 	MOVL         12(CX)(SI*4), R9
 	MOVL         524(CX)(SI*4), R10
 	VPBROADCASTQ 2584(CX)(SI*8), Y0
@@ -4135,7 +4146,7 @@ column4:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column4
-	MOVL         R11, 4748(SP)
+	MOVL         R11, 4764(SP)
 	MOVL         16(CX)(SI*4), R9
 	MOVL         528(CX)(SI*4), R10
 	VPBROADCASTQ 2592(CX)(SI*8), Y0
@@ -4157,7 +4168,7 @@ column5:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column5
-	MOVL         R11, 4752(SP)
+	MOVL         R11, 4768(SP)
 	MOVL         20(CX)(SI*4), R9
 	MOVL         532(CX)(SI*4), R10
 	VPBROADCASTQ 2600(CX)(SI*8), Y0
@@ -4179,7 +4190,7 @@ column6:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column6
-	MOVL         R11, 4756(SP)
+	MOVL         R11, 4772(SP)
 	MOVL         24(CX)(SI*4), R9
 	MOVL         536(CX)(SI*4), R10
 	VPBROADCASTQ 2608(CX)(SI*8), Y0
@@ -4201,7 +4212,7 @@ column7:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column7
-	MOVL         R11, 4760(SP)
+	MOVL         R11, 4776(SP)
 	MOVL         28(CX)(SI*4), R9
 	MOVL         540(CX)(SI*4), R10
 	VPBROADCASTQ 2616(CX)(SI*8), Y0
@@ -4223,8 +4234,8 @@ column8:
 	ADCL      R11, R11
 	SUBQ      $+8, R8
 	JNZ       column8
-	MOVL      R11, 4764(SP)
-	VMOVDQU   4736(SP), Y0
+	MOVL      R11, 4780(SP)
+	VMOVDQU   4752(SP), Y0
 	VPAND     1024(CX)(SI*4), Y0, Y0
 	VPXOR     X1, X1, X1
 	VPCMPEQD  Y1, Y0, Y0
@@ -4251,12 +4262,12 @@ cold:
 	VPCMPEQD     1024(CX)(SI*4), Y0, Y0
 	VMOVMSKPS    Y0, R10
 	XORL         $0x000000ff, R10
-	IMULQ        table93<>+0(SB), R10
-	ANDQ         table94<>+0(SB), R10
-	LEAQ         table95<>+0(SB), R11
+	IMULQ        table94<>+0(SB), R10
+	ANDQ         table95<>+0(SB), R10
+	LEAQ         table96<>+0(SB), R11
 	MOVL         (R11)(R8*4), R11
 	IMULQ        R11, R10
-	MOVQ         R10, 4768(SP)
+	MOVQ         R10, 4784(SP)
 	MOVQ         4672(SP), R10
 
 octet2:
@@ -4304,7 +4315,7 @@ octet2:
 	VPXOR        Y1, Y2, Y1
 	VPBLENDW     $0xaa, Y0, Y1, Y2
 	VPBLENDW     $0xaa, Y1, Y0, Y0
-	VPSHUFB      table96<>+0(SB), Y2, Y1
+	VPSHUFB      table97<>+0(SB), Y2, Y1
 	VPXOR        Y1, Y0, Y0
 	MOVL         4(CX)(DI*4), R13
 	MOVL         516(CX)(DI*4), R14
@@ -4344,18 +4355,18 @@ octet2:
 	VPXOR        Y2, Y3, Y2
 	VPBLENDW     $0xaa, Y1, Y2, Y3
 	VPBLENDW     $0xaa, Y2, Y1, Y1
-	VPSHUFB      table96<>+0(SB), Y3, Y2
+	VPSHUFB      table97<>+0(SB), Y3, Y2
 	VPXOR        Y2, Y1, Y1
 	VPSRLW       $0x08, Y0, Y2
 	VPXOR        Y2, Y0, Y0
 	VPSLLW       $0x08, Y1, Y2
 	VPXOR        Y2, Y1, Y1
-	VPBROADCASTD table97<>+0(SB), Y2
+	VPBROADCASTD table98<>+0(SB), Y2
 	VPBLENDVB    Y2, Y1, Y0, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table98<>+0(SB), Y0, Y0
-	VMOVDQU      table99<>+0(SB), Y1
+	VPAND        table99<>+0(SB), Y0, Y0
+	VMOVDQU      table100<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
 	MOVL         16(CX)(DI*4), R13
 	MOVL         528(CX)(DI*4), R14
@@ -4395,7 +4406,7 @@ octet2:
 	VPXOR        Y2, Y3, Y2
 	VPBLENDW     $0xaa, Y1, Y2, Y3
 	VPBLENDW     $0xaa, Y2, Y1, Y1
-	VPSHUFB      table96<>+0(SB), Y3, Y2
+	VPSHUFB      table97<>+0(SB), Y3, Y2
 	VPXOR        Y2, Y1, Y1
 	MOVL         20(CX)(DI*4), R13
 	MOVL         532(CX)(DI*4), R14
@@ -4435,27 +4446,27 @@ octet2:
 	VPXOR        Y3, Y4, Y3
 	VPBLENDW     $0xaa, Y2, Y3, Y4
 	VPBLENDW     $0xaa, Y3, Y2, Y2
-	VPSHUFB      table96<>+0(SB), Y4, Y3
+	VPSHUFB      table97<>+0(SB), Y4, Y3
 	VPXOR        Y3, Y2, Y2
 	VPSRLW       $0x08, Y1, Y3
 	VPXOR        Y3, Y1, Y1
 	VPSLLW       $0x08, Y2, Y3
 	VPXOR        Y3, Y2, Y2
-	VPBROADCASTD table97<>+0(SB), Y3
+	VPBROADCASTD table98<>+0(SB), Y3
 	VPBLENDVB    Y3, Y2, Y1, Y1
 	VPSRLW       $0x04, Y1, Y2
 	VPXOR        Y2, Y1, Y1
-	VPAND        table98<>+0(SB), Y1, Y1
-	VMOVDQU      table99<>+0(SB), Y2
+	VPAND        table99<>+0(SB), Y1, Y1
+	VMOVDQU      table100<>+0(SB), Y2
 	VPSHUFB      Y1, Y2, Y1
 	VPMOVMSKB    Y0, R11
 	VPMOVMSKB    Y1, R12
 	SHLQ         $0x20, R12
 	ORQ          R12, R11
-	MOVQ         4768(SP), R12
+	MOVQ         4784(SP), R12
 	ANDNQ        R11, R12, R11
 	ORQ          R11, R9
-	MOVQ         $+0, 4768(SP)
+	MOVQ         $+0, 4784(SP)
 	CMPQ         R10, $+0
 	JHI          octet2
 	RORXQ        $0x10, R9, SI
@@ -4464,7 +4475,7 @@ octet2:
 	ORQ          SI, R9
 	RORXQ        $0x04, R9, SI
 	ORQ          SI, R9
-	ANDNQ        table94<>+0(SB), R9, R9
+	ANDNQ        table95<>+0(SB), R9, R9
 	RORXQ        $0x1c, R9, SI
 	ORL          SI, R9
 	SHRQ         $0x03, BX
@@ -4537,7 +4548,7 @@ column9:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column9
-	MOVL         R11, 4776(SP)
+	MOVL         R11, 4792(SP)
 	MOVL         4(CX)(SI*4), DI
 	MOVL         516(CX)(SI*4), R10
 	VPBROADCASTQ 2568(CX)(SI*8), Y0
@@ -4559,7 +4570,7 @@ column10:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column10
-	MOVL         R11, 4780(SP)
+	MOVL         R11, 4796(SP)
 	MOVL         8(CX)(SI*4), DI
 	MOVL         520(CX)(SI*4), R10
 	VPBROADCASTQ 2576(CX)(SI*8), Y0
@@ -4581,7 +4592,7 @@ column11:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column11
-	MOVL         R11, 4784(SP)
+	MOVL         R11, 4800(SP)
 	MOVL         12(CX)(SI*4), DI
 	MOVL         524(CX)(SI*4), R10
 	VPBROADCASTQ 2584(CX)(SI*8), Y0
@@ -4603,7 +4614,7 @@ column12:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column12
-	MOVL         R11, 4788(SP)
+	MOVL         R11, 4804(SP)
 	MOVL         16(CX)(SI*4), DI
 	MOVL         528(CX)(SI*4), R10
 	VPBROADCASTQ 2592(CX)(SI*8), Y0
@@ -4625,7 +4636,7 @@ column13:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column13
-	MOVL         R11, 4792(SP)
+	MOVL         R11, 4808(SP)
 	MOVL         20(CX)(SI*4), DI
 	MOVL         532(CX)(SI*4), R10
 	VPBROADCASTQ 2600(CX)(SI*8), Y0
@@ -4647,7 +4658,7 @@ column14:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column14
-	MOVL         R11, 4796(SP)
+	MOVL         R11, 4812(SP)
 	MOVL         24(CX)(SI*4), DI
 	MOVL         536(CX)(SI*4), R10
 	VPBROADCASTQ 2608(CX)(SI*8), Y0
@@ -4669,7 +4680,7 @@ column15:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column15
-	MOVL         R11, 4800(SP)
+	MOVL         R11, 4816(SP)
 	MOVL         28(CX)(SI*4), DI
 	MOVL         540(CX)(SI*4), R10
 	VPBROADCASTQ 2616(CX)(SI*8), Y0
@@ -4691,8 +4702,8 @@ column16:
 	ADCL      R11, R11
 	SUBQ      $+8, R9
 	JNZ       column16
-	MOVL      R11, 4804(SP)
-	VMOVDQU   4776(SP), Y0
+	MOVL      R11, 4820(SP)
+	VMOVDQU   4792(SP), Y0
 	VPAND     1024(CX)(SI*4), Y0, Y0
 	VPXOR     X1, X1, X1
 	VPCMPEQD  Y1, Y0, Y0
@@ -4714,12 +4725,12 @@ apart:
 	VPCMPEQD     1024(CX)(SI*4), Y0, Y0
 	VMOVMSKPS    Y0, R10
 	XORL         $0x000000ff, R10
-	IMULQ        table93<>+0(SB), R10
-	ANDQ         table94<>+0(SB), R10
-	LEAQ         table95<>+0(SB), R11
+	IMULQ        table94<>+0(SB), R10
+	ANDQ         table95<>+0(SB), R10
+	LEAQ         table96<>+0(SB), R11
 	MOVL         (R11)(R8*4), R11
 	IMULQ        R11, R10
-	MOVQ         R10, 4808(SP)
+	MOVQ         R10, 4824(SP)
 	MOVQ         4672(SP), R10
 
 octet3:
@@ -4769,7 +4780,7 @@ octet3:
 	VPXOR        Y1, Y2, Y1
 	VPBLENDW     $0xaa, Y0, Y1, Y2
 	VPBLENDW     $0xaa, Y1, Y0, Y0
-	VPSHUFB      table96<>+0(SB), Y2, Y1
+	VPSHUFB      table97<>+0(SB), Y2, Y1
 	VPXOR        Y1, Y0, Y0
 	MOVL         4(CX)(DI*4), R13
 	MOVL         516(CX)(DI*4), R14
@@ -4811,18 +4822,18 @@ octet3:
 	VPXOR        Y2, Y3, Y2
 	VPBLENDW     $0xaa, Y1, Y2, Y3
 	VPBLENDW     $0xaa, Y2, Y1, Y1
-	VPSHUFB      table96<>+0(SB), Y3, Y2
+	VPSHUFB      table97<>+0(SB), Y3, Y2
 	VPXOR        Y2, Y1, Y1
 	VPSRLW       $0x08, Y0, Y2
 	VPXOR        Y2, Y0, Y0
 	VPSLLW       $0x08, Y1, Y2
 	VPXOR        Y2, Y1, Y1
-	VPBROADCASTD table97<>+0(SB), Y2
+	VPBROADCASTD table98<>+0(SB), Y2
 	VPBLENDVB    Y2, Y1, Y0, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table98<>+0(SB), Y0, Y0
-	VMOVDQU      table99<>+0(SB), Y1
+	VPAND        table99<>+0(SB), Y0, Y0
+	VMOVDQU      table100<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
 	MOVL         16(CX)(DI*4), R13
 	MOVL         528(CX)(DI*4), R14
@@ -4864,7 +4875,7 @@ octet3:
 	VPXOR        Y2, Y3, Y2
 	VPBLENDW     $0xaa, Y1, Y2, Y3
 	VPBLENDW     $0xaa, Y2, Y1, Y1
-	VPSHUFB      table96<>+0(SB), Y3, Y2
+	VPSHUFB      table97<>+0(SB), Y3, Y2
 	VPXOR        Y2, Y1, Y1
 	MOVL         20(CX)(DI*4), R13
 	MOVL         532(CX)(DI*4), R14
@@ -4906,27 +4917,27 @@ octet3:
 	VPXOR        Y3, Y4, Y3
 	VPBLENDW     $0xaa, Y2, Y3, Y4
 	VPBLENDW     $0xaa, Y3, Y2, Y2
-	VPSHUFB      table96<>+0(SB), Y4, Y3
+	VPSHUFB      table97<>+0(SB), Y4, Y3
 	VPXOR        Y3, Y2, Y2
 	VPSRLW       $0x08, Y1, Y3
 	VPXOR        Y3, Y1, Y1
 	VPSLLW       $0x08, Y2, Y3
 	VPXOR        Y3, Y2, Y2
-	VPBROADCASTD table97<>+0(SB), Y3
+	VPBROADCASTD table98<>+0(SB), Y3
 	VPBLENDVB    Y3, Y2, Y1, Y1
 	VPSRLW       $0x04, Y1, Y2
 	VPXOR        Y2, Y1, Y1
-	VPAND        table98<>+0(SB), Y1, Y1
-	VMOVDQU      table99<>+0(SB), Y2
+	VPAND        table99<>+0(SB), Y1, Y1
+	VMOVDQU      table100<>+0(SB), Y2
 	VPSHUFB      Y1, Y2, Y1
 	VPMOVMSKB    Y0, R11
 	VPMOVMSKB    Y1, R12
 	SHLQ         $0x20, R12
 	ORQ          R12, R11
-	MOVQ         4808(SP), R12
+	MOVQ         4824(SP), R12
 	ANDNQ        R11, R12, R11
 	ORQ          R11, R9
-	MOVQ         $+0, 4808(SP)
+	MOVQ         $+0, 4824(SP)
 	CMPQ         R10, $+0
 	JHI          octet3
 	RORXQ        $0x10, R9, SI
@@ -4935,7 +4946,7 @@ octet3:
 	ORQ          SI, R9
 	RORXQ        $0x04, R9, SI
 	ORQ          SI, R9
-	ANDNQ        table94<>+0(SB), R9, R9
+	ANDNQ        table95<>+0(SB), R9, R9
 	RORXQ        $0x1c, R9, SI
 	ORL          SI, R9
 	SHRQ         $0x03, BX
@@ -5016,7 +5027,7 @@ column17:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column17
-	MOVL         R11, 4816(SP)
+	MOVL         R11, 4832(SP)
 	MOVL         4(CX)(SI*4), DI
 	MOVL         516(CX)(SI*4), R10
 	VPBROADCASTQ 2568(CX)(SI*8), Y0
@@ -5038,7 +5049,7 @@ column18:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column18
-	MOVL         R11, 4820(SP)
+	MOVL         R11, 4836(SP)
 	MOVL         8(CX)(SI*4), DI
 	MOVL         520(CX)(SI*4), R10
 	VPBROADCASTQ 2576(CX)(SI*8), Y0
@@ -5060,7 +5071,7 @@ column19:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column19
-	MOVL         R11, 4824(SP)
+	MOVL         R11, 4840(SP)
 	MOVL         12(CX)(SI*4), DI
 	MOVL         524(CX)(SI*4), R10
 	VPBROADCASTQ 2584(CX)(SI*8), Y0
@@ -5082,7 +5093,7 @@ column20:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column20
-	MOVL         R11, 4828(SP)
+	MOVL         R11, 4844(SP)
 	MOVL         16(CX)(SI*4), DI
 	MOVL         528(CX)(SI*4), R10
 	VPBROADCASTQ 2592(CX)(SI*8), Y0
@@ -5104,7 +5115,7 @@ column21:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column21
-	MOVL         R11, 4832(SP)
+	MOVL         R11, 4848(SP)
 	MOVL         20(CX)(SI*4), DI
 	MOVL         532(CX)(SI*4), R10
 	VPBROADCASTQ 2600(CX)(SI*8), Y0
@@ -5126,7 +5137,7 @@ column22:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column22
-	MOVL         R11, 4836(SP)
+	MOVL         R11, 4852(SP)
 	MOVL         24(CX)(SI*4), DI
 	MOVL         536(CX)(SI*4), R10
 	VPBROADCASTQ 2608(CX)(SI*8), Y0
@@ -5148,7 +5159,7 @@ column23:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column23
-	MOVL         R11, 4840(SP)
+	MOVL         R11, 4856(SP)
 	MOVL         28(CX)(SI*4), DI
 	MOVL         540(CX)(SI*4), R10
 	VPBROADCASTQ 2616(CX)(SI*8), Y0
@@ -5170,8 +5181,8 @@ column24:
 	ADCL      R11, R11
 	SUBQ      $+8, R9
 	JNZ       column24
-	MOVL      R11, 4844(SP)
-	VMOVDQU   4816(SP), Y0
+	MOVL      R11, 4860(SP)
+	VMOVDQU   4832(SP), Y0
 	VPAND     1024(CX)(SI*4), Y0, Y0
 	VPXOR     X1, X1, X1
 	VPCMPEQD  Y1, Y0, Y0
@@ -5185,47 +5196,50 @@ apartDone:
 coldDone:
 probed:
 	ADDQ $+8, DX
-	CMPQ DX, 4720(SP)
+	CMPQ DX, 4736(SP)
 	JLT  turn
 	VZEROUPPER
 	RET
 
-DATA table92<>+0(SB)/8, $0x000000000000003f
+DATA table92<>+0(SB)/8, $0x0000000000000008
 GLOBL table92<>(SB), RODATA|NOPTR, $8
 
-DATA table93<>+0(SB)/8, $0x0000000010000001
+DATA table93<>+0(SB)/8, $0x000000000000003f
 GLOBL table93<>(SB), RODATA|NOPTR, $8
 
-DATA table94<>+0(SB)/8, $0x0000000f0000000f
+DATA table94<>+0(SB)/8, $0x0000000010000001
 GLOBL table94<>(SB), RODATA|NOPTR, $8
 
-DATA table95<>+0(SB)/8, $0x1000000110000000
-DATA table95<>+8(SB)/8, $0x1001000010000010
-DATA table95<>+16(SB)/8, $0x1000000010100000
-DATA table95<>+24(SB)/8, $0x1000000010000000
-DATA table95<>+32(SB)/8, $0x1000000010000000
-GLOBL table95<>(SB), RODATA|NOPTR, $40
+DATA table95<>+0(SB)/8, $0x0000000f0000000f
+GLOBL table95<>(SB), RODATA|NOPTR, $8
 
-DATA table96<>+0(SB)/8, $0x0504070601000302
-DATA table96<>+8(SB)/8, $0x0d0c0f0e09080b0a
-DATA table96<>+16(SB)/8, $0x0504070601000302
-DATA table96<>+24(SB)/8, $0x0d0c0f0e09080b0a
-GLOBL table96<>(SB), RODATA|NOPTR, $32
+DATA table96<>+0(SB)/8, $0x1000000110000000
+DATA table96<>+8(SB)/8, $0x1001000010000010
+DATA table96<>+16(SB)/8, $0x1000000010100000
+DATA table96<>+24(SB)/8, $0x1000000010000000
+DATA table96<>+32(SB)/8, $0x1000000010000000
+GLOBL table96<>(SB), RODATA|NOPTR, $40
 
-DATA table97<>+0(SB)/8, $0x00000000ff00ff00
-GLOBL table97<>(SB), RODATA|NOPTR, $8
+DATA table97<>+0(SB)/8, $0x0504070601000302
+DATA table97<>+8(SB)/8, $0x0d0c0f0e09080b0a
+DATA table97<>+16(SB)/8, $0x0504070601000302
+DATA table97<>+24(SB)/8, $0x0d0c0f0e09080b0a
+GLOBL table97<>(SB), RODATA|NOPTR, $32
 
-DATA table98<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table98<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table98<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table98<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
-GLOBL table98<>(SB), RODATA|NOPTR, $32
+DATA table98<>+0(SB)/8, $0x00000000ff00ff00
+GLOBL table98<>(SB), RODATA|NOPTR, $8
 
-DATA table99<>+0(SB)/8, $0xff0000ff00ffff00
-DATA table99<>+8(SB)/8, $0x00ffff00ff0000ff
-DATA table99<>+16(SB)/8, $0xff0000ff00ffff00
-DATA table99<>+24(SB)/8, $0x00ffff00ff0000ff
+DATA table99<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table99<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table99<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table99<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
 GLOBL table99<>(SB), RODATA|NOPTR, $32
+
+DATA table100<>+0(SB)/8, $0xff0000ff00ffff00
+DATA table100<>+8(SB)/8, $0x00ffff00ff0000ff
+DATA table100<>+16(SB)/8, $0xff0000ff00ffff00
+DATA table100<>+24(SB)/8, $0x00ffff00ff0000ff
+GLOBL table100<>(SB), RODATA|NOPTR, $32
 
 // func bandFittedAVX2(w *wave, rows []uint64, until int) int
 // Requires: AVX, AVX2, BMI, BMI2, CMOV, MMX+, POPCNT
@@ -5750,7 +5764,7 @@ segment:
 
 // func batchFittedAVX2(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
 // Requires: AVX, AVX2, BMI2, CMOV, MMX+, POPCNT
-TEXT ·batchFittedAVX2(SB), $8688-81
+TEXT ·batchFittedAVX2(SB), $8704-81
 	MOVQ    t+0(FP), AX
 	LEAQ    63(SP), CX
 	ANDQ    $-64, CX
@@ -5774,14 +5788,22 @@ TEXT ·batchFittedAVX2(SB), $8688-81
 	MOVBLZX cold+80(FP), DX
 	IMULQ   keys_len+16(FP), DX
 	MOVQ    DX, 8552(SP)
-	MOVQ    keys_len+16(FP), DX
-	LEAQ    48(DX), DX
+	MOVL    $0x00000000, DX
+	ADDQ    $+24, DX
+	CMPB    cold+80(FP), $+0
+	CMOVQEQ table92<>+0(SB), DX
 	MOVQ    DX, 8560(SP)
+	MOVQ    8560(SP), DX
+	LEAQ    24(DX), DX
+	MOVQ    DX, 8568(SP)
+	ADDQ    keys_len+16(FP), DX
+	MOVQ    DX, 8576(SP)
 	MOVL    $0x00000000, DX
 	PCALIGN $0x20
 
 turn:
-	LEAQ         (DX), BX
+	MOVQ         DX, BX
+	SUBQ         $+0, BX
 	CMPQ         BX, keys_len+16(FP)
 	JCC          hashed
 	MOVQ         keys_base+8(FP), SI
@@ -5865,7 +5887,8 @@ turn:
 	VMOVDQU      Y1, 6656(CX)(BX*4)
 
 hashed:
-	LEAQ    -8(DX), BX
+	MOVQ    DX, BX
+	SUBQ    $+8, BX
 	CMPQ    BX, keys_len+16(FP)
 	JCC     indexed
 	MOVQ    80(AX), SI
@@ -5934,7 +5957,8 @@ hashed:
 	MOVL    R8, 8204(CX)(BX*2)
 
 indexed:
-	LEAQ         -16(DX), BX
+	MOVQ         DX, BX
+	SUBQ         $+16, BX
 	CMPQ         BX, keys_len+16(FP)
 	JCC          located
 	LEAQ         (BX), SI
@@ -6012,7 +6036,7 @@ short:
 	VMOVDQU      Y2, 1024(CX)(SI*4)
 
 shortDone:
-	CMPQ   BX, $+24
+	CMPQ   BX, 8560(SP)
 	JCC    fetched
 	CMPQ   BX, 8552(SP)
 	JCC    hot
@@ -6100,7 +6124,7 @@ fetched:
 	VPBROADCASTD 8528(SP), Y2
 	VPSLLVD      Y2, Y0, Y0
 	VMOVDQU      Y0, 4608(CX)(SI*4)
-	VPBROADCASTQ table92<>+0(SB), Y0
+	VPBROADCASTQ table93<>+0(SB), Y0
 	VPAND        Y0, Y3, Y0
 	VPBROADCASTQ table33<>+0(SB), Y2
 	VPSUBQ       Y0, Y2, Y2
@@ -6108,7 +6132,7 @@ fetched:
 	VPSRLVQ      Y2, Y5, Y2
 	VMOVDQU      Y0, 2560(CX)(SI*8)
 	VMOVDQU      Y2, 3584(CX)(SI*8)
-	VPBROADCASTQ table92<>+0(SB), Y0
+	VPBROADCASTQ table93<>+0(SB), Y0
 	VPAND        Y0, Y4, Y0
 	VPBROADCASTQ table33<>+0(SB), Y2
 	VPSUBQ       Y0, Y2, Y2
@@ -6118,23 +6142,25 @@ fetched:
 	VMOVDQU      Y1, 3616(CX)(SI*8)
 
 located:
-	LEAQ    -48(DX), BX
+	MOVQ    DX, BX
+	SUBQ    8568(SP), BX
 	CMPQ    BX, keys_len+16(FP)
 	JCC     probed
 	LEAQ    (BX), SI
 	ANDL    $+127, SI
-	LEAQ    24(BX), DI
+	MOVQ    BX, DI
+	ADDQ    8560(SP), DI
 	CMPQ    DI, 8552(SP)
 	JCS     cold
 	VPXOR   X0, X0, X0
 	CMPQ    8512(SP), $+4
 	JCS     few
 	MOVQ    8544(SP), DI
-	LEAQ    table100<>+0(SB), R8
+	LEAQ    table101<>+0(SB), R8
 	IMUL3Q  $+32, DI, R9
 	VMOVDQU -128(R8)(R9*1), Y1
 	MOVQ    8512(SP), R8
-	MOVQ    R8, 8568(SP)
+	MOVQ    R8, 8584(SP)
 	MOVQ    8512(SP), R8
 
 octet:
@@ -6143,10 +6169,10 @@ octet:
 	CMOVQLT      R9, R8
 	MOVQ         56(AX), R9
 	LEAQ         (R9)(R8*8), R9
-	MOVQ         8568(SP), R10
+	MOVQ         8584(SP), R10
 	SUBQ         R8, R10
 	VMOVQ        R10, X2
-	MOVQ         R8, 8568(SP)
+	MOVQ         R8, 8584(SP)
 	VPSLLD       X2, Y0, Y0
 	LEAQ         (R9)(DI*8), R10
 	MOVL         (CX)(SI*4), R11
@@ -6177,7 +6203,7 @@ octet:
 	VPXOR        Y3, Y4, Y3
 	VPBLENDW     $0xaa, Y2, Y3, Y4
 	VPBLENDW     $0xaa, Y3, Y2, Y2
-	VPSHUFB      table96<>+0(SB), Y4, Y3
+	VPSHUFB      table97<>+0(SB), Y4, Y3
 	VPXOR        Y3, Y2, Y2
 	MOVL         4(CX)(SI*4), R11
 	MOVL         516(CX)(SI*4), R12
@@ -6207,18 +6233,18 @@ octet:
 	VPXOR        Y4, Y5, Y4
 	VPBLENDW     $0xaa, Y3, Y4, Y5
 	VPBLENDW     $0xaa, Y4, Y3, Y3
-	VPSHUFB      table96<>+0(SB), Y5, Y4
+	VPSHUFB      table97<>+0(SB), Y5, Y4
 	VPXOR        Y4, Y3, Y3
 	VPSRLW       $0x08, Y2, Y4
 	VPXOR        Y4, Y2, Y2
 	VPSLLW       $0x08, Y3, Y4
 	VPXOR        Y4, Y3, Y3
-	VPBROADCASTD table97<>+0(SB), Y4
+	VPBROADCASTD table98<>+0(SB), Y4
 	VPBLENDVB    Y4, Y3, Y2, Y2
 	VPSRLW       $0x04, Y2, Y3
 	VPXOR        Y3, Y2, Y2
-	VPAND        table98<>+0(SB), Y2, Y2
-	VMOVDQU      table99<>+0(SB), Y3
+	VPAND        table99<>+0(SB), Y2, Y2
+	VMOVDQU      table100<>+0(SB), Y3
 	VPSHUFB      Y2, Y3, Y2
 	MOVL         16(CX)(SI*4), R11
 	MOVL         528(CX)(SI*4), R12
@@ -6248,7 +6274,7 @@ octet:
 	VPXOR        Y4, Y5, Y4
 	VPBLENDW     $0xaa, Y3, Y4, Y5
 	VPBLENDW     $0xaa, Y4, Y3, Y3
-	VPSHUFB      table96<>+0(SB), Y5, Y4
+	VPSHUFB      table97<>+0(SB), Y5, Y4
 	VPXOR        Y4, Y3, Y3
 	MOVL         20(CX)(SI*4), R11
 	MOVL         532(CX)(SI*4), R12
@@ -6278,18 +6304,18 @@ octet:
 	VPXOR        Y5, Y6, Y5
 	VPBLENDW     $0xaa, Y4, Y5, Y6
 	VPBLENDW     $0xaa, Y5, Y4, Y4
-	VPSHUFB      table96<>+0(SB), Y6, Y5
+	VPSHUFB      table97<>+0(SB), Y6, Y5
 	VPXOR        Y5, Y4, Y4
 	VPSRLW       $0x08, Y3, Y5
 	VPXOR        Y5, Y3, Y3
 	VPSLLW       $0x08, Y4, Y5
 	VPXOR        Y5, Y4, Y4
-	VPBROADCASTD table97<>+0(SB), Y5
+	VPBROADCASTD table98<>+0(SB), Y5
 	VPBLENDVB    Y5, Y4, Y3, Y3
 	VPSRLW       $0x04, Y3, Y4
 	VPXOR        Y4, Y3, Y3
-	VPAND        table98<>+0(SB), Y3, Y3
-	VMOVDQU      table99<>+0(SB), Y4
+	VPAND        table99<>+0(SB), Y3, Y3
+	VMOVDQU      table100<>+0(SB), Y4
 	VPSHUFB      Y3, Y4, Y3
 	VPAND        Y1, Y2, Y2
 	VPAND        Y1, Y3, Y3
@@ -6300,7 +6326,7 @@ octet:
 	VPOR         Y3, Y2, Y2
 	VPSRLQ       $0x20, Y2, Y3
 	VPOR         Y3, Y2, Y2
-	VPSHUFB      table101<>+0(SB), Y2, Y2
+	VPSHUFB      table102<>+0(SB), Y2, Y2
 	VPOR         Y2, Y0, Y0
 	CMPQ         R8, $+0
 	JHI          octet
@@ -6349,7 +6375,7 @@ column:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column
-	MOVL         R11, 8576(SP)
+	MOVL         R11, 8592(SP)
 	MOVL         4(CX)(SI*4), R9
 	MOVL         516(CX)(SI*4), R10
 	VPBROADCASTQ 2568(CX)(SI*8), Y0
@@ -6371,7 +6397,7 @@ column2:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column2
-	MOVL         R11, 8580(SP)
+	MOVL         R11, 8596(SP)
 	MOVL         8(CX)(SI*4), R9
 	MOVL         520(CX)(SI*4), R10
 	VPBROADCASTQ 2576(CX)(SI*8), Y0
@@ -6393,7 +6419,7 @@ column3:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column3
-	MOVL         R11, 8584(SP)
+	MOVL         R11, 8600(SP)
 	MOVL         12(CX)(SI*4), R9
 	MOVL         524(CX)(SI*4), R10
 	VPBROADCASTQ 2584(CX)(SI*8), Y0
@@ -6415,7 +6441,7 @@ column4:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column4
-	MOVL         R11, 8588(SP)
+	MOVL         R11, 8604(SP)
 	MOVL         16(CX)(SI*4), R9
 	MOVL         528(CX)(SI*4), R10
 	VPBROADCASTQ 2592(CX)(SI*8), Y0
@@ -6437,7 +6463,7 @@ column5:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column5
-	MOVL         R11, 8592(SP)
+	MOVL         R11, 8608(SP)
 	MOVL         20(CX)(SI*4), R9
 	MOVL         532(CX)(SI*4), R10
 	VPBROADCASTQ 2600(CX)(SI*8), Y0
@@ -6459,7 +6485,7 @@ column6:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column6
-	MOVL         R11, 8596(SP)
+	MOVL         R11, 8612(SP)
 	MOVL         24(CX)(SI*4), R9
 	MOVL         536(CX)(SI*4), R10
 	VPBROADCASTQ 2608(CX)(SI*8), Y0
@@ -6481,7 +6507,7 @@ column7:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column7
-	MOVL         R11, 8600(SP)
+	MOVL         R11, 8616(SP)
 	MOVL         28(CX)(SI*4), R9
 	MOVL         540(CX)(SI*4), R10
 	VPBROADCASTQ 2616(CX)(SI*8), Y0
@@ -6503,8 +6529,8 @@ column8:
 	ADCL         R11, R11
 	SUBQ         $+8, R8
 	JNZ          column8
-	MOVL         R11, 8604(SP)
-	VMOVDQU      8576(SP), Y0
+	MOVL         R11, 8620(SP)
+	VMOVDQU      8592(SP), Y0
 	VPXOR        4608(CX)(SI*4), Y0, Y1
 	VPAND        1024(CX)(SI*4), Y1, Y1
 	VPXOR        X2, X2, X2
@@ -6536,11 +6562,11 @@ cold:
 	CMPQ    8512(SP), $+4
 	JCS     few2
 	MOVQ    8544(SP), R8
-	LEAQ    table100<>+0(SB), R9
+	LEAQ    table101<>+0(SB), R9
 	IMUL3Q  $+32, R8, R10
 	VMOVDQU -128(R9)(R10*1), Y1
 	MOVQ    8512(SP), R9
-	MOVQ    R9, 8608(SP)
+	MOVQ    R9, 8624(SP)
 	MOVQ    8512(SP), R9
 
 octet2:
@@ -6549,10 +6575,10 @@ octet2:
 	CMOVQLT      R10, R9
 	MOVQ         56(AX), R10
 	LEAQ         (R10)(R9*8), R10
-	MOVQ         8608(SP), R11
+	MOVQ         8624(SP), R11
 	SUBQ         R9, R11
 	VMOVQ        R11, X2
-	MOVQ         R9, 8608(SP)
+	MOVQ         R9, 8624(SP)
 	VPSLLD       X2, Y0, Y0
 	LEAQ         (R10)(R8*8), R11
 	MOVL         (CX)(DI*4), R12
@@ -6593,7 +6619,7 @@ octet2:
 	VPXOR        Y3, Y4, Y3
 	VPBLENDW     $0xaa, Y2, Y3, Y4
 	VPBLENDW     $0xaa, Y3, Y2, Y2
-	VPSHUFB      table96<>+0(SB), Y4, Y3
+	VPSHUFB      table97<>+0(SB), Y4, Y3
 	VPXOR        Y3, Y2, Y2
 	MOVL         4(CX)(DI*4), R12
 	MOVL         516(CX)(DI*4), R13
@@ -6633,18 +6659,18 @@ octet2:
 	VPXOR        Y4, Y5, Y4
 	VPBLENDW     $0xaa, Y3, Y4, Y5
 	VPBLENDW     $0xaa, Y4, Y3, Y3
-	VPSHUFB      table96<>+0(SB), Y5, Y4
+	VPSHUFB      table97<>+0(SB), Y5, Y4
 	VPXOR        Y4, Y3, Y3
 	VPSRLW       $0x08, Y2, Y4
 	VPXOR        Y4, Y2, Y2
 	VPSLLW       $0x08, Y3, Y4
 	VPXOR        Y4, Y3, Y3
-	VPBROADCASTD table97<>+0(SB), Y4
+	VPBROADCASTD table98<>+0(SB), Y4
 	VPBLENDVB    Y4, Y3, Y2, Y2
 	VPSRLW       $0x04, Y2, Y3
 	VPXOR        Y3, Y2, Y2
-	VPAND        table98<>+0(SB), Y2, Y2
-	VMOVDQU      table99<>+0(SB), Y3
+	VPAND        table99<>+0(SB), Y2, Y2
+	VMOVDQU      table100<>+0(SB), Y3
 	VPSHUFB      Y2, Y3, Y2
 	MOVL         16(CX)(DI*4), R12
 	MOVL         528(CX)(DI*4), R13
@@ -6684,7 +6710,7 @@ octet2:
 	VPXOR        Y4, Y5, Y4
 	VPBLENDW     $0xaa, Y3, Y4, Y5
 	VPBLENDW     $0xaa, Y4, Y3, Y3
-	VPSHUFB      table96<>+0(SB), Y5, Y4
+	VPSHUFB      table97<>+0(SB), Y5, Y4
 	VPXOR        Y4, Y3, Y3
 	MOVL         20(CX)(DI*4), R12
 	MOVL         532(CX)(DI*4), R13
@@ -6724,18 +6750,18 @@ octet2:
 	VPXOR        Y5, Y6, Y5
 	VPBLENDW     $0xaa, Y4, Y5, Y6
 	VPBLENDW     $0xaa, Y5, Y4, Y4
-	VPSHUFB      table96<>+0(SB), Y6, Y5
+	VPSHUFB      table97<>+0(SB), Y6, Y5
 	VPXOR        Y5, Y4, Y4
 	VPSRLW       $0x08, Y3, Y5
 	VPXOR        Y5, Y3, Y3
 	VPSLLW       $0x08, Y4, Y5
 	VPXOR        Y5, Y4, Y4
-	VPBROADCASTD table97<>+0(SB), Y5
+	VPBROADCASTD table98<>+0(SB), Y5
 	VPBLENDVB    Y5, Y4, Y3, Y3
 	VPSRLW       $0x04, Y3, Y4
 	VPXOR        Y4, Y3, Y3
-	VPAND        table98<>+0(SB), Y3, Y3
-	VMOVDQU      table99<>+0(SB), Y4
+	VPAND        table99<>+0(SB), Y3, Y3
+	VMOVDQU      table100<>+0(SB), Y4
 	VPSHUFB      Y3, Y4, Y3
 	VPAND        Y1, Y2, Y2
 	VPAND        Y1, Y3, Y3
@@ -6746,7 +6772,7 @@ octet2:
 	VPOR         Y3, Y2, Y2
 	VPSRLQ       $0x20, Y2, Y3
 	VPOR         Y3, Y2, Y2
-	VPSHUFB      table101<>+0(SB), Y2, Y2
+	VPSHUFB      table102<>+0(SB), Y2, Y2
 	VPOR         Y2, Y0, Y0
 	CMPQ         R9, $+0
 	JHI          octet2
@@ -6835,7 +6861,7 @@ column9:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column9
-	MOVL         R11, 8616(SP)
+	MOVL         R11, 8632(SP)
 	MOVL         4(CX)(SI*4), DI
 	MOVL         516(CX)(SI*4), R10
 	VPBROADCASTQ 2568(CX)(SI*8), Y0
@@ -6857,7 +6883,7 @@ column10:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column10
-	MOVL         R11, 8620(SP)
+	MOVL         R11, 8636(SP)
 	MOVL         8(CX)(SI*4), DI
 	MOVL         520(CX)(SI*4), R10
 	VPBROADCASTQ 2576(CX)(SI*8), Y0
@@ -6879,7 +6905,7 @@ column11:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column11
-	MOVL         R11, 8624(SP)
+	MOVL         R11, 8640(SP)
 	MOVL         12(CX)(SI*4), DI
 	MOVL         524(CX)(SI*4), R10
 	VPBROADCASTQ 2584(CX)(SI*8), Y0
@@ -6901,7 +6927,7 @@ column12:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column12
-	MOVL         R11, 8628(SP)
+	MOVL         R11, 8644(SP)
 	MOVL         16(CX)(SI*4), DI
 	MOVL         528(CX)(SI*4), R10
 	VPBROADCASTQ 2592(CX)(SI*8), Y0
@@ -6923,7 +6949,7 @@ column13:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column13
-	MOVL         R11, 8632(SP)
+	MOVL         R11, 8648(SP)
 	MOVL         20(CX)(SI*4), DI
 	MOVL         532(CX)(SI*4), R10
 	VPBROADCASTQ 2600(CX)(SI*8), Y0
@@ -6945,7 +6971,7 @@ column14:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column14
-	MOVL         R11, 8636(SP)
+	MOVL         R11, 8652(SP)
 	MOVL         24(CX)(SI*4), DI
 	MOVL         536(CX)(SI*4), R10
 	VPBROADCASTQ 2608(CX)(SI*8), Y0
@@ -6967,7 +6993,7 @@ column15:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column15
-	MOVL         R11, 8640(SP)
+	MOVL         R11, 8656(SP)
 	MOVL         28(CX)(SI*4), DI
 	MOVL         540(CX)(SI*4), R10
 	VPBROADCASTQ 2616(CX)(SI*8), Y0
@@ -6989,8 +7015,8 @@ column16:
 	ADCL         R11, R11
 	SUBQ         $+8, R9
 	JNZ          column16
-	MOVL         R11, 8644(SP)
-	VMOVDQU      8616(SP), Y0
+	MOVL         R11, 8660(SP)
+	VMOVDQU      8632(SP), Y0
 	VPXOR        4608(CX)(SI*4), Y0, Y1
 	VPAND        1024(CX)(SI*4), Y1, Y1
 	VPXOR        X2, X2, X2
@@ -7017,11 +7043,11 @@ apart:
 	CMPQ    8512(SP), $+4
 	JCS     few3
 	MOVQ    8544(SP), R8
-	LEAQ    table100<>+0(SB), R9
+	LEAQ    table101<>+0(SB), R9
 	IMUL3Q  $+32, R8, R10
 	VMOVDQU -128(R9)(R10*1), Y1
 	MOVQ    8512(SP), R9
-	MOVQ    R9, 8648(SP)
+	MOVQ    R9, 8664(SP)
 	MOVQ    8512(SP), R9
 
 octet3:
@@ -7030,10 +7056,10 @@ octet3:
 	CMOVQLT      R10, R9
 	MOVQ         56(AX), R10
 	LEAQ         (R10)(R9*8), R10
-	MOVQ         8648(SP), R11
+	MOVQ         8664(SP), R11
 	SUBQ         R9, R11
 	VMOVQ        R11, X2
-	MOVQ         R9, 8648(SP)
+	MOVQ         R9, 8664(SP)
 	VPSLLD       X2, Y0, Y0
 	LEAQ         (R10)(R8*8), R11
 	MOVL         (CX)(DI*4), R12
@@ -7076,7 +7102,7 @@ octet3:
 	VPXOR        Y3, Y4, Y3
 	VPBLENDW     $0xaa, Y2, Y3, Y4
 	VPBLENDW     $0xaa, Y3, Y2, Y2
-	VPSHUFB      table96<>+0(SB), Y4, Y3
+	VPSHUFB      table97<>+0(SB), Y4, Y3
 	VPXOR        Y3, Y2, Y2
 	MOVL         4(CX)(DI*4), R12
 	MOVL         516(CX)(DI*4), R13
@@ -7118,18 +7144,18 @@ octet3:
 	VPXOR        Y4, Y5, Y4
 	VPBLENDW     $0xaa, Y3, Y4, Y5
 	VPBLENDW     $0xaa, Y4, Y3, Y3
-	VPSHUFB      table96<>+0(SB), Y5, Y4
+	VPSHUFB      table97<>+0(SB), Y5, Y4
 	VPXOR        Y4, Y3, Y3
 	VPSRLW       $0x08, Y2, Y4
 	VPXOR        Y4, Y2, Y2
 	VPSLLW       $0x08, Y3, Y4
 	VPXOR        Y4, Y3, Y3
-	VPBROADCASTD table97<>+0(SB), Y4
+	VPBROADCASTD table98<>+0(SB), Y4
 	VPBLENDVB    Y4, Y3, Y2, Y2
 	VPSRLW       $0x04, Y2, Y3
 	VPXOR        Y3, Y2, Y2
-	VPAND        table98<>+0(SB), Y2, Y2
-	VMOVDQU      table99<>+0(SB), Y3
+	VPAND        table99<>+0(SB), Y2, Y2
+	VMOVDQU      table100<>+0(SB), Y3
 	VPSHUFB      Y2, Y3, Y2
 	MOVL         16(CX)(DI*4), R12
 	MOVL         528(CX)(DI*4), R13
@@ -7171,7 +7197,7 @@ octet3:
 	VPXOR        Y4, Y5, Y4
 	VPBLENDW     $0xaa, Y3, Y4, Y5
 	VPBLENDW     $0xaa, Y4, Y3, Y3
-	VPSHUFB      table96<>+0(SB), Y5, Y4
+	VPSHUFB      table97<>+0(SB), Y5, Y4
 	VPXOR        Y4, Y3, Y3
 	MOVL         20(CX)(DI*4), R12
 	MOVL         532(CX)(DI*4), R13
@@ -7213,18 +7239,18 @@ octet3:
 	VPXOR        Y5, Y6, Y5
 	VPBLENDW     $0xaa, Y4, Y5, Y6
 	VPBLENDW     $0xaa, Y5, Y4, Y4
-	VPSHUFB      table96<>+0(SB), Y6, Y5
+	VPSHUFB      table97<>+0(SB), Y6, Y5
 	VPXOR        Y5, Y4, Y4
 	VPSRLW       $0x08, Y3, Y5
 	VPXOR        Y5, Y3, Y3
 	VPSLLW       $0x08, Y4, Y5
 	VPXOR        Y5, Y4, Y4
-	VPBROADCASTD table97<>+0(SB), Y5
+	VPBROADCASTD table98<>+0(SB), Y5
 	VPBLENDVB    Y5, Y4, Y3, Y3
 	VPSRLW       $0x04, Y3, Y4
 	VPXOR        Y4, Y3, Y3
-	VPAND        table98<>+0(SB), Y3, Y3
-	VMOVDQU      table99<>+0(SB), Y4
+	VPAND        table99<>+0(SB), Y3, Y3
+	VMOVDQU      table100<>+0(SB), Y4
 	VPSHUFB      Y3, Y4, Y3
 	VPAND        Y1, Y2, Y2
 	VPAND        Y1, Y3, Y3
@@ -7235,7 +7261,7 @@ octet3:
 	VPOR         Y3, Y2, Y2
 	VPSRLQ       $0x20, Y2, Y3
 	VPOR         Y3, Y2, Y2
-	VPSHUFB      table101<>+0(SB), Y2, Y2
+	VPSHUFB      table102<>+0(SB), Y2, Y2
 	VPOR         Y2, Y0, Y0
 	CMPQ         R9, $+0
 	JHI          octet3
@@ -7332,7 +7358,7 @@ column17:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column17
-	MOVL         R11, 8656(SP)
+	MOVL         R11, 8672(SP)
 	MOVL         4(CX)(SI*4), DI
 	MOVL         516(CX)(SI*4), R10
 	VPBROADCASTQ 2568(CX)(SI*8), Y0
@@ -7354,7 +7380,7 @@ column18:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column18
-	MOVL         R11, 8660(SP)
+	MOVL         R11, 8676(SP)
 	MOVL         8(CX)(SI*4), DI
 	MOVL         520(CX)(SI*4), R10
 	VPBROADCASTQ 2576(CX)(SI*8), Y0
@@ -7376,7 +7402,7 @@ column19:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column19
-	MOVL         R11, 8664(SP)
+	MOVL         R11, 8680(SP)
 	MOVL         12(CX)(SI*4), DI
 	MOVL         524(CX)(SI*4), R10
 	VPBROADCASTQ 2584(CX)(SI*8), Y0
@@ -7398,7 +7424,7 @@ column20:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column20
-	MOVL         R11, 8668(SP)
+	MOVL         R11, 8684(SP)
 	MOVL         16(CX)(SI*4), DI
 	MOVL         528(CX)(SI*4), R10
 	VPBROADCASTQ 2592(CX)(SI*8), Y0
@@ -7420,7 +7446,7 @@ column21:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column21
-	MOVL         R11, 8672(SP)
+	MOVL         R11, 8688(SP)
 	MOVL         20(CX)(SI*4), DI
 	MOVL         532(CX)(SI*4), R10
 	VPBROADCASTQ 2600(CX)(SI*8), Y0
@@ -7442,7 +7468,7 @@ column22:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column22
-	MOVL         R11, 8676(SP)
+	MOVL         R11, 8692(SP)
 	MOVL         24(CX)(SI*4), DI
 	MOVL         536(CX)(SI*4), R10
 	VPBROADCASTQ 2608(CX)(SI*8), Y0
@@ -7464,7 +7490,7 @@ column23:
 	ADCL         R11, R11
 	SUBQ         $+8, R12
 	JNZ          column23
-	MOVL         R11, 8680(SP)
+	MOVL         R11, 8696(SP)
 	MOVL         28(CX)(SI*4), DI
 	MOVL         540(CX)(SI*4), R10
 	VPBROADCASTQ 2616(CX)(SI*8), Y0
@@ -7486,8 +7512,8 @@ column24:
 	ADCL         R11, R11
 	SUBQ         $+8, R9
 	JNZ          column24
-	MOVL         R11, 8684(SP)
-	VMOVDQU      8656(SP), Y0
+	MOVL         R11, 8700(SP)
+	VMOVDQU      8672(SP), Y0
 	VPXOR        4608(CX)(SI*4), Y0, Y1
 	VPAND        1024(CX)(SI*4), Y1, Y1
 	VPXOR        X2, X2, X2
@@ -7511,38 +7537,38 @@ apartDone:
 coldDone:
 probed:
 	ADDQ $+8, DX
-	CMPQ DX, 8560(SP)
+	CMPQ DX, 8576(SP)
 	JLT  turn
 	VZEROUPPER
 	RET
 
-DATA table100<>+0(SB)/8, $0x0202020201010101
-DATA table100<>+8(SB)/8, $0x0202020201010101
-DATA table100<>+16(SB)/8, $0x0808080804040404
-DATA table100<>+24(SB)/8, $0x0808080804040404
-DATA table100<>+32(SB)/8, $0x0202020201010101
-DATA table100<>+40(SB)/8, $0x0404040402020202
-DATA table100<>+48(SB)/8, $0x0808080804040404
-DATA table100<>+56(SB)/8, $0x1010101008080808
-DATA table100<>+64(SB)/8, $0x0202020201010101
-DATA table100<>+72(SB)/8, $0x0808080804040404
-DATA table100<>+80(SB)/8, $0x0808080804040404
-DATA table100<>+88(SB)/8, $0x2020202010101010
-DATA table100<>+96(SB)/8, $0x0202020201010101
-DATA table100<>+104(SB)/8, $0x1010101008080808
-DATA table100<>+112(SB)/8, $0x0808080804040404
-DATA table100<>+120(SB)/8, $0x4040404020202020
-DATA table100<>+128(SB)/8, $0x0202020201010101
-DATA table100<>+136(SB)/8, $0x2020202010101010
-DATA table100<>+144(SB)/8, $0x0808080804040404
-DATA table100<>+152(SB)/8, $0x8080808040404040
-GLOBL table100<>(SB), RODATA|NOPTR, $160
+DATA table101<>+0(SB)/8, $0x0202020201010101
+DATA table101<>+8(SB)/8, $0x0202020201010101
+DATA table101<>+16(SB)/8, $0x0808080804040404
+DATA table101<>+24(SB)/8, $0x0808080804040404
+DATA table101<>+32(SB)/8, $0x0202020201010101
+DATA table101<>+40(SB)/8, $0x0404040402020202
+DATA table101<>+48(SB)/8, $0x0808080804040404
+DATA table101<>+56(SB)/8, $0x1010101008080808
+DATA table101<>+64(SB)/8, $0x0202020201010101
+DATA table101<>+72(SB)/8, $0x0808080804040404
+DATA table101<>+80(SB)/8, $0x0808080804040404
+DATA table101<>+88(SB)/8, $0x2020202010101010
+DATA table101<>+96(SB)/8, $0x0202020201010101
+DATA table101<>+104(SB)/8, $0x1010101008080808
+DATA table101<>+112(SB)/8, $0x0808080804040404
+DATA table101<>+120(SB)/8, $0x4040404020202020
+DATA table101<>+128(SB)/8, $0x0202020201010101
+DATA table101<>+136(SB)/8, $0x2020202010101010
+DATA table101<>+144(SB)/8, $0x0808080804040404
+DATA table101<>+152(SB)/8, $0x8080808040404040
+GLOBL table101<>(SB), RODATA|NOPTR, $160
 
-DATA table101<>+0(SB)/8, $0x8080800180808000
-DATA table101<>+8(SB)/8, $0x8080800380808002
-DATA table101<>+16(SB)/8, $0x8080800180808000
-DATA table101<>+24(SB)/8, $0x8080800380808002
-GLOBL table101<>(SB), RODATA|NOPTR, $32
+DATA table102<>+0(SB)/8, $0x8080800180808000
+DATA table102<>+8(SB)/8, $0x8080800380808002
+DATA table102<>+16(SB)/8, $0x8080800180808000
+DATA table102<>+24(SB)/8, $0x8080800380808002
+GLOBL table102<>(SB), RODATA|NOPTR, $32
 
 // func bandStandardAVX2(w *wave, rows []uint64, until int) int
 // Requires: AVX, AVX2, BMI, BMI2, CMOV, MMX+, POPCNT
@@ -7851,7 +7877,7 @@ group:
 	VINSERTI128    $0x01, 216(DX), Y1, Y1
 	VPUNPCKHQDQ    Y1, Y0, Y2
 	VPUNPCKLQDQ    Y1, Y0, Y0
-	VPSLLVQ        table102<>+0(SB), Y2, Y1
+	VPSLLVQ        table103<>+0(SB), Y2, Y1
 	VPSRLVQ        table59<>+0(SB), Y2, Y2
 	VPSLLVQ        table60<>+0(SB), Y0, Y3
 	VPSRLVQ        table59<>+0(SB), Y0, Y0
@@ -7862,7 +7888,7 @@ group:
 	VINSERTI128    $0x01, 264(DX), Y4, Y4
 	VPUNPCKHQDQ    Y4, Y1, Y5
 	VPUNPCKLQDQ    Y4, Y1, Y1
-	VPSLLVQ        table103<>+0(SB), Y5, Y4
+	VPSLLVQ        table104<>+0(SB), Y5, Y4
 	VPSRLVQ        table61<>+0(SB), Y5, Y5
 	VPSLLVQ        table62<>+0(SB), Y1, Y6
 	VPSRLVQ        table61<>+0(SB), Y1, Y1
@@ -7873,7 +7899,7 @@ group:
 	VINSERTI128    $0x01, 312(DX), Y7, Y7
 	VPUNPCKHQDQ    Y7, Y4, Y8
 	VPUNPCKLQDQ    Y7, Y4, Y4
-	VPSLLVQ        table104<>+0(SB), Y8, Y7
+	VPSLLVQ        table105<>+0(SB), Y8, Y7
 	VPSRLVQ        table63<>+0(SB), Y8, Y8
 	VPSLLVQ        table64<>+0(SB), Y4, Y9
 	VPSRLVQ        table63<>+0(SB), Y4, Y4
@@ -7884,7 +7910,7 @@ group:
 	VINSERTI128    $0x01, 360(DX), Y10, Y10
 	VPUNPCKHQDQ    Y10, Y7, Y11
 	VPUNPCKLQDQ    Y10, Y7, Y7
-	VPSLLVQ        table105<>+0(SB), Y11, Y10
+	VPSLLVQ        table106<>+0(SB), Y11, Y10
 	VPSRLVQ        table65<>+0(SB), Y11, Y11
 	VPSLLVQ        table66<>+0(SB), Y7, Y12
 	VPSRLVQ        table65<>+0(SB), Y7, Y7
@@ -8211,33 +8237,33 @@ segment:
 	VZEROUPPER
 	RET
 
-DATA table102<>+0(SB)/8, $0x0000000000000030
-DATA table102<>+8(SB)/8, $0x0000000000000031
-DATA table102<>+16(SB)/8, $0x0000000000000038
-DATA table102<>+24(SB)/8, $0x0000000000000039
-GLOBL table102<>(SB), RODATA|NOPTR, $32
-
-DATA table103<>+0(SB)/8, $0x0000000000000032
-DATA table103<>+8(SB)/8, $0x0000000000000033
-DATA table103<>+16(SB)/8, $0x000000000000003a
-DATA table103<>+24(SB)/8, $0x000000000000003b
+DATA table103<>+0(SB)/8, $0x0000000000000030
+DATA table103<>+8(SB)/8, $0x0000000000000031
+DATA table103<>+16(SB)/8, $0x0000000000000038
+DATA table103<>+24(SB)/8, $0x0000000000000039
 GLOBL table103<>(SB), RODATA|NOPTR, $32
 
-DATA table104<>+0(SB)/8, $0x0000000000000034
-DATA table104<>+8(SB)/8, $0x0000000000000035
-DATA table104<>+16(SB)/8, $0x000000000000003c
-DATA table104<>+24(SB)/8, $0x000000000000003d
+DATA table104<>+0(SB)/8, $0x0000000000000032
+DATA table104<>+8(SB)/8, $0x0000000000000033
+DATA table104<>+16(SB)/8, $0x000000000000003a
+DATA table104<>+24(SB)/8, $0x000000000000003b
 GLOBL table104<>(SB), RODATA|NOPTR, $32
 
-DATA table105<>+0(SB)/8, $0x0000000000000036
-DATA table105<>+8(SB)/8, $0x0000000000000037
-DATA table105<>+16(SB)/8, $0x000000000000003e
-DATA table105<>+24(SB)/8, $0x000000000000003f
+DATA table105<>+0(SB)/8, $0x0000000000000034
+DATA table105<>+8(SB)/8, $0x0000000000000035
+DATA table105<>+16(SB)/8, $0x000000000000003c
+DATA table105<>+24(SB)/8, $0x000000000000003d
 GLOBL table105<>(SB), RODATA|NOPTR, $32
+
+DATA table106<>+0(SB)/8, $0x0000000000000036
+DATA table106<>+8(SB)/8, $0x0000000000000037
+DATA table106<>+16(SB)/8, $0x000000000000003e
+DATA table106<>+24(SB)/8, $0x000000000000003f
+GLOBL table106<>(SB), RODATA|NOPTR, $32
 
 // func batchStandardAVX2(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
 // Requires: AVX, AVX2, BMI2, CMOV, MMX+, POPCNT
-TEXT ·batchStandardAVX2(SB), $7408-81
+TEXT ·batchStandardAVX2(SB), $7424-81
 	MOVQ    t+0(FP), AX
 	LEAQ    63(SP), CX
 	ANDQ    $-64, CX
@@ -8261,14 +8287,22 @@ TEXT ·batchStandardAVX2(SB), $7408-81
 	MOVBLZX cold+80(FP), DX
 	IMULQ   keys_len+16(FP), DX
 	MOVQ    DX, 7272(SP)
-	MOVQ    keys_len+16(FP), DX
-	LEAQ    40(DX), DX
+	MOVL    $0x00000000, DX
+	ADDQ    $+24, DX
+	CMPB    cold+80(FP), $+0
+	CMOVQEQ table92<>+0(SB), DX
 	MOVQ    DX, 7280(SP)
+	MOVQ    7280(SP), DX
+	LEAQ    16(DX), DX
+	MOVQ    DX, 7288(SP)
+	ADDQ    keys_len+16(FP), DX
+	MOVQ    DX, 7296(SP)
 	MOVL    $0x00000000, DX
 	PCALIGN $0x20
 
 turn:
-	LEAQ         (DX), BX
+	MOVQ         DX, BX
+	SUBQ         $+0, BX
 	CMPQ         BX, keys_len+16(FP)
 	JCC          hashed
 	MOVQ         keys_base+8(FP), SI
@@ -8352,7 +8386,8 @@ cheapMixDone:
 	VMOVDQU Y1, 1568(CX)(BX*8)
 
 hashed:
-	LEAQ         -8(DX), BX
+	MOVQ         DX, BX
+	SUBQ         $+8, BX
 	CMPQ         BX, keys_len+16(FP)
 	JCC          located
 	LEAQ         (BX), SI
@@ -8441,7 +8476,7 @@ short:
 	VMOVDQU      Y4, 1024(CX)(SI*4)
 
 shortDone:
-	CMPQ   BX, $+24
+	CMPQ   BX, 7280(SP)
 	JCC    fetched
 	CMPQ   BX, 7272(SP)
 	JCC    hot
@@ -8641,13 +8676,13 @@ smashedDone2:
 	VPBROADCASTD 7248(SP), Y1
 	VPSLLVD      Y1, Y6, Y1
 	VMOVDQU      Y1, 6656(CX)(SI*4)
-	VPBROADCASTQ table106<>+0(SB), Y1
+	VPBROADCASTQ table107<>+0(SB), Y1
 	VPAND        Y1, Y3, Y1
 	VPBROADCASTQ table33<>+0(SB), Y3
 	VPSUBQ       Y1, Y3, Y3
 	VPBROADCASTQ table33<>+0(SB), Y6
 	VPSUBQ       Y6, Y1, Y6
-	VPBROADCASTQ table107<>+0(SB), Y8
+	VPBROADCASTQ table108<>+0(SB), Y8
 	VPSUBQ       Y1, Y8, Y8
 	VPSLLVQ      Y1, Y7, Y9
 	VPSRLVQ      Y3, Y7, Y10
@@ -8671,13 +8706,13 @@ smashedDone2:
 	VMOVDQU      Y1, 4608(CX)(BX*8)
 	VPUNPCKHQDQ  Y5, Y3, Y1
 	VMOVDQU      Y1, 4672(CX)(BX*8)
-	VPBROADCASTQ table106<>+0(SB), Y1
+	VPBROADCASTQ table107<>+0(SB), Y1
 	VPAND        Y1, Y2, Y1
 	VPBROADCASTQ table33<>+0(SB), Y2
 	VPSUBQ       Y1, Y2, Y2
 	VPBROADCASTQ table33<>+0(SB), Y3
 	VPSUBQ       Y3, Y1, Y3
-	VPBROADCASTQ table107<>+0(SB), Y5
+	VPBROADCASTQ table108<>+0(SB), Y5
 	VPSUBQ       Y1, Y5, Y5
 	VPSLLVQ      Y1, Y0, Y6
 	VPSRLVQ      Y2, Y0, Y7
@@ -8703,23 +8738,25 @@ smashedDone2:
 	VMOVDQU      Y0, 4704(CX)(BX*8)
 
 located:
-	LEAQ    -40(DX), BX
+	MOVQ    DX, BX
+	SUBQ    7288(SP), BX
 	CMPQ    BX, keys_len+16(FP)
 	JCC     probed
 	LEAQ    (BX), SI
 	ANDL    $+127, SI
-	LEAQ    24(BX), DI
+	MOVQ    BX, DI
+	ADDQ    7280(SP), DI
 	CMPQ    DI, 7272(SP)
 	JCS     cold
 	VPXOR   X0, X0, X0
 	CMPQ    7232(SP), $+4
 	JCS     few
 	MOVQ    7264(SP), DI
-	LEAQ    table108<>+0(SB), R8
+	LEAQ    table109<>+0(SB), R8
 	IMUL3Q  $+32, DI, R9
 	VMOVDQU -128(R8)(R9*1), Y1
 	MOVQ    7232(SP), R8
-	MOVQ    R8, 7288(SP)
+	MOVQ    R8, 7304(SP)
 	MOVQ    7232(SP), R8
 
 octet:
@@ -8729,10 +8766,10 @@ octet:
 	LEAQ           (R8)(R8*1), R9
 	MOVQ           56(AX), R10
 	LEAQ           (R10)(R9*8), R9
-	MOVQ           7288(SP), R10
+	MOVQ           7304(SP), R10
 	SUBQ           R8, R10
 	VMOVQ          R10, X2
-	MOVQ           R8, 7288(SP)
+	MOVQ           R8, 7304(SP)
 	VPSLLD         X2, Y0, Y0
 	LEAQ           (R9)(DI*8), R10
 	LEAQ           (R10)(DI*8), R10
@@ -8792,7 +8829,7 @@ octet:
 	VPXOR          Y3, Y4, Y3
 	VPBLENDW       $0xaa, Y2, Y3, Y4
 	VPBLENDW       $0xaa, Y3, Y2, Y2
-	VPSHUFB        table96<>+0(SB), Y4, Y3
+	VPSHUFB        table97<>+0(SB), Y4, Y3
 	VPXOR          Y3, Y2, Y2
 	MOVL           4(CX)(SI*4), R11
 	MOVL           516(CX)(SI*4), R12
@@ -8850,18 +8887,18 @@ octet:
 	VPXOR          Y4, Y5, Y4
 	VPBLENDW       $0xaa, Y3, Y4, Y5
 	VPBLENDW       $0xaa, Y4, Y3, Y3
-	VPSHUFB        table96<>+0(SB), Y5, Y4
+	VPSHUFB        table97<>+0(SB), Y5, Y4
 	VPXOR          Y4, Y3, Y3
 	VPSRLW         $0x08, Y2, Y4
 	VPXOR          Y4, Y2, Y2
 	VPSLLW         $0x08, Y3, Y4
 	VPXOR          Y4, Y3, Y3
-	VPBROADCASTD   table97<>+0(SB), Y4
+	VPBROADCASTD   table98<>+0(SB), Y4
 	VPBLENDVB      Y4, Y3, Y2, Y2
 	VPSRLW         $0x04, Y2, Y3
 	VPXOR          Y3, Y2, Y2
-	VPAND          table98<>+0(SB), Y2, Y2
-	VMOVDQU        table99<>+0(SB), Y3
+	VPAND          table99<>+0(SB), Y2, Y2
+	VMOVDQU        table100<>+0(SB), Y3
 	VPSHUFB        Y2, Y3, Y2
 	MOVL           16(CX)(SI*4), R11
 	MOVL           528(CX)(SI*4), R12
@@ -8919,7 +8956,7 @@ octet:
 	VPXOR          Y4, Y5, Y4
 	VPBLENDW       $0xaa, Y3, Y4, Y5
 	VPBLENDW       $0xaa, Y4, Y3, Y3
-	VPSHUFB        table96<>+0(SB), Y5, Y4
+	VPSHUFB        table97<>+0(SB), Y5, Y4
 	VPXOR          Y4, Y3, Y3
 	MOVL           20(CX)(SI*4), R11
 	MOVL           532(CX)(SI*4), R12
@@ -8977,18 +9014,18 @@ octet:
 	VPXOR          Y5, Y6, Y5
 	VPBLENDW       $0xaa, Y4, Y5, Y6
 	VPBLENDW       $0xaa, Y5, Y4, Y4
-	VPSHUFB        table96<>+0(SB), Y6, Y5
+	VPSHUFB        table97<>+0(SB), Y6, Y5
 	VPXOR          Y5, Y4, Y4
 	VPSRLW         $0x08, Y3, Y5
 	VPXOR          Y5, Y3, Y3
 	VPSLLW         $0x08, Y4, Y5
 	VPXOR          Y5, Y4, Y4
-	VPBROADCASTD   table97<>+0(SB), Y5
+	VPBROADCASTD   table98<>+0(SB), Y5
 	VPBLENDVB      Y5, Y4, Y3, Y3
 	VPSRLW         $0x04, Y3, Y4
 	VPXOR          Y4, Y3, Y3
-	VPAND          table98<>+0(SB), Y3, Y3
-	VMOVDQU        table99<>+0(SB), Y4
+	VPAND          table99<>+0(SB), Y3, Y3
+	VMOVDQU        table100<>+0(SB), Y4
 	VPSHUFB        Y3, Y4, Y3
 	VPAND          Y1, Y2, Y2
 	VPAND          Y1, Y3, Y3
@@ -8999,7 +9036,7 @@ octet:
 	VPOR           Y3, Y2, Y2
 	VPSRLQ         $0x20, Y2, Y3
 	VPOR           Y3, Y2, Y2
-	VPSHUFB        table101<>+0(SB), Y2, Y2
+	VPSHUFB        table102<>+0(SB), Y2, Y2
 	VPOR           Y2, Y0, Y0
 	CMPQ           R8, $+0
 	JHI            octet
@@ -9051,7 +9088,7 @@ column:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column
-	MOVL           R11, 7296(SP)
+	MOVL           R11, 7312(SP)
 	MOVL           4(CX)(SI*4), R9
 	MOVL           516(CX)(SI*4), R10
 	LEAQ           (SI)(SI*1), R11
@@ -9075,7 +9112,7 @@ column2:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column2
-	MOVL           R11, 7300(SP)
+	MOVL           R11, 7316(SP)
 	MOVL           8(CX)(SI*4), R9
 	MOVL           520(CX)(SI*4), R10
 	LEAQ           (SI)(SI*1), R11
@@ -9099,7 +9136,7 @@ column3:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column3
-	MOVL           R11, 7304(SP)
+	MOVL           R11, 7320(SP)
 	MOVL           12(CX)(SI*4), R9
 	MOVL           524(CX)(SI*4), R10
 	LEAQ           (SI)(SI*1), R11
@@ -9123,7 +9160,7 @@ column4:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column4
-	MOVL           R11, 7308(SP)
+	MOVL           R11, 7324(SP)
 	MOVL           16(CX)(SI*4), R9
 	MOVL           528(CX)(SI*4), R10
 	LEAQ           (SI)(SI*1), R11
@@ -9147,7 +9184,7 @@ column5:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column5
-	MOVL           R11, 7312(SP)
+	MOVL           R11, 7328(SP)
 	MOVL           20(CX)(SI*4), R9
 	MOVL           532(CX)(SI*4), R10
 	LEAQ           (SI)(SI*1), R11
@@ -9171,7 +9208,7 @@ column6:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column6
-	MOVL           R11, 7316(SP)
+	MOVL           R11, 7332(SP)
 	MOVL           24(CX)(SI*4), R9
 	MOVL           536(CX)(SI*4), R10
 	LEAQ           (SI)(SI*1), R11
@@ -9195,7 +9232,7 @@ column7:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column7
-	MOVL           R11, 7320(SP)
+	MOVL           R11, 7336(SP)
 	MOVL           28(CX)(SI*4), R9
 	MOVL           540(CX)(SI*4), R10
 	LEAQ           (SI)(SI*1), R11
@@ -9219,8 +9256,8 @@ column8:
 	ADCL         R11, R11
 	SUBQ         $+16, R8
 	JNZ          column8
-	MOVL         R11, 7324(SP)
-	VMOVDQU      7296(SP), Y0
+	MOVL         R11, 7340(SP)
+	VMOVDQU      7312(SP), Y0
 	VPXOR        6656(CX)(SI*4), Y0, Y1
 	VPAND        1024(CX)(SI*4), Y1, Y1
 	VPXOR        X2, X2, X2
@@ -9252,11 +9289,11 @@ cold:
 	CMPQ    7232(SP), $+4
 	JCS     few2
 	MOVQ    7264(SP), R8
-	LEAQ    table108<>+0(SB), R9
+	LEAQ    table109<>+0(SB), R9
 	IMUL3Q  $+32, R8, R10
 	VMOVDQU -128(R9)(R10*1), Y1
 	MOVQ    7232(SP), R9
-	MOVQ    R9, 7328(SP)
+	MOVQ    R9, 7344(SP)
 	MOVQ    7232(SP), R9
 
 octet2:
@@ -9266,10 +9303,10 @@ octet2:
 	LEAQ           (R9)(R9*1), R10
 	MOVQ           56(AX), R11
 	LEAQ           (R11)(R10*8), R10
-	MOVQ           7328(SP), R11
+	MOVQ           7344(SP), R11
 	SUBQ           R9, R11
 	VMOVQ          R11, X2
-	MOVQ           R9, 7328(SP)
+	MOVQ           R9, 7344(SP)
 	VPSLLD         X2, Y0, Y0
 	LEAQ           (R10)(R8*8), R11
 	LEAQ           (R11)(R8*8), R11
@@ -9343,7 +9380,7 @@ octet2:
 	VPXOR          Y3, Y4, Y3
 	VPBLENDW       $0xaa, Y2, Y3, Y4
 	VPBLENDW       $0xaa, Y3, Y2, Y2
-	VPSHUFB        table96<>+0(SB), Y4, Y3
+	VPSHUFB        table97<>+0(SB), Y4, Y3
 	VPXOR          Y3, Y2, Y2
 	MOVL           4(CX)(DI*4), R12
 	MOVL           516(CX)(DI*4), R13
@@ -9415,18 +9452,18 @@ octet2:
 	VPXOR          Y4, Y5, Y4
 	VPBLENDW       $0xaa, Y3, Y4, Y5
 	VPBLENDW       $0xaa, Y4, Y3, Y3
-	VPSHUFB        table96<>+0(SB), Y5, Y4
+	VPSHUFB        table97<>+0(SB), Y5, Y4
 	VPXOR          Y4, Y3, Y3
 	VPSRLW         $0x08, Y2, Y4
 	VPXOR          Y4, Y2, Y2
 	VPSLLW         $0x08, Y3, Y4
 	VPXOR          Y4, Y3, Y3
-	VPBROADCASTD   table97<>+0(SB), Y4
+	VPBROADCASTD   table98<>+0(SB), Y4
 	VPBLENDVB      Y4, Y3, Y2, Y2
 	VPSRLW         $0x04, Y2, Y3
 	VPXOR          Y3, Y2, Y2
-	VPAND          table98<>+0(SB), Y2, Y2
-	VMOVDQU        table99<>+0(SB), Y3
+	VPAND          table99<>+0(SB), Y2, Y2
+	VMOVDQU        table100<>+0(SB), Y3
 	VPSHUFB        Y2, Y3, Y2
 	MOVL           16(CX)(DI*4), R12
 	MOVL           528(CX)(DI*4), R13
@@ -9498,7 +9535,7 @@ octet2:
 	VPXOR          Y4, Y5, Y4
 	VPBLENDW       $0xaa, Y3, Y4, Y5
 	VPBLENDW       $0xaa, Y4, Y3, Y3
-	VPSHUFB        table96<>+0(SB), Y5, Y4
+	VPSHUFB        table97<>+0(SB), Y5, Y4
 	VPXOR          Y4, Y3, Y3
 	MOVL           20(CX)(DI*4), R12
 	MOVL           532(CX)(DI*4), R13
@@ -9570,18 +9607,18 @@ octet2:
 	VPXOR          Y5, Y6, Y5
 	VPBLENDW       $0xaa, Y4, Y5, Y6
 	VPBLENDW       $0xaa, Y5, Y4, Y4
-	VPSHUFB        table96<>+0(SB), Y6, Y5
+	VPSHUFB        table97<>+0(SB), Y6, Y5
 	VPXOR          Y5, Y4, Y4
 	VPSRLW         $0x08, Y3, Y5
 	VPXOR          Y5, Y3, Y3
 	VPSLLW         $0x08, Y4, Y5
 	VPXOR          Y5, Y4, Y4
-	VPBROADCASTD   table97<>+0(SB), Y5
+	VPBROADCASTD   table98<>+0(SB), Y5
 	VPBLENDVB      Y5, Y4, Y3, Y3
 	VPSRLW         $0x04, Y3, Y4
 	VPXOR          Y4, Y3, Y3
-	VPAND          table98<>+0(SB), Y3, Y3
-	VMOVDQU        table99<>+0(SB), Y4
+	VPAND          table99<>+0(SB), Y3, Y3
+	VMOVDQU        table100<>+0(SB), Y4
 	VPSHUFB        Y3, Y4, Y3
 	VPAND          Y1, Y2, Y2
 	VPAND          Y1, Y3, Y3
@@ -9592,7 +9629,7 @@ octet2:
 	VPOR           Y3, Y2, Y2
 	VPSRLQ         $0x20, Y2, Y3
 	VPOR           Y3, Y2, Y2
-	VPSHUFB        table101<>+0(SB), Y2, Y2
+	VPSHUFB        table102<>+0(SB), Y2, Y2
 	VPOR           Y2, Y0, Y0
 	CMPQ           R9, $+0
 	JHI            octet2
@@ -9700,7 +9737,7 @@ column9:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column9
-	MOVL           R11, 7336(SP)
+	MOVL           R11, 7352(SP)
 	MOVL           4(CX)(SI*4), DI
 	MOVL           516(CX)(SI*4), R10
 	LEAQ           (SI)(SI*1), R11
@@ -9724,7 +9761,7 @@ column10:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column10
-	MOVL           R11, 7340(SP)
+	MOVL           R11, 7356(SP)
 	MOVL           8(CX)(SI*4), DI
 	MOVL           520(CX)(SI*4), R10
 	LEAQ           (SI)(SI*1), R11
@@ -9748,7 +9785,7 @@ column11:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column11
-	MOVL           R11, 7344(SP)
+	MOVL           R11, 7360(SP)
 	MOVL           12(CX)(SI*4), DI
 	MOVL           524(CX)(SI*4), R10
 	LEAQ           (SI)(SI*1), R11
@@ -9772,7 +9809,7 @@ column12:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column12
-	MOVL           R11, 7348(SP)
+	MOVL           R11, 7364(SP)
 	MOVL           16(CX)(SI*4), DI
 	MOVL           528(CX)(SI*4), R10
 	LEAQ           (SI)(SI*1), R11
@@ -9796,7 +9833,7 @@ column13:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column13
-	MOVL           R11, 7352(SP)
+	MOVL           R11, 7368(SP)
 	MOVL           20(CX)(SI*4), DI
 	MOVL           532(CX)(SI*4), R10
 	LEAQ           (SI)(SI*1), R11
@@ -9820,7 +9857,7 @@ column14:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column14
-	MOVL           R11, 7356(SP)
+	MOVL           R11, 7372(SP)
 	MOVL           24(CX)(SI*4), DI
 	MOVL           536(CX)(SI*4), R10
 	LEAQ           (SI)(SI*1), R11
@@ -9844,7 +9881,7 @@ column15:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column15
-	MOVL           R11, 7360(SP)
+	MOVL           R11, 7376(SP)
 	MOVL           28(CX)(SI*4), DI
 	MOVL           540(CX)(SI*4), R10
 	LEAQ           (SI)(SI*1), R11
@@ -9868,8 +9905,8 @@ column16:
 	ADCL         R11, R11
 	SUBQ         $+16, R9
 	JNZ          column16
-	MOVL         R11, 7364(SP)
-	VMOVDQU      7336(SP), Y0
+	MOVL         R11, 7380(SP)
+	VMOVDQU      7352(SP), Y0
 	VPXOR        6656(CX)(SI*4), Y0, Y1
 	VPAND        1024(CX)(SI*4), Y1, Y1
 	VPXOR        X2, X2, X2
@@ -9896,11 +9933,11 @@ apart:
 	CMPQ    7232(SP), $+4
 	JCS     few3
 	MOVQ    7264(SP), R8
-	LEAQ    table108<>+0(SB), R9
+	LEAQ    table109<>+0(SB), R9
 	IMUL3Q  $+32, R8, R10
 	VMOVDQU -128(R9)(R10*1), Y1
 	MOVQ    7232(SP), R9
-	MOVQ    R9, 7368(SP)
+	MOVQ    R9, 7384(SP)
 	MOVQ    7232(SP), R9
 
 octet3:
@@ -9910,10 +9947,10 @@ octet3:
 	LEAQ           (R9)(R9*1), R10
 	MOVQ           56(AX), R11
 	LEAQ           (R11)(R10*8), R10
-	MOVQ           7368(SP), R11
+	MOVQ           7384(SP), R11
 	SUBQ           R9, R11
 	VMOVQ          R11, X2
-	MOVQ           R9, 7368(SP)
+	MOVQ           R9, 7384(SP)
 	VPSLLD         X2, Y0, Y0
 	LEAQ           (R10)(R8*8), R11
 	LEAQ           (R11)(R8*8), R11
@@ -9989,7 +10026,7 @@ octet3:
 	VPXOR          Y3, Y4, Y3
 	VPBLENDW       $0xaa, Y2, Y3, Y4
 	VPBLENDW       $0xaa, Y3, Y2, Y2
-	VPSHUFB        table96<>+0(SB), Y4, Y3
+	VPSHUFB        table97<>+0(SB), Y4, Y3
 	VPXOR          Y3, Y2, Y2
 	MOVL           4(CX)(DI*4), R12
 	MOVL           516(CX)(DI*4), R13
@@ -10063,18 +10100,18 @@ octet3:
 	VPXOR          Y4, Y5, Y4
 	VPBLENDW       $0xaa, Y3, Y4, Y5
 	VPBLENDW       $0xaa, Y4, Y3, Y3
-	VPSHUFB        table96<>+0(SB), Y5, Y4
+	VPSHUFB        table97<>+0(SB), Y5, Y4
 	VPXOR          Y4, Y3, Y3
 	VPSRLW         $0x08, Y2, Y4
 	VPXOR          Y4, Y2, Y2
 	VPSLLW         $0x08, Y3, Y4
 	VPXOR          Y4, Y3, Y3
-	VPBROADCASTD   table97<>+0(SB), Y4
+	VPBROADCASTD   table98<>+0(SB), Y4
 	VPBLENDVB      Y4, Y3, Y2, Y2
 	VPSRLW         $0x04, Y2, Y3
 	VPXOR          Y3, Y2, Y2
-	VPAND          table98<>+0(SB), Y2, Y2
-	VMOVDQU        table99<>+0(SB), Y3
+	VPAND          table99<>+0(SB), Y2, Y2
+	VMOVDQU        table100<>+0(SB), Y3
 	VPSHUFB        Y2, Y3, Y2
 	MOVL           16(CX)(DI*4), R12
 	MOVL           528(CX)(DI*4), R13
@@ -10148,7 +10185,7 @@ octet3:
 	VPXOR          Y4, Y5, Y4
 	VPBLENDW       $0xaa, Y3, Y4, Y5
 	VPBLENDW       $0xaa, Y4, Y3, Y3
-	VPSHUFB        table96<>+0(SB), Y5, Y4
+	VPSHUFB        table97<>+0(SB), Y5, Y4
 	VPXOR          Y4, Y3, Y3
 	MOVL           20(CX)(DI*4), R12
 	MOVL           532(CX)(DI*4), R13
@@ -10222,18 +10259,18 @@ octet3:
 	VPXOR          Y5, Y6, Y5
 	VPBLENDW       $0xaa, Y4, Y5, Y6
 	VPBLENDW       $0xaa, Y5, Y4, Y4
-	VPSHUFB        table96<>+0(SB), Y6, Y5
+	VPSHUFB        table97<>+0(SB), Y6, Y5
 	VPXOR          Y5, Y4, Y4
 	VPSRLW         $0x08, Y3, Y5
 	VPXOR          Y5, Y3, Y3
 	VPSLLW         $0x08, Y4, Y5
 	VPXOR          Y5, Y4, Y4
-	VPBROADCASTD   table97<>+0(SB), Y5
+	VPBROADCASTD   table98<>+0(SB), Y5
 	VPBLENDVB      Y5, Y4, Y3, Y3
 	VPSRLW         $0x04, Y3, Y4
 	VPXOR          Y4, Y3, Y3
-	VPAND          table98<>+0(SB), Y3, Y3
-	VMOVDQU        table99<>+0(SB), Y4
+	VPAND          table99<>+0(SB), Y3, Y3
+	VMOVDQU        table100<>+0(SB), Y4
 	VPSHUFB        Y3, Y4, Y3
 	VPAND          Y1, Y2, Y2
 	VPAND          Y1, Y3, Y3
@@ -10244,7 +10281,7 @@ octet3:
 	VPOR           Y3, Y2, Y2
 	VPSRLQ         $0x20, Y2, Y3
 	VPOR           Y3, Y2, Y2
-	VPSHUFB        table101<>+0(SB), Y2, Y2
+	VPSHUFB        table102<>+0(SB), Y2, Y2
 	VPOR           Y2, Y0, Y0
 	CMPQ           R9, $+0
 	JHI            octet3
@@ -10360,7 +10397,7 @@ column17:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column17
-	MOVL           R11, 7376(SP)
+	MOVL           R11, 7392(SP)
 	MOVL           4(CX)(SI*4), DI
 	MOVL           516(CX)(SI*4), R10
 	LEAQ           (SI)(SI*1), R11
@@ -10384,7 +10421,7 @@ column18:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column18
-	MOVL           R11, 7380(SP)
+	MOVL           R11, 7396(SP)
 	MOVL           8(CX)(SI*4), DI
 	MOVL           520(CX)(SI*4), R10
 	LEAQ           (SI)(SI*1), R11
@@ -10408,7 +10445,7 @@ column19:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column19
-	MOVL           R11, 7384(SP)
+	MOVL           R11, 7400(SP)
 	MOVL           12(CX)(SI*4), DI
 	MOVL           524(CX)(SI*4), R10
 	LEAQ           (SI)(SI*1), R11
@@ -10432,7 +10469,7 @@ column20:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column20
-	MOVL           R11, 7388(SP)
+	MOVL           R11, 7404(SP)
 	MOVL           16(CX)(SI*4), DI
 	MOVL           528(CX)(SI*4), R10
 	LEAQ           (SI)(SI*1), R11
@@ -10456,7 +10493,7 @@ column21:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column21
-	MOVL           R11, 7392(SP)
+	MOVL           R11, 7408(SP)
 	MOVL           20(CX)(SI*4), DI
 	MOVL           532(CX)(SI*4), R10
 	LEAQ           (SI)(SI*1), R11
@@ -10480,7 +10517,7 @@ column22:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column22
-	MOVL           R11, 7396(SP)
+	MOVL           R11, 7412(SP)
 	MOVL           24(CX)(SI*4), DI
 	MOVL           536(CX)(SI*4), R10
 	LEAQ           (SI)(SI*1), R11
@@ -10504,7 +10541,7 @@ column23:
 	ADCL           R11, R11
 	SUBQ           $+16, R12
 	JNZ            column23
-	MOVL           R11, 7400(SP)
+	MOVL           R11, 7416(SP)
 	MOVL           28(CX)(SI*4), DI
 	MOVL           540(CX)(SI*4), R10
 	LEAQ           (SI)(SI*1), R11
@@ -10528,8 +10565,8 @@ column24:
 	ADCL         R11, R11
 	SUBQ         $+16, R9
 	JNZ          column24
-	MOVL         R11, 7404(SP)
-	VMOVDQU      7376(SP), Y0
+	MOVL         R11, 7420(SP)
+	VMOVDQU      7392(SP), Y0
 	VPXOR        6656(CX)(SI*4), Y0, Y1
 	VPAND        1024(CX)(SI*4), Y1, Y1
 	VPXOR        X2, X2, X2
@@ -10553,38 +10590,38 @@ apartDone:
 coldDone:
 probed:
 	ADDQ $+8, DX
-	CMPQ DX, 7280(SP)
+	CMPQ DX, 7296(SP)
 	JLT  turn
 	VZEROUPPER
 	RET
 
-DATA table106<>+0(SB)/8, $0x000000000000007f
-GLOBL table106<>(SB), RODATA|NOPTR, $8
-
-DATA table107<>+0(SB)/8, $0x0000000000000080
+DATA table107<>+0(SB)/8, $0x000000000000007f
 GLOBL table107<>(SB), RODATA|NOPTR, $8
 
-DATA table108<>+0(SB)/8, $0x0404040401010101
-DATA table108<>+8(SB)/8, $0x0404040401010101
-DATA table108<>+16(SB)/8, $0x0808080802020202
-DATA table108<>+24(SB)/8, $0x0808080802020202
-DATA table108<>+32(SB)/8, $0x0404040401010101
-DATA table108<>+40(SB)/8, $0x0808080802020202
-DATA table108<>+48(SB)/8, $0x0808080802020202
-DATA table108<>+56(SB)/8, $0x1010101004040404
-DATA table108<>+64(SB)/8, $0x0404040401010101
-DATA table108<>+72(SB)/8, $0x1010101004040404
-DATA table108<>+80(SB)/8, $0x0808080802020202
-DATA table108<>+88(SB)/8, $0x2020202008080808
-DATA table108<>+96(SB)/8, $0x0404040401010101
-DATA table108<>+104(SB)/8, $0x2020202008080808
-DATA table108<>+112(SB)/8, $0x0808080802020202
-DATA table108<>+120(SB)/8, $0x4040404010101010
-DATA table108<>+128(SB)/8, $0x0404040401010101
-DATA table108<>+136(SB)/8, $0x4040404010101010
-DATA table108<>+144(SB)/8, $0x0808080802020202
-DATA table108<>+152(SB)/8, $0x8080808020202020
-GLOBL table108<>(SB), RODATA|NOPTR, $160
+DATA table108<>+0(SB)/8, $0x0000000000000080
+GLOBL table108<>(SB), RODATA|NOPTR, $8
+
+DATA table109<>+0(SB)/8, $0x0404040401010101
+DATA table109<>+8(SB)/8, $0x0404040401010101
+DATA table109<>+16(SB)/8, $0x0808080802020202
+DATA table109<>+24(SB)/8, $0x0808080802020202
+DATA table109<>+32(SB)/8, $0x0404040401010101
+DATA table109<>+40(SB)/8, $0x0808080802020202
+DATA table109<>+48(SB)/8, $0x0808080802020202
+DATA table109<>+56(SB)/8, $0x1010101004040404
+DATA table109<>+64(SB)/8, $0x0404040401010101
+DATA table109<>+72(SB)/8, $0x1010101004040404
+DATA table109<>+80(SB)/8, $0x0808080802020202
+DATA table109<>+88(SB)/8, $0x2020202008080808
+DATA table109<>+96(SB)/8, $0x0404040401010101
+DATA table109<>+104(SB)/8, $0x2020202008080808
+DATA table109<>+112(SB)/8, $0x0808080802020202
+DATA table109<>+120(SB)/8, $0x4040404010101010
+DATA table109<>+128(SB)/8, $0x0404040401010101
+DATA table109<>+136(SB)/8, $0x4040404010101010
+DATA table109<>+144(SB)/8, $0x0808080802020202
+DATA table109<>+152(SB)/8, $0x8080808020202020
+GLOBL table109<>(SB), RODATA|NOPTR, $160
 
 // func hashAVX512(r *Rule, dst []uint64, keys []uint64)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
@@ -10945,13 +10982,13 @@ load:
 	VPBLENDMQ    Z8, Z5, K1, Z5
 	VSHUFI64X2   $0x88, Z3, Z2, Z2
 	VMOVDQU64    Z2, 2624(CX)(DX*8)
-	VPBROADCASTQ table109<>+0(SB), Z3
+	VPBROADCASTQ table110<>+0(SB), Z3
 	VPSUBQ       Z3, Z4, Z3
 	VPMOVQ2M     Z3, K1
 	VPBLENDMQ    Z2, Z5, K1, Z2
 	VSHUFI64X2   $0x88, Z7, Z6, Z3
 	VMOVDQU64    Z3, 2112(CX)(DX*8)
-	VPBROADCASTQ table110<>+0(SB), Z5
+	VPBROADCASTQ table92<>+0(SB), Z5
 	VPSUBQ       Z5, Z4, Z4
 	VPMOVQ2M     Z4, K1
 	VPBLENDMQ    Z3, Z2, K1, Z2
@@ -11201,10 +11238,7 @@ avalanche:
 	VZEROUPPER
 	RET
 
-DATA table109<>+0(SB)/8, $0x0000000000000010
-GLOBL table109<>(SB), RODATA|NOPTR, $8
-
-DATA table110<>+0(SB)/8, $0x0000000000000008
+DATA table110<>+0(SB)/8, $0x0000000000000010
 GLOBL table110<>(SB), RODATA|NOPTR, $8
 
 DATA table111<>+0(SB)/8, $0x9e3779b100000000
@@ -12323,7 +12357,7 @@ done:
 pin:
 	VPBROADCASTQ table35<>+0(SB), Z31
 	VMOVDQU64    table117<>+0(SB), Z30
-	VPBROADCASTD table92<>+0(SB), Z29
+	VPBROADCASTD table93<>+0(SB), Z29
 	VPBROADCASTD table33<>+0(SB), Z28
 	JMP          pinned
 
@@ -12593,7 +12627,7 @@ salted8:
 	VPROLVQ      Z2, Z3, Z2
 	VPERMB       Z2, Z1, Z1
 	VMOVDQU64    table118<>+0(SB), Z2
-	VPBROADCASTQ table110<>+0(SB), Z3
+	VPBROADCASTQ table92<>+0(SB), Z3
 	VPADDQ       table128<>+0(SB), Z3, Z3
 	VMOVDQU64    64(DX), Z4
 	VPROLVQ      Z3, Z4, Z3
@@ -12601,7 +12635,7 @@ salted8:
 	VPUNPCKLQDQ  Z2, Z1, Z3
 	VPUNPCKHQDQ  Z2, Z1, Z1
 	VMOVDQU64    table118<>+0(SB), Z2
-	VPBROADCASTQ table109<>+0(SB), Z4
+	VPBROADCASTQ table110<>+0(SB), Z4
 	VPADDQ       table128<>+0(SB), Z4, Z4
 	VMOVDQU64    128(DX), Z5
 	VPROLVQ      Z4, Z5, Z4
@@ -13011,7 +13045,7 @@ GLOBL table141<>(SB), RODATA|NOPTR, $64
 
 // func batchHomogeneousAVX512(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VBMI, AVX512VBMI2, AVX512VL, AVX512VPOPCNTDQ, BMI2, CMOV, GFNI, MMX+
-TEXT ·batchHomogeneousAVX512(SB), $4752-81
+TEXT ·batchHomogeneousAVX512(SB), $4768-81
 	MOVQ    t+0(FP), AX
 	LEAQ    63(SP), CX
 	ANDQ    $-64, CX
@@ -13038,9 +13072,22 @@ TEXT ·batchHomogeneousAVX512(SB), $4752-81
 	MOVBLZX cold+80(FP), DX
 	IMULQ   keys_len+16(FP), DX
 	MOVQ    DX, 4712(SP)
-	MOVQ    keys_len+16(FP), DX
-	LEAQ    64(DX), DX
+	MOVL    $0x00000000, DX
+	MOVQ    64(AX), DX
+	SHRQ    $0x13, DX
+	ANDQ    $-8, DX
+	MOVQ    $+48, BX
+	CMPQ    DX, BX
+	CMOVQHI BX, DX
+	ADDQ    $+24, DX
+	CMPB    cold+80(FP), $+0
+	CMOVQEQ table92<>+0(SB), DX
 	MOVQ    DX, 4720(SP)
+	MOVQ    4720(SP), DX
+	LEAQ    24(DX), DX
+	MOVQ    DX, 4728(SP)
+	ADDQ    keys_len+16(FP), DX
+	MOVQ    DX, 4736(SP)
 	JMP     pin
 
 pinned:
@@ -13050,7 +13097,8 @@ pinned:
 turn:
 	TESTB      $0x08, DL
 	JNZ        oddTurn
-	LEAQ       (DX), BX
+	MOVQ       DX, BX
+	SUBQ       $+0, BX
 	CMPQ       BX, keys_len+16(FP)
 	JCC        hashed
 	MOVQ       keys_base+8(FP), SI
@@ -13085,7 +13133,8 @@ turn:
 	VMOVDQU64  Z1, 1600(CX)(BX*8)
 
 hashed:
-	LEAQ      -16(DX), BX
+	MOVQ      DX, BX
+	SUBQ      $+16, BX
 	CMPQ      BX, keys_len+16(FP)
 	JCC       located
 	LEAQ      (BX), SI
@@ -13133,7 +13182,7 @@ short:
 	VMOVDQU64 Z4, 1024(CX)(SI*4)
 
 shortDone:
-	CMPQ    BX, $+40
+	CMPQ    BX, 4720(SP)
 	JCC     fetched
 	CMPQ    BX, 4712(SP)
 	JCC     hot
@@ -13237,18 +13286,20 @@ fetched:
 
 located:
 oddTurn:
-	LEAQ  -64(DX), BX
+	MOVQ  DX, BX
+	SUBQ  4728(SP), BX
 	CMPQ  BX, keys_len+16(FP)
 	JCC   probed
 	LEAQ  (BX), SI
 	ANDL  $+127, SI
-	LEAQ  40(BX), DI
+	MOVQ  BX, DI
+	ADDQ  4720(SP), DI
 	CMPQ  DI, 4712(SP)
 	JCS   cold
 	VPXOR X0, X0, X0
 	MOVQ  4704(SP), DI
 	MOVQ  4672(SP), DI
-	MOVQ  DI, 4728(SP)
+	MOVQ  DI, 4744(SP)
 	MOVQ  4672(SP), DI
 
 octet:
@@ -13257,10 +13308,10 @@ octet:
 	CMOVQLT         R8, DI
 	MOVQ            56(AX), R8
 	LEAQ            (R8)(DI*8), R8
-	MOVQ            4728(SP), R9
+	MOVQ            4744(SP), R9
 	SUBQ            DI, R9
 	VMOVQ           R9, X1
-	MOVQ            DI, 4728(SP)
+	MOVQ            DI, 4744(SP)
 	VPSLLD          X1, Y0, Y0
 	VPXORQ          X1, X1, X1
 	MOVL            (CX)(SI*4), R9
@@ -13353,7 +13404,7 @@ cold:
 	VPXOR X0, X0, X0
 	MOVQ  4704(SP), R8
 	MOVQ  4672(SP), R8
-	MOVQ  R8, 4736(SP)
+	MOVQ  R8, 4752(SP)
 	MOVQ  4672(SP), R8
 
 octet2:
@@ -13362,10 +13413,10 @@ octet2:
 	CMOVQLT         R9, R8
 	MOVQ            56(AX), R9
 	LEAQ            (R9)(R8*8), R9
-	MOVQ            4736(SP), R10
+	MOVQ            4752(SP), R10
 	SUBQ            R8, R10
 	VMOVQ           R10, X1
-	MOVQ            R8, 4736(SP)
+	MOVQ            R8, 4752(SP)
 	VPSLLD          X1, Y0, Y0
 	VPXORQ          X1, X1, X1
 	MOVL            (CX)(DI*4), R10
@@ -13493,7 +13544,7 @@ apart:
 	VPXOR X0, X0, X0
 	MOVQ  4704(SP), R8
 	MOVQ  4672(SP), R8
-	MOVQ  R8, 4744(SP)
+	MOVQ  R8, 4760(SP)
 	MOVQ  4672(SP), R8
 
 octet3:
@@ -13502,10 +13553,10 @@ octet3:
 	CMOVQLT         R9, R8
 	MOVQ            56(AX), R9
 	LEAQ            (R9)(R8*8), R9
-	MOVQ            4744(SP), R10
+	MOVQ            4760(SP), R10
 	SUBQ            R8, R10
 	VMOVQ           R10, X1
-	MOVQ            R8, 4744(SP)
+	MOVQ            R8, 4760(SP)
 	VPSLLD          X1, Y0, Y0
 	VPXORQ          X1, X1, X1
 	MOVL            (CX)(DI*4), R10
@@ -13640,7 +13691,7 @@ apartDone:
 coldDone:
 probed:
 	ADDQ $+8, DX
-	CMPQ DX, 4720(SP)
+	CMPQ DX, 4736(SP)
 	JLT  turn
 	JMP  unpinned
 
@@ -13656,7 +13707,7 @@ pin:
 	VPBROADCASTD table35<>+0(SB), Z23
 	VPBROADCASTQ table37<>+0(SB), Z22
 	VPBROADCASTQ table35<>+0(SB), Z21
-	VPBROADCASTQ table92<>+0(SB), Z20
+	VPBROADCASTQ table93<>+0(SB), Z20
 	VPBROADCASTQ table33<>+0(SB), Z19
 	VMOVDQU64    table118<>+0(SB), Z18
 	JMP          pinned
@@ -13996,7 +14047,7 @@ slots:
 	VPROLVQ      Z2, Z3, Z2
 	VPERMB       Z2, Z1, Z1
 	VMOVDQU64    table118<>+0(SB), Z2
-	VPBROADCASTQ table110<>+0(SB), Z3
+	VPBROADCASTQ table92<>+0(SB), Z3
 	VPADDQ       table128<>+0(SB), Z3, Z3
 	VMOVDQU64    table145<>+0(SB), Z4
 	VMOVDQU64    128(DX), Z5
@@ -14006,7 +14057,7 @@ slots:
 	VPUNPCKLQDQ  Z2, Z1, Z3
 	VPUNPCKHQDQ  Z2, Z1, Z1
 	VMOVDQU64    table118<>+0(SB), Z2
-	VPBROADCASTQ table109<>+0(SB), Z4
+	VPBROADCASTQ table110<>+0(SB), Z4
 	VPADDQ       table128<>+0(SB), Z4, Z4
 	VMOVDQU64    table145<>+0(SB), Z5
 	VMOVDQU64    256(DX), Z6
@@ -14257,7 +14308,7 @@ GLOBL table145<>(SB), RODATA|NOPTR, $64
 
 // func batchFittedAVX512(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
 // Requires: AVX, AVX2, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI, AVX512VBMI2, AVX512VL, AVX512VPOPCNTDQ, BMI2, CMOV, GFNI, MMX+
-TEXT ·batchFittedAVX512(SB), $8592-81
+TEXT ·batchFittedAVX512(SB), $8608-81
 	MOVQ    t+0(FP), AX
 	LEAQ    63(SP), CX
 	ANDQ    $-64, CX
@@ -14284,9 +14335,22 @@ TEXT ·batchFittedAVX512(SB), $8592-81
 	MOVBLZX cold+80(FP), DX
 	IMULQ   keys_len+16(FP), DX
 	MOVQ    DX, 8552(SP)
-	MOVQ    keys_len+16(FP), DX
-	LEAQ    80(DX), DX
+	MOVL    $0x00000000, DX
+	MOVQ    64(AX), DX
+	SHRQ    $0x13, DX
+	ANDQ    $-8, DX
+	MOVQ    $+48, BX
+	CMPQ    DX, BX
+	CMOVQHI BX, DX
+	ADDQ    $+24, DX
+	CMPB    cold+80(FP), $+0
+	CMOVQEQ table92<>+0(SB), DX
 	MOVQ    DX, 8560(SP)
+	MOVQ    8560(SP), DX
+	LEAQ    40(DX), DX
+	MOVQ    DX, 8568(SP)
+	ADDQ    keys_len+16(FP), DX
+	MOVQ    DX, 8576(SP)
 	JMP     pin
 
 pinned:
@@ -14296,7 +14360,8 @@ pinned:
 turn:
 	TESTB      $0x08, DL
 	JNZ        oddTurn
-	LEAQ       (DX), BX
+	MOVQ       DX, BX
+	SUBQ       $+0, BX
 	CMPQ       BX, keys_len+16(FP)
 	JCC        hashed
 	MOVQ       keys_base+8(FP), SI
@@ -14354,7 +14419,8 @@ turn:
 	VMOVDQU64  Z1, 6656(CX)(BX*4)
 
 hashed:
-	LEAQ    -16(DX), BX
+	MOVQ    DX, BX
+	SUBQ    $+16, BX
 	CMPQ    BX, keys_len+16(FP)
 	JCC     indexed
 	MOVQ    80(AX), SI
@@ -14483,7 +14549,8 @@ hashed:
 	MOVL    R8, 8220(CX)(BX*2)
 
 indexed:
-	LEAQ          -32(DX), BX
+	MOVQ          DX, BX
+	SUBQ          $+32, BX
 	CMPQ          BX, keys_len+16(FP)
 	JCC           located
 	LEAQ          (BX), SI
@@ -14549,7 +14616,7 @@ short:
 	VMOVDQU64 Z2, 1024(CX)(SI*4)
 
 shortDone:
-	CMPQ    BX, $+40
+	CMPQ    BX, 8560(SP)
 	JCC     fetched
 	CMPQ    BX, 8552(SP)
 	JCC     hot
@@ -14661,18 +14728,20 @@ fetched:
 
 located:
 oddTurn:
-	LEAQ  -80(DX), BX
+	MOVQ  DX, BX
+	SUBQ  8568(SP), BX
 	CMPQ  BX, keys_len+16(FP)
 	JCC   probed
 	LEAQ  (BX), SI
 	ANDL  $+127, SI
-	LEAQ  40(BX), DI
+	MOVQ  BX, DI
+	ADDQ  8560(SP), DI
 	CMPQ  DI, 8552(SP)
 	JCS   cold
 	VPXOR X0, X0, X0
 	MOVQ  8544(SP), DI
 	MOVQ  8512(SP), DI
-	MOVQ  DI, 8568(SP)
+	MOVQ  DI, 8584(SP)
 	MOVQ  8512(SP), DI
 
 octet:
@@ -14681,10 +14750,10 @@ octet:
 	CMOVQLT         R8, DI
 	MOVQ            56(AX), R8
 	LEAQ            (R8)(DI*8), R8
-	MOVQ            8568(SP), R9
+	MOVQ            8584(SP), R9
 	SUBQ            DI, R9
 	VMOVQ           R9, X1
-	MOVQ            DI, 8568(SP)
+	MOVQ            DI, 8584(SP)
 	VPSLLD          X1, Y0, Y0
 	VPXORQ          X1, X1, X1
 	MOVL            (CX)(SI*4), R9
@@ -14789,7 +14858,7 @@ cold:
 	VPXOR X0, X0, X0
 	MOVQ  8544(SP), R8
 	MOVQ  8512(SP), R8
-	MOVQ  R8, 8576(SP)
+	MOVQ  R8, 8592(SP)
 	MOVQ  8512(SP), R8
 
 octet2:
@@ -14798,10 +14867,10 @@ octet2:
 	CMOVQLT         R9, R8
 	MOVQ            56(AX), R9
 	LEAQ            (R9)(R8*8), R9
-	MOVQ            8576(SP), R10
+	MOVQ            8592(SP), R10
 	SUBQ            R8, R10
 	VMOVQ           R10, X1
-	MOVQ            R8, 8576(SP)
+	MOVQ            R8, 8592(SP)
 	VPSLLD          X1, Y0, Y0
 	VPXORQ          X1, X1, X1
 	MOVL            (CX)(DI*4), R10
@@ -14941,7 +15010,7 @@ apart:
 	VPXOR X0, X0, X0
 	MOVQ  8544(SP), R8
 	MOVQ  8512(SP), R8
-	MOVQ  R8, 8584(SP)
+	MOVQ  R8, 8600(SP)
 	MOVQ  8512(SP), R8
 
 octet3:
@@ -14950,10 +15019,10 @@ octet3:
 	CMOVQLT         R9, R8
 	MOVQ            56(AX), R9
 	LEAQ            (R9)(R8*8), R9
-	MOVQ            8584(SP), R10
+	MOVQ            8600(SP), R10
 	SUBQ            R8, R10
 	VMOVQ           R10, X1
-	MOVQ            R8, 8584(SP)
+	MOVQ            R8, 8600(SP)
 	VPSLLD          X1, Y0, Y0
 	VPXORQ          X1, X1, X1
 	MOVL            (CX)(DI*4), R10
@@ -15099,7 +15168,7 @@ apartDone:
 coldDone:
 probed:
 	ADDQ $+8, DX
-	CMPQ DX, 8560(SP)
+	CMPQ DX, 8576(SP)
 	JLT  turn
 	JMP  unpinned
 
@@ -15125,7 +15194,7 @@ pin:
 	VPBROADCASTQ table43<>+0(SB), Z13
 	VPBROADCASTQ table35<>+0(SB), Z12
 	VPBROADCASTD 8528(SP), Z11
-	VPBROADCASTQ table92<>+0(SB), Z10
+	VPBROADCASTQ table93<>+0(SB), Z10
 	JMP          pinned
 
 unpinned:
@@ -15517,7 +15586,7 @@ slots:
 	VPSHLDVQ     Z1, Z3, Z2
 	VPERMB       Z2, Z0, Z0
 	VMOVDQU64    table118<>+0(SB), Z1
-	VPBROADCASTQ table110<>+0(SB), Z2
+	VPBROADCASTQ table92<>+0(SB), Z2
 	VPADDQ       table128<>+0(SB), Z2, Z2
 	VMOVDQU64    192(DX), Z3
 	VMOVDQU64    table148<>+0(SB), Z4
@@ -15534,7 +15603,7 @@ slots:
 	VPUNPCKLQDQ  Z1, Z0, Z2
 	VPUNPCKHQDQ  Z1, Z0, Z0
 	VMOVDQU64    table118<>+0(SB), Z1
-	VPBROADCASTQ table109<>+0(SB), Z3
+	VPBROADCASTQ table110<>+0(SB), Z3
 	VPADDQ       table128<>+0(SB), Z3, Z3
 	VMOVDQU64    384(DX), Z4
 	VMOVDQU64    table148<>+0(SB), Z5
@@ -15670,7 +15739,7 @@ slots:
 	VPSHLDVQ     Z2, Z4, Z3
 	VPERMB       Z3, Z1, Z1
 	VMOVDQU64    table118<>+0(SB), Z2
-	VPBROADCASTQ table110<>+0(SB), Z3
+	VPBROADCASTQ table92<>+0(SB), Z3
 	VPADDQ       table128<>+0(SB), Z3, Z3
 	VMOVDQU64    192(DX), Z4
 	VMOVDQU64    table150<>+0(SB), Z5
@@ -15687,7 +15756,7 @@ slots:
 	VPUNPCKLQDQ  Z2, Z1, Z3
 	VPUNPCKHQDQ  Z2, Z1, Z1
 	VMOVDQU64    table118<>+0(SB), Z2
-	VPBROADCASTQ table109<>+0(SB), Z4
+	VPBROADCASTQ table110<>+0(SB), Z4
 	VPADDQ       table128<>+0(SB), Z4, Z4
 	VMOVDQU64    384(DX), Z5
 	VMOVDQU64    table150<>+0(SB), Z6
@@ -16069,7 +16138,7 @@ GLOBL table153<>(SB), RODATA|NOPTR, $64
 
 // func batchStandardAVX512(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VBMI, AVX512VBMI2, AVX512VL, AVX512VPOPCNTDQ, BMI2, CMOV, GFNI, MMX+
-TEXT ·batchStandardAVX512(SB), $7312-81
+TEXT ·batchStandardAVX512(SB), $7328-81
 	MOVQ     t+0(FP), AX
 	LEAQ     63(SP), CX
 	ANDQ     $-64, CX
@@ -16098,9 +16167,22 @@ TEXT ·batchStandardAVX512(SB), $7312-81
 	MOVBLZX  cold+80(FP), DX
 	IMULQ    keys_len+16(FP), DX
 	MOVQ     DX, 7272(SP)
-	MOVQ     keys_len+16(FP), DX
-	LEAQ     56(DX), DX
+	MOVL     $0x00000000, DX
+	MOVQ     64(AX), DX
+	SHRQ     $0x13, DX
+	ANDQ     $-8, DX
+	MOVQ     $+48, BX
+	CMPQ     DX, BX
+	CMOVQHI  BX, DX
+	ADDQ     $+24, DX
+	CMPB     cold+80(FP), $+0
+	CMOVQEQ  table92<>+0(SB), DX
 	MOVQ     DX, 7280(SP)
+	MOVQ     7280(SP), DX
+	LEAQ     16(DX), DX
+	MOVQ     DX, 7288(SP)
+	ADDQ     keys_len+16(FP), DX
+	MOVQ     DX, 7296(SP)
 	JMP      pin
 
 pinned:
@@ -16108,7 +16190,8 @@ pinned:
 	PCALIGN $0x20
 
 turn:
-	LEAQ       (DX), BX
+	MOVQ       DX, BX
+	SUBQ       $+0, BX
 	CMPQ       BX, keys_len+16(FP)
 	JCC        hashed
 	MOVQ       keys_base+8(FP), SI
@@ -16139,7 +16222,8 @@ cheapMixDone:
 	VMOVDQU64 Z0, 1536(CX)(BX*8)
 
 hashed:
-	LEAQ      -8(DX), BX
+	MOVQ      DX, BX
+	SUBQ      $+8, BX
 	CMPQ      BX, keys_len+16(FP)
 	JCC       located
 	LEAQ      (BX), SI
@@ -16206,7 +16290,7 @@ short:
 	VMOVDQU64 Y2, 1024(CX)(SI*4)
 
 shortDone:
-	CMPQ    BX, $+40
+	CMPQ    BX, 7280(SP)
 	JCC     fetched
 	CMPQ    BX, 7272(SP)
 	JCC     hot
@@ -16346,18 +16430,20 @@ smashedDone2:
 	VMOVDQU64   Z0, 4672(CX)(BX*8)
 
 located:
-	LEAQ  -56(DX), BX
+	MOVQ  DX, BX
+	SUBQ  7288(SP), BX
 	CMPQ  BX, keys_len+16(FP)
 	JCC   probed
 	LEAQ  (BX), SI
 	ANDL  $+127, SI
-	LEAQ  40(BX), DI
+	MOVQ  BX, DI
+	ADDQ  7280(SP), DI
 	CMPQ  DI, 7272(SP)
 	JCS   cold
 	VPXOR X0, X0, X0
 	MOVQ  7264(SP), DI
 	MOVQ  7232(SP), DI
-	MOVQ  DI, 7288(SP)
+	MOVQ  DI, 7304(SP)
 	MOVQ  7232(SP), DI
 
 octet:
@@ -16367,10 +16453,10 @@ octet:
 	LEAQ            (DI)(DI*1), R8
 	MOVQ            56(AX), R9
 	LEAQ            (R9)(R8*8), R8
-	MOVQ            7288(SP), R9
+	MOVQ            7304(SP), R9
 	SUBQ            DI, R9
 	VMOVQ           R9, X1
-	MOVQ            DI, 7288(SP)
+	MOVQ            DI, 7304(SP)
 	VPSLLD          X1, Y0, Y0
 	VPXORQ          X1, X1, X1
 	MOVL            (CX)(SI*4), R9
@@ -16526,7 +16612,7 @@ cold:
 	VPXOR X0, X0, X0
 	MOVQ  7264(SP), R8
 	MOVQ  7232(SP), R8
-	MOVQ  R8, 7296(SP)
+	MOVQ  R8, 7312(SP)
 	MOVQ  7232(SP), R8
 
 octet2:
@@ -16536,10 +16622,10 @@ octet2:
 	LEAQ            (R8)(R8*1), R9
 	MOVQ            56(AX), R10
 	LEAQ            (R10)(R9*8), R9
-	MOVQ            7296(SP), R10
+	MOVQ            7312(SP), R10
 	SUBQ            R8, R10
 	VMOVQ           R10, X1
-	MOVQ            R8, 7296(SP)
+	MOVQ            R8, 7312(SP)
 	VPSLLD          X1, Y0, Y0
 	VPXORQ          X1, X1, X1
 	MOVL            (CX)(DI*4), R10
@@ -16746,7 +16832,7 @@ apart:
 	VPXOR X0, X0, X0
 	MOVQ  7264(SP), R8
 	MOVQ  7232(SP), R8
-	MOVQ  R8, 7304(SP)
+	MOVQ  R8, 7320(SP)
 	MOVQ  7232(SP), R8
 
 octet3:
@@ -16756,10 +16842,10 @@ octet3:
 	LEAQ            (R8)(R8*1), R9
 	MOVQ            56(AX), R10
 	LEAQ            (R10)(R9*8), R9
-	MOVQ            7304(SP), R10
+	MOVQ            7320(SP), R10
 	SUBQ            R8, R10
 	VMOVQ           R10, X1
-	MOVQ            R8, 7304(SP)
+	MOVQ            R8, 7320(SP)
 	VPSLLD          X1, Y0, Y0
 	VPXORQ          X1, X1, X1
 	MOVL            (CX)(DI*4), R10
@@ -16948,7 +17034,7 @@ apartDone:
 coldDone:
 probed:
 	ADDQ $+8, DX
-	CMPQ DX, 7280(SP)
+	CMPQ DX, 7296(SP)
 	JLT  turn
 	JMP  unpinned
 
@@ -16965,9 +17051,9 @@ pin:
 	VPBROADCASTQ table45<>+0(SB), Z22
 	VPBROADCASTQ table35<>+0(SB), Z21
 	VPBROADCASTD 7248(SP), Z20
-	VPBROADCASTQ table106<>+0(SB), Z19
+	VPBROADCASTQ table107<>+0(SB), Z19
 	VPBROADCASTQ table33<>+0(SB), Z18
-	VPBROADCASTQ table107<>+0(SB), Z17
+	VPBROADCASTQ table108<>+0(SB), Z17
 	VMOVDQU64    table154<>+0(SB), Z16
 	JMP          pinned
 
@@ -17312,7 +17398,7 @@ admitted:
 	KMOVB          K1, 2054(BX)
 	VPXORQ         Z13, Z0, Z10
 	VPCMPUQ        $0x01, Z0, Z10, K1
-	KMOVB          table106<>+0(SB), K2
+	KMOVB          table107<>+0(SB), K2
 	VPMINUQ        Z10, Z0, K2, Z0
 	KMOVB          K1, 2055(BX)
 
@@ -17554,7 +17640,7 @@ prepared2:
 	VPSHUFB             Z10, Z9, K1, Z8
 	VPXORQ              Z13, Z0, Z9
 	VPCMPUQ             $0x01, Z0, Z9, K2
-	KMOVB               table106<>+0(SB), K3
+	KMOVB               table107<>+0(SB), K3
 	VPMINUQ             Z9, Z0, K3, Z0
 	KMOVB               K2, 2055(BX)
 	VPXORQ              X9, X9, X9
@@ -18231,7 +18317,7 @@ admitted:
 	KMOVB          K1, 2054(BX)
 	VPXORQ         Z13, Z0, Z10
 	VPCMPUQ        $0x01, Z0, Z10, K1
-	KMOVB          table106<>+0(SB), K2
+	KMOVB          table107<>+0(SB), K2
 	VPMINUQ        Z10, Z0, K2, Z0
 	KMOVB          K1, 2055(BX)
 
@@ -18557,7 +18643,7 @@ prepared2:
 	VMOVDQU64           Z11, 2368(BX)
 	VPXORQ              Z13, Z0, Z11
 	VPCMPUQ             $0x01, Z0, Z11, K2
-	KMOVB               table106<>+0(SB), K3
+	KMOVB               table107<>+0(SB), K3
 	VPMINUQ             Z11, Z0, K3, Z0
 	KMOVB               K2, 2055(BX)
 	VMOVDQU64           2432(BX), Z11
@@ -19496,7 +19582,7 @@ admitted:
 	KMOVB          K1, 2054(BX)
 	VPXORQ         Z21, Z0, Z18
 	VPCMPUQ        $0x01, Z0, Z18, K1
-	KMOVB          table106<>+0(SB), K2
+	KMOVB          table107<>+0(SB), K2
 	VPMINUQ        Z18, Z0, K2, Z0
 	KMOVB          K1, 2055(BX)
 
@@ -19966,7 +20052,7 @@ prepared2:
 	VMOVDQU64           Z19, 2304(BX)
 	VPXORQ              Z21, Z0, Z19
 	VPCMPUQ             $0x01, Z0, Z19, K2
-	KMOVB               table106<>+0(SB), K3
+	KMOVB               table107<>+0(SB), K3
 	VPMINUQ             Z19, Z0, K3, Z0
 	KMOVB               K2, 2055(BX)
 	VMOVDQU64           2368(BX), Z19
@@ -20926,7 +21012,7 @@ TEXT ·probe(SB), NOSPLIT, $0-21
 	JNE          avx512
 	SHLXQ        DX, CX, AX
 	SHRQ         $0x01, CX
-	ANDNQ        table92<>+0(SB), DX, R8
+	ANDNQ        table93<>+0(SB), DX, R8
 	SHRXQ        R8, CX, R8
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -20955,7 +21041,7 @@ TEXT ·probe(SB), NOSPLIT, $0-21
 	VPERMD       Y0, Y2, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table98<>+0(SB), Y0, Y0
+	VPAND        table99<>+0(SB), Y0, Y0
 	VMOVDQU      table181<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
 	VPMULLD      table182<>+0(SB), Y0, Y0
@@ -20987,7 +21073,7 @@ many:
 	VPERMD    Y3, Y2, Y2
 	VPSRLW    $0x04, Y2, Y3
 	VPXOR     Y3, Y2, Y2
-	VPAND     table98<>+0(SB), Y2, Y2
+	VPAND     table99<>+0(SB), Y2, Y2
 	VMOVDQU   table181<>+0(SB), Y3
 	VPSHUFB   Y2, Y3, Y2
 	VPMULLD   table182<>+0(SB), Y2, Y2
@@ -21021,7 +21107,7 @@ octet:
 	VPERMD    Y3, Y2, Y2
 	VPSRLW    $0x04, Y2, Y3
 	VPXOR     Y3, Y2, Y2
-	VPAND     table98<>+0(SB), Y2, Y2
+	VPAND     table99<>+0(SB), Y2, Y2
 	VMOVDQU   table181<>+0(SB), Y3
 	VPSHUFB   Y2, Y3, Y2
 	VPMULLD   table182<>+0(SB), Y2, Y2
@@ -21072,7 +21158,7 @@ column:
 avx512:
 	SHLXQ        DX, CX, AX
 	SHRQ         $0x01, CX
-	ANDNQ        table92<>+0(SB), DX, R8
+	ANDNQ        table93<>+0(SB), DX, R8
 	SHRXQ        R8, CX, R8
 	VPBROADCASTQ AX, Z0
 	VPBROADCASTQ R8, Z1
@@ -21221,7 +21307,7 @@ damagedDone:
 	JNE          avx5122
 	SHLXQ        DI, CX, R9
 	SHRQ         $0x01, CX
-	ANDNQ        table92<>+0(SB), DI, R12
+	ANDNQ        table93<>+0(SB), DI, R12
 	SHRXQ        R12, CX, R12
 	VMOVQ        R9, X0
 	VPBROADCASTQ X0, Y0
@@ -21250,7 +21336,7 @@ damagedDone:
 	VPERMD       Y0, Y2, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table98<>+0(SB), Y0, Y0
+	VPAND        table99<>+0(SB), Y0, Y0
 	VMOVDQU      table181<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
 	VPMULLD      table182<>+0(SB), Y0, Y0
@@ -21290,7 +21376,7 @@ many3:
 	VPERMD    Y3, Y2, Y2
 	VPSRLW    $0x04, Y2, Y3
 	VPXOR     Y3, Y2, Y2
-	VPAND     table98<>+0(SB), Y2, Y2
+	VPAND     table99<>+0(SB), Y2, Y2
 	VMOVDQU   table181<>+0(SB), Y3
 	VPSHUFB   Y2, Y3, Y2
 	VPMULLD   table182<>+0(SB), Y2, Y2
@@ -21327,7 +21413,7 @@ octet3:
 	VPERMD    Y3, Y2, Y2
 	VPSRLW    $0x04, Y2, Y3
 	VPXOR     Y3, Y2, Y2
-	VPAND     table98<>+0(SB), Y2, Y2
+	VPAND     table99<>+0(SB), Y2, Y2
 	VMOVDQU   table181<>+0(SB), Y3
 	VPSHUFB   Y2, Y3, Y2
 	VPMULLD   table182<>+0(SB), Y2, Y2
@@ -21394,7 +21480,7 @@ column2:
 avx5122:
 	SHLXQ        DI, CX, R9
 	SHRQ         $0x01, CX
-	ANDNQ        table92<>+0(SB), DI, R12
+	ANDNQ        table93<>+0(SB), DI, R12
 	SHRXQ        R12, CX, R12
 	VPBROADCASTQ R9, Z0
 	VPBROADCASTQ R12, Z1
@@ -21576,7 +21662,7 @@ smashedDone:
 	VPSUBQ       Y2, Y3, Y3
 	VPBROADCASTQ table33<>+0(SB), Y4
 	VPSUBQ       Y4, Y2, Y4
-	VPBROADCASTQ table107<>+0(SB), Y5
+	VPBROADCASTQ table108<>+0(SB), Y5
 	VPSUBQ       Y2, Y5, Y5
 	VPSLLVQ      Y2, Y0, Y6
 	VPSRLVQ      Y3, Y0, Y7
@@ -21628,7 +21714,7 @@ smashedDone:
 	VPERMD       Y0, Y1, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table98<>+0(SB), Y0, Y0
+	VPAND        table99<>+0(SB), Y0, Y0
 	VMOVDQU      table181<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
 	VPMULLD      table182<>+0(SB), Y0, Y0
@@ -21681,7 +21767,7 @@ many5:
 	VPERMD      Y3, Y1, Y1
 	VPSRLW      $0x04, Y1, Y3
 	VPXOR       Y3, Y1, Y1
-	VPAND       table98<>+0(SB), Y1, Y1
+	VPAND       table99<>+0(SB), Y1, Y1
 	VMOVDQU     table181<>+0(SB), Y3
 	VPSHUFB     Y1, Y3, Y1
 	VPMULLD     table182<>+0(SB), Y1, Y1
@@ -21732,7 +21818,7 @@ octet5:
 	VPERMD      Y3, Y1, Y1
 	VPSRLW      $0x04, Y1, Y3
 	VPXOR       Y3, Y1, Y1
-	VPAND       table98<>+0(SB), Y1, Y1
+	VPAND       table99<>+0(SB), Y1, Y1
 	VMOVDQU     table181<>+0(SB), Y3
 	VPSHUFB     Y1, Y3, Y1
 	VPMULLD     table182<>+0(SB), Y1, Y1
@@ -21806,7 +21892,7 @@ avx5123:
 	VPSUBQ       Z2, Z3, Z3
 	VPBROADCASTQ table33<>+0(SB), Z4
 	VPSUBQ       Z4, Z2, Z4
-	VPBROADCASTQ table107<>+0(SB), Z5
+	VPBROADCASTQ table108<>+0(SB), Z5
 	VPSUBQ       Z2, Z5, Z5
 	VPSLLVQ      Z2, Z0, Z6
 	VPSRLVQ      Z3, Z0, Z7
@@ -21968,7 +22054,7 @@ commonHomogeneousAVX512:
 	IMULQ        BX, DI
 	SHLXQ        DX, CX, R8
 	SHRQ         $0x01, CX
-	ANDNQ        table92<>+0(SB), DX, DX
+	ANDNQ        table93<>+0(SB), DX, DX
 	SHRXQ        DX, CX, DX
 	VPBROADCASTQ R8, Z0
 	VPBROADCASTQ DX, Z1
@@ -22012,7 +22098,7 @@ commonHomogeneousAVX2:
 	IMULQ        BX, DI
 	SHLXQ        DX, CX, R8
 	SHRQ         $0x01, CX
-	ANDNQ        table92<>+0(SB), DX, DX
+	ANDNQ        table93<>+0(SB), DX, DX
 	SHRXQ        DX, CX, DX
 	VMOVQ        R8, X0
 	VPBROADCASTQ X0, Y0
@@ -22030,7 +22116,7 @@ commonHomogeneousAVX2:
 	VPXOR        Y0, Y1, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table98<>+0(SB), Y0, Y0
+	VPAND        table99<>+0(SB), Y0, Y0
 	VMOVDQU      table181<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
 	VPMULLD      table182<>+0(SB), Y0, Y0
@@ -22075,7 +22161,7 @@ commonHomogeneousAVX5122:
 	IMULQ        DI, R9
 	SHLXQ        DX, CX, DI
 	SHRQ         $0x01, CX
-	ANDNQ        table92<>+0(SB), DX, R10
+	ANDNQ        table93<>+0(SB), DX, R10
 	SHRXQ        R10, CX, R10
 	VPBROADCASTQ DI, Z0
 	VPBROADCASTQ R10, Z1
@@ -22130,7 +22216,7 @@ commonHomogeneousAVX22:
 	IMULQ        DI, R9
 	SHLXQ        DX, CX, DI
 	SHRQ         $0x01, CX
-	ANDNQ        table92<>+0(SB), DX, R10
+	ANDNQ        table93<>+0(SB), DX, R10
 	SHRXQ        R10, CX, R10
 	VMOVQ        DI, X0
 	VPBROADCASTQ X0, Y0
@@ -22148,7 +22234,7 @@ commonHomogeneousAVX22:
 	VPXOR        Y0, Y1, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table98<>+0(SB), Y0, Y0
+	VPAND        table99<>+0(SB), Y0, Y0
 	VMOVDQU      table181<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
 	VPMULLD      table182<>+0(SB), Y0, Y0
@@ -22225,7 +22311,7 @@ damagedDone2:
 	IMULQ        BX, R8
 	SHLXQ        DI, CX, R9
 	SHRQ         $0x01, CX
-	ANDNQ        table92<>+0(SB), DI, DI
+	ANDNQ        table93<>+0(SB), DI, DI
 	SHRXQ        DI, CX, DI
 	VPBROADCASTQ R9, Z0
 	VPBROADCASTQ DI, Z1
@@ -22307,7 +22393,7 @@ damagedDone3:
 	IMULQ        BX, R8
 	SHLXQ        DI, CX, R9
 	SHRQ         $0x01, CX
-	ANDNQ        table92<>+0(SB), DI, DI
+	ANDNQ        table93<>+0(SB), DI, DI
 	SHRXQ        DI, CX, DI
 	VMOVQ        R9, X0
 	VPBROADCASTQ X0, Y0
@@ -22329,7 +22415,7 @@ damagedDone3:
 	VPERMD       Y0, Y2, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table98<>+0(SB), Y0, Y0
+	VPAND        table99<>+0(SB), Y0, Y0
 	VMOVDQU      table181<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
 	VPMULLD      table182<>+0(SB), Y0, Y0
@@ -22411,7 +22497,7 @@ damagedDone4:
 	IMULQ        R8, R10
 	SHLXQ        DI, CX, R8
 	SHRQ         $0x01, CX
-	ANDNQ        table92<>+0(SB), DI, R11
+	ANDNQ        table93<>+0(SB), DI, R11
 	SHRXQ        R11, CX, R11
 	VPBROADCASTQ R8, Z0
 	VPBROADCASTQ R11, Z1
@@ -22504,7 +22590,7 @@ damagedDone5:
 	IMULQ        R8, R10
 	SHLXQ        DI, CX, R8
 	SHRQ         $0x01, CX
-	ANDNQ        table92<>+0(SB), DI, R11
+	ANDNQ        table93<>+0(SB), DI, R11
 	SHRXQ        R11, CX, R11
 	VMOVQ        R8, X0
 	VPBROADCASTQ X0, Y0
@@ -22529,7 +22615,7 @@ damagedDone5:
 	VPERMD       Y0, Y2, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table98<>+0(SB), Y0, Y0
+	VPAND        table99<>+0(SB), Y0, Y0
 	VMOVDQU      table181<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
 	VPMULLD      table182<>+0(SB), Y0, Y0
@@ -23033,7 +23119,7 @@ TEXT ·listOnesAVX2(SB), $8-64
 	MOVL         first+48(FP), SI
 	MOVQ         SI, (SP)
 	VPBROADCASTD (SP), Y0
-	VPBROADCASTD table110<>+0(SB), Y1
+	VPBROADCASTD table92<>+0(SB), Y1
 	MOVQ         set_len+32(FP), SI
 	MOVL         $0x00000000, DI
 	PCALIGN      $0x20

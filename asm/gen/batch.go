@@ -10,7 +10,7 @@ import (
 // those have had time to arrive. A Fitted ribbon's index is read in a turn between the first two.
 // No stage is so long a chain that it fills the scheduler.
 //
-// Each key's probe prefetches for the key fetchLead on. In one burst, prefetches would
+// Each key's probe prefetches for the key that is a lead further on. In one burst, prefetches would
 // fill the CPU's miss buffers and stop it; spread out, they overlap with the arithmetic.
 type batcher struct {
 	prober
@@ -36,6 +36,7 @@ type batcher struct {
 	valueBits Mem
 	allChecks Mem // of a block that is not short
 
+	lead      Mem             // see findLead
 	fetchEnd  Mem             // of the keys to prefetch for: all of them, or none
 	octetSize Mem             // the columns in each octet
 	masks     []OpmaskVirtual // which select those, on AVX-512
@@ -46,12 +47,20 @@ const (
 	keyLead  = 256 // how far ahead the keys themselves are prefetched
 )
 
-// fetchLead is in keys. More would lose pages from the first-level TLB before they are probed.
-func (v isa) fetchLead() int {
-	if v == avx512 {
-		return 40
+// findLead gives how many keys a probe runs behind its prefetches. On AVX-512 that grows with the solution, from 24 to 72
+// at 24 MiB, as its misses go further. Otherwise a long lead only loses lines and pages from the first-level caches.
+func (b batcher) findLead() Mem {
+	lead := zeroed()
+	if b.isa == avx512 {
+		MOVQ(b.table.length("data"), lead)
+		SHRQ(U8(19), lead)
+		ANDQ(I8(-lanes), lead)
+		atMost(lead, I32(48))
 	}
-	return 24
+	ADDQ(I8(24), lead)
+	CMPB(argument("cold"), I8(0))
+	CMOVQEQ(words(lanes), lead) // nothing is prefetched, and the stages need only keep out of each other's way
+	return spill(lead)
 }
 
 // A ring is an array in the frame.
@@ -122,28 +131,31 @@ func batch(v isa, f form) {
 
 	fetchEnd := load8(argument("cold"))
 	IMULQ(lengthOf("keys"), fetchEnd)
-	b.fetchEnd = spill(fetchEnd)
+	b.fetchEnd, b.lead = spill(fetchEnd), b.findLead()
 
 	// Lags are in keys.
 	locateLag := b.span
 	if f.bent {
 		locateLag += b.span
 	}
-	probeLag := locateLag + v.fetchLead() + lanes
-	end := spill(address(pointee(lengthOf("keys")).Offset(probeLag)))
+	lag := address(pointee(b.lead).Offset(locateLag + lanes))
+	probeLag := spill(lag)
+	ADDQ(lengthOf("keys"), lag)
+	end := spill(lag)
 	turn := func(i GPVirtual) {
 		// stage emits body for the keys that are some way behind, if there are any.
-		stage := func(name string, behind int, body func(key GPVirtual)) {
-			key := address(Mem{Base: i, Disp: -behind})
+		stage := func(name string, behind Op, body func(key GPVirtual)) {
+			key := load64(i)
+			SUBQ(behind, key)
 			CMPQ(key, lengthOf("keys"))
 			unless(JCC, name, func() { body(key) })
 		}
 		front := func() {
-			stage("hashed", 0, b.hash)
+			stage("hashed", I8(0), b.hash)
 			if f.bent {
-				stage("indexed", b.span, b.readIndex)
+				stage("indexed", I8(b.span), b.readIndex)
 			}
-			stage("located", locateLag, b.locate)
+			stage("located", I8(locateLag), b.locate)
 		}
 		if b.span == lanes {
 			front()
@@ -233,7 +245,7 @@ func (b batcher) locate(key GPVirtual) {
 	h := b.loadWords(b.hashes.at(at))
 	start, offset := b.starts(at, h)
 	b.findBlocks(at, start)
-	CMPQ(key, I8(b.fetchLead()))
+	CMPQ(key, b.lead)
 	unless(JCC, "fetched", func() {
 		CMPQ(key, b.fetchEnd)
 		unless(JCC, "hot", func() { b.fetchAll(at) })

@@ -31,7 +31,8 @@ func (b batcher) probe(key GPVirtual) {
 			b.probeGroup(g)
 		}
 	}
-	ahead := address(Mem{Base: key, Disp: b.fetchLead()})
+	ahead := load64(key)
+	ADDQ(b.lead, ahead)
 	CMPQ(ahead, b.fetchEnd)
 	either(JCS, "cold", with(hot), func() {
 		g.ahead = placeOf(ahead, 0)
@@ -114,7 +115,7 @@ func writeFound(key, passed GPVirtual) {
 	MOVB(passed.As8(), pointee(argument("found")).Idx(group, 1))
 }
 
-// fetchAhead prefetches an octet's segments for some keys of the group fetchLead on, unless the solution is hot.
+// fetchAhead prefetches an octet's segments for some keys of the group that is a lead further on, unless the solution is hot.
 func (b batcher) fetchAhead(g group, data, lastFour Mem, keys ...int) {
 	if b.fetching == hot {
 		return
