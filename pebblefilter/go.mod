@@ -4,7 +4,7 @@ go 1.24.0
 
 require (
 	github.com/cockroachdb/pebble/v2 v2.1.7
-	github.com/pleatfilter/ribbon v0.0.0-20270102171047-ede909413493
+	github.com/pleatfilter/ribbon v0.0.0-20270102192235-436da9339aad
 )
 
 require (

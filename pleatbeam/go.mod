@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	github.com/apache/beam/sdks/v2 v2.79.0
-	github.com/pleatfilter/ribbon v0.0.0-20270102171047-ede909413493
+	github.com/pleatfilter/ribbon v0.0.0-20270102192235-436da9339aad
 	golang.org/x/text v0.44.0
 )
 
