@@ -1,7 +1,5 @@
 package kernel
 
-import "unsafe"
-
 const (
 	convoyLanes = 32      // rows that walk together
 	convoySlots = 1 << 12 // the most that they walk in one call of a kernel
@@ -10,12 +8,12 @@ const (
 // addCrowd is Add for up to a page of the equations that a [Front] left over. Most of those come in order of their starts,
 // from a stretch that is so crowded that each must walk to its end. At width 128 that is far,
 // so the rows first walk together as a convoy, which reads each slot once for all of them.
-func (b *Bander) addCrowd(hashes []uint64, values []uint32) {
+func (b *Bander) addCrowd(page Page) {
 	w := b.wave
-	b.added += int64(len(hashes))
+	b.added += int64(len(page.Hashes))
 	b.Flush()
-	w.ahead = uintptr(unsafe.Pointer(unsafe.SliceData(hashes)))
-	if b.enqueue(hashes, values); !b.rule.kind.has(wide) {
+	w.ahead = page.ahead()
+	if b.enqueue(page.Hashes, page.Values); !b.rule.kind.has(wide) {
 		return
 	}
 	// The last convoy may take in lanes beyond w.n. Rows of zeros there fill no slot.

@@ -106,13 +106,11 @@ func (f *Front) Add(page Page) bool {
 	if f.groups == 0 || f.hasValues && len(page.Values) < len(page.Hashes) {
 		panic("kernel: Front used without Reset, or without values")
 	}
-	f.ahead = page.ahead()
+	if f.ahead = page.ahead(); !f.hasValues {
+		page.Values = nil
+	}
 	for at := 0; at < len(page.Hashes) && f.left <= maxLeft; at += PageLen {
-		var values []uint32
-		if f.hasValues {
-			values = page.Values[at:]
-		}
-		sortEquations(f, page.Hashes[at:min(at+PageLen, len(page.Hashes))], values)
+		sortEquations(f, page.Hashes[at:min(at+PageLen, len(page.Hashes))], skip(page.Values, at))
 	}
 	return f.left <= maxLeft
 }
@@ -135,12 +133,12 @@ func (f *Front) Band(b *Bander) bool {
 	}
 	b.Reset(f.rule, f.rows)
 	b.added, b.credit, b.wave.failed = f.filled, f.filled*int64(f.rows.Kind.Width()), f.failed
+	var values []uint32
+	if f.hasValues {
+		values = f.leftValues[:]
+	}
 	for at := 0; at < f.left && !b.Failed(); at += PageLen {
-		var values []uint32
-		if f.hasValues {
-			values = f.leftValues[at:]
-		}
-		b.addCrowd(f.leftHashes[at:min(at+PageLen, f.left)], values)
+		b.addCrowd(Page{Hashes: f.leftHashes[at:min(at+PageLen, f.left)], Values: skip(values, at)})
 	}
 	return true
 }

@@ -20591,12 +20591,14 @@ scatter:
 	MOVBLZX    2048(AX)(R12*1), R13
 	CMPQ       R13, R8
 	JCC        full
-	LEAQ       1(R13), R14
-	MOVB       R14, 2048(AX)(R12*1)
-	IMULQ      R9, R12
-	LEAQ       (SI)(R12*8), R12
-	MOVQ       (CX)(R11*8), R14
-	MOVQ       R14, (R12)(R13*8)
+
+fullDone:
+	LEAQ  1(R13), R14
+	MOVB  R14, 2048(AX)(R12*1)
+	IMULQ R9, R12
+	LEAQ  (SI)(R12*8), R12
+	MOVQ  (CX)(R11*8), R14
+	MOVQ  R14, (R12)(R13*8)
 
 sorted:
 	ADDQ $+1, R11
@@ -20614,15 +20616,17 @@ scatter2:
 	MOVBLZX    2048(AX)(R12*1), R13
 	CMPQ       R13, R8
 	JCC        full2
-	LEAQ       1(R13), R14
-	MOVB       R14, 2048(AX)(R12*1)
-	IMULQ      R9, R12
-	LEAQ       (SI)(R12*8), R12
-	MOVQ       (CX)(R11*8), R14
-	MOVQ       R14, (R12)(R13*8)
-	MOVL       (DI)(R11*4), R14
-	LEAQ       (R12)(R8*8), R12
-	MOVL       R14, (R12)(R13*4)
+
+fullDone2:
+	LEAQ  1(R13), R14
+	MOVB  R14, 2048(AX)(R12*1)
+	IMULQ R9, R12
+	LEAQ  (SI)(R12*8), R12
+	MOVQ  (CX)(R11*8), R14
+	MOVQ  R14, (R12)(R13*8)
+	MOVL  (DI)(R11*4), R14
+	LEAQ  (R12)(R8*8), R12
+	MOVL  R14, (R12)(R13*4)
 
 sorted2:
 	ADDQ $+1, R11
@@ -20645,6 +20649,7 @@ full:
 
 noValues:
 	JMP sorted
+	JMP fullDone
 
 full2:
 	MOVQ 30736(AX), R12
@@ -20659,6 +20664,7 @@ full2:
 
 noValues2:
 	JMP sorted2
+	JMP fullDone2
 
 // func convoyAVX512(w *wave, rows []uint64, first int)
 // Requires: AVX, AVX512F, AVX512VBMI2, BMI, CMOV

@@ -57,12 +57,7 @@ func (b *Builder) AddBytes(key []byte) {
 }
 
 // AddBatch adds each of keys. It does not keep the slice.
-func (b *Builder) AddBatch(keys []uint64) {
-	for len(keys) > 0 {
-		room, _ := b.keys.Extend(len(keys))
-		keys = keys[copy(room, keys):]
-	}
-}
+func (b *Builder) AddBatch(keys []uint64) { b.keys.AddAll(keys, nil) }
 
 // AddStringBatch is [Builder.AddBatch] for strings.
 func (b *Builder) AddStringBatch(keys []string) {

@@ -43,10 +43,7 @@ func (b *MapBuilder) AddBatch(keys []uint64, values []uint32) error {
 	if err := checkValues(keys, values, b.recipe.valueBits, b.recipe.labels); err != nil {
 		return err
 	}
-	for len(keys) > 0 {
-		room, valueRoom := b.keys.Extend(len(keys))
-		keys, values = keys[copy(room, keys):], values[copy(valueRoom, values):]
-	}
+	b.keys.AddAll(keys, values)
 	return b.Err()
 }
 

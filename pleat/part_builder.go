@@ -57,10 +57,7 @@ func (b *PartBuilder) AddBatch(keys []uint64, values []uint32) error {
 		digest += hash
 	}
 	b.digest = digest
-	for len(keys) > 0 {
-		room, valueRoom := b.held.keys.Extend(len(keys))
-		keys, values = keys[copy(room, keys):], values[copy(valueRoom, values):]
-	}
+	b.held.keys.AddAll(keys, values)
 	return b.held.Err()
 }
 

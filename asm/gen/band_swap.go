@@ -73,7 +73,7 @@ func (s swapper) swap(n GPVirtual) {
 // At the end of the wave, masks say which of the lanes have stepped, and which are held at all.
 func (s swapper) shift(i, kept GPVirtual, stepped, held OpmaskVirtual) {
 	slots, los := s.wave.field("slot"), s.wave.field("lo")
-	row := append(load(los.Idx(i, 8), 64), load(los.Idx(i, 8).Offset(64), 64)...)
+	row := loadSixteen(los.Idx(i, 8))
 	zeros := apply(VPOPCNTQ, notAnd(row, apply(VPSUBQ, row, avx512.const64(1)))) // 64 for a row that has vanished
 	zeros32 := avx512.lowHalves(zeros)
 	keep, vanished := K(), K()

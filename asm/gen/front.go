@@ -112,9 +112,6 @@ func (e eliminator) findFree() {
 	unless(JZ, "consistent", func() { MOVB(U8(1), e.front.field("failed")) })
 }
 
-// permutation gives indexes for VPERMB and its like.
-func permutation(from func(i int) int) vec { return load(byteTable(64, from), 64) }
-
 // transposeBytes swaps rows and columns in the 8x8 bytes of a ZMM.
 func transposeBytes(a vec) vec {
 	return apply(VPERMB, permutation(func(i int) int { return i%8*8 + i/8 }), a)

@@ -66,7 +66,7 @@ func (e eliminator) prepareAhead(group GPVirtual) {
 // prepare makes a group's arrivals from the head of its bucket. Those of unused entries are never admitted.
 func (e eliminator) prepare(group GPVirtual) {
 	v, rule, from, to := avx512, e.front.record("rule"), bucketOf(e.front, group), e.arrivals(group)
-	h := append(load(from.hashes, 64), load(from.hashes.Offset(64), 64)...)
+	h := loadSixteen(from.hashes)
 	fourPlanes := func(words vec, first int) vec {
 		return permuteTwo(permutation(func(i int) int { return i%16*8 + first + i/16 }), words[:1], words[1])
 	}
@@ -192,9 +192,12 @@ func sortEquations() {
 		count("scatter", n, 1, func(i GPVirtual) {
 			PREFETCHT0(ahead.Idx(i, 8))
 			group := load32(groups.Idx(i, 4))
-			used, full, done := load8(front.field("counts").Idx(group, 1)), newLabel("full"), newLabel("sorted")
+			used, done := load8(front.field("counts").Idx(group, 1)), newLabel("sorted")
 			CMPQ(used, capacity)
-			JCC(full)
+			seldom(JCC, "full", func() {
+				leave(front, hashes.Idx(i, 8), func() Mem { return values.Idx(i, 4) })
+				JMP(done)
+			})
 			MOVB(address(Mem{Base: used, Disp: 1}).As8(), front.field("counts").Idx(group, 1))
 			IMULQ(stride, group)
 			first := Mem{Base: address(buckets.Idx(group, 8))}
@@ -203,11 +206,6 @@ func sortEquations() {
 				MOVL(load32(values.Idx(i, 4)).As32(), Mem{Base: address(first.Idx(capacity, 8))}.Idx(used, 4))
 			}
 			place(done)
-			seldomBodies = append(seldomBodies, func() {
-				place(full)
-				leave(front, hashes.Idx(i, 8), func() Mem { return values.Idx(i, 4) })
-				JMP(done)
-			})
 		})
 	}
 	CMPB(front.field("hasValues"), I8(0))

@@ -211,7 +211,7 @@ func (s single) octet(at func(data Mem) query, data Mem, columns GPVirtual) (bit
 	if s.isa == avx512 {
 		counts, odd := s.popcounts(at(data), wordMasks(s.width, columns)), K()
 		if s.width == 128 {
-			counts = apply(VPERMQ, load(byteTable(64, func(i int) int { return s.wordOf(i / 8) }), 64), counts)
+			counts = apply(VPERMQ, permutation(func(i int) int { return s.wordOf(i / 8) }), counts)
 		}
 		bits = GP64()
 		VPTESTMQ(s.const64(1)[0], counts[0], odd)

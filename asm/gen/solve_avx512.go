@@ -85,7 +85,7 @@ func (s matrixSolver) word(group, word int) vec {
 // matrixPlanes transposes 64 words, given by group, and hands over their first n planes.
 func matrixPlanes(n int, group func(g int) vec, use func(index int, plane vec)) {
 	matrices := func(g int) vec {
-		return apply(VPERMB, load(byteTable(64, func(i int) int { return (7-i%8)*8 + i/8 }), 64), group(g))
+		return apply(VPERMB, permutation(func(i int) int { return (7-i%8)*8 + i/8 }), group(g))
 	}
 	var pairs [2]vec // by the parity of the plane
 	for g := 0; g < 8; g += 2 {
@@ -185,7 +185,7 @@ func (s matrixSolver) writeSegments(column GPVirtual, state Mem) {
 	IMUL3Q(I32(s.width/8), column, offset)
 	size := int(s.width) / 8
 	for part, mask := range wordMasks(s.width, s.columnsIn(column)) {
-		segments := load(byteTable(64, func(i int) int { return i%size*8 + (64*part+i)/size }), 64)
+		segments := permutation(func(i int) int { return i%size*8 + (64*part+i)/size })
 		if s.width == 64 {
 			VPERMB(state, segments[0], segments[0])
 		} else {

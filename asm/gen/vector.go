@@ -120,6 +120,9 @@ func (v isa) load64s(src Mem) (a vec) {
 	return a
 }
 
+// loadSixteen reads sixteen 64-bit lanes into two ZMMs.
+func loadSixteen(src Mem) vec { return append(load(src, 64), load(src.Offset(64), 64)...) }
+
 func store(a vec, dst Mem) {
 	for i, r := range a {
 		move(r, dst.Offset(i*int(r.Size())), r.Size())
@@ -263,6 +266,9 @@ func byteTable(n int, at func(i int) int) Mem {
 	}
 	return words(data...)
 }
+
+// permutation gives indexes for VPERMB and its like.
+func permutation(from func(i int) int) vec { return load(byteTable(64, from), 64) }
 
 // dwordTable gives read-only data of n 32-bit entries.
 func dwordTable(n int, at func(i int) uint32) Mem {

@@ -47,7 +47,7 @@ func (o output) check(read []fs.FileInfo) error {
 	case o.path == "":
 		return errors.New("--output is empty")
 	case o.path != "-":
-		return tryReplacing(o.path)
+		return atomicfile.Check(o.path)
 	case isTerminal(o.stdout):
 		return errors.New("a filter is binary, and standard output is a terminal")
 	}
@@ -71,15 +71,6 @@ func (o output) holdsKeys() bool {
 		return errors.Is(err, pleat.ErrVersion)
 	}
 	return !isEmpty(old)
-}
-
-// tryReplacing begins to replace a file, and backs out.
-func tryReplacing(path string) error {
-	backOut := errors.New("only a trial")
-	if err := atomicfile.Write(path, func(io.Writer) error { return backOut }); err != backOut {
-		return err
-	}
-	return nil
 }
 
 // save replaces the file with what write gives, unless that fails or ctx is done first.

@@ -86,3 +86,12 @@ func followLinks(path string) (string, error) {
 	}
 	return "", &fs.PathError{Op: "replace", Path: path, Err: errors.New("too many links")}
 }
+
+// Check finds what would stop Write from replacing a file. It begins to do so, and backs out.
+func Check(path string) error {
+	backOut := errors.New("only a trial")
+	if err := Write(path, func(io.Writer) error { return backOut }); err != backOut {
+		return err
+	}
+	return nil
+}

@@ -72,7 +72,7 @@ type Runner struct {
 // Begin gives the runner a job for the calls that follow.
 func (r *Runner) Begin(job Job) {
 	r.job, r.progress = job, progress{report: job.Progress}
-	r.fresh = r.scratch.size() < cachedRows/2
+	r.fresh = !r.scratch.isLarge()
 	if job.Progress != nil {
 		r.progress.total = job.Keys.Len()
 	}

@@ -37,7 +37,7 @@ func Get() *Runner {
 
 // Put gives back a runner from Get.
 func Put(r *Runner) {
-	if r.scratch.size() > cachedRows/2 {
+	if r.scratch.isLarge() {
 		lastMu.Lock()
 		last = weak.Make(r)
 		lastMu.Unlock()

@@ -37,7 +37,8 @@ type worker struct {
 	sawRepeats bool // in its last shard
 }
 
-func (s *scratch) size() int64 { return 8 * int64(len(s.words)) }
+// isLarge reports whether the memory is enough to be worth keeping for a large build.
+func (s *scratch) isLarge() bool { return 8*len(s.words) > cachedRows/2 }
 
 // reserve gives the plan's workers and its pool their memory, which is not cleared.
 func (s *scratch) reserve(p plan) {

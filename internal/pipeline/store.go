@@ -48,6 +48,14 @@ func (s *Store) Add(key uint64) {
 	s.tail.keys = append(s.tail.keys, key)
 }
 
+// AddAll appends keys, with their values in a store that has values.
+func (s *Store) AddAll(keys []uint64, values []uint32) {
+	for len(keys) > 0 {
+		room, valueRoom := s.Extend(len(keys))
+		keys, values = keys[copy(room, keys):], values[copy(valueRoom, values):]
+	}
+}
+
 // Extend appends between 1 and n keys, for the caller to set. Values is nil in a store without values.
 func (s *Store) Extend(n int) (keys []uint64, values []uint32) {
 	if len(s.tail.keys) == cap(s.tail.keys) {

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"math/bits"
 	"os"
 	"reflect"
@@ -12,6 +11,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/io/filesystem"
 
+	"github.com/pleatfilter/ribbon/internal/atomicfile"
 	"github.com/pleatfilter/ribbon/pleat"
 	"github.com/pleatfilter/ribbon/pleatbeam"
 	"github.com/pleatfilter/ribbon/pleatbeam/internal/files"
@@ -69,15 +69,11 @@ func partsFor(inputs []inputFile) int {
 }
 
 // checkOutput refuses an unknown scheme, or a local file that could not be saved, before any work is done.
-// For the latter it begins to replace the file, and backs out.
 func checkOutput(ctx context.Context, path string) error {
 	if !files.IsLocal(path) {
 		return files.With(ctx, path, func(filesystem.Interface) error { return nil })
 	}
-	if err := files.Replace(ctx, path, func(io.Writer) error { return context.Canceled }); err != context.Canceled {
-		return err
-	}
-	return nil
+	return atomicfile.Check(path)
 }
 
 var globSpecial = regexp.MustCompile(`[*?[]`)
