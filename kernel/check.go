@@ -54,20 +54,3 @@ func (t *Table) Check(ranks *Ranks, first, end uint32) {
 
 // funnel gives the 64 bits from bit start%64 of lo on, which run into hi.
 func funnel(lo, hi, start uint64) uint64 { return lo>>(start%64) | hi<<1<<(63-start%64) }
-
-// vanishing gives a basis of the combinations of vectors that have no bit of mask, and overwrites vectors.
-func vanishing(vectors []uint64, mask uint64) []uint64 {
-	n := 0
-	for j, v := range vectors {
-		if v&mask == 0 {
-			vectors[n] = v
-			n++
-			continue
-		}
-		pivot, rest := v&mask&-(v&mask), vectors[j+1:]
-		for k, other := range rest {
-			rest[k] = other ^ v&uint64(-int64(other&pivot)>>63) // with no branch, which would be mispredicted half the time
-		}
-	}
-	return vectors[:n]
-}

@@ -1,6 +1,9 @@
 package kernel
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"math/bits"
+)
 
 // checkHomogeneous rests on this: an absent key passes if its coefficients are orthogonal to every column in
 // the 64 slots from its start, which has probability 2^-rank. The 32 starts before a half block all reach
@@ -40,42 +43,33 @@ func (t *Table) checkHomogeneous(ranks *Ranks, first, end uint32) {
 
 // checkHalf corrects ranks for those of the 32 starts before a half block that exist.
 func (t *Table) checkHalf(ranks *Ranks, half uint64) {
-	switch first := 32*half - 32; {
-	case half == 0:
-	case first == t.rule.starts-1:
-		t.checkStarts(ranks, first, 1)
-	default:
-		t.checkStarts(ranks, first, 16)
-		t.checkStarts(ranks, first+16, 16)
+	if half == 0 {
+		return
 	}
-}
-
-// checkStarts corrects ranks for count starts, all in one block, from first on. It halves
-// the range until the slots that its starts share have independent columns.
-func (t *Table) checkStarts(ranks *Ranks, first, count uint64) {
-	rank, columns := t.rank(first, ^uint64(0)<<count)
-	switch {
-	case rank == columns:
-	case count > 1:
-		t.checkStarts(ranks, first, count/2)
-		t.checkStarts(ranks, first+count/2, count/2)
-	default:
-		ranks[columns]--
-		// The first coefficient is always 1. If that slot adds to the rank, no key passes.
-		if whole, _ := t.rank(first, ^uint64(0)); whole == rank {
-			ranks[rank]++
+	first := gapStarts * (half - 1)
+	starts := min(gapStarts, t.rule.starts-first)
+	here, next, columns := t.shape.locate(first+starts-1, 6)
+	var sums columnSums
+	for j := range columns {
+		lo, hi := binary.LittleEndian.Uint64(t.data[8*(here+j):]), binary.LittleEndian.Uint64(t.data[8*(next+j):])
+		if first%64 == 0 {
+			sums.add(uint32(lo), funnel(lo, hi, gapStarts), 0)
+		} else {
+			sums.add(uint32(lo>>gapStarts), hi, 0)
 		}
 	}
-}
-
-// rank gives the rank of the columns over those of the 64 slots from start that are set in mask.
-func (t *Table) rank(start, mask uint64) (rank, columns int) {
-	here, next, kept := t.shape.locate(start, 6)
-	columns = int(kept)
-	var window [MaxColumns]uint64
-	for j := range kept {
-		lo, hi := binary.LittleEndian.Uint64(t.data[8*(here+j):]), binary.LittleEndian.Uint64(t.data[8*(next+j):])
-		window[j] = funnel(lo, hi, start)
+	gaps := sums.findGaps(63)
+	// A key's first coefficient is always 1. So no key passes at a start whose own slot has the 1 before a gap.
+	var closed uint64
+	for j := range sums.n {
+		if i := sums.lastOne(j); i >= 0 {
+			closed |= uint64(gaps[i]>>j&1) << i
+		}
 	}
-	return columns - len(vanishing(window[:columns], mask)), columns
+	for i, zeroSums := range gaps[:starts] {
+		if zeroSums != 0 {
+			ranks[columns]--
+			ranks[columns-uint64(bits.OnesCount32(zeroSums))] += ^closed >> i & 1
+		}
+	}
 }

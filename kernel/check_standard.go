@@ -16,10 +16,9 @@ import (
 // first, are plain: neighbouring starts share them. Columns that are independent in the terms
 // that some starts share need no closer look at any of those starts.
 
-// plainTerms is the number of plain terms after a start's first, for some check columns.
-func plainTerms(columns int) uint64 { return uint64(63 - (columns+7)/8*8) }
-
 const (
+	plainTerms = 63 - MaxColumns // that follow a start's first, whatever the columns
+
 	// Up to this many columns, groups of starts share 32 plain terms, which a kernel can test.
 	maxKernelColumns = 24
 	groupStarts      = 16 // or half as many, beyond 16 columns
@@ -57,9 +56,12 @@ func (t *Table) checkStandard(ranks *Ranks, first, end uint32) {
 				suspects[i] = 0xFF
 			}
 		}
+		groupsInRun := gapStarts / starts
 		for i, groups := range suspects {
-			for ; groups != 0; groups &= groups - 1 {
-				t.checkGroup(ranks, 128*uint64(x)+starts*uint64(8*i+bits.TrailingZeros8(groups)), starts)
+			for start := 128*uint64(x) + 8*starts*uint64(i); groups != 0; start, groups = start+gapStarts, groups>>groupsInRun {
+				if groups&(1<<groupsInRun-1) != 0 {
+					t.checkRun(ranks, start)
+				}
 			}
 		}
 		x += blocks
@@ -115,45 +117,47 @@ func halves(here, next unsafe.Pointer, j int, start uint64) (lo, hi uint64) {
 	return funnel(words[at], words[at+1], start), funnel(words[at+1], words[at+2], start)
 }
 
-// checkGroup corrects ranks for up to 16 starts of one block, which is not the last.
-func (t *Table) checkGroup(ranks *Ranks, first, count uint64) {
+// checkRun corrects ranks for the gapStarts starts from first on, in a block that is not the last. Only a sum of
+// columns whose fold has a gap in a start's plain terms can vanish there, so it tries just those few at each start.
+func (t *Table) checkRun(ranks *Ranks, first uint64) {
 	here, next, columns := t.checkWords(first + 1)
-	var folds [MaxColumns]uint64
+	var sums columnSums
 	var ones uint64
 	for j := range columns {
 		lo, hi := halves(here, next, j, first)
-		ones |= lo ^ hi
-		// The top byte says which of the columns from 24 on a combination has. Their fingerprint bits
-		// are the terms right after the plain ones, and the 56 slots below reach those for every start.
-		folds[j] = (lo^hi)&(1<<56-1) | uint64(1)<<j>>maxKernelColumns<<56
+		lastLo, lastHi := halves(here, next, j, first+gapStarts-1)
+		ones |= lo ^ hi | (lastLo ^ lastHi)
+		sums.add(uint32(lo^hi), (lastLo^lastHi)>>1, bits.ReverseBytes32(1<<j)) // tagged with the term that its fingerprint bit flips
 	}
-	for j := 0; j < columns && ones == 0; j++ {
-		lo, hi := halves(here, next, j, first+count-1)
-		ones = lo ^ hi
+	if ones == 0 { // in an empty stretch the terms are the fingerprint bits alone, which are independent
+		return
 	}
-	if ones != 0 { // in an empty stretch the terms are the fingerprint bits alone, which are independent
-		t.narrow(ranks, folds[:columns], min(plainTerms(columns), 39), first, count)
+	var lastTerms [MaxColumns]uint32
+	for i, zeroSums := range sums.findGaps(plainTerms) {
+		n := 0
+		for ; zeroSums != 0; zeroSums &= zeroSums - 1 {
+			j := bits.TrailingZeros32(zeroSums)
+			lastTerms[n] = uint32(sums.after[j]>>i ^ sums.before[j]>>32)
+			n++
+		}
+		if !independent(lastTerms[:n]) {
+			t.checkStart(ranks, first+uint64(i))
+		}
 	}
 }
 
-// narrow corrects ranks for count starts from first on, given their columns' folds. A combination of columns
-// that has a plain term which some starts share cannot vanish at any of them. So this drops such
-// combinations for all the starts, then for each four, and tries the few that are left at each start.
-func (t *Table) narrow(ranks *Ranks, folds []uint64, plain, first, count uint64) {
-	shared := func(offset, count uint64) uint64 { return (uint64(1)<<(plain+1) - 1) >> count << count << offset }
-	var forFour, forOne [MaxColumns]uint64
-	suspects := vanishing(folds, shared(0, count))
-	for four := uint64(0); four < count && len(suspects) > 0; four += 4 {
-		left := vanishing(forFour[:copy(forFour[:], suspects)], shared(four, 4))
-		for offset := four; offset < four+4 && len(left) > 0; offset++ {
-			for i, combination := range left {
-				forOne[i] = combination>>offset ^ combination>>56<<32
-			}
-			if len(vanishing(forOne[:len(left)], 1<<40-2)) > 0 {
-				t.checkStart(ranks, first+offset)
-			}
+// independent reports whether no sum of some vectors is zero, and overwrites them.
+func independent(vectors []uint32) bool {
+	for j, v := range vectors {
+		if v == 0 {
+			return false
+		}
+		rest := vectors[j+1:]
+		for k, other := range rest {
+			rest[k] = min(other, other^v) // XOR makes it less just if it has v's top bit
 		}
 	}
+	return true
 }
 
 // checkStart corrects ranks for one start, from its whole conditions.

@@ -96,6 +96,16 @@ func plainStandardRanks(s Shape, z []uint32) (ranks Ranks) {
 	return ranks
 }
 
+// weaken makes the condition that a sum of columns puts on a key the same for all keys of one start. It changes the first of those columns.
+func weaken(s Shape, z []uint32, start uint64, sum uint32) {
+	for i := range uint64(64) {
+		want := wideFingerprint(1<<i)<<s.ValueBits ^ z[start+i]*uint32(min(i, 1))
+		if parity(uint64((z[start+64+i]^want)&sum)) != 0 {
+			z[start+64+i] ^= sum & -sum
+		}
+	}
+}
+
 func TestCheckStandard(t *testing.T) {
 	r, deficient := rand.New(rand.NewPCG(10, 10)), 0
 	for round := range 2 * MaxColumns {
@@ -110,13 +120,13 @@ func TestCheckStandard(t *testing.T) {
 		for at := r.IntN(200); at < len(z); at++ {
 			z[at] = r.Uint32()
 		}
-		// At a few starts, make some columns give their fingerprint bit for every key.
 		for range 4 {
-			start, columns := r.Uint64N(shape.Starts()), r.Uint32()&r.Uint32()>>r.IntN(32)|1<<r.IntN(int(shape.Columns))
-			for i := range uint64(64) {
-				want := wideFingerprint(1<<i)<<shape.ValueBits ^ z[start+i]*uint32(min(i, 1))
-				z[start+64+i] ^= (z[start+64+i] ^ want) & columns
+			start := r.Uint64N(shape.Starts())
+			for columns := r.Uint32()&r.Uint32()>>r.IntN(32) | 1<<r.IntN(int(shape.Columns)); columns != 0; columns &= columns - 1 {
+				weaken(shape, z, start, columns&-columns)
 			}
+			start = r.Uint64N(shape.Starts())
+			weaken(shape, z, start, r.Uint32()&uint32(uint64(1)<<plainColumns(shape, start)-1)>>shape.ValueBits<<shape.ValueBits)
 		}
 		want := plainStandardRanks(shape, z)
 		if want != shape.Ranks() {
