@@ -3621,7 +3621,7 @@ TEXT ·batchHomogeneousAVX2(SB), $4864-81
 	MOVQ    t+0(FP), AX
 	LEAQ    63(SP), CX
 	ANDQ    $-64, CX
-	MOVBLZX 154(AX), DX
+	MOVBLZX 153(AX), DX
 	MOVQ    DX, 4672(SP)
 	MOVBLZX 149(AX), DX
 	MOVQ    DX, 4680(SP)
@@ -5768,7 +5768,7 @@ TEXT ·batchFittedAVX2(SB), $8704-81
 	MOVQ    t+0(FP), AX
 	LEAQ    63(SP), CX
 	ANDQ    $-64, CX
-	MOVBLZX 154(AX), DX
+	MOVBLZX 153(AX), DX
 	MOVQ    DX, 8512(SP)
 	MOVBLZX 149(AX), DX
 	MOVQ    DX, 8520(SP)
@@ -8267,7 +8267,7 @@ TEXT ·batchStandardAVX2(SB), $7424-81
 	MOVQ    t+0(FP), AX
 	LEAQ    63(SP), CX
 	ANDQ    $-64, CX
-	MOVBLZX 154(AX), DX
+	MOVBLZX 153(AX), DX
 	MOVQ    DX, 7232(SP)
 	MOVBLZX 149(AX), DX
 	MOVQ    DX, 7240(SP)
@@ -13049,7 +13049,7 @@ TEXT ·batchHomogeneousAVX512(SB), $4768-81
 	MOVQ    t+0(FP), AX
 	LEAQ    63(SP), CX
 	ANDQ    $-64, CX
-	MOVBLZX 154(AX), DX
+	MOVBLZX 153(AX), DX
 	MOVQ    DX, 4672(SP)
 	MOVBLZX 149(AX), DX
 	MOVQ    DX, 4680(SP)
@@ -14312,7 +14312,7 @@ TEXT ·batchFittedAVX512(SB), $8608-81
 	MOVQ    t+0(FP), AX
 	LEAQ    63(SP), CX
 	ANDQ    $-64, CX
-	MOVBLZX 154(AX), DX
+	MOVBLZX 153(AX), DX
 	MOVQ    DX, 8512(SP)
 	MOVBLZX 149(AX), DX
 	MOVQ    DX, 8520(SP)
@@ -16142,7 +16142,7 @@ TEXT ·batchStandardAVX512(SB), $7328-81
 	MOVQ     t+0(FP), AX
 	LEAQ     63(SP), CX
 	ANDQ     $-64, CX
-	MOVBLZX  154(AX), DX
+	MOVBLZX  153(AX), DX
 	MOVQ     DX, 7232(SP)
 	MOVBLZX  149(AX), DX
 	MOVQ     DX, 7240(SP)
@@ -20957,176 +20957,87 @@ list:
 	RET
 
 // func probe(t *Table, key uint64) (value uint32, ok bool)
-// Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VPOPCNTDQ, BMI, BMI2, CMOV, POPCNT
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VBMI2, AVX512VPOPCNTDQ, BMI, BMI2, CMOV, POPCNT
 TEXT ·probe(SB), NOSPLIT, $0-21
-	MOVQ         t+0(FP), AX
-	MOVBLZX      153(AX), CX
-	CMPB         CL, $0x43
-	JEQ          commonHomogeneousAVX512
-	CMPB         CL, $0x42
-	JEQ          commonHomogeneousAVX2
-	CMPB         CL, $0x63
-	JEQ          commonHomogeneousAVX5122
-	CMPB         CL, $0x62
-	JEQ          commonHomogeneousAVX22
-	CMPB         CL, $0x53
-	JEQ          commonFittedAVX512
-	CMPB         CL, $0x52
-	JEQ          commonFittedAVX2
-	CMPB         CL, $0x73
-	JEQ          commonFittedAVX5122
-	CMPB         CL, $0x72
-	JEQ          commonFittedAVX22
-	CMPB         152(AX), $0x00
-	JEQ          portable
-	TESTB        $0x01, 21(AX)
-	JNZ          wide
-	TESTB        $0x10, 21(AX)
-	JNZ          bent
-	MOVQ         key+8(FP), CX
-	MOVL         $0x00000021, DX
-	ADDQ         (AX), CX
-	SHRXQ        DX, CX, BX
-	XORQ         BX, CX
-	IMULQ        table1<>+0(SB), CX
-	SHRXQ        DX, CX, BX
-	XORQ         BX, CX
-	IMULQ        table4<>+0(SB), CX
-	SHRXQ        DX, CX, DX
-	XORQ         DX, CX
-	MOVQ         8(AX), DX
-	MULXQ        CX, DX, DX
-	IMULQ        table37<>+0(SB), CX
-	ORQ          $+1, CX
-	MOVBLZX      149(AX), BX
-	MOVL         140(AX), SI
-	MOVQ         56(AX), DI
-	IMUL3Q       $-8, SI, R8
-	LEAQ         (DI)(R8*1), R9
-	SHLQ         $0x06, SI
-	MOVQ         BX, R8
-	CMPQ         DX, SI
-	CMOVQCS      DI, R9
-	SBBQ         $+0, R8
-	MOVQ         DX, DI
-	LEAQ         63(DX), R10
-	SHRQ         $0x06, DI
-	IMULQ        R8, DI
-	SHRQ         $0x06, R10
-	IMULQ        R8, R10
-	CMPB         152(AX), $0x02
-	JNE          avx512
-	SHLXQ        DX, CX, AX
-	SHRQ         $0x01, CX
-	ANDNQ        table93<>+0(SB), DX, R8
-	SHRXQ        R8, CX, R8
-	VMOVQ        AX, X0
-	VPBROADCASTQ X0, Y0
-	VMOVQ        R8, X1
-	VPBROADCASTQ X1, Y1
-	CMPQ         BX, $+8
-	JHI          many
-	CMPQ         BX, $+4
-	JCS          few
-	MOVQ         BX, AX
-	CMPQ         DX, SI
-	SBBQ         $+0, AX
-	LEAQ         table180<>+0(SB), CX
-	IMUL3Q       $+32, BX, DX
-	VMOVDQU      -128(CX)(DX*1), Y2
-	LEAQ         (R9)(BX*8), CX
-	VPAND        (R9)(DI*8), Y0, Y3
-	VPAND        (R9)(R10*8), Y1, Y4
-	VPXOR        Y4, Y3, Y3
-	VPAND        -32(CX)(DI*8), Y0, Y0
-	VPAND        -32(CX)(R10*8), Y1, Y1
-	VPXOR        Y1, Y0, Y0
-	VSHUFPS      $0x88, Y0, Y3, Y1
-	VSHUFPS      $0xdd, Y0, Y3, Y0
-	VPXOR        Y0, Y1, Y0
-	VPERMD       Y0, Y2, Y0
-	VPSRLW       $0x04, Y0, Y1
-	VPXOR        Y1, Y0, Y0
-	VPAND        table99<>+0(SB), Y0, Y0
-	VMOVDQU      table181<>+0(SB), Y1
-	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table182<>+0(SB), Y0, Y0
-	VMOVMSKPS    Y0, CX
-	BZHIL        AX, CX, CX
+	MOVQ  t+0(FP), AX
+	MOVL  156(AX), CX
+	TESTL $0x00000040, CX
+	JZ    portable
+	TESTL $0x00000002, CX
+	JNZ   withResults
+	MOVQ  key+8(FP), BX
+	ADDQ  (AX), BX
+	MOVQ  BX, DX
+	SHRQ  $0x21, DX
+	XORQ  DX, BX
+	IMULQ table1<>+0(SB), BX
+	MOVQ  BX, DX
+	SHRQ  $0x21, DX
+	XORQ  DX, BX
+	IMULQ table4<>+0(SB), BX
+	MOVQ  BX, DX
+	SHRQ  $0x21, DX
+	XORQ  DX, BX
+	MOVQ  BX, DX
+	MULXQ 8(AX), DX, DX
+	TESTL $0x00000080, CX
+	JNZ   short
+	MOVQ  DX, SI
+	SHRQ  $0x06, SI
+	IMULQ 168(AX), SI
+	MOVQ  SI, DI
+	ADDQ  168(AX), DI
+	MOVQ  56(AX), R8
+	CMPQ  DI, 176(AX)
+	JEQ   lastBlock
+
+lastBlockDone:
+	TESTL        $0x00000020, CX
+	JZ           avx2
+	VPBROADCASTQ BX, Z0
+	VPBROADCASTQ table37<>+0(SB), Z1
+	VPMULLQ      Z1, Z0, Z0
+	VPBROADCASTQ table35<>+0(SB), Z1
+	VPORQ        Z1, Z0, Z0
+	VPXORQ       X1, X1, X1
+	VPBROADCASTQ DX, Z2
+	VPSHLDVQ     Z2, Z0, Z1
+	VPXORQ       X3, X3, X3
+	VPSHLDVQ     Z2, Z3, Z0
+	KMOVB        164(AX), K1
+	VPANDQ.Z     (R8)(SI*8), Z0, K1, Z2
+	VPTERNLOGQ   $0x78, (R8)(DI*8), Z1, K1, Z2
+	VPOPCNTQ     Z2, Z2
+	VPBROADCASTQ table35<>+0(SB), Z3
+	VPTESTMQ     Z3, Z2, K2
+	TESTL        $0x00000100, CX
+	JNZ          many
+	KTESTB       K1, K2
 	SETEQ        ok+20(FP)
 	MOVL         $0x00000000, value+16(FP)
 	VZEROUPPER
 	RET
 
 many:
-	MOVQ      BX, AX
-	CMPQ      DX, SI
-	SBBQ      $+0, AX
-	MOVL      $0x00000008, CX
-	LEAQ      table180<>+0(SB), DX
-	IMUL3Q    $+32, CX, SI
-	VMOVDQU   -128(DX)(SI*1), Y2
-	LEAQ      (R9)(CX*8), CX
-	VPAND     (R9)(DI*8), Y0, Y3
-	VPAND     (R9)(R10*8), Y1, Y4
-	VPXOR     Y4, Y3, Y3
-	VPAND     -32(CX)(DI*8), Y0, Y4
-	VPAND     -32(CX)(R10*8), Y1, Y5
-	VPXOR     Y5, Y4, Y4
-	VSHUFPS   $0x88, Y4, Y3, Y5
-	VSHUFPS   $0xdd, Y4, Y3, Y3
-	VPXOR     Y3, Y5, Y3
-	VPERMD    Y3, Y2, Y2
-	VPSRLW    $0x04, Y2, Y3
-	VPXOR     Y3, Y2, Y2
-	VPAND     table99<>+0(SB), Y2, Y2
-	VMOVDQU   table181<>+0(SB), Y3
-	VPSHUFB   Y2, Y3, Y2
-	VPMULLD   table182<>+0(SB), Y2, Y2
-	VMOVMSKPS Y2, CX
-
-	// The first octet turns away nearly every absent key, unless it holds a value.
-	MOVL  CX, DX
-	TESTB DL, DL
-	JNZ   absent
-	MOVQ  BX, DX
+	// The first octet turns away nearly every absent key.
+	KORTESTB K2, K2
+	JNZ      absent
+	MOVQ     168(AX), AX
 
 octet:
-	MOVL      $0x00000000, BX
-	SUBQ      $+8, DX
-	CMOVQLT   BX, DX
-	LEAQ      (R9)(DX*8), BX
-	MOVL      $0x00000008, SI
-	LEAQ      table180<>+0(SB), R8
-	IMUL3Q    $+32, SI, R11
-	VMOVDQU   -128(R8)(R11*1), Y2
-	LEAQ      (BX)(SI*8), SI
-	VPAND     (BX)(DI*8), Y0, Y3
-	VPAND     (BX)(R10*8), Y1, Y4
-	VPXOR     Y4, Y3, Y3
-	VPAND     -32(SI)(DI*8), Y0, Y4
-	VPAND     -32(SI)(R10*8), Y1, Y5
-	VPXOR     Y5, Y4, Y4
-	VSHUFPS   $0x88, Y4, Y3, Y5
-	VSHUFPS   $0xdd, Y4, Y3, Y3
-	VPXOR     Y3, Y5, Y3
-	VPERMD    Y3, Y2, Y2
-	VPSRLW    $0x04, Y2, Y3
-	VPXOR     Y3, Y2, Y2
-	VPAND     table99<>+0(SB), Y2, Y2
-	VMOVDQU   table181<>+0(SB), Y3
-	VPSHUFB   Y2, Y3, Y2
-	VPMULLD   table182<>+0(SB), Y2, Y2
-	VMOVMSKPS Y2, BX
-	SHLXL     DX, BX, BX
-	ORL       BX, CX
-	CMPQ      DX, $+8
-	JHI       octet
-	BZHIL     AX, CX, CX
-	SETEQ     ok+20(FP)
-	MOVL      $0x00000000, value+16(FP)
-	VZEROUPPER
-	RET
+	MOVL         $0x00000000, CX
+	SUBQ         $+8, AX
+	CMOVQLT      CX, AX
+	LEAQ         (R8)(AX*8), CX
+	VPANDQ.Z     (CX)(SI*8), Z0, K1, Z2
+	VPTERNLOGQ   $0x78, (CX)(DI*8), Z1, K1, Z2
+	VPOPCNTQ     Z2, Z2
+	VPBROADCASTQ table35<>+0(SB), Z3
+	VPTESTMQ     Z3, Z2, K3
+	KORB         K3, K2, K2
+	CMPQ         AX, $+8
+	JHI          octet
+	KORTESTB     K2, K2
 
 absent:
 	SETEQ ok+20(FP)
@@ -21134,103 +21045,141 @@ absent:
 	VZEROUPPER
 	RET
 
-few:
-	MOVQ   BX, AX
-	CMPQ   DX, SI
-	SBBQ   $+0, AX
-	MOVL   $0x00000000, CX
-	IMUL3Q $+8, BX, DX
-	LEAQ   (R9)(DI*8), BX
-	LEAQ   (R9)(R10*8), SI
-
-column:
-	VMOVQ   -8(BX)(DX*1), X2
-	VPAND   X2, X0, X2
-	VMOVQ   -8(SI)(DX*1), X3
-	VPAND   X3, X1, X3
-	VPXOR   X3, X2, X2
-	VMOVQ   X2, DI
-	POPCNTQ DI, DI
-	SHRL    $0x01, DI
-	ADCL    CX, CX
-	SUBQ    $+8, DX
-	JNZ     column
-	BZHIL   AX, CX, CX
-	SETEQ   ok+20(FP)
-	MOVL    $0x00000000, value+16(FP)
+avx2:
+	IMULQ        table37<>+0(SB), BX
+	ORQ          $+1, BX
+	SHLXQ        DX, BX, R9
+	SHRQ         $0x01, BX
+	ANDNQ        table93<>+0(SB), DX, DX
+	SHRXQ        DX, BX, DX
+	VMOVQ        R9, X0
+	VPBROADCASTQ X0, Y0
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         168(AX), DX
+	TESTL        $0x00000300, CX
+	JNZ          other
+	CMPQ         DX, $+4
+	JCS          other
+	LEAQ         (R8)(DX*8), AX
+	VPAND        (R8)(SI*8), Y0, Y2
+	VPAND        (R8)(DI*8), Y1, Y3
+	VPXOR        Y3, Y2, Y2
+	VPAND        -32(AX)(SI*8), Y0, Y0
+	VPAND        -32(AX)(DI*8), Y1, Y1
+	VPXOR        Y1, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y1
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSRLW       $0x04, Y0, Y1
+	VPXOR        Y1, Y0, Y0
+	VPAND        table99<>+0(SB), Y0, Y0
+	VMOVDQU      table180<>+0(SB), Y1
+	VPSHUFB      Y0, Y1, Y0
+	VPMULLD      table181<>+0(SB), Y0, Y0
+	VMOVMSKPS    Y0, AX
+	TESTL        AX, AX
+	SETEQ        ok+20(FP)
+	MOVL         $0x00000000, value+16(FP)
 	VZEROUPPER
 	RET
 
-avx512:
-	SHLXQ        DX, CX, AX
-	SHRQ         $0x01, CX
-	ANDNQ        table93<>+0(SB), DX, R8
-	SHRXQ        R8, CX, R8
-	VPBROADCASTQ AX, Z0
-	VPBROADCASTQ R8, Z1
-	CMPQ         BX, $+8
-	JHI          many2
-	MOVQ         BX, AX
-	CMPQ         DX, SI
-	SBBQ         $+0, AX
-	MOVL         $0x0000ffff, CX
-	BZHIL        BX, CX, CX
-	KMOVW        CX, K1
-	VPANDQ.Z     (R9)(DI*8), Z0, K1, Z0
-	VPTERNLOGQ   $0x78, (R9)(R10*8), Z1, K1, Z0
-	VPOPCNTQ     Z0, Z0
-	VPBROADCASTQ table35<>+0(SB), Z1
-	VPTESTMQ     Z1, Z0, K1
-	KMOVB        K1, CX
-	BZHIL        AX, CX, CX
-	SETEQ        ok+20(FP)
-	MOVL         $0x00000000, value+16(FP)
+other:
+	MOVQ      168(AX), CX
+	CMPQ      CX, $+8
+	JHI       many2
+	CMPQ      CX, $+4
+	JCS       few
+	LEAQ      table182<>+0(SB), DX
+	IMUL3Q    $+32, CX, BX
+	VMOVDQU   -128(DX)(BX*1), Y2
+	LEAQ      (R8)(CX*8), CX
+	VPAND     (R8)(SI*8), Y0, Y3
+	VPAND     (R8)(DI*8), Y1, Y4
+	VPXOR     Y4, Y3, Y3
+	VPAND     -32(CX)(SI*8), Y0, Y0
+	VPAND     -32(CX)(DI*8), Y1, Y1
+	VPXOR     Y1, Y0, Y0
+	VSHUFPS   $0x88, Y0, Y3, Y1
+	VSHUFPS   $0xdd, Y0, Y3, Y0
+	VPXOR     Y0, Y1, Y0
+	VPERMD    Y0, Y2, Y0
+	VPSRLW    $0x04, Y0, Y1
+	VPXOR     Y1, Y0, Y0
+	VPAND     table99<>+0(SB), Y0, Y0
+	VMOVDQU   table180<>+0(SB), Y1
+	VPSHUFB   Y0, Y1, Y0
+	VPMULLD   table181<>+0(SB), Y0, Y0
+	VMOVMSKPS Y0, CX
+	TESTL     CX, 164(AX)
+	SETEQ     ok+20(FP)
+	MOVL      $0x00000000, value+16(FP)
 	VZEROUPPER
 	RET
 
 many2:
-	MOVQ         BX, AX
-	CMPQ         DX, SI
-	SBBQ         $+0, AX
-	MOVL         $0x00000008, CX
-	MOVL         $0x0000ffff, DX
-	BZHIL        CX, DX, DX
-	KMOVW        DX, K1
-	VPANDQ.Z     (R9)(DI*8), Z0, K1, Z2
-	VPTERNLOGQ   $0x78, (R9)(R10*8), Z1, K1, Z2
-	VPOPCNTQ     Z2, Z2
-	VPBROADCASTQ table35<>+0(SB), Z3
-	VPTESTMQ     Z3, Z2, K1
-	KMOVB        K1, CX
+	MOVL      $0x00000008, DX
+	LEAQ      table182<>+0(SB), BX
+	IMUL3Q    $+32, DX, R9
+	VMOVDQU   -128(BX)(R9*1), Y2
+	LEAQ      (R8)(DX*8), DX
+	VPAND     (R8)(SI*8), Y0, Y3
+	VPAND     (R8)(DI*8), Y1, Y4
+	VPXOR     Y4, Y3, Y3
+	VPAND     -32(DX)(SI*8), Y0, Y4
+	VPAND     -32(DX)(DI*8), Y1, Y5
+	VPXOR     Y5, Y4, Y4
+	VSHUFPS   $0x88, Y4, Y3, Y5
+	VSHUFPS   $0xdd, Y4, Y3, Y3
+	VPXOR     Y3, Y5, Y3
+	VPERMD    Y3, Y2, Y2
+	VPSRLW    $0x04, Y2, Y3
+	VPXOR     Y3, Y2, Y2
+	VPAND     table99<>+0(SB), Y2, Y2
+	VMOVDQU   table180<>+0(SB), Y3
+	VPSHUFB   Y2, Y3, Y2
+	VPMULLD   table181<>+0(SB), Y2, Y2
+	VMOVMSKPS Y2, DX
 
 	// The first octet turns away nearly every absent key, unless it holds a value.
-	MOVL  CX, DX
-	TESTB DL, DL
+	MOVL  DX, BX
+	TESTB BL, BL
 	JNZ   absent2
-	MOVQ  BX, DX
 
 octet2:
-	MOVL         $0x00000000, BX
-	SUBQ         $+8, DX
-	CMOVQLT      BX, DX
-	LEAQ         (R9)(DX*8), BX
-	MOVL         $0x00000008, SI
-	MOVL         $0x0000ffff, R8
-	BZHIL        SI, R8, R8
-	KMOVW        R8, K1
-	VPANDQ.Z     (BX)(DI*8), Z0, K1, Z2
-	VPTERNLOGQ   $0x78, (BX)(R10*8), Z1, K1, Z2
-	VPOPCNTQ     Z2, Z2
-	VPBROADCASTQ table35<>+0(SB), Z3
-	VPTESTMQ     Z3, Z2, K1
-	KMOVB        K1, BX
-	SHLXL        DX, BX, BX
-	ORL          BX, CX
-	CMPQ         DX, $+8
-	JHI          octet2
-	BZHIL        AX, CX, CX
-	SETEQ        ok+20(FP)
-	MOVL         $0x00000000, value+16(FP)
+	MOVL      $0x00000000, BX
+	SUBQ      $+8, CX
+	CMOVQLT   BX, CX
+	LEAQ      (R8)(CX*8), BX
+	MOVL      $0x00000008, R9
+	LEAQ      table182<>+0(SB), R10
+	IMUL3Q    $+32, R9, R11
+	VMOVDQU   -128(R10)(R11*1), Y2
+	LEAQ      (BX)(R9*8), R9
+	VPAND     (BX)(SI*8), Y0, Y3
+	VPAND     (BX)(DI*8), Y1, Y4
+	VPXOR     Y4, Y3, Y3
+	VPAND     -32(R9)(SI*8), Y0, Y4
+	VPAND     -32(R9)(DI*8), Y1, Y5
+	VPXOR     Y5, Y4, Y4
+	VSHUFPS   $0x88, Y4, Y3, Y5
+	VSHUFPS   $0xdd, Y4, Y3, Y3
+	VPXOR     Y3, Y5, Y3
+	VPERMD    Y3, Y2, Y2
+	VPSRLW    $0x04, Y2, Y3
+	VPXOR     Y3, Y2, Y2
+	VPAND     table99<>+0(SB), Y2, Y2
+	VMOVDQU   table180<>+0(SB), Y3
+	VPSHUFB   Y2, Y3, Y2
+	VPMULLD   table181<>+0(SB), Y2, Y2
+	VMOVMSKPS Y2, BX
+	SHLXL     CX, BX, BX
+	ORL       BX, DX
+	CMPQ      CX, $+8
+	JHI       octet2
+	TESTL     DX, 164(AX)
+	SETEQ     ok+20(FP)
+	MOVL      $0x00000000, value+16(FP)
 	VZEROUPPER
 	RET
 
@@ -21239,208 +21188,98 @@ absent2:
 	MOVL  $0x00000000, value+16(FP)
 	VZEROUPPER
 	RET
-	JMP bentDone
 
-bent:
-	MOVQ    key+8(FP), CX
-	MOVL    $0x00000021, DX
-	ADDQ    (AX), CX
-	SHRXQ   DX, CX, BX
-	XORQ    BX, CX
-	IMULQ   table1<>+0(SB), CX
-	SHRXQ   DX, CX, BX
-	XORQ    BX, CX
-	IMULQ   table4<>+0(SB), CX
-	SHRXQ   DX, CX, DX
-	XORQ    DX, CX
-	MOVQ    CX, DX
-	MULXQ   40(AX), DX, DX
-	MOVQ    DX, BX
-	IMULQ   32(AX), BX
-	MOVWLZX DX, SI
-	SHRQ    $0x10, DX
-	MOVQ    80(AX), DI
-	MOVL    (DI)(DX*4), R8
-	MOVL    4(DI)(DX*4), DX
-	SUBL    R8, DX
-	SHLQ    $0x06, DX
-	LEAQ    -15(DX), DI
-	IMULQ   SI, DI
-	MOVWLZX BX, SI
-	SHRQ    $0x10, BX
-	MOVQ    104(AX), R10
-	MOVBQSX (R10)(BX*1), R9
-	MOVBQSX 1(R10)(BX*1), BX
-	SUBQ    R9, BX
-	IMULQ   SI, BX
-	SHLQ    $0x12, R9
-	LEAQ    -1572864(DI)(R9*1), DI
-	LEAQ    (DI)(BX*4), DI
-	SARQ    $0x10, DI
-	SUBQ    $+64, DX
-	CMPQ    DI, DX
-	JHI     clamp
+few:
+	MOVL   $0x00000000, DX
+	IMUL3Q $+8, CX, CX
+	LEAQ   (R8)(SI*8), BX
+	LEAQ   (R8)(DI*8), SI
 
-clampDone:
-	SHLQ $0x06, R8
-	ADDQ R8, DI
-	CMPQ DI, 8(AX)
-	JCC  damaged
+column:
+	VMOVQ   -8(BX)(CX*1), X2
+	VPAND   X2, X0, X2
+	VMOVQ   -8(SI)(CX*1), X3
+	VPAND   X3, X1, X3
+	VPXOR   X3, X2, X2
+	VMOVQ   X2, DI
+	POPCNTQ DI, DI
+	SHRL    $0x01, DI
+	ADCL    DX, DX
+	SUBQ    $+8, CX
+	JNZ     column
+	TESTL   DX, 164(AX)
+	SETEQ   ok+20(FP)
+	MOVL    $0x00000000, value+16(FP)
+	VZEROUPPER
+	RET
 
-damagedDone:
-	MOVQ         CX, DX
-	IMULQ        table43<>+0(SB), DX
-	SHRQ         $0x20, DX
-	IMULQ        table37<>+0(SB), CX
-	ORQ          $+1, CX
-	MOVBLZX      149(AX), BX
-	MOVL         140(AX), SI
-	MOVQ         56(AX), R8
-	IMUL3Q       $-8, SI, R9
-	LEAQ         (R8)(R9*1), R10
-	SHLQ         $0x06, SI
-	MOVQ         BX, R9
-	CMPQ         DI, SI
-	CMOVQCS      R8, R10
-	SBBQ         $+0, R9
-	MOVQ         DI, R8
-	LEAQ         63(DI), R11
-	SHRQ         $0x06, R8
-	IMULQ        R9, R8
-	SHRQ         $0x06, R11
-	IMULQ        R9, R11
-	CMPB         152(AX), $0x02
-	JNE          avx5122
-	SHLXQ        DI, CX, R9
-	SHRQ         $0x01, CX
-	ANDNQ        table93<>+0(SB), DI, R12
-	SHRXQ        R12, CX, R12
-	VMOVQ        R9, X0
-	VPBROADCASTQ X0, Y0
-	VMOVQ        R12, X1
-	VPBROADCASTQ X1, Y1
-	CMPQ         BX, $+8
-	JHI          many3
-	CMPQ         BX, $+4
-	JCS          few3
-	MOVQ         BX, CX
-	CMPQ         DI, SI
-	SBBQ         $+0, CX
-	LEAQ         table180<>+0(SB), SI
-	IMUL3Q       $+32, BX, DI
-	VMOVDQU      -128(SI)(DI*1), Y2
-	LEAQ         (R10)(BX*8), BX
-	VPAND        (R10)(R8*8), Y0, Y3
-	VPAND        (R10)(R11*8), Y1, Y4
-	VPXOR        Y4, Y3, Y3
-	VPAND        -32(BX)(R8*8), Y0, Y0
-	VPAND        -32(BX)(R11*8), Y1, Y1
-	VPXOR        Y1, Y0, Y0
-	VSHUFPS      $0x88, Y0, Y3, Y1
-	VSHUFPS      $0xdd, Y0, Y3, Y0
-	VPXOR        Y0, Y1, Y0
-	VPERMD       Y0, Y2, Y0
-	VPSRLW       $0x04, Y0, Y1
-	VPXOR        Y1, Y0, Y0
-	VPAND        table99<>+0(SB), Y0, Y0
-	VMOVDQU      table181<>+0(SB), Y1
-	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table182<>+0(SB), Y0, Y0
-	VMOVMSKPS    Y0, BX
-	MOVBLZX      20(AX), AX
-	SHLXQ        AX, DX, DX
-	XORQ         BX, DX
-	BZHIQ        CX, DX, DX
-	SHRXQ        AX, DX, DX
-	BZHIQ        AX, BX, BX
-	TESTQ        DX, DX
-	MOVL         $0x00000000, AX
-	CMOVQNE      AX, BX
+short:
+	MOVQ    DX, SI
+	SHRQ    $0x06, SI
+	MOVQ    SI, DI
+	IMULQ   168(AX), DI
+	MOVL    140(AX), R8
+	CMPQ    SI, R8
+	CMOVQCS SI, R8
+	SBBQ    SI, SI
+	SUBQ    R8, DI
+	MOVQ    SI, R8
+	ADDQ    168(AX), R8
+	MOVQ    DI, R9
+	ADDQ    R8, R9
+	MOVQ    56(AX), R8
+	CMPQ    R9, 176(AX)
+	JEQ     lastBlock2
+
+lastBlockDone2:
+	TESTL        $0x00000020, CX
+	JZ           avx22
+	VPBROADCASTQ BX, Z0
+	VPBROADCASTQ table37<>+0(SB), Z1
+	VPMULLQ      Z1, Z0, Z0
+	VPBROADCASTQ table35<>+0(SB), Z1
+	VPORQ        Z1, Z0, Z0
+	VPXORQ       X1, X1, X1
+	VPBROADCASTQ DX, Z2
+	VPSHLDVQ     Z2, Z0, Z1
+	VPXORQ       X3, X3, X3
+	VPSHLDVQ     Z2, Z3, Z0
+	KMOVB        164(AX)(SI*4), K1
+	VPANDQ.Z     (R8)(DI*8), Z0, K1, Z2
+	VPTERNLOGQ   $0x78, (R8)(R9*8), Z1, K1, Z2
+	VPOPCNTQ     Z2, Z2
+	VPBROADCASTQ table35<>+0(SB), Z3
+	VPTESTMQ     Z3, Z2, K2
+	TESTL        $0x00000100, CX
+	JNZ          many3
+	KTESTB       K1, K2
 	SETEQ        ok+20(FP)
-	MOVL         BX, value+16(FP)
+	MOVL         $0x00000000, value+16(FP)
 	VZEROUPPER
 	RET
 
 many3:
-	MOVQ      BX, CX
-	CMPQ      DI, SI
-	SBBQ      $+0, CX
-	MOVL      $0x00000008, SI
-	LEAQ      table180<>+0(SB), DI
-	IMUL3Q    $+32, SI, R9
-	VMOVDQU   -128(DI)(R9*1), Y2
-	LEAQ      (R10)(SI*8), SI
-	VPAND     (R10)(R8*8), Y0, Y3
-	VPAND     (R10)(R11*8), Y1, Y4
-	VPXOR     Y4, Y3, Y3
-	VPAND     -32(SI)(R8*8), Y0, Y4
-	VPAND     -32(SI)(R11*8), Y1, Y5
-	VPXOR     Y5, Y4, Y4
-	VSHUFPS   $0x88, Y4, Y3, Y5
-	VSHUFPS   $0xdd, Y4, Y3, Y3
-	VPXOR     Y3, Y5, Y3
-	VPERMD    Y3, Y2, Y2
-	VPSRLW    $0x04, Y2, Y3
-	VPXOR     Y3, Y2, Y2
-	VPAND     table99<>+0(SB), Y2, Y2
-	VMOVDQU   table181<>+0(SB), Y3
-	VPSHUFB   Y2, Y3, Y2
-	VPMULLD   table182<>+0(SB), Y2, Y2
-	VMOVMSKPS Y2, SI
-
-	// The first octet turns away nearly every absent key, unless it holds a value.
-	MOVL    SI, DI
-	MOVBLZX 20(AX), R9
-	SHRXQ   R9, DI, DI
-	XORL    DX, DI
-	SHLXQ   R9, DI, DI
-	TESTB   DI, DI
-	JNZ     absent3
+	// The first octet turns away nearly every absent key.
+	KORTESTB K2, K2
+	JNZ      absent3
+	MOVQ     SI, CX
+	ADDQ     168(AX), CX
+	MOVQ     CX, AX
 
 octet3:
-	MOVL      $0x00000000, DI
-	SUBQ      $+8, BX
-	CMOVQLT   DI, BX
-	LEAQ      (R10)(BX*8), DI
-	MOVL      $0x00000008, R9
-	LEAQ      table180<>+0(SB), R12
-	IMUL3Q    $+32, R9, R13
-	VMOVDQU   -128(R12)(R13*1), Y2
-	LEAQ      (DI)(R9*8), R9
-	VPAND     (DI)(R8*8), Y0, Y3
-	VPAND     (DI)(R11*8), Y1, Y4
-	VPXOR     Y4, Y3, Y3
-	VPAND     -32(R9)(R8*8), Y0, Y4
-	VPAND     -32(R9)(R11*8), Y1, Y5
-	VPXOR     Y5, Y4, Y4
-	VSHUFPS   $0x88, Y4, Y3, Y5
-	VSHUFPS   $0xdd, Y4, Y3, Y3
-	VPXOR     Y3, Y5, Y3
-	VPERMD    Y3, Y2, Y2
-	VPSRLW    $0x04, Y2, Y3
-	VPXOR     Y3, Y2, Y2
-	VPAND     table99<>+0(SB), Y2, Y2
-	VMOVDQU   table181<>+0(SB), Y3
-	VPSHUFB   Y2, Y3, Y2
-	VPMULLD   table182<>+0(SB), Y2, Y2
-	VMOVMSKPS Y2, DI
-	SHLXL     BX, DI, DI
-	ORL       DI, SI
-	CMPQ      BX, $+8
-	JHI       octet3
-	MOVBLZX   20(AX), AX
-	SHLXQ     AX, DX, DX
-	XORQ      SI, DX
-	BZHIQ     CX, DX, DX
-	SHRXQ     AX, DX, DX
-	BZHIQ     AX, SI, SI
-	TESTQ     DX, DX
-	MOVL      $0x00000000, AX
-	CMOVQNE   AX, SI
-	SETEQ     ok+20(FP)
-	MOVL      SI, value+16(FP)
-	VZEROUPPER
-	RET
+	MOVL         $0x00000000, CX
+	SUBQ         $+8, AX
+	CMOVQLT      CX, AX
+	LEAQ         (R8)(AX*8), CX
+	VPANDQ.Z     (CX)(DI*8), Z0, K1, Z2
+	VPTERNLOGQ   $0x78, (CX)(R9*8), Z1, K1, Z2
+	VPOPCNTQ     Z2, Z2
+	VPBROADCASTQ table35<>+0(SB), Z3
+	VPTESTMQ     Z3, Z2, K3
+	KORB         K3, K2, K2
+	CMPQ         AX, $+8
+	JHI          octet3
+	KORTESTB     K2, K2
 
 absent3:
 	SETEQ ok+20(FP)
@@ -21448,130 +21287,145 @@ absent3:
 	VZEROUPPER
 	RET
 
-few3:
-	MOVQ   BX, CX
-	CMPQ   DI, SI
-	SBBQ   $+0, CX
-	MOVL   $0x00000000, SI
-	IMUL3Q $+8, BX, BX
-	LEAQ   (R10)(R8*8), DI
-	LEAQ   (R10)(R11*8), R8
-
-column2:
-	VMOVQ   -8(DI)(BX*1), X2
-	VPAND   X2, X0, X2
-	VMOVQ   -8(R8)(BX*1), X3
-	VPAND   X3, X1, X3
-	VPXOR   X3, X2, X2
-	VMOVQ   X2, R9
-	POPCNTQ R9, R9
-	SHRL    $0x01, R9
-	ADCL    SI, SI
-	SUBQ    $+8, BX
-	JNZ     column2
-	MOVBLZX 20(AX), AX
-	SHLXQ   AX, DX, DX
-	XORQ    SI, DX
-	BZHIQ   CX, DX, DX
-	SHRXQ   AX, DX, DX
-	BZHIQ   AX, SI, SI
-	TESTQ   DX, DX
-	MOVL    $0x00000000, AX
-	CMOVQNE AX, SI
-	SETEQ   ok+20(FP)
-	MOVL    SI, value+16(FP)
+avx22:
+	IMULQ        table37<>+0(SB), BX
+	ORQ          $+1, BX
+	SHLXQ        DX, BX, R10
+	SHRQ         $0x01, BX
+	ANDNQ        table93<>+0(SB), DX, DX
+	SHRXQ        DX, BX, DX
+	VMOVQ        R10, X0
+	VPBROADCASTQ X0, Y0
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         168(AX), DX
+	TESTL        $0x00000300, CX
+	JNZ          other2
+	CMPQ         DX, $+4
+	JCS          other2
+	LEAQ         (R8)(DX*8), AX
+	VPAND        (R8)(DI*8), Y0, Y2
+	VPAND        (R8)(R9*8), Y1, Y3
+	VPXOR        Y3, Y2, Y2
+	VPAND        -32(AX)(DI*8), Y0, Y0
+	VPAND        -32(AX)(R9*8), Y1, Y1
+	VPXOR        Y1, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y2, Y1
+	VSHUFPS      $0xdd, Y0, Y2, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSRLW       $0x04, Y0, Y1
+	VPXOR        Y1, Y0, Y0
+	VPAND        table99<>+0(SB), Y0, Y0
+	VMOVDQU      table180<>+0(SB), Y1
+	VPSHUFB      Y0, Y1, Y0
+	VPMULLD      table181<>+0(SB), Y0, Y0
+	VMOVMSKPS    Y0, AX
+	LEAQ         table183<>+0(SB), CX
+	MOVBLZX      (CX)(DX*1), CX
+	ANDQ         SI, CX
+	NOTQ         CX
+	TESTL        CX, AX
+	SETEQ        ok+20(FP)
+	MOVL         $0x00000000, value+16(FP)
 	VZEROUPPER
 	RET
 
-avx5122:
-	SHLXQ        DI, CX, R9
-	SHRQ         $0x01, CX
-	ANDNQ        table93<>+0(SB), DI, R12
-	SHRXQ        R12, CX, R12
-	VPBROADCASTQ R9, Z0
-	VPBROADCASTQ R12, Z1
-	CMPQ         BX, $+8
-	JHI          many4
-	MOVQ         BX, CX
-	CMPQ         DI, SI
-	SBBQ         $+0, CX
-	MOVL         $0x0000ffff, SI
-	BZHIL        BX, SI, SI
-	KMOVW        SI, K1
-	VPANDQ.Z     (R10)(R8*8), Z0, K1, Z0
-	VPTERNLOGQ   $0x78, (R10)(R11*8), Z1, K1, Z0
-	VPOPCNTQ     Z0, Z0
-	VPBROADCASTQ table35<>+0(SB), Z1
-	VPTESTMQ     Z1, Z0, K1
-	KMOVB        K1, BX
-	MOVBLZX      20(AX), AX
-	SHLXQ        AX, DX, DX
-	XORQ         BX, DX
-	BZHIQ        CX, DX, DX
-	SHRXQ        AX, DX, DX
-	BZHIQ        AX, BX, BX
-	TESTQ        DX, DX
-	MOVL         $0x00000000, AX
-	CMOVQNE      AX, BX
-	SETEQ        ok+20(FP)
-	MOVL         BX, value+16(FP)
+other2:
+	MOVQ      168(AX), CX
+	CMPQ      CX, $+8
+	JHI       many4
+	CMPQ      CX, $+4
+	JCS       few2
+	LEAQ      table182<>+0(SB), DX
+	IMUL3Q    $+32, CX, BX
+	VMOVDQU   -128(DX)(BX*1), Y2
+	LEAQ      (R8)(CX*8), CX
+	VPAND     (R8)(DI*8), Y0, Y3
+	VPAND     (R8)(R9*8), Y1, Y4
+	VPXOR     Y4, Y3, Y3
+	VPAND     -32(CX)(DI*8), Y0, Y0
+	VPAND     -32(CX)(R9*8), Y1, Y1
+	VPXOR     Y1, Y0, Y0
+	VSHUFPS   $0x88, Y0, Y3, Y1
+	VSHUFPS   $0xdd, Y0, Y3, Y0
+	VPXOR     Y0, Y1, Y0
+	VPERMD    Y0, Y2, Y0
+	VPSRLW    $0x04, Y0, Y1
+	VPXOR     Y1, Y0, Y0
+	VPAND     table99<>+0(SB), Y0, Y0
+	VMOVDQU   table180<>+0(SB), Y1
+	VPSHUFB   Y0, Y1, Y0
+	VPMULLD   table181<>+0(SB), Y0, Y0
+	VMOVMSKPS Y0, CX
+	TESTL     CX, 164(AX)(SI*4)
+	SETEQ     ok+20(FP)
+	MOVL      $0x00000000, value+16(FP)
 	VZEROUPPER
 	RET
 
 many4:
-	MOVQ         BX, CX
-	CMPQ         DI, SI
-	SBBQ         $+0, CX
-	MOVL         $0x00000008, SI
-	MOVL         $0x0000ffff, DI
-	BZHIL        SI, DI, DI
-	KMOVW        DI, K1
-	VPANDQ.Z     (R10)(R8*8), Z0, K1, Z2
-	VPTERNLOGQ   $0x78, (R10)(R11*8), Z1, K1, Z2
-	VPOPCNTQ     Z2, Z2
-	VPBROADCASTQ table35<>+0(SB), Z3
-	VPTESTMQ     Z3, Z2, K1
-	KMOVB        K1, SI
+	MOVL      $0x00000008, DX
+	LEAQ      table182<>+0(SB), BX
+	IMUL3Q    $+32, DX, R10
+	VMOVDQU   -128(BX)(R10*1), Y2
+	LEAQ      (R8)(DX*8), DX
+	VPAND     (R8)(DI*8), Y0, Y3
+	VPAND     (R8)(R9*8), Y1, Y4
+	VPXOR     Y4, Y3, Y3
+	VPAND     -32(DX)(DI*8), Y0, Y4
+	VPAND     -32(DX)(R9*8), Y1, Y5
+	VPXOR     Y5, Y4, Y4
+	VSHUFPS   $0x88, Y4, Y3, Y5
+	VSHUFPS   $0xdd, Y4, Y3, Y3
+	VPXOR     Y3, Y5, Y3
+	VPERMD    Y3, Y2, Y2
+	VPSRLW    $0x04, Y2, Y3
+	VPXOR     Y3, Y2, Y2
+	VPAND     table99<>+0(SB), Y2, Y2
+	VMOVDQU   table180<>+0(SB), Y3
+	VPSHUFB   Y2, Y3, Y2
+	VPMULLD   table181<>+0(SB), Y2, Y2
+	VMOVMSKPS Y2, DX
 
 	// The first octet turns away nearly every absent key, unless it holds a value.
-	MOVL    SI, DI
-	MOVBLZX 20(AX), R9
-	SHRXQ   R9, DI, DI
-	XORL    DX, DI
-	SHLXQ   R9, DI, DI
-	TESTB   DI, DI
-	JNZ     absent4
+	MOVL  DX, BX
+	TESTB BL, BL
+	JNZ   absent4
 
 octet4:
-	MOVL         $0x00000000, DI
-	SUBQ         $+8, BX
-	CMOVQLT      DI, BX
-	LEAQ         (R10)(BX*8), DI
-	MOVL         $0x00000008, R9
-	MOVL         $0x0000ffff, R12
-	BZHIL        R9, R12, R12
-	KMOVW        R12, K1
-	VPANDQ.Z     (DI)(R8*8), Z0, K1, Z2
-	VPTERNLOGQ   $0x78, (DI)(R11*8), Z1, K1, Z2
-	VPOPCNTQ     Z2, Z2
-	VPBROADCASTQ table35<>+0(SB), Z3
-	VPTESTMQ     Z3, Z2, K1
-	KMOVB        K1, DI
-	SHLXL        BX, DI, DI
-	ORL          DI, SI
-	CMPQ         BX, $+8
-	JHI          octet4
-	MOVBLZX      20(AX), AX
-	SHLXQ        AX, DX, DX
-	XORQ         SI, DX
-	BZHIQ        CX, DX, DX
-	SHRXQ        AX, DX, DX
-	BZHIQ        AX, SI, SI
-	TESTQ        DX, DX
-	MOVL         $0x00000000, AX
-	CMOVQNE      AX, SI
-	SETEQ        ok+20(FP)
-	MOVL         SI, value+16(FP)
+	MOVL      $0x00000000, BX
+	SUBQ      $+8, CX
+	CMOVQLT   BX, CX
+	LEAQ      (R8)(CX*8), BX
+	MOVL      $0x00000008, R10
+	LEAQ      table182<>+0(SB), R11
+	IMUL3Q    $+32, R10, R12
+	VMOVDQU   -128(R11)(R12*1), Y2
+	LEAQ      (BX)(R10*8), R10
+	VPAND     (BX)(DI*8), Y0, Y3
+	VPAND     (BX)(R9*8), Y1, Y4
+	VPXOR     Y4, Y3, Y3
+	VPAND     -32(R10)(DI*8), Y0, Y4
+	VPAND     -32(R10)(R9*8), Y1, Y5
+	VPXOR     Y5, Y4, Y4
+	VSHUFPS   $0x88, Y4, Y3, Y5
+	VSHUFPS   $0xdd, Y4, Y3, Y3
+	VPXOR     Y3, Y5, Y3
+	VPERMD    Y3, Y2, Y2
+	VPSRLW    $0x04, Y2, Y3
+	VPXOR     Y3, Y2, Y2
+	VPAND     table99<>+0(SB), Y2, Y2
+	VMOVDQU   table180<>+0(SB), Y3
+	VPSHUFB   Y2, Y3, Y2
+	VPMULLD   table181<>+0(SB), Y2, Y2
+	VMOVMSKPS Y2, BX
+	SHLXL     CX, BX, BX
+	ORL       BX, DX
+	CMPQ      CX, $+8
+	JHI       octet4
+	TESTL     DX, 164(AX)(SI*4)
+	SETEQ     ok+20(FP)
+	MOVL      $0x00000000, value+16(FP)
 	VZEROUPPER
 	RET
 
@@ -21581,271 +21435,148 @@ absent4:
 	VZEROUPPER
 	RET
 
-bentDone:
-	JMP wideDone
+few2:
+	MOVL   $0x00000000, DX
+	IMUL3Q $+8, CX, CX
+	LEAQ   (R8)(DI*8), BX
+	LEAQ   (R8)(R9*8), DI
 
-wide:
-	MOVQ  key+8(FP), CX
-	MOVL  $0x00000021, DX
-	TESTB $0x04, 21(AX)
-	JNZ   cheapMix
-	ADDQ  (AX), CX
-	SHRXQ DX, CX, BX
-	XORQ  BX, CX
-	IMULQ table1<>+0(SB), CX
-	SHRXQ DX, CX, BX
-	XORQ  BX, CX
-	IMULQ table4<>+0(SB), CX
-	SHRXQ DX, CX, DX
-	XORQ  DX, CX
-	JMP   cheapMixDone
+column2:
+	VMOVQ   -8(BX)(CX*1), X2
+	VPAND   X2, X0, X2
+	VMOVQ   -8(DI)(CX*1), X3
+	VPAND   X3, X1, X3
+	VPXOR   X3, X2, X2
+	VMOVQ   X2, R8
+	POPCNTQ R8, R8
+	SHRL    $0x01, R8
+	ADCL    DX, DX
+	SUBQ    $+8, CX
+	JNZ     column2
+	TESTL   DX, 164(AX)(SI*4)
+	SETEQ   ok+20(FP)
+	MOVL    $0x00000000, value+16(FP)
+	VZEROUPPER
+	RET
 
-cheapMix:
-	XORQ  (AX), CX
-	IMULQ table6<>+0(SB), CX
-
-cheapMixDone:
-	MOVQ  CX, BX
-	IMULQ table37<>+0(SB), BX
-	TESTB $0x08, 21(AX)
-	JNZ   smashed
-	MOVQ  8(AX), DX
-	MULXQ CX, SI, SI
-	MOVQ  BX, DI
-	MOVQ  BX, CX
-	XORQ  table45<>+0(SB), CX
-	JMP   smashedDone
-
-smashed:
-	MOVQ    8(AX), DI
-	LEAQ    64(DI), SI
-	MOVQ    CX, DX
-	MULXQ   SI, DX, DX
-	MOVL    $0x00000000, SI
-	SUBQ    $+32, DX
-	CMOVQLT SI, DX
+withResults:
+	TESTL   $0x00000001, CX
+	JNZ     wide
+	MOVQ    key+8(FP), BX
+	ADDQ    (AX), BX
+	MOVQ    BX, DX
+	SHRQ    $0x21, DX
+	XORQ    DX, BX
+	IMULQ   table1<>+0(SB), BX
+	MOVQ    BX, DX
+	SHRQ    $0x21, DX
+	XORQ    DX, BX
+	IMULQ   table4<>+0(SB), BX
+	MOVQ    BX, DX
+	SHRQ    $0x21, DX
+	XORQ    DX, BX
+	MOVQ    BX, DX
+	MULXQ   40(AX), DX, DX
 	MOVQ    DX, SI
-	LEAQ    -1(DI), DX
-	CMPQ    SI, DX
-	CMOVQHI DX, SI
-	MOVQ    CX, DX
-	MULXQ   table54<>+0(SB), DI, CX
-	MULXQ   table50<>+0(SB), DX, R8
-	XORQ    DX, CX
-	XORQ    R8, DI
+	IMULQ   32(AX), SI
+	MOVWLZX DX, DI
+	SHRQ    $0x10, DX
+	MOVQ    80(AX), R8
+	MOVL    (R8)(DX*4), R9
+	MOVL    4(R8)(DX*4), DX
+	SUBL    R9, DX
+	SHLQ    $0x06, DX
+	LEAQ    -15(DX), R8
+	IMULQ   DI, R8
+	MOVWLZX SI, DI
+	SHRQ    $0x10, SI
+	MOVQ    104(AX), R11
+	MOVBQSX (R11)(SI*1), R10
+	MOVBQSX 1(R11)(SI*1), SI
+	SUBQ    R10, SI
+	IMULQ   DI, SI
+	SHLQ    $0x12, R10
+	LEAQ    -1572864(R8)(R10*1), R8
+	LEAQ    (R8)(SI*4), R8
+	SARQ    $0x10, R8
+	SUBQ    $+64, DX
+	CMPQ    R8, DX
+	JHI     clamp
 
-smashedDone:
-	ORQ          $+1, CX
-	BSWAPQ       BX
-	MOVBLZX      149(AX), DX
-	MOVL         140(AX), R8
-	MOVQ         56(AX), R9
-	IMUL3Q       $-16, R8, R10
-	LEAQ         (R9)(R10*1), R11
-	SHLQ         $0x07, R8
-	MOVQ         DX, R10
-	CMPQ         SI, R8
-	CMOVQCS      R9, R11
-	SBBQ         $+0, R10
-	ADDQ         R10, R10
-	MOVQ         SI, R9
-	LEAQ         127(SI), R12
-	SHRQ         $0x07, R9
-	IMULQ        R10, R9
-	SHRQ         $0x07, R12
-	IMULQ        R10, R12
-	CMPB         152(AX), $0x02
-	JNE          avx5123
-	MOVL         SI, R10
-	ANDL         $+127, R10
-	VMOVQ        CX, X0
-	VPBROADCASTQ X0, Y0
-	VMOVQ        DI, X1
-	VPBROADCASTQ X1, Y1
-	VMOVQ        R10, X2
-	VPBROADCASTQ X2, Y2
-	VPBROADCASTQ table33<>+0(SB), Y3
-	VPSUBQ       Y2, Y3, Y3
-	VPBROADCASTQ table33<>+0(SB), Y4
-	VPSUBQ       Y4, Y2, Y4
-	VPBROADCASTQ table108<>+0(SB), Y5
-	VPSUBQ       Y2, Y5, Y5
-	VPSLLVQ      Y2, Y0, Y6
-	VPSRLVQ      Y3, Y0, Y7
-	VPSLLVQ      Y4, Y0, Y8
-	VPOR         Y8, Y7, Y7
-	VPSLLVQ      Y2, Y1, Y2
-	VPOR         Y2, Y7, Y2
-	VPSRLVQ      Y5, Y0, Y0
-	VPSRLVQ      Y3, Y1, Y3
-	VPSLLVQ      Y4, Y1, Y4
-	VPOR         Y4, Y3, Y3
-	VPOR         Y3, Y0, Y0
-	VPSRLVQ      Y5, Y1, Y1
-	VPUNPCKLQDQ  Y2, Y6, Y2
-	VPUNPCKLQDQ  Y1, Y0, Y0
-	CMPQ         DX, $+8
-	JHI          many5
-	CMPQ         DX, $+4
-	JCS          few5
-	MOVQ         DX, CX
-	CMPQ         SI, R8
-	SBBQ         $+0, CX
-	LEAQ         table183<>+0(SB), SI
-	IMUL3Q       $+32, DX, DI
-	VMOVDQU      -128(SI)(DI*1), Y1
-	LEAQ         (R11)(DX*8), SI
-	LEAQ         (SI)(DX*8), SI
-	VPAND        (R11)(R9*8), Y2, Y3
-	VPAND        (R11)(R12*8), Y0, Y4
-	VPXOR        Y4, Y3, Y3
-	VPAND        32(R11)(R9*8), Y2, Y4
-	VPAND        32(R11)(R12*8), Y0, Y5
-	VPXOR        Y5, Y4, Y4
-	VPUNPCKLQDQ  Y4, Y3, Y5
-	VPUNPCKHQDQ  Y4, Y3, Y3
-	VPXOR        Y3, Y5, Y3
-	VPAND        -64(SI)(R9*8), Y2, Y4
-	VPAND        -64(SI)(R12*8), Y0, Y5
-	VPXOR        Y5, Y4, Y4
-	VPAND        -32(SI)(R9*8), Y2, Y2
-	VPAND        -32(SI)(R12*8), Y0, Y0
-	VPXOR        Y0, Y2, Y0
-	VPUNPCKLQDQ  Y0, Y4, Y2
-	VPUNPCKHQDQ  Y0, Y4, Y0
-	VPXOR        Y0, Y2, Y0
-	VSHUFPS      $0x88, Y0, Y3, Y2
-	VSHUFPS      $0xdd, Y0, Y3, Y0
-	VPXOR        Y0, Y2, Y0
-	VPERMD       Y0, Y1, Y0
-	VPSRLW       $0x04, Y0, Y1
-	VPXOR        Y1, Y0, Y0
-	VPAND        table99<>+0(SB), Y0, Y0
-	VMOVDQU      table181<>+0(SB), Y1
-	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table182<>+0(SB), Y0, Y0
-	VMOVMSKPS    Y0, DX
-	MOVBLZX      20(AX), AX
-	SHLXQ        AX, BX, BX
-	XORQ         DX, BX
-	BZHIQ        CX, BX, BX
-	SHRXQ        AX, BX, BX
-	BZHIQ        AX, DX, DX
-	TESTQ        BX, BX
-	MOVL         $0x00000000, AX
-	CMOVQNE      AX, DX
+clampDone:
+	SHLQ $0x06, R9
+	ADDQ R9, R8
+	CMPQ R8, 8(AX)
+	JCC  damaged
+
+damagedDone:
+	TESTL $0x00000080, CX
+	JNZ   short2
+	MOVQ  R8, DX
+	SHRQ  $0x06, DX
+	IMULQ 168(AX), DX
+	MOVQ  DX, SI
+	ADDQ  168(AX), SI
+	MOVQ  56(AX), DI
+	CMPQ  SI, 176(AX)
+	JEQ   lastBlock3
+
+lastBlockDone3:
+	TESTL        $0x00000020, CX
+	JZ           avx23
+	VPBROADCASTQ BX, Z0
+	VPBROADCASTQ table37<>+0(SB), Z1
+	VPMULLQ      Z1, Z0, Z0
+	VPBROADCASTQ table35<>+0(SB), Z1
+	VPORQ        Z1, Z0, Z0
+	VPXORQ       X1, X1, X1
+	VPBROADCASTQ R8, Z2
+	VPSHLDVQ     Z2, Z0, Z1
+	VPXORQ       X3, X3, X3
+	VPSHLDVQ     Z2, Z3, Z0
+	TESTL        $0x00000200, CX
+	JNZ          map
+	IMULQ        table43<>+0(SB), BX
+	SHRQ         $0x20, BX
+	KMOVB        164(AX), K1
+	VPANDQ.Z     (DI)(DX*8), Z0, K1, Z2
+	VPTERNLOGQ   $0x78, (DI)(SI*8), Z1, K1, Z2
+	VPOPCNTQ     Z2, Z2
+	VPBROADCASTQ table35<>+0(SB), Z3
+	VPTESTMQ     Z3, Z2, K2
+	KMOVB        BX, K3
+	KXORB        K3, K2, K2
+	TESTL        $0x00000100, CX
+	JNZ          many5
+	KTESTB       K1, K2
 	SETEQ        ok+20(FP)
-	MOVL         DX, value+16(FP)
+	MOVL         $0x00000000, value+16(FP)
 	VZEROUPPER
 	RET
 
 many5:
-	MOVQ        DX, CX
-	CMPQ        SI, R8
-	SBBQ        $+0, CX
-	MOVL        $0x00000008, SI
-	LEAQ        table183<>+0(SB), DI
-	IMUL3Q      $+32, SI, R8
-	VMOVDQU     -128(DI)(R8*1), Y1
-	LEAQ        (R11)(SI*8), DI
-	LEAQ        (DI)(SI*8), DI
-	VPAND       (R11)(R9*8), Y2, Y3
-	VPAND       (R11)(R12*8), Y0, Y4
-	VPXOR       Y4, Y3, Y3
-	VPAND       32(R11)(R9*8), Y2, Y4
-	VPAND       32(R11)(R12*8), Y0, Y5
-	VPXOR       Y5, Y4, Y4
-	VPUNPCKLQDQ Y4, Y3, Y5
-	VPUNPCKHQDQ Y4, Y3, Y3
-	VPXOR       Y3, Y5, Y3
-	VPAND       -64(DI)(R9*8), Y2, Y4
-	VPAND       -64(DI)(R12*8), Y0, Y5
-	VPXOR       Y5, Y4, Y4
-	VPAND       -32(DI)(R9*8), Y2, Y5
-	VPAND       -32(DI)(R12*8), Y0, Y6
-	VPXOR       Y6, Y5, Y5
-	VPUNPCKLQDQ Y5, Y4, Y6
-	VPUNPCKHQDQ Y5, Y4, Y4
-	VPXOR       Y4, Y6, Y4
-	VSHUFPS     $0x88, Y4, Y3, Y5
-	VSHUFPS     $0xdd, Y4, Y3, Y3
-	VPXOR       Y3, Y5, Y3
-	VPERMD      Y3, Y1, Y1
-	VPSRLW      $0x04, Y1, Y3
-	VPXOR       Y3, Y1, Y1
-	VPAND       table99<>+0(SB), Y1, Y1
-	VMOVDQU     table181<>+0(SB), Y3
-	VPSHUFB     Y1, Y3, Y1
-	VPMULLD     table182<>+0(SB), Y1, Y1
-	VMOVMSKPS   Y1, SI
-
-	// The first octet turns away nearly every absent key, unless it holds a value.
-	MOVL    SI, DI
-	MOVBLZX 20(AX), R8
-	SHRXQ   R8, DI, DI
-	XORL    BX, DI
-	SHLXQ   R8, DI, DI
-	TESTB   DI, DI
-	JNZ     absent5
+	// The first octet turns away nearly every absent key.
+	KORTESTB K2, K2
+	JNZ      absent5
+	MOVQ     168(AX), AX
 
 octet5:
-	MOVL        $0x00000000, DI
-	SUBQ        $+8, DX
-	CMOVQLT     DI, DX
-	LEAQ        (DX)(DX*1), DI
-	LEAQ        (R11)(DI*8), DI
-	MOVL        $0x00000008, R8
-	LEAQ        table183<>+0(SB), R10
-	IMUL3Q      $+32, R8, R13
-	VMOVDQU     -128(R10)(R13*1), Y1
-	LEAQ        (DI)(R8*8), R10
-	LEAQ        (R10)(R8*8), R10
-	VPAND       (DI)(R9*8), Y2, Y3
-	VPAND       (DI)(R12*8), Y0, Y4
-	VPXOR       Y4, Y3, Y3
-	VPAND       32(DI)(R9*8), Y2, Y4
-	VPAND       32(DI)(R12*8), Y0, Y5
-	VPXOR       Y5, Y4, Y4
-	VPUNPCKLQDQ Y4, Y3, Y5
-	VPUNPCKHQDQ Y4, Y3, Y3
-	VPXOR       Y3, Y5, Y3
-	VPAND       -64(R10)(R9*8), Y2, Y4
-	VPAND       -64(R10)(R12*8), Y0, Y5
-	VPXOR       Y5, Y4, Y4
-	VPAND       -32(R10)(R9*8), Y2, Y5
-	VPAND       -32(R10)(R12*8), Y0, Y6
-	VPXOR       Y6, Y5, Y5
-	VPUNPCKLQDQ Y5, Y4, Y6
-	VPUNPCKHQDQ Y5, Y4, Y4
-	VPXOR       Y4, Y6, Y4
-	VSHUFPS     $0x88, Y4, Y3, Y5
-	VSHUFPS     $0xdd, Y4, Y3, Y3
-	VPXOR       Y3, Y5, Y3
-	VPERMD      Y3, Y1, Y1
-	VPSRLW      $0x04, Y1, Y3
-	VPXOR       Y3, Y1, Y1
-	VPAND       table99<>+0(SB), Y1, Y1
-	VMOVDQU     table181<>+0(SB), Y3
-	VPSHUFB     Y1, Y3, Y1
-	VPMULLD     table182<>+0(SB), Y1, Y1
-	VMOVMSKPS   Y1, DI
-	SHLXL       DX, DI, DI
-	ORL         DI, SI
-	CMPQ        DX, $+8
-	JHI         octet5
-	MOVBLZX     20(AX), AX
-	SHLXQ       AX, BX, DX
-	XORQ        SI, DX
-	BZHIQ       CX, DX, DX
-	SHRXQ       AX, DX, DX
-	BZHIQ       AX, SI, SI
-	TESTQ       DX, DX
-	MOVL        $0x00000000, AX
-	CMOVQNE     AX, SI
-	SETEQ       ok+20(FP)
-	MOVL        SI, value+16(FP)
-	VZEROUPPER
-	RET
+	MOVL         $0x00000000, CX
+	SUBQ         $+8, AX
+	CMOVQLT      CX, AX
+	SHRXQ        AX, BX, CX
+	LEAQ         (DI)(AX*8), R8
+	VPANDQ.Z     (R8)(DX*8), Z0, K1, Z2
+	VPTERNLOGQ   $0x78, (R8)(SI*8), Z1, K1, Z2
+	VPOPCNTQ     Z2, Z2
+	VPBROADCASTQ table35<>+0(SB), Z3
+	VPTESTMQ     Z3, Z2, K3
+	KMOVB        CX, K4
+	KXORB        K4, K3, K3
+	KORB         K3, K2, K2
+	CMPQ         AX, $+8
+	JHI          octet5
+	KORTESTB     K2, K2
 
 absent5:
 	SETEQ ok+20(FP)
@@ -21853,177 +21584,86 @@ absent5:
 	VZEROUPPER
 	RET
 
-few5:
-	MOVQ   DX, CX
-	CMPQ   SI, R8
-	SBBQ   $+0, CX
-	MOVL   $0x00000000, SI
-	IMUL3Q $+16, DX, DX
-	LEAQ   (R11)(R9*8), DI
-	LEAQ   (R11)(R12*8), R8
-
-column3:
-	VPAND       -16(DI)(DX*1), X2, X1
-	VPAND       -16(R8)(DX*1), X0, X3
-	VPXOR       X3, X1, X1
-	VPUNPCKHQDQ X1, X1, X3
-	VPXOR       X3, X1, X1
-	VMOVQ       X1, R9
-	POPCNTQ     R9, R9
-	SHRL        $0x01, R9
-	ADCL        SI, SI
-	SUBQ        $+16, DX
-	JNZ         column3
-	MOVBLZX     20(AX), AX
-	SHLXQ       AX, BX, DX
-	XORQ        SI, DX
-	BZHIQ       CX, DX, DX
-	SHRXQ       AX, DX, DX
-	BZHIQ       AX, SI, SI
-	TESTQ       DX, DX
-	MOVL        $0x00000000, AX
-	CMOVQNE     AX, SI
-	SETEQ       ok+20(FP)
-	MOVL        SI, value+16(FP)
-	VZEROUPPER
-	RET
-
-avx5123:
-	MOVL         SI, R10
-	ANDL         $+127, R10
-	VPBROADCASTQ CX, Z0
-	VPBROADCASTQ DI, Z1
-	VPBROADCASTQ R10, Z2
-	VPBROADCASTQ table33<>+0(SB), Z3
-	VPSUBQ       Z2, Z3, Z3
-	VPBROADCASTQ table33<>+0(SB), Z4
-	VPSUBQ       Z4, Z2, Z4
-	VPBROADCASTQ table108<>+0(SB), Z5
-	VPSUBQ       Z2, Z5, Z5
-	VPSLLVQ      Z2, Z0, Z6
-	VPSRLVQ      Z3, Z0, Z7
-	VPSLLVQ      Z4, Z0, Z8
-	VPORQ        Z8, Z7, Z7
-	VPSLLVQ      Z2, Z1, Z2
-	VPORQ        Z2, Z7, Z2
-	VPSRLVQ      Z5, Z0, Z0
-	VPSRLVQ      Z3, Z1, Z3
-	VPSLLVQ      Z4, Z1, Z4
-	VPORQ        Z4, Z3, Z3
-	VPORQ        Z3, Z0, Z0
-	VPSRLVQ      Z5, Z1, Z1
-	VPUNPCKLQDQ  Z2, Z6, Z2
-	VPUNPCKLQDQ  Z1, Z0, Z0
-	CMPQ         DX, $+8
+map:
+	MOVQ         168(AX), CX
+	IMULQ        table43<>+0(SB), BX
+	SHRQ         $0x20, BX
+	CMPQ         CX, $+8
 	JHI          many6
-	MOVQ         DX, CX
-	CMPQ         SI, R8
-	SBBQ         $+0, CX
-	LEAQ         (DX)(DX*1), DX
-	MOVL         $0x0000ffff, SI
-	BZHIL        DX, SI, SI
-	KMOVW        SI, K1
-	KSHIFTRW     $0x08, K1, K2
-	VPANDQ.Z     (R11)(R9*8), Z2, K1, Z1
-	VPTERNLOGQ   $0x78, (R11)(R12*8), Z0, K1, Z1
-	VPANDQ.Z     64(R11)(R9*8), Z2, K2, Z2
-	VPTERNLOGQ   $0x78, 64(R11)(R12*8), Z0, K2, Z2
-	VPUNPCKLQDQ  Z2, Z1, Z0
-	VPUNPCKHQDQ  Z2, Z1, Z1
-	VPXORQ       Z1, Z0, Z0
+	MOVL         $0x0000ffff, R8
+	BZHIL        CX, R8, R8
+	KMOVW        R8, K1
+	VPANDQ.Z     (DI)(DX*8), Z0, K1, Z0
+	VPTERNLOGQ   $0x78, (DI)(SI*8), Z1, K1, Z0
 	VPOPCNTQ     Z0, Z0
-	VMOVDQU64    table184<>+0(SB), Z1
-	VPERMQ       Z0, Z1, Z0
 	VPBROADCASTQ table35<>+0(SB), Z1
 	VPTESTMQ     Z1, Z0, K1
-	KMOVB        K1, DX
-	MOVBLZX      20(AX), AX
-	SHLXQ        AX, BX, BX
-	XORQ         DX, BX
-	BZHIQ        CX, BX, BX
-	SHRXQ        AX, BX, BX
-	BZHIQ        AX, DX, DX
+	KMOVB        K1, CX
+	MOVBLZX      20(AX), DX
+	SHLXQ        DX, BX, BX
+	XORQ         CX, BX
+	ANDL         164(AX), BX
+	SHRXQ        DX, BX, BX
+	BZHIQ        DX, CX, CX
 	TESTQ        BX, BX
 	MOVL         $0x00000000, AX
-	CMOVQNE      AX, DX
+	CMOVQNE      AX, CX
 	SETEQ        ok+20(FP)
-	MOVL         DX, value+16(FP)
+	MOVL         CX, value+16(FP)
 	VZEROUPPER
 	RET
 
 many6:
-	MOVQ         DX, CX
-	CMPQ         SI, R8
-	SBBQ         $+0, CX
-	MOVL         $0x00000008, SI
-	LEAQ         (SI)(SI*1), SI
-	MOVL         $0x0000ffff, DI
-	BZHIL        SI, DI, DI
-	KMOVW        DI, K1
-	KSHIFTRW     $0x08, K1, K2
-	VPANDQ.Z     (R11)(R9*8), Z2, K1, Z1
-	VPTERNLOGQ   $0x78, (R11)(R12*8), Z0, K1, Z1
-	VPANDQ.Z     64(R11)(R9*8), Z2, K2, Z3
-	VPTERNLOGQ   $0x78, 64(R11)(R12*8), Z0, K2, Z3
-	VPUNPCKLQDQ  Z3, Z1, Z4
-	VPUNPCKHQDQ  Z3, Z1, Z1
-	VPXORQ       Z1, Z4, Z1
-	VPOPCNTQ     Z1, Z1
-	VMOVDQU64    table184<>+0(SB), Z3
-	VPERMQ       Z1, Z3, Z1
+	MOVL         $0x00000008, R8
+	MOVL         $0x0000ffff, R9
+	BZHIL        R8, R9, R9
+	KMOVW        R9, K1
+	VPANDQ.Z     (DI)(DX*8), Z0, K1, Z2
+	VPTERNLOGQ   $0x78, (DI)(SI*8), Z1, K1, Z2
+	VPOPCNTQ     Z2, Z2
 	VPBROADCASTQ table35<>+0(SB), Z3
-	VPTESTMQ     Z3, Z1, K1
-	KMOVB        K1, SI
+	VPTESTMQ     Z3, Z2, K1
+	KMOVB        K1, R8
 
 	// The first octet turns away nearly every absent key, unless it holds a value.
-	MOVL    SI, DI
-	MOVBLZX 20(AX), R8
-	SHRXQ   R8, DI, DI
-	XORL    BX, DI
-	SHLXQ   R8, DI, DI
-	TESTB   DI, DI
+	MOVL    R8, R9
+	MOVBLZX 20(AX), R10
+	SHRXQ   R10, R9, R9
+	XORL    BX, R9
+	SHLXQ   R10, R9, R9
+	TESTB   R9, R9
 	JNZ     absent6
 
 octet6:
-	MOVL         $0x00000000, DI
-	SUBQ         $+8, DX
-	CMOVQLT      DI, DX
-	LEAQ         (DX)(DX*1), DI
-	LEAQ         (R11)(DI*8), DI
-	MOVL         $0x00000008, R8
-	LEAQ         (R8)(R8*1), R8
-	MOVL         $0x0000ffff, R10
-	BZHIL        R8, R10, R10
-	KMOVW        R10, K1
-	KSHIFTRW     $0x08, K1, K2
-	VPANDQ.Z     (DI)(R9*8), Z2, K1, Z1
-	VPTERNLOGQ   $0x78, (DI)(R12*8), Z0, K1, Z1
-	VPANDQ.Z     64(DI)(R9*8), Z2, K2, Z3
-	VPTERNLOGQ   $0x78, 64(DI)(R12*8), Z0, K2, Z3
-	VPUNPCKLQDQ  Z3, Z1, Z4
-	VPUNPCKHQDQ  Z3, Z1, Z1
-	VPXORQ       Z1, Z4, Z1
-	VPOPCNTQ     Z1, Z1
-	VMOVDQU64    table184<>+0(SB), Z3
-	VPERMQ       Z1, Z3, Z1
+	MOVL         $0x00000000, R9
+	SUBQ         $+8, CX
+	CMOVQLT      R9, CX
+	LEAQ         (DI)(CX*8), R9
+	MOVL         $0x00000008, R10
+	MOVL         $0x0000ffff, R11
+	BZHIL        R10, R11, R11
+	KMOVW        R11, K1
+	VPANDQ.Z     (R9)(DX*8), Z0, K1, Z2
+	VPTERNLOGQ   $0x78, (R9)(SI*8), Z1, K1, Z2
+	VPOPCNTQ     Z2, Z2
 	VPBROADCASTQ table35<>+0(SB), Z3
-	VPTESTMQ     Z3, Z1, K1
-	KMOVB        K1, DI
-	SHLXL        DX, DI, DI
-	ORL          DI, SI
-	CMPQ         DX, $+8
+	VPTESTMQ     Z3, Z2, K1
+	KMOVB        K1, R9
+	SHLXL        CX, R9, R9
+	ORL          R9, R8
+	CMPQ         CX, $+8
 	JHI          octet6
-	MOVBLZX      20(AX), AX
-	SHLXQ        AX, BX, DX
-	XORQ         SI, DX
-	BZHIQ        CX, DX, DX
-	SHRXQ        AX, DX, DX
-	BZHIQ        AX, SI, SI
+	MOVBLZX      20(AX), CX
+	SHLXQ        CX, BX, DX
+	XORQ         R8, DX
+	ANDL         164(AX), DX
+	SHRXQ        CX, DX, DX
+	BZHIQ        CX, R8, R8
 	TESTQ        DX, DX
 	MOVL         $0x00000000, AX
-	CMOVQNE      AX, SI
+	CMOVQNE      AX, R8
 	SETEQ        ok+20(FP)
-	MOVL         SI, value+16(FP)
+	MOVL         R8, value+16(FP)
 	VZEROUPPER
 	RET
 
@@ -22033,387 +21673,32 @@ absent6:
 	VZEROUPPER
 	RET
 
-wideDone:
-commonHomogeneousAVX512:
-	MOVQ         key+8(FP), CX
-	MOVL         $0x00000021, DX
-	ADDQ         (AX), CX
-	SHRXQ        DX, CX, BX
-	XORQ         BX, CX
-	IMULQ        table1<>+0(SB), CX
-	SHRXQ        DX, CX, BX
-	XORQ         BX, CX
-	IMULQ        table4<>+0(SB), CX
-	SHRXQ        DX, CX, DX
-	XORQ         DX, CX
-	MOVQ         8(AX), DX
-	MULXQ        CX, DX, DX
-	IMULQ        table37<>+0(SB), CX
-	ORQ          $+1, CX
-	MOVBLZX      149(AX), BX
-	MOVQ         56(AX), AX
-	MOVQ         DX, SI
-	LEAQ         63(DX), DI
-	SHRQ         $0x06, SI
-	IMULQ        BX, SI
-	SHRQ         $0x06, DI
-	IMULQ        BX, DI
-	SHLXQ        DX, CX, R8
-	SHRQ         $0x01, CX
-	ANDNQ        table93<>+0(SB), DX, DX
-	SHRXQ        DX, CX, DX
-	VPBROADCASTQ R8, Z0
-	VPBROADCASTQ DX, Z1
-	MOVL         $0x0000ffff, CX
-	BZHIL        BX, CX, CX
-	KMOVW        CX, K1
-	VPBROADCASTQ table35<>+0(SB), Z2
-	VPANDQ.Z     (AX)(SI*8), Z0, K1, Z0
-	VPTERNLOGQ   $0x78, (AX)(DI*8), Z1, K1, Z0
-	VPOPCNTQ     Z0, Z0
-	VPTESTMQ     Z2, Z0, K2
-	KTESTB       K1, K2
-	SETEQ        ok+20(FP)
-	MOVL         $0x00000000, value+16(FP)
-	VZEROUPPER
-	RET
-
-commonHomogeneousAVX2:
-	MOVQ         key+8(FP), CX
-	MOVL         $0x00000021, DX
-	ADDQ         (AX), CX
-	SHRXQ        DX, CX, BX
-	XORQ         BX, CX
-	IMULQ        table1<>+0(SB), CX
-	SHRXQ        DX, CX, BX
-	XORQ         BX, CX
-	IMULQ        table4<>+0(SB), CX
-	SHRXQ        DX, CX, DX
-	XORQ         DX, CX
-	MOVQ         8(AX), DX
-	MULXQ        CX, DX, DX
-	IMULQ        table37<>+0(SB), CX
-	ORQ          $+1, CX
-	MOVBLZX      149(AX), BX
-	MOVQ         56(AX), AX
-	MOVQ         DX, SI
-	LEAQ         63(DX), DI
-	SHRQ         $0x06, SI
-	IMULQ        BX, SI
-	SHRQ         $0x06, DI
-	IMULQ        BX, DI
-	SHLXQ        DX, CX, R8
-	SHRQ         $0x01, CX
-	ANDNQ        table93<>+0(SB), DX, DX
-	SHRXQ        DX, CX, DX
-	VMOVQ        R8, X0
+avx23:
+	MOVQ         BX, R9
+	IMULQ        table37<>+0(SB), R9
+	ORQ          $+1, R9
+	SHLXQ        R8, R9, R10
+	SHRQ         $0x01, R9
+	ANDNQ        table93<>+0(SB), R8, R8
+	SHRXQ        R8, R9, R8
+	VMOVQ        R10, X0
 	VPBROADCASTQ X0, Y0
-	VMOVQ        DX, X1
+	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	LEAQ         (AX)(BX*8), CX
-	VPAND        (AX)(SI*8), Y0, Y2
-	VPAND        (AX)(DI*8), Y1, Y3
-	VPXOR        Y3, Y2, Y2
-	VPAND        -32(CX)(SI*8), Y0, Y0
-	VPAND        -32(CX)(DI*8), Y1, Y1
-	VPXOR        Y1, Y0, Y0
-	VSHUFPS      $0x88, Y0, Y2, Y1
-	VSHUFPS      $0xdd, Y0, Y2, Y0
-	VPXOR        Y0, Y1, Y0
-	VPSRLW       $0x04, Y0, Y1
-	VPXOR        Y1, Y0, Y0
-	VPAND        table99<>+0(SB), Y0, Y0
-	VMOVDQU      table181<>+0(SB), Y1
-	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table182<>+0(SB), Y0, Y0
-	VMOVMSKPS    Y0, AX
-	TESTL        AX, AX
-	SETEQ        ok+20(FP)
-	MOVL         $0x00000000, value+16(FP)
-	VZEROUPPER
-	RET
-
-commonHomogeneousAVX5122:
-	MOVQ         key+8(FP), CX
-	MOVL         $0x00000021, DX
-	ADDQ         (AX), CX
-	SHRXQ        DX, CX, BX
-	XORQ         BX, CX
-	IMULQ        table1<>+0(SB), CX
-	SHRXQ        DX, CX, BX
-	XORQ         BX, CX
-	IMULQ        table4<>+0(SB), CX
-	SHRXQ        DX, CX, DX
-	XORQ         DX, CX
-	MOVQ         8(AX), DX
-	MULXQ        CX, DX, DX
-	IMULQ        table37<>+0(SB), CX
-	ORQ          $+1, CX
-	MOVBLZX      149(AX), BX
-	MOVL         140(AX), SI
-	MOVQ         56(AX), AX
-	IMUL3Q       $-8, SI, DI
-	LEAQ         (AX)(DI*1), R8
-	SHLQ         $0x06, SI
-	MOVQ         BX, DI
-	CMPQ         DX, SI
-	CMOVQCS      AX, R8
-	SBBQ         $+0, DI
-	MOVQ         DX, AX
-	LEAQ         63(DX), R9
-	SHRQ         $0x06, AX
-	IMULQ        DI, AX
-	SHRQ         $0x06, R9
-	IMULQ        DI, R9
-	SHLXQ        DX, CX, DI
-	SHRQ         $0x01, CX
-	ANDNQ        table93<>+0(SB), DX, R10
-	SHRXQ        R10, CX, R10
-	VPBROADCASTQ DI, Z0
-	VPBROADCASTQ R10, Z1
-	MOVQ         BX, CX
-	CMPQ         DX, SI
-	SBBQ         $+0, CX
-	MOVL         $0x0000ffff, DX
-	BZHIL        CX, DX, DX
-	KMOVW        DX, K1
-	VPBROADCASTQ table35<>+0(SB), Z2
-	VPANDQ.Z     (R8)(AX*8), Z0, K1, Z0
-	VPTERNLOGQ   $0x78, (R8)(R9*8), Z1, K1, Z0
-	VPOPCNTQ     Z0, Z0
-	VPTESTMQ     Z2, Z0, K2
-	KTESTB       K1, K2
-	SETEQ        ok+20(FP)
-	MOVL         $0x00000000, value+16(FP)
-	VZEROUPPER
-	RET
-
-commonHomogeneousAVX22:
-	MOVQ         key+8(FP), CX
-	MOVL         $0x00000021, DX
-	ADDQ         (AX), CX
-	SHRXQ        DX, CX, BX
-	XORQ         BX, CX
-	IMULQ        table1<>+0(SB), CX
-	SHRXQ        DX, CX, BX
-	XORQ         BX, CX
-	IMULQ        table4<>+0(SB), CX
-	SHRXQ        DX, CX, DX
-	XORQ         DX, CX
-	MOVQ         8(AX), DX
-	MULXQ        CX, DX, DX
-	IMULQ        table37<>+0(SB), CX
-	ORQ          $+1, CX
-	MOVBLZX      149(AX), BX
-	MOVL         140(AX), SI
-	MOVQ         56(AX), AX
-	IMUL3Q       $-8, SI, DI
-	LEAQ         (AX)(DI*1), R8
-	SHLQ         $0x06, SI
-	MOVQ         BX, DI
-	CMPQ         DX, SI
-	CMOVQCS      AX, R8
-	SBBQ         $+0, DI
-	MOVQ         DX, AX
-	LEAQ         63(DX), R9
-	SHRQ         $0x06, AX
-	IMULQ        DI, AX
-	SHRQ         $0x06, R9
-	IMULQ        DI, R9
-	SHLXQ        DX, CX, DI
-	SHRQ         $0x01, CX
-	ANDNQ        table93<>+0(SB), DX, R10
-	SHRXQ        R10, CX, R10
-	VMOVQ        DI, X0
-	VPBROADCASTQ X0, Y0
-	VMOVQ        R10, X1
-	VPBROADCASTQ X1, Y1
-	LEAQ         (R8)(BX*8), CX
-	VPAND        (R8)(AX*8), Y0, Y2
-	VPAND        (R8)(R9*8), Y1, Y3
-	VPXOR        Y3, Y2, Y2
-	VPAND        -32(CX)(AX*8), Y0, Y0
-	VPAND        -32(CX)(R9*8), Y1, Y1
-	VPXOR        Y1, Y0, Y0
-	VSHUFPS      $0x88, Y0, Y2, Y1
-	VSHUFPS      $0xdd, Y0, Y2, Y0
-	VPXOR        Y0, Y1, Y0
-	VPSRLW       $0x04, Y0, Y1
-	VPXOR        Y1, Y0, Y0
-	VPAND        table99<>+0(SB), Y0, Y0
-	VMOVDQU      table181<>+0(SB), Y1
-	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table182<>+0(SB), Y0, Y0
-	VMOVMSKPS    Y0, AX
-	LEAQ         table185<>+0(SB), CX
-	MOVBLZX      (CX)(BX*1), CX
-	CMPQ         DX, SI
-	CMOVLCC      table113<>+0(SB), CX
-	TESTL        CX, AX
-	SETEQ        ok+20(FP)
-	MOVL         $0x00000000, value+16(FP)
-	VZEROUPPER
-	RET
-
-commonFittedAVX512:
-	MOVQ    key+8(FP), CX
-	MOVL    $0x00000021, DX
-	ADDQ    (AX), CX
-	SHRXQ   DX, CX, BX
-	XORQ    BX, CX
-	IMULQ   table1<>+0(SB), CX
-	SHRXQ   DX, CX, BX
-	XORQ    BX, CX
-	IMULQ   table4<>+0(SB), CX
-	SHRXQ   DX, CX, DX
-	XORQ    DX, CX
-	MOVQ    CX, DX
-	MULXQ   40(AX), DX, DX
-	MOVQ    DX, BX
-	IMULQ   32(AX), BX
-	MOVWLZX DX, SI
-	SHRQ    $0x10, DX
-	MOVQ    80(AX), DI
-	MOVL    (DI)(DX*4), R8
-	MOVL    4(DI)(DX*4), DX
-	SUBL    R8, DX
-	SHLQ    $0x06, DX
-	LEAQ    -15(DX), DI
-	IMULQ   SI, DI
-	MOVWLZX BX, SI
-	SHRQ    $0x10, BX
-	MOVQ    104(AX), R10
-	MOVBQSX (R10)(BX*1), R9
-	MOVBQSX 1(R10)(BX*1), BX
-	SUBQ    R9, BX
-	IMULQ   SI, BX
-	SHLQ    $0x12, R9
-	LEAQ    -1572864(DI)(R9*1), DI
-	LEAQ    (DI)(BX*4), DI
-	SARQ    $0x10, DI
-	SUBQ    $+64, DX
-	CMPQ    DI, DX
-	JHI     clamp2
-
-clampDone2:
-	SHLQ $0x06, R8
-	ADDQ R8, DI
-	CMPQ DI, 8(AX)
-	JCC  damaged2
-
-damagedDone2:
-	MOVQ         CX, DX
-	IMULQ        table43<>+0(SB), DX
-	SHRQ         $0x20, DX
-	IMULQ        table37<>+0(SB), CX
-	ORQ          $+1, CX
-	MOVBLZX      149(AX), BX
-	MOVQ         56(AX), AX
-	MOVQ         DI, SI
-	LEAQ         63(DI), R8
-	SHRQ         $0x06, SI
-	IMULQ        BX, SI
-	SHRQ         $0x06, R8
-	IMULQ        BX, R8
-	SHLXQ        DI, CX, R9
-	SHRQ         $0x01, CX
-	ANDNQ        table93<>+0(SB), DI, DI
-	SHRXQ        DI, CX, DI
-	VPBROADCASTQ R9, Z0
-	VPBROADCASTQ DI, Z1
-	MOVL         $0x0000ffff, CX
-	BZHIL        BX, CX, CX
-	KMOVW        CX, K1
-	VPBROADCASTQ table35<>+0(SB), Z2
-	VPANDQ.Z     (AX)(SI*8), Z0, K1, Z0
-	VPTERNLOGQ   $0x78, (AX)(R8*8), Z1, K1, Z0
-	VPOPCNTQ     Z0, Z0
-	VPTESTMQ     Z2, Z0, K2
-	KMOVB        DX, K3
-	KXORB        K3, K2, K2
-	KTESTB       K1, K2
-	SETEQ        ok+20(FP)
-	MOVL         $0x00000000, value+16(FP)
-	VZEROUPPER
-	RET
-
-commonFittedAVX2:
-	MOVQ    key+8(FP), CX
-	MOVL    $0x00000021, DX
-	ADDQ    (AX), CX
-	SHRXQ   DX, CX, BX
-	XORQ    BX, CX
-	IMULQ   table1<>+0(SB), CX
-	SHRXQ   DX, CX, BX
-	XORQ    BX, CX
-	IMULQ   table4<>+0(SB), CX
-	SHRXQ   DX, CX, DX
-	XORQ    DX, CX
-	MOVQ    CX, DX
-	MULXQ   40(AX), DX, DX
-	MOVQ    DX, BX
-	IMULQ   32(AX), BX
-	MOVWLZX DX, SI
-	SHRQ    $0x10, DX
-	MOVQ    80(AX), DI
-	MOVL    (DI)(DX*4), R8
-	MOVL    4(DI)(DX*4), DX
-	SUBL    R8, DX
-	SHLQ    $0x06, DX
-	LEAQ    -15(DX), DI
-	IMULQ   SI, DI
-	MOVWLZX BX, SI
-	SHRQ    $0x10, BX
-	MOVQ    104(AX), R10
-	MOVBQSX (R10)(BX*1), R9
-	MOVBQSX 1(R10)(BX*1), BX
-	SUBQ    R9, BX
-	IMULQ   SI, BX
-	SHLQ    $0x12, R9
-	LEAQ    -1572864(DI)(R9*1), DI
-	LEAQ    (DI)(BX*4), DI
-	SARQ    $0x10, DI
-	SUBQ    $+64, DX
-	CMPQ    DI, DX
-	JHI     clamp3
-
-clampDone3:
-	SHLQ $0x06, R8
-	ADDQ R8, DI
-	CMPQ DI, 8(AX)
-	JCC  damaged3
-
-damagedDone3:
-	MOVQ         CX, DX
-	IMULQ        table43<>+0(SB), DX
-	SHRQ         $0x20, DX
-	IMULQ        table37<>+0(SB), CX
-	ORQ          $+1, CX
-	MOVBLZX      149(AX), BX
-	MOVQ         56(AX), AX
-	MOVQ         DI, SI
-	LEAQ         63(DI), R8
-	SHRQ         $0x06, SI
-	IMULQ        BX, SI
-	SHRQ         $0x06, R8
-	IMULQ        BX, R8
-	SHLXQ        DI, CX, R9
-	SHRQ         $0x01, CX
-	ANDNQ        table93<>+0(SB), DI, DI
-	SHRXQ        DI, CX, DI
-	VMOVQ        R9, X0
-	VPBROADCASTQ X0, Y0
-	VMOVQ        DI, X1
-	VPBROADCASTQ X1, Y1
-	LEAQ         table180<>+0(SB), CX
-	IMUL3Q       $+32, BX, DI
-	VMOVDQU      -128(CX)(DI*1), Y2
-	LEAQ         (AX)(BX*8), CX
-	VPAND        (AX)(SI*8), Y0, Y3
-	VPAND        (AX)(R8*8), Y1, Y4
+	MOVQ         168(AX), R8
+	TESTL        $0x00000300, CX
+	JNZ          other3
+	CMPQ         R8, $+4
+	JCS          other3
+	LEAQ         table182<>+0(SB), CX
+	IMUL3Q       $+32, R8, R9
+	VMOVDQU      -128(CX)(R9*1), Y2
+	LEAQ         (DI)(R8*8), CX
+	VPAND        (DI)(DX*8), Y0, Y3
+	VPAND        (DI)(SI*8), Y1, Y4
 	VPXOR        Y4, Y3, Y3
-	VPAND        -32(CX)(SI*8), Y0, Y0
-	VPAND        -32(CX)(R8*8), Y1, Y1
+	VPAND        -32(CX)(DX*8), Y0, Y0
+	VPAND        -32(CX)(SI*8), Y1, Y1
 	VPXOR        Y1, Y0, Y0
 	VSHUFPS      $0x88, Y0, Y3, Y1
 	VSHUFPS      $0xdd, Y0, Y3, Y0
@@ -22422,199 +21707,836 @@ damagedDone3:
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
 	VPAND        table99<>+0(SB), Y0, Y0
-	VMOVDQU      table181<>+0(SB), Y1
+	VMOVDQU      table180<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table182<>+0(SB), Y0, Y0
-	VMOVMSKPS    Y0, AX
-	XORL         DX, AX
-	BZHIL        BX, AX, AX
+	VPMULLD      table181<>+0(SB), Y0, Y0
+	VMOVMSKPS    Y0, CX
+	MOVQ         BX, DX
+	IMULQ        table43<>+0(SB), DX
+	SHRQ         $0x20, DX
+	XORL         DX, CX
+	TESTL        CX, 164(AX)
 	SETEQ        ok+20(FP)
 	MOVL         $0x00000000, value+16(FP)
 	VZEROUPPER
 	RET
 
-commonFittedAVX5122:
-	MOVQ    key+8(FP), CX
-	MOVL    $0x00000021, DX
-	ADDQ    (AX), CX
-	SHRXQ   DX, CX, BX
-	XORQ    BX, CX
-	IMULQ   table1<>+0(SB), CX
-	SHRXQ   DX, CX, BX
-	XORQ    BX, CX
-	IMULQ   table4<>+0(SB), CX
-	SHRXQ   DX, CX, DX
-	XORQ    DX, CX
-	MOVQ    CX, DX
-	MULXQ   40(AX), DX, DX
-	MOVQ    DX, BX
-	IMULQ   32(AX), BX
-	MOVWLZX DX, SI
-	SHRQ    $0x10, DX
-	MOVQ    80(AX), DI
-	MOVL    (DI)(DX*4), R8
-	MOVL    4(DI)(DX*4), DX
-	SUBL    R8, DX
-	SHLQ    $0x06, DX
-	LEAQ    -15(DX), DI
-	IMULQ   SI, DI
-	MOVWLZX BX, SI
-	SHRQ    $0x10, BX
-	MOVQ    104(AX), R10
-	MOVBQSX (R10)(BX*1), R9
-	MOVBQSX 1(R10)(BX*1), BX
-	SUBQ    R9, BX
-	IMULQ   SI, BX
-	SHLQ    $0x12, R9
-	LEAQ    -1572864(DI)(R9*1), DI
-	LEAQ    (DI)(BX*4), DI
-	SARQ    $0x10, DI
-	SUBQ    $+64, DX
-	CMPQ    DI, DX
-	JHI     clamp4
+other3:
+	MOVQ      168(AX), CX
+	IMULQ     table43<>+0(SB), BX
+	SHRQ      $0x20, BX
+	CMPQ      CX, $+8
+	JHI       many7
+	CMPQ      CX, $+4
+	JCS       few4
+	LEAQ      table182<>+0(SB), R8
+	IMUL3Q    $+32, CX, R9
+	VMOVDQU   -128(R8)(R9*1), Y2
+	LEAQ      (DI)(CX*8), CX
+	VPAND     (DI)(DX*8), Y0, Y3
+	VPAND     (DI)(SI*8), Y1, Y4
+	VPXOR     Y4, Y3, Y3
+	VPAND     -32(CX)(DX*8), Y0, Y0
+	VPAND     -32(CX)(SI*8), Y1, Y1
+	VPXOR     Y1, Y0, Y0
+	VSHUFPS   $0x88, Y0, Y3, Y1
+	VSHUFPS   $0xdd, Y0, Y3, Y0
+	VPXOR     Y0, Y1, Y0
+	VPERMD    Y0, Y2, Y0
+	VPSRLW    $0x04, Y0, Y1
+	VPXOR     Y1, Y0, Y0
+	VPAND     table99<>+0(SB), Y0, Y0
+	VMOVDQU   table180<>+0(SB), Y1
+	VPSHUFB   Y0, Y1, Y0
+	VPMULLD   table181<>+0(SB), Y0, Y0
+	VMOVMSKPS Y0, CX
+	MOVBLZX   20(AX), DX
+	SHLXQ     DX, BX, BX
+	XORQ      CX, BX
+	ANDL      164(AX), BX
+	SHRXQ     DX, BX, BX
+	BZHIQ     DX, CX, CX
+	TESTQ     BX, BX
+	MOVL      $0x00000000, AX
+	CMOVQNE   AX, CX
+	SETEQ     ok+20(FP)
+	MOVL      CX, value+16(FP)
+	VZEROUPPER
+	RET
 
-clampDone4:
-	SHLQ $0x06, R8
-	ADDQ R8, DI
-	CMPQ DI, 8(AX)
-	JCC  damaged4
+many7:
+	MOVL      $0x00000008, R8
+	LEAQ      table182<>+0(SB), R9
+	IMUL3Q    $+32, R8, R10
+	VMOVDQU   -128(R9)(R10*1), Y2
+	LEAQ      (DI)(R8*8), R8
+	VPAND     (DI)(DX*8), Y0, Y3
+	VPAND     (DI)(SI*8), Y1, Y4
+	VPXOR     Y4, Y3, Y3
+	VPAND     -32(R8)(DX*8), Y0, Y4
+	VPAND     -32(R8)(SI*8), Y1, Y5
+	VPXOR     Y5, Y4, Y4
+	VSHUFPS   $0x88, Y4, Y3, Y5
+	VSHUFPS   $0xdd, Y4, Y3, Y3
+	VPXOR     Y3, Y5, Y3
+	VPERMD    Y3, Y2, Y2
+	VPSRLW    $0x04, Y2, Y3
+	VPXOR     Y3, Y2, Y2
+	VPAND     table99<>+0(SB), Y2, Y2
+	VMOVDQU   table180<>+0(SB), Y3
+	VPSHUFB   Y2, Y3, Y2
+	VPMULLD   table181<>+0(SB), Y2, Y2
+	VMOVMSKPS Y2, R8
 
-damagedDone4:
-	MOVQ         CX, DX
-	IMULQ        table43<>+0(SB), DX
-	SHRQ         $0x20, DX
-	IMULQ        table37<>+0(SB), CX
-	ORQ          $+1, CX
-	MOVBLZX      149(AX), BX
-	MOVL         140(AX), SI
-	MOVQ         56(AX), AX
-	IMUL3Q       $-8, SI, R8
-	LEAQ         (AX)(R8*1), R9
-	SHLQ         $0x06, SI
-	MOVQ         BX, R8
-	CMPQ         DI, SI
-	CMOVQCS      AX, R9
-	SBBQ         $+0, R8
-	MOVQ         DI, AX
-	LEAQ         63(DI), R10
-	SHRQ         $0x06, AX
-	IMULQ        R8, AX
-	SHRQ         $0x06, R10
-	IMULQ        R8, R10
-	SHLXQ        DI, CX, R8
-	SHRQ         $0x01, CX
-	ANDNQ        table93<>+0(SB), DI, R11
-	SHRXQ        R11, CX, R11
-	VPBROADCASTQ R8, Z0
-	VPBROADCASTQ R11, Z1
-	MOVQ         BX, CX
-	CMPQ         DI, SI
-	SBBQ         $+0, CX
+	// The first octet turns away nearly every absent key, unless it holds a value.
+	MOVL    R8, R9
+	MOVBLZX 20(AX), R10
+	SHRXQ   R10, R9, R9
+	XORL    BX, R9
+	SHLXQ   R10, R9, R9
+	TESTB   R9, R9
+	JNZ     absent7
+
+octet7:
+	MOVL      $0x00000000, R9
+	SUBQ      $+8, CX
+	CMOVQLT   R9, CX
+	LEAQ      (DI)(CX*8), R9
+	MOVL      $0x00000008, R10
+	LEAQ      table182<>+0(SB), R11
+	IMUL3Q    $+32, R10, R12
+	VMOVDQU   -128(R11)(R12*1), Y2
+	LEAQ      (R9)(R10*8), R10
+	VPAND     (R9)(DX*8), Y0, Y3
+	VPAND     (R9)(SI*8), Y1, Y4
+	VPXOR     Y4, Y3, Y3
+	VPAND     -32(R10)(DX*8), Y0, Y4
+	VPAND     -32(R10)(SI*8), Y1, Y5
+	VPXOR     Y5, Y4, Y4
+	VSHUFPS   $0x88, Y4, Y3, Y5
+	VSHUFPS   $0xdd, Y4, Y3, Y3
+	VPXOR     Y3, Y5, Y3
+	VPERMD    Y3, Y2, Y2
+	VPSRLW    $0x04, Y2, Y3
+	VPXOR     Y3, Y2, Y2
+	VPAND     table99<>+0(SB), Y2, Y2
+	VMOVDQU   table180<>+0(SB), Y3
+	VPSHUFB   Y2, Y3, Y2
+	VPMULLD   table181<>+0(SB), Y2, Y2
+	VMOVMSKPS Y2, R9
+	SHLXL     CX, R9, R9
+	ORL       R9, R8
+	CMPQ      CX, $+8
+	JHI       octet7
+	MOVBLZX   20(AX), CX
+	SHLXQ     CX, BX, DX
+	XORQ      R8, DX
+	ANDL      164(AX), DX
+	SHRXQ     CX, DX, DX
+	BZHIQ     CX, R8, R8
+	TESTQ     DX, DX
+	MOVL      $0x00000000, AX
+	CMOVQNE   AX, R8
+	SETEQ     ok+20(FP)
+	MOVL      R8, value+16(FP)
+	VZEROUPPER
+	RET
+
+absent7:
+	SETEQ ok+20(FP)
+	MOVL  $0x00000000, value+16(FP)
+	VZEROUPPER
+	RET
+
+few4:
+	MOVL   $0x00000000, R8
+	IMUL3Q $+8, CX, CX
+	LEAQ   (DI)(DX*8), DX
+	LEAQ   (DI)(SI*8), SI
+
+column3:
+	VMOVQ   -8(DX)(CX*1), X2
+	VPAND   X2, X0, X2
+	VMOVQ   -8(SI)(CX*1), X3
+	VPAND   X3, X1, X3
+	VPXOR   X3, X2, X2
+	VMOVQ   X2, DI
+	POPCNTQ DI, DI
+	SHRL    $0x01, DI
+	ADCL    R8, R8
+	SUBQ    $+8, CX
+	JNZ     column3
+	MOVBLZX 20(AX), CX
+	SHLXQ   CX, BX, DX
+	XORQ    R8, DX
+	ANDL    164(AX), DX
+	SHRXQ   CX, DX, DX
+	BZHIQ   CX, R8, R8
+	TESTQ   DX, DX
+	MOVL    $0x00000000, AX
+	CMOVQNE AX, R8
+	SETEQ   ok+20(FP)
+	MOVL    R8, value+16(FP)
+	VZEROUPPER
+	RET
+
+short2:
+	MOVQ    R8, DX
+	SHRQ    $0x06, DX
+	MOVQ    DX, SI
+	IMULQ   168(AX), SI
+	MOVL    140(AX), DI
+	CMPQ    DX, DI
+	CMOVQCS DX, DI
+	SBBQ    DX, DX
+	SUBQ    DI, SI
+	MOVQ    DX, DI
+	ADDQ    168(AX), DI
+	MOVQ    SI, R9
+	ADDQ    DI, R9
+	MOVQ    56(AX), DI
+	CMPQ    R9, 176(AX)
+	JEQ     lastBlock4
+
+lastBlockDone4:
+	TESTL        $0x00000020, CX
+	JZ           avx24
+	VPBROADCASTQ BX, Z0
+	VPBROADCASTQ table37<>+0(SB), Z1
+	VPMULLQ      Z1, Z0, Z0
+	VPBROADCASTQ table35<>+0(SB), Z1
+	VPORQ        Z1, Z0, Z0
+	VPXORQ       X1, X1, X1
+	VPBROADCASTQ R8, Z2
+	VPSHLDVQ     Z2, Z0, Z1
+	VPXORQ       X3, X3, X3
+	VPSHLDVQ     Z2, Z3, Z0
+	IMULQ        table43<>+0(SB), BX
+	SHRQ         $0x20, BX
+	KMOVB        164(AX)(DX*4), K1
+	VPANDQ.Z     (DI)(SI*8), Z0, K1, Z2
+	VPTERNLOGQ   $0x78, (DI)(R9*8), Z1, K1, Z2
+	VPOPCNTQ     Z2, Z2
+	VPBROADCASTQ table35<>+0(SB), Z3
+	VPTESTMQ     Z3, Z2, K2
+	KMOVB        BX, K3
+	KXORB        K3, K2, K2
+	TESTL        $0x00000100, CX
+	JNZ          many8
+	KTESTB       K1, K2
+	SETEQ        ok+20(FP)
+	MOVL         $0x00000000, value+16(FP)
+	VZEROUPPER
+	RET
+
+many8:
+	// The first octet turns away nearly every absent key.
+	KORTESTB K2, K2
+	JNZ      absent8
+	MOVQ     DX, CX
+	ADDQ     168(AX), CX
+	MOVQ     CX, AX
+
+octet8:
+	MOVL         $0x00000000, CX
+	SUBQ         $+8, AX
+	CMOVQLT      CX, AX
+	SHRXQ        AX, BX, CX
+	LEAQ         (DI)(AX*8), DX
+	VPANDQ.Z     (DX)(SI*8), Z0, K1, Z2
+	VPTERNLOGQ   $0x78, (DX)(R9*8), Z1, K1, Z2
+	VPOPCNTQ     Z2, Z2
+	VPBROADCASTQ table35<>+0(SB), Z3
+	VPTESTMQ     Z3, Z2, K3
+	KMOVB        CX, K4
+	KXORB        K4, K3, K3
+	KORB         K3, K2, K2
+	CMPQ         AX, $+8
+	JHI          octet8
+	KORTESTB     K2, K2
+
+absent8:
+	SETEQ ok+20(FP)
+	MOVL  $0x00000000, value+16(FP)
+	VZEROUPPER
+	RET
+
+avx24:
+	MOVQ         BX, R10
+	IMULQ        table37<>+0(SB), R10
+	ORQ          $+1, R10
+	SHLXQ        R8, R10, R11
+	SHRQ         $0x01, R10
+	ANDNQ        table93<>+0(SB), R8, R8
+	SHRXQ        R8, R10, R8
+	VMOVQ        R11, X0
+	VPBROADCASTQ X0, Y0
+	VMOVQ        R8, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         168(AX), R8
+	TESTL        $0x00000300, CX
+	JNZ          other4
+	CMPQ         R8, $+4
+	JCS          other4
+	LEAQ         table182<>+0(SB), CX
+	IMUL3Q       $+32, R8, R10
+	VMOVDQU      -128(CX)(R10*1), Y2
+	LEAQ         (DI)(R8*8), CX
+	VPAND        (DI)(SI*8), Y0, Y3
+	VPAND        (DI)(R9*8), Y1, Y4
+	VPXOR        Y4, Y3, Y3
+	VPAND        -32(CX)(SI*8), Y0, Y0
+	VPAND        -32(CX)(R9*8), Y1, Y1
+	VPXOR        Y1, Y0, Y0
+	VSHUFPS      $0x88, Y0, Y3, Y1
+	VSHUFPS      $0xdd, Y0, Y3, Y0
+	VPXOR        Y0, Y1, Y0
+	VPERMD       Y0, Y2, Y0
+	VPSRLW       $0x04, Y0, Y1
+	VPXOR        Y1, Y0, Y0
+	VPAND        table99<>+0(SB), Y0, Y0
+	VMOVDQU      table180<>+0(SB), Y1
+	VPSHUFB      Y0, Y1, Y0
+	VPMULLD      table181<>+0(SB), Y0, Y0
+	VMOVMSKPS    Y0, CX
+	IMULQ        table43<>+0(SB), BX
+	SHRQ         $0x20, BX
+	XORL         BX, CX
+	TESTL        CX, 164(AX)(DX*4)
+	SETEQ        ok+20(FP)
+	MOVL         $0x00000000, value+16(FP)
+	VZEROUPPER
+	RET
+
+other4:
+	MOVQ      168(AX), CX
+	IMULQ     table43<>+0(SB), BX
+	SHRQ      $0x20, BX
+	CMPQ      CX, $+8
+	JHI       many9
+	CMPQ      CX, $+4
+	JCS       few5
+	LEAQ      table182<>+0(SB), R8
+	IMUL3Q    $+32, CX, R10
+	VMOVDQU   -128(R8)(R10*1), Y2
+	LEAQ      (DI)(CX*8), CX
+	VPAND     (DI)(SI*8), Y0, Y3
+	VPAND     (DI)(R9*8), Y1, Y4
+	VPXOR     Y4, Y3, Y3
+	VPAND     -32(CX)(SI*8), Y0, Y0
+	VPAND     -32(CX)(R9*8), Y1, Y1
+	VPXOR     Y1, Y0, Y0
+	VSHUFPS   $0x88, Y0, Y3, Y1
+	VSHUFPS   $0xdd, Y0, Y3, Y0
+	VPXOR     Y0, Y1, Y0
+	VPERMD    Y0, Y2, Y0
+	VPSRLW    $0x04, Y0, Y1
+	VPXOR     Y1, Y0, Y0
+	VPAND     table99<>+0(SB), Y0, Y0
+	VMOVDQU   table180<>+0(SB), Y1
+	VPSHUFB   Y0, Y1, Y0
+	VPMULLD   table181<>+0(SB), Y0, Y0
+	VMOVMSKPS Y0, CX
+	MOVBLZX   20(AX), SI
+	SHLXQ     SI, BX, BX
+	XORQ      CX, BX
+	ANDL      164(AX)(DX*4), BX
+	SHRXQ     SI, BX, BX
+	BZHIQ     SI, CX, CX
+	TESTQ     BX, BX
+	MOVL      $0x00000000, AX
+	CMOVQNE   AX, CX
+	SETEQ     ok+20(FP)
+	MOVL      CX, value+16(FP)
+	VZEROUPPER
+	RET
+
+many9:
+	MOVL      $0x00000008, R8
+	LEAQ      table182<>+0(SB), R10
+	IMUL3Q    $+32, R8, R11
+	VMOVDQU   -128(R10)(R11*1), Y2
+	LEAQ      (DI)(R8*8), R8
+	VPAND     (DI)(SI*8), Y0, Y3
+	VPAND     (DI)(R9*8), Y1, Y4
+	VPXOR     Y4, Y3, Y3
+	VPAND     -32(R8)(SI*8), Y0, Y4
+	VPAND     -32(R8)(R9*8), Y1, Y5
+	VPXOR     Y5, Y4, Y4
+	VSHUFPS   $0x88, Y4, Y3, Y5
+	VSHUFPS   $0xdd, Y4, Y3, Y3
+	VPXOR     Y3, Y5, Y3
+	VPERMD    Y3, Y2, Y2
+	VPSRLW    $0x04, Y2, Y3
+	VPXOR     Y3, Y2, Y2
+	VPAND     table99<>+0(SB), Y2, Y2
+	VMOVDQU   table180<>+0(SB), Y3
+	VPSHUFB   Y2, Y3, Y2
+	VPMULLD   table181<>+0(SB), Y2, Y2
+	VMOVMSKPS Y2, R8
+
+	// The first octet turns away nearly every absent key, unless it holds a value.
+	MOVL    R8, R10
+	MOVBLZX 20(AX), R11
+	SHRXQ   R11, R10, R10
+	XORL    BX, R10
+	SHLXQ   R11, R10, R10
+	TESTB   R10, R10
+	JNZ     absent9
+
+octet9:
+	MOVL      $0x00000000, R10
+	SUBQ      $+8, CX
+	CMOVQLT   R10, CX
+	LEAQ      (DI)(CX*8), R10
+	MOVL      $0x00000008, R11
+	LEAQ      table182<>+0(SB), R12
+	IMUL3Q    $+32, R11, R13
+	VMOVDQU   -128(R12)(R13*1), Y2
+	LEAQ      (R10)(R11*8), R11
+	VPAND     (R10)(SI*8), Y0, Y3
+	VPAND     (R10)(R9*8), Y1, Y4
+	VPXOR     Y4, Y3, Y3
+	VPAND     -32(R11)(SI*8), Y0, Y4
+	VPAND     -32(R11)(R9*8), Y1, Y5
+	VPXOR     Y5, Y4, Y4
+	VSHUFPS   $0x88, Y4, Y3, Y5
+	VSHUFPS   $0xdd, Y4, Y3, Y3
+	VPXOR     Y3, Y5, Y3
+	VPERMD    Y3, Y2, Y2
+	VPSRLW    $0x04, Y2, Y3
+	VPXOR     Y3, Y2, Y2
+	VPAND     table99<>+0(SB), Y2, Y2
+	VMOVDQU   table180<>+0(SB), Y3
+	VPSHUFB   Y2, Y3, Y2
+	VPMULLD   table181<>+0(SB), Y2, Y2
+	VMOVMSKPS Y2, R10
+	SHLXL     CX, R10, R10
+	ORL       R10, R8
+	CMPQ      CX, $+8
+	JHI       octet9
+	MOVBLZX   20(AX), CX
+	SHLXQ     CX, BX, BX
+	XORQ      R8, BX
+	ANDL      164(AX)(DX*4), BX
+	SHRXQ     CX, BX, BX
+	BZHIQ     CX, R8, R8
+	TESTQ     BX, BX
+	MOVL      $0x00000000, AX
+	CMOVQNE   AX, R8
+	SETEQ     ok+20(FP)
+	MOVL      R8, value+16(FP)
+	VZEROUPPER
+	RET
+
+absent9:
+	SETEQ ok+20(FP)
+	MOVL  $0x00000000, value+16(FP)
+	VZEROUPPER
+	RET
+
+few5:
+	MOVL   $0x00000000, R8
+	IMUL3Q $+8, CX, CX
+	LEAQ   (DI)(SI*8), SI
+	LEAQ   (DI)(R9*8), DI
+
+column4:
+	VMOVQ   -8(SI)(CX*1), X2
+	VPAND   X2, X0, X2
+	VMOVQ   -8(DI)(CX*1), X3
+	VPAND   X3, X1, X3
+	VPXOR   X3, X2, X2
+	VMOVQ   X2, R9
+	POPCNTQ R9, R9
+	SHRL    $0x01, R9
+	ADCL    R8, R8
+	SUBQ    $+8, CX
+	JNZ     column4
+	MOVBLZX 20(AX), CX
+	SHLXQ   CX, BX, BX
+	XORQ    R8, BX
+	ANDL    164(AX)(DX*4), BX
+	SHRXQ   CX, BX, BX
+	BZHIQ   CX, R8, R8
+	TESTQ   BX, BX
+	MOVL    $0x00000000, AX
+	CMOVQNE AX, R8
+	SETEQ   ok+20(FP)
+	MOVL    R8, value+16(FP)
+	VZEROUPPER
+	RET
+
+wide:
+	MOVQ  key+8(FP), BX
+	TESTB $0x04, 21(AX)
+	JNZ   cheapMix
+	ADDQ  (AX), BX
+	MOVQ  BX, DX
+	SHRQ  $0x21, DX
+	XORQ  DX, BX
+	IMULQ table1<>+0(SB), BX
+	MOVQ  BX, DX
+	SHRQ  $0x21, DX
+	XORQ  DX, BX
+	IMULQ table4<>+0(SB), BX
+	MOVQ  BX, DX
+	SHRQ  $0x21, DX
+	XORQ  DX, BX
+	JMP   cheapMixDone
+
+cheapMix:
+	XORQ  (AX), BX
+	IMULQ table6<>+0(SB), BX
+
+cheapMixDone:
+	TESTB $0x08, 21(AX)
+	JNZ   smashed
+	MOVQ  BX, DX
+	MULXQ 8(AX), SI, SI
+	JMP   smashedDone
+
+smashed:
+	MOVQ    8(AX), DI
+	LEAQ    64(DI), SI
+	MOVQ    BX, DX
+	MULXQ   SI, DX, DX
+	MOVL    $0x00000000, SI
+	SUBQ    $+32, DX
+	CMOVQLT SI, DX
+	MOVQ    DX, SI
+	LEAQ    -1(DI), DX
+	CMPQ    SI, DX
+	CMOVQHI DX, SI
+
+smashedDone:
+	TESTL $0x00000080, CX
+	JNZ   short3
+	MOVQ  SI, DX
+	SHRQ  $0x07, DX
+	MOVQ  DX, DI
+	IMULQ 168(AX), DI
+	MOVQ  DI, R8
+	ADDQ  168(AX), R8
+	MOVQ  56(AX), R9
+	CMPQ  R8, 176(AX)
+	JEQ   lastBlock5
+
+lastBlockDone5:
+	ADDQ  DI, DI
+	ADDQ  R8, R8
+	TESTL $0x00000020, CX
+	JZ    avx25
+	MOVQ  BX, R10
+	TESTB $0x08, 21(AX)
+	JNZ   smashed2
+	IMULQ table37<>+0(SB), R10
+	MOVQ  R10, R11
+	XORQ  table45<>+0(SB), R10
+	JMP   smashedDone2
+
+smashed2:
+	MOVQ  BX, DX
+	MULXQ table54<>+0(SB), R11, R10
+	MULXQ table50<>+0(SB), DX, R12
+	XORQ  DX, R10
+	XORQ  R12, R11
+
+smashedDone2:
+	ORQ          $+1, R10
+	VPBROADCASTQ SI, Z0
+	VPBROADCASTQ table107<>+0(SB), Z1
+	VPANDQ       Z1, Z0, Z0
+	VPBROADCASTQ R10, Z1
+	VPBROADCASTQ R11, Z2
+	VPBROADCASTQ table33<>+0(SB), Z3
+	VPSUBQ       Z0, Z3, Z3
+	VPBROADCASTQ table33<>+0(SB), Z4
+	VPSUBQ       Z4, Z0, Z4
+	VPBROADCASTQ table108<>+0(SB), Z5
+	VPSUBQ       Z0, Z5, Z5
+	VPSLLVQ      Z0, Z1, Z6
+	VPSRLVQ      Z3, Z1, Z7
+	VPSLLVQ      Z4, Z1, Z8
+	VPORQ        Z8, Z7, Z7
+	VPSLLVQ      Z0, Z2, Z0
+	VPORQ        Z0, Z7, Z0
+	VPSRLVQ      Z5, Z1, Z1
+	VPSRLVQ      Z3, Z2, Z3
+	VPSLLVQ      Z4, Z2, Z4
+	VPORQ        Z4, Z3, Z3
+	VPORQ        Z3, Z1, Z1
+	VPSRLVQ      Z5, Z2, Z2
+	VPUNPCKLQDQ  Z0, Z6, Z0
+	VPUNPCKLQDQ  Z2, Z1, Z1
+	TESTL        $0x00000200, CX
+	JNZ          map2
+	MOVQ         BX, DX
+	IMULQ        table37<>+0(SB), DX
+	BSWAPQ       DX
+	KMOVB        164(AX), K1
+	MOVQ         168(AX), BX
+	LEAQ         (BX)(BX*1), BX
+	MOVL         $0x0000ffff, SI
+	BZHIL        BX, SI, SI
+	KMOVW        SI, K2
+	KSHIFTRW     $0x08, K2, K3
+	VPANDQ.Z     (R9)(DI*8), Z0, K2, Z2
+	VPTERNLOGQ   $0x78, (R9)(R8*8), Z1, K2, Z2
+	VPANDQ.Z     64(R9)(DI*8), Z0, K3, Z3
+	VPTERNLOGQ   $0x78, 64(R9)(R8*8), Z1, K3, Z3
+	VPUNPCKLQDQ  Z3, Z2, Z4
+	VPUNPCKHQDQ  Z3, Z2, Z2
+	VPXORQ       Z2, Z4, Z2
+	VPOPCNTQ     Z2, Z2
+	VMOVDQU64    table184<>+0(SB), Z3
+	VPERMQ       Z2, Z3, Z2
+	VPBROADCASTQ table35<>+0(SB), Z3
+	VPTESTMQ     Z3, Z2, K4
+	KMOVB        DX, K5
+	KXORB        K5, K4, K4
+	TESTL        $0x00000100, CX
+	JNZ          many10
+	KTESTB       K1, K4
+	SETEQ        ok+20(FP)
+	MOVL         $0x00000000, value+16(FP)
+	VZEROUPPER
+	RET
+
+many10:
+	// The first octet turns away nearly every absent key.
+	KORTESTB K4, K4
+	JNZ      absent10
+	MOVQ     168(AX), AX
+
+octet10:
+	MOVL         $0x00000000, CX
+	SUBQ         $+8, AX
+	CMOVQLT      CX, AX
+	LEAQ         (AX)(AX*1), CX
+	SHRXQ        AX, DX, BX
+	LEAQ         (R9)(CX*8), CX
+	VPANDQ.Z     (CX)(DI*8), Z0, K2, Z2
+	VPTERNLOGQ   $0x78, (CX)(R8*8), Z1, K2, Z2
+	VPANDQ.Z     64(CX)(DI*8), Z0, K3, Z3
+	VPTERNLOGQ   $0x78, 64(CX)(R8*8), Z1, K3, Z3
+	VPUNPCKLQDQ  Z3, Z2, Z4
+	VPUNPCKHQDQ  Z3, Z2, Z2
+	VPXORQ       Z2, Z4, Z2
+	VPOPCNTQ     Z2, Z2
+	VMOVDQU64    table184<>+0(SB), Z3
+	VPERMQ       Z2, Z3, Z2
+	VPBROADCASTQ table35<>+0(SB), Z3
+	VPTESTMQ     Z3, Z2, K1
+	KMOVB        BX, K5
+	KXORB        K5, K1, K1
+	KORB         K1, K4, K4
+	CMPQ         AX, $+8
+	JHI          octet10
+	KORTESTB     K4, K4
+
+absent10:
+	SETEQ ok+20(FP)
+	MOVL  $0x00000000, value+16(FP)
+	VZEROUPPER
+	RET
+
+map2:
+	MOVQ         168(AX), CX
+	MOVQ         BX, DX
+	IMULQ        table37<>+0(SB), DX
+	BSWAPQ       DX
+	CMPQ         CX, $+8
+	JHI          many11
+	LEAQ         (CX)(CX*1), CX
 	MOVL         $0x0000ffff, BX
 	BZHIL        CX, BX, BX
 	KMOVW        BX, K1
-	VPBROADCASTQ table35<>+0(SB), Z2
-	VPANDQ.Z     (R9)(AX*8), Z0, K1, Z0
-	VPTERNLOGQ   $0x78, (R9)(R10*8), Z1, K1, Z0
+	KSHIFTRW     $0x08, K1, K2
+	VPANDQ.Z     (R9)(DI*8), Z0, K1, Z2
+	VPTERNLOGQ   $0x78, (R9)(R8*8), Z1, K1, Z2
+	VPANDQ.Z     64(R9)(DI*8), Z0, K2, Z0
+	VPTERNLOGQ   $0x78, 64(R9)(R8*8), Z1, K2, Z0
+	VPUNPCKLQDQ  Z0, Z2, Z1
+	VPUNPCKHQDQ  Z0, Z2, Z0
+	VPXORQ       Z0, Z1, Z0
 	VPOPCNTQ     Z0, Z0
-	VPTESTMQ     Z2, Z0, K2
-	KMOVB        DX, K3
-	KXORB        K3, K2, K2
-	KTESTB       K1, K2
+	VMOVDQU64    table184<>+0(SB), Z1
+	VPERMQ       Z0, Z1, Z0
+	VPBROADCASTQ table35<>+0(SB), Z1
+	VPTESTMQ     Z1, Z0, K1
+	KMOVB        K1, CX
+	MOVBLZX      20(AX), BX
+	SHLXQ        BX, DX, DX
+	XORQ         CX, DX
+	ANDL         164(AX), DX
+	SHRXQ        BX, DX, DX
+	BZHIQ        BX, CX, CX
+	TESTQ        DX, DX
+	MOVL         $0x00000000, AX
+	CMOVQNE      AX, CX
 	SETEQ        ok+20(FP)
-	MOVL         $0x00000000, value+16(FP)
+	MOVL         CX, value+16(FP)
 	VZEROUPPER
 	RET
 
-commonFittedAVX22:
-	MOVQ    key+8(FP), CX
-	MOVL    $0x00000021, DX
-	ADDQ    (AX), CX
-	SHRXQ   DX, CX, BX
-	XORQ    BX, CX
-	IMULQ   table1<>+0(SB), CX
-	SHRXQ   DX, CX, BX
-	XORQ    BX, CX
-	IMULQ   table4<>+0(SB), CX
-	SHRXQ   DX, CX, DX
-	XORQ    DX, CX
-	MOVQ    CX, DX
-	MULXQ   40(AX), DX, DX
-	MOVQ    DX, BX
-	IMULQ   32(AX), BX
-	MOVWLZX DX, SI
-	SHRQ    $0x10, DX
-	MOVQ    80(AX), DI
-	MOVL    (DI)(DX*4), R8
-	MOVL    4(DI)(DX*4), DX
-	SUBL    R8, DX
-	SHLQ    $0x06, DX
-	LEAQ    -15(DX), DI
-	IMULQ   SI, DI
-	MOVWLZX BX, SI
-	SHRQ    $0x10, BX
-	MOVQ    104(AX), R10
-	MOVBQSX (R10)(BX*1), R9
-	MOVBQSX 1(R10)(BX*1), BX
-	SUBQ    R9, BX
-	IMULQ   SI, BX
-	SHLQ    $0x12, R9
-	LEAQ    -1572864(DI)(R9*1), DI
-	LEAQ    (DI)(BX*4), DI
-	SARQ    $0x10, DI
-	SUBQ    $+64, DX
-	CMPQ    DI, DX
-	JHI     clamp5
+many11:
+	MOVL         $0x00000008, BX
+	LEAQ         (BX)(BX*1), BX
+	MOVL         $0x0000ffff, SI
+	BZHIL        BX, SI, SI
+	KMOVW        SI, K1
+	KSHIFTRW     $0x08, K1, K2
+	VPANDQ.Z     (R9)(DI*8), Z0, K1, Z2
+	VPTERNLOGQ   $0x78, (R9)(R8*8), Z1, K1, Z2
+	VPANDQ.Z     64(R9)(DI*8), Z0, K2, Z3
+	VPTERNLOGQ   $0x78, 64(R9)(R8*8), Z1, K2, Z3
+	VPUNPCKLQDQ  Z3, Z2, Z4
+	VPUNPCKHQDQ  Z3, Z2, Z2
+	VPXORQ       Z2, Z4, Z2
+	VPOPCNTQ     Z2, Z2
+	VMOVDQU64    table184<>+0(SB), Z3
+	VPERMQ       Z2, Z3, Z2
+	VPBROADCASTQ table35<>+0(SB), Z3
+	VPTESTMQ     Z3, Z2, K1
+	KMOVB        K1, BX
 
-clampDone5:
-	SHLQ $0x06, R8
-	ADDQ R8, DI
-	CMPQ DI, 8(AX)
-	JCC  damaged5
+	// The first octet turns away nearly every absent key, unless it holds a value.
+	MOVL    BX, SI
+	MOVBLZX 20(AX), R10
+	SHRXQ   R10, SI, SI
+	XORL    DX, SI
+	SHLXQ   R10, SI, SI
+	TESTB   SI, SI
+	JNZ     absent11
 
-damagedDone5:
-	MOVQ         CX, DX
-	IMULQ        table43<>+0(SB), DX
-	SHRQ         $0x20, DX
-	IMULQ        table37<>+0(SB), CX
+octet11:
+	MOVL         $0x00000000, SI
+	SUBQ         $+8, CX
+	CMOVQLT      SI, CX
+	LEAQ         (CX)(CX*1), SI
+	LEAQ         (R9)(SI*8), SI
+	MOVL         $0x00000008, R10
+	LEAQ         (R10)(R10*1), R10
+	MOVL         $0x0000ffff, R11
+	BZHIL        R10, R11, R11
+	KMOVW        R11, K1
+	KSHIFTRW     $0x08, K1, K2
+	VPANDQ.Z     (SI)(DI*8), Z0, K1, Z2
+	VPTERNLOGQ   $0x78, (SI)(R8*8), Z1, K1, Z2
+	VPANDQ.Z     64(SI)(DI*8), Z0, K2, Z3
+	VPTERNLOGQ   $0x78, 64(SI)(R8*8), Z1, K2, Z3
+	VPUNPCKLQDQ  Z3, Z2, Z4
+	VPUNPCKHQDQ  Z3, Z2, Z2
+	VPXORQ       Z2, Z4, Z2
+	VPOPCNTQ     Z2, Z2
+	VMOVDQU64    table184<>+0(SB), Z3
+	VPERMQ       Z2, Z3, Z2
+	VPBROADCASTQ table35<>+0(SB), Z3
+	VPTESTMQ     Z3, Z2, K1
+	KMOVB        K1, SI
+	SHLXL        CX, SI, SI
+	ORL          SI, BX
+	CMPQ         CX, $+8
+	JHI          octet11
+	MOVBLZX      20(AX), CX
+	SHLXQ        CX, DX, DX
+	XORQ         BX, DX
+	ANDL         164(AX), DX
+	SHRXQ        CX, DX, DX
+	BZHIQ        CX, BX, BX
+	TESTQ        DX, DX
+	MOVL         $0x00000000, AX
+	CMOVQNE      AX, BX
+	SETEQ        ok+20(FP)
+	MOVL         BX, value+16(FP)
+	VZEROUPPER
+	RET
+
+absent11:
+	SETEQ ok+20(FP)
+	MOVL  $0x00000000, value+16(FP)
+	VZEROUPPER
+	RET
+
+avx25:
+	MOVQ  BX, CX
+	TESTB $0x08, 21(AX)
+	JNZ   smashed3
+	IMULQ table37<>+0(SB), CX
+	MOVQ  CX, R10
+	XORQ  table45<>+0(SB), CX
+	JMP   smashedDone3
+
+smashed3:
+	MOVQ  BX, DX
+	MULXQ table54<>+0(SB), R10, CX
+	MULXQ table50<>+0(SB), DX, R11
+	XORQ  DX, CX
+	XORQ  R11, R10
+
+smashedDone3:
 	ORQ          $+1, CX
-	MOVBLZX      149(AX), BX
-	MOVL         140(AX), SI
-	MOVQ         56(AX), AX
-	IMUL3Q       $-8, SI, R8
-	LEAQ         (AX)(R8*1), R9
-	SHLQ         $0x06, SI
-	MOVQ         BX, R8
-	CMPQ         DI, SI
-	CMOVQCS      AX, R9
-	SBBQ         $+0, R8
-	MOVQ         DI, AX
-	LEAQ         63(DI), R10
-	SHRQ         $0x06, AX
-	IMULQ        R8, AX
-	SHRQ         $0x06, R10
-	IMULQ        R8, R10
-	SHLXQ        DI, CX, R8
-	SHRQ         $0x01, CX
-	ANDNQ        table93<>+0(SB), DI, R11
-	SHRXQ        R11, CX, R11
-	VMOVQ        R8, X0
+	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Y0
-	VMOVQ        R11, X1
+	VPBROADCASTQ table107<>+0(SB), Y1
+	VPAND        Y1, Y0, Y0
+	VMOVQ        CX, X1
 	VPBROADCASTQ X1, Y1
-	MOVQ         BX, CX
-	CMPQ         DI, SI
-	SBBQ         $+0, CX
-	LEAQ         table180<>+0(SB), SI
-	IMUL3Q       $+32, BX, DI
-	VMOVDQU      -128(SI)(DI*1), Y2
-	LEAQ         (R9)(BX*8), BX
-	VPAND        (R9)(AX*8), Y0, Y3
-	VPAND        (R9)(R10*8), Y1, Y4
+	VMOVQ        R10, X2
+	VPBROADCASTQ X2, Y2
+	VPBROADCASTQ table33<>+0(SB), Y3
+	VPSUBQ       Y0, Y3, Y3
+	VPBROADCASTQ table33<>+0(SB), Y4
+	VPSUBQ       Y4, Y0, Y4
+	VPBROADCASTQ table108<>+0(SB), Y5
+	VPSUBQ       Y0, Y5, Y5
+	VPSLLVQ      Y0, Y1, Y6
+	VPSRLVQ      Y3, Y1, Y7
+	VPSLLVQ      Y4, Y1, Y8
+	VPOR         Y8, Y7, Y7
+	VPSLLVQ      Y0, Y2, Y0
+	VPOR         Y0, Y7, Y0
+	VPSRLVQ      Y5, Y1, Y1
+	VPSRLVQ      Y3, Y2, Y3
+	VPSLLVQ      Y4, Y2, Y4
+	VPOR         Y4, Y3, Y3
+	VPOR         Y3, Y1, Y1
+	VPSRLVQ      Y5, Y2, Y2
+	VPUNPCKLQDQ  Y0, Y6, Y0
+	VPUNPCKLQDQ  Y2, Y1, Y1
+	MOVQ         168(AX), CX
+	MOVQ         168(AX), CX
+	MOVQ         BX, DX
+	IMULQ        table37<>+0(SB), DX
+	BSWAPQ       DX
+	CMPQ         CX, $+8
+	JHI          many12
+	CMPQ         CX, $+4
+	JCS          few7
+	LEAQ         table185<>+0(SB), BX
+	IMUL3Q       $+32, CX, SI
+	VMOVDQU      -128(BX)(SI*1), Y2
+	LEAQ         (R9)(CX*8), BX
+	LEAQ         (BX)(CX*8), BX
+	VPAND        (R9)(DI*8), Y0, Y3
+	VPAND        (R9)(R8*8), Y1, Y4
 	VPXOR        Y4, Y3, Y3
-	VPAND        -32(BX)(AX*8), Y0, Y0
-	VPAND        -32(BX)(R10*8), Y1, Y1
+	VPAND        32(R9)(DI*8), Y0, Y4
+	VPAND        32(R9)(R8*8), Y1, Y5
+	VPXOR        Y5, Y4, Y4
+	VPUNPCKLQDQ  Y4, Y3, Y5
+	VPUNPCKHQDQ  Y4, Y3, Y3
+	VPXOR        Y3, Y5, Y3
+	VPAND        -64(BX)(DI*8), Y0, Y4
+	VPAND        -64(BX)(R8*8), Y1, Y5
+	VPXOR        Y5, Y4, Y4
+	VPAND        -32(BX)(DI*8), Y0, Y0
+	VPAND        -32(BX)(R8*8), Y1, Y1
 	VPXOR        Y1, Y0, Y0
+	VPUNPCKLQDQ  Y0, Y4, Y1
+	VPUNPCKHQDQ  Y0, Y4, Y0
+	VPXOR        Y0, Y1, Y0
 	VSHUFPS      $0x88, Y0, Y3, Y1
 	VSHUFPS      $0xdd, Y0, Y3, Y0
 	VPXOR        Y0, Y1, Y0
@@ -22622,130 +22544,625 @@ damagedDone5:
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
 	VPAND        table99<>+0(SB), Y0, Y0
-	VMOVDQU      table181<>+0(SB), Y1
+	VMOVDQU      table180<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table182<>+0(SB), Y0, Y0
-	VMOVMSKPS    Y0, AX
-	XORL         DX, AX
-	BZHIL        CX, AX, AX
+	VPMULLD      table181<>+0(SB), Y0, Y0
+	VMOVMSKPS    Y0, CX
+	MOVBLZX      20(AX), BX
+	SHLXQ        BX, DX, DX
+	XORQ         CX, DX
+	ANDL         164(AX), DX
+	SHRXQ        BX, DX, DX
+	BZHIQ        BX, CX, CX
+	TESTQ        DX, DX
+	MOVL         $0x00000000, AX
+	CMOVQNE      AX, CX
+	SETEQ        ok+20(FP)
+	MOVL         CX, value+16(FP)
+	VZEROUPPER
+	RET
+
+many12:
+	MOVL        $0x00000008, BX
+	LEAQ        table185<>+0(SB), SI
+	IMUL3Q      $+32, BX, R10
+	VMOVDQU     -128(SI)(R10*1), Y2
+	LEAQ        (R9)(BX*8), SI
+	LEAQ        (SI)(BX*8), SI
+	VPAND       (R9)(DI*8), Y0, Y3
+	VPAND       (R9)(R8*8), Y1, Y4
+	VPXOR       Y4, Y3, Y3
+	VPAND       32(R9)(DI*8), Y0, Y4
+	VPAND       32(R9)(R8*8), Y1, Y5
+	VPXOR       Y5, Y4, Y4
+	VPUNPCKLQDQ Y4, Y3, Y5
+	VPUNPCKHQDQ Y4, Y3, Y3
+	VPXOR       Y3, Y5, Y3
+	VPAND       -64(SI)(DI*8), Y0, Y4
+	VPAND       -64(SI)(R8*8), Y1, Y5
+	VPXOR       Y5, Y4, Y4
+	VPAND       -32(SI)(DI*8), Y0, Y5
+	VPAND       -32(SI)(R8*8), Y1, Y6
+	VPXOR       Y6, Y5, Y5
+	VPUNPCKLQDQ Y5, Y4, Y6
+	VPUNPCKHQDQ Y5, Y4, Y4
+	VPXOR       Y4, Y6, Y4
+	VSHUFPS     $0x88, Y4, Y3, Y5
+	VSHUFPS     $0xdd, Y4, Y3, Y3
+	VPXOR       Y3, Y5, Y3
+	VPERMD      Y3, Y2, Y2
+	VPSRLW      $0x04, Y2, Y3
+	VPXOR       Y3, Y2, Y2
+	VPAND       table99<>+0(SB), Y2, Y2
+	VMOVDQU     table180<>+0(SB), Y3
+	VPSHUFB     Y2, Y3, Y2
+	VPMULLD     table181<>+0(SB), Y2, Y2
+	VMOVMSKPS   Y2, BX
+
+	// The first octet turns away nearly every absent key, unless it holds a value.
+	MOVL    BX, SI
+	MOVBLZX 20(AX), R10
+	SHRXQ   R10, SI, SI
+	XORL    DX, SI
+	SHLXQ   R10, SI, SI
+	TESTB   SI, SI
+	JNZ     absent12
+
+octet12:
+	MOVL        $0x00000000, SI
+	SUBQ        $+8, CX
+	CMOVQLT     SI, CX
+	LEAQ        (CX)(CX*1), SI
+	LEAQ        (R9)(SI*8), SI
+	MOVL        $0x00000008, R10
+	LEAQ        table185<>+0(SB), R11
+	IMUL3Q      $+32, R10, R12
+	VMOVDQU     -128(R11)(R12*1), Y2
+	LEAQ        (SI)(R10*8), R11
+	LEAQ        (R11)(R10*8), R11
+	VPAND       (SI)(DI*8), Y0, Y3
+	VPAND       (SI)(R8*8), Y1, Y4
+	VPXOR       Y4, Y3, Y3
+	VPAND       32(SI)(DI*8), Y0, Y4
+	VPAND       32(SI)(R8*8), Y1, Y5
+	VPXOR       Y5, Y4, Y4
+	VPUNPCKLQDQ Y4, Y3, Y5
+	VPUNPCKHQDQ Y4, Y3, Y3
+	VPXOR       Y3, Y5, Y3
+	VPAND       -64(R11)(DI*8), Y0, Y4
+	VPAND       -64(R11)(R8*8), Y1, Y5
+	VPXOR       Y5, Y4, Y4
+	VPAND       -32(R11)(DI*8), Y0, Y5
+	VPAND       -32(R11)(R8*8), Y1, Y6
+	VPXOR       Y6, Y5, Y5
+	VPUNPCKLQDQ Y5, Y4, Y6
+	VPUNPCKHQDQ Y5, Y4, Y4
+	VPXOR       Y4, Y6, Y4
+	VSHUFPS     $0x88, Y4, Y3, Y5
+	VSHUFPS     $0xdd, Y4, Y3, Y3
+	VPXOR       Y3, Y5, Y3
+	VPERMD      Y3, Y2, Y2
+	VPSRLW      $0x04, Y2, Y3
+	VPXOR       Y3, Y2, Y2
+	VPAND       table99<>+0(SB), Y2, Y2
+	VMOVDQU     table180<>+0(SB), Y3
+	VPSHUFB     Y2, Y3, Y2
+	VPMULLD     table181<>+0(SB), Y2, Y2
+	VMOVMSKPS   Y2, SI
+	SHLXL       CX, SI, SI
+	ORL         SI, BX
+	CMPQ        CX, $+8
+	JHI         octet12
+	MOVBLZX     20(AX), CX
+	SHLXQ       CX, DX, DX
+	XORQ        BX, DX
+	ANDL        164(AX), DX
+	SHRXQ       CX, DX, DX
+	BZHIQ       CX, BX, BX
+	TESTQ       DX, DX
+	MOVL        $0x00000000, AX
+	CMOVQNE     AX, BX
+	SETEQ       ok+20(FP)
+	MOVL        BX, value+16(FP)
+	VZEROUPPER
+	RET
+
+absent12:
+	SETEQ ok+20(FP)
+	MOVL  $0x00000000, value+16(FP)
+	VZEROUPPER
+	RET
+
+few7:
+	MOVL   $0x00000000, BX
+	IMUL3Q $+16, CX, CX
+	LEAQ   (R9)(DI*8), SI
+	LEAQ   (R9)(R8*8), DI
+
+column5:
+	VPAND       -16(SI)(CX*1), X0, X2
+	VPAND       -16(DI)(CX*1), X1, X3
+	VPXOR       X3, X2, X2
+	VPUNPCKHQDQ X2, X2, X3
+	VPXOR       X3, X2, X2
+	VMOVQ       X2, R8
+	POPCNTQ     R8, R8
+	SHRL        $0x01, R8
+	ADCL        BX, BX
+	SUBQ        $+16, CX
+	JNZ         column5
+	MOVBLZX     20(AX), CX
+	SHLXQ       CX, DX, DX
+	XORQ        BX, DX
+	ANDL        164(AX), DX
+	SHRXQ       CX, DX, DX
+	BZHIQ       CX, BX, BX
+	TESTQ       DX, DX
+	MOVL        $0x00000000, AX
+	CMOVQNE     AX, BX
+	SETEQ       ok+20(FP)
+	MOVL        BX, value+16(FP)
+	VZEROUPPER
+	RET
+
+short3:
+	MOVQ    SI, DI
+	SHRQ    $0x07, DI
+	MOVQ    DI, R8
+	IMULQ   168(AX), R8
+	MOVL    140(AX), DX
+	CMPQ    DI, DX
+	CMOVQCS DI, DX
+	SBBQ    DI, DI
+	SUBQ    DX, R8
+	MOVQ    DI, DX
+	ADDQ    168(AX), DX
+	MOVQ    R8, R9
+	ADDQ    DX, R9
+	MOVQ    56(AX), R10
+	CMPQ    R9, 176(AX)
+	JEQ     lastBlock6
+
+lastBlockDone6:
+	ADDQ  R8, R8
+	ADDQ  R9, R9
+	TESTL $0x00000020, CX
+	JZ    avx26
+	MOVQ  BX, R11
+	TESTB $0x08, 21(AX)
+	JNZ   smashed4
+	IMULQ table37<>+0(SB), R11
+	MOVQ  R11, R12
+	XORQ  table45<>+0(SB), R11
+	JMP   smashedDone4
+
+smashed4:
+	MOVQ  BX, DX
+	MULXQ table54<>+0(SB), R12, R11
+	MULXQ table50<>+0(SB), DX, R13
+	XORQ  DX, R11
+	XORQ  R13, R12
+
+smashedDone4:
+	ORQ          $+1, R11
+	VPBROADCASTQ SI, Z0
+	VPBROADCASTQ table107<>+0(SB), Z1
+	VPANDQ       Z1, Z0, Z0
+	VPBROADCASTQ R11, Z1
+	VPBROADCASTQ R12, Z2
+	VPBROADCASTQ table33<>+0(SB), Z3
+	VPSUBQ       Z0, Z3, Z3
+	VPBROADCASTQ table33<>+0(SB), Z4
+	VPSUBQ       Z4, Z0, Z4
+	VPBROADCASTQ table108<>+0(SB), Z5
+	VPSUBQ       Z0, Z5, Z5
+	VPSLLVQ      Z0, Z1, Z6
+	VPSRLVQ      Z3, Z1, Z7
+	VPSLLVQ      Z4, Z1, Z8
+	VPORQ        Z8, Z7, Z7
+	VPSLLVQ      Z0, Z2, Z0
+	VPORQ        Z0, Z7, Z0
+	VPSRLVQ      Z5, Z1, Z1
+	VPSRLVQ      Z3, Z2, Z3
+	VPSLLVQ      Z4, Z2, Z4
+	VPORQ        Z4, Z3, Z3
+	VPORQ        Z3, Z1, Z1
+	VPSRLVQ      Z5, Z2, Z2
+	VPUNPCKLQDQ  Z0, Z6, Z0
+	VPUNPCKLQDQ  Z2, Z1, Z1
+	MOVQ         BX, DX
+	IMULQ        table37<>+0(SB), DX
+	BSWAPQ       DX
+	KMOVB        164(AX)(DI*4), K1
+	MOVQ         168(AX), BX
+	LEAQ         (BX)(BX*1), BX
+	MOVL         $0x0000ffff, SI
+	BZHIL        BX, SI, SI
+	KMOVW        SI, K2
+	KSHIFTRW     $0x08, K2, K3
+	VPANDQ.Z     (R10)(R8*8), Z0, K2, Z2
+	VPTERNLOGQ   $0x78, (R10)(R9*8), Z1, K2, Z2
+	VPANDQ.Z     64(R10)(R8*8), Z0, K3, Z3
+	VPTERNLOGQ   $0x78, 64(R10)(R9*8), Z1, K3, Z3
+	VPUNPCKLQDQ  Z3, Z2, Z4
+	VPUNPCKHQDQ  Z3, Z2, Z2
+	VPXORQ       Z2, Z4, Z2
+	VPOPCNTQ     Z2, Z2
+	VMOVDQU64    table184<>+0(SB), Z3
+	VPERMQ       Z2, Z3, Z2
+	VPBROADCASTQ table35<>+0(SB), Z3
+	VPTESTMQ     Z3, Z2, K4
+	KMOVB        DX, K5
+	KXORB        K5, K4, K4
+	TESTL        $0x00000100, CX
+	JNZ          many13
+	KTESTB       K1, K4
 	SETEQ        ok+20(FP)
 	MOVL         $0x00000000, value+16(FP)
 	VZEROUPPER
 	RET
 
+many13:
+	// The first octet turns away nearly every absent key.
+	KORTESTB K4, K4
+	JNZ      absent13
+	MOVQ     DI, CX
+	ADDQ     168(AX), CX
+	MOVQ     CX, AX
+
+octet13:
+	MOVL         $0x00000000, CX
+	SUBQ         $+8, AX
+	CMOVQLT      CX, AX
+	LEAQ         (AX)(AX*1), CX
+	SHRXQ        AX, DX, BX
+	LEAQ         (R10)(CX*8), CX
+	VPANDQ.Z     (CX)(R8*8), Z0, K2, Z2
+	VPTERNLOGQ   $0x78, (CX)(R9*8), Z1, K2, Z2
+	VPANDQ.Z     64(CX)(R8*8), Z0, K3, Z3
+	VPTERNLOGQ   $0x78, 64(CX)(R9*8), Z1, K3, Z3
+	VPUNPCKLQDQ  Z3, Z2, Z4
+	VPUNPCKHQDQ  Z3, Z2, Z2
+	VPXORQ       Z2, Z4, Z2
+	VPOPCNTQ     Z2, Z2
+	VMOVDQU64    table184<>+0(SB), Z3
+	VPERMQ       Z2, Z3, Z2
+	VPBROADCASTQ table35<>+0(SB), Z3
+	VPTESTMQ     Z3, Z2, K1
+	KMOVB        BX, K5
+	KXORB        K5, K1, K1
+	KORB         K1, K4, K4
+	CMPQ         AX, $+8
+	JHI          octet13
+	KORTESTB     K4, K4
+
+absent13:
+	SETEQ ok+20(FP)
+	MOVL  $0x00000000, value+16(FP)
+	VZEROUPPER
+	RET
+
+avx26:
+	MOVQ  BX, CX
+	TESTB $0x08, 21(AX)
+	JNZ   smashed5
+	IMULQ table37<>+0(SB), CX
+	MOVQ  CX, R11
+	XORQ  table45<>+0(SB), CX
+	JMP   smashedDone5
+
+smashed5:
+	MOVQ  BX, DX
+	MULXQ table54<>+0(SB), R11, CX
+	MULXQ table50<>+0(SB), DX, R12
+	XORQ  DX, CX
+	XORQ  R12, R11
+
+smashedDone5:
+	ORQ          $+1, CX
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	VPBROADCASTQ table107<>+0(SB), Y1
+	VPAND        Y1, Y0, Y0
+	VMOVQ        CX, X1
+	VPBROADCASTQ X1, Y1
+	VMOVQ        R11, X2
+	VPBROADCASTQ X2, Y2
+	VPBROADCASTQ table33<>+0(SB), Y3
+	VPSUBQ       Y0, Y3, Y3
+	VPBROADCASTQ table33<>+0(SB), Y4
+	VPSUBQ       Y4, Y0, Y4
+	VPBROADCASTQ table108<>+0(SB), Y5
+	VPSUBQ       Y0, Y5, Y5
+	VPSLLVQ      Y0, Y1, Y6
+	VPSRLVQ      Y3, Y1, Y7
+	VPSLLVQ      Y4, Y1, Y8
+	VPOR         Y8, Y7, Y7
+	VPSLLVQ      Y0, Y2, Y0
+	VPOR         Y0, Y7, Y0
+	VPSRLVQ      Y5, Y1, Y1
+	VPSRLVQ      Y3, Y2, Y3
+	VPSLLVQ      Y4, Y2, Y4
+	VPOR         Y4, Y3, Y3
+	VPOR         Y3, Y1, Y1
+	VPSRLVQ      Y5, Y2, Y2
+	VPUNPCKLQDQ  Y0, Y6, Y0
+	VPUNPCKLQDQ  Y2, Y1, Y1
+	MOVQ         168(AX), CX
+	MOVQ         168(AX), CX
+	MOVQ         BX, DX
+	IMULQ        table37<>+0(SB), DX
+	BSWAPQ       DX
+	CMPQ         CX, $+8
+	JHI          many14
+	CMPQ         CX, $+4
+	JCS          few8
+	LEAQ         table185<>+0(SB), BX
+	IMUL3Q       $+32, CX, SI
+	VMOVDQU      -128(BX)(SI*1), Y2
+	LEAQ         (R10)(CX*8), BX
+	LEAQ         (BX)(CX*8), BX
+	VPAND        (R10)(R8*8), Y0, Y3
+	VPAND        (R10)(R9*8), Y1, Y4
+	VPXOR        Y4, Y3, Y3
+	VPAND        32(R10)(R8*8), Y0, Y4
+	VPAND        32(R10)(R9*8), Y1, Y5
+	VPXOR        Y5, Y4, Y4
+	VPUNPCKLQDQ  Y4, Y3, Y5
+	VPUNPCKHQDQ  Y4, Y3, Y3
+	VPXOR        Y3, Y5, Y3
+	VPAND        -64(BX)(R8*8), Y0, Y4
+	VPAND        -64(BX)(R9*8), Y1, Y5
+	VPXOR        Y5, Y4, Y4
+	VPAND        -32(BX)(R8*8), Y0, Y0
+	VPAND        -32(BX)(R9*8), Y1, Y1
+	VPXOR        Y1, Y0, Y0
+	VPUNPCKLQDQ  Y0, Y4, Y1
+	VPUNPCKHQDQ  Y0, Y4, Y0
+	VPXOR        Y0, Y1, Y0
+	VSHUFPS      $0x88, Y0, Y3, Y1
+	VSHUFPS      $0xdd, Y0, Y3, Y0
+	VPXOR        Y0, Y1, Y0
+	VPERMD       Y0, Y2, Y0
+	VPSRLW       $0x04, Y0, Y1
+	VPXOR        Y1, Y0, Y0
+	VPAND        table99<>+0(SB), Y0, Y0
+	VMOVDQU      table180<>+0(SB), Y1
+	VPSHUFB      Y0, Y1, Y0
+	VPMULLD      table181<>+0(SB), Y0, Y0
+	VMOVMSKPS    Y0, CX
+	MOVBLZX      20(AX), BX
+	SHLXQ        BX, DX, DX
+	XORQ         CX, DX
+	ANDL         164(AX)(DI*4), DX
+	SHRXQ        BX, DX, DX
+	BZHIQ        BX, CX, CX
+	TESTQ        DX, DX
+	MOVL         $0x00000000, AX
+	CMOVQNE      AX, CX
+	SETEQ        ok+20(FP)
+	MOVL         CX, value+16(FP)
+	VZEROUPPER
+	RET
+
+many14:
+	MOVL        $0x00000008, BX
+	LEAQ        table185<>+0(SB), SI
+	IMUL3Q      $+32, BX, R11
+	VMOVDQU     -128(SI)(R11*1), Y2
+	LEAQ        (R10)(BX*8), SI
+	LEAQ        (SI)(BX*8), SI
+	VPAND       (R10)(R8*8), Y0, Y3
+	VPAND       (R10)(R9*8), Y1, Y4
+	VPXOR       Y4, Y3, Y3
+	VPAND       32(R10)(R8*8), Y0, Y4
+	VPAND       32(R10)(R9*8), Y1, Y5
+	VPXOR       Y5, Y4, Y4
+	VPUNPCKLQDQ Y4, Y3, Y5
+	VPUNPCKHQDQ Y4, Y3, Y3
+	VPXOR       Y3, Y5, Y3
+	VPAND       -64(SI)(R8*8), Y0, Y4
+	VPAND       -64(SI)(R9*8), Y1, Y5
+	VPXOR       Y5, Y4, Y4
+	VPAND       -32(SI)(R8*8), Y0, Y5
+	VPAND       -32(SI)(R9*8), Y1, Y6
+	VPXOR       Y6, Y5, Y5
+	VPUNPCKLQDQ Y5, Y4, Y6
+	VPUNPCKHQDQ Y5, Y4, Y4
+	VPXOR       Y4, Y6, Y4
+	VSHUFPS     $0x88, Y4, Y3, Y5
+	VSHUFPS     $0xdd, Y4, Y3, Y3
+	VPXOR       Y3, Y5, Y3
+	VPERMD      Y3, Y2, Y2
+	VPSRLW      $0x04, Y2, Y3
+	VPXOR       Y3, Y2, Y2
+	VPAND       table99<>+0(SB), Y2, Y2
+	VMOVDQU     table180<>+0(SB), Y3
+	VPSHUFB     Y2, Y3, Y2
+	VPMULLD     table181<>+0(SB), Y2, Y2
+	VMOVMSKPS   Y2, BX
+
+	// The first octet turns away nearly every absent key, unless it holds a value.
+	MOVL    BX, SI
+	MOVBLZX 20(AX), R11
+	SHRXQ   R11, SI, SI
+	XORL    DX, SI
+	SHLXQ   R11, SI, SI
+	TESTB   SI, SI
+	JNZ     absent14
+
+octet14:
+	MOVL        $0x00000000, SI
+	SUBQ        $+8, CX
+	CMOVQLT     SI, CX
+	LEAQ        (CX)(CX*1), SI
+	LEAQ        (R10)(SI*8), SI
+	MOVL        $0x00000008, R11
+	LEAQ        table185<>+0(SB), R12
+	IMUL3Q      $+32, R11, R13
+	VMOVDQU     -128(R12)(R13*1), Y2
+	LEAQ        (SI)(R11*8), R12
+	LEAQ        (R12)(R11*8), R12
+	VPAND       (SI)(R8*8), Y0, Y3
+	VPAND       (SI)(R9*8), Y1, Y4
+	VPXOR       Y4, Y3, Y3
+	VPAND       32(SI)(R8*8), Y0, Y4
+	VPAND       32(SI)(R9*8), Y1, Y5
+	VPXOR       Y5, Y4, Y4
+	VPUNPCKLQDQ Y4, Y3, Y5
+	VPUNPCKHQDQ Y4, Y3, Y3
+	VPXOR       Y3, Y5, Y3
+	VPAND       -64(R12)(R8*8), Y0, Y4
+	VPAND       -64(R12)(R9*8), Y1, Y5
+	VPXOR       Y5, Y4, Y4
+	VPAND       -32(R12)(R8*8), Y0, Y5
+	VPAND       -32(R12)(R9*8), Y1, Y6
+	VPXOR       Y6, Y5, Y5
+	VPUNPCKLQDQ Y5, Y4, Y6
+	VPUNPCKHQDQ Y5, Y4, Y4
+	VPXOR       Y4, Y6, Y4
+	VSHUFPS     $0x88, Y4, Y3, Y5
+	VSHUFPS     $0xdd, Y4, Y3, Y3
+	VPXOR       Y3, Y5, Y3
+	VPERMD      Y3, Y2, Y2
+	VPSRLW      $0x04, Y2, Y3
+	VPXOR       Y3, Y2, Y2
+	VPAND       table99<>+0(SB), Y2, Y2
+	VMOVDQU     table180<>+0(SB), Y3
+	VPSHUFB     Y2, Y3, Y2
+	VPMULLD     table181<>+0(SB), Y2, Y2
+	VMOVMSKPS   Y2, SI
+	SHLXL       CX, SI, SI
+	ORL         SI, BX
+	CMPQ        CX, $+8
+	JHI         octet14
+	MOVBLZX     20(AX), CX
+	SHLXQ       CX, DX, DX
+	XORQ        BX, DX
+	ANDL        164(AX)(DI*4), DX
+	SHRXQ       CX, DX, DX
+	BZHIQ       CX, BX, BX
+	TESTQ       DX, DX
+	MOVL        $0x00000000, AX
+	CMOVQNE     AX, BX
+	SETEQ       ok+20(FP)
+	MOVL        BX, value+16(FP)
+	VZEROUPPER
+	RET
+
+absent14:
+	SETEQ ok+20(FP)
+	MOVL  $0x00000000, value+16(FP)
+	VZEROUPPER
+	RET
+
+few8:
+	MOVL   $0x00000000, BX
+	IMUL3Q $+16, CX, CX
+	LEAQ   (R10)(R8*8), SI
+	LEAQ   (R10)(R9*8), R8
+
+column6:
+	VPAND       -16(SI)(CX*1), X0, X2
+	VPAND       -16(R8)(CX*1), X1, X3
+	VPXOR       X3, X2, X2
+	VPUNPCKHQDQ X2, X2, X3
+	VPXOR       X3, X2, X2
+	VMOVQ       X2, R9
+	POPCNTQ     R9, R9
+	SHRL        $0x01, R9
+	ADCL        BX, BX
+	SUBQ        $+16, CX
+	JNZ         column6
+	MOVBLZX     20(AX), CX
+	SHLXQ       CX, DX, DX
+	XORQ        BX, DX
+	ANDL        164(AX)(DI*4), DX
+	SHRXQ       CX, DX, DX
+	BZHIQ       CX, BX, BX
+	TESTQ       DX, DX
+	MOVL        $0x00000000, AX
+	CMOVQNE     AX, BX
+	SETEQ       ok+20(FP)
+	MOVL        BX, value+16(FP)
+	VZEROUPPER
+	RET
+
+lastBlock:
+	MOVQ SI, DI
+	JMP  lastBlockDone
+
+lastBlock2:
+	MOVQ DI, R9
+	JMP  lastBlockDone2
+
 clamp:
-	TESTQ   DI, DI
-	MOVL    $0x00000000, BX
-	CMOVQMI BX, DX
-	MOVQ    DX, DI
+	TESTQ   R8, R8
+	MOVL    $0x00000000, SI
+	CMOVQMI SI, DX
+	MOVQ    DX, R8
 	JMP     clampDone
 
 damaged:
-	XORL DI, DI
+	XORL R8, R8
 	JMP  damagedDone
 
-clamp2:
-	TESTQ   DI, DI
-	MOVL    $0x00000000, BX
-	CMOVQMI BX, DX
-	MOVQ    DX, DI
-	JMP     clampDone2
+lastBlock3:
+	MOVQ DX, SI
+	JMP  lastBlockDone3
 
-damaged2:
-	XORL DI, DI
-	JMP  damagedDone2
+lastBlock4:
+	MOVQ SI, R9
+	JMP  lastBlockDone4
 
-clamp3:
-	TESTQ   DI, DI
-	MOVL    $0x00000000, BX
-	CMOVQMI BX, DX
-	MOVQ    DX, DI
-	JMP     clampDone3
+lastBlock5:
+	MOVQ DI, R8
+	JMP  lastBlockDone5
 
-damaged3:
-	XORL DI, DI
-	JMP  damagedDone3
-
-clamp4:
-	TESTQ   DI, DI
-	MOVL    $0x00000000, BX
-	CMOVQMI BX, DX
-	MOVQ    DX, DI
-	JMP     clampDone4
-
-damaged4:
-	XORL DI, DI
-	JMP  damagedDone4
-
-clamp5:
-	TESTQ   DI, DI
-	MOVL    $0x00000000, BX
-	CMOVQMI BX, DX
-	MOVQ    DX, DI
-	JMP     clampDone5
-
-damaged5:
-	XORL DI, DI
-	JMP  damagedDone5
+lastBlock6:
+	MOVQ R8, R9
+	JMP  lastBlockDone6
 
 portable:
 	JMP ·probeGeneric+0(SB)
 
-DATA table180<>+0(SB)/8, $0x0000000100000000
-DATA table180<>+8(SB)/8, $0x0000000500000004
-DATA table180<>+16(SB)/8, $0x0000000700000007
-DATA table180<>+24(SB)/8, $0x0000000700000007
-DATA table180<>+32(SB)/8, $0x0000000100000000
-DATA table180<>+40(SB)/8, $0x0000000500000003
-DATA table180<>+48(SB)/8, $0x0000000700000007
-DATA table180<>+56(SB)/8, $0x0000000700000007
-DATA table180<>+64(SB)/8, $0x0000000100000000
-DATA table180<>+72(SB)/8, $0x0000000300000002
-DATA table180<>+80(SB)/8, $0x0000000700000006
-DATA table180<>+88(SB)/8, $0x0000000700000007
-DATA table180<>+96(SB)/8, $0x0000000100000000
-DATA table180<>+104(SB)/8, $0x0000000200000004
-DATA table180<>+112(SB)/8, $0x0000000600000003
-DATA table180<>+120(SB)/8, $0x0000000700000007
-DATA table180<>+128(SB)/8, $0x0000000100000000
-DATA table180<>+136(SB)/8, $0x0000000500000004
-DATA table180<>+144(SB)/8, $0x0000000300000002
-DATA table180<>+152(SB)/8, $0x0000000700000006
-GLOBL table180<>(SB), RODATA|NOPTR, $160
+DATA table180<>+0(SB)/8, $0x8000008000808000
+DATA table180<>+8(SB)/8, $0x0080800080000080
+DATA table180<>+16(SB)/8, $0x8000008000808000
+DATA table180<>+24(SB)/8, $0x0080800080000080
+GLOBL table180<>(SB), RODATA|NOPTR, $32
 
-DATA table181<>+0(SB)/8, $0x8000008000808000
-DATA table181<>+8(SB)/8, $0x0080800080000080
-DATA table181<>+16(SB)/8, $0x8000008000808000
-DATA table181<>+24(SB)/8, $0x0080800080000080
+DATA table181<>+0(SB)/8, $0x0101010101010101
+DATA table181<>+8(SB)/8, $0x0101010101010101
+DATA table181<>+16(SB)/8, $0x0101010101010101
+DATA table181<>+24(SB)/8, $0x0101010101010101
 GLOBL table181<>(SB), RODATA|NOPTR, $32
 
-DATA table182<>+0(SB)/8, $0x0101010101010101
-DATA table182<>+8(SB)/8, $0x0101010101010101
-DATA table182<>+16(SB)/8, $0x0101010101010101
-DATA table182<>+24(SB)/8, $0x0101010101010101
-GLOBL table182<>(SB), RODATA|NOPTR, $32
+DATA table182<>+0(SB)/8, $0x0000000100000000
+DATA table182<>+8(SB)/8, $0x0000000500000004
+DATA table182<>+16(SB)/8, $0x0000000700000007
+DATA table182<>+24(SB)/8, $0x0000000700000007
+DATA table182<>+32(SB)/8, $0x0000000100000000
+DATA table182<>+40(SB)/8, $0x0000000500000003
+DATA table182<>+48(SB)/8, $0x0000000700000007
+DATA table182<>+56(SB)/8, $0x0000000700000007
+DATA table182<>+64(SB)/8, $0x0000000100000000
+DATA table182<>+72(SB)/8, $0x0000000300000002
+DATA table182<>+80(SB)/8, $0x0000000700000006
+DATA table182<>+88(SB)/8, $0x0000000700000007
+DATA table182<>+96(SB)/8, $0x0000000100000000
+DATA table182<>+104(SB)/8, $0x0000000200000004
+DATA table182<>+112(SB)/8, $0x0000000600000003
+DATA table182<>+120(SB)/8, $0x0000000700000007
+DATA table182<>+128(SB)/8, $0x0000000100000000
+DATA table182<>+136(SB)/8, $0x0000000500000004
+DATA table182<>+144(SB)/8, $0x0000000300000002
+DATA table182<>+152(SB)/8, $0x0000000700000006
+GLOBL table182<>(SB), RODATA|NOPTR, $160
 
-DATA table183<>+0(SB)/8, $0x0000000400000000
-DATA table183<>+8(SB)/8, $0x0000000500000001
-DATA table183<>+16(SB)/8, $0x0000000700000007
-DATA table183<>+24(SB)/8, $0x0000000700000007
-DATA table183<>+32(SB)/8, $0x0000000200000000
-DATA table183<>+40(SB)/8, $0x0000000300000001
-DATA table183<>+48(SB)/8, $0x0000000700000007
-DATA table183<>+56(SB)/8, $0x0000000700000007
-DATA table183<>+64(SB)/8, $0x0000000400000000
-DATA table183<>+72(SB)/8, $0x0000000500000001
-DATA table183<>+80(SB)/8, $0x0000000700000003
-DATA table183<>+88(SB)/8, $0x0000000700000007
-DATA table183<>+96(SB)/8, $0x0000000400000000
-DATA table183<>+104(SB)/8, $0x0000000200000001
-DATA table183<>+112(SB)/8, $0x0000000300000006
-DATA table183<>+120(SB)/8, $0x0000000700000007
-DATA table183<>+128(SB)/8, $0x0000000400000000
-DATA table183<>+136(SB)/8, $0x0000000500000001
-DATA table183<>+144(SB)/8, $0x0000000600000002
-DATA table183<>+152(SB)/8, $0x0000000700000003
-GLOBL table183<>(SB), RODATA|NOPTR, $160
+DATA table183<>+0(SB)/8, $0x808080a090828180
+DATA table183<>+8(SB)/8, $0x8080808080808080
+GLOBL table183<>(SB), RODATA|NOPTR, $16
 
 DATA table184<>+0(SB)/8, $0x0000000000000000
 DATA table184<>+8(SB)/8, $0x0202020202020202
@@ -22757,9 +23174,27 @@ DATA table184<>+48(SB)/8, $0x0505050505050505
 DATA table184<>+56(SB)/8, $0x0707070707070707
 GLOBL table184<>(SB), RODATA|NOPTR, $64
 
-DATA table185<>+0(SB)/8, $0x7f7f7f5f6f7d7e7f
-DATA table185<>+8(SB)/8, $0x7f7f7f7f7f7f7f7f
-GLOBL table185<>(SB), RODATA|NOPTR, $16
+DATA table185<>+0(SB)/8, $0x0000000400000000
+DATA table185<>+8(SB)/8, $0x0000000500000001
+DATA table185<>+16(SB)/8, $0x0000000700000007
+DATA table185<>+24(SB)/8, $0x0000000700000007
+DATA table185<>+32(SB)/8, $0x0000000200000000
+DATA table185<>+40(SB)/8, $0x0000000300000001
+DATA table185<>+48(SB)/8, $0x0000000700000007
+DATA table185<>+56(SB)/8, $0x0000000700000007
+DATA table185<>+64(SB)/8, $0x0000000400000000
+DATA table185<>+72(SB)/8, $0x0000000500000001
+DATA table185<>+80(SB)/8, $0x0000000700000003
+DATA table185<>+88(SB)/8, $0x0000000700000007
+DATA table185<>+96(SB)/8, $0x0000000400000000
+DATA table185<>+104(SB)/8, $0x0000000200000001
+DATA table185<>+112(SB)/8, $0x0000000300000006
+DATA table185<>+120(SB)/8, $0x0000000700000007
+DATA table185<>+128(SB)/8, $0x0000000400000000
+DATA table185<>+136(SB)/8, $0x0000000500000001
+DATA table185<>+144(SB)/8, $0x0000000600000002
+DATA table185<>+152(SB)/8, $0x0000000700000003
+GLOBL table185<>(SB), RODATA|NOPTR, $160
 
 // func dependentAVX2(flags []uint8, data []byte, columns int)
 // Requires: AVX, AVX2
@@ -22870,15 +23305,17 @@ indexes:
 	TESTB      $0x10, 21(SI)
 	JZ         straight
 	MOVQ       key+24(FP), DX
-	MOVL       $0x00000021, DI
 	ADDQ       (SI), DX
-	SHRXQ      DI, DX, R8
-	XORQ       R8, DX
+	MOVQ       DX, DI
+	SHRQ       $0x21, DI
+	XORQ       DI, DX
 	IMULQ      table1<>+0(SB), DX
-	SHRXQ      DI, DX, R8
-	XORQ       R8, DX
+	MOVQ       DX, DI
+	SHRQ       $0x21, DI
+	XORQ       DI, DX
 	IMULQ      table4<>+0(SB), DX
-	SHRXQ      DI, DX, DI
+	MOVQ       DX, DI
+	SHRQ       $0x21, DI
 	XORQ       DI, DX
 	MULXQ      40(SI), DX, DX
 	MOVQ       DX, DI
@@ -22900,202 +23337,186 @@ straight:
 	PCALIGN $0x20
 
 segments:
-	MOVQ       (AX)(BX*8), SI
-	CMPQ       64(SI), $+0
-	JEQ        empty
-	TESTB      $0x01, 21(SI)
-	JNZ        wide
-	TESTB      $0x10, 21(SI)
-	JNZ        bent
-	MOVQ       key+24(FP), DI
-	MOVL       $0x00000021, DX
-	ADDQ       (SI), DI
-	SHRXQ      DX, DI, R8
-	XORQ       R8, DI
-	IMULQ      table1<>+0(SB), DI
-	SHRXQ      DX, DI, R8
-	XORQ       R8, DI
-	IMULQ      table4<>+0(SB), DI
-	SHRXQ      DX, DI, DX
-	XORQ       DX, DI
-	MOVQ       8(SI), DX
-	MULXQ      DI, DX, DX
-	IMULQ      table37<>+0(SB), DI
-	ORQ        $+1, DI
-	MOVBLZX    149(SI), DI
-	MOVL       140(SI), R8
-	MOVQ       56(SI), SI
-	IMUL3Q     $-8, R8, R9
-	LEAQ       (SI)(R9*1), R10
-	SHLQ       $0x06, R8
-	MOVQ       DI, R9
-	CMPQ       DX, R8
-	CMOVQCS    SI, R10
-	SBBQ       $+0, R9
-	MOVQ       DX, SI
-	LEAQ       63(DX), DX
-	SHRQ       $0x06, SI
-	IMULQ      R9, SI
-	SHRQ       $0x06, DX
-	IMULQ      R9, DX
-	PREFETCHT0 (R10)(SI*8)
-	PREFETCHT0 63(R10)(SI*8)
-	PREFETCHT0 (R10)(DX*8)
-	PREFETCHT0 63(R10)(DX*8)
+	MOVQ    (AX)(BX*8), SI
+	CMPQ    64(SI), $+0
+	JEQ     empty
+	TESTB   $0x01, 21(SI)
+	JNZ     wide
+	TESTB   $0x10, 21(SI)
+	JNZ     bent
+	MOVQ    key+24(FP), DX
+	ADDQ    (SI), DX
+	MOVQ    DX, DI
+	SHRQ    $0x21, DI
+	XORQ    DI, DX
+	IMULQ   table1<>+0(SB), DX
+	MOVQ    DX, DI
+	SHRQ    $0x21, DI
+	XORQ    DI, DX
+	IMULQ   table4<>+0(SB), DX
+	MOVQ    DX, DI
+	SHRQ    $0x21, DI
+	XORQ    DI, DX
+	MULXQ   8(SI), DX, DX
+	SHRQ    $0x06, DX
+	MOVQ    DX, DI
+	IMULQ   168(SI), DI
+	MOVL    140(SI), R8
+	CMPQ    DX, R8
+	CMOVQCS DX, R8
+	SBBQ    DX, DX
+	SUBQ    R8, DI
+	ADDQ    168(SI), DX
+	MOVQ    DI, R8
+	ADDQ    DX, R8
+	MOVQ    56(SI), DX
+	CMPQ    R8, 176(SI)
+	JEQ     lastBlock
+
+lastBlockDone:
+	PREFETCHT0 (DX)(DI*8)
+	PREFETCHT0 63(DX)(DI*8)
+	PREFETCHT0 (DX)(R8*8)
+	PREFETCHT0 63(DX)(R8*8)
 	JMP        bentDone
 
 bent:
-	MOVQ    key+24(FP), DI
-	MOVL    $0x00000021, DX
-	ADDQ    (SI), DI
-	SHRXQ   DX, DI, R8
-	XORQ    R8, DI
-	IMULQ   table1<>+0(SB), DI
-	SHRXQ   DX, DI, R8
-	XORQ    R8, DI
-	IMULQ   table4<>+0(SB), DI
-	SHRXQ   DX, DI, DX
-	XORQ    DX, DI
-	MOVQ    DI, DX
+	MOVQ    key+24(FP), DX
+	ADDQ    (SI), DX
+	MOVQ    DX, DI
+	SHRQ    $0x21, DI
+	XORQ    DI, DX
+	IMULQ   table1<>+0(SB), DX
+	MOVQ    DX, DI
+	SHRQ    $0x21, DI
+	XORQ    DI, DX
+	IMULQ   table4<>+0(SB), DX
+	MOVQ    DX, DI
+	SHRQ    $0x21, DI
+	XORQ    DI, DX
 	MULXQ   40(SI), DX, DX
-	MOVQ    DX, R8
-	IMULQ   32(SI), R8
-	MOVWLZX DX, R9
+	MOVQ    DX, DI
+	IMULQ   32(SI), DI
+	MOVWLZX DX, R8
 	SHRQ    $0x10, DX
-	MOVQ    80(SI), R10
-	MOVL    (R10)(DX*4), R11
-	MOVL    4(R10)(DX*4), DX
-	SUBL    R11, DX
+	MOVQ    80(SI), R9
+	MOVL    (R9)(DX*4), R10
+	MOVL    4(R9)(DX*4), DX
+	SUBL    R10, DX
 	SHLQ    $0x06, DX
-	LEAQ    -15(DX), R10
-	IMULQ   R9, R10
-	MOVWLZX R8, R9
-	SHRQ    $0x10, R8
-	MOVQ    104(SI), R13
-	MOVBQSX (R13)(R8*1), R12
-	MOVBQSX 1(R13)(R8*1), R8
-	SUBQ    R12, R8
-	IMULQ   R9, R8
-	SHLQ    $0x12, R12
-	LEAQ    -1572864(R10)(R12*1), R10
-	LEAQ    (R10)(R8*4), R10
-	SARQ    $0x10, R10
+	LEAQ    -15(DX), R9
+	IMULQ   R8, R9
+	MOVWLZX DI, R8
+	SHRQ    $0x10, DI
+	MOVQ    104(SI), R12
+	MOVBQSX (R12)(DI*1), R11
+	MOVBQSX 1(R12)(DI*1), DI
+	SUBQ    R11, DI
+	IMULQ   R8, DI
+	SHLQ    $0x12, R11
+	LEAQ    -1572864(R9)(R11*1), R9
+	LEAQ    (R9)(DI*4), R9
+	SARQ    $0x10, R9
 	SUBQ    $+64, DX
-	CMPQ    R10, DX
+	CMPQ    R9, DX
 	JHI     clamp
 
 clampDone:
-	SHLQ $0x06, R11
-	ADDQ R11, R10
-	CMPQ R10, 8(SI)
+	SHLQ $0x06, R10
+	ADDQ R10, R9
+	CMPQ R9, 8(SI)
 	JCC  damaged
 
 damagedDone:
-	MOVQ       DI, DX
-	IMULQ      table43<>+0(SB), DX
-	SHRQ       $0x20, DX
-	IMULQ      table37<>+0(SB), DI
-	ORQ        $+1, DI
-	MOVBLZX    149(SI), DX
-	MOVL       140(SI), DI
-	MOVQ       56(SI), SI
-	IMUL3Q     $-8, DI, R8
-	LEAQ       (SI)(R8*1), R9
-	SHLQ       $0x06, DI
-	MOVQ       DX, R8
-	CMPQ       R10, DI
-	CMOVQCS    SI, R9
-	SBBQ       $+0, R8
-	MOVQ       R10, DX
-	LEAQ       63(R10), SI
-	SHRQ       $0x06, DX
-	IMULQ      R8, DX
-	SHRQ       $0x06, SI
-	IMULQ      R8, SI
-	PREFETCHT0 (R9)(DX*8)
-	PREFETCHT0 63(R9)(DX*8)
-	PREFETCHT0 (R9)(SI*8)
-	PREFETCHT0 63(R9)(SI*8)
+	MOVQ    R9, DX
+	SHRQ    $0x06, DX
+	MOVQ    DX, DI
+	IMULQ   168(SI), DI
+	MOVL    140(SI), R8
+	CMPQ    DX, R8
+	CMOVQCS DX, R8
+	SBBQ    DX, DX
+	SUBQ    R8, DI
+	ADDQ    168(SI), DX
+	MOVQ    DI, R8
+	ADDQ    DX, R8
+	MOVQ    56(SI), DX
+	CMPQ    R8, 176(SI)
+	JEQ     lastBlock2
+
+lastBlockDone2:
+	PREFETCHT0 (DX)(DI*8)
+	PREFETCHT0 63(DX)(DI*8)
+	PREFETCHT0 (DX)(R8*8)
+	PREFETCHT0 63(DX)(R8*8)
 
 bentDone:
 	JMP wideDone
 
 wide:
-	MOVQ  key+24(FP), DI
-	MOVL  $0x00000021, DX
+	MOVQ  key+24(FP), DX
 	TESTB $0x04, 21(SI)
 	JNZ   cheapMix
-	ADDQ  (SI), DI
-	SHRXQ DX, DI, R8
-	XORQ  R8, DI
-	IMULQ table1<>+0(SB), DI
-	SHRXQ DX, DI, R8
-	XORQ  R8, DI
-	IMULQ table4<>+0(SB), DI
-	SHRXQ DX, DI, DX
-	XORQ  DX, DI
+	ADDQ  (SI), DX
+	MOVQ  DX, DI
+	SHRQ  $0x21, DI
+	XORQ  DI, DX
+	IMULQ table1<>+0(SB), DX
+	MOVQ  DX, DI
+	SHRQ  $0x21, DI
+	XORQ  DI, DX
+	IMULQ table4<>+0(SB), DX
+	MOVQ  DX, DI
+	SHRQ  $0x21, DI
+	XORQ  DI, DX
 	JMP   cheapMixDone
 
 cheapMix:
-	XORQ  (SI), DI
-	IMULQ table6<>+0(SB), DI
+	XORQ  (SI), DX
+	IMULQ table6<>+0(SB), DX
 
 cheapMixDone:
-	MOVQ  DI, R8
-	IMULQ table37<>+0(SB), R8
 	TESTB $0x08, 21(SI)
 	JNZ   smashed
-	MOVQ  8(SI), DX
-	MULXQ DI, R9, R9
-	MOVQ  R8, R10
-	MOVQ  R8, DI
-	XORQ  table45<>+0(SB), DI
+	MULXQ 8(SI), DX, DX
 	JMP   smashedDone
 
 smashed:
-	MOVQ    8(SI), R10
-	LEAQ    64(R10), R9
-	MOVQ    DI, DX
-	MULXQ   R9, DX, DX
-	MOVL    $0x00000000, R9
+	MOVQ    8(SI), DI
+	LEAQ    64(DI), R8
+	MULXQ   R8, DX, DX
+	MOVL    $0x00000000, R8
 	SUBQ    $+32, DX
-	CMOVQLT R9, DX
-	MOVQ    DX, R9
-	LEAQ    -1(R10), DX
-	CMPQ    R9, DX
-	CMOVQHI DX, R9
-	MOVQ    DI, DX
-	MULXQ   table54<>+0(SB), R10, DI
-	MULXQ   table50<>+0(SB), DX, R11
-	XORQ    DX, DI
-	XORQ    R11, R10
+	CMOVQLT R8, DX
+	LEAQ    -1(DI), DI
+	CMPQ    DX, DI
+	CMOVQHI DI, DX
 
 smashedDone:
-	ORQ        $+1, DI
-	BSWAPQ     R8
-	MOVBLZX    149(SI), DX
-	MOVL       140(SI), DI
-	MOVQ       56(SI), SI
-	IMUL3Q     $-16, DI, R8
-	LEAQ       (SI)(R8*1), R10
-	SHLQ       $0x07, DI
-	MOVQ       DX, R8
-	CMPQ       R9, DI
-	CMOVQCS    SI, R10
-	SBBQ       $+0, R8
+	SHRQ    $0x07, DX
+	MOVQ    DX, DI
+	IMULQ   168(SI), DI
+	MOVL    140(SI), R8
+	CMPQ    DX, R8
+	CMOVQCS DX, R8
+	SBBQ    DX, DX
+	SUBQ    R8, DI
+	ADDQ    168(SI), DX
+	MOVQ    DI, R8
+	ADDQ    DX, R8
+	MOVQ    56(SI), DX
+	CMPQ    R8, 176(SI)
+	JEQ     lastBlock3
+
+lastBlockDone3:
+	ADDQ       DI, DI
 	ADDQ       R8, R8
-	MOVQ       R9, DX
-	LEAQ       127(R9), SI
-	SHRQ       $0x07, DX
-	IMULQ      R8, DX
-	SHRQ       $0x07, SI
-	IMULQ      R8, SI
-	PREFETCHT0 (R10)(DX*8)
-	PREFETCHT0 64(R10)(DX*8)
-	PREFETCHT0 127(R10)(DX*8)
-	PREFETCHT0 (R10)(SI*8)
-	PREFETCHT0 64(R10)(SI*8)
-	PREFETCHT0 127(R10)(SI*8)
+	PREFETCHT0 (DX)(DI*8)
+	PREFETCHT0 64(DX)(DI*8)
+	PREFETCHT0 127(DX)(DI*8)
+	PREFETCHT0 (DX)(R8*8)
+	PREFETCHT0 64(DX)(R8*8)
+	PREFETCHT0 127(DX)(R8*8)
 
 wideDone:
 empty:
@@ -23104,16 +23525,28 @@ empty:
 	JLT  segments
 	RET
 
+lastBlock:
+	MOVQ DI, R8
+	JMP  lastBlockDone
+
 clamp:
-	TESTQ   R10, R10
-	MOVL    $0x00000000, R8
-	CMOVQMI R8, DX
-	MOVQ    DX, R10
+	TESTQ   R9, R9
+	MOVL    $0x00000000, DI
+	CMOVQMI DI, DX
+	MOVQ    DX, R9
 	JMP     clampDone
 
 damaged:
-	XORL R10, R10
+	XORL R9, R9
 	JMP  damagedDone
+
+lastBlock2:
+	MOVQ DI, R8
+	JMP  lastBlockDone2
+
+lastBlock3:
+	MOVQ DI, R8
+	JMP  lastBlockDone3
 
 // func listOnesAVX2(dst []uint32, set []byte, first uint32) int
 // Requires: AVX, AVX2, POPCNT

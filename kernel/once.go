@@ -1,10 +1,6 @@
 package kernel
 
-import (
-	"unsafe"
-
-	"github.com/pleatfilter/ribbon/internal/tier"
-)
+import "unsafe"
 
 // Storage engines keep no Table: they have only a filter's bytes, and ask them for one key at a time.
 // [Table.Reset] would cost several times the probe, so these check and set only what a single probe reads.
@@ -12,7 +8,8 @@ import (
 // MayContain is one probe of a filter that is not Fitted, given the fields of its [Shape].
 // If its blocks and columns are out of range, or do not match the solution's length, the answer is true.
 func MayContain(kind Kind, seed uint64, blocks, short uint32, columns uint8, solution []byte, key uint64) bool {
-	size, starts := sizeAt64(blocks, short, columns), 64*uint64(blocks-1)
+	segments := segmentsOf(blocks, short, columns)
+	size, starts := 8*segments, 64*uint64(blocks-1)
 	if kind.has(wide) {
 		size, starts = 2*size, 2*starts
 	}
@@ -22,7 +19,8 @@ func MayContain(kind Kind, seed uint64, blocks, short uint32, columns uint8, sol
 	var t Table
 	t.rule.seed, t.rule.starts, t.rule.kind, t.rule.checkMask = seed, starts+1, kind, 1<<32-1
 	t.shape.Short, t.shape.Columns, t.shape.Kind = short, columns, kind
-	t.data, t.tier, t.route = solution, tier.Active, routeOf(kind, columns, short)
+	t.data = solution
+	t.setRoute(kind, columns, short, segments)
 	return t.Contains(key)
 }
 
@@ -34,18 +32,14 @@ func MayContainFitted(s *Shape, data []byte, solutionAt, directoryAt, bendsAt, k
 		return true
 	}
 	var t Table
+	segments := segmentsOf(blocks, short, columns)
 	directory, bends := indexSizes(shards, buckets)
-	t.data, t.index.Directory, t.index.Bends = part(data, solutionAt, sizeAt64(blocks, short, columns)), part(data, directoryAt, directory), part(data, bendsAt, bends)
+	t.data, t.index.Directory, t.index.Bends = part(data, solutionAt, 8*segments), part(data, directoryAt, directory), part(data, bendsAt, bends)
 	t.rule.seed, t.rule.starts, t.rule.kind, t.rule.checkMask = s.Seed, 64*uint64(blocks-1)+1, Fitted, 1<<32-1
 	t.rule.shards, t.rule.buckets, t.rule.places = shards, buckets, shards*Places
 	t.shape.Short, t.shape.Columns, t.shape.Kind = short, columns, Fitted
-	t.tier, t.route = tier.Active, routeOf(Fitted, columns, short)
+	t.setRoute(Fitted, columns, short, segments)
 	return t.Contains(key)
-}
-
-// sizeAt64 is [Shape.Size] at width 64.
-func sizeAt64(blocks, short uint32, columns uint8) uint64 {
-	return 8 * (uint64(blocks)*uint64(columns) - uint64(short))
 }
 
 // part is data[at:][:size], for a size above 0, in a third of the instructions.

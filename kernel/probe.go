@@ -9,14 +9,20 @@ type Table struct {
 	index  Index
 	shape  Shape
 	tier   tier.Tier // Portable unless there are columns to read
-	route  uint8     // the tier and the flags below, so that one comparison picks a single probe's shortest path
 	probed uint8     // the columns that a batch reads: all, unless it is screening keys
+
+	// What a single probe on amd64 would otherwise work out for every key.
+	// Add no more: [MayContain] clears a Table for each key, and from 192 bytes up Go does that in a loop.
+	route             uint32    // all that it branches on: the kind, the tier and the flags below
+	kept              [2]uint32 // a bit for each column of a short block, and of any other
+	columns, segments uint64    // the shape's
 }
 
 const (
-	routeOctet = 1 << 6      // a filter of width 64, with 4 to 8 columns
-	routeShort = 1 << 5      // and some blocks are short
-	routeBent  = uint8(bent) // and it is Fitted
+	routeTierShift = 5
+	routeShort     = 1 << 7 // some blocks are short
+	routeMany      = 1 << 8 // there are more than eight columns
+	routeMap       = 1 << 9
 )
 
 // Reset points t at a solution and its index, of any alignment, which must not change while t is in use.
@@ -26,24 +32,36 @@ func (t *Table) Reset(shape Shape, solution []byte, index Index) bool {
 		return false
 	}
 	*t = Table{rule: shape.Rule(), data: solution, index: index, shape: shape, probed: shape.Columns}
+	if shape.Columns > 0 {
+		t.setRoute(shape.Kind, shape.Columns, shape.Short, shape.Segments())
+	}
 	if shape.ValueBits > 0 {
-		t.tier, t.route = tier.Active, uint8(tier.Active)
-	} else if shape.Columns > 0 {
-		t.tier, t.route = tier.Active, routeOf(shape.Kind, shape.Columns, shape.Short)
+		t.route |= routeMap
 	}
 	return true
 }
 
-// routeOf gives the route of a table that has columns and no values.
-func routeOf(kind Kind, columns uint8, short uint32) uint8 {
-	route := uint8(tier.Active)
-	if !kind.has(wide) && columns-4 <= 4 {
-		if route |= routeOctet | uint8(kind)&routeBent; short > 0 {
-			route |= routeShort
-		}
+// setRoute readies a table that has columns for the active tier's probes.
+func (t *Table) setRoute(kind Kind, columns uint8, short uint32, segments uint64) {
+	active, all := tier.Active, columnMasks[columns]
+	t.tier, t.route = active, uint32(kind)|uint32(active)<<routeTierShift
+	t.columns, t.segments, t.kept[1] = uint64(columns), segments, all
+	if columns > 8 {
+		t.route |= routeMany
 	}
-	return route
+	if short > 0 {
+		t.route |= routeShort
+		t.kept[0] = all >> 1
+	}
 }
+
+// columnMasks has a bit for each of any number of columns.
+var columnMasks = func() (masks [MaxColumns + 1]uint32) {
+	for columns := range masks {
+		masks[columns] = uint32(uint64(1)<<columns - 1)
+	}
+	return masks
+}()
 
 // Solution gives t's solution.
 func (t *Table) Solution() []byte { return t.data }

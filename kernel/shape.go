@@ -44,7 +44,11 @@ func (s *Shape) Slots() uint64 { return uint64(s.Blocks) << s.Kind.shift() }
 func (s *Shape) Starts() uint64 { return (uint64(s.Blocks)-1)<<s.Kind.shift() + 1 }
 
 // Segments is the number of segments in the solution.
-func (s *Shape) Segments() uint64 { return uint64(s.Blocks)*uint64(s.Columns) - uint64(s.Short) }
+func (s *Shape) Segments() uint64 { return segmentsOf(s.Blocks, s.Short, s.Columns) }
+
+func segmentsOf(blocks, short uint32, columns uint8) uint64 {
+	return uint64(blocks)*uint64(columns) - uint64(short)
+}
 
 // Size is the length of the solution in bytes.
 func (s *Shape) Size() uint64 { return s.Segments() << (s.Kind.shift() - 3) }

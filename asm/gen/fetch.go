@@ -62,9 +62,7 @@ func fetchEach() {
 
 // fetchOctet prefetches a key's first eight columns, which turn away nearly every absent key.
 func fetchOctet(f form, table record) {
-	s := single{table: table, prober: prober{form: f}}
-	s.start, _, _ = equation(f, table, load64(argument("key")))
-	s.locate()
+	s := newSingle(f, table).located(true)
 	lastFour := s.data.Offset(4 * int(f.width) / 8) // a masked load spans them all, however few the columns are
 	for _, offset := range s.offsets {
 		PREFETCHT0(s.data.Idx(offset, 8))

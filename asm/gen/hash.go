@@ -134,10 +134,9 @@ func times(r Register, constant string) { IMULQ(words(value(constant)), r) }
 
 // mixOne hashes the key in a register, in place.
 func mixOne(w width, rule record, h GPVirtual) {
-	by := load32(U32(33))
 	fold := func() {
-		shifted := GP64()
-		SHRXQ(by, h, shifted)
+		shifted := load64(h)
+		SHRQ(U8(33), shifted)
 		XORQ(shifted, h)
 	}
 	byFact(w, rule, "cheapMix", func() {
@@ -153,36 +152,33 @@ func mixOne(w width, rule record, h GPVirtual) {
 	})
 }
 
-// equation is the scalar form of all the above, for one key of a Table. It takes over the key's register.
-// The fingerprint, if the form has results, is in the low 32 bits of its register.
-func equation(f form, table record, key GPVirtual) (start GPVirtual, coefficients []GPVirtual, fingerprint GPVirtual) {
-	w, rule, h := f.width, table.record("rule"), key
-	mixOne(w, rule, h)
-	if w == 64 {
-		if f.bent {
-			start, fingerprint = fittedStart(table, h), load64(h)
-			times(fingerprint, "fingerprintFactor")
-			SHRQ(U8(32), fingerprint)
-		} else {
-			start = highProduct(rule.field("starts"), h)
-		}
-		times(h, "coeffFactor")
-		ORQ(I8(1), h)
-		return start, []GPVirtual{h}, fingerprint
+// startOf gives the start of one hash in a Table.
+func startOf(f form, table record, h GPVirtual) (start GPVirtual) {
+	if f.bent {
+		return fittedStart(table, h)
 	}
-
-	fingerprint = load64(h)
-	times(fingerprint, "coeffFactor")
-	lo, hi := GP64(), GP64()
-	byFact(w, rule, "smashed", func() {
-		start = highProduct(rule.field("starts"), h)
-		MOVQ(fingerprint, hi)
-		MOVQ(fingerprint, lo)
-		XORQ(words(value("coeffXor")), lo)
-	}, func() {
+	rule := table.record("rule")
+	byFact(f.width, rule, "smashed", func() { start = highProduct(h, rule.field("starts")) }, func() {
 		pad, starts := int(value("smashPad")), pointee(rule.field("starts"))
 		MOVQ(less(highProduct(h, address(starts.Offset(2*pad))), pad), start)
 		atMost(start, address(starts.Offset(-1)))
+	})
+	return start
+}
+
+// coefficientsOf gives the words of one hash's coefficients, low word first.
+func coefficientsOf(w width, rule record, h GPVirtual) []GPVirtual {
+	lo, hi := load64(h), GP64()
+	if w == 64 {
+		times(lo, "coeffFactor")
+		ORQ(I8(1), lo)
+		return []GPVirtual{lo}
+	}
+	byFact(w, rule, "smashed", func() {
+		times(lo, "coeffFactor")
+		MOVQ(lo, hi)
+		XORQ(words(value("coeffXor")), lo)
+	}, func() {
 		qLo, qHi := GP64(), GP64()
 		MOVQ(h, RDX)
 		MULXQ(words(value("smashFactor1")), hi, lo)
@@ -191,6 +187,18 @@ func equation(f form, table record, key GPVirtual) (start GPVirtual, coefficient
 		XORQ(qHi, hi)
 	})
 	ORQ(I8(1), lo)
-	BSWAPQ(fingerprint)
-	return start, []GPVirtual{lo, hi}, fingerprint
+	return []GPVirtual{lo, hi}
+}
+
+// fingerprintOf gives one hash's fingerprint, in the low 32 bits of a register.
+func fingerprintOf(w width, h GPVirtual) GPVirtual {
+	fingerprint := load64(h)
+	if w == 64 {
+		times(fingerprint, "fingerprintFactor")
+		SHRQ(U8(32), fingerprint)
+	} else {
+		times(fingerprint, "coeffFactor")
+		BSWAPQ(fingerprint)
+	}
+	return fingerprint
 }

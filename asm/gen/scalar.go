@@ -51,6 +51,12 @@ func either(toSecond jump, name string, first, second func()) {
 	place(end)
 }
 
+// fork is either for two bodies that both return.
+func fork(toSecond jump, name string, first, second func()) {
+	unless(toSecond, name, first)
+	second()
+}
+
 // seldomBodies are those that wait for the end of their function.
 var seldomBodies []func()
 

@@ -8,268 +8,159 @@ import (
 )
 
 // A single is the probe of one key. It is one long chain, so its speed is the number of a caller's
-// probes that fit in the CPU's window at once, and every instruction counts. For that reason it picks
-// its own tier: a Go function in between would cost a quarter more.
+// probes that the CPU can have under way at once. On Zen 5 what limits that is how many times each writes a
+// general register, or compares with memory. So on AVX-512 a probe does all that it can in vectors and masks.
+// It picks its own tier, since a Go function in between would cost a quarter more.
 type single struct {
 	prober
-	table        record
-	coefficients []GPVirtual
-	fingerprint  GPVirtual
+	table       record
+	route       GPVirtual
+	hash, start GPVirtual
 
-	start, firstLong GPVirtual    // the key's start, and the first that is not in a short block
-	columns          GPVirtual    // the table's
-	data             Mem          // where block 0 would be, if all blocks were as long as the key's
-	offsets          [2]GPVirtual // from there, of the key's block and the next, in words
+	short   GPVirtual    // -1 if the key's block is short, or else 0; nil if the table has no such blocks
+	data    Mem          // the solution
+	offsets [2]GPVirtual // in that, of the key's block and the next, in words
 }
 
+// probe branches on each part of the table's route in turn, and the paths never join again.
 func probe() {
 	function("probe")
 	Attributes(NOSPLIT)
 	table := param("t", "Table")
-	isTier := func(name string) { CMPB(table.field("tier"), U8(value("tier."+name))) }
-	portable := newLabel("portable")
-	each := func(f form) {
-		s := single{table: table, prober: prober{form: f}}
-		s.start, s.coefficients, s.fingerprint = equation(f, table, load64(argument("key")))
-		s.locate()
-		isTier("AVX2")
-		unless(JNE, "avx512", func() { s.evaluate(avx2) })
-		s.evaluate(avx512)
-	}
-	route := load8(table.field("route"))
-	var bodies []func()
-	for _, f := range []form{homogeneous, fitted} {
-		for _, short := range []bool{false, true} {
-			for _, v := range []isa{avx512, avx2} {
-				want, label := value("tier."+string(v))|value("routeOctet"), newLabel("common"+f.name+string(v))
-				if short {
-					want |= value("routeShort")
-				}
-				if f.bent {
-					want |= value("routeBent")
-				}
-				CMPB(route.As8(), U8(want))
-				JEQ(label)
-				bodies = append(bodies, func() {
-					place(label)
-					commonProbe(prober{isa: v, form: f}, table, short)
-				})
-			}
-		}
-	}
-	isTier("Portable")
-	JEQ(portable)
-	byForm(table.record("rule"), each)
-	for _, emit := range bodies {
-		emit()
-	}
-	emitSeldom()
+	route := load32(table.field("route"))
+	testTier := func(bits uint64) { TESTL(U32(bits<<value("routeTierShift")), route.As32()) }
 
-	place(portable)
+	each := func(f form) {
+		s := newSingle(f, table)
+		s.route = route
+		byTier := func(s single) {
+			testTier(value("tier.AVX512") &^ value("tier.AVX2"))
+			fork(JZ, "avx2", s.on(avx512).finishAVX512, s.on(avx2).finishAVX2)
+		}
+		testRoute(route, "routeShort")
+		fork(JNZ, "short", func() { byTier(s.located(false)) }, func() { byTier(s.located(true)) })
+	}
+	testTier(value("tier.AVX512") & value("tier.AVX2"))
+	unless(JZ, "portable", func() {
+		testRoute(route, "withResults")
+		fork(JNZ, "withResults", func() { each(homogeneous) }, func() {
+			testRoute(route, "wide")
+			fork(JNZ, "wide", func() { each(fitted) }, func() { each(standard) })
+		})
+		emitSeldom()
+	})
 	Instruction(&ir.Instruction{Opcode: "JMP", Operands: []Op{NewDataAddr(Symbol{Name: "·probeGeneric"}, 0)}, IsTerminal: true})
 }
 
-// commonProbe is the whole probe of a filter of width 64 with 4 to 8 columns, as most are.
-// It is the general one less every step that such a filter can do without.
-func commonProbe(p prober, table record, short bool) {
-	s := single{table: table, prober: p}
-	s.start, s.coefficients, s.fingerprint = equation(p.form, table, load64(argument("key")))
-	if short {
-		s.locate()
-	} else {
-		s.columns, s.data = load8(table.field("shape.Columns")), pointee(table.field("data"))
-		s.findBlocks(s.columns)
+// testRoute sets the zero flag unless a route has one of some flags, or facts of a kind.
+func testRoute(route GPVirtual, names ...string) {
+	var bits uint64
+	for _, name := range names {
+		bits |= value(name)
 	}
-	at := s.queries()
-
-	kept := s.columns
-	if short && (p.isa == avx512 || p.results) {
-		kept = s.kept()
-	}
-	if p.isa == avx512 {
-		// The answer stays in mask registers, since general instructions that wait for it fill their scheduler.
-		masks, wrong := wordMasks(64, kept), K()
-		VPTESTMQ(s.const64(1)[0], s.popcounts(at(s.data), masks)[0], wrong)
-		if p.results {
-			expected := K()
-			KMOVB(s.fingerprint.As32(), expected)
-			KXORB(expected, wrong, wrong)
-		}
-		KTESTB(masks[0], wrong)
-		finish(nil)
-		return
-	}
-	if p.results {
-		wrong := s.octet(at, s.data, s.columns)
-		XORL(s.fingerprint.As32(), wrong.As32())
-		BZHIL(kept.As32(), wrong.As32(), wrong.As32())
-		finish(nil)
-		return
-	}
-	odd := laneParities(s.folded(at, s.data, s.columns))
-	mask := odd
-	if short {
-		mask = s.lanesKept()
-	}
-	TESTL(mask.As32(), odd.As32())
-	finish(nil)
+	TESTL(U32(bits), route.As32())
 }
 
-// locate finds the blocks of the key's first and last slot. Short blocks and long ones
-// each lie at even steps, and the first long block is in step with both.
-func (s *single) locate() {
-	words, shift := s.width.words(), U8(5+s.width.words())
-	s.columns, s.firstLong = load8(s.table.field("shape.Columns")), load32(s.table.field("shape.Short"))
-	data, step := load64(s.table.field("data")), GP64()
-	IMUL3Q(I32(-8*words), s.firstLong, step)
-	s.data = Mem{Base: address(Mem{Base: data, Index: step, Scale: 1})}
-	SHLQ(shift, s.firstLong)
-	MOVQ(s.columns, step)
-	CMPQ(s.start, s.firstLong)
-	CMOVQCS(data, s.data.Base)
-	SBBQ(I8(0), step)
-	if words == 2 {
-		ADDQ(step, step)
-	}
-	s.findBlocks(step)
+// newSingle hashes the parameter "key", and finds its start.
+func newSingle(f form, table record) single {
+	s := single{prober: prober{form: f}, table: table, hash: load64(argument("key"))}
+	mixOne(f.width, table.record("rule"), s.hash)
+	s.start = startOf(f, table, s.hash)
+	return s
 }
 
-// findBlocks sets offsets, given the words from one block to the next.
-func (s *single) findBlocks(step GPVirtual) {
-	s.offsets = [2]GPVirtual{load64(s.start), address(Mem{Base: s.start, Disp: int(s.width) - 1})}
-	for _, offset := range s.offsets {
-		SHRQ(U8(5+s.width.words()), offset)
-		IMULQ(step, offset)
-	}
-}
-
-// queries gives the key's query on the columns that begin at any address.
-func (s single) queries() func(data Mem) query {
-	var c []vec
-	if s.width == 64 {
-		lo, hi := GP64(), GP64()
-		SHLXQ(s.start, s.coefficients[0], lo)
-		SHRQ(U8(1), s.coefficients[0])
-		ANDNQ(words(63), s.start, hi)
-		SHRXQ(hi, s.coefficients[0], hi)
-		c = []vec{s.splat64(lo), s.splat64(hi)}
-	} else {
-		offset := load32(s.start.As32())
-		ANDL(I8(s.width-1), offset.As32())
-		c = s.spread([]vec{s.splat64(s.coefficients[0]), s.splat64(s.coefficients[1])}, s.splat64(offset))
-		c = []vec{apply(VPUNPCKLQDQ, c[0], c[1]), apply(VPUNPCKLQDQ, c[2], c[3])}
-	}
-	return func(data Mem) query {
-		return query{[2]Mem{data.Idx(s.offsets[0], 8), data.Idx(s.offsets[1], 8)}, [2]vec(c)}
-	}
-}
-
-// evaluate reads the columns and returns.
-func (s single) evaluate(v isa) {
+func (s single) on(v isa) single {
 	s.isa = v
-	at, data := s.queries(), s.data
+	return s
+}
 
-	many, few := newLabel("many"), newLabel("few")
-	CMPQ(s.columns, I8(8))
-	JHI(many)
-	if v == avx2 {
-		CMPQ(s.columns, I8(4))
-		JCS(few)
+// located finds the key's block and the next, in a table that may have short blocks or in one that has none.
+func (s single) located(short bool) single {
+	block, step := load64(s.start), Op(s.table.field("columns"))
+	SHRQ(U8(5+s.width.words()), block)
+	here := load64(block)
+	IMULQ(step, here)
+	if short {
+		shortBefore := load32(s.table.field("shape.Short"))
+		CMPQ(block, shortBefore)
+		CMOVQCS(block, shortBefore)
+		s.short = block // which is no longer needed
+		SBBQ(s.short, s.short)
+		SUBQ(shortBefore, here)
+		step = s.kept()
 	}
-	s.answer(s.kept(), s.octet(at, data, s.columns))
-
-	place(many)
-	kept, eight := s.kept(), func() GPVirtual { return load32(U32(8)) }
-	bits := s.octet(at, data, eight())
-	Comment("The first octet turns away nearly every absent key, unless it holds a value.")
-	wrong, done := load32(bits.As32()), newLabel("absent")
-	if s.results {
-		valueBits := load8(s.table.field("rule.valueBits"))
-		SHRXQ(valueBits, wrong, wrong)
-		XORL(s.fingerprint.As32(), wrong.As32())
-		SHLXQ(valueBits, wrong, wrong)
+	next := load64(here)
+	ADDQ(step, next)
+	s.data, s.offsets = pointee(s.table.field("data")), [2]GPVirtual{here, next}
+	CMPQ(next, s.table.field("segments"))
+	seldom(JEQ, "lastBlock", func() { MOVQ(here, next) }) // its one start needs no other block
+	if s.width == 128 {
+		ADDQ(here, here)
+		ADDQ(next, next)
 	}
-	TESTB(wrong.As8(), wrong.As8())
-	JNZ(done)
-	s.octets(s.columns, 8, func(column, offset GPVirtual) {
-		octet := s.octet(at, Mem{Base: address(data.Idx(offset, 8))}, eight())
-		SHLXL(column.As32(), octet.As32(), octet.As32())
-		ORL(octet.As32(), bits.As32())
-	})
-	s.answer(kept, bits)
-	place(done)
-	finish(nil)
+	return s
+}
 
-	if v == avx2 {
-		place(few)
-		s.answer(s.kept(), s.columnByColumn(at(data), s.columns))
+// keptMask has a bit for each column of the key's block.
+func (s single) keptMask() Mem {
+	ofLong := s.table.field("kept").Offset(4)
+	if s.short == nil {
+		return ofLong
 	}
+	return ofLong.Idx(s.short, 4)
 }
 
-// octet gives the bits of the columns that begin at data, of which there are 4 to 8 on AVX2.
-func (s single) octet(at func(data Mem) query, data Mem, columns GPVirtual) (bits GPVirtual) {
-	if s.isa == avx512 {
-		counts, odd := s.popcounts(at(data), wordMasks(s.width, columns)), K()
-		if s.width == 128 {
-			counts = apply(VPERMQ, permutation(func(i int) int { return s.wordOf(i / 8) }), counts)
-		}
-		bits = GP64()
-		VPTESTMQ(s.const64(1)[0], counts[0], odd)
-		KMOVB(odd, bits.As32())
-		return bits
-	}
-	order := byColumns(columns, func(columns, column int) (lane uint32) {
-		for lane < 7 && s.laneColumn(int(lane), columns) != column {
-			lane++
-		}
-		return lane
-	})
-	return laneParities(apply(VPERMD, order, s.folded(at, data, columns)))
-}
+// columns gives the table's number of columns, and kept the number in the key's block.
+func (s single) columns() GPVirtual { return load64(s.table.field("columns")) }
 
-// folded is eight's result for 4 to 8 columns.
-func (s single) folded(at func(data Mem) query, data Mem, columns GPVirtual) vec {
-	return s.eight(at(data), at(s.lastFour(data, columns)))
-}
-
-// laneParities gives a bit for each 32-bit lane. The product sums a lane's bytes in its top one.
-func laneParities(a vec) GPVirtual {
-	return signs(apply(VPMULLD, byteParities(a, 0x80), dwordTable(8, func(int) uint32 { return 0x01010101 })))
-}
-
-// lanesKept has a bit for each lane of folded's result that the key's block keeps.
-func (s single) lanesKept() GPVirtual {
-	lanesOfShort := byteTable(16, func(columns int) int { return int(^s.lanesOfLast(columns, 1)) })
-	mask := load8(Mem{Base: address(lanesOfShort)}.Idx(s.columns, 1))
-	CMPQ(s.start, s.firstLong)
-	CMOVLCC(words(0xFF), mask.As32())
-	return mask
-}
-
-// kept gives the number of columns in the key's block.
 func (s single) kept() GPVirtual {
-	kept := load64(s.columns)
-	CMPQ(s.start, s.firstLong)
-	SBBQ(I8(0), kept)
+	if s.short == nil {
+		return s.columns()
+	}
+	kept := load64(s.short)
+	ADDQ(s.table.field("columns"), kept)
 	return kept
 }
 
-// answer returns, given the column bits and how many of them count.
-func (s single) answer(kept, bits GPVirtual) {
+// fingerprint is nil for a form without results.
+func (s single) fingerprint() GPVirtual {
 	if !s.results {
-		BZHIL(kept.As32(), bits.As32(), bits.As32())
-		finish(nil)
-		return
+		return nil
 	}
-	valueBits, wrong := load8(s.table.field("rule.valueBits")), GP64()
-	SHLXQ(valueBits, s.fingerprint, wrong)
-	XORQ(bits, wrong)
-	BZHIQ(kept, wrong, wrong)
-	SHRXQ(valueBits, wrong, wrong)
-	BZHIQ(valueBits, bits, bits)
-	TESTQ(wrong, wrong)
-	CMOVQNE(zeroed(), bits)
-	finish(bits)
+	return fingerprintOf(s.width, s.hash)
+}
+
+// A reader gives the key's query on the columns that begin at any address.
+type reader func(data Mem) query
+
+func (s single) reader() reader {
+	c := s.spreadCoefficients()
+	return func(data Mem) query {
+		return query{[2]Mem{data.Idx(s.offsets[0], 8), data.Idx(s.offsets[1], 8)}, c}
+	}
+}
+
+// spreadCoefficients gives the key's coefficients for its block and for the next, in every lane.
+func (s single) spreadCoefficients() [2]vec {
+	if s.width == 64 && s.isa == avx512 {
+		c, _ := s.coefficients(homogeneous, record{}, s.splat64(s.hash))
+		lo, hi, start := c[0], zero(64), s.splat64(s.start)
+		VPSHLDVQ(start[0], lo[0], hi[0])
+		VPSHLDVQ(start[0], zero(64)[0], lo[0])
+		return [2]vec{lo, hi}
+	}
+	c := coefficientsOf(s.width, s.table.record("rule"), s.hash)
+	if s.width == 64 {
+		lo, hi := GP64(), GP64()
+		SHLXQ(s.start, c[0], lo)
+		SHRQ(U8(1), c[0])
+		ANDNQ(words(63), s.start, hi)
+		SHRXQ(hi, c[0], hi)
+		return [2]vec{s.splat64(lo), s.splat64(hi)}
+	}
+	offset := and(s.splat64(s.start), s.const64(uint64(s.width-1)))
+	spread := s.spread([]vec{s.splat64(c[0]), s.splat64(c[1])}, offset)
+	return [2]vec{apply(VPUNPCKLQDQ, spread[0], spread[1]), apply(VPUNPCKLQDQ, spread[2], spread[3])}
 }
 
 // finish returns a value, or 0 for nil, and the zero flag as ok.
