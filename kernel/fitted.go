@@ -114,6 +114,18 @@ func (f *Fit) Reset(shape Shape) {
 // Count adds hashes, which are all of one shard.
 func (f *Fit) Count(hashes []uint64) {
 	f.keys += int64(len(hashes))
+	for len(hashes) >= lanes {
+		n := min(len(hashes)&^(lanes-1), countKeys)
+		countBuckets(f, hashes[:n])
+		hashes = hashes[n:]
+	}
+	countBucketsGeneric(f, hashes)
+}
+
+// countKeys is the most hashes in one call of a kernel, which counts them in bytes.
+const countKeys = 128
+
+func countBucketsGeneric(f *Fit, hashes []uint64) {
 	counts, shards, buckets := &f.counts, uint64(f.shape.Shards), uint64(f.shape.Buckets)
 	for _, h := range hashes {
 		counts[h*shards>>(64-placeBits)*buckets>>placeBits%uint64(len(counts))]++

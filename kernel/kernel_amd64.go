@@ -79,6 +79,14 @@ func band(kind Kind, w *wave, rows []uint64, until int) int {
 	}
 }
 
+func countBuckets(f *Fit, hashes []uint64) {
+	if tier.Active == tier.AVX512 {
+		countBucketsAVX512(f, hashes)
+	} else {
+		countBucketsGeneric(f, hashes)
+	}
+}
+
 func sortEquations(f *Front, hashes []uint64, values []uint32) {
 	if tier.Active == tier.AVX512 {
 		sortEquationsAVX512(f, hashes, values)

@@ -20373,6 +20373,63 @@ GLOBL table178<>(SB), RODATA|NOPTR, $64
 DATA table179<>+0(SB)/8, $0x0000000000000092
 GLOBL table179<>(SB), RODATA|NOPTR, $8
 
+// func countBucketsAVX512(f *Fit, hashes []uint64)
+// Requires: AVX, AVX512BITALG, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI, GFNI
+TEXT ·countBucketsAVX512(SB), $0-32
+	MOVQ         f+0(FP), AX
+	MOVQ         hashes_base+8(FP), CX
+	MOVL         344(AX), DX
+	VPBROADCASTQ DX, Z0
+	MOVBLZX      348(AX), DX
+	VPBROADCASTW DX, Z1
+	VPXORQ       X2, X2, X2
+	JMP          pin
+
+pinned:
+	MOVQ    hashes_len+16(FP), DX
+	MOVL    $0x00000000, BX
+	PCALIGN $0x20
+
+hashes:
+	VPMULLQ        (CX)(BX*8), Z0, Z3
+	VPMULHUW       Z1, Z3, Z3
+	VPSRLQ         $0x30, Z3, Z3
+	VPSLLVQ        Z3, Z30, Z3
+	VMOVDQU64      table141<>+0(SB), Z4
+	VPERMB         Z3, Z4, Z3
+	VGF2P8AFFINEQB $0x00, Z3, Z31, Z3
+	VPOPCNTB       Z3, Z3
+	VPADDB         Z3, Z2, Z2
+	ADDQ           $+8, BX
+	CMPQ           BX, DX
+	JLT            hashes
+	JMP            unpinned
+
+pin:
+	VPBROADCASTQ table136<>+0(SB), Z31
+	VPBROADCASTQ table35<>+0(SB), Z30
+	JMP          pinned
+
+unpinned:
+	VEXTRACTI32X4 $0x00, Z2, X0
+	VPMOVZXBD     X0, Z0
+	VPADDD        64(AX), Z0, Z0
+	VMOVDQU64     Z0, 64(AX)
+	VEXTRACTI32X4 $0x01, Z2, X0
+	VPMOVZXBD     X0, Z0
+	VPADDD        128(AX), Z0, Z0
+	VMOVDQU64     Z0, 128(AX)
+	VEXTRACTI32X4 $0x02, Z2, X0
+	VPMOVZXBD     X0, Z0
+	VPADDD        192(AX), Z0, Z0
+	VMOVDQU64     Z0, 192(AX)
+	VEXTRACTI32X4 $0x03, Z2, X0
+	VPMOVZXBD     X0, Z0
+	VPADDD        256(AX), Z0, Z0
+	VMOVDQU64     Z0, 256(AX)
+	VZEROUPPER
+	RET
+
 // func sortEquationsAVX512(f *Front, hashes []uint64, values []uint32)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, BMI2, CMOV, MMX+
 TEXT ·sortEquationsAVX512(SB), $1088-56

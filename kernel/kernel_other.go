@@ -16,6 +16,8 @@ func equations(b *Bander, hashes []uint64, values []uint32) { equationsGeneric(b
 
 func band(kind Kind, w *wave, rows []uint64, until int) int { return bandGeneric(kind, w, rows, until) }
 
+func countBuckets(f *Fit, hashes []uint64) { countBucketsGeneric(f, hashes) }
+
 func sortEquations(f *Front, hashes []uint64, values []uint32) {
 	sortEquationsGeneric(f, hashes, values)
 }

@@ -127,3 +127,26 @@ func TestPleats(t *testing.T) {
 		}
 	})
 }
+
+func TestFitCountsEachBucket(t *testing.T) {
+	testkit.EachTier(t, func(t *testing.T) {
+		r := rand.New(rand.NewPCG(11, 11))
+		for _, n := range append(lengths(), 5000, 5001) {
+			shape := Shape{Kind: Fitted, Shards: 1 + r.Uint32()>>r.IntN(32)/2, Buckets: uint8(1 + r.IntN(MaxFitBuckets))}
+			rule, hashes := shape.Rule(), testkit.Guarded[uint64](t, n, true)
+			var want [MaxFitBuckets + 1]uint32
+			for i := range hashes {
+				if n%2 == 0 || i%10 == 0 { // or else most are in one bucket, more than a byte can count
+					hashes[i] = r.Uint64()
+				}
+				_, place := rule.place(hashes[i])
+				want[place*uint32(shape.Buckets)/Places]++
+			}
+			var fit Fit
+			fit.Reset(shape)
+			if fit.Count(hashes); fit.counts != want || fit.Keys() != int64(len(hashes)) {
+				t.Fatalf("%+v: %d hashes are counted as %v, want %v", shape, len(hashes), fit.counts, want)
+			}
+		}
+	})
+}

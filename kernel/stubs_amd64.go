@@ -53,6 +53,9 @@ func eliminateFittedAVX512(f *Front, first, end int)
 func eliminateStandardAVX512(f *Front, first, end int)
 
 //go:noescape
+func countBucketsAVX512(f *Fit, hashes []uint64)
+
+//go:noescape
 func convoyAVX512(w *wave, rows []uint64, first int)
 
 //go:noescape

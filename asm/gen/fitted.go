@@ -51,6 +51,30 @@ func (v isa) shardStarts(rule record, h vec) vec {
 	return bentStarts(places, inBuckets, pairs, apply(VPSUBD, field32(rule.field("starts")), const32(1)))
 }
 
+// countBuckets is kernel's countBucketsGeneric. Each of eight hashes sets its bucket's bit in a word.
+// Transposed, the eight words have a byte for each bucket, whose set bits are its hashes.
+func countBuckets() {
+	function("countBucketsAVX512")
+	v, fit, hashes := avx512, param("f", "Fit"), pointee(argument("hashes"))
+	shards := v.splat64(load32(fit.field("shape.Shards")))
+	buckets := broadcast(VPBROADCASTW, load8(fit.field("shape.Buckets")).As32(), 64)
+	total := zero(64)
+	v.withPins(func() {
+		count("hashes", load64(lengthOf("hashes")), lanes, func(i GPVirtual) {
+			fraction := apply(VPMULLQ, shards, hashes.Idx(i, 8)) // its top 16 bits are the place
+			bucket := apply(VPSRLQ, apply(VPMULHUW, fraction, buckets), 64-int(value("placeBits")))
+			byBucket := affine(v.const64(0x8040201008040201), transposeBytes(apply(VPSLLVQ, v.const64(1), bucket)))
+			VPADDB(apply(VPOPCNTB, byBucket)[0], total[0], total[0])
+		})
+	})
+	for quarter := range 4 {
+		part, counts := XMM(), fit.field("counts").Offset(64*quarter)
+		VEXTRACTI32X4(U8(quarter), total[0], part)
+		store(apply(VPADDD, broadcast(VPMOVZXBD, part, 64), counts), counts)
+	}
+	ret()
+}
+
 // positionOf gives a hash's shard and its bucket among those of all shards, each above placeBits of how far into it.
 func positionOf(table record, h GPVirtual) (inShards, inBuckets GPVirtual) {
 	inShards = highProduct(h, table.field("rule.places"))

@@ -42,6 +42,7 @@ func main() {
 	for _, f := range []form{homogeneous, fitted, standard} {
 		eliminate(f)
 	}
+	countBuckets()
 	sortEquations()
 	convoy()
 	sift()

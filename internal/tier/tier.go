@@ -44,7 +44,7 @@ func (t Tier) Supported() bool {
 			x86.HasAVX && x86.HasAVX2 && x86.HasBMI1 && x86.HasBMI2 && x86.HasPOPCNT
 	case AVX512:
 		return AVX2.Supported() && x86.HasAVX512F && x86.HasAVX512CD && x86.HasAVX512VL && x86.HasAVX512BW && x86.HasAVX512DQ &&
-			x86.HasAVX512VBMI && x86.HasAVX512VBMI2 && x86.HasAVX512VPOPCNTDQ && x86.HasAVX512GFNI
+			x86.HasAVX512VBMI && x86.HasAVX512VBMI2 && x86.HasAVX512VPOPCNTDQ && x86.HasAVX512BITALG && x86.HasAVX512GFNI
 	}
 	return true
 }
