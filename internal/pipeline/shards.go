@@ -65,12 +65,22 @@ type shardRoom struct {
 func roomForShard(d demand, layout Layout) shardRoom {
 	// A small set needs room for itself, and for the retries that double it.
 	blocks := int(min(2*ShardBlocks(d.keys, layout.Slack), MaxShardBlocks))
-	return shardRoom{
+	room := shardRoom{
 		blocks: blocks,
 		rows:   sizeOf[uint64](64 * blocks * kernel.Fitted.RowWords()), // also holds the list's index
 		list:   listSize(64*blocks, d.values),
 		result: sizeOf[byte](kernel.MaxFitBuckets+1) + sizeOf[uint64](blocks*int(layout.Shape.Columns)),
 	}
+	// A front is fastest with its largest buckets. They take the memory of the rows, and of the list if keys are pleated.
+	if d.useFront && d.limit() >= 8*MinMemory {
+		slots := 64 * uint64(ShardBlocks(min(d.keys, ShardKeys), layout.Slack))
+		buckets := sizeOf[uint64](kernel.FrontWords(slots, d.values))
+		if layout.Shape.Shards > 1 {
+			buckets -= room.list
+		}
+		room.rows = max(room.rows, buckets)
+	}
+	return room
 }
 
 func (r shardRoom) size() int64 { return r.rows + r.list + 2*r.result }
