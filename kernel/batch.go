@@ -3,6 +3,8 @@ package kernel
 import (
 	"encoding/binary"
 	"unsafe"
+
+	"github.com/pleatfilter/ribbon/internal/tier"
 )
 
 const (
@@ -35,7 +37,10 @@ func (t *Table) probeBits(keys []uint64, values []uint32, found []byte, cold boo
 	}
 	done := 0
 	if t.shape.Columns > 0 && t.rule.vectorized() {
-		if done = len(keys) &^ (lanes - 1); t.shouldScreen(done) {
+		if done = len(keys) &^ (lanes - 1); done > 0 && len(t.data) > nearSize {
+			t.fetchSingles(keys[done:])
+		}
+		if t.shouldScreen(done) {
 			t.probeScreening(keys[:done], values, found, cold)
 		} else {
 			t.probeGroups(keys[:done], values, found, cold)
@@ -50,6 +55,16 @@ func (t *Table) probeBits(keys []uint64, values []uint32, found []byte, cold boo
 			}
 		}
 		found[done/8] = passed
+	}
+}
+
+// fetchSingles prefetches for the keys that follow a batch's last eight, so that their misses overlap the batch's.
+func (t *Table) fetchSingles(keys []uint64) {
+	if t.tier < tier.AVX2 { // without a kernel, fetchEach takes too long to start
+		return
+	}
+	for _, key := range keys {
+		fetchEach([]*Table{t}, key)
 	}
 }
 

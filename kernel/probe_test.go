@@ -139,7 +139,7 @@ func TestProbeLongBatch(t *testing.T) {
 		} {
 			solution, starts := testkit.Guarded[byte](t, int(shape.Size()), true), make([]uint64, chunkKeys+77)
 			if testing.Short() {
-				starts = starts[:333]
+				starts = starts[:screenBatch+77]
 			}
 			rand.NewChaCha8([32]byte{6}).Read(solution)
 			for i := range starts {
@@ -192,7 +192,7 @@ func TestHugeTables(t *testing.T) {
 					shape.Shards, shape.Buckets = shape.Blocks/1000, 3
 				}
 				starts := []uint64{0, shape.Starts() - 1}
-				for range 62 {
+				for range 65 { // which leaves a few after the last eight
 					starts = append(starts, r.Uint64N(shape.Starts()))
 				}
 				solution := testkit.Sparse(t, int(shape.Size()))

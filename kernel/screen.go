@@ -7,6 +7,7 @@ import "github.com/pleatfilter/ribbon/internal/tier"
 const (
 	screenColumns = 4    // pass one absent key in 16
 	screenFrom    = 9    // check columns; fewer take no longer than screenColumns do
+	screenBatch   = 512  // keys; a shorter batch does not repay the extra calls
 	screenSample  = 32   // keys that are probed whole, to see whether most are absent
 	screenKeys    = 2048 // at most, between two such decisions
 	screenGroup   = 256  // survivors that are finished together
@@ -14,7 +15,7 @@ const (
 
 func (t *Table) shouldScreen(keys int) bool {
 	// The pure-Go batch screens by itself.
-	return t.shape.Columns-t.shape.ValueBits >= screenFrom && keys >= 2*screenSample && t.tier != tier.Portable
+	return t.shape.Columns-t.shape.ValueBits >= screenFrom && keys >= screenBatch && t.tier != tier.Portable
 }
 
 // probeScreening is probeGroups, which screens the keys while most turn out to be absent.
