@@ -21541,9 +21541,10 @@ withResults:
 	MOVQ    80(AX), R8
 	MOVL    (R8)(DX*4), R9
 	MOVL    4(R8)(DX*4), DX
-	SUBL    R9, DX
+	STC
+	SBBL    R9, DX
 	SHLQ    $0x06, DX
-	LEAQ    -15(DX), R8
+	LEAQ    49(DX), R8
 	IMULQ   DI, R8
 	MOVWLZX SI, DI
 	SHRQ    $0x10, SI
@@ -21556,9 +21557,12 @@ withResults:
 	LEAQ    -1572864(R8)(R10*1), R8
 	LEAQ    (R8)(SI*4), R8
 	SARQ    $0x10, R8
-	SUBQ    $+64, DX
-	CMPQ    R8, DX
-	JHI     clamp
+	CMPQ    DX, $+1024
+	JCS     small
+
+smallDone:
+	CMPQ R8, DX
+	JHI  clamp
 
 clampDone:
 	SHLQ $0x06, R9
@@ -21567,18 +21571,16 @@ clampDone:
 	JCC  damaged
 
 damagedDone:
-	TESTL $0x00000080, CX
-	JNZ   short2
-	MOVQ  R8, DX
-	SHRQ  $0x06, DX
-	IMULQ 168(AX), DX
-	MOVQ  DX, SI
-	ADDQ  168(AX), SI
-	MOVQ  56(AX), DI
-	CMPQ  SI, 176(AX)
-	JEQ   lastBlock3
-
-lastBlockDone3:
+	TESTL        $0x00000080, CX
+	JNZ          short2
+	MOVQ         R8, DX
+	SHRQ         $0x06, DX
+	IMULQ        168(AX), DX
+	MOVQ         DX, SI
+	ADDQ         168(AX), SI
+	MOVQ         56(AX), DI
+	CMPQ         SI, 176(AX)
+	CMOVQEQ      DX, SI
 	TESTL        $0x00000020, CX
 	JZ           avx23
 	VPBROADCASTQ BX, Z0
@@ -21593,15 +21595,16 @@ lastBlockDone3:
 	VPSHLDVQ     Z2, Z3, Z0
 	TESTL        $0x00000200, CX
 	JNZ          map
-	IMULQ        table43<>+0(SB), BX
-	SHRQ         $0x20, BX
 	KMOVB        164(AX), K1
 	VPANDQ.Z     (DI)(DX*8), Z0, K1, Z2
 	VPTERNLOGQ   $0x78, (DI)(SI*8), Z1, K1, Z2
 	VPOPCNTQ     Z2, Z2
 	VPBROADCASTQ table35<>+0(SB), Z3
 	VPTESTMQ     Z3, Z2, K2
-	KMOVB        BX, K3
+	VPBROADCASTQ BX, Z2
+	VPBROADCASTQ table43<>+0(SB), Z3
+	VPMULLQ      Z3, Z2, Z2
+	VPTESTMQ     table184<>+0(SB), Z2, K3
 	KXORB        K3, K2, K2
 	TESTL        $0x00000100, CX
 	JNZ          many5
@@ -21621,13 +21624,16 @@ octet5:
 	MOVL         $0x00000000, CX
 	SUBQ         $+8, AX
 	CMOVQLT      CX, AX
-	SHRXQ        AX, BX, CX
-	LEAQ         (DI)(AX*8), R8
-	VPANDQ.Z     (R8)(DX*8), Z0, K1, Z2
-	VPTERNLOGQ   $0x78, (R8)(SI*8), Z1, K1, Z2
+	LEAQ         (DI)(AX*8), CX
+	VPANDQ.Z     (CX)(DX*8), Z0, K1, Z2
+	VPTERNLOGQ   $0x78, (CX)(SI*8), Z1, K1, Z2
 	VPOPCNTQ     Z2, Z2
 	VPBROADCASTQ table35<>+0(SB), Z3
 	VPTESTMQ     Z3, Z2, K3
+	MOVQ         BX, CX
+	IMULQ        table43<>+0(SB), CX
+	SHRQ         $0x20, CX
+	SHRXQ        AX, CX, CX
 	KMOVB        CX, K4
 	KXORB        K4, K3, K3
 	KORB         K3, K2, K2
@@ -21938,24 +21944,22 @@ column3:
 	RET
 
 short2:
-	MOVQ    R8, DX
-	SHRQ    $0x06, DX
-	MOVQ    DX, SI
-	IMULQ   168(AX), SI
-	MOVL    140(AX), DI
-	CMPQ    DX, DI
-	CMOVQCS DX, DI
-	SBBQ    DX, DX
-	SUBQ    DI, SI
-	MOVQ    DX, DI
-	ADDQ    168(AX), DI
-	MOVQ    SI, R9
-	ADDQ    DI, R9
-	MOVQ    56(AX), DI
-	CMPQ    R9, 176(AX)
-	JEQ     lastBlock4
-
-lastBlockDone4:
+	MOVQ         R8, DX
+	SHRQ         $0x06, DX
+	MOVQ         DX, SI
+	IMULQ        168(AX), SI
+	MOVL         140(AX), DI
+	CMPQ         DX, DI
+	CMOVQCS      DX, DI
+	SBBQ         DX, DX
+	SUBQ         DI, SI
+	MOVQ         DX, DI
+	ADDQ         168(AX), DI
+	MOVQ         SI, R9
+	ADDQ         DI, R9
+	MOVQ         56(AX), DI
+	CMPQ         R9, 176(AX)
+	CMOVQEQ      SI, R9
 	TESTL        $0x00000020, CX
 	JZ           avx24
 	VPBROADCASTQ BX, Z0
@@ -21968,15 +21972,16 @@ lastBlockDone4:
 	VPSHLDVQ     Z2, Z0, Z1
 	VPXORQ       X3, X3, X3
 	VPSHLDVQ     Z2, Z3, Z0
-	IMULQ        table43<>+0(SB), BX
-	SHRQ         $0x20, BX
 	KMOVB        164(AX)(DX*4), K1
 	VPANDQ.Z     (DI)(SI*8), Z0, K1, Z2
 	VPTERNLOGQ   $0x78, (DI)(R9*8), Z1, K1, Z2
 	VPOPCNTQ     Z2, Z2
 	VPBROADCASTQ table35<>+0(SB), Z3
 	VPTESTMQ     Z3, Z2, K2
-	KMOVB        BX, K3
+	VPBROADCASTQ BX, Z2
+	VPBROADCASTQ table43<>+0(SB), Z3
+	VPMULLQ      Z3, Z2, Z2
+	VPTESTMQ     table184<>+0(SB), Z2, K3
 	KXORB        K3, K2, K2
 	TESTL        $0x00000100, CX
 	JNZ          many8
@@ -21998,13 +22003,16 @@ octet8:
 	MOVL         $0x00000000, CX
 	SUBQ         $+8, AX
 	CMOVQLT      CX, AX
-	SHRXQ        AX, BX, CX
-	LEAQ         (DI)(AX*8), DX
-	VPANDQ.Z     (DX)(SI*8), Z0, K1, Z2
-	VPTERNLOGQ   $0x78, (DX)(R9*8), Z1, K1, Z2
+	LEAQ         (DI)(AX*8), CX
+	VPANDQ.Z     (CX)(SI*8), Z0, K1, Z2
+	VPTERNLOGQ   $0x78, (CX)(R9*8), Z1, K1, Z2
 	VPOPCNTQ     Z2, Z2
 	VPBROADCASTQ table35<>+0(SB), Z3
 	VPTESTMQ     Z3, Z2, K3
+	MOVQ         BX, CX
+	IMULQ        table43<>+0(SB), CX
+	SHRQ         $0x20, CX
+	SHRXQ        AX, CX, CX
 	KMOVB        CX, K4
 	KXORB        K4, K3, K3
 	KORB         K3, K2, K2
@@ -22267,30 +22275,28 @@ smashed:
 	CMOVQHI DX, SI
 
 smashedDone:
-	TESTL $0x00000080, CX
-	JNZ   short3
-	MOVQ  SI, DX
-	SHRQ  $0x07, DX
-	MOVQ  DX, DI
-	IMULQ 168(AX), DI
-	MOVQ  DI, R8
-	ADDQ  168(AX), R8
-	MOVQ  56(AX), R9
-	CMPQ  R8, 176(AX)
-	JEQ   lastBlock5
-
-lastBlockDone5:
-	ADDQ  DI, DI
-	ADDQ  R8, R8
-	TESTL $0x00000020, CX
-	JZ    avx25
-	MOVQ  BX, R10
-	TESTB $0x08, 21(AX)
-	JNZ   smashed2
-	IMULQ table37<>+0(SB), R10
-	MOVQ  R10, R11
-	XORQ  table45<>+0(SB), R10
-	JMP   smashedDone2
+	TESTL   $0x00000080, CX
+	JNZ     short3
+	MOVQ    SI, DX
+	SHRQ    $0x07, DX
+	MOVQ    DX, DI
+	IMULQ   168(AX), DI
+	MOVQ    DI, R8
+	ADDQ    168(AX), R8
+	MOVQ    56(AX), R9
+	CMPQ    R8, 176(AX)
+	CMOVQEQ DI, R8
+	ADDQ    DI, DI
+	ADDQ    R8, R8
+	TESTL   $0x00000020, CX
+	JZ      avx25
+	MOVQ    BX, R10
+	TESTB   $0x08, 21(AX)
+	JNZ     smashed2
+	IMULQ   table37<>+0(SB), R10
+	MOVQ    R10, R11
+	XORQ    table45<>+0(SB), R10
+	JMP     smashedDone2
 
 smashed2:
 	MOVQ  BX, DX
@@ -22328,14 +22334,11 @@ smashedDone2:
 	VPUNPCKLQDQ  Z2, Z1, Z1
 	TESTL        $0x00000200, CX
 	JNZ          map2
-	MOVQ         BX, DX
-	IMULQ        table37<>+0(SB), DX
-	BSWAPQ       DX
 	KMOVB        164(AX), K1
-	MOVQ         168(AX), BX
-	LEAQ         (BX)(BX*1), BX
+	MOVQ         168(AX), DX
+	LEAQ         (DX)(DX*1), DX
 	MOVL         $0x0000ffff, SI
-	BZHIL        BX, SI, SI
+	BZHIL        DX, SI, SI
 	KMOVW        SI, K2
 	KSHIFTRW     $0x08, K2, K3
 	VPANDQ.Z     (R9)(DI*8), Z0, K2, Z2
@@ -22346,10 +22349,13 @@ smashedDone2:
 	VPUNPCKHQDQ  Z3, Z2, Z2
 	VPXORQ       Z2, Z4, Z2
 	VPOPCNTQ     Z2, Z2
-	VMOVDQU64    table184<>+0(SB), Z3
+	VMOVDQU64    table185<>+0(SB), Z3
 	VPERMQ       Z2, Z3, Z2
 	VPBROADCASTQ table35<>+0(SB), Z3
 	VPTESTMQ     Z3, Z2, K4
+	MOVQ         BX, DX
+	IMULQ        table37<>+0(SB), DX
+	BSWAPQ       DX
 	KMOVB        DX, K5
 	KXORB        K5, K4, K4
 	TESTL        $0x00000100, CX
@@ -22371,7 +22377,6 @@ octet10:
 	SUBQ         $+8, AX
 	CMOVQLT      CX, AX
 	LEAQ         (AX)(AX*1), CX
-	SHRXQ        AX, DX, BX
 	LEAQ         (R9)(CX*8), CX
 	VPANDQ.Z     (CX)(DI*8), Z0, K2, Z2
 	VPTERNLOGQ   $0x78, (CX)(R8*8), Z1, K2, Z2
@@ -22381,11 +22386,15 @@ octet10:
 	VPUNPCKHQDQ  Z3, Z2, Z2
 	VPXORQ       Z2, Z4, Z2
 	VPOPCNTQ     Z2, Z2
-	VMOVDQU64    table184<>+0(SB), Z3
+	VMOVDQU64    table185<>+0(SB), Z3
 	VPERMQ       Z2, Z3, Z2
 	VPBROADCASTQ table35<>+0(SB), Z3
 	VPTESTMQ     Z3, Z2, K1
-	KMOVB        BX, K5
+	MOVQ         BX, CX
+	IMULQ        table37<>+0(SB), CX
+	BSWAPQ       CX
+	SHRXQ        AX, CX, CX
+	KMOVB        CX, K5
 	KXORB        K5, K1, K1
 	KORB         K1, K4, K4
 	CMPQ         AX, $+8
@@ -22418,7 +22427,7 @@ map2:
 	VPUNPCKHQDQ  Z0, Z2, Z0
 	VPXORQ       Z0, Z1, Z0
 	VPOPCNTQ     Z0, Z0
-	VMOVDQU64    table184<>+0(SB), Z1
+	VMOVDQU64    table185<>+0(SB), Z1
 	VPERMQ       Z0, Z1, Z0
 	VPBROADCASTQ table35<>+0(SB), Z1
 	VPTESTMQ     Z1, Z0, K1
@@ -22452,7 +22461,7 @@ many11:
 	VPUNPCKHQDQ  Z3, Z2, Z2
 	VPXORQ       Z2, Z4, Z2
 	VPOPCNTQ     Z2, Z2
-	VMOVDQU64    table184<>+0(SB), Z3
+	VMOVDQU64    table185<>+0(SB), Z3
 	VPERMQ       Z2, Z3, Z2
 	VPBROADCASTQ table35<>+0(SB), Z3
 	VPTESTMQ     Z3, Z2, K1
@@ -22487,7 +22496,7 @@ octet11:
 	VPUNPCKHQDQ  Z3, Z2, Z2
 	VPXORQ       Z2, Z4, Z2
 	VPOPCNTQ     Z2, Z2
-	VMOVDQU64    table184<>+0(SB), Z3
+	VMOVDQU64    table185<>+0(SB), Z3
 	VPERMQ       Z2, Z3, Z2
 	VPBROADCASTQ table35<>+0(SB), Z3
 	VPTESTMQ     Z3, Z2, K1
@@ -22571,7 +22580,7 @@ smashedDone3:
 	JHI          many12
 	CMPQ         CX, $+4
 	JCS          few7
-	LEAQ         table185<>+0(SB), BX
+	LEAQ         table186<>+0(SB), BX
 	IMUL3Q       $+32, CX, SI
 	VMOVDQU      -128(BX)(SI*1), Y2
 	LEAQ         (R9)(CX*8), BX
@@ -22621,7 +22630,7 @@ smashedDone3:
 
 many12:
 	MOVL        $0x00000008, BX
-	LEAQ        table185<>+0(SB), SI
+	LEAQ        table186<>+0(SB), SI
 	IMUL3Q      $+32, BX, R10
 	VMOVDQU     -128(SI)(R10*1), Y2
 	LEAQ        (R9)(BX*8), SI
@@ -22672,7 +22681,7 @@ octet12:
 	LEAQ        (CX)(CX*1), SI
 	LEAQ        (R9)(SI*8), SI
 	MOVL        $0x00000008, R10
-	LEAQ        table185<>+0(SB), R11
+	LEAQ        table186<>+0(SB), R11
 	IMUL3Q      $+32, R10, R12
 	VMOVDQU     -128(R11)(R12*1), Y2
 	LEAQ        (SI)(R10*8), R11
@@ -22778,20 +22787,18 @@ short3:
 	ADDQ    DX, R9
 	MOVQ    56(AX), R10
 	CMPQ    R9, 176(AX)
-	JEQ     lastBlock6
-
-lastBlockDone6:
-	ADDQ  R8, R8
-	ADDQ  R9, R9
-	TESTL $0x00000020, CX
-	JZ    avx26
-	MOVQ  BX, R11
-	TESTB $0x08, 21(AX)
-	JNZ   smashed4
-	IMULQ table37<>+0(SB), R11
-	MOVQ  R11, R12
-	XORQ  table45<>+0(SB), R11
-	JMP   smashedDone4
+	CMOVQEQ R8, R9
+	ADDQ    R8, R8
+	ADDQ    R9, R9
+	TESTL   $0x00000020, CX
+	JZ      avx26
+	MOVQ    BX, R11
+	TESTB   $0x08, 21(AX)
+	JNZ     smashed4
+	IMULQ   table37<>+0(SB), R11
+	MOVQ    R11, R12
+	XORQ    table45<>+0(SB), R11
+	JMP     smashedDone4
 
 smashed4:
 	MOVQ  BX, DX
@@ -22827,14 +22834,11 @@ smashedDone4:
 	VPSRLVQ      Z5, Z2, Z2
 	VPUNPCKLQDQ  Z0, Z6, Z0
 	VPUNPCKLQDQ  Z2, Z1, Z1
-	MOVQ         BX, DX
-	IMULQ        table37<>+0(SB), DX
-	BSWAPQ       DX
 	KMOVB        164(AX)(DI*4), K1
-	MOVQ         168(AX), BX
-	LEAQ         (BX)(BX*1), BX
+	MOVQ         168(AX), DX
+	LEAQ         (DX)(DX*1), DX
 	MOVL         $0x0000ffff, SI
-	BZHIL        BX, SI, SI
+	BZHIL        DX, SI, SI
 	KMOVW        SI, K2
 	KSHIFTRW     $0x08, K2, K3
 	VPANDQ.Z     (R10)(R8*8), Z0, K2, Z2
@@ -22845,10 +22849,13 @@ smashedDone4:
 	VPUNPCKHQDQ  Z3, Z2, Z2
 	VPXORQ       Z2, Z4, Z2
 	VPOPCNTQ     Z2, Z2
-	VMOVDQU64    table184<>+0(SB), Z3
+	VMOVDQU64    table185<>+0(SB), Z3
 	VPERMQ       Z2, Z3, Z2
 	VPBROADCASTQ table35<>+0(SB), Z3
 	VPTESTMQ     Z3, Z2, K4
+	MOVQ         BX, DX
+	IMULQ        table37<>+0(SB), DX
+	BSWAPQ       DX
 	KMOVB        DX, K5
 	KXORB        K5, K4, K4
 	TESTL        $0x00000100, CX
@@ -22872,7 +22879,6 @@ octet13:
 	SUBQ         $+8, AX
 	CMOVQLT      CX, AX
 	LEAQ         (AX)(AX*1), CX
-	SHRXQ        AX, DX, BX
 	LEAQ         (R10)(CX*8), CX
 	VPANDQ.Z     (CX)(R8*8), Z0, K2, Z2
 	VPTERNLOGQ   $0x78, (CX)(R9*8), Z1, K2, Z2
@@ -22882,11 +22888,15 @@ octet13:
 	VPUNPCKHQDQ  Z3, Z2, Z2
 	VPXORQ       Z2, Z4, Z2
 	VPOPCNTQ     Z2, Z2
-	VMOVDQU64    table184<>+0(SB), Z3
+	VMOVDQU64    table185<>+0(SB), Z3
 	VPERMQ       Z2, Z3, Z2
 	VPBROADCASTQ table35<>+0(SB), Z3
 	VPTESTMQ     Z3, Z2, K1
-	KMOVB        BX, K5
+	MOVQ         BX, CX
+	IMULQ        table37<>+0(SB), CX
+	BSWAPQ       CX
+	SHRXQ        AX, CX, CX
+	KMOVB        CX, K5
 	KXORB        K5, K1, K1
 	KORB         K1, K4, K4
 	CMPQ         AX, $+8
@@ -22954,7 +22964,7 @@ smashedDone5:
 	JHI          many14
 	CMPQ         CX, $+4
 	JCS          few8
-	LEAQ         table185<>+0(SB), BX
+	LEAQ         table186<>+0(SB), BX
 	IMUL3Q       $+32, CX, SI
 	VMOVDQU      -128(BX)(SI*1), Y2
 	LEAQ         (R10)(CX*8), BX
@@ -23004,7 +23014,7 @@ smashedDone5:
 
 many14:
 	MOVL        $0x00000008, BX
-	LEAQ        table185<>+0(SB), SI
+	LEAQ        table186<>+0(SB), SI
 	IMUL3Q      $+32, BX, R11
 	VMOVDQU     -128(SI)(R11*1), Y2
 	LEAQ        (R10)(BX*8), SI
@@ -23055,7 +23065,7 @@ octet14:
 	LEAQ        (CX)(CX*1), SI
 	LEAQ        (R10)(SI*8), SI
 	MOVL        $0x00000008, R11
-	LEAQ        table185<>+0(SB), R12
+	LEAQ        table186<>+0(SB), R12
 	IMUL3Q      $+32, R11, R13
 	VMOVDQU     -128(R12)(R13*1), Y2
 	LEAQ        (SI)(R11*8), R12
@@ -23153,32 +23163,25 @@ lastBlock2:
 	MOVQ DI, R9
 	JMP  lastBlockDone2
 
+small:
+	TESTQ   R8, R8
+	MOVL    $0x00000000, SI
+	CMOVQMI SI, R8
+	CMPQ    R8, DX
+	CMOVQHI DX, R8
+	JMP     smallDone
+
 clamp:
 	TESTQ   R8, R8
 	MOVL    $0x00000000, SI
-	CMOVQMI SI, DX
-	MOVQ    DX, R8
+	CMOVQMI SI, R8
+	CMPQ    R8, DX
+	CMOVQHI DX, R8
 	JMP     clampDone
 
 damaged:
 	XORL R8, R8
 	JMP  damagedDone
-
-lastBlock3:
-	MOVQ DX, SI
-	JMP  lastBlockDone3
-
-lastBlock4:
-	MOVQ SI, R9
-	JMP  lastBlockDone4
-
-lastBlock5:
-	MOVQ DI, R8
-	JMP  lastBlockDone5
-
-lastBlock6:
-	MOVQ R8, R9
-	JMP  lastBlockDone6
 
 portable:
 	JMP ·probeGeneric+0(SB)
@@ -23221,37 +23224,47 @@ DATA table183<>+0(SB)/8, $0x808080a090828180
 DATA table183<>+8(SB)/8, $0x8080808080808080
 GLOBL table183<>(SB), RODATA|NOPTR, $16
 
-DATA table184<>+0(SB)/8, $0x0000000000000000
-DATA table184<>+8(SB)/8, $0x0202020202020202
-DATA table184<>+16(SB)/8, $0x0404040404040404
-DATA table184<>+24(SB)/8, $0x0606060606060606
-DATA table184<>+32(SB)/8, $0x0101010101010101
-DATA table184<>+40(SB)/8, $0x0303030303030303
-DATA table184<>+48(SB)/8, $0x0505050505050505
-DATA table184<>+56(SB)/8, $0x0707070707070707
+DATA table184<>+0(SB)/8, $0x0000000100000000
+DATA table184<>+8(SB)/8, $0x0000000200000000
+DATA table184<>+16(SB)/8, $0x0000000400000000
+DATA table184<>+24(SB)/8, $0x0000000800000000
+DATA table184<>+32(SB)/8, $0x0000001000000000
+DATA table184<>+40(SB)/8, $0x0000002000000000
+DATA table184<>+48(SB)/8, $0x0000004000000000
+DATA table184<>+56(SB)/8, $0x0000008000000000
 GLOBL table184<>(SB), RODATA|NOPTR, $64
 
-DATA table185<>+0(SB)/8, $0x0000000400000000
-DATA table185<>+8(SB)/8, $0x0000000500000001
-DATA table185<>+16(SB)/8, $0x0000000700000007
-DATA table185<>+24(SB)/8, $0x0000000700000007
-DATA table185<>+32(SB)/8, $0x0000000200000000
-DATA table185<>+40(SB)/8, $0x0000000300000001
-DATA table185<>+48(SB)/8, $0x0000000700000007
-DATA table185<>+56(SB)/8, $0x0000000700000007
-DATA table185<>+64(SB)/8, $0x0000000400000000
-DATA table185<>+72(SB)/8, $0x0000000500000001
-DATA table185<>+80(SB)/8, $0x0000000700000003
-DATA table185<>+88(SB)/8, $0x0000000700000007
-DATA table185<>+96(SB)/8, $0x0000000400000000
-DATA table185<>+104(SB)/8, $0x0000000200000001
-DATA table185<>+112(SB)/8, $0x0000000300000006
-DATA table185<>+120(SB)/8, $0x0000000700000007
-DATA table185<>+128(SB)/8, $0x0000000400000000
-DATA table185<>+136(SB)/8, $0x0000000500000001
-DATA table185<>+144(SB)/8, $0x0000000600000002
-DATA table185<>+152(SB)/8, $0x0000000700000003
-GLOBL table185<>(SB), RODATA|NOPTR, $160
+DATA table185<>+0(SB)/8, $0x0000000000000000
+DATA table185<>+8(SB)/8, $0x0202020202020202
+DATA table185<>+16(SB)/8, $0x0404040404040404
+DATA table185<>+24(SB)/8, $0x0606060606060606
+DATA table185<>+32(SB)/8, $0x0101010101010101
+DATA table185<>+40(SB)/8, $0x0303030303030303
+DATA table185<>+48(SB)/8, $0x0505050505050505
+DATA table185<>+56(SB)/8, $0x0707070707070707
+GLOBL table185<>(SB), RODATA|NOPTR, $64
+
+DATA table186<>+0(SB)/8, $0x0000000400000000
+DATA table186<>+8(SB)/8, $0x0000000500000001
+DATA table186<>+16(SB)/8, $0x0000000700000007
+DATA table186<>+24(SB)/8, $0x0000000700000007
+DATA table186<>+32(SB)/8, $0x0000000200000000
+DATA table186<>+40(SB)/8, $0x0000000300000001
+DATA table186<>+48(SB)/8, $0x0000000700000007
+DATA table186<>+56(SB)/8, $0x0000000700000007
+DATA table186<>+64(SB)/8, $0x0000000400000000
+DATA table186<>+72(SB)/8, $0x0000000500000001
+DATA table186<>+80(SB)/8, $0x0000000700000003
+DATA table186<>+88(SB)/8, $0x0000000700000007
+DATA table186<>+96(SB)/8, $0x0000000400000000
+DATA table186<>+104(SB)/8, $0x0000000200000001
+DATA table186<>+112(SB)/8, $0x0000000300000006
+DATA table186<>+120(SB)/8, $0x0000000700000007
+DATA table186<>+128(SB)/8, $0x0000000400000000
+DATA table186<>+136(SB)/8, $0x0000000500000001
+DATA table186<>+144(SB)/8, $0x0000000600000002
+DATA table186<>+152(SB)/8, $0x0000000700000003
+GLOBL table186<>(SB), RODATA|NOPTR, $160
 
 // func dependentAVX2(flags []uint8, data []byte, columns int)
 // Requires: AVX, AVX2
@@ -23459,9 +23472,10 @@ bent:
 	MOVQ    80(SI), R9
 	MOVL    (R9)(DX*4), R10
 	MOVL    4(R9)(DX*4), DX
-	SUBL    R10, DX
+	STC
+	SBBL    R10, DX
 	SHLQ    $0x06, DX
-	LEAQ    -15(DX), R9
+	LEAQ    49(DX), R9
 	IMULQ   R8, R9
 	MOVWLZX DI, R8
 	SHRQ    $0x10, DI
@@ -23474,9 +23488,12 @@ bent:
 	LEAQ    -1572864(R9)(R11*1), R9
 	LEAQ    (R9)(DI*4), R9
 	SARQ    $0x10, R9
-	SUBQ    $+64, DX
-	CMPQ    R9, DX
-	JHI     clamp
+	CMPQ    DX, $+1024
+	JCS     small
+
+smallDone:
+	CMPQ R9, DX
+	JHI  clamp
 
 clampDone:
 	SHLQ $0x06, R10
@@ -23485,23 +23502,21 @@ clampDone:
 	JCC  damaged
 
 damagedDone:
-	MOVQ    R9, DX
-	SHRQ    $0x06, DX
-	MOVQ    DX, DI
-	IMULQ   168(SI), DI
-	MOVL    140(SI), R8
-	CMPQ    DX, R8
-	CMOVQCS DX, R8
-	SBBQ    DX, DX
-	SUBQ    R8, DI
-	ADDQ    168(SI), DX
-	MOVQ    DI, R8
-	ADDQ    DX, R8
-	MOVQ    56(SI), DX
-	CMPQ    R8, 176(SI)
-	JEQ     lastBlock2
-
-lastBlockDone2:
+	MOVQ       R9, DX
+	SHRQ       $0x06, DX
+	MOVQ       DX, DI
+	IMULQ      168(SI), DI
+	MOVL       140(SI), R8
+	CMPQ       DX, R8
+	CMOVQCS    DX, R8
+	SBBQ       DX, DX
+	SUBQ       R8, DI
+	ADDQ       168(SI), DX
+	MOVQ       DI, R8
+	ADDQ       DX, R8
+	MOVQ       56(SI), DX
+	CMPQ       R8, 176(SI)
+	CMOVQEQ    DI, R8
 	PREFETCHT0 (DX)(DI*8)
 	PREFETCHT0 63(DX)(DI*8)
 	PREFETCHT0 (DX)(R8*8)
@@ -23550,22 +23565,20 @@ smashed:
 	CMOVQHI DI, DX
 
 smashedDone:
-	SHRQ    $0x07, DX
-	MOVQ    DX, DI
-	IMULQ   168(SI), DI
-	MOVL    140(SI), R8
-	CMPQ    DX, R8
-	CMOVQCS DX, R8
-	SBBQ    DX, DX
-	SUBQ    R8, DI
-	ADDQ    168(SI), DX
-	MOVQ    DI, R8
-	ADDQ    DX, R8
-	MOVQ    56(SI), DX
-	CMPQ    R8, 176(SI)
-	JEQ     lastBlock3
-
-lastBlockDone3:
+	SHRQ       $0x07, DX
+	MOVQ       DX, DI
+	IMULQ      168(SI), DI
+	MOVL       140(SI), R8
+	CMPQ       DX, R8
+	CMOVQCS    DX, R8
+	SBBQ       DX, DX
+	SUBQ       R8, DI
+	ADDQ       168(SI), DX
+	MOVQ       DI, R8
+	ADDQ       DX, R8
+	MOVQ       56(SI), DX
+	CMPQ       R8, 176(SI)
+	CMOVQEQ    DI, R8
 	ADDQ       DI, DI
 	ADDQ       R8, R8
 	PREFETCHT0 (DX)(DI*8)
@@ -23586,24 +23599,25 @@ lastBlock:
 	MOVQ DI, R8
 	JMP  lastBlockDone
 
+small:
+	TESTQ   R9, R9
+	MOVL    $0x00000000, DI
+	CMOVQMI DI, R9
+	CMPQ    R9, DX
+	CMOVQHI DX, R9
+	JMP     smallDone
+
 clamp:
 	TESTQ   R9, R9
 	MOVL    $0x00000000, DI
-	CMOVQMI DI, DX
-	MOVQ    DX, R9
+	CMOVQMI DI, R9
+	CMPQ    R9, DX
+	CMOVQHI DX, R9
 	JMP     clampDone
 
 damaged:
 	XORL R9, R9
 	JMP  damagedDone
-
-lastBlock2:
-	MOVQ DI, R8
-	JMP  lastBlockDone2
-
-lastBlock3:
-	MOVQ DI, R8
-	JMP  lastBlockDone3
 
 // func listOnesAVX2(dst []uint32, set []byte, first uint32) int
 // Requires: AVX, AVX2, POPCNT

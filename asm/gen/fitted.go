@@ -83,6 +83,9 @@ func positionOf(table record, h GPVirtual) (inShards, inBuckets GPVirtual) {
 	return inShards, inBuckets
 }
 
+// In a shard of fewer slots than this, so many keys are clamped that a branch on it would often be mispredicted.
+const smallShard = 1024
+
 // fittedStart is kernel's fittedStart, for one hash. It gives the same by fewer steps, which a probe's speed
 // depends on. The clamps are branches: they apply to 48 slots' worth of a shard's keys, or to a damaged index.
 func fittedStart(table record, h GPVirtual) GPVirtual {
@@ -92,10 +95,11 @@ func fittedStart(table record, h GPVirtual) GPVirtual {
 	MOVWLZX(position.As16(), place.As32())
 	SHRQ(U8(placeBits), position)
 	entry := pointee(table.field("index.Directory")).Idx(position, 4)
-	first, slots := load32(entry), load32(entry.Offset(4))
-	SUBL(first.As32(), slots.As32())
-	SHLQ(U8(6), slots)
-	start := address(Mem{Base: slots, Disp: 2*pad - 63})
+	first, last := load32(entry), load32(entry.Offset(4))
+	STC()
+	SBBL(first.As32(), last.As32())
+	SHLQ(U8(6), last) // the shard's last start
+	start := address(Mem{Base: last, Disp: 2*pad + 1})
 	IMULQ(place, start)
 
 	into, here, next := GP64(), GP64(), GP64()
@@ -111,13 +115,15 @@ func fittedStart(table record, h GPVirtual) GPVirtual {
 	LEAQ(Mem{Base: start, Index: next, Scale: 1 << bendShift}, start)
 	SARQ(U8(placeBits), start)
 
-	SUBQ(I8(64), slots)
-	CMPQ(start, slots)
-	seldom(JHI, "clamp", func() {
+	clamp := func() {
 		TESTQ(start, start)
-		CMOVQMI(zeroed(), slots)
-		MOVQ(slots, start)
-	})
+		CMOVQMI(zeroed(), start)
+		atMost(start, last)
+	}
+	CMPQ(last, I32(smallShard))
+	seldom(JCS, "small", clamp)
+	CMPQ(start, last)
+	seldom(JHI, "clamp", clamp)
 	SHLQ(U8(6), first)
 	ADDQ(first, start)
 	CMPQ(start, table.field("rule.starts"))

@@ -92,8 +92,13 @@ func (s single) located(short bool) single {
 	next := load64(here)
 	ADDQ(step, next)
 	s.data, s.offsets = pointee(s.table.field("data")), [2]GPVirtual{here, next}
+	// The last block has one start, which needs no block after it. A small Fitted or Smash ribbon clamps many keys to that.
 	CMPQ(next, s.table.field("segments"))
-	seldom(JEQ, "lastBlock", func() { MOVQ(here, next) }) // its one start needs no other block
+	if s.results {
+		CMOVQEQ(here, next)
+	} else {
+		seldom(JEQ, "lastBlock", func() { MOVQ(here, next) })
+	}
 	if s.width == 128 {
 		ADDQ(here, here)
 		ADDQ(next, next)

@@ -19,23 +19,21 @@ func (s single) finishAVX512() {
 
 // answerInMasks keeps the bits of a filter's columns in mask registers, and returns.
 func (s single) answerInMasks(at reader) {
-	kept, fingerprint := K(), s.fingerprint()
+	kept := K()
 	KMOVB(s.keptMask(), kept)
 	loaded := []OpmaskVirtual{kept}
 	if s.width == 128 {
 		loaded = wordMasks(s.width, s.columns())
 	}
 	// mismatches has a bit for each column of an octet that does not give the key's result.
-	mismatches := func(data Mem, result GPVirtual) OpmaskVirtual {
+	mismatches := func(data Mem, column GPVirtual) OpmaskVirtual {
 		bits := s.octetInMask(at(data), loaded)
 		if s.results {
-			expected := K()
-			KMOVB(result.As32(), expected)
-			KXORB(expected, bits, bits)
+			KXORB(s.fingerprintInMask(column), bits, bits)
 		}
 		return bits
 	}
-	wrong := mismatches(s.data, fingerprint)
+	wrong := mismatches(s.data, nil)
 	testRoute(s.route, "routeMany")
 	unless(JNZ, "many", func() {
 		KTESTB(kept, wrong)
@@ -46,15 +44,27 @@ func (s single) answerInMasks(at reader) {
 	KORTESTB(wrong, wrong)
 	unless(JNZ, "absent", func() {
 		s.octets(s.kept(), 8, func(column, offset GPVirtual) {
-			result := GP64()
-			if s.results {
-				SHRXQ(column, fingerprint, result)
-			}
-			KORB(mismatches(Mem{Base: address(s.data.Idx(offset, 8))}, result), wrong, wrong)
+			KORB(mismatches(Mem{Base: address(s.data.Idx(offset, 8))}, column), wrong, wrong)
 		})
 		KORTESTB(wrong, wrong)
 	})
 	finish(nil)
+}
+
+// fingerprintInMask gives the bits of the key's fingerprint for the octet that begins at a column, or at 0 for nil.
+func (s single) fingerprintInMask(column GPVirtual) OpmaskVirtual {
+	bits := K()
+	if s.width == 64 && column == nil {
+		product := s.times(s.splat64(s.hash), value("fingerprintFactor"))
+		VPTESTMQ(words(1<<32, 1<<33, 1<<34, 1<<35, 1<<36, 1<<37, 1<<38, 1<<39), product[0], bits)
+		return bits
+	}
+	fingerprint := s.fingerprint()
+	if column != nil {
+		SHRXQ(column, fingerprint, fingerprint)
+	}
+	KMOVB(fingerprint.As32(), bits)
+	return bits
 }
 
 // octetInMask gives the bits of an octet's columns.
