@@ -12,17 +12,18 @@ import (
 // Keys are hashed this many at a time, as a query engine takes a column, so their hashes stay in cache.
 const columnBatch = 1024
 
-// stringRace asks a filter of some size about n strings of 3 to 23 bytes in no order, of which some are members.
-func stringRace(size, n int) (race, error) {
+// stringRace asks a filter of some size about n strings of mixed length, of which some are members.
+func stringRace(size, n, shortest, longest int) (race, error) {
 	random := rand.New(rand.NewPCG(1, 2))
 	keys := make([]string, max(size, n))
-	for i, text := 0, string(randomBytes(23*len(keys))); i < len(keys); i++ {
-		length := 3 + random.IntN(21)
+	for i, text := 0, string(randomBytes(longest*len(keys))); i < len(keys); i++ {
+		length := shortest + random.IntN(longest-shortest+1)
 		keys[i], text = text[:length], text[length:]
 	}
 	filter, err := pleat.BuildStrings(keys[:size], pleat.Options{})
 	var hashes [columnBatch]uint64
-	return newRace("ContainsStringBatch, 3 to 23 bytes", 1.5, 2.5, n, columnBatch, func(found []bool, at int) {
+	name := fmt.Sprintf("ContainsStringBatch, %d to %d bytes", shortest, longest)
+	return newRace(name, 1.5, 2.5, n, columnBatch, func(found []bool, at int) {
 		for i, key := range keys[at:][:len(found)] {
 			hashes[i] = xxhash.Sum64String(key)
 		}
@@ -51,9 +52,13 @@ func randomBytes(n int) []byte {
 
 func (b *bench) timeHashing(w workload[uint64]) error {
 	size, n := len(w.sets[0]), len(w.absent)
-	strings, err := stringRace(size, n)
+	words, err := stringRace(size, n, 3, 23)
 	if err != nil {
 		return err
 	}
-	return b.printRaces(commas(size)+" keys", []race{strings, fixedRace(16, n), fixedRace(20, n), fixedRace(32, n)})
+	paths, err := stringRace(size, n, 20, 120)
+	if err != nil {
+		return err
+	}
+	return b.printRaces(commas(size)+" keys", []race{words, paths, fixedRace(16, n), fixedRace(20, n), fixedRace(32, n)})
 }

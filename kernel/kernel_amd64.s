@@ -120,23 +120,23 @@ GLOBL table6<>(SB), RODATA|NOPTR, $8
 
 // func sumShortAVX2(dst []uint64, keys *keyList) (left uint64)
 // Requires: AVX, AVX2, BMI, BMI2, CMOV, MMX+
-TEXT ·sumShortAVX2(SB), $1152-40
+TEXT ·sumShortAVX2(SB), $3200-40
 	VPBROADCASTQ table7<>+0(SB), Y0
-	VPBROADCASTQ table8<>+0(SB), Y0
-	VPBROADCASTQ table9<>+0(SB), Y1
-	VPBROADCASTQ table10<>+0(SB), Y1
-	VPBROADCASTQ table2<>+0(SB), Y2
+	VPBROADCASTQ table8<>+0(SB), Y1
+	VPBROADCASTQ table9<>+0(SB), Y2
+	VPBROADCASTQ table10<>+0(SB), Y3
+	VPBROADCASTQ table2<>+0(SB), Y4
 	MOVQ         dst_len+8(FP), AX
 	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	MOVQ         keys+24(FP), DX
 	MOVL         $0x00000000, BX
-	VPXOR        X3, X3, X3
+	VPXOR        X5, X5, X5
 	MOVQ         8(DX), SI
-	VMOVQ        CX, X4
-	VPBROADCASTQ X4, Y4
-	VMOVDQU      Y3, (CX)
-	VMOVDQU      Y3, 32(CX)
+	VMOVQ        CX, X6
+	VPBROADCASTQ X6, Y6
+	VMOVDQU      Y5, (CX)
+	VMOVDQU      Y5, 32(CX)
 	CMPQ         (DX), $0x00
 	JNE          not_stringHeaders
 	MOVL         $0x00000000, DX
@@ -148,28 +148,28 @@ stringHeaders:
 	CMOVQHI        DX, DI
 	IMUL3Q         $0x10, DI, R8
 	PREFETCHT0     2048(SI)(R8*1)
-	VBROADCASTI128 (SI)(R8*1), Y5
-	VINSERTI128    $0x01, 32(SI)(R8*1), Y5, Y5
-	VBROADCASTI128 16(SI)(R8*1), Y6
-	VINSERTI128    $0x01, 48(SI)(R8*1), Y6, Y6
-	VPUNPCKLQDQ    Y6, Y5, Y7
-	VPUNPCKHQDQ    Y6, Y5, Y5
-	VPBROADCASTQ   table11<>+0(SB), Y6
-	VPSUBQ         Y5, Y6, Y6
-	VMOVMSKPD      Y6, R8
+	VBROADCASTI128 (SI)(R8*1), Y7
+	VINSERTI128    $0x01, 32(SI)(R8*1), Y7, Y7
+	VBROADCASTI128 16(SI)(R8*1), Y8
+	VINSERTI128    $0x01, 48(SI)(R8*1), Y8, Y8
+	VPUNPCKLQDQ    Y8, Y7, Y9
+	VPUNPCKHQDQ    Y8, Y7, Y7
+	VPBROADCASTQ   table11<>+0(SB), Y8
+	VPSUBQ         Y7, Y8, Y8
+	VMOVMSKPD      Y8, R8
 	SHLXQ          DI, R8, R8
 	ORQ            R8, BX
-	VPSUBQ         table12<>+0(SB), Y5, Y8
-	VBLENDVPD      Y8, Y4, Y7, Y7
-	VBLENDVPD      Y6, Y3, Y5, Y5
-	VMOVDQU        Y7, 64(CX)(DX*8)
-	VPADDQ         table13<>+0(SB), Y5, Y6
-	VMOVDQU        Y6, 576(CX)(DX*8)
-	VMOVDQA        X5, X6
-	VEXTRACTI128   $0x01, Y5, X5
-	VSHUFPS        $0x88, X5, X6, X5
-	VPSHUFB        table14<>+0(SB), X5, X5
-	VMOVD          X5, (CX)(DX*1)
+	VPSUBQ         table12<>+0(SB), Y7, Y10
+	VBLENDVPD      Y10, Y6, Y9, Y9
+	VBLENDVPD      Y8, Y5, Y7, Y7
+	VMOVDQU        Y9, 64(CX)(DX*8)
+	VPADDQ         table13<>+0(SB), Y7, Y8
+	VMOVDQU        Y8, 576(CX)(DX*8)
+	VMOVDQA        X7, X8
+	VEXTRACTI128   $0x01, Y7, X7
+	VSHUFPS        $0x88, X7, X8, X7
+	VPSHUFB        table14<>+0(SB), X7, X7
+	VMOVD          X7, (CX)(DX*1)
 	MOVQ           64(CX)(DX*8), DI
 	PREFETCHT0     (DI)
 	MOVQ           72(CX)(DX*8), DI
@@ -196,28 +196,28 @@ sliceHeaders:
 	IMUL3Q         $0x18, DI, R8
 	PREFETCHT0     3072(SI)(R8*1)
 	PREFETCHT0     3136(SI)(R8*1)
-	VBROADCASTI128 (SI)(R8*1), Y5
-	VINSERTI128    $0x01, 48(SI)(R8*1), Y5, Y5
-	VBROADCASTI128 24(SI)(R8*1), Y6
-	VINSERTI128    $0x01, 72(SI)(R8*1), Y6, Y6
-	VPUNPCKLQDQ    Y6, Y5, Y7
-	VPUNPCKHQDQ    Y6, Y5, Y5
-	VPBROADCASTQ   table11<>+0(SB), Y6
-	VPSUBQ         Y5, Y6, Y6
-	VMOVMSKPD      Y6, R8
+	VBROADCASTI128 (SI)(R8*1), Y7
+	VINSERTI128    $0x01, 48(SI)(R8*1), Y7, Y7
+	VBROADCASTI128 24(SI)(R8*1), Y8
+	VINSERTI128    $0x01, 72(SI)(R8*1), Y8, Y8
+	VPUNPCKLQDQ    Y8, Y7, Y9
+	VPUNPCKHQDQ    Y8, Y7, Y7
+	VPBROADCASTQ   table11<>+0(SB), Y8
+	VPSUBQ         Y7, Y8, Y8
+	VMOVMSKPD      Y8, R8
 	SHLXQ          DI, R8, R8
 	ORQ            R8, BX
-	VPSUBQ         table12<>+0(SB), Y5, Y8
-	VBLENDVPD      Y8, Y4, Y7, Y7
-	VBLENDVPD      Y6, Y3, Y5, Y5
-	VMOVDQU        Y7, 64(CX)(DX*8)
-	VPADDQ         table13<>+0(SB), Y5, Y6
-	VMOVDQU        Y6, 576(CX)(DX*8)
-	VMOVDQA        X5, X6
-	VEXTRACTI128   $0x01, Y5, X5
-	VSHUFPS        $0x88, X5, X6, X5
-	VPSHUFB        table14<>+0(SB), X5, X5
-	VMOVD          X5, (CX)(DX*1)
+	VPSUBQ         table12<>+0(SB), Y7, Y10
+	VBLENDVPD      Y10, Y6, Y9, Y9
+	VBLENDVPD      Y8, Y5, Y7, Y7
+	VMOVDQU        Y9, 64(CX)(DX*8)
+	VPADDQ         table13<>+0(SB), Y7, Y8
+	VMOVDQU        Y8, 576(CX)(DX*8)
+	VMOVDQA        X7, X8
+	VEXTRACTI128   $0x01, Y7, X7
+	VSHUFPS        $0x88, X7, X8, X7
+	VPSHUFB        table14<>+0(SB), X7, X7
+	VMOVD          X7, (CX)(DX*1)
 	MOVQ           64(CX)(DX*8), DI
 	PREFETCHT0     (DI)
 	MOVQ           72(CX)(DX*8), DI
@@ -243,34 +243,34 @@ spans:
 	CMOVQHI      DI, R8
 	IMUL3Q       $0x08, R8, R9
 	PREFETCHT0   1024(SI)(R9*1)
-	VMOVDQU      (SI)(R9*1), Y5
-	VPAND        table15<>+0(SB), Y5, Y6
-	VPSRLQ       $0x20, Y5, Y5
-	VPSUBQ       Y6, Y5, Y7
-	VPBROADCASTQ 24(DX), Y8
-	VPSUBQ       Y5, Y8, Y8
-	VPBROADCASTQ 16(DX), Y9
-	VPADDQ       Y9, Y6, Y9
-	VPOR         Y5, Y6, Y5
-	VPOR         Y8, Y7, Y6
-	VPOR         Y6, Y5, Y5
-	VPBROADCASTQ table11<>+0(SB), Y6
-	VPSUBQ       Y7, Y6, Y6
-	VPOR         Y5, Y6, Y5
-	VMOVMSKPD    Y5, R9
+	VMOVDQU      (SI)(R9*1), Y7
+	VPAND        table15<>+0(SB), Y7, Y8
+	VPSRLQ       $0x20, Y7, Y7
+	VPSUBQ       Y8, Y7, Y9
+	VPBROADCASTQ 24(DX), Y10
+	VPSUBQ       Y7, Y10, Y10
+	VPBROADCASTQ 16(DX), Y11
+	VPADDQ       Y11, Y8, Y11
+	VPOR         Y7, Y8, Y7
+	VPOR         Y10, Y9, Y8
+	VPOR         Y8, Y7, Y7
+	VPBROADCASTQ table11<>+0(SB), Y8
+	VPSUBQ       Y9, Y8, Y8
+	VPOR         Y7, Y8, Y7
+	VMOVMSKPD    Y7, R9
 	SHLXQ        R8, R9, R9
 	ORQ          R9, BX
-	VPSUBQ       table12<>+0(SB), Y7, Y6
-	VBLENDVPD    Y6, Y4, Y9, Y6
-	VBLENDVPD    Y5, Y3, Y7, Y5
-	VMOVDQU      Y6, 64(CX)(DI*8)
-	VPADDQ       table13<>+0(SB), Y5, Y6
-	VMOVDQU      Y6, 576(CX)(DI*8)
-	VMOVDQA      X5, X6
-	VEXTRACTI128 $0x01, Y5, X5
-	VSHUFPS      $0x88, X5, X6, X5
-	VPSHUFB      table14<>+0(SB), X5, X5
-	VMOVD        X5, (CX)(DI*1)
+	VPSUBQ       table12<>+0(SB), Y9, Y8
+	VBLENDVPD    Y8, Y6, Y11, Y8
+	VBLENDVPD    Y7, Y5, Y9, Y7
+	VMOVDQU      Y8, 64(CX)(DI*8)
+	VPADDQ       table13<>+0(SB), Y7, Y8
+	VMOVDQU      Y8, 576(CX)(DI*8)
+	VMOVDQA      X7, X8
+	VEXTRACTI128 $0x01, Y7, X7
+	VSHUFPS      $0x88, X7, X8, X7
+	VPSHUFB      table14<>+0(SB), X7, X7
+	VMOVD        X7, (CX)(DI*1)
 	MOVQ         64(CX)(DI*8), R8
 	PREFETCHT0   (R8)
 	MOVQ         72(CX)(DI*8), R8
@@ -296,33 +296,33 @@ offsets32:
 	CMOVQHI      DI, R8
 	IMUL3Q       $0x04, R8, R9
 	PREFETCHT0   512(SI)(R9*1)
-	VPMOVSXDQ    (SI)(R9*1), Y5
-	VPMOVSXDQ    4(SI)(R9*1), Y6
-	VPSUBQ       Y5, Y6, Y7
-	VPBROADCASTQ 24(DX), Y8
-	VPSUBQ       Y6, Y8, Y8
-	VPBROADCASTQ 16(DX), Y9
-	VPADDQ       Y9, Y5, Y9
-	VPOR         Y6, Y5, Y5
-	VPOR         Y8, Y7, Y6
-	VPOR         Y6, Y5, Y5
-	VPBROADCASTQ table11<>+0(SB), Y6
-	VPSUBQ       Y7, Y6, Y6
-	VPOR         Y5, Y6, Y5
-	VMOVMSKPD    Y5, R9
+	VPMOVSXDQ    (SI)(R9*1), Y7
+	VPMOVSXDQ    4(SI)(R9*1), Y8
+	VPSUBQ       Y7, Y8, Y9
+	VPBROADCASTQ 24(DX), Y10
+	VPSUBQ       Y8, Y10, Y10
+	VPBROADCASTQ 16(DX), Y11
+	VPADDQ       Y11, Y7, Y11
+	VPOR         Y8, Y7, Y7
+	VPOR         Y10, Y9, Y8
+	VPOR         Y8, Y7, Y7
+	VPBROADCASTQ table11<>+0(SB), Y8
+	VPSUBQ       Y9, Y8, Y8
+	VPOR         Y7, Y8, Y7
+	VMOVMSKPD    Y7, R9
 	SHLXQ        R8, R9, R9
 	ORQ          R9, BX
-	VPSUBQ       table12<>+0(SB), Y7, Y6
-	VBLENDVPD    Y6, Y4, Y9, Y6
-	VBLENDVPD    Y5, Y3, Y7, Y5
-	VMOVDQU      Y6, 64(CX)(DI*8)
-	VPADDQ       table13<>+0(SB), Y5, Y6
-	VMOVDQU      Y6, 576(CX)(DI*8)
-	VMOVDQA      X5, X6
-	VEXTRACTI128 $0x01, Y5, X5
-	VSHUFPS      $0x88, X5, X6, X5
-	VPSHUFB      table14<>+0(SB), X5, X5
-	VMOVD        X5, (CX)(DI*1)
+	VPSUBQ       table12<>+0(SB), Y9, Y8
+	VBLENDVPD    Y8, Y6, Y11, Y8
+	VBLENDVPD    Y7, Y5, Y9, Y7
+	VMOVDQU      Y8, 64(CX)(DI*8)
+	VPADDQ       table13<>+0(SB), Y7, Y8
+	VMOVDQU      Y8, 576(CX)(DI*8)
+	VMOVDQA      X7, X8
+	VEXTRACTI128 $0x01, Y7, X7
+	VSHUFPS      $0x88, X7, X8, X7
+	VPSHUFB      table14<>+0(SB), X7, X7
+	VMOVD        X7, (CX)(DI*1)
 	MOVQ         64(CX)(DI*8), R8
 	PREFETCHT0   (R8)
 	MOVQ         72(CX)(DI*8), R8
@@ -348,33 +348,33 @@ offsets64:
 	CMOVQHI      DI, R8
 	IMUL3Q       $0x08, R8, R9
 	PREFETCHT0   1024(SI)(R9*1)
-	VMOVDQU      (SI)(R9*1), Y5
-	VMOVDQU      8(SI)(R9*1), Y6
-	VPSUBQ       Y5, Y6, Y7
-	VPBROADCASTQ 24(DX), Y8
-	VPSUBQ       Y6, Y8, Y8
-	VPBROADCASTQ 16(DX), Y9
-	VPADDQ       Y9, Y5, Y9
-	VPOR         Y6, Y5, Y5
-	VPOR         Y8, Y7, Y6
-	VPOR         Y6, Y5, Y5
-	VPBROADCASTQ table11<>+0(SB), Y6
-	VPSUBQ       Y7, Y6, Y6
-	VPOR         Y5, Y6, Y5
-	VMOVMSKPD    Y5, R9
+	VMOVDQU      (SI)(R9*1), Y7
+	VMOVDQU      8(SI)(R9*1), Y8
+	VPSUBQ       Y7, Y8, Y9
+	VPBROADCASTQ 24(DX), Y10
+	VPSUBQ       Y8, Y10, Y10
+	VPBROADCASTQ 16(DX), Y11
+	VPADDQ       Y11, Y7, Y11
+	VPOR         Y8, Y7, Y7
+	VPOR         Y10, Y9, Y8
+	VPOR         Y8, Y7, Y7
+	VPBROADCASTQ table11<>+0(SB), Y8
+	VPSUBQ       Y9, Y8, Y8
+	VPOR         Y7, Y8, Y7
+	VMOVMSKPD    Y7, R9
 	SHLXQ        R8, R9, R9
 	ORQ          R9, BX
-	VPSUBQ       table12<>+0(SB), Y7, Y6
-	VBLENDVPD    Y6, Y4, Y9, Y6
-	VBLENDVPD    Y5, Y3, Y7, Y5
-	VMOVDQU      Y6, 64(CX)(DI*8)
-	VPADDQ       table13<>+0(SB), Y5, Y6
-	VMOVDQU      Y6, 576(CX)(DI*8)
-	VMOVDQA      X5, X6
-	VEXTRACTI128 $0x01, Y5, X5
-	VSHUFPS      $0x88, X5, X6, X5
-	VPSHUFB      table14<>+0(SB), X5, X5
-	VMOVD        X5, (CX)(DI*1)
+	VPSUBQ       table12<>+0(SB), Y9, Y8
+	VBLENDVPD    Y8, Y6, Y11, Y8
+	VBLENDVPD    Y7, Y5, Y9, Y7
+	VMOVDQU      Y8, 64(CX)(DI*8)
+	VPADDQ       table13<>+0(SB), Y7, Y8
+	VMOVDQU      Y8, 576(CX)(DI*8)
+	VMOVDQA      X7, X8
+	VEXTRACTI128 $0x01, Y7, X7
+	VSHUFPS      $0x88, X7, X8, X7
+	VPSHUFB      table14<>+0(SB), X7, X7
+	VMOVD        X7, (CX)(DI*1)
 	MOVQ         64(CX)(DI*8), R8
 	PREFETCHT0   (R8)
 	MOVQ         72(CX)(DI*8), R8
@@ -391,15 +391,240 @@ offsets64:
 not_offsets64:
 found:
 	MOVQ         BX, left+32(FP)
+	VPXOR        X5, X5, X5
+	VMOVDQU      (CX), Y6
+	VMOVDQU      32(CX), Y7
+	VPSRLW       $0x05, Y6, Y6
+	VPSRLW       $0x05, Y7, Y7
+	VPBROADCASTD table16<>+0(SB), Y8
+	VPAND        Y8, Y6, Y6
+	VPAND        Y8, Y7, Y7
+	VPCMPGTB     Y5, Y6, Y6
+	VPCMPGTB     Y5, Y7, Y7
+	VPMOVMSKB    Y6, DX
+	VPMOVMSKB    Y7, BX
+	SHLQ         $0x20, BX
+	ORQ          BX, DX
+	JEQ          noStripes
+	VMOVDQU      table17<>+0(SB), Y6
+	MOVL         $0x00000000, BX
+	PCALIGN      $0x20
+
+seed:
+	MOVQ    BX, SI
+	SHLQ    $0x02, SI
+	VMOVDQU Y6, 1088(CX)(SI*8)
+	VMOVDQU Y6, 1120(CX)(SI*8)
+	VMOVDQU Y6, 1152(CX)(SI*8)
+	VMOVDQU Y6, 1184(CX)(SI*8)
+	VMOVDQU Y6, 1216(CX)(SI*8)
+	VMOVDQU Y6, 1248(CX)(SI*8)
+	VMOVDQU Y6, 1280(CX)(SI*8)
+	VMOVDQU Y6, 1312(CX)(SI*8)
+	ADDQ    $+8, BX
+	CMPQ    BX, AX
+	JLT     seed
+
+round:
+stripe:
+	TZCNTQ       DX, BX
+	MOVQ         64(CX)(BX*8), SI
+	MOVQ         BX, DI
+	SHLQ         $0x02, DI
+	PREFETCHT0   95(SI)
+	PREFETCHT1   16384(SI)
+	VMOVDQU      (SI), Y6
+	VPMULLD      Y3, Y6, Y7
+	VPMULUDQ     Y1, Y6, Y6
+	VPSLLQ       $0x20, Y7, Y8
+	VPADDQ       Y8, Y6, Y6
+	VPAND        Y4, Y7, Y7
+	VPADDQ       Y7, Y6, Y6
+	VMOVDQU      1088(CX)(DI*8), Y7
+	VPADDQ       Y7, Y6, Y6
+	VPSLLQ       $0x1f, Y6, Y7
+	VPSRLQ       $0x21, Y6, Y6
+	VPOR         Y6, Y7, Y6
+	VPMULLD      Y2, Y6, Y7
+	VPMULUDQ     Y0, Y6, Y6
+	VPSLLQ       $0x20, Y7, Y8
+	VPADDQ       Y8, Y6, Y6
+	VPAND        Y4, Y7, Y7
+	VPADDQ       Y7, Y6, Y6
+	VMOVDQU      Y6, 1088(CX)(DI*8)
+	ADDQ         $+32, SI
+	MOVQ         SI, 64(CX)(BX*8)
+	BLSRQ        DX, DX
+	JNE          stripe
+	VPBROADCASTD table18<>+0(SB), Y6
+	VPADDB       Y6, Y5, Y5
+	VMOVDQU      Y5, Y5
+	VMOVDQU      (CX), Y6
+	VMOVDQU      32(CX), Y7
+	VPSRLW       $0x05, Y6, Y6
+	VPSRLW       $0x05, Y7, Y7
+	VPBROADCASTD table16<>+0(SB), Y8
+	VPAND        Y8, Y6, Y6
+	VPAND        Y8, Y7, Y7
+	VPCMPGTB     Y5, Y6, Y6
+	VPCMPGTB     Y5, Y7, Y7
+	VPMOVMSKB    Y6, DX
+	VPMOVMSKB    Y7, BX
+	SHLQ         $0x20, BX
+	ORQ          BX, DX
+	JNE          round
+	MOVL         $0x00000000, DX
+	PCALIGN      $0x20
+
+merge:
+	MOVQ           DX, BX
+	SHLQ           $0x02, BX
+	VBROADCASTI128 1088(CX)(BX*8), Y5
+	VINSERTI128    $0x01, 1152(CX)(BX*8), Y5, Y5
+	VBROADCASTI128 1120(CX)(BX*8), Y6
+	VINSERTI128    $0x01, 1184(CX)(BX*8), Y6, Y6
+	VPUNPCKLQDQ    Y6, Y5, Y7
+	VPUNPCKHQDQ    Y6, Y5, Y5
+	VBROADCASTI128 1104(CX)(BX*8), Y6
+	VINSERTI128    $0x01, 1168(CX)(BX*8), Y6, Y6
+	VBROADCASTI128 1136(CX)(BX*8), Y8
+	VINSERTI128    $0x01, 1200(CX)(BX*8), Y8, Y8
+	VPUNPCKLQDQ    Y8, Y6, Y9
+	VPUNPCKHQDQ    Y8, Y6, Y6
+	VPSLLQ         $0x01, Y7, Y8
+	VPSRLQ         $0x3f, Y7, Y10
+	VPOR           Y10, Y8, Y8
+	VPSLLQ         $0x07, Y5, Y10
+	VPSRLQ         $0x39, Y5, Y11
+	VPOR           Y11, Y10, Y10
+	VPADDQ         Y10, Y8, Y8
+	VPSLLQ         $0x0c, Y9, Y10
+	VPSRLQ         $0x34, Y9, Y11
+	VPOR           Y11, Y10, Y10
+	VPADDQ         Y10, Y8, Y8
+	VPSLLQ         $0x12, Y6, Y10
+	VPSRLQ         $0x2e, Y6, Y11
+	VPOR           Y11, Y10, Y10
+	VPADDQ         Y10, Y8, Y8
+	VPMULLD        Y3, Y7, Y10
+	VPMULUDQ       Y1, Y7, Y7
+	VPSLLQ         $0x20, Y10, Y11
+	VPADDQ         Y11, Y7, Y7
+	VPAND          Y4, Y10, Y10
+	VPADDQ         Y10, Y7, Y7
+	VPSLLQ         $0x1f, Y7, Y10
+	VPSRLQ         $0x21, Y7, Y7
+	VPOR           Y7, Y10, Y7
+	VPMULLD        Y2, Y7, Y10
+	VPMULUDQ       Y0, Y7, Y7
+	VPSLLQ         $0x20, Y10, Y11
+	VPADDQ         Y11, Y7, Y7
+	VPAND          Y4, Y10, Y10
+	VPADDQ         Y10, Y7, Y7
+	VPXOR          Y7, Y8, Y7
+	VPMULLD        Y2, Y7, Y8
+	VPMULUDQ       Y0, Y7, Y7
+	VPSLLQ         $0x20, Y8, Y10
+	VPADDQ         Y10, Y7, Y7
+	VPAND          Y4, Y8, Y8
+	VPADDQ         Y8, Y7, Y7
+	VPADDQ         table19<>+0(SB), Y7, Y7
+	VPMULLD        Y3, Y5, Y8
+	VPMULUDQ       Y1, Y5, Y5
+	VPSLLQ         $0x20, Y8, Y10
+	VPADDQ         Y10, Y5, Y5
+	VPAND          Y4, Y8, Y8
+	VPADDQ         Y8, Y5, Y5
+	VPSLLQ         $0x1f, Y5, Y8
+	VPSRLQ         $0x21, Y5, Y5
+	VPOR           Y5, Y8, Y5
+	VPMULLD        Y2, Y5, Y8
+	VPMULUDQ       Y0, Y5, Y5
+	VPSLLQ         $0x20, Y8, Y10
+	VPADDQ         Y10, Y5, Y5
+	VPAND          Y4, Y8, Y8
+	VPADDQ         Y8, Y5, Y5
+	VPXOR          Y5, Y7, Y5
+	VPMULLD        Y2, Y5, Y7
+	VPMULUDQ       Y0, Y5, Y5
+	VPSLLQ         $0x20, Y7, Y8
+	VPADDQ         Y8, Y5, Y5
+	VPAND          Y4, Y7, Y7
+	VPADDQ         Y7, Y5, Y5
+	VPADDQ         table19<>+0(SB), Y5, Y5
+	VPMULLD        Y3, Y9, Y7
+	VPMULUDQ       Y1, Y9, Y8
+	VPSLLQ         $0x20, Y7, Y9
+	VPADDQ         Y9, Y8, Y8
+	VPAND          Y4, Y7, Y7
+	VPADDQ         Y7, Y8, Y7
+	VPSLLQ         $0x1f, Y7, Y8
+	VPSRLQ         $0x21, Y7, Y7
+	VPOR           Y7, Y8, Y7
+	VPMULLD        Y2, Y7, Y8
+	VPMULUDQ       Y0, Y7, Y7
+	VPSLLQ         $0x20, Y8, Y9
+	VPADDQ         Y9, Y7, Y7
+	VPAND          Y4, Y8, Y8
+	VPADDQ         Y8, Y7, Y7
+	VPXOR          Y7, Y5, Y5
+	VPMULLD        Y2, Y5, Y7
+	VPMULUDQ       Y0, Y5, Y5
+	VPSLLQ         $0x20, Y7, Y8
+	VPADDQ         Y8, Y5, Y5
+	VPAND          Y4, Y7, Y7
+	VPADDQ         Y7, Y5, Y5
+	VPADDQ         table19<>+0(SB), Y5, Y5
+	VPMULLD        Y3, Y6, Y7
+	VPMULUDQ       Y1, Y6, Y6
+	VPSLLQ         $0x20, Y7, Y8
+	VPADDQ         Y8, Y6, Y6
+	VPAND          Y4, Y7, Y7
+	VPADDQ         Y7, Y6, Y6
+	VPSLLQ         $0x1f, Y6, Y7
+	VPSRLQ         $0x21, Y6, Y6
+	VPOR           Y6, Y7, Y6
+	VPMULLD        Y2, Y6, Y7
+	VPMULUDQ       Y0, Y6, Y6
+	VPSLLQ         $0x20, Y7, Y8
+	VPADDQ         Y8, Y6, Y6
+	VPAND          Y4, Y7, Y7
+	VPADDQ         Y7, Y6, Y6
+	VPXOR          Y6, Y5, Y5
+	VPMULLD        Y2, Y5, Y6
+	VPMULUDQ       Y0, Y5, Y5
+	VPSLLQ         $0x20, Y6, Y7
+	VPADDQ         Y7, Y5, Y5
+	VPAND          Y4, Y6, Y6
+	VPADDQ         Y6, Y5, Y5
+	VPADDQ         table19<>+0(SB), Y5, Y5
+	VMOVDQU        576(CX)(DX*8), Y6
+	VPSUBQ         table13<>+0(SB), Y6, Y7
+	VPSUBQ         table20<>+0(SB), Y7, Y8
+	VPADDQ         Y7, Y5, Y5
+	VBLENDVPD      Y8, Y6, Y5, Y5
+	VMOVDQU        Y5, 576(CX)(DX*8)
+	ADDQ           $+4, DX
+	CMPQ           DX, AX
+	JLT            merge
+	VMOVDQU        (CX), Y0
+	VMOVDQU        32(CX), Y2
+	VPBROADCASTD   table21<>+0(SB), Y5
+	VPAND          Y5, Y0, Y0
+	VPAND          Y5, Y2, Y2
+	VMOVDQU        Y0, (CX)
+	VMOVDQU        Y2, 32(CX)
+
+noStripes:
 	MOVQ         $0x9e3779b185ebca87, DX
 	MOVQ         $0xc2b2ae3d27d4eb4f, BX
-	VMOVDQU      (CX), Y3
-	VMOVDQU      32(CX), Y4
+	VMOVDQU      (CX), Y0
+	VMOVDQU      32(CX), Y2
 	VPBROADCASTD table16<>+0(SB), Y5
-	VPCMPGTB     Y5, Y3, Y3
-	VPCMPGTB     Y5, Y4, Y4
-	VPMOVMSKB    Y3, SI
-	VPMOVMSKB    Y4, DI
+	VPCMPGTB     Y5, Y0, Y0
+	VPCMPGTB     Y5, Y2, Y2
+	VPMOVMSKB    Y0, SI
+	VPMOVMSKB    Y2, DI
 	SHLQ         $0x20, DI
 	ORQ          DI, SI
 	JEQ          noKey
@@ -415,19 +640,19 @@ step:
 	XORQ   R9, R8
 	RORXQ  $0x25, R8, R8
 	IMULQ  DX, R8
-	ADDQ   table17<>+0(SB), R8
+	ADDQ   table22<>+0(SB), R8
 	MOVQ   R8, 576(CX)(DI*8)
 	BLSRQ  SI, SI
 	JNE    step
 
 noKey:
-	VMOVDQU      (CX), Y3
-	VMOVDQU      32(CX), Y4
-	VPBROADCASTD table18<>+0(SB), Y5
-	VPCMPGTB     Y5, Y3, Y3
-	VPCMPGTB     Y5, Y4, Y4
-	VPMOVMSKB    Y3, SI
-	VPMOVMSKB    Y4, DI
+	VMOVDQU      (CX), Y0
+	VMOVDQU      32(CX), Y2
+	VPBROADCASTD table23<>+0(SB), Y5
+	VPCMPGTB     Y5, Y0, Y0
+	VPCMPGTB     Y5, Y2, Y2
+	VPMOVMSKB    Y0, SI
+	VPMOVMSKB    Y2, DI
 	SHLQ         $0x20, DI
 	ORQ          DI, SI
 	JEQ          noKey2
@@ -443,19 +668,19 @@ step2:
 	XORQ   R9, R8
 	RORXQ  $0x25, R8, R8
 	IMULQ  DX, R8
-	ADDQ   table17<>+0(SB), R8
+	ADDQ   table22<>+0(SB), R8
 	MOVQ   R8, 576(CX)(DI*8)
 	BLSRQ  SI, SI
 	JNE    step2
 
 noKey2:
-	VMOVDQU      (CX), Y3
-	VMOVDQU      32(CX), Y4
-	VPBROADCASTD table19<>+0(SB), Y5
-	VPCMPGTB     Y5, Y3, Y3
-	VPCMPGTB     Y5, Y4, Y4
-	VPMOVMSKB    Y3, SI
-	VPMOVMSKB    Y4, DI
+	VMOVDQU      (CX), Y0
+	VMOVDQU      32(CX), Y2
+	VPBROADCASTD table24<>+0(SB), Y5
+	VPCMPGTB     Y5, Y0, Y0
+	VPCMPGTB     Y5, Y2, Y2
+	VPMOVMSKB    Y0, SI
+	VPMOVMSKB    Y2, DI
 	SHLQ         $0x20, DI
 	ORQ          DI, SI
 	JEQ          noKey3
@@ -471,18 +696,18 @@ step3:
 	XORQ   R9, R8
 	RORXQ  $0x25, R8, R8
 	IMULQ  DX, R8
-	ADDQ   table17<>+0(SB), R8
+	ADDQ   table22<>+0(SB), R8
 	MOVQ   R8, 576(CX)(DI*8)
 	BLSRQ  SI, SI
 	JNE    step3
 
 noKey3:
-	VMOVDQU   (CX), Y3
-	VMOVDQU   32(CX), Y4
-	VPSLLW    $0x05, Y3, Y3
-	VPSLLW    $0x05, Y4, Y4
-	VPMOVMSKB Y3, SI
-	VPMOVMSKB Y4, DI
+	VMOVDQU   (CX), Y0
+	VMOVDQU   32(CX), Y2
+	VPSLLW    $0x05, Y0, Y0
+	VPSLLW    $0x05, Y2, Y2
+	VPMOVMSKB Y0, SI
+	VPMOVMSKB Y2, DI
 	SHLQ      $0x20, DI
 	ORQ       DI, SI
 	JEQ       noKey4
@@ -498,18 +723,18 @@ step4:
 	XORQ    R10, R8
 	RORXQ   $0x29, R8, R8
 	IMULQ   BX, R8
-	ADDQ    table20<>+0(SB), R8
+	ADDQ    table25<>+0(SB), R8
 	MOVQ    R8, 576(CX)(DI*8)
 	BLSRQ   SI, SI
 	JNE     step4
 
 noKey4:
-	VMOVDQU   (CX), Y3
-	VMOVDQU   32(CX), Y4
-	VPSLLW    $0x06, Y3, Y3
-	VPSLLW    $0x06, Y4, Y4
-	VPMOVMSKB Y3, BX
-	VPMOVMSKB Y4, SI
+	VMOVDQU   (CX), Y0
+	VMOVDQU   32(CX), Y2
+	VPSLLW    $0x06, Y0, Y0
+	VPSLLW    $0x06, Y2, Y2
+	VPMOVMSKB Y0, BX
+	VPMOVMSKB Y2, SI
 	SHLQ      $0x20, SI
 	ORQ       SI, BX
 	JEQ       noKey5
@@ -521,12 +746,12 @@ step5:
 	ANDQ    $-4, R8
 	MOVQ    576(CX)(SI*8), R9
 	MOVBLZX (DI)(R8*1), R10
-	IMULQ   table21<>+0(SB), R10
+	IMULQ   table26<>+0(SB), R10
 	XORQ    R9, R10
 	RORXQ   $0x35, R10, R9
 	IMULQ   DX, R9
 	MOVBLZX 1(DI)(R8*1), DI
-	IMULQ   table21<>+0(SB), DI
+	IMULQ   table26<>+0(SB), DI
 	XORQ    R9, DI
 	RORXQ   $0x35, DI, DI
 	IMULQ   DX, DI
@@ -535,12 +760,12 @@ step5:
 	JNE     step5
 
 noKey5:
-	VMOVDQU   (CX), Y3
-	VMOVDQU   32(CX), Y4
-	VPSLLW    $0x07, Y3, Y3
-	VPSLLW    $0x07, Y4, Y4
-	VPMOVMSKB Y3, BX
-	VPMOVMSKB Y4, SI
+	VMOVDQU   (CX), Y0
+	VMOVDQU   32(CX), Y2
+	VPSLLW    $0x07, Y0, Y0
+	VPSLLW    $0x07, Y2, Y2
+	VPMOVMSKB Y0, BX
+	VPMOVMSKB Y2, SI
 	SHLQ      $0x20, SI
 	ORQ       SI, BX
 	JEQ       noKey6
@@ -552,7 +777,7 @@ step6:
 	ANDQ    $-2, R8
 	MOVQ    576(CX)(SI*8), R9
 	MOVBLZX (DI)(R8*1), DI
-	IMULQ   table21<>+0(SB), DI
+	IMULQ   table26<>+0(SB), DI
 	XORQ    R9, DI
 	RORXQ   $0x35, DI, DI
 	IMULQ   DX, DI
@@ -568,29 +793,29 @@ noKey6:
 avalanche:
 	MOVQ       64(CX)(BX*8), SI
 	PREFETCHT0 2048(SI)
-	VMOVDQU    576(CX)(BX*8), Y3
-	VPSRLQ     $0x21, Y3, Y4
-	VPXOR      Y4, Y3, Y3
-	VPMULLD    Y1, Y3, Y4
-	VPMULUDQ   Y0, Y3, Y3
-	VPSLLQ     $0x20, Y4, Y5
-	VPADDQ     Y5, Y3, Y3
-	VPAND      Y2, Y4, Y4
-	VPADDQ     Y4, Y3, Y3
-	VPSRLQ     $0x1d, Y3, Y4
-	VPXOR      Y4, Y3, Y3
-	VPMULLD    table22<>+0(SB), Y3, Y4
-	VPMULUDQ   table23<>+0(SB), Y3, Y3
-	VPSLLQ     $0x20, Y4, Y5
-	VPADDQ     Y5, Y3, Y3
-	VPAND      Y2, Y4, Y4
-	VPADDQ     Y4, Y3, Y3
-	VPSRLQ     $0x20, Y3, Y4
-	VPXOR      Y4, Y3, Y3
+	VMOVDQU    576(CX)(BX*8), Y0
+	VPSRLQ     $0x21, Y0, Y2
+	VPXOR      Y2, Y0, Y0
+	VPMULLD    Y3, Y0, Y2
+	VPMULUDQ   Y1, Y0, Y0
+	VPSLLQ     $0x20, Y2, Y5
+	VPADDQ     Y5, Y0, Y0
+	VPAND      Y4, Y2, Y2
+	VPADDQ     Y2, Y0, Y0
+	VPSRLQ     $0x1d, Y0, Y2
+	VPXOR      Y2, Y0, Y0
+	VPMULLD    table27<>+0(SB), Y0, Y2
+	VPMULUDQ   table28<>+0(SB), Y0, Y0
+	VPSLLQ     $0x20, Y2, Y5
+	VPADDQ     Y5, Y0, Y0
+	VPAND      Y4, Y2, Y2
+	VPADDQ     Y2, Y0, Y0
+	VPSRLQ     $0x20, Y0, Y2
+	VPXOR      Y2, Y0, Y0
 	LEAQ       -4(AX), SI
 	CMPQ       SI, BX
 	CMOVQHI    BX, SI
-	VMOVDQU    Y3, (DX)(SI*8)
+	VMOVDQU    Y0, (DX)(SI*8)
 	ADDQ       $+4, BX
 	CMPQ       BX, AX
 	JLT        avalanche
@@ -609,7 +834,7 @@ GLOBL table9<>(SB), RODATA|NOPTR, $8
 DATA table10<>+0(SB)/8, $0x27d4eb4fc2b2ae3d
 GLOBL table10<>(SB), RODATA|NOPTR, $8
 
-DATA table11<>+0(SB)/8, $0x000000000000001f
+DATA table11<>+0(SB)/8, $0x00000000000000ff
 GLOBL table11<>(SB), RODATA|NOPTR, $8
 
 DATA table12<>+0(SB)/8, $0x0000000000000001
@@ -637,32 +862,56 @@ GLOBL table15<>(SB), RODATA|NOPTR, $32
 DATA table16<>+0(SB)/8, $0x0000000007070707
 GLOBL table16<>(SB), RODATA|NOPTR, $8
 
-DATA table17<>+0(SB)/8, $0x85ebca77c2b2ae63
-GLOBL table17<>(SB), RODATA|NOPTR, $8
+DATA table17<>+0(SB)/8, $0x60ea27eeadc0b5d6
+DATA table17<>+8(SB)/8, $0xc2b2ae3d27d4eb4f
+DATA table17<>+16(SB)/8, $0x0000000000000000
+DATA table17<>+24(SB)/8, $0x61c8864e7a143579
+GLOBL table17<>(SB), RODATA|NOPTR, $32
 
-DATA table18<>+0(SB)/8, $0x000000000f0f0f0f
+DATA table18<>+0(SB)/8, $0x0000000001010101
 GLOBL table18<>(SB), RODATA|NOPTR, $8
 
-DATA table19<>+0(SB)/8, $0x0000000017171717
-GLOBL table19<>(SB), RODATA|NOPTR, $8
+DATA table19<>+0(SB)/8, $0x85ebca77c2b2ae63
+DATA table19<>+8(SB)/8, $0x85ebca77c2b2ae63
+DATA table19<>+16(SB)/8, $0x85ebca77c2b2ae63
+DATA table19<>+24(SB)/8, $0x85ebca77c2b2ae63
+GLOBL table19<>(SB), RODATA|NOPTR, $32
 
-DATA table20<>+0(SB)/8, $0x165667b19e3779f9
-GLOBL table20<>(SB), RODATA|NOPTR, $8
+DATA table20<>+0(SB)/8, $0x0000000000000020
+DATA table20<>+8(SB)/8, $0x0000000000000020
+DATA table20<>+16(SB)/8, $0x0000000000000020
+DATA table20<>+24(SB)/8, $0x0000000000000020
+GLOBL table20<>(SB), RODATA|NOPTR, $32
 
-DATA table21<>+0(SB)/8, $0x27d4eb2f165667c5
+DATA table21<>+0(SB)/8, $0x000000001f1f1f1f
 GLOBL table21<>(SB), RODATA|NOPTR, $8
 
-DATA table22<>+0(SB)/8, $0x9e3779f9165667b1
-DATA table22<>+8(SB)/8, $0x9e3779f9165667b1
-DATA table22<>+16(SB)/8, $0x9e3779f9165667b1
-DATA table22<>+24(SB)/8, $0x9e3779f9165667b1
-GLOBL table22<>(SB), RODATA|NOPTR, $32
+DATA table22<>+0(SB)/8, $0x85ebca77c2b2ae63
+GLOBL table22<>(SB), RODATA|NOPTR, $8
 
-DATA table23<>+0(SB)/8, $0x165667b19e3779f9
-DATA table23<>+8(SB)/8, $0x165667b19e3779f9
-DATA table23<>+16(SB)/8, $0x165667b19e3779f9
-DATA table23<>+24(SB)/8, $0x165667b19e3779f9
-GLOBL table23<>(SB), RODATA|NOPTR, $32
+DATA table23<>+0(SB)/8, $0x000000000f0f0f0f
+GLOBL table23<>(SB), RODATA|NOPTR, $8
+
+DATA table24<>+0(SB)/8, $0x0000000017171717
+GLOBL table24<>(SB), RODATA|NOPTR, $8
+
+DATA table25<>+0(SB)/8, $0x165667b19e3779f9
+GLOBL table25<>(SB), RODATA|NOPTR, $8
+
+DATA table26<>+0(SB)/8, $0x27d4eb2f165667c5
+GLOBL table26<>(SB), RODATA|NOPTR, $8
+
+DATA table27<>+0(SB)/8, $0x9e3779f9165667b1
+DATA table27<>+8(SB)/8, $0x9e3779f9165667b1
+DATA table27<>+16(SB)/8, $0x9e3779f9165667b1
+DATA table27<>+24(SB)/8, $0x9e3779f9165667b1
+GLOBL table27<>(SB), RODATA|NOPTR, $32
+
+DATA table28<>+0(SB)/8, $0x165667b19e3779f9
+DATA table28<>+8(SB)/8, $0x165667b19e3779f9
+DATA table28<>+16(SB)/8, $0x165667b19e3779f9
+DATA table28<>+24(SB)/8, $0x165667b19e3779f9
+GLOBL table28<>(SB), RODATA|NOPTR, $32
 
 // func sumFixedAVX2(dst []uint64, data []byte, width int)
 // Requires: AVX, AVX2, BMI2
@@ -683,7 +932,7 @@ TEXT ·sumFixedAVX2(SB), $4112-56
 	MOVQ         SI, 8(SP)
 	JNE          long
 	MOVQ         BX, SI
-	ADDQ         table21<>+0(SB), SI
+	ADDQ         table26<>+0(SB), SI
 	VMOVQ        SI, X5
 	VPBROADCASTQ X5, Y5
 	MOVL         $0x00000000, SI
@@ -720,7 +969,7 @@ stripes:
 	VPADDQ       Y7, Y5, Y5
 	VPAND        Y4, Y6, Y6
 	VPADDQ       Y6, Y5, Y5
-	VPADDQ       table24<>+0(SB), Y5, Y5
+	VPADDQ       table29<>+0(SB), Y5, Y5
 	VPSLLQ       $0x1f, Y5, Y6
 	VPSRLQ       $0x21, Y5, Y5
 	VPOR         Y5, Y6, Y5
@@ -788,7 +1037,7 @@ stripes:
 	VPADDQ       Y10, Y8, Y8
 	VPAND        Y4, Y9, Y9
 	VPADDQ       Y9, Y8, Y8
-	VPADDQ       table25<>+0(SB), Y8, Y8
+	VPADDQ       table30<>+0(SB), Y8, Y8
 	VPSLLQ       $0x1f, Y8, Y9
 	VPSRLQ       $0x21, Y8, Y8
 	VPOR         Y8, Y9, Y8
@@ -915,7 +1164,7 @@ oneStripe:
 	MOVQ    8(SP), R9
 	MOVQ    (R8), R10
 	IMULQ   CX, R10
-	ADDQ    table26<>+0(SB), R10
+	ADDQ    table31<>+0(SB), R10
 	RORXQ   $0x21, R10, R10
 	IMULQ   AX, R10
 	MOVQ    8(R8), R11
@@ -929,7 +1178,7 @@ oneStripe:
 	IMULQ   AX, R12
 	MOVQ    24(R8), R13
 	IMULQ   CX, R13
-	ADDQ    table27<>+0(SB), R13
+	ADDQ    table32<>+0(SB), R13
 	RORXQ   $0x21, R13, R13
 	IMULQ   AX, R13
 	ADDQ    $+32, R8
@@ -971,7 +1220,7 @@ oneStripe2:
 	MOVQ  8(SP), R9
 	MOVQ  (R8), R10
 	IMULQ CX, R10
-	ADDQ  table26<>+0(SB), R10
+	ADDQ  table31<>+0(SB), R10
 	RORXQ $0x21, R10, R10
 	IMULQ AX, R10
 	MOVQ  8(R8), R11
@@ -985,7 +1234,7 @@ oneStripe2:
 	IMULQ AX, R12
 	MOVQ  24(R8), R13
 	IMULQ CX, R13
-	ADDQ  table27<>+0(SB), R13
+	ADDQ  table32<>+0(SB), R13
 	RORXQ $0x21, R13, R13
 	IMULQ AX, R13
 	ADDQ  $+32, R8
@@ -1027,7 +1276,7 @@ oneStripe3:
 	MOVQ  8(SP), R9
 	MOVQ  (R8), R10
 	IMULQ CX, R10
-	ADDQ  table26<>+0(SB), R10
+	ADDQ  table31<>+0(SB), R10
 	RORXQ $0x21, R10, R10
 	IMULQ AX, R10
 	MOVQ  8(R8), R11
@@ -1041,7 +1290,7 @@ oneStripe3:
 	IMULQ AX, R12
 	MOVQ  24(R8), R13
 	IMULQ CX, R13
-	ADDQ  table27<>+0(SB), R13
+	ADDQ  table32<>+0(SB), R13
 	RORXQ $0x21, R13, R13
 	IMULQ AX, R13
 	ADDQ  $+32, R8
@@ -1083,7 +1332,7 @@ oneStripe4:
 	MOVQ  8(SP), R9
 	MOVQ  (R8), R10
 	IMULQ CX, R10
-	ADDQ  table26<>+0(SB), R10
+	ADDQ  table31<>+0(SB), R10
 	RORXQ $0x21, R10, R10
 	IMULQ AX, R10
 	MOVQ  8(R8), R11
@@ -1097,7 +1346,7 @@ oneStripe4:
 	IMULQ AX, R12
 	MOVQ  24(R8), R13
 	IMULQ CX, R13
-	ADDQ  table27<>+0(SB), R13
+	ADDQ  table32<>+0(SB), R13
 	RORXQ $0x21, R13, R13
 	IMULQ AX, R13
 	ADDQ  $+32, R8
@@ -1184,7 +1433,7 @@ merge:
 	VPADDQ       Y10, Y5, Y5
 	VPAND        Y4, Y9, Y9
 	VPADDQ       Y9, Y5, Y5
-	VPADDQ       table28<>+0(SB), Y5, Y5
+	VPADDQ       table19<>+0(SB), Y5, Y5
 	VPMULLD      Y3, Y6, Y9
 	VPMULUDQ     Y1, Y6, Y6
 	VPSLLQ       $0x20, Y9, Y10
@@ -1207,7 +1456,7 @@ merge:
 	VPADDQ       Y9, Y5, Y5
 	VPAND        Y4, Y6, Y6
 	VPADDQ       Y6, Y5, Y5
-	VPADDQ       table28<>+0(SB), Y5, Y5
+	VPADDQ       table19<>+0(SB), Y5, Y5
 	VPMULLD      Y3, Y7, Y6
 	VPMULUDQ     Y1, Y7, Y7
 	VPSLLQ       $0x20, Y6, Y9
@@ -1230,7 +1479,7 @@ merge:
 	VPADDQ       Y7, Y5, Y5
 	VPAND        Y4, Y6, Y6
 	VPADDQ       Y6, Y5, Y5
-	VPADDQ       table28<>+0(SB), Y5, Y5
+	VPADDQ       table19<>+0(SB), Y5, Y5
 	VPMULLD      Y3, Y8, Y6
 	VPMULUDQ     Y1, Y8, Y7
 	VPSLLQ       $0x20, Y6, Y8
@@ -1253,7 +1502,7 @@ merge:
 	VPADDQ       Y7, Y5, Y5
 	VPAND        Y4, Y6, Y6
 	VPADDQ       Y6, Y5, Y5
-	VPADDQ       table28<>+0(SB), Y5, Y5
+	VPADDQ       table19<>+0(SB), Y5, Y5
 	VPBROADCASTQ width+48(FP), Y6
 	VPADDQ       Y6, Y5, Y5
 	VMOVDQU      Y5, (DX)(DI*8)
@@ -1274,25 +1523,25 @@ merge:
 	IMULQ        AX, R8
 	XORQ         R8, R12
 	IMULQ        AX, R12
-	ADDQ         table17<>+0(SB), R12
+	ADDQ         table22<>+0(SB), R12
 	IMULQ        CX, R9
 	RORXQ        $0x21, R9, R8
 	IMULQ        AX, R8
 	XORQ         R8, R12
 	IMULQ        AX, R12
-	ADDQ         table17<>+0(SB), R12
+	ADDQ         table22<>+0(SB), R12
 	IMULQ        CX, R10
 	RORXQ        $0x21, R10, R8
 	IMULQ        AX, R8
 	XORQ         R8, R12
 	IMULQ        AX, R12
-	ADDQ         table17<>+0(SB), R12
+	ADDQ         table22<>+0(SB), R12
 	IMULQ        CX, R11
 	RORXQ        $0x21, R11, R8
 	IMULQ        AX, R8
 	XORQ         R8, R12
 	IMULQ        AX, R12
-	ADDQ         table17<>+0(SB), R12
+	ADDQ         table22<>+0(SB), R12
 	MOVQ         width+48(FP), R8
 	ADDQ         R8, R12
 	MOVQ         R12, 32(DX)(DI*8)
@@ -1313,25 +1562,25 @@ merge:
 	IMULQ        AX, R8
 	XORQ         R8, R12
 	IMULQ        AX, R12
-	ADDQ         table17<>+0(SB), R12
+	ADDQ         table22<>+0(SB), R12
 	IMULQ        CX, R9
 	RORXQ        $0x21, R9, R8
 	IMULQ        AX, R8
 	XORQ         R8, R12
 	IMULQ        AX, R12
-	ADDQ         table17<>+0(SB), R12
+	ADDQ         table22<>+0(SB), R12
 	IMULQ        CX, R10
 	RORXQ        $0x21, R10, R8
 	IMULQ        AX, R8
 	XORQ         R8, R12
 	IMULQ        AX, R12
-	ADDQ         table17<>+0(SB), R12
+	ADDQ         table22<>+0(SB), R12
 	IMULQ        CX, R11
 	RORXQ        $0x21, R11, R8
 	IMULQ        AX, R8
 	XORQ         R8, R12
 	IMULQ        AX, R12
-	ADDQ         table17<>+0(SB), R12
+	ADDQ         table22<>+0(SB), R12
 	MOVQ         width+48(FP), R8
 	ADDQ         R8, R12
 	MOVQ         R12, 40(DX)(DI*8)
@@ -1352,25 +1601,25 @@ merge:
 	IMULQ        AX, R8
 	XORQ         R8, R12
 	IMULQ        AX, R12
-	ADDQ         table17<>+0(SB), R12
+	ADDQ         table22<>+0(SB), R12
 	IMULQ        CX, R9
 	RORXQ        $0x21, R9, R8
 	IMULQ        AX, R8
 	XORQ         R8, R12
 	IMULQ        AX, R12
-	ADDQ         table17<>+0(SB), R12
+	ADDQ         table22<>+0(SB), R12
 	IMULQ        CX, R10
 	RORXQ        $0x21, R10, R8
 	IMULQ        AX, R8
 	XORQ         R8, R12
 	IMULQ        AX, R12
-	ADDQ         table17<>+0(SB), R12
+	ADDQ         table22<>+0(SB), R12
 	IMULQ        CX, R11
 	RORXQ        $0x21, R11, R8
 	IMULQ        AX, R8
 	XORQ         R8, R12
 	IMULQ        AX, R12
-	ADDQ         table17<>+0(SB), R12
+	ADDQ         table22<>+0(SB), R12
 	MOVQ         width+48(FP), R8
 	ADDQ         R8, R12
 	MOVQ         R12, 48(DX)(DI*8)
@@ -1391,25 +1640,25 @@ merge:
 	IMULQ        AX, R8
 	XORQ         R8, R12
 	IMULQ        AX, R12
-	ADDQ         table17<>+0(SB), R12
+	ADDQ         table22<>+0(SB), R12
 	IMULQ        CX, R9
 	RORXQ        $0x21, R9, R8
 	IMULQ        AX, R8
 	XORQ         R8, R12
 	IMULQ        AX, R12
-	ADDQ         table17<>+0(SB), R12
+	ADDQ         table22<>+0(SB), R12
 	IMULQ        CX, R10
 	RORXQ        $0x21, R10, R8
 	IMULQ        AX, R8
 	XORQ         R8, R12
 	IMULQ        AX, R12
-	ADDQ         table17<>+0(SB), R12
+	ADDQ         table22<>+0(SB), R12
 	IMULQ        CX, R11
 	RORXQ        $0x21, R11, R8
 	IMULQ        AX, R8
 	XORQ         R8, R12
 	IMULQ        AX, R12
-	ADDQ         table17<>+0(SB), R12
+	ADDQ         table22<>+0(SB), R12
 	MOVQ         width+48(FP), R8
 	ADDQ         R8, R12
 	MOVQ         R12, 56(DX)(DI*8)
@@ -1466,7 +1715,7 @@ absorb:
 	VPADDQ       Y7, Y5, Y5
 	VPAND        Y4, Y6, Y6
 	VPADDQ       Y6, Y5, Y5
-	VPADDQ       table28<>+0(SB), Y5, Y5
+	VPADDQ       table19<>+0(SB), Y5, Y5
 	VMOVDQU      Y5, (DX)(R8*8)
 	LEAQ         (DI)(BX*4), DI
 	MOVQ         32(DX)(R8*8), R9
@@ -1477,7 +1726,7 @@ absorb:
 	XORQ         R9, R10
 	RORXQ        $0x25, R10, R9
 	IMULQ        AX, R9
-	ADDQ         table17<>+0(SB), R9
+	ADDQ         table22<>+0(SB), R9
 	MOVQ         R9, 32(DX)(R8*8)
 	LEAQ         (DI)(BX*1), DI
 	MOVQ         40(DX)(R8*8), R9
@@ -1488,7 +1737,7 @@ absorb:
 	XORQ         R9, R10
 	RORXQ        $0x25, R10, R9
 	IMULQ        AX, R9
-	ADDQ         table17<>+0(SB), R9
+	ADDQ         table22<>+0(SB), R9
 	MOVQ         R9, 40(DX)(R8*8)
 	LEAQ         (DI)(BX*1), DI
 	MOVQ         48(DX)(R8*8), R9
@@ -1499,7 +1748,7 @@ absorb:
 	XORQ         R9, R10
 	RORXQ        $0x25, R10, R9
 	IMULQ        AX, R9
-	ADDQ         table17<>+0(SB), R9
+	ADDQ         table22<>+0(SB), R9
 	MOVQ         R9, 48(DX)(R8*8)
 	LEAQ         (DI)(BX*1), DI
 	MOVQ         56(DX)(R8*8), R9
@@ -1510,7 +1759,7 @@ absorb:
 	XORQ         R9, R10
 	RORXQ        $0x25, R10, R9
 	IMULQ        AX, R9
-	ADDQ         table17<>+0(SB), R9
+	ADDQ         table22<>+0(SB), R9
 	MOVQ         R9, 56(DX)(R8*8)
 	LEAQ         (DI)(BX*1), DI
 	ADDQ         $+8, R8
@@ -1539,7 +1788,7 @@ absorb2:
 	VPBLENDD     $0xc0, Y9, Y8, Y7
 	VPBLENDD     $0xf0, Y7, Y6, Y6
 	VPMULUDQ     Y0, Y6, Y7
-	VPMULLD      table29<>+0(SB), Y6, Y6
+	VPMULLD      table33<>+0(SB), Y6, Y6
 	VPADDQ       Y6, Y7, Y6
 	VPXOR        Y5, Y6, Y5
 	VPSLLQ       $0x17, Y5, Y6
@@ -1551,7 +1800,7 @@ absorb2:
 	VPADDQ       Y7, Y5, Y5
 	VPAND        Y4, Y6, Y6
 	VPADDQ       Y6, Y5, Y5
-	VPADDQ       table23<>+0(SB), Y5, Y5
+	VPADDQ       table28<>+0(SB), Y5, Y5
 	VMOVDQU      Y5, (DX)(DI*8)
 	LEAQ         (SI)(BX*4), SI
 	MOVQ         32(DX)(DI*8), R8
@@ -1560,7 +1809,7 @@ absorb2:
 	XORQ         R8, R9
 	RORXQ        $0x29, R9, R8
 	IMULQ        CX, R8
-	ADDQ         table20<>+0(SB), R8
+	ADDQ         table25<>+0(SB), R8
 	MOVQ         R8, 32(DX)(DI*8)
 	LEAQ         (SI)(BX*1), SI
 	MOVQ         40(DX)(DI*8), R8
@@ -1569,7 +1818,7 @@ absorb2:
 	XORQ         R8, R9
 	RORXQ        $0x29, R9, R8
 	IMULQ        CX, R8
-	ADDQ         table20<>+0(SB), R8
+	ADDQ         table25<>+0(SB), R8
 	MOVQ         R8, 40(DX)(DI*8)
 	LEAQ         (SI)(BX*1), SI
 	MOVQ         48(DX)(DI*8), R8
@@ -1578,7 +1827,7 @@ absorb2:
 	XORQ         R8, R9
 	RORXQ        $0x29, R9, R8
 	IMULQ        CX, R8
-	ADDQ         table20<>+0(SB), R8
+	ADDQ         table25<>+0(SB), R8
 	MOVQ         R8, 48(DX)(DI*8)
 	LEAQ         (SI)(BX*1), SI
 	MOVQ         56(DX)(DI*8), R8
@@ -1587,7 +1836,7 @@ absorb2:
 	XORQ         R8, R9
 	RORXQ        $0x29, R9, R8
 	IMULQ        CX, R8
-	ADDQ         table20<>+0(SB), R8
+	ADDQ         table25<>+0(SB), R8
 	MOVQ         R8, 56(DX)(DI*8)
 	LEAQ         (SI)(BX*1), SI
 	ADDQ         $+8, DI
@@ -1613,8 +1862,8 @@ absorb3:
 	VPBLENDD     $0x0c, Y7, Y6, Y6
 	VPBLENDD     $0xc0, Y9, Y8, Y7
 	VPBLENDD     $0xf0, Y7, Y6, Y6
-	VPAND        table30<>+0(SB), Y6, Y6
-	VPMULLD      table31<>+0(SB), Y6, Y7
+	VPAND        table34<>+0(SB), Y6, Y6
+	VPMULLD      table35<>+0(SB), Y6, Y7
 	VPMULUDQ     table13<>+0(SB), Y6, Y6
 	VPSLLQ       $0x20, Y7, Y8
 	VPADDQ       Y8, Y6, Y6
@@ -1637,8 +1886,8 @@ absorb3:
 	VPBLENDD     $0x0c, Y7, Y6, Y6
 	VPBLENDD     $0xc0, Y9, Y8, Y7
 	VPBLENDD     $0xf0, Y7, Y6, Y6
-	VPAND        table30<>+0(SB), Y6, Y6
-	VPMULLD      table31<>+0(SB), Y6, Y7
+	VPAND        table34<>+0(SB), Y6, Y6
+	VPMULLD      table35<>+0(SB), Y6, Y7
 	VPMULUDQ     table13<>+0(SB), Y6, Y6
 	VPSLLQ       $0x20, Y7, Y8
 	VPADDQ       Y8, Y6, Y6
@@ -1658,12 +1907,12 @@ absorb3:
 	LEAQ         (SI)(BX*4), SI
 	MOVQ         32(DX)(DI*8), R8
 	MOVBLZX      (SI), R9
-	IMULQ        table21<>+0(SB), R9
+	IMULQ        table26<>+0(SB), R9
 	XORQ         R8, R9
 	RORXQ        $0x35, R9, R8
 	IMULQ        AX, R8
 	MOVBLZX      1(SI), R9
-	IMULQ        table21<>+0(SB), R9
+	IMULQ        table26<>+0(SB), R9
 	XORQ         R8, R9
 	RORXQ        $0x35, R9, R8
 	IMULQ        AX, R8
@@ -1671,12 +1920,12 @@ absorb3:
 	LEAQ         (SI)(BX*1), SI
 	MOVQ         40(DX)(DI*8), R8
 	MOVBLZX      (SI), R9
-	IMULQ        table21<>+0(SB), R9
+	IMULQ        table26<>+0(SB), R9
 	XORQ         R8, R9
 	RORXQ        $0x35, R9, R8
 	IMULQ        AX, R8
 	MOVBLZX      1(SI), R9
-	IMULQ        table21<>+0(SB), R9
+	IMULQ        table26<>+0(SB), R9
 	XORQ         R8, R9
 	RORXQ        $0x35, R9, R8
 	IMULQ        AX, R8
@@ -1684,12 +1933,12 @@ absorb3:
 	LEAQ         (SI)(BX*1), SI
 	MOVQ         48(DX)(DI*8), R8
 	MOVBLZX      (SI), R9
-	IMULQ        table21<>+0(SB), R9
+	IMULQ        table26<>+0(SB), R9
 	XORQ         R8, R9
 	RORXQ        $0x35, R9, R8
 	IMULQ        AX, R8
 	MOVBLZX      1(SI), R9
-	IMULQ        table21<>+0(SB), R9
+	IMULQ        table26<>+0(SB), R9
 	XORQ         R8, R9
 	RORXQ        $0x35, R9, R8
 	IMULQ        AX, R8
@@ -1697,12 +1946,12 @@ absorb3:
 	LEAQ         (SI)(BX*1), SI
 	MOVQ         56(DX)(DI*8), R8
 	MOVBLZX      (SI), R9
-	IMULQ        table21<>+0(SB), R9
+	IMULQ        table26<>+0(SB), R9
 	XORQ         R8, R9
 	RORXQ        $0x35, R9, R8
 	IMULQ        AX, R8
 	MOVBLZX      1(SI), R9
-	IMULQ        table21<>+0(SB), R9
+	IMULQ        table26<>+0(SB), R9
 	XORQ         R8, R9
 	RORXQ        $0x35, R9, R8
 	IMULQ        AX, R8
@@ -1731,8 +1980,8 @@ absorb4:
 	VPBLENDD     $0x0c, Y7, Y6, Y6
 	VPBLENDD     $0xc0, Y9, Y8, Y7
 	VPBLENDD     $0xf0, Y7, Y6, Y6
-	VPAND        table30<>+0(SB), Y6, Y6
-	VPMULLD      table31<>+0(SB), Y6, Y7
+	VPAND        table34<>+0(SB), Y6, Y6
+	VPMULLD      table35<>+0(SB), Y6, Y7
 	VPMULUDQ     table13<>+0(SB), Y6, Y6
 	VPSLLQ       $0x20, Y7, Y8
 	VPADDQ       Y8, Y6, Y6
@@ -1752,7 +2001,7 @@ absorb4:
 	LEAQ         (SI)(BX*4), SI
 	MOVQ         32(DX)(DI*8), R8
 	MOVBLZX      (SI), R9
-	IMULQ        table21<>+0(SB), R9
+	IMULQ        table26<>+0(SB), R9
 	XORQ         R8, R9
 	RORXQ        $0x35, R9, R8
 	IMULQ        AX, R8
@@ -1760,7 +2009,7 @@ absorb4:
 	LEAQ         (SI)(BX*1), SI
 	MOVQ         40(DX)(DI*8), R8
 	MOVBLZX      (SI), R9
-	IMULQ        table21<>+0(SB), R9
+	IMULQ        table26<>+0(SB), R9
 	XORQ         R8, R9
 	RORXQ        $0x35, R9, R8
 	IMULQ        AX, R8
@@ -1768,7 +2017,7 @@ absorb4:
 	LEAQ         (SI)(BX*1), SI
 	MOVQ         48(DX)(DI*8), R8
 	MOVBLZX      (SI), R9
-	IMULQ        table21<>+0(SB), R9
+	IMULQ        table26<>+0(SB), R9
 	XORQ         R8, R9
 	RORXQ        $0x35, R9, R8
 	IMULQ        AX, R8
@@ -1776,7 +2025,7 @@ absorb4:
 	LEAQ         (SI)(BX*1), SI
 	MOVQ         56(DX)(DI*8), R8
 	MOVBLZX      (SI), R9
-	IMULQ        table21<>+0(SB), R9
+	IMULQ        table26<>+0(SB), R9
 	XORQ         R8, R9
 	RORXQ        $0x35, R9, R8
 	IMULQ        AX, R8
@@ -1804,8 +2053,8 @@ avalanche:
 	VPADDQ   Y2, Y0, Y0
 	VPSRLQ   $0x1d, Y0, Y2
 	VPXOR    Y2, Y0, Y0
-	VPMULLD  table22<>+0(SB), Y0, Y2
-	VPMULUDQ table23<>+0(SB), Y0, Y0
+	VPMULLD  table27<>+0(SB), Y0, Y2
+	VPMULUDQ table28<>+0(SB), Y0, Y0
 	VPSLLQ   $0x20, Y2, Y5
 	VPADDQ   Y5, Y0, Y0
 	VPAND    Y4, Y2, Y2
@@ -1822,7 +2071,7 @@ avalanche:
 	MOVQ     DI, R8
 	SHRQ     $0x1d, R8
 	XORQ     R8, DI
-	IMULQ    table20<>+0(SB), DI
+	IMULQ    table25<>+0(SB), DI
 	MOVQ     DI, R8
 	SHRQ     $0x20, R8
 	XORQ     R8, DI
@@ -1836,7 +2085,7 @@ avalanche:
 	MOVQ     DI, R8
 	SHRQ     $0x1d, R8
 	XORQ     R8, DI
-	IMULQ    table20<>+0(SB), DI
+	IMULQ    table25<>+0(SB), DI
 	MOVQ     DI, R8
 	SHRQ     $0x20, R8
 	XORQ     R8, DI
@@ -1850,7 +2099,7 @@ avalanche:
 	MOVQ     DI, R8
 	SHRQ     $0x1d, R8
 	XORQ     R8, DI
-	IMULQ    table20<>+0(SB), DI
+	IMULQ    table25<>+0(SB), DI
 	MOVQ     DI, R8
 	SHRQ     $0x20, R8
 	XORQ     R8, DI
@@ -1864,7 +2113,7 @@ avalanche:
 	MOVQ     DI, R8
 	SHRQ     $0x1d, R8
 	XORQ     R8, DI
-	IMULQ    table20<>+0(SB), DI
+	IMULQ    table25<>+0(SB), DI
 	MOVQ     DI, R8
 	SHRQ     $0x20, R8
 	XORQ     R8, DI
@@ -1876,47 +2125,41 @@ avalanche:
 	VZEROUPPER
 	RET
 
-DATA table24<>+0(SB)/8, $0x60ea27eeadc0b5d6
-DATA table24<>+8(SB)/8, $0x60ea27eeadc0b5d6
-DATA table24<>+16(SB)/8, $0x60ea27eeadc0b5d6
-DATA table24<>+24(SB)/8, $0x60ea27eeadc0b5d6
-GLOBL table24<>(SB), RODATA|NOPTR, $32
-
-DATA table25<>+0(SB)/8, $0x61c8864e7a143579
-DATA table25<>+8(SB)/8, $0x61c8864e7a143579
-DATA table25<>+16(SB)/8, $0x61c8864e7a143579
-DATA table25<>+24(SB)/8, $0x61c8864e7a143579
-GLOBL table25<>(SB), RODATA|NOPTR, $32
-
-DATA table26<>+0(SB)/8, $0x60ea27eeadc0b5d6
-GLOBL table26<>(SB), RODATA|NOPTR, $8
-
-DATA table27<>+0(SB)/8, $0x61c8864e7a143579
-GLOBL table27<>(SB), RODATA|NOPTR, $8
-
-DATA table28<>+0(SB)/8, $0x85ebca77c2b2ae63
-DATA table28<>+8(SB)/8, $0x85ebca77c2b2ae63
-DATA table28<>+16(SB)/8, $0x85ebca77c2b2ae63
-DATA table28<>+24(SB)/8, $0x85ebca77c2b2ae63
-GLOBL table28<>(SB), RODATA|NOPTR, $32
-
-DATA table29<>+0(SB)/8, $0x9e3779b100000000
-DATA table29<>+8(SB)/8, $0x9e3779b100000000
-DATA table29<>+16(SB)/8, $0x9e3779b100000000
-DATA table29<>+24(SB)/8, $0x9e3779b100000000
+DATA table29<>+0(SB)/8, $0x60ea27eeadc0b5d6
+DATA table29<>+8(SB)/8, $0x60ea27eeadc0b5d6
+DATA table29<>+16(SB)/8, $0x60ea27eeadc0b5d6
+DATA table29<>+24(SB)/8, $0x60ea27eeadc0b5d6
 GLOBL table29<>(SB), RODATA|NOPTR, $32
 
-DATA table30<>+0(SB)/8, $0x00000000000000ff
-DATA table30<>+8(SB)/8, $0x00000000000000ff
-DATA table30<>+16(SB)/8, $0x00000000000000ff
-DATA table30<>+24(SB)/8, $0x00000000000000ff
+DATA table30<>+0(SB)/8, $0x61c8864e7a143579
+DATA table30<>+8(SB)/8, $0x61c8864e7a143579
+DATA table30<>+16(SB)/8, $0x61c8864e7a143579
+DATA table30<>+24(SB)/8, $0x61c8864e7a143579
 GLOBL table30<>(SB), RODATA|NOPTR, $32
 
-DATA table31<>+0(SB)/8, $0x165667c527d4eb2f
-DATA table31<>+8(SB)/8, $0x165667c527d4eb2f
-DATA table31<>+16(SB)/8, $0x165667c527d4eb2f
-DATA table31<>+24(SB)/8, $0x165667c527d4eb2f
-GLOBL table31<>(SB), RODATA|NOPTR, $32
+DATA table31<>+0(SB)/8, $0x60ea27eeadc0b5d6
+GLOBL table31<>(SB), RODATA|NOPTR, $8
+
+DATA table32<>+0(SB)/8, $0x61c8864e7a143579
+GLOBL table32<>(SB), RODATA|NOPTR, $8
+
+DATA table33<>+0(SB)/8, $0x9e3779b100000000
+DATA table33<>+8(SB)/8, $0x9e3779b100000000
+DATA table33<>+16(SB)/8, $0x9e3779b100000000
+DATA table33<>+24(SB)/8, $0x9e3779b100000000
+GLOBL table33<>(SB), RODATA|NOPTR, $32
+
+DATA table34<>+0(SB)/8, $0x00000000000000ff
+DATA table34<>+8(SB)/8, $0x00000000000000ff
+DATA table34<>+16(SB)/8, $0x00000000000000ff
+DATA table34<>+24(SB)/8, $0x00000000000000ff
+GLOBL table34<>(SB), RODATA|NOPTR, $32
+
+DATA table35<>+0(SB)/8, $0x165667c527d4eb2f
+DATA table35<>+8(SB)/8, $0x165667c527d4eb2f
+DATA table35<>+16(SB)/8, $0x165667c527d4eb2f
+DATA table35<>+24(SB)/8, $0x165667c527d4eb2f
+GLOBL table35<>(SB), RODATA|NOPTR, $32
 
 // func scatterAVX2(p *Pleats, from int, end int, values []uint32) int
 // Requires: AVX, AVX2, BMI2, CMOV, MMX+, SSE2
@@ -1929,7 +2172,7 @@ TEXT ·scatterAVX2(SB), $2112-56
 	CMPL         164(AX), $+0
 	JNE          tooLongForVectors
 	VPBROADCASTQ 152(AX), Y0
-	VPBROADCASTQ table32<>+0(SB), Y1
+	VPBROADCASTQ table36<>+0(SB), Y1
 	VPADDQ       Y1, Y0, Y0
 	VPBROADCASTQ 144(AX), Y1
 	MOVL         $0x00000000, DX
@@ -1954,7 +2197,7 @@ windows:
 	JMP          smashedDone
 
 smashed:
-	VPBROADCASTQ table33<>+0(SB), Y5
+	VPBROADCASTQ table37<>+0(SB), Y5
 	VPADDQ       Y5, Y4, Y5
 	VPMULUDQ     Y5, Y2, Y6
 	VPMULUDQ     Y5, Y3, Y7
@@ -1966,8 +2209,8 @@ smashed:
 	VPMULUDQ     Y5, Y3, Y3
 	VPADDQ       Y6, Y2, Y2
 	VPADDQ       Y7, Y3, Y3
-	VPBROADCASTQ table34<>+0(SB), Y5
-	VPBROADCASTQ table35<>+0(SB), Y6
+	VPBROADCASTQ table38<>+0(SB), Y5
+	VPBROADCASTQ table39<>+0(SB), Y6
 	VPSUBQ       Y6, Y4, Y4
 	VPSLLQ       $0x20, Y4, Y4
 	VPMAXUD      Y5, Y2, Y2
@@ -2164,17 +2407,17 @@ needPage2:
 	PREFETCHT0 (R13)(R12*8)
 	JMP        needPageDone2
 
-DATA table32<>+0(SB)/8, $0x0000000000000020
-GLOBL table32<>(SB), RODATA|NOPTR, $8
+DATA table36<>+0(SB)/8, $0x0000000000000020
+GLOBL table36<>(SB), RODATA|NOPTR, $8
 
-DATA table33<>+0(SB)/8, $0x0000000000000040
-GLOBL table33<>(SB), RODATA|NOPTR, $8
+DATA table37<>+0(SB)/8, $0x0000000000000040
+GLOBL table37<>(SB), RODATA|NOPTR, $8
 
-DATA table34<>+0(SB)/8, $0x0000002000000000
-GLOBL table34<>(SB), RODATA|NOPTR, $8
+DATA table38<>+0(SB)/8, $0x0000002000000000
+GLOBL table38<>(SB), RODATA|NOPTR, $8
 
-DATA table35<>+0(SB)/8, $0x0000000000000001
-GLOBL table35<>(SB), RODATA|NOPTR, $8
+DATA table39<>+0(SB)/8, $0x0000000000000001
+GLOBL table39<>(SB), RODATA|NOPTR, $8
 
 // func equationsAVX2(b *Bander, hashes []uint64, values []uint32)
 // Requires: AVX, AVX2
@@ -2215,10 +2458,10 @@ hashes:
 	VPBROADCASTD 10896(CX), Y3
 	VPMINUD      Y3, Y2, Y2
 	VMOVDQU      Y2, 7168(CX)(SI*4)
-	VPBROADCASTQ table36<>+0(SB), Y2
+	VPBROADCASTQ table40<>+0(SB), Y2
 	VPMULLD      Y2, Y0, Y3
 	VPMULLD      Y2, Y1, Y2
-	VPBROADCASTQ table37<>+0(SB), Y4
+	VPBROADCASTQ table41<>+0(SB), Y4
 	VPMULUDQ     Y4, Y0, Y0
 	VPMULUDQ     Y4, Y1, Y1
 	VPSLLQ       $0x20, Y3, Y4
@@ -2230,7 +2473,7 @@ hashes:
 	VPAND        Y4, Y2, Y2
 	VPADDQ       Y3, Y0, Y0
 	VPADDQ       Y2, Y1, Y1
-	VPBROADCASTQ table35<>+0(SB), Y2
+	VPBROADCASTQ table39<>+0(SB), Y2
 	VPOR         Y2, Y0, Y0
 	VPOR         Y2, Y1, Y1
 	VMOVDQU      Y0, (CX)(SI*8)
@@ -2295,22 +2538,22 @@ hashes2:
 	VPBLENDD     $0x0c, X5, X3, X3
 	VPMOVSXBW    X3, Y3
 	VPBROADCASTD 8(AX), Y5
-	VPBROADCASTD table35<>+0(SB), Y6
+	VPBROADCASTD table39<>+0(SB), Y6
 	VPSUBD       Y6, Y5, Y5
-	VPBROADCASTD table38<>+0(SB), Y6
+	VPBROADCASTD table42<>+0(SB), Y6
 	VPMADDWD     Y6, Y3, Y6
 	VPSLLD       $0x10, Y3, Y3
-	VPBROADCASTD table39<>+0(SB), Y7
+	VPBROADCASTD table43<>+0(SB), Y7
 	VPAND        Y7, Y2, Y2
 	VPMULLD      Y2, Y6, Y2
 	VPADDD       Y2, Y3, Y2
-	VPBROADCASTD table40<>+0(SB), Y3
+	VPBROADCASTD table44<>+0(SB), Y3
 	VPADDD       Y3, Y5, Y3
 	VPMULLD      Y3, Y4, Y3
 	VPSRLD       $0x02, Y3, Y3
 	VPADDD       Y2, Y3, Y2
 	VPSRAD       $0x0e, Y2, Y2
-	VPBROADCASTD table41<>+0(SB), Y3
+	VPBROADCASTD table45<>+0(SB), Y3
 	VPMAXSD      Y3, Y2, Y2
 	VPSUBD       Y3, Y2, Y2
 	VPMINUD      Y5, Y2, Y2
@@ -2319,10 +2562,10 @@ hashes2:
 	VPBROADCASTD 10896(CX), Y3
 	VPMINUD      Y3, Y2, Y2
 	VMOVDQU      Y2, 7168(CX)(SI*4)
-	VPBROADCASTQ table36<>+0(SB), Y2
+	VPBROADCASTQ table40<>+0(SB), Y2
 	VPMULLD      Y2, Y0, Y3
 	VPMULLD      Y2, Y1, Y2
-	VPBROADCASTQ table37<>+0(SB), Y4
+	VPBROADCASTQ table41<>+0(SB), Y4
 	VPMULUDQ     Y4, Y0, Y5
 	VPMULUDQ     Y4, Y1, Y4
 	VPSLLQ       $0x20, Y3, Y6
@@ -2334,10 +2577,10 @@ hashes2:
 	VPAND        Y6, Y2, Y2
 	VPADDQ       Y3, Y5, Y3
 	VPADDQ       Y2, Y4, Y2
-	VPBROADCASTQ table42<>+0(SB), Y4
+	VPBROADCASTQ table46<>+0(SB), Y4
 	VPMULLD      Y4, Y0, Y5
 	VPMULLD      Y4, Y1, Y4
-	VPBROADCASTQ table43<>+0(SB), Y6
+	VPBROADCASTQ table47<>+0(SB), Y6
 	VPMULUDQ     Y6, Y0, Y0
 	VPMULUDQ     Y6, Y1, Y1
 	VPSLLQ       $0x20, Y5, Y6
@@ -2351,7 +2594,7 @@ hashes2:
 	VPADDQ       Y4, Y1, Y1
 	VSHUFPS      $0xdd, Y1, Y0, Y0
 	VPERMQ       $0xd8, Y0, Y0
-	VPBROADCASTQ table35<>+0(SB), Y1
+	VPBROADCASTQ table39<>+0(SB), Y1
 	VPOR         Y1, Y3, Y3
 	VPOR         Y1, Y2, Y1
 	VMOVDQU      Y3, (CX)(SI*8)
@@ -2398,7 +2641,7 @@ hashes3:
 	JMP          smashedDone
 
 smashed:
-	VPBROADCASTQ table33<>+0(SB), Y3
+	VPBROADCASTQ table37<>+0(SB), Y3
 	VPADDQ       Y3, Y2, Y3
 	VPMULUDQ     Y3, Y0, Y4
 	VPMULUDQ     Y3, Y1, Y5
@@ -2410,8 +2653,8 @@ smashed:
 	VPMULUDQ     Y3, Y7, Y3
 	VPADDQ       Y4, Y6, Y4
 	VPADDQ       Y5, Y3, Y3
-	VPBROADCASTQ table34<>+0(SB), Y5
-	VPBROADCASTQ table35<>+0(SB), Y6
+	VPBROADCASTQ table38<>+0(SB), Y5
+	VPBROADCASTQ table39<>+0(SB), Y6
 	VPSUBQ       Y6, Y2, Y2
 	VPSLLQ       $0x20, Y2, Y2
 	VPMAXUD      Y5, Y4, Y4
@@ -2431,10 +2674,10 @@ smashedDone:
 	VPBROADCASTD 10896(CX), Y3
 	VPMINUD      Y3, Y2, Y2
 	VMOVDQU      Y2, 7168(CX)(SI*4)
-	VPBROADCASTQ table36<>+0(SB), Y2
+	VPBROADCASTQ table40<>+0(SB), Y2
 	VPMULLD      Y2, Y0, Y3
 	VPMULLD      Y2, Y1, Y2
-	VPBROADCASTQ table37<>+0(SB), Y4
+	VPBROADCASTQ table41<>+0(SB), Y4
 	VPMULUDQ     Y4, Y0, Y5
 	VPMULUDQ     Y4, Y1, Y4
 	VPSLLQ       $0x20, Y3, Y6
@@ -2448,36 +2691,36 @@ smashedDone:
 	VPADDQ       Y2, Y4, Y2
 	VSHUFPS      $0xdd, Y2, Y3, Y4
 	VPERMQ       $0xd8, Y4, Y4
-	VPSHUFB      table44<>+0(SB), Y4, Y4
+	VPSHUFB      table48<>+0(SB), Y4, Y4
 	TESTB        $0x08, 21(AX)
 	JNZ          smashed2
-	VPBROADCASTQ table45<>+0(SB), Y0
+	VPBROADCASTQ table49<>+0(SB), Y0
 	VPXOR        Y0, Y3, Y5
 	VPXOR        Y0, Y2, Y0
 	JMP          smashedDone2
 
 smashed2:
 	VPSRLQ       $0x20, Y0, Y2
-	VPBROADCASTQ table46<>+0(SB), Y3
+	VPBROADCASTQ table50<>+0(SB), Y3
 	VPMULUDQ     Y3, Y2, Y3
-	VPBROADCASTQ table46<>+0(SB), Y5
+	VPBROADCASTQ table50<>+0(SB), Y5
 	VPMULUDQ     Y5, Y0, Y5
 	VPSRLQ       $0x20, Y5, Y5
 	VPADDQ       Y5, Y3, Y3
-	VPBROADCASTQ table47<>+0(SB), Y5
+	VPBROADCASTQ table51<>+0(SB), Y5
 	VPMULUDQ     Y5, Y0, Y5
-	VPBROADCASTQ table48<>+0(SB), Y6
+	VPBROADCASTQ table52<>+0(SB), Y6
 	VPAND        Y6, Y3, Y6
 	VPADDQ       Y6, Y5, Y5
-	VPBROADCASTQ table47<>+0(SB), Y6
+	VPBROADCASTQ table51<>+0(SB), Y6
 	VPMULUDQ     Y6, Y2, Y2
 	VPSRLQ       $0x20, Y3, Y3
 	VPADDQ       Y3, Y2, Y2
 	VPSRLQ       $0x20, Y5, Y3
 	VPADDQ       Y3, Y2, Y2
-	VPBROADCASTQ table49<>+0(SB), Y3
+	VPBROADCASTQ table53<>+0(SB), Y3
 	VPMULLD      Y3, Y0, Y3
-	VPBROADCASTQ table50<>+0(SB), Y5
+	VPBROADCASTQ table54<>+0(SB), Y5
 	VPMULUDQ     Y5, Y0, Y5
 	VPSLLQ       $0x20, Y3, Y6
 	VPADDQ       Y6, Y5, Y5
@@ -2487,26 +2730,26 @@ smashed2:
 	VPXOR        Y3, Y2, Y2
 	VMOVDQU      Y2, Y5
 	VPSRLQ       $0x20, Y0, Y2
-	VPBROADCASTQ table51<>+0(SB), Y3
+	VPBROADCASTQ table55<>+0(SB), Y3
 	VPMULUDQ     Y3, Y2, Y3
-	VPBROADCASTQ table51<>+0(SB), Y6
+	VPBROADCASTQ table55<>+0(SB), Y6
 	VPMULUDQ     Y6, Y0, Y6
 	VPSRLQ       $0x20, Y6, Y6
 	VPADDQ       Y6, Y3, Y3
-	VPBROADCASTQ table52<>+0(SB), Y6
+	VPBROADCASTQ table56<>+0(SB), Y6
 	VPMULUDQ     Y6, Y0, Y6
-	VPBROADCASTQ table48<>+0(SB), Y7
+	VPBROADCASTQ table52<>+0(SB), Y7
 	VPAND        Y7, Y3, Y7
 	VPADDQ       Y7, Y6, Y6
-	VPBROADCASTQ table52<>+0(SB), Y7
+	VPBROADCASTQ table56<>+0(SB), Y7
 	VPMULUDQ     Y7, Y2, Y2
 	VPSRLQ       $0x20, Y3, Y3
 	VPADDQ       Y3, Y2, Y2
 	VPSRLQ       $0x20, Y6, Y3
 	VPADDQ       Y3, Y2, Y2
-	VPBROADCASTQ table53<>+0(SB), Y3
+	VPBROADCASTQ table57<>+0(SB), Y3
 	VPMULLD      Y3, Y0, Y3
-	VPBROADCASTQ table54<>+0(SB), Y6
+	VPBROADCASTQ table58<>+0(SB), Y6
 	VPMULUDQ     Y6, Y0, Y0
 	VPSLLQ       $0x20, Y3, Y6
 	VPADDQ       Y6, Y0, Y0
@@ -2516,26 +2759,26 @@ smashed2:
 	VPXOR        Y0, Y2, Y0
 	VMOVDQU      Y0, Y3
 	VPSRLQ       $0x20, Y1, Y0
-	VPBROADCASTQ table46<>+0(SB), Y2
+	VPBROADCASTQ table50<>+0(SB), Y2
 	VPMULUDQ     Y2, Y0, Y2
-	VPBROADCASTQ table46<>+0(SB), Y6
+	VPBROADCASTQ table50<>+0(SB), Y6
 	VPMULUDQ     Y6, Y1, Y6
 	VPSRLQ       $0x20, Y6, Y6
 	VPADDQ       Y6, Y2, Y2
-	VPBROADCASTQ table47<>+0(SB), Y6
+	VPBROADCASTQ table51<>+0(SB), Y6
 	VPMULUDQ     Y6, Y1, Y6
-	VPBROADCASTQ table48<>+0(SB), Y7
+	VPBROADCASTQ table52<>+0(SB), Y7
 	VPAND        Y7, Y2, Y7
 	VPADDQ       Y7, Y6, Y6
-	VPBROADCASTQ table47<>+0(SB), Y7
+	VPBROADCASTQ table51<>+0(SB), Y7
 	VPMULUDQ     Y7, Y0, Y0
 	VPSRLQ       $0x20, Y2, Y2
 	VPADDQ       Y2, Y0, Y0
 	VPSRLQ       $0x20, Y6, Y2
 	VPADDQ       Y2, Y0, Y0
-	VPBROADCASTQ table49<>+0(SB), Y2
+	VPBROADCASTQ table53<>+0(SB), Y2
 	VPMULLD      Y2, Y1, Y2
-	VPBROADCASTQ table50<>+0(SB), Y6
+	VPBROADCASTQ table54<>+0(SB), Y6
 	VPMULUDQ     Y6, Y1, Y6
 	VPSLLQ       $0x20, Y2, Y7
 	VPADDQ       Y7, Y6, Y6
@@ -2545,26 +2788,26 @@ smashed2:
 	VPXOR        Y2, Y0, Y0
 	VMOVDQU      Y0, Y0
 	VPSRLQ       $0x20, Y1, Y2
-	VPBROADCASTQ table51<>+0(SB), Y6
+	VPBROADCASTQ table55<>+0(SB), Y6
 	VPMULUDQ     Y6, Y2, Y6
-	VPBROADCASTQ table51<>+0(SB), Y7
+	VPBROADCASTQ table55<>+0(SB), Y7
 	VPMULUDQ     Y7, Y1, Y7
 	VPSRLQ       $0x20, Y7, Y7
 	VPADDQ       Y7, Y6, Y6
-	VPBROADCASTQ table52<>+0(SB), Y7
+	VPBROADCASTQ table56<>+0(SB), Y7
 	VPMULUDQ     Y7, Y1, Y7
-	VPBROADCASTQ table48<>+0(SB), Y8
+	VPBROADCASTQ table52<>+0(SB), Y8
 	VPAND        Y8, Y6, Y8
 	VPADDQ       Y8, Y7, Y7
-	VPBROADCASTQ table52<>+0(SB), Y8
+	VPBROADCASTQ table56<>+0(SB), Y8
 	VPMULUDQ     Y8, Y2, Y2
 	VPSRLQ       $0x20, Y6, Y6
 	VPADDQ       Y6, Y2, Y2
 	VPSRLQ       $0x20, Y7, Y6
 	VPADDQ       Y6, Y2, Y2
-	VPBROADCASTQ table53<>+0(SB), Y6
+	VPBROADCASTQ table57<>+0(SB), Y6
 	VPMULLD      Y6, Y1, Y6
-	VPBROADCASTQ table54<>+0(SB), Y7
+	VPBROADCASTQ table58<>+0(SB), Y7
 	VPMULUDQ     Y7, Y1, Y1
 	VPSLLQ       $0x20, Y6, Y7
 	VPADDQ       Y7, Y1, Y1
@@ -2575,7 +2818,7 @@ smashed2:
 	VMOVDQU      Y1, Y2
 
 smashedDone2:
-	VPBROADCASTQ table35<>+0(SB), Y1
+	VPBROADCASTQ table39<>+0(SB), Y1
 	VPOR         Y1, Y5, Y5
 	VPOR         Y1, Y0, Y0
 	VMOVDQU      Y5, (CX)(SI*8)
@@ -2602,65 +2845,65 @@ wideDone:
 	VZEROUPPER
 	RET
 
-DATA table36<>+0(SB)/8, $0x2b650bedc28f8282
-GLOBL table36<>(SB), RODATA|NOPTR, $8
-
-DATA table37<>+0(SB)/8, $0xc28f82822b650bed
-GLOBL table37<>(SB), RODATA|NOPTR, $8
-
-DATA table38<>+0(SB)/8, $0x000000000001ffff
-GLOBL table38<>(SB), RODATA|NOPTR, $8
-
-DATA table39<>+0(SB)/8, $0x000000000000ffff
-GLOBL table39<>(SB), RODATA|NOPTR, $8
-
-DATA table40<>+0(SB)/8, $0x0000000000000031
+DATA table40<>+0(SB)/8, $0x2b650bedc28f8282
 GLOBL table40<>(SB), RODATA|NOPTR, $8
 
-DATA table41<>+0(SB)/8, $0x0000000000000018
+DATA table41<>+0(SB)/8, $0xc28f82822b650bed
 GLOBL table41<>(SB), RODATA|NOPTR, $8
 
-DATA table42<>+0(SB)/8, $0x7f4a7c159e3779b9
+DATA table42<>+0(SB)/8, $0x000000000001ffff
 GLOBL table42<>(SB), RODATA|NOPTR, $8
 
-DATA table43<>+0(SB)/8, $0x9e3779b97f4a7c15
+DATA table43<>+0(SB)/8, $0x000000000000ffff
 GLOBL table43<>(SB), RODATA|NOPTR, $8
 
-DATA table44<>+0(SB)/8, $0x0405060700010203
-DATA table44<>+8(SB)/8, $0x0c0d0e0f08090a0b
-DATA table44<>+16(SB)/8, $0x0405060700010203
-DATA table44<>+24(SB)/8, $0x0c0d0e0f08090a0b
-GLOBL table44<>(SB), RODATA|NOPTR, $32
+DATA table44<>+0(SB)/8, $0x0000000000000031
+GLOBL table44<>(SB), RODATA|NOPTR, $8
 
-DATA table45<>+0(SB)/8, $0xc367844a6e52731d
+DATA table45<>+0(SB)/8, $0x0000000000000018
 GLOBL table45<>(SB), RODATA|NOPTR, $8
 
-DATA table46<>+0(SB)/8, $0x00000000e4f1fcb9
+DATA table46<>+0(SB)/8, $0x7f4a7c159e3779b9
 GLOBL table46<>(SB), RODATA|NOPTR, $8
 
-DATA table47<>+0(SB)/8, $0x00000000876f170b
+DATA table47<>+0(SB)/8, $0x9e3779b97f4a7c15
 GLOBL table47<>(SB), RODATA|NOPTR, $8
 
-DATA table48<>+0(SB)/8, $0x00000000ffffffff
-GLOBL table48<>(SB), RODATA|NOPTR, $8
+DATA table48<>+0(SB)/8, $0x0405060700010203
+DATA table48<>+8(SB)/8, $0x0c0d0e0f08090a0b
+DATA table48<>+16(SB)/8, $0x0405060700010203
+DATA table48<>+24(SB)/8, $0x0c0d0e0f08090a0b
+GLOBL table48<>(SB), RODATA|NOPTR, $32
 
-DATA table49<>+0(SB)/8, $0xecda4c5ff0433a4a
+DATA table49<>+0(SB)/8, $0xc367844a6e52731d
 GLOBL table49<>(SB), RODATA|NOPTR, $8
 
-DATA table50<>+0(SB)/8, $0xf0433a4aecda4c5f
+DATA table50<>+0(SB)/8, $0x00000000e4f1fcb9
 GLOBL table50<>(SB), RODATA|NOPTR, $8
 
-DATA table51<>+0(SB)/8, $0x00000000ecda4c5f
+DATA table51<>+0(SB)/8, $0x00000000876f170b
 GLOBL table51<>(SB), RODATA|NOPTR, $8
 
-DATA table52<>+0(SB)/8, $0x00000000f0433a4a
+DATA table52<>+0(SB)/8, $0x00000000ffffffff
 GLOBL table52<>(SB), RODATA|NOPTR, $8
 
-DATA table53<>+0(SB)/8, $0xe4f1fcb9876f170b
+DATA table53<>+0(SB)/8, $0xecda4c5ff0433a4a
 GLOBL table53<>(SB), RODATA|NOPTR, $8
 
-DATA table54<>+0(SB)/8, $0x876f170be4f1fcb9
+DATA table54<>+0(SB)/8, $0xf0433a4aecda4c5f
 GLOBL table54<>(SB), RODATA|NOPTR, $8
+
+DATA table55<>+0(SB)/8, $0x00000000ecda4c5f
+GLOBL table55<>(SB), RODATA|NOPTR, $8
+
+DATA table56<>+0(SB)/8, $0x00000000f0433a4a
+GLOBL table56<>(SB), RODATA|NOPTR, $8
+
+DATA table57<>+0(SB)/8, $0xe4f1fcb9876f170b
+GLOBL table57<>(SB), RODATA|NOPTR, $8
+
+DATA table58<>+0(SB)/8, $0x876f170be4f1fcb9
+GLOBL table58<>(SB), RODATA|NOPTR, $8
 
 // func bandHomogeneousAVX2(w *wave, rows []uint64, until int) int
 // Requires: AVX, AVX2, BMI, BMI2, CMOV, MMX+, POPCNT
@@ -2749,7 +2992,7 @@ step:
 	VPAND        Y7, Y6, Y6
 	VCVTDQ2PS    Y6, Y6
 	VPSRLD       $0x17, Y6, Y6
-	VPBROADCASTD table55<>+0(SB), Y7
+	VPBROADCASTD table59<>+0(SB), Y7
 	VPSUBUSB     Y7, Y6, Y6
 	VPUNPCKLDQ   Y5, Y6, Y7
 	VPUNPCKHDQ   Y5, Y6, Y5
@@ -2781,7 +3024,7 @@ step:
 	MOVBLZX -1(SP)(DI*1), SI
 	BZHIL   BX, SI, SI
 	MOVB    SI, -1(SP)(DI*1)
-	LEAQ    table56<>+0(SB), BX
+	LEAQ    table60<>+0(SB), BX
 	MOVL    $0x00000000, SI
 	MOVL    $0x00000000, R8
 	MOVBLZX (SP), R9
@@ -2794,7 +3037,7 @@ list:
 	MOVQ    (BX)(R11*8), R12
 	ADDQ    R8, R12
 	MOVQ    R12, 10752(AX)(SI*1)
-	ADDQ    table57<>+0(SB), R8
+	ADDQ    table61<>+0(SB), R8
 	POPCNTL R11, R11
 	ADDQ    R11, SI
 	ADDQ    $+1, R10
@@ -2861,269 +3104,269 @@ done:
 	VZEROUPPER
 	RET
 
-DATA table55<>+0(SB)/8, $0x00000000ffffff7f
-GLOBL table55<>(SB), RODATA|NOPTR, $8
+DATA table59<>+0(SB)/8, $0x00000000ffffff7f
+GLOBL table59<>(SB), RODATA|NOPTR, $8
 
-DATA table56<>+0(SB)/8, $0x0000000000000000
-DATA table56<>+8(SB)/8, $0x0000000000000000
-DATA table56<>+16(SB)/8, $0x0000000000000001
-DATA table56<>+24(SB)/8, $0x0000000000000100
-DATA table56<>+32(SB)/8, $0x0000000000000002
-DATA table56<>+40(SB)/8, $0x0000000000000200
-DATA table56<>+48(SB)/8, $0x0000000000000201
-DATA table56<>+56(SB)/8, $0x0000000000020100
-DATA table56<>+64(SB)/8, $0x0000000000000003
-DATA table56<>+72(SB)/8, $0x0000000000000300
-DATA table56<>+80(SB)/8, $0x0000000000000301
-DATA table56<>+88(SB)/8, $0x0000000000030100
-DATA table56<>+96(SB)/8, $0x0000000000000302
-DATA table56<>+104(SB)/8, $0x0000000000030200
-DATA table56<>+112(SB)/8, $0x0000000000030201
-DATA table56<>+120(SB)/8, $0x0000000003020100
-DATA table56<>+128(SB)/8, $0x0000000000000004
-DATA table56<>+136(SB)/8, $0x0000000000000400
-DATA table56<>+144(SB)/8, $0x0000000000000401
-DATA table56<>+152(SB)/8, $0x0000000000040100
-DATA table56<>+160(SB)/8, $0x0000000000000402
-DATA table56<>+168(SB)/8, $0x0000000000040200
-DATA table56<>+176(SB)/8, $0x0000000000040201
-DATA table56<>+184(SB)/8, $0x0000000004020100
-DATA table56<>+192(SB)/8, $0x0000000000000403
-DATA table56<>+200(SB)/8, $0x0000000000040300
-DATA table56<>+208(SB)/8, $0x0000000000040301
-DATA table56<>+216(SB)/8, $0x0000000004030100
-DATA table56<>+224(SB)/8, $0x0000000000040302
-DATA table56<>+232(SB)/8, $0x0000000004030200
-DATA table56<>+240(SB)/8, $0x0000000004030201
-DATA table56<>+248(SB)/8, $0x0000000403020100
-DATA table56<>+256(SB)/8, $0x0000000000000005
-DATA table56<>+264(SB)/8, $0x0000000000000500
-DATA table56<>+272(SB)/8, $0x0000000000000501
-DATA table56<>+280(SB)/8, $0x0000000000050100
-DATA table56<>+288(SB)/8, $0x0000000000000502
-DATA table56<>+296(SB)/8, $0x0000000000050200
-DATA table56<>+304(SB)/8, $0x0000000000050201
-DATA table56<>+312(SB)/8, $0x0000000005020100
-DATA table56<>+320(SB)/8, $0x0000000000000503
-DATA table56<>+328(SB)/8, $0x0000000000050300
-DATA table56<>+336(SB)/8, $0x0000000000050301
-DATA table56<>+344(SB)/8, $0x0000000005030100
-DATA table56<>+352(SB)/8, $0x0000000000050302
-DATA table56<>+360(SB)/8, $0x0000000005030200
-DATA table56<>+368(SB)/8, $0x0000000005030201
-DATA table56<>+376(SB)/8, $0x0000000503020100
-DATA table56<>+384(SB)/8, $0x0000000000000504
-DATA table56<>+392(SB)/8, $0x0000000000050400
-DATA table56<>+400(SB)/8, $0x0000000000050401
-DATA table56<>+408(SB)/8, $0x0000000005040100
-DATA table56<>+416(SB)/8, $0x0000000000050402
-DATA table56<>+424(SB)/8, $0x0000000005040200
-DATA table56<>+432(SB)/8, $0x0000000005040201
-DATA table56<>+440(SB)/8, $0x0000000504020100
-DATA table56<>+448(SB)/8, $0x0000000000050403
-DATA table56<>+456(SB)/8, $0x0000000005040300
-DATA table56<>+464(SB)/8, $0x0000000005040301
-DATA table56<>+472(SB)/8, $0x0000000504030100
-DATA table56<>+480(SB)/8, $0x0000000005040302
-DATA table56<>+488(SB)/8, $0x0000000504030200
-DATA table56<>+496(SB)/8, $0x0000000504030201
-DATA table56<>+504(SB)/8, $0x0000050403020100
-DATA table56<>+512(SB)/8, $0x0000000000000006
-DATA table56<>+520(SB)/8, $0x0000000000000600
-DATA table56<>+528(SB)/8, $0x0000000000000601
-DATA table56<>+536(SB)/8, $0x0000000000060100
-DATA table56<>+544(SB)/8, $0x0000000000000602
-DATA table56<>+552(SB)/8, $0x0000000000060200
-DATA table56<>+560(SB)/8, $0x0000000000060201
-DATA table56<>+568(SB)/8, $0x0000000006020100
-DATA table56<>+576(SB)/8, $0x0000000000000603
-DATA table56<>+584(SB)/8, $0x0000000000060300
-DATA table56<>+592(SB)/8, $0x0000000000060301
-DATA table56<>+600(SB)/8, $0x0000000006030100
-DATA table56<>+608(SB)/8, $0x0000000000060302
-DATA table56<>+616(SB)/8, $0x0000000006030200
-DATA table56<>+624(SB)/8, $0x0000000006030201
-DATA table56<>+632(SB)/8, $0x0000000603020100
-DATA table56<>+640(SB)/8, $0x0000000000000604
-DATA table56<>+648(SB)/8, $0x0000000000060400
-DATA table56<>+656(SB)/8, $0x0000000000060401
-DATA table56<>+664(SB)/8, $0x0000000006040100
-DATA table56<>+672(SB)/8, $0x0000000000060402
-DATA table56<>+680(SB)/8, $0x0000000006040200
-DATA table56<>+688(SB)/8, $0x0000000006040201
-DATA table56<>+696(SB)/8, $0x0000000604020100
-DATA table56<>+704(SB)/8, $0x0000000000060403
-DATA table56<>+712(SB)/8, $0x0000000006040300
-DATA table56<>+720(SB)/8, $0x0000000006040301
-DATA table56<>+728(SB)/8, $0x0000000604030100
-DATA table56<>+736(SB)/8, $0x0000000006040302
-DATA table56<>+744(SB)/8, $0x0000000604030200
-DATA table56<>+752(SB)/8, $0x0000000604030201
-DATA table56<>+760(SB)/8, $0x0000060403020100
-DATA table56<>+768(SB)/8, $0x0000000000000605
-DATA table56<>+776(SB)/8, $0x0000000000060500
-DATA table56<>+784(SB)/8, $0x0000000000060501
-DATA table56<>+792(SB)/8, $0x0000000006050100
-DATA table56<>+800(SB)/8, $0x0000000000060502
-DATA table56<>+808(SB)/8, $0x0000000006050200
-DATA table56<>+816(SB)/8, $0x0000000006050201
-DATA table56<>+824(SB)/8, $0x0000000605020100
-DATA table56<>+832(SB)/8, $0x0000000000060503
-DATA table56<>+840(SB)/8, $0x0000000006050300
-DATA table56<>+848(SB)/8, $0x0000000006050301
-DATA table56<>+856(SB)/8, $0x0000000605030100
-DATA table56<>+864(SB)/8, $0x0000000006050302
-DATA table56<>+872(SB)/8, $0x0000000605030200
-DATA table56<>+880(SB)/8, $0x0000000605030201
-DATA table56<>+888(SB)/8, $0x0000060503020100
-DATA table56<>+896(SB)/8, $0x0000000000060504
-DATA table56<>+904(SB)/8, $0x0000000006050400
-DATA table56<>+912(SB)/8, $0x0000000006050401
-DATA table56<>+920(SB)/8, $0x0000000605040100
-DATA table56<>+928(SB)/8, $0x0000000006050402
-DATA table56<>+936(SB)/8, $0x0000000605040200
-DATA table56<>+944(SB)/8, $0x0000000605040201
-DATA table56<>+952(SB)/8, $0x0000060504020100
-DATA table56<>+960(SB)/8, $0x0000000006050403
-DATA table56<>+968(SB)/8, $0x0000000605040300
-DATA table56<>+976(SB)/8, $0x0000000605040301
-DATA table56<>+984(SB)/8, $0x0000060504030100
-DATA table56<>+992(SB)/8, $0x0000000605040302
-DATA table56<>+1000(SB)/8, $0x0000060504030200
-DATA table56<>+1008(SB)/8, $0x0000060504030201
-DATA table56<>+1016(SB)/8, $0x0006050403020100
-DATA table56<>+1024(SB)/8, $0x0000000000000007
-DATA table56<>+1032(SB)/8, $0x0000000000000700
-DATA table56<>+1040(SB)/8, $0x0000000000000701
-DATA table56<>+1048(SB)/8, $0x0000000000070100
-DATA table56<>+1056(SB)/8, $0x0000000000000702
-DATA table56<>+1064(SB)/8, $0x0000000000070200
-DATA table56<>+1072(SB)/8, $0x0000000000070201
-DATA table56<>+1080(SB)/8, $0x0000000007020100
-DATA table56<>+1088(SB)/8, $0x0000000000000703
-DATA table56<>+1096(SB)/8, $0x0000000000070300
-DATA table56<>+1104(SB)/8, $0x0000000000070301
-DATA table56<>+1112(SB)/8, $0x0000000007030100
-DATA table56<>+1120(SB)/8, $0x0000000000070302
-DATA table56<>+1128(SB)/8, $0x0000000007030200
-DATA table56<>+1136(SB)/8, $0x0000000007030201
-DATA table56<>+1144(SB)/8, $0x0000000703020100
-DATA table56<>+1152(SB)/8, $0x0000000000000704
-DATA table56<>+1160(SB)/8, $0x0000000000070400
-DATA table56<>+1168(SB)/8, $0x0000000000070401
-DATA table56<>+1176(SB)/8, $0x0000000007040100
-DATA table56<>+1184(SB)/8, $0x0000000000070402
-DATA table56<>+1192(SB)/8, $0x0000000007040200
-DATA table56<>+1200(SB)/8, $0x0000000007040201
-DATA table56<>+1208(SB)/8, $0x0000000704020100
-DATA table56<>+1216(SB)/8, $0x0000000000070403
-DATA table56<>+1224(SB)/8, $0x0000000007040300
-DATA table56<>+1232(SB)/8, $0x0000000007040301
-DATA table56<>+1240(SB)/8, $0x0000000704030100
-DATA table56<>+1248(SB)/8, $0x0000000007040302
-DATA table56<>+1256(SB)/8, $0x0000000704030200
-DATA table56<>+1264(SB)/8, $0x0000000704030201
-DATA table56<>+1272(SB)/8, $0x0000070403020100
-DATA table56<>+1280(SB)/8, $0x0000000000000705
-DATA table56<>+1288(SB)/8, $0x0000000000070500
-DATA table56<>+1296(SB)/8, $0x0000000000070501
-DATA table56<>+1304(SB)/8, $0x0000000007050100
-DATA table56<>+1312(SB)/8, $0x0000000000070502
-DATA table56<>+1320(SB)/8, $0x0000000007050200
-DATA table56<>+1328(SB)/8, $0x0000000007050201
-DATA table56<>+1336(SB)/8, $0x0000000705020100
-DATA table56<>+1344(SB)/8, $0x0000000000070503
-DATA table56<>+1352(SB)/8, $0x0000000007050300
-DATA table56<>+1360(SB)/8, $0x0000000007050301
-DATA table56<>+1368(SB)/8, $0x0000000705030100
-DATA table56<>+1376(SB)/8, $0x0000000007050302
-DATA table56<>+1384(SB)/8, $0x0000000705030200
-DATA table56<>+1392(SB)/8, $0x0000000705030201
-DATA table56<>+1400(SB)/8, $0x0000070503020100
-DATA table56<>+1408(SB)/8, $0x0000000000070504
-DATA table56<>+1416(SB)/8, $0x0000000007050400
-DATA table56<>+1424(SB)/8, $0x0000000007050401
-DATA table56<>+1432(SB)/8, $0x0000000705040100
-DATA table56<>+1440(SB)/8, $0x0000000007050402
-DATA table56<>+1448(SB)/8, $0x0000000705040200
-DATA table56<>+1456(SB)/8, $0x0000000705040201
-DATA table56<>+1464(SB)/8, $0x0000070504020100
-DATA table56<>+1472(SB)/8, $0x0000000007050403
-DATA table56<>+1480(SB)/8, $0x0000000705040300
-DATA table56<>+1488(SB)/8, $0x0000000705040301
-DATA table56<>+1496(SB)/8, $0x0000070504030100
-DATA table56<>+1504(SB)/8, $0x0000000705040302
-DATA table56<>+1512(SB)/8, $0x0000070504030200
-DATA table56<>+1520(SB)/8, $0x0000070504030201
-DATA table56<>+1528(SB)/8, $0x0007050403020100
-DATA table56<>+1536(SB)/8, $0x0000000000000706
-DATA table56<>+1544(SB)/8, $0x0000000000070600
-DATA table56<>+1552(SB)/8, $0x0000000000070601
-DATA table56<>+1560(SB)/8, $0x0000000007060100
-DATA table56<>+1568(SB)/8, $0x0000000000070602
-DATA table56<>+1576(SB)/8, $0x0000000007060200
-DATA table56<>+1584(SB)/8, $0x0000000007060201
-DATA table56<>+1592(SB)/8, $0x0000000706020100
-DATA table56<>+1600(SB)/8, $0x0000000000070603
-DATA table56<>+1608(SB)/8, $0x0000000007060300
-DATA table56<>+1616(SB)/8, $0x0000000007060301
-DATA table56<>+1624(SB)/8, $0x0000000706030100
-DATA table56<>+1632(SB)/8, $0x0000000007060302
-DATA table56<>+1640(SB)/8, $0x0000000706030200
-DATA table56<>+1648(SB)/8, $0x0000000706030201
-DATA table56<>+1656(SB)/8, $0x0000070603020100
-DATA table56<>+1664(SB)/8, $0x0000000000070604
-DATA table56<>+1672(SB)/8, $0x0000000007060400
-DATA table56<>+1680(SB)/8, $0x0000000007060401
-DATA table56<>+1688(SB)/8, $0x0000000706040100
-DATA table56<>+1696(SB)/8, $0x0000000007060402
-DATA table56<>+1704(SB)/8, $0x0000000706040200
-DATA table56<>+1712(SB)/8, $0x0000000706040201
-DATA table56<>+1720(SB)/8, $0x0000070604020100
-DATA table56<>+1728(SB)/8, $0x0000000007060403
-DATA table56<>+1736(SB)/8, $0x0000000706040300
-DATA table56<>+1744(SB)/8, $0x0000000706040301
-DATA table56<>+1752(SB)/8, $0x0000070604030100
-DATA table56<>+1760(SB)/8, $0x0000000706040302
-DATA table56<>+1768(SB)/8, $0x0000070604030200
-DATA table56<>+1776(SB)/8, $0x0000070604030201
-DATA table56<>+1784(SB)/8, $0x0007060403020100
-DATA table56<>+1792(SB)/8, $0x0000000000070605
-DATA table56<>+1800(SB)/8, $0x0000000007060500
-DATA table56<>+1808(SB)/8, $0x0000000007060501
-DATA table56<>+1816(SB)/8, $0x0000000706050100
-DATA table56<>+1824(SB)/8, $0x0000000007060502
-DATA table56<>+1832(SB)/8, $0x0000000706050200
-DATA table56<>+1840(SB)/8, $0x0000000706050201
-DATA table56<>+1848(SB)/8, $0x0000070605020100
-DATA table56<>+1856(SB)/8, $0x0000000007060503
-DATA table56<>+1864(SB)/8, $0x0000000706050300
-DATA table56<>+1872(SB)/8, $0x0000000706050301
-DATA table56<>+1880(SB)/8, $0x0000070605030100
-DATA table56<>+1888(SB)/8, $0x0000000706050302
-DATA table56<>+1896(SB)/8, $0x0000070605030200
-DATA table56<>+1904(SB)/8, $0x0000070605030201
-DATA table56<>+1912(SB)/8, $0x0007060503020100
-DATA table56<>+1920(SB)/8, $0x0000000007060504
-DATA table56<>+1928(SB)/8, $0x0000000706050400
-DATA table56<>+1936(SB)/8, $0x0000000706050401
-DATA table56<>+1944(SB)/8, $0x0000070605040100
-DATA table56<>+1952(SB)/8, $0x0000000706050402
-DATA table56<>+1960(SB)/8, $0x0000070605040200
-DATA table56<>+1968(SB)/8, $0x0000070605040201
-DATA table56<>+1976(SB)/8, $0x0007060504020100
-DATA table56<>+1984(SB)/8, $0x0000000706050403
-DATA table56<>+1992(SB)/8, $0x0000070605040300
-DATA table56<>+2000(SB)/8, $0x0000070605040301
-DATA table56<>+2008(SB)/8, $0x0007060504030100
-DATA table56<>+2016(SB)/8, $0x0000070605040302
-DATA table56<>+2024(SB)/8, $0x0007060504030200
-DATA table56<>+2032(SB)/8, $0x0007060504030201
-DATA table56<>+2040(SB)/8, $0x0706050403020100
-GLOBL table56<>(SB), RODATA|NOPTR, $2048
+DATA table60<>+0(SB)/8, $0x0000000000000000
+DATA table60<>+8(SB)/8, $0x0000000000000000
+DATA table60<>+16(SB)/8, $0x0000000000000001
+DATA table60<>+24(SB)/8, $0x0000000000000100
+DATA table60<>+32(SB)/8, $0x0000000000000002
+DATA table60<>+40(SB)/8, $0x0000000000000200
+DATA table60<>+48(SB)/8, $0x0000000000000201
+DATA table60<>+56(SB)/8, $0x0000000000020100
+DATA table60<>+64(SB)/8, $0x0000000000000003
+DATA table60<>+72(SB)/8, $0x0000000000000300
+DATA table60<>+80(SB)/8, $0x0000000000000301
+DATA table60<>+88(SB)/8, $0x0000000000030100
+DATA table60<>+96(SB)/8, $0x0000000000000302
+DATA table60<>+104(SB)/8, $0x0000000000030200
+DATA table60<>+112(SB)/8, $0x0000000000030201
+DATA table60<>+120(SB)/8, $0x0000000003020100
+DATA table60<>+128(SB)/8, $0x0000000000000004
+DATA table60<>+136(SB)/8, $0x0000000000000400
+DATA table60<>+144(SB)/8, $0x0000000000000401
+DATA table60<>+152(SB)/8, $0x0000000000040100
+DATA table60<>+160(SB)/8, $0x0000000000000402
+DATA table60<>+168(SB)/8, $0x0000000000040200
+DATA table60<>+176(SB)/8, $0x0000000000040201
+DATA table60<>+184(SB)/8, $0x0000000004020100
+DATA table60<>+192(SB)/8, $0x0000000000000403
+DATA table60<>+200(SB)/8, $0x0000000000040300
+DATA table60<>+208(SB)/8, $0x0000000000040301
+DATA table60<>+216(SB)/8, $0x0000000004030100
+DATA table60<>+224(SB)/8, $0x0000000000040302
+DATA table60<>+232(SB)/8, $0x0000000004030200
+DATA table60<>+240(SB)/8, $0x0000000004030201
+DATA table60<>+248(SB)/8, $0x0000000403020100
+DATA table60<>+256(SB)/8, $0x0000000000000005
+DATA table60<>+264(SB)/8, $0x0000000000000500
+DATA table60<>+272(SB)/8, $0x0000000000000501
+DATA table60<>+280(SB)/8, $0x0000000000050100
+DATA table60<>+288(SB)/8, $0x0000000000000502
+DATA table60<>+296(SB)/8, $0x0000000000050200
+DATA table60<>+304(SB)/8, $0x0000000000050201
+DATA table60<>+312(SB)/8, $0x0000000005020100
+DATA table60<>+320(SB)/8, $0x0000000000000503
+DATA table60<>+328(SB)/8, $0x0000000000050300
+DATA table60<>+336(SB)/8, $0x0000000000050301
+DATA table60<>+344(SB)/8, $0x0000000005030100
+DATA table60<>+352(SB)/8, $0x0000000000050302
+DATA table60<>+360(SB)/8, $0x0000000005030200
+DATA table60<>+368(SB)/8, $0x0000000005030201
+DATA table60<>+376(SB)/8, $0x0000000503020100
+DATA table60<>+384(SB)/8, $0x0000000000000504
+DATA table60<>+392(SB)/8, $0x0000000000050400
+DATA table60<>+400(SB)/8, $0x0000000000050401
+DATA table60<>+408(SB)/8, $0x0000000005040100
+DATA table60<>+416(SB)/8, $0x0000000000050402
+DATA table60<>+424(SB)/8, $0x0000000005040200
+DATA table60<>+432(SB)/8, $0x0000000005040201
+DATA table60<>+440(SB)/8, $0x0000000504020100
+DATA table60<>+448(SB)/8, $0x0000000000050403
+DATA table60<>+456(SB)/8, $0x0000000005040300
+DATA table60<>+464(SB)/8, $0x0000000005040301
+DATA table60<>+472(SB)/8, $0x0000000504030100
+DATA table60<>+480(SB)/8, $0x0000000005040302
+DATA table60<>+488(SB)/8, $0x0000000504030200
+DATA table60<>+496(SB)/8, $0x0000000504030201
+DATA table60<>+504(SB)/8, $0x0000050403020100
+DATA table60<>+512(SB)/8, $0x0000000000000006
+DATA table60<>+520(SB)/8, $0x0000000000000600
+DATA table60<>+528(SB)/8, $0x0000000000000601
+DATA table60<>+536(SB)/8, $0x0000000000060100
+DATA table60<>+544(SB)/8, $0x0000000000000602
+DATA table60<>+552(SB)/8, $0x0000000000060200
+DATA table60<>+560(SB)/8, $0x0000000000060201
+DATA table60<>+568(SB)/8, $0x0000000006020100
+DATA table60<>+576(SB)/8, $0x0000000000000603
+DATA table60<>+584(SB)/8, $0x0000000000060300
+DATA table60<>+592(SB)/8, $0x0000000000060301
+DATA table60<>+600(SB)/8, $0x0000000006030100
+DATA table60<>+608(SB)/8, $0x0000000000060302
+DATA table60<>+616(SB)/8, $0x0000000006030200
+DATA table60<>+624(SB)/8, $0x0000000006030201
+DATA table60<>+632(SB)/8, $0x0000000603020100
+DATA table60<>+640(SB)/8, $0x0000000000000604
+DATA table60<>+648(SB)/8, $0x0000000000060400
+DATA table60<>+656(SB)/8, $0x0000000000060401
+DATA table60<>+664(SB)/8, $0x0000000006040100
+DATA table60<>+672(SB)/8, $0x0000000000060402
+DATA table60<>+680(SB)/8, $0x0000000006040200
+DATA table60<>+688(SB)/8, $0x0000000006040201
+DATA table60<>+696(SB)/8, $0x0000000604020100
+DATA table60<>+704(SB)/8, $0x0000000000060403
+DATA table60<>+712(SB)/8, $0x0000000006040300
+DATA table60<>+720(SB)/8, $0x0000000006040301
+DATA table60<>+728(SB)/8, $0x0000000604030100
+DATA table60<>+736(SB)/8, $0x0000000006040302
+DATA table60<>+744(SB)/8, $0x0000000604030200
+DATA table60<>+752(SB)/8, $0x0000000604030201
+DATA table60<>+760(SB)/8, $0x0000060403020100
+DATA table60<>+768(SB)/8, $0x0000000000000605
+DATA table60<>+776(SB)/8, $0x0000000000060500
+DATA table60<>+784(SB)/8, $0x0000000000060501
+DATA table60<>+792(SB)/8, $0x0000000006050100
+DATA table60<>+800(SB)/8, $0x0000000000060502
+DATA table60<>+808(SB)/8, $0x0000000006050200
+DATA table60<>+816(SB)/8, $0x0000000006050201
+DATA table60<>+824(SB)/8, $0x0000000605020100
+DATA table60<>+832(SB)/8, $0x0000000000060503
+DATA table60<>+840(SB)/8, $0x0000000006050300
+DATA table60<>+848(SB)/8, $0x0000000006050301
+DATA table60<>+856(SB)/8, $0x0000000605030100
+DATA table60<>+864(SB)/8, $0x0000000006050302
+DATA table60<>+872(SB)/8, $0x0000000605030200
+DATA table60<>+880(SB)/8, $0x0000000605030201
+DATA table60<>+888(SB)/8, $0x0000060503020100
+DATA table60<>+896(SB)/8, $0x0000000000060504
+DATA table60<>+904(SB)/8, $0x0000000006050400
+DATA table60<>+912(SB)/8, $0x0000000006050401
+DATA table60<>+920(SB)/8, $0x0000000605040100
+DATA table60<>+928(SB)/8, $0x0000000006050402
+DATA table60<>+936(SB)/8, $0x0000000605040200
+DATA table60<>+944(SB)/8, $0x0000000605040201
+DATA table60<>+952(SB)/8, $0x0000060504020100
+DATA table60<>+960(SB)/8, $0x0000000006050403
+DATA table60<>+968(SB)/8, $0x0000000605040300
+DATA table60<>+976(SB)/8, $0x0000000605040301
+DATA table60<>+984(SB)/8, $0x0000060504030100
+DATA table60<>+992(SB)/8, $0x0000000605040302
+DATA table60<>+1000(SB)/8, $0x0000060504030200
+DATA table60<>+1008(SB)/8, $0x0000060504030201
+DATA table60<>+1016(SB)/8, $0x0006050403020100
+DATA table60<>+1024(SB)/8, $0x0000000000000007
+DATA table60<>+1032(SB)/8, $0x0000000000000700
+DATA table60<>+1040(SB)/8, $0x0000000000000701
+DATA table60<>+1048(SB)/8, $0x0000000000070100
+DATA table60<>+1056(SB)/8, $0x0000000000000702
+DATA table60<>+1064(SB)/8, $0x0000000000070200
+DATA table60<>+1072(SB)/8, $0x0000000000070201
+DATA table60<>+1080(SB)/8, $0x0000000007020100
+DATA table60<>+1088(SB)/8, $0x0000000000000703
+DATA table60<>+1096(SB)/8, $0x0000000000070300
+DATA table60<>+1104(SB)/8, $0x0000000000070301
+DATA table60<>+1112(SB)/8, $0x0000000007030100
+DATA table60<>+1120(SB)/8, $0x0000000000070302
+DATA table60<>+1128(SB)/8, $0x0000000007030200
+DATA table60<>+1136(SB)/8, $0x0000000007030201
+DATA table60<>+1144(SB)/8, $0x0000000703020100
+DATA table60<>+1152(SB)/8, $0x0000000000000704
+DATA table60<>+1160(SB)/8, $0x0000000000070400
+DATA table60<>+1168(SB)/8, $0x0000000000070401
+DATA table60<>+1176(SB)/8, $0x0000000007040100
+DATA table60<>+1184(SB)/8, $0x0000000000070402
+DATA table60<>+1192(SB)/8, $0x0000000007040200
+DATA table60<>+1200(SB)/8, $0x0000000007040201
+DATA table60<>+1208(SB)/8, $0x0000000704020100
+DATA table60<>+1216(SB)/8, $0x0000000000070403
+DATA table60<>+1224(SB)/8, $0x0000000007040300
+DATA table60<>+1232(SB)/8, $0x0000000007040301
+DATA table60<>+1240(SB)/8, $0x0000000704030100
+DATA table60<>+1248(SB)/8, $0x0000000007040302
+DATA table60<>+1256(SB)/8, $0x0000000704030200
+DATA table60<>+1264(SB)/8, $0x0000000704030201
+DATA table60<>+1272(SB)/8, $0x0000070403020100
+DATA table60<>+1280(SB)/8, $0x0000000000000705
+DATA table60<>+1288(SB)/8, $0x0000000000070500
+DATA table60<>+1296(SB)/8, $0x0000000000070501
+DATA table60<>+1304(SB)/8, $0x0000000007050100
+DATA table60<>+1312(SB)/8, $0x0000000000070502
+DATA table60<>+1320(SB)/8, $0x0000000007050200
+DATA table60<>+1328(SB)/8, $0x0000000007050201
+DATA table60<>+1336(SB)/8, $0x0000000705020100
+DATA table60<>+1344(SB)/8, $0x0000000000070503
+DATA table60<>+1352(SB)/8, $0x0000000007050300
+DATA table60<>+1360(SB)/8, $0x0000000007050301
+DATA table60<>+1368(SB)/8, $0x0000000705030100
+DATA table60<>+1376(SB)/8, $0x0000000007050302
+DATA table60<>+1384(SB)/8, $0x0000000705030200
+DATA table60<>+1392(SB)/8, $0x0000000705030201
+DATA table60<>+1400(SB)/8, $0x0000070503020100
+DATA table60<>+1408(SB)/8, $0x0000000000070504
+DATA table60<>+1416(SB)/8, $0x0000000007050400
+DATA table60<>+1424(SB)/8, $0x0000000007050401
+DATA table60<>+1432(SB)/8, $0x0000000705040100
+DATA table60<>+1440(SB)/8, $0x0000000007050402
+DATA table60<>+1448(SB)/8, $0x0000000705040200
+DATA table60<>+1456(SB)/8, $0x0000000705040201
+DATA table60<>+1464(SB)/8, $0x0000070504020100
+DATA table60<>+1472(SB)/8, $0x0000000007050403
+DATA table60<>+1480(SB)/8, $0x0000000705040300
+DATA table60<>+1488(SB)/8, $0x0000000705040301
+DATA table60<>+1496(SB)/8, $0x0000070504030100
+DATA table60<>+1504(SB)/8, $0x0000000705040302
+DATA table60<>+1512(SB)/8, $0x0000070504030200
+DATA table60<>+1520(SB)/8, $0x0000070504030201
+DATA table60<>+1528(SB)/8, $0x0007050403020100
+DATA table60<>+1536(SB)/8, $0x0000000000000706
+DATA table60<>+1544(SB)/8, $0x0000000000070600
+DATA table60<>+1552(SB)/8, $0x0000000000070601
+DATA table60<>+1560(SB)/8, $0x0000000007060100
+DATA table60<>+1568(SB)/8, $0x0000000000070602
+DATA table60<>+1576(SB)/8, $0x0000000007060200
+DATA table60<>+1584(SB)/8, $0x0000000007060201
+DATA table60<>+1592(SB)/8, $0x0000000706020100
+DATA table60<>+1600(SB)/8, $0x0000000000070603
+DATA table60<>+1608(SB)/8, $0x0000000007060300
+DATA table60<>+1616(SB)/8, $0x0000000007060301
+DATA table60<>+1624(SB)/8, $0x0000000706030100
+DATA table60<>+1632(SB)/8, $0x0000000007060302
+DATA table60<>+1640(SB)/8, $0x0000000706030200
+DATA table60<>+1648(SB)/8, $0x0000000706030201
+DATA table60<>+1656(SB)/8, $0x0000070603020100
+DATA table60<>+1664(SB)/8, $0x0000000000070604
+DATA table60<>+1672(SB)/8, $0x0000000007060400
+DATA table60<>+1680(SB)/8, $0x0000000007060401
+DATA table60<>+1688(SB)/8, $0x0000000706040100
+DATA table60<>+1696(SB)/8, $0x0000000007060402
+DATA table60<>+1704(SB)/8, $0x0000000706040200
+DATA table60<>+1712(SB)/8, $0x0000000706040201
+DATA table60<>+1720(SB)/8, $0x0000070604020100
+DATA table60<>+1728(SB)/8, $0x0000000007060403
+DATA table60<>+1736(SB)/8, $0x0000000706040300
+DATA table60<>+1744(SB)/8, $0x0000000706040301
+DATA table60<>+1752(SB)/8, $0x0000070604030100
+DATA table60<>+1760(SB)/8, $0x0000000706040302
+DATA table60<>+1768(SB)/8, $0x0000070604030200
+DATA table60<>+1776(SB)/8, $0x0000070604030201
+DATA table60<>+1784(SB)/8, $0x0007060403020100
+DATA table60<>+1792(SB)/8, $0x0000000000070605
+DATA table60<>+1800(SB)/8, $0x0000000007060500
+DATA table60<>+1808(SB)/8, $0x0000000007060501
+DATA table60<>+1816(SB)/8, $0x0000000706050100
+DATA table60<>+1824(SB)/8, $0x0000000007060502
+DATA table60<>+1832(SB)/8, $0x0000000706050200
+DATA table60<>+1840(SB)/8, $0x0000000706050201
+DATA table60<>+1848(SB)/8, $0x0000070605020100
+DATA table60<>+1856(SB)/8, $0x0000000007060503
+DATA table60<>+1864(SB)/8, $0x0000000706050300
+DATA table60<>+1872(SB)/8, $0x0000000706050301
+DATA table60<>+1880(SB)/8, $0x0000070605030100
+DATA table60<>+1888(SB)/8, $0x0000000706050302
+DATA table60<>+1896(SB)/8, $0x0000070605030200
+DATA table60<>+1904(SB)/8, $0x0000070605030201
+DATA table60<>+1912(SB)/8, $0x0007060503020100
+DATA table60<>+1920(SB)/8, $0x0000000007060504
+DATA table60<>+1928(SB)/8, $0x0000000706050400
+DATA table60<>+1936(SB)/8, $0x0000000706050401
+DATA table60<>+1944(SB)/8, $0x0000070605040100
+DATA table60<>+1952(SB)/8, $0x0000000706050402
+DATA table60<>+1960(SB)/8, $0x0000070605040200
+DATA table60<>+1968(SB)/8, $0x0000070605040201
+DATA table60<>+1976(SB)/8, $0x0007060504020100
+DATA table60<>+1984(SB)/8, $0x0000000706050403
+DATA table60<>+1992(SB)/8, $0x0000070605040300
+DATA table60<>+2000(SB)/8, $0x0000070605040301
+DATA table60<>+2008(SB)/8, $0x0007060504030100
+DATA table60<>+2016(SB)/8, $0x0000070605040302
+DATA table60<>+2024(SB)/8, $0x0007060504030200
+DATA table60<>+2032(SB)/8, $0x0007060504030201
+DATA table60<>+2040(SB)/8, $0x0706050403020100
+GLOBL table60<>(SB), RODATA|NOPTR, $2048
 
-DATA table57<>+0(SB)/8, $0x0808080808080808
-GLOBL table57<>(SB), RODATA|NOPTR, $8
+DATA table61<>+0(SB)/8, $0x0808080808080808
+GLOBL table61<>(SB), RODATA|NOPTR, $8
 
 // func solveHomogeneousAVX2(s *Solver, dst []byte, rows []uint64, columns int)
 // Requires: AVX, AVX2, CMOV
@@ -3140,7 +3383,7 @@ TEXT ·solveHomogeneousAVX2(SB), $1160-64
 	MOVL  4124(AX), DI
 	SHLQ  $0x06, DI
 	ADDQ  rows_len+40(FP), DI
-	IMULL table58<>+0(SB), DI
+	IMULL table62<>+0(SB), DI
 	MOVQ  DI, 1152(SP)
 
 block:
@@ -3152,21 +3395,21 @@ group:
 	SUBQ           $+128, DX
 	VBROADCASTI128 (DX), Y0
 	VINSERTI128    $0x01, 64(DX), Y0, Y0
-	VPSLLVQ        table60<>+0(SB), Y0, Y1
-	VPSRLVQ        table59<>+0(SB), Y0, Y0
+	VPSLLVQ        table64<>+0(SB), Y0, Y1
+	VPSRLVQ        table63<>+0(SB), Y0, Y0
 	VBROADCASTI128 16(DX), Y2
 	VINSERTI128    $0x01, 80(DX), Y2, Y2
-	VPSLLVQ        table62<>+0(SB), Y2, Y3
-	VPSRLVQ        table61<>+0(SB), Y2, Y2
+	VPSLLVQ        table66<>+0(SB), Y2, Y3
+	VPSRLVQ        table65<>+0(SB), Y2, Y2
 	VBROADCASTI128 32(DX), Y4
 	VINSERTI128    $0x01, 96(DX), Y4, Y4
-	VPSLLVQ        table64<>+0(SB), Y4, Y5
-	VPSRLVQ        table63<>+0(SB), Y4, Y4
+	VPSLLVQ        table68<>+0(SB), Y4, Y5
+	VPSRLVQ        table67<>+0(SB), Y4, Y4
 	VBROADCASTI128 48(DX), Y6
 	VINSERTI128    $0x01, 112(DX), Y6, Y6
-	VPSLLVQ        table66<>+0(SB), Y6, Y7
-	VPSRLVQ        table65<>+0(SB), Y6, Y6
-	VMOVDQU        table67<>+0(SB), Y8
+	VPSLLVQ        table70<>+0(SB), Y6, Y7
+	VPSRLVQ        table69<>+0(SB), Y6, Y6
+	VMOVDQU        table71<>+0(SB), Y8
 	VPSHUFB        Y8, Y1, Y1
 	VPSHUFB        Y8, Y3, Y3
 	VPSHUFB        Y8, Y5, Y5
@@ -3175,7 +3418,7 @@ group:
 	VPUNPCKLWD     Y7, Y5, Y3
 	VPUNPCKLDQ     Y3, Y1, Y1
 	VPERMQ         $0xd8, Y1, Y1
-	VMOVDQU        table67<>+0(SB), Y3
+	VMOVDQU        table71<>+0(SB), Y3
 	VPSHUFB        Y3, Y0, Y0
 	VPSHUFB        Y3, Y2, Y2
 	VPSHUFB        Y3, Y4, Y4
@@ -3192,25 +3435,25 @@ group:
 	VPERMQ         $0xd8, Y3, Y3
 	VPUNPCKHDQ     Y2, Y0, Y0
 	VPERMQ         $0xd8, Y0, Y0
-	VPBROADCASTD   table18<>+0(SB), Y2
+	VPBROADCASTD   table23<>+0(SB), Y2
 	VPAND          Y2, Y7, Y4
 	VMOVDQU        Y4, (SI)
 	VPSRLW         $0x04, Y7, Y4
 	VPAND          Y2, Y4, Y2
 	VMOVDQU        Y2, 32(SI)
-	VPBROADCASTD   table18<>+0(SB), Y2
+	VPBROADCASTD   table23<>+0(SB), Y2
 	VPAND          Y2, Y5, Y4
 	VMOVDQU        Y4, 64(SI)
 	VPSRLW         $0x04, Y5, Y4
 	VPAND          Y2, Y4, Y2
 	VMOVDQU        Y2, 96(SI)
-	VPBROADCASTD   table18<>+0(SB), Y2
+	VPBROADCASTD   table23<>+0(SB), Y2
 	VPAND          Y2, Y3, Y4
 	VMOVDQU        Y4, 128(SI)
 	VPSRLW         $0x04, Y3, Y3
 	VPAND          Y2, Y3, Y2
 	VMOVDQU        Y2, 160(SI)
-	VPBROADCASTD   table18<>+0(SB), Y2
+	VPBROADCASTD   table23<>+0(SB), Y2
 	VPAND          Y2, Y0, Y3
 	VMOVDQU        Y3, 192(SI)
 	VPSRLW         $0x04, Y0, Y0
@@ -3219,42 +3462,42 @@ group:
 
 	// A control is 0x70+j in a row below j that has coefficient j, and has its top bit set in the rest.
 	VPSLLW       $0x04, Y1, Y0
-	VPBROADCASTD table68<>+0(SB), Y2
-	VPANDN       Y2, Y0, Y2
-	VPADDUSB     table69<>+0(SB), Y2, Y2
-	VMOVDQU      Y2, 256(SI)
-	VPBROADCASTD table70<>+0(SB), Y2
-	VPANDN       Y2, Y0, Y2
-	VPADDUSB     table71<>+0(SB), Y2, Y2
-	VMOVDQU      Y2, 288(SI)
 	VPBROADCASTD table72<>+0(SB), Y2
 	VPANDN       Y2, Y0, Y2
 	VPADDUSB     table73<>+0(SB), Y2, Y2
-	VMOVDQU      Y2, 320(SI)
+	VMOVDQU      Y2, 256(SI)
 	VPBROADCASTD table74<>+0(SB), Y2
+	VPANDN       Y2, Y0, Y2
+	VPADDUSB     table75<>+0(SB), Y2, Y2
+	VMOVDQU      Y2, 288(SI)
+	VPBROADCASTD table76<>+0(SB), Y2
+	VPANDN       Y2, Y0, Y2
+	VPADDUSB     table77<>+0(SB), Y2, Y2
+	VMOVDQU      Y2, 320(SI)
+	VPBROADCASTD table78<>+0(SB), Y2
 	VPANDN       Y2, Y0, Y0
-	VPADDUSB     table75<>+0(SB), Y0, Y0
+	VPADDUSB     table79<>+0(SB), Y0, Y0
 	VMOVDQU      Y0, 352(SI)
-	VPBROADCASTD table68<>+0(SB), Y0
-	VPANDN       Y0, Y1, Y0
-	VPADDUSB     table76<>+0(SB), Y0, Y0
-	VMOVDQU      Y0, 384(SI)
-	VPBROADCASTD table70<>+0(SB), Y0
-	VPANDN       Y0, Y1, Y0
-	VPADDUSB     table77<>+0(SB), Y0, Y0
-	VMOVDQU      Y0, 416(SI)
 	VPBROADCASTD table72<>+0(SB), Y0
 	VPANDN       Y0, Y1, Y0
-	VPADDUSB     table78<>+0(SB), Y0, Y0
-	VMOVDQU      Y0, 448(SI)
+	VPADDUSB     table80<>+0(SB), Y0, Y0
+	VMOVDQU      Y0, 384(SI)
 	VPBROADCASTD table74<>+0(SB), Y0
 	VPANDN       Y0, Y1, Y0
-	VPADDUSB     table79<>+0(SB), Y0, Y0
+	VPADDUSB     table81<>+0(SB), Y0, Y0
+	VMOVDQU      Y0, 416(SI)
+	VPBROADCASTD table76<>+0(SB), Y0
+	VPANDN       Y0, Y1, Y0
+	VPADDUSB     table82<>+0(SB), Y0, Y0
+	VMOVDQU      Y0, 448(SI)
+	VPBROADCASTD table78<>+0(SB), Y0
+	VPANDN       Y0, Y1, Y0
+	VPADDUSB     table83<>+0(SB), Y0, Y0
 	VMOVDQU      Y0, 480(SI)
 	SUBL         $0x5ebca870, 1152(SP)
 	VPBROADCASTD 1152(SP), Y0
-	VPADDD       table80<>+0(SB), Y0, Y2
-	VPADDD       table80<>+32(SB), Y0, Y0
+	VPADDD       table84<>+0(SB), Y0, Y2
+	VPADDD       table84<>+32(SB), Y0, Y0
 	CMPL         4120(AX), $+0
 	JEQ          salted
 	VPBROADCASTD 4120(AX), Y3
@@ -3264,14 +3507,14 @@ group:
 	VPSRLD       $0x10, Y0, Y4
 	VPXOR        Y3, Y2, Y2
 	VPXOR        Y4, Y0, Y0
-	VPBROADCASTD table81<>+0(SB), Y3
+	VPBROADCASTD table85<>+0(SB), Y3
 	VPMULLD      Y3, Y2, Y2
 	VPMULLD      Y3, Y0, Y0
 	VPSRLD       $0x0d, Y2, Y3
 	VPSRLD       $0x0d, Y0, Y4
 	VPXOR        Y3, Y2, Y2
 	VPXOR        Y4, Y0, Y0
-	VPBROADCASTD table82<>+0(SB), Y3
+	VPBROADCASTD table86<>+0(SB), Y3
 	VPMULLD      Y3, Y2, Y2
 	VPMULLD      Y3, Y0, Y0
 	VPSRLD       $0x10, Y2, Y3
@@ -3286,7 +3529,7 @@ salted:
 	VPOR       Y3, Y1, Y1
 	VPXOR      X3, X3, X3
 	VPCMPEQB   Y3, Y1, Y1
-	VMOVDQU    table83<>+0(SB), Y3
+	VMOVDQU    table87<>+0(SB), Y3
 	VPSHUFB    Y3, Y2, Y2
 	VPSHUFB    Y3, Y0, Y0
 	VPUNPCKLDQ Y0, Y2, Y3
@@ -3363,20 +3606,20 @@ octet:
 	LEAQ         576(SI)(R10*1), R10
 	VMOVDQU      X0, (R10)(DI*1)
 	VINSERTI128  $0x01, X0, Y0, Y0
-	VPSHUFB      table84<>+0(SB), Y0, Y1
-	VPSHUFB      table85<>+0(SB), Y0, Y2
-	VPXOR        Y2, Y1, Y1
-	VPSHUFB      table86<>+0(SB), Y0, Y2
-	VPSHUFB      table87<>+0(SB), Y0, Y3
-	VPXOR        Y3, Y2, Y2
-	VPXOR        Y2, Y1, Y1
-	VMOVDQU      Y1, (R9)(DI*4)
-	VMOVDQU      Y1, 256(R9)(DI*4)
 	VPSHUFB      table88<>+0(SB), Y0, Y1
 	VPSHUFB      table89<>+0(SB), Y0, Y2
 	VPXOR        Y2, Y1, Y1
 	VPSHUFB      table90<>+0(SB), Y0, Y2
-	VPSHUFB      table91<>+0(SB), Y0, Y0
+	VPSHUFB      table91<>+0(SB), Y0, Y3
+	VPXOR        Y3, Y2, Y2
+	VPXOR        Y2, Y1, Y1
+	VMOVDQU      Y1, (R9)(DI*4)
+	VMOVDQU      Y1, 256(R9)(DI*4)
+	VPSHUFB      table92<>+0(SB), Y0, Y1
+	VPSHUFB      table93<>+0(SB), Y0, Y2
+	VPXOR        Y2, Y1, Y1
+	VPSHUFB      table94<>+0(SB), Y0, Y2
+	VPSHUFB      table95<>+0(SB), Y0, Y0
 	VPXOR        Y0, Y2, Y0
 	VPXOR        Y0, Y1, Y0
 	VMOVDQU      Y0, 32(R9)(DI*4)
@@ -3428,192 +3671,192 @@ segment:
 	VZEROUPPER
 	RET
 
-DATA table58<>+0(SB)/8, $0x0000000085ebca87
-GLOBL table58<>(SB), RODATA|NOPTR, $8
+DATA table62<>+0(SB)/8, $0x0000000085ebca87
+GLOBL table62<>(SB), RODATA|NOPTR, $8
 
-DATA table59<>+0(SB)/8, $0x0000000000000010
-DATA table59<>+8(SB)/8, $0x000000000000000f
-DATA table59<>+16(SB)/8, $0x0000000000000008
-DATA table59<>+24(SB)/8, $0x0000000000000007
-GLOBL table59<>(SB), RODATA|NOPTR, $32
-
-DATA table60<>+0(SB)/8, $0x0000000000000000
-DATA table60<>+8(SB)/8, $0x0000000000000001
-DATA table60<>+16(SB)/8, $0x0000000000000008
-DATA table60<>+24(SB)/8, $0x0000000000000009
-GLOBL table60<>(SB), RODATA|NOPTR, $32
-
-DATA table61<>+0(SB)/8, $0x000000000000000e
-DATA table61<>+8(SB)/8, $0x000000000000000d
-DATA table61<>+16(SB)/8, $0x0000000000000006
-DATA table61<>+24(SB)/8, $0x0000000000000005
-GLOBL table61<>(SB), RODATA|NOPTR, $32
-
-DATA table62<>+0(SB)/8, $0x0000000000000002
-DATA table62<>+8(SB)/8, $0x0000000000000003
-DATA table62<>+16(SB)/8, $0x000000000000000a
-DATA table62<>+24(SB)/8, $0x000000000000000b
-GLOBL table62<>(SB), RODATA|NOPTR, $32
-
-DATA table63<>+0(SB)/8, $0x000000000000000c
-DATA table63<>+8(SB)/8, $0x000000000000000b
-DATA table63<>+16(SB)/8, $0x0000000000000004
-DATA table63<>+24(SB)/8, $0x0000000000000003
+DATA table63<>+0(SB)/8, $0x0000000000000010
+DATA table63<>+8(SB)/8, $0x000000000000000f
+DATA table63<>+16(SB)/8, $0x0000000000000008
+DATA table63<>+24(SB)/8, $0x0000000000000007
 GLOBL table63<>(SB), RODATA|NOPTR, $32
 
-DATA table64<>+0(SB)/8, $0x0000000000000004
-DATA table64<>+8(SB)/8, $0x0000000000000005
-DATA table64<>+16(SB)/8, $0x000000000000000c
-DATA table64<>+24(SB)/8, $0x000000000000000d
+DATA table64<>+0(SB)/8, $0x0000000000000000
+DATA table64<>+8(SB)/8, $0x0000000000000001
+DATA table64<>+16(SB)/8, $0x0000000000000008
+DATA table64<>+24(SB)/8, $0x0000000000000009
 GLOBL table64<>(SB), RODATA|NOPTR, $32
 
-DATA table65<>+0(SB)/8, $0x000000000000000a
-DATA table65<>+8(SB)/8, $0x0000000000000009
-DATA table65<>+16(SB)/8, $0x0000000000000002
-DATA table65<>+24(SB)/8, $0x0000000000000001
+DATA table65<>+0(SB)/8, $0x000000000000000e
+DATA table65<>+8(SB)/8, $0x000000000000000d
+DATA table65<>+16(SB)/8, $0x0000000000000006
+DATA table65<>+24(SB)/8, $0x0000000000000005
 GLOBL table65<>(SB), RODATA|NOPTR, $32
 
-DATA table66<>+0(SB)/8, $0x0000000000000006
-DATA table66<>+8(SB)/8, $0x0000000000000007
-DATA table66<>+16(SB)/8, $0x000000000000000e
-DATA table66<>+24(SB)/8, $0x000000000000000f
+DATA table66<>+0(SB)/8, $0x0000000000000002
+DATA table66<>+8(SB)/8, $0x0000000000000003
+DATA table66<>+16(SB)/8, $0x000000000000000a
+DATA table66<>+24(SB)/8, $0x000000000000000b
 GLOBL table66<>(SB), RODATA|NOPTR, $32
 
-DATA table67<>+0(SB)/8, $0x0b030a0209010800
-DATA table67<>+8(SB)/8, $0x0f070e060d050c04
-DATA table67<>+16(SB)/8, $0x0b030a0209010800
-DATA table67<>+24(SB)/8, $0x0f070e060d050c04
+DATA table67<>+0(SB)/8, $0x000000000000000c
+DATA table67<>+8(SB)/8, $0x000000000000000b
+DATA table67<>+16(SB)/8, $0x0000000000000004
+DATA table67<>+24(SB)/8, $0x0000000000000003
 GLOBL table67<>(SB), RODATA|NOPTR, $32
 
-DATA table68<>+0(SB)/8, $0x0000000010101010
-GLOBL table68<>(SB), RODATA|NOPTR, $8
+DATA table68<>+0(SB)/8, $0x0000000000000004
+DATA table68<>+8(SB)/8, $0x0000000000000005
+DATA table68<>+16(SB)/8, $0x000000000000000c
+DATA table68<>+24(SB)/8, $0x000000000000000d
+GLOBL table68<>(SB), RODATA|NOPTR, $32
 
-DATA table69<>+0(SB)/8, $0x8080808080808080
-DATA table69<>+8(SB)/8, $0x8080808080808080
-DATA table69<>+16(SB)/8, $0x7878787878787878
-DATA table69<>+24(SB)/8, $0x8080808080808080
+DATA table69<>+0(SB)/8, $0x000000000000000a
+DATA table69<>+8(SB)/8, $0x0000000000000009
+DATA table69<>+16(SB)/8, $0x0000000000000002
+DATA table69<>+24(SB)/8, $0x0000000000000001
 GLOBL table69<>(SB), RODATA|NOPTR, $32
 
-DATA table70<>+0(SB)/8, $0x0000000020202020
-GLOBL table70<>(SB), RODATA|NOPTR, $8
+DATA table70<>+0(SB)/8, $0x0000000000000006
+DATA table70<>+8(SB)/8, $0x0000000000000007
+DATA table70<>+16(SB)/8, $0x000000000000000e
+DATA table70<>+24(SB)/8, $0x000000000000000f
+GLOBL table70<>(SB), RODATA|NOPTR, $32
 
-DATA table71<>+0(SB)/8, $0x8080808080808071
-DATA table71<>+8(SB)/8, $0x8080808080808080
-DATA table71<>+16(SB)/8, $0x7979797979797979
-DATA table71<>+24(SB)/8, $0x8080808080808079
+DATA table71<>+0(SB)/8, $0x0b030a0209010800
+DATA table71<>+8(SB)/8, $0x0f070e060d050c04
+DATA table71<>+16(SB)/8, $0x0b030a0209010800
+DATA table71<>+24(SB)/8, $0x0f070e060d050c04
 GLOBL table71<>(SB), RODATA|NOPTR, $32
 
-DATA table72<>+0(SB)/8, $0x0000000040404040
+DATA table72<>+0(SB)/8, $0x0000000010101010
 GLOBL table72<>(SB), RODATA|NOPTR, $8
 
-DATA table73<>+0(SB)/8, $0x8080808080807272
+DATA table73<>+0(SB)/8, $0x8080808080808080
 DATA table73<>+8(SB)/8, $0x8080808080808080
-DATA table73<>+16(SB)/8, $0x7a7a7a7a7a7a7a7a
-DATA table73<>+24(SB)/8, $0x8080808080807a7a
+DATA table73<>+16(SB)/8, $0x7878787878787878
+DATA table73<>+24(SB)/8, $0x8080808080808080
 GLOBL table73<>(SB), RODATA|NOPTR, $32
 
-DATA table74<>+0(SB)/8, $0x0000000080808080
+DATA table74<>+0(SB)/8, $0x0000000020202020
 GLOBL table74<>(SB), RODATA|NOPTR, $8
 
-DATA table75<>+0(SB)/8, $0x8080808080737373
+DATA table75<>+0(SB)/8, $0x8080808080808071
 DATA table75<>+8(SB)/8, $0x8080808080808080
-DATA table75<>+16(SB)/8, $0x7b7b7b7b7b7b7b7b
-DATA table75<>+24(SB)/8, $0x80808080807b7b7b
+DATA table75<>+16(SB)/8, $0x7979797979797979
+DATA table75<>+24(SB)/8, $0x8080808080808079
 GLOBL table75<>(SB), RODATA|NOPTR, $32
 
-DATA table76<>+0(SB)/8, $0x8080808074747474
-DATA table76<>+8(SB)/8, $0x8080808080808080
-DATA table76<>+16(SB)/8, $0x7c7c7c7c7c7c7c7c
-DATA table76<>+24(SB)/8, $0x808080807c7c7c7c
-GLOBL table76<>(SB), RODATA|NOPTR, $32
+DATA table76<>+0(SB)/8, $0x0000000040404040
+GLOBL table76<>(SB), RODATA|NOPTR, $8
 
-DATA table77<>+0(SB)/8, $0x8080807575757575
+DATA table77<>+0(SB)/8, $0x8080808080807272
 DATA table77<>+8(SB)/8, $0x8080808080808080
-DATA table77<>+16(SB)/8, $0x7d7d7d7d7d7d7d7d
-DATA table77<>+24(SB)/8, $0x8080807d7d7d7d7d
+DATA table77<>+16(SB)/8, $0x7a7a7a7a7a7a7a7a
+DATA table77<>+24(SB)/8, $0x8080808080807a7a
 GLOBL table77<>(SB), RODATA|NOPTR, $32
 
-DATA table78<>+0(SB)/8, $0x8080767676767676
-DATA table78<>+8(SB)/8, $0x8080808080808080
-DATA table78<>+16(SB)/8, $0x7e7e7e7e7e7e7e7e
-DATA table78<>+24(SB)/8, $0x80807e7e7e7e7e7e
-GLOBL table78<>(SB), RODATA|NOPTR, $32
+DATA table78<>+0(SB)/8, $0x0000000080808080
+GLOBL table78<>(SB), RODATA|NOPTR, $8
 
-DATA table79<>+0(SB)/8, $0x8077777777777777
+DATA table79<>+0(SB)/8, $0x8080808080737373
 DATA table79<>+8(SB)/8, $0x8080808080808080
-DATA table79<>+16(SB)/8, $0x7f7f7f7f7f7f7f7f
-DATA table79<>+24(SB)/8, $0x807f7f7f7f7f7f7f
+DATA table79<>+16(SB)/8, $0x7b7b7b7b7b7b7b7b
+DATA table79<>+24(SB)/8, $0x80808080807b7b7b
 GLOBL table79<>(SB), RODATA|NOPTR, $32
 
-DATA table80<>+0(SB)/8, $0x85ebca8700000000
-DATA table80<>+8(SB)/8, $0x91c35f950bd7950e
-DATA table80<>+16(SB)/8, $0xb54a1ebf2f5e5438
-DATA table80<>+24(SB)/8, $0xc121b3cd3b35e946
-DATA table80<>+32(SB)/8, $0x9d9af4a317af2a1c
-DATA table80<>+40(SB)/8, $0xa97289b12386bf2a
-DATA table80<>+48(SB)/8, $0xccf948db470d7e54
-DATA table80<>+56(SB)/8, $0xd8d0dde952e51362
-GLOBL table80<>(SB), RODATA|NOPTR, $64
+DATA table80<>+0(SB)/8, $0x8080808074747474
+DATA table80<>+8(SB)/8, $0x8080808080808080
+DATA table80<>+16(SB)/8, $0x7c7c7c7c7c7c7c7c
+DATA table80<>+24(SB)/8, $0x808080807c7c7c7c
+GLOBL table80<>(SB), RODATA|NOPTR, $32
 
-DATA table81<>+0(SB)/8, $0x0000000085ebca6b
-GLOBL table81<>(SB), RODATA|NOPTR, $8
+DATA table81<>+0(SB)/8, $0x8080807575757575
+DATA table81<>+8(SB)/8, $0x8080808080808080
+DATA table81<>+16(SB)/8, $0x7d7d7d7d7d7d7d7d
+DATA table81<>+24(SB)/8, $0x8080807d7d7d7d7d
+GLOBL table81<>(SB), RODATA|NOPTR, $32
 
-DATA table82<>+0(SB)/8, $0x00000000c2b2ae35
-GLOBL table82<>(SB), RODATA|NOPTR, $8
+DATA table82<>+0(SB)/8, $0x8080767676767676
+DATA table82<>+8(SB)/8, $0x8080808080808080
+DATA table82<>+16(SB)/8, $0x7e7e7e7e7e7e7e7e
+DATA table82<>+24(SB)/8, $0x80807e7e7e7e7e7e
+GLOBL table82<>(SB), RODATA|NOPTR, $32
 
-DATA table83<>+0(SB)/8, $0x0d0905010c080400
-DATA table83<>+8(SB)/8, $0x0f0b07030e0a0602
-DATA table83<>+16(SB)/8, $0x0d0905010c080400
-DATA table83<>+24(SB)/8, $0x0f0b07030e0a0602
+DATA table83<>+0(SB)/8, $0x8077777777777777
+DATA table83<>+8(SB)/8, $0x8080808080808080
+DATA table83<>+16(SB)/8, $0x7f7f7f7f7f7f7f7f
+DATA table83<>+24(SB)/8, $0x807f7f7f7f7f7f7f
 GLOBL table83<>(SB), RODATA|NOPTR, $32
 
-DATA table84<>+0(SB)/8, $0x0080008000800080
-DATA table84<>+8(SB)/8, $0x0080008000800080
-DATA table84<>+16(SB)/8, $0x0880088008800880
-DATA table84<>+24(SB)/8, $0x0880088008800880
-GLOBL table84<>(SB), RODATA|NOPTR, $32
+DATA table84<>+0(SB)/8, $0x85ebca8700000000
+DATA table84<>+8(SB)/8, $0x91c35f950bd7950e
+DATA table84<>+16(SB)/8, $0xb54a1ebf2f5e5438
+DATA table84<>+24(SB)/8, $0xc121b3cd3b35e946
+DATA table84<>+32(SB)/8, $0x9d9af4a317af2a1c
+DATA table84<>+40(SB)/8, $0xa97289b12386bf2a
+DATA table84<>+48(SB)/8, $0xccf948db470d7e54
+DATA table84<>+56(SB)/8, $0xd8d0dde952e51362
+GLOBL table84<>(SB), RODATA|NOPTR, $64
 
-DATA table85<>+0(SB)/8, $0x0101808001018080
-DATA table85<>+8(SB)/8, $0x0101808001018080
-DATA table85<>+16(SB)/8, $0x0909808009098080
-DATA table85<>+24(SB)/8, $0x0909808009098080
-GLOBL table85<>(SB), RODATA|NOPTR, $32
+DATA table85<>+0(SB)/8, $0x0000000085ebca6b
+GLOBL table85<>(SB), RODATA|NOPTR, $8
 
-DATA table86<>+0(SB)/8, $0x0202020280808080
-DATA table86<>+8(SB)/8, $0x0202020280808080
-DATA table86<>+16(SB)/8, $0x0a0a0a0a80808080
-DATA table86<>+24(SB)/8, $0x0a0a0a0a80808080
-GLOBL table86<>(SB), RODATA|NOPTR, $32
+DATA table86<>+0(SB)/8, $0x00000000c2b2ae35
+GLOBL table86<>(SB), RODATA|NOPTR, $8
 
-DATA table87<>+0(SB)/8, $0x8080808080808080
-DATA table87<>+8(SB)/8, $0x0303030303030303
-DATA table87<>+16(SB)/8, $0x8080808080808080
-DATA table87<>+24(SB)/8, $0x0b0b0b0b0b0b0b0b
+DATA table87<>+0(SB)/8, $0x0d0905010c080400
+DATA table87<>+8(SB)/8, $0x0f0b07030e0a0602
+DATA table87<>+16(SB)/8, $0x0d0905010c080400
+DATA table87<>+24(SB)/8, $0x0f0b07030e0a0602
 GLOBL table87<>(SB), RODATA|NOPTR, $32
 
-DATA table88<>+0(SB)/8, $0x0480048004800480
-DATA table88<>+8(SB)/8, $0x0480048004800480
-DATA table88<>+16(SB)/8, $0x0c800c800c800c80
-DATA table88<>+24(SB)/8, $0x0c800c800c800c80
+DATA table88<>+0(SB)/8, $0x0080008000800080
+DATA table88<>+8(SB)/8, $0x0080008000800080
+DATA table88<>+16(SB)/8, $0x0880088008800880
+DATA table88<>+24(SB)/8, $0x0880088008800880
 GLOBL table88<>(SB), RODATA|NOPTR, $32
 
-DATA table89<>+0(SB)/8, $0x0505808005058080
-DATA table89<>+8(SB)/8, $0x0505808005058080
-DATA table89<>+16(SB)/8, $0x0d0d80800d0d8080
-DATA table89<>+24(SB)/8, $0x0d0d80800d0d8080
+DATA table89<>+0(SB)/8, $0x0101808001018080
+DATA table89<>+8(SB)/8, $0x0101808001018080
+DATA table89<>+16(SB)/8, $0x0909808009098080
+DATA table89<>+24(SB)/8, $0x0909808009098080
 GLOBL table89<>(SB), RODATA|NOPTR, $32
 
-DATA table90<>+0(SB)/8, $0x0606060680808080
-DATA table90<>+8(SB)/8, $0x0606060680808080
-DATA table90<>+16(SB)/8, $0x0e0e0e0e80808080
-DATA table90<>+24(SB)/8, $0x0e0e0e0e80808080
+DATA table90<>+0(SB)/8, $0x0202020280808080
+DATA table90<>+8(SB)/8, $0x0202020280808080
+DATA table90<>+16(SB)/8, $0x0a0a0a0a80808080
+DATA table90<>+24(SB)/8, $0x0a0a0a0a80808080
 GLOBL table90<>(SB), RODATA|NOPTR, $32
 
 DATA table91<>+0(SB)/8, $0x8080808080808080
-DATA table91<>+8(SB)/8, $0x0707070707070707
+DATA table91<>+8(SB)/8, $0x0303030303030303
 DATA table91<>+16(SB)/8, $0x8080808080808080
-DATA table91<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table91<>+24(SB)/8, $0x0b0b0b0b0b0b0b0b
 GLOBL table91<>(SB), RODATA|NOPTR, $32
+
+DATA table92<>+0(SB)/8, $0x0480048004800480
+DATA table92<>+8(SB)/8, $0x0480048004800480
+DATA table92<>+16(SB)/8, $0x0c800c800c800c80
+DATA table92<>+24(SB)/8, $0x0c800c800c800c80
+GLOBL table92<>(SB), RODATA|NOPTR, $32
+
+DATA table93<>+0(SB)/8, $0x0505808005058080
+DATA table93<>+8(SB)/8, $0x0505808005058080
+DATA table93<>+16(SB)/8, $0x0d0d80800d0d8080
+DATA table93<>+24(SB)/8, $0x0d0d80800d0d8080
+GLOBL table93<>(SB), RODATA|NOPTR, $32
+
+DATA table94<>+0(SB)/8, $0x0606060680808080
+DATA table94<>+8(SB)/8, $0x0606060680808080
+DATA table94<>+16(SB)/8, $0x0e0e0e0e80808080
+DATA table94<>+24(SB)/8, $0x0e0e0e0e80808080
+GLOBL table94<>(SB), RODATA|NOPTR, $32
+
+DATA table95<>+0(SB)/8, $0x8080808080808080
+DATA table95<>+8(SB)/8, $0x0707070707070707
+DATA table95<>+16(SB)/8, $0x8080808080808080
+DATA table95<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
+GLOBL table95<>(SB), RODATA|NOPTR, $32
 
 // func batchHomogeneousAVX2(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
 // Requires: AVX, AVX2, BMI, BMI2, CMOV, MMX+, POPCNT
@@ -3644,7 +3887,7 @@ TEXT ·batchHomogeneousAVX2(SB), $4864-81
 	MOVL    $0x00000000, DX
 	ADDQ    $+24, DX
 	CMPB    cold+80(FP), $+0
-	CMOVQEQ table92<>+0(SB), DX
+	CMOVQEQ table96<>+0(SB), DX
 	MOVQ    DX, 4720(SP)
 	MOVQ    4720(SP), DX
 	LEAQ    16(DX), DX
@@ -3762,7 +4005,7 @@ short:
 	VPADDD       Y4, Y5, Y4
 	VMOVDQU      Y5, (CX)(SI*4)
 	VMOVDQU      Y4, 512(CX)(SI*4)
-	VPBROADCASTD table35<>+0(SB), Y4
+	VPBROADCASTD table39<>+0(SB), Y4
 	VPSLLVD      Y6, Y4, Y4
 	VPBROADCASTD 4696(SP), Y5
 	VPANDN       Y5, Y4, Y4
@@ -3819,10 +4062,10 @@ line:
 
 hot:
 fetched:
-	VPBROADCASTQ table36<>+0(SB), Y4
+	VPBROADCASTQ table40<>+0(SB), Y4
 	VPMULLD      Y4, Y0, Y5
 	VPMULLD      Y4, Y1, Y4
-	VPBROADCASTQ table37<>+0(SB), Y6
+	VPBROADCASTQ table41<>+0(SB), Y6
 	VPMULUDQ     Y6, Y0, Y0
 	VPMULUDQ     Y6, Y1, Y1
 	VPSLLQ       $0x20, Y5, Y6
@@ -3834,20 +4077,20 @@ fetched:
 	VPAND        Y6, Y4, Y4
 	VPADDQ       Y5, Y0, Y0
 	VPADDQ       Y4, Y1, Y1
-	VPBROADCASTQ table35<>+0(SB), Y4
+	VPBROADCASTQ table39<>+0(SB), Y4
 	VPOR         Y4, Y0, Y0
 	VPOR         Y4, Y1, Y1
-	VPBROADCASTQ table93<>+0(SB), Y4
+	VPBROADCASTQ table97<>+0(SB), Y4
 	VPAND        Y4, Y3, Y3
-	VPBROADCASTQ table33<>+0(SB), Y4
+	VPBROADCASTQ table37<>+0(SB), Y4
 	VPSUBQ       Y3, Y4, Y4
 	VPSLLVQ      Y3, Y0, Y3
 	VPSRLVQ      Y4, Y0, Y0
 	VMOVDQU      Y3, 2560(CX)(SI*8)
 	VMOVDQU      Y0, 3584(CX)(SI*8)
-	VPBROADCASTQ table93<>+0(SB), Y0
+	VPBROADCASTQ table97<>+0(SB), Y0
 	VPAND        Y0, Y2, Y0
-	VPBROADCASTQ table33<>+0(SB), Y2
+	VPBROADCASTQ table37<>+0(SB), Y2
 	VPSUBQ       Y0, Y2, Y2
 	VPSLLVQ      Y0, Y1, Y0
 	VPSRLVQ      Y2, Y1, Y1
@@ -3874,9 +4117,9 @@ located:
 	VPCMPEQD     1024(CX)(SI*4), Y0, Y0
 	VMOVMSKPS    Y0, R9
 	XORL         $0x000000ff, R9
-	IMULQ        table94<>+0(SB), R9
-	ANDQ         table95<>+0(SB), R9
-	LEAQ         table96<>+0(SB), R10
+	IMULQ        table98<>+0(SB), R9
+	ANDQ         table99<>+0(SB), R9
+	LEAQ         table100<>+0(SB), R10
 	MOVL         (R10)(DI*4), R10
 	IMULQ        R10, R9
 	MOVQ         R9, 4744(SP)
@@ -3917,7 +4160,7 @@ octet:
 	VPXOR        Y1, Y2, Y1
 	VPBLENDW     $0xaa, Y0, Y1, Y2
 	VPBLENDW     $0xaa, Y1, Y0, Y0
-	VPSHUFB      table97<>+0(SB), Y2, Y1
+	VPSHUFB      table101<>+0(SB), Y2, Y1
 	VPXOR        Y1, Y0, Y0
 	MOVL         4(CX)(SI*4), R12
 	MOVL         516(CX)(SI*4), R13
@@ -3947,18 +4190,18 @@ octet:
 	VPXOR        Y2, Y3, Y2
 	VPBLENDW     $0xaa, Y1, Y2, Y3
 	VPBLENDW     $0xaa, Y2, Y1, Y1
-	VPSHUFB      table97<>+0(SB), Y3, Y2
+	VPSHUFB      table101<>+0(SB), Y3, Y2
 	VPXOR        Y2, Y1, Y1
 	VPSRLW       $0x08, Y0, Y2
 	VPXOR        Y2, Y0, Y0
 	VPSLLW       $0x08, Y1, Y2
 	VPXOR        Y2, Y1, Y1
-	VPBROADCASTD table98<>+0(SB), Y2
+	VPBROADCASTD table102<>+0(SB), Y2
 	VPBLENDVB    Y2, Y1, Y0, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table99<>+0(SB), Y0, Y0
-	VMOVDQU      table100<>+0(SB), Y1
+	VPAND        table103<>+0(SB), Y0, Y0
+	VMOVDQU      table104<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
 	MOVL         16(CX)(SI*4), R12
 	MOVL         528(CX)(SI*4), R13
@@ -3988,7 +4231,7 @@ octet:
 	VPXOR        Y2, Y3, Y2
 	VPBLENDW     $0xaa, Y1, Y2, Y3
 	VPBLENDW     $0xaa, Y2, Y1, Y1
-	VPSHUFB      table97<>+0(SB), Y3, Y2
+	VPSHUFB      table101<>+0(SB), Y3, Y2
 	VPXOR        Y2, Y1, Y1
 	MOVL         20(CX)(SI*4), R12
 	MOVL         532(CX)(SI*4), R13
@@ -4018,18 +4261,18 @@ octet:
 	VPXOR        Y3, Y4, Y3
 	VPBLENDW     $0xaa, Y2, Y3, Y4
 	VPBLENDW     $0xaa, Y3, Y2, Y2
-	VPSHUFB      table97<>+0(SB), Y4, Y3
+	VPSHUFB      table101<>+0(SB), Y4, Y3
 	VPXOR        Y3, Y2, Y2
 	VPSRLW       $0x08, Y1, Y3
 	VPXOR        Y3, Y1, Y1
 	VPSLLW       $0x08, Y2, Y3
 	VPXOR        Y3, Y2, Y2
-	VPBROADCASTD table98<>+0(SB), Y3
+	VPBROADCASTD table102<>+0(SB), Y3
 	VPBLENDVB    Y3, Y2, Y1, Y1
 	VPSRLW       $0x04, Y1, Y2
 	VPXOR        Y2, Y1, Y1
-	VPAND        table99<>+0(SB), Y1, Y1
-	VMOVDQU      table100<>+0(SB), Y2
+	VPAND        table103<>+0(SB), Y1, Y1
+	VMOVDQU      table104<>+0(SB), Y2
 	VPSHUFB      Y1, Y2, Y1
 	VPMOVMSKB    Y0, R10
 	VPMOVMSKB    Y1, R11
@@ -4047,7 +4290,7 @@ octet:
 	ORQ          SI, R8
 	RORXQ        $0x04, R8, SI
 	ORQ          SI, R8
-	ANDNQ        table95<>+0(SB), R8, R8
+	ANDNQ        table99<>+0(SB), R8, R8
 	RORXQ        $0x1c, R8, SI
 	ORL          SI, R8
 	SHRQ         $0x03, BX
@@ -4262,9 +4505,9 @@ cold:
 	VPCMPEQD     1024(CX)(SI*4), Y0, Y0
 	VMOVMSKPS    Y0, R10
 	XORL         $0x000000ff, R10
-	IMULQ        table94<>+0(SB), R10
-	ANDQ         table95<>+0(SB), R10
-	LEAQ         table96<>+0(SB), R11
+	IMULQ        table98<>+0(SB), R10
+	ANDQ         table99<>+0(SB), R10
+	LEAQ         table100<>+0(SB), R11
 	MOVL         (R11)(R8*4), R11
 	IMULQ        R11, R10
 	MOVQ         R10, 4784(SP)
@@ -4315,7 +4558,7 @@ octet2:
 	VPXOR        Y1, Y2, Y1
 	VPBLENDW     $0xaa, Y0, Y1, Y2
 	VPBLENDW     $0xaa, Y1, Y0, Y0
-	VPSHUFB      table97<>+0(SB), Y2, Y1
+	VPSHUFB      table101<>+0(SB), Y2, Y1
 	VPXOR        Y1, Y0, Y0
 	MOVL         4(CX)(DI*4), R13
 	MOVL         516(CX)(DI*4), R14
@@ -4355,18 +4598,18 @@ octet2:
 	VPXOR        Y2, Y3, Y2
 	VPBLENDW     $0xaa, Y1, Y2, Y3
 	VPBLENDW     $0xaa, Y2, Y1, Y1
-	VPSHUFB      table97<>+0(SB), Y3, Y2
+	VPSHUFB      table101<>+0(SB), Y3, Y2
 	VPXOR        Y2, Y1, Y1
 	VPSRLW       $0x08, Y0, Y2
 	VPXOR        Y2, Y0, Y0
 	VPSLLW       $0x08, Y1, Y2
 	VPXOR        Y2, Y1, Y1
-	VPBROADCASTD table98<>+0(SB), Y2
+	VPBROADCASTD table102<>+0(SB), Y2
 	VPBLENDVB    Y2, Y1, Y0, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table99<>+0(SB), Y0, Y0
-	VMOVDQU      table100<>+0(SB), Y1
+	VPAND        table103<>+0(SB), Y0, Y0
+	VMOVDQU      table104<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
 	MOVL         16(CX)(DI*4), R13
 	MOVL         528(CX)(DI*4), R14
@@ -4406,7 +4649,7 @@ octet2:
 	VPXOR        Y2, Y3, Y2
 	VPBLENDW     $0xaa, Y1, Y2, Y3
 	VPBLENDW     $0xaa, Y2, Y1, Y1
-	VPSHUFB      table97<>+0(SB), Y3, Y2
+	VPSHUFB      table101<>+0(SB), Y3, Y2
 	VPXOR        Y2, Y1, Y1
 	MOVL         20(CX)(DI*4), R13
 	MOVL         532(CX)(DI*4), R14
@@ -4446,18 +4689,18 @@ octet2:
 	VPXOR        Y3, Y4, Y3
 	VPBLENDW     $0xaa, Y2, Y3, Y4
 	VPBLENDW     $0xaa, Y3, Y2, Y2
-	VPSHUFB      table97<>+0(SB), Y4, Y3
+	VPSHUFB      table101<>+0(SB), Y4, Y3
 	VPXOR        Y3, Y2, Y2
 	VPSRLW       $0x08, Y1, Y3
 	VPXOR        Y3, Y1, Y1
 	VPSLLW       $0x08, Y2, Y3
 	VPXOR        Y3, Y2, Y2
-	VPBROADCASTD table98<>+0(SB), Y3
+	VPBROADCASTD table102<>+0(SB), Y3
 	VPBLENDVB    Y3, Y2, Y1, Y1
 	VPSRLW       $0x04, Y1, Y2
 	VPXOR        Y2, Y1, Y1
-	VPAND        table99<>+0(SB), Y1, Y1
-	VMOVDQU      table100<>+0(SB), Y2
+	VPAND        table103<>+0(SB), Y1, Y1
+	VMOVDQU      table104<>+0(SB), Y2
 	VPSHUFB      Y1, Y2, Y1
 	VPMOVMSKB    Y0, R11
 	VPMOVMSKB    Y1, R12
@@ -4475,7 +4718,7 @@ octet2:
 	ORQ          SI, R9
 	RORXQ        $0x04, R9, SI
 	ORQ          SI, R9
-	ANDNQ        table95<>+0(SB), R9, R9
+	ANDNQ        table99<>+0(SB), R9, R9
 	RORXQ        $0x1c, R9, SI
 	ORL          SI, R9
 	SHRQ         $0x03, BX
@@ -4725,9 +4968,9 @@ apart:
 	VPCMPEQD     1024(CX)(SI*4), Y0, Y0
 	VMOVMSKPS    Y0, R10
 	XORL         $0x000000ff, R10
-	IMULQ        table94<>+0(SB), R10
-	ANDQ         table95<>+0(SB), R10
-	LEAQ         table96<>+0(SB), R11
+	IMULQ        table98<>+0(SB), R10
+	ANDQ         table99<>+0(SB), R10
+	LEAQ         table100<>+0(SB), R11
 	MOVL         (R11)(R8*4), R11
 	IMULQ        R11, R10
 	MOVQ         R10, 4824(SP)
@@ -4780,7 +5023,7 @@ octet3:
 	VPXOR        Y1, Y2, Y1
 	VPBLENDW     $0xaa, Y0, Y1, Y2
 	VPBLENDW     $0xaa, Y1, Y0, Y0
-	VPSHUFB      table97<>+0(SB), Y2, Y1
+	VPSHUFB      table101<>+0(SB), Y2, Y1
 	VPXOR        Y1, Y0, Y0
 	MOVL         4(CX)(DI*4), R13
 	MOVL         516(CX)(DI*4), R14
@@ -4822,18 +5065,18 @@ octet3:
 	VPXOR        Y2, Y3, Y2
 	VPBLENDW     $0xaa, Y1, Y2, Y3
 	VPBLENDW     $0xaa, Y2, Y1, Y1
-	VPSHUFB      table97<>+0(SB), Y3, Y2
+	VPSHUFB      table101<>+0(SB), Y3, Y2
 	VPXOR        Y2, Y1, Y1
 	VPSRLW       $0x08, Y0, Y2
 	VPXOR        Y2, Y0, Y0
 	VPSLLW       $0x08, Y1, Y2
 	VPXOR        Y2, Y1, Y1
-	VPBROADCASTD table98<>+0(SB), Y2
+	VPBROADCASTD table102<>+0(SB), Y2
 	VPBLENDVB    Y2, Y1, Y0, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table99<>+0(SB), Y0, Y0
-	VMOVDQU      table100<>+0(SB), Y1
+	VPAND        table103<>+0(SB), Y0, Y0
+	VMOVDQU      table104<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
 	MOVL         16(CX)(DI*4), R13
 	MOVL         528(CX)(DI*4), R14
@@ -4875,7 +5118,7 @@ octet3:
 	VPXOR        Y2, Y3, Y2
 	VPBLENDW     $0xaa, Y1, Y2, Y3
 	VPBLENDW     $0xaa, Y2, Y1, Y1
-	VPSHUFB      table97<>+0(SB), Y3, Y2
+	VPSHUFB      table101<>+0(SB), Y3, Y2
 	VPXOR        Y2, Y1, Y1
 	MOVL         20(CX)(DI*4), R13
 	MOVL         532(CX)(DI*4), R14
@@ -4917,18 +5160,18 @@ octet3:
 	VPXOR        Y3, Y4, Y3
 	VPBLENDW     $0xaa, Y2, Y3, Y4
 	VPBLENDW     $0xaa, Y3, Y2, Y2
-	VPSHUFB      table97<>+0(SB), Y4, Y3
+	VPSHUFB      table101<>+0(SB), Y4, Y3
 	VPXOR        Y3, Y2, Y2
 	VPSRLW       $0x08, Y1, Y3
 	VPXOR        Y3, Y1, Y1
 	VPSLLW       $0x08, Y2, Y3
 	VPXOR        Y3, Y2, Y2
-	VPBROADCASTD table98<>+0(SB), Y3
+	VPBROADCASTD table102<>+0(SB), Y3
 	VPBLENDVB    Y3, Y2, Y1, Y1
 	VPSRLW       $0x04, Y1, Y2
 	VPXOR        Y2, Y1, Y1
-	VPAND        table99<>+0(SB), Y1, Y1
-	VMOVDQU      table100<>+0(SB), Y2
+	VPAND        table103<>+0(SB), Y1, Y1
+	VMOVDQU      table104<>+0(SB), Y2
 	VPSHUFB      Y1, Y2, Y1
 	VPMOVMSKB    Y0, R11
 	VPMOVMSKB    Y1, R12
@@ -4946,7 +5189,7 @@ octet3:
 	ORQ          SI, R9
 	RORXQ        $0x04, R9, SI
 	ORQ          SI, R9
-	ANDNQ        table95<>+0(SB), R9, R9
+	ANDNQ        table99<>+0(SB), R9, R9
 	RORXQ        $0x1c, R9, SI
 	ORL          SI, R9
 	SHRQ         $0x03, BX
@@ -5201,45 +5444,45 @@ probed:
 	VZEROUPPER
 	RET
 
-DATA table92<>+0(SB)/8, $0x0000000000000008
-GLOBL table92<>(SB), RODATA|NOPTR, $8
+DATA table96<>+0(SB)/8, $0x0000000000000008
+GLOBL table96<>(SB), RODATA|NOPTR, $8
 
-DATA table93<>+0(SB)/8, $0x000000000000003f
-GLOBL table93<>(SB), RODATA|NOPTR, $8
+DATA table97<>+0(SB)/8, $0x000000000000003f
+GLOBL table97<>(SB), RODATA|NOPTR, $8
 
-DATA table94<>+0(SB)/8, $0x0000000010000001
-GLOBL table94<>(SB), RODATA|NOPTR, $8
-
-DATA table95<>+0(SB)/8, $0x0000000f0000000f
-GLOBL table95<>(SB), RODATA|NOPTR, $8
-
-DATA table96<>+0(SB)/8, $0x1000000110000000
-DATA table96<>+8(SB)/8, $0x1001000010000010
-DATA table96<>+16(SB)/8, $0x1000000010100000
-DATA table96<>+24(SB)/8, $0x1000000010000000
-DATA table96<>+32(SB)/8, $0x1000000010000000
-GLOBL table96<>(SB), RODATA|NOPTR, $40
-
-DATA table97<>+0(SB)/8, $0x0504070601000302
-DATA table97<>+8(SB)/8, $0x0d0c0f0e09080b0a
-DATA table97<>+16(SB)/8, $0x0504070601000302
-DATA table97<>+24(SB)/8, $0x0d0c0f0e09080b0a
-GLOBL table97<>(SB), RODATA|NOPTR, $32
-
-DATA table98<>+0(SB)/8, $0x00000000ff00ff00
+DATA table98<>+0(SB)/8, $0x0000000010000001
 GLOBL table98<>(SB), RODATA|NOPTR, $8
 
-DATA table99<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table99<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table99<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table99<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
-GLOBL table99<>(SB), RODATA|NOPTR, $32
+DATA table99<>+0(SB)/8, $0x0000000f0000000f
+GLOBL table99<>(SB), RODATA|NOPTR, $8
 
-DATA table100<>+0(SB)/8, $0xff0000ff00ffff00
-DATA table100<>+8(SB)/8, $0x00ffff00ff0000ff
-DATA table100<>+16(SB)/8, $0xff0000ff00ffff00
-DATA table100<>+24(SB)/8, $0x00ffff00ff0000ff
-GLOBL table100<>(SB), RODATA|NOPTR, $32
+DATA table100<>+0(SB)/8, $0x1000000110000000
+DATA table100<>+8(SB)/8, $0x1001000010000010
+DATA table100<>+16(SB)/8, $0x1000000010100000
+DATA table100<>+24(SB)/8, $0x1000000010000000
+DATA table100<>+32(SB)/8, $0x1000000010000000
+GLOBL table100<>(SB), RODATA|NOPTR, $40
+
+DATA table101<>+0(SB)/8, $0x0504070601000302
+DATA table101<>+8(SB)/8, $0x0d0c0f0e09080b0a
+DATA table101<>+16(SB)/8, $0x0504070601000302
+DATA table101<>+24(SB)/8, $0x0d0c0f0e09080b0a
+GLOBL table101<>(SB), RODATA|NOPTR, $32
+
+DATA table102<>+0(SB)/8, $0x00000000ff00ff00
+GLOBL table102<>(SB), RODATA|NOPTR, $8
+
+DATA table103<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table103<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table103<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table103<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
+GLOBL table103<>(SB), RODATA|NOPTR, $32
+
+DATA table104<>+0(SB)/8, $0xff0000ff00ffff00
+DATA table104<>+8(SB)/8, $0x00ffff00ff0000ff
+DATA table104<>+16(SB)/8, $0xff0000ff00ffff00
+DATA table104<>+24(SB)/8, $0x00ffff00ff0000ff
+GLOBL table104<>(SB), RODATA|NOPTR, $32
 
 // func bandFittedAVX2(w *wave, rows []uint64, until int) int
 // Requires: AVX, AVX2, BMI, BMI2, CMOV, MMX+, POPCNT
@@ -5347,7 +5590,7 @@ step:
 	VPAND          Y8, Y7, Y7
 	VCVTDQ2PS      Y7, Y7
 	VPSRLD         $0x17, Y7, Y7
-	VPBROADCASTD   table55<>+0(SB), Y8
+	VPBROADCASTD   table59<>+0(SB), Y8
 	VPSUBUSB       Y8, Y7, Y7
 	VPUNPCKLDQ     Y4, Y7, Y8
 	VPUNPCKHDQ     Y4, Y7, Y4
@@ -5379,7 +5622,7 @@ step:
 	MOVBLZX -1(SP)(DI*1), SI
 	BZHIL   BX, SI, SI
 	MOVB    SI, -1(SP)(DI*1)
-	LEAQ    table56<>+0(SB), BX
+	LEAQ    table60<>+0(SB), BX
 	MOVL    $0x00000000, SI
 	MOVL    $0x00000000, R8
 	MOVBLZX (SP), R9
@@ -5392,7 +5635,7 @@ list:
 	MOVQ    (BX)(R11*8), R12
 	ADDQ    R8, R12
 	MOVQ    R12, 10752(AX)(SI*1)
-	ADDQ    table57<>+0(SB), R8
+	ADDQ    table61<>+0(SB), R8
 	POPCNTL R11, R11
 	ADDQ    R11, SI
 	ADDQ    $+1, R10
@@ -5492,30 +5735,30 @@ group:
 	VBROADCASTI128 16(DX), Y1
 	VINSERTI128    $0x01, 144(DX), Y1, Y1
 	VPUNPCKLQDQ    Y1, Y0, Y0
-	VPSLLVQ        table60<>+0(SB), Y0, Y1
-	VPSRLVQ        table59<>+0(SB), Y0, Y0
+	VPSLLVQ        table64<>+0(SB), Y0, Y1
+	VPSRLVQ        table63<>+0(SB), Y0, Y0
 	VBROADCASTI128 32(DX), Y2
 	VINSERTI128    $0x01, 160(DX), Y2, Y2
 	VBROADCASTI128 48(DX), Y3
 	VINSERTI128    $0x01, 176(DX), Y3, Y3
 	VPUNPCKLQDQ    Y3, Y2, Y2
-	VPSLLVQ        table62<>+0(SB), Y2, Y3
-	VPSRLVQ        table61<>+0(SB), Y2, Y2
+	VPSLLVQ        table66<>+0(SB), Y2, Y3
+	VPSRLVQ        table65<>+0(SB), Y2, Y2
 	VBROADCASTI128 64(DX), Y4
 	VINSERTI128    $0x01, 192(DX), Y4, Y4
 	VBROADCASTI128 80(DX), Y5
 	VINSERTI128    $0x01, 208(DX), Y5, Y5
 	VPUNPCKLQDQ    Y5, Y4, Y4
-	VPSLLVQ        table64<>+0(SB), Y4, Y5
-	VPSRLVQ        table63<>+0(SB), Y4, Y4
+	VPSLLVQ        table68<>+0(SB), Y4, Y5
+	VPSRLVQ        table67<>+0(SB), Y4, Y4
 	VBROADCASTI128 96(DX), Y6
 	VINSERTI128    $0x01, 224(DX), Y6, Y6
 	VBROADCASTI128 112(DX), Y7
 	VINSERTI128    $0x01, 240(DX), Y7, Y7
 	VPUNPCKLQDQ    Y7, Y6, Y6
-	VPSLLVQ        table66<>+0(SB), Y6, Y7
-	VPSRLVQ        table65<>+0(SB), Y6, Y6
-	VMOVDQU        table67<>+0(SB), Y8
+	VPSLLVQ        table70<>+0(SB), Y6, Y7
+	VPSRLVQ        table69<>+0(SB), Y6, Y6
+	VMOVDQU        table71<>+0(SB), Y8
 	VPSHUFB        Y8, Y1, Y1
 	VPSHUFB        Y8, Y3, Y3
 	VPSHUFB        Y8, Y5, Y5
@@ -5524,7 +5767,7 @@ group:
 	VPUNPCKLWD     Y7, Y5, Y3
 	VPUNPCKLDQ     Y3, Y1, Y1
 	VPERMQ         $0xd8, Y1, Y1
-	VMOVDQU        table67<>+0(SB), Y3
+	VMOVDQU        table71<>+0(SB), Y3
 	VPSHUFB        Y3, Y0, Y0
 	VPSHUFB        Y3, Y2, Y2
 	VPSHUFB        Y3, Y4, Y4
@@ -5541,25 +5784,25 @@ group:
 	VPERMQ         $0xd8, Y3, Y3
 	VPUNPCKHDQ     Y2, Y0, Y0
 	VPERMQ         $0xd8, Y0, Y0
-	VPBROADCASTD   table18<>+0(SB), Y2
+	VPBROADCASTD   table23<>+0(SB), Y2
 	VPAND          Y2, Y7, Y4
 	VMOVDQU        Y4, (SI)
 	VPSRLW         $0x04, Y7, Y4
 	VPAND          Y2, Y4, Y2
 	VMOVDQU        Y2, 32(SI)
-	VPBROADCASTD   table18<>+0(SB), Y2
+	VPBROADCASTD   table23<>+0(SB), Y2
 	VPAND          Y2, Y5, Y4
 	VMOVDQU        Y4, 64(SI)
 	VPSRLW         $0x04, Y5, Y4
 	VPAND          Y2, Y4, Y2
 	VMOVDQU        Y2, 96(SI)
-	VPBROADCASTD   table18<>+0(SB), Y2
+	VPBROADCASTD   table23<>+0(SB), Y2
 	VPAND          Y2, Y3, Y4
 	VMOVDQU        Y4, 128(SI)
 	VPSRLW         $0x04, Y3, Y3
 	VPAND          Y2, Y3, Y2
 	VMOVDQU        Y2, 160(SI)
-	VPBROADCASTD   table18<>+0(SB), Y2
+	VPBROADCASTD   table23<>+0(SB), Y2
 	VPAND          Y2, Y0, Y3
 	VMOVDQU        Y3, 192(SI)
 	VPSRLW         $0x04, Y0, Y0
@@ -5568,37 +5811,37 @@ group:
 
 	// A control is 0x70+j in a row below j that has coefficient j, and has its top bit set in the rest.
 	VPSLLW         $0x04, Y1, Y0
-	VPBROADCASTD   table68<>+0(SB), Y2
-	VPANDN         Y2, Y0, Y2
-	VPADDUSB       table69<>+0(SB), Y2, Y2
-	VMOVDQU        Y2, 256(SI)
-	VPBROADCASTD   table70<>+0(SB), Y2
-	VPANDN         Y2, Y0, Y2
-	VPADDUSB       table71<>+0(SB), Y2, Y2
-	VMOVDQU        Y2, 288(SI)
 	VPBROADCASTD   table72<>+0(SB), Y2
 	VPANDN         Y2, Y0, Y2
 	VPADDUSB       table73<>+0(SB), Y2, Y2
-	VMOVDQU        Y2, 320(SI)
+	VMOVDQU        Y2, 256(SI)
 	VPBROADCASTD   table74<>+0(SB), Y2
+	VPANDN         Y2, Y0, Y2
+	VPADDUSB       table75<>+0(SB), Y2, Y2
+	VMOVDQU        Y2, 288(SI)
+	VPBROADCASTD   table76<>+0(SB), Y2
+	VPANDN         Y2, Y0, Y2
+	VPADDUSB       table77<>+0(SB), Y2, Y2
+	VMOVDQU        Y2, 320(SI)
+	VPBROADCASTD   table78<>+0(SB), Y2
 	VPANDN         Y2, Y0, Y0
-	VPADDUSB       table75<>+0(SB), Y0, Y0
+	VPADDUSB       table79<>+0(SB), Y0, Y0
 	VMOVDQU        Y0, 352(SI)
-	VPBROADCASTD   table68<>+0(SB), Y0
-	VPANDN         Y0, Y1, Y0
-	VPADDUSB       table76<>+0(SB), Y0, Y0
-	VMOVDQU        Y0, 384(SI)
-	VPBROADCASTD   table70<>+0(SB), Y0
-	VPANDN         Y0, Y1, Y0
-	VPADDUSB       table77<>+0(SB), Y0, Y0
-	VMOVDQU        Y0, 416(SI)
 	VPBROADCASTD   table72<>+0(SB), Y0
 	VPANDN         Y0, Y1, Y0
-	VPADDUSB       table78<>+0(SB), Y0, Y0
-	VMOVDQU        Y0, 448(SI)
+	VPADDUSB       table80<>+0(SB), Y0, Y0
+	VMOVDQU        Y0, 384(SI)
 	VPBROADCASTD   table74<>+0(SB), Y0
 	VPANDN         Y0, Y1, Y0
-	VPADDUSB       table79<>+0(SB), Y0, Y0
+	VPADDUSB       table81<>+0(SB), Y0, Y0
+	VMOVDQU        Y0, 416(SI)
+	VPBROADCASTD   table76<>+0(SB), Y0
+	VPANDN         Y0, Y1, Y0
+	VPADDUSB       table82<>+0(SB), Y0, Y0
+	VMOVDQU        Y0, 448(SI)
+	VPBROADCASTD   table78<>+0(SB), Y0
+	VPANDN         Y0, Y1, Y0
+	VPADDUSB       table83<>+0(SB), Y0, Y0
 	VMOVDQU        Y0, 480(SI)
 	VBROADCASTI128 (DX), Y0
 	VINSERTI128    $0x01, 128(DX), Y0, Y0
@@ -5622,7 +5865,7 @@ group:
 	VINSERTI128    $0x01, 240(DX), Y3, Y3
 	VPUNPCKHDQ     Y3, Y2, Y2
 	VPUNPCKLQDQ    Y2, Y1, Y1
-	VMOVDQU        table83<>+0(SB), Y2
+	VMOVDQU        table87<>+0(SB), Y2
 	VPSHUFB        Y2, Y0, Y0
 	VPSHUFB        Y2, Y1, Y1
 	VPUNPCKLDQ     Y1, Y0, Y2
@@ -5697,20 +5940,20 @@ octet:
 	LEAQ         576(SI)(R10*1), R10
 	VMOVDQU      X0, (R10)(DI*1)
 	VINSERTI128  $0x01, X0, Y0, Y0
-	VPSHUFB      table84<>+0(SB), Y0, Y1
-	VPSHUFB      table85<>+0(SB), Y0, Y2
-	VPXOR        Y2, Y1, Y1
-	VPSHUFB      table86<>+0(SB), Y0, Y2
-	VPSHUFB      table87<>+0(SB), Y0, Y3
-	VPXOR        Y3, Y2, Y2
-	VPXOR        Y2, Y1, Y1
-	VMOVDQU      Y1, (R9)(DI*4)
-	VMOVDQU      Y1, 256(R9)(DI*4)
 	VPSHUFB      table88<>+0(SB), Y0, Y1
 	VPSHUFB      table89<>+0(SB), Y0, Y2
 	VPXOR        Y2, Y1, Y1
 	VPSHUFB      table90<>+0(SB), Y0, Y2
-	VPSHUFB      table91<>+0(SB), Y0, Y0
+	VPSHUFB      table91<>+0(SB), Y0, Y3
+	VPXOR        Y3, Y2, Y2
+	VPXOR        Y2, Y1, Y1
+	VMOVDQU      Y1, (R9)(DI*4)
+	VMOVDQU      Y1, 256(R9)(DI*4)
+	VPSHUFB      table92<>+0(SB), Y0, Y1
+	VPSHUFB      table93<>+0(SB), Y0, Y2
+	VPXOR        Y2, Y1, Y1
+	VPSHUFB      table94<>+0(SB), Y0, Y2
+	VPSHUFB      table95<>+0(SB), Y0, Y0
 	VPXOR        Y0, Y2, Y0
 	VPXOR        Y0, Y1, Y0
 	VMOVDQU      Y0, 32(R9)(DI*4)
@@ -5791,7 +6034,7 @@ TEXT ·batchFittedAVX2(SB), $8704-81
 	MOVL    $0x00000000, DX
 	ADDQ    $+24, DX
 	CMPB    cold+80(FP), $+0
-	CMOVQEQ table92<>+0(SB), DX
+	CMOVQEQ table96<>+0(SB), DX
 	MOVQ    DX, 8560(SP)
 	MOVQ    8560(SP), DX
 	LEAQ    24(DX), DX
@@ -5973,32 +6216,32 @@ indexed:
 	VPERMQ       $0xd8, Y2, Y2
 	VPSUBD       Y4, Y2, Y2
 	VPSLLD       $0x06, Y2, Y2
-	VPBROADCASTD table33<>+0(SB), Y3
+	VPBROADCASTD table37<>+0(SB), Y3
 	VPSUBD       Y3, Y2, Y2
 	VPMOVSXBW    8192(CX)(SI*2), Y3
 	VMOVDQU      6144(CX)(SI*4), Y5
 	VMOVDQU      6656(CX)(SI*4), Y6
-	VPBROADCASTD table38<>+0(SB), Y7
+	VPBROADCASTD table42<>+0(SB), Y7
 	VPMADDWD     Y7, Y3, Y7
 	VPSLLD       $0x10, Y3, Y3
-	VPBROADCASTD table39<>+0(SB), Y8
+	VPBROADCASTD table43<>+0(SB), Y8
 	VPAND        Y8, Y6, Y6
 	VPMULLD      Y6, Y7, Y6
 	VPADDD       Y6, Y3, Y3
-	VPBROADCASTD table40<>+0(SB), Y6
+	VPBROADCASTD table44<>+0(SB), Y6
 	VPADDD       Y6, Y2, Y6
 	VPMULLD      Y6, Y5, Y5
 	VPSRLD       $0x02, Y5, Y5
 	VPADDD       Y3, Y5, Y3
 	VPSRAD       $0x0e, Y3, Y3
-	VPBROADCASTD table41<>+0(SB), Y5
+	VPBROADCASTD table45<>+0(SB), Y5
 	VPMAXSD      Y5, Y3, Y3
 	VPSUBD       Y5, Y3, Y3
 	VPMINUD      Y2, Y3, Y2
 	VPSLLD       $0x06, Y4, Y3
 	VPADDD       Y2, Y3, Y2
 	VPBROADCASTD 8(AX), Y3
-	VPBROADCASTD table35<>+0(SB), Y4
+	VPBROADCASTD table39<>+0(SB), Y4
 	VPSUBD       Y4, Y3, Y3
 	VPMINUD      Y3, Y2, Y2
 	VPMOVZXDQ    X2, Y3
@@ -6029,7 +6272,7 @@ short:
 	VPADDD       Y2, Y5, Y2
 	VMOVDQU      Y5, (CX)(SI*4)
 	VMOVDQU      Y2, 512(CX)(SI*4)
-	VPBROADCASTD table35<>+0(SB), Y2
+	VPBROADCASTD table39<>+0(SB), Y2
 	VPSLLVD      Y6, Y2, Y2
 	VPBROADCASTD 8536(SP), Y5
 	VPANDN       Y5, Y2, Y2
@@ -6086,10 +6329,10 @@ line:
 
 hot:
 fetched:
-	VPBROADCASTQ table36<>+0(SB), Y2
+	VPBROADCASTQ table40<>+0(SB), Y2
 	VPMULLD      Y2, Y0, Y5
 	VPMULLD      Y2, Y1, Y2
-	VPBROADCASTQ table37<>+0(SB), Y6
+	VPBROADCASTQ table41<>+0(SB), Y6
 	VPMULUDQ     Y6, Y0, Y7
 	VPMULUDQ     Y6, Y1, Y6
 	VPSLLQ       $0x20, Y5, Y8
@@ -6101,10 +6344,10 @@ fetched:
 	VPAND        Y8, Y2, Y2
 	VPADDQ       Y5, Y7, Y5
 	VPADDQ       Y2, Y6, Y2
-	VPBROADCASTQ table42<>+0(SB), Y6
+	VPBROADCASTQ table46<>+0(SB), Y6
 	VPMULLD      Y6, Y0, Y7
 	VPMULLD      Y6, Y1, Y6
-	VPBROADCASTQ table43<>+0(SB), Y8
+	VPBROADCASTQ table47<>+0(SB), Y8
 	VPMULUDQ     Y8, Y0, Y0
 	VPMULUDQ     Y8, Y1, Y1
 	VPSLLQ       $0x20, Y7, Y8
@@ -6118,23 +6361,23 @@ fetched:
 	VPADDQ       Y6, Y1, Y1
 	VSHUFPS      $0xdd, Y1, Y0, Y0
 	VPERMQ       $0xd8, Y0, Y0
-	VPBROADCASTQ table35<>+0(SB), Y1
+	VPBROADCASTQ table39<>+0(SB), Y1
 	VPOR         Y1, Y5, Y5
 	VPOR         Y1, Y2, Y1
 	VPBROADCASTD 8528(SP), Y2
 	VPSLLVD      Y2, Y0, Y0
 	VMOVDQU      Y0, 4608(CX)(SI*4)
-	VPBROADCASTQ table93<>+0(SB), Y0
+	VPBROADCASTQ table97<>+0(SB), Y0
 	VPAND        Y0, Y3, Y0
-	VPBROADCASTQ table33<>+0(SB), Y2
+	VPBROADCASTQ table37<>+0(SB), Y2
 	VPSUBQ       Y0, Y2, Y2
 	VPSLLVQ      Y0, Y5, Y0
 	VPSRLVQ      Y2, Y5, Y2
 	VMOVDQU      Y0, 2560(CX)(SI*8)
 	VMOVDQU      Y2, 3584(CX)(SI*8)
-	VPBROADCASTQ table93<>+0(SB), Y0
+	VPBROADCASTQ table97<>+0(SB), Y0
 	VPAND        Y0, Y4, Y0
-	VPBROADCASTQ table33<>+0(SB), Y2
+	VPBROADCASTQ table37<>+0(SB), Y2
 	VPSUBQ       Y0, Y2, Y2
 	VPSLLVQ      Y0, Y1, Y0
 	VPSRLVQ      Y2, Y1, Y1
@@ -6156,7 +6399,7 @@ located:
 	CMPQ    8512(SP), $+4
 	JCS     few
 	MOVQ    8544(SP), DI
-	LEAQ    table101<>+0(SB), R8
+	LEAQ    table105<>+0(SB), R8
 	IMUL3Q  $+32, DI, R9
 	VMOVDQU -128(R8)(R9*1), Y1
 	MOVQ    8512(SP), R8
@@ -6203,7 +6446,7 @@ octet:
 	VPXOR        Y3, Y4, Y3
 	VPBLENDW     $0xaa, Y2, Y3, Y4
 	VPBLENDW     $0xaa, Y3, Y2, Y2
-	VPSHUFB      table97<>+0(SB), Y4, Y3
+	VPSHUFB      table101<>+0(SB), Y4, Y3
 	VPXOR        Y3, Y2, Y2
 	MOVL         4(CX)(SI*4), R11
 	MOVL         516(CX)(SI*4), R12
@@ -6233,18 +6476,18 @@ octet:
 	VPXOR        Y4, Y5, Y4
 	VPBLENDW     $0xaa, Y3, Y4, Y5
 	VPBLENDW     $0xaa, Y4, Y3, Y3
-	VPSHUFB      table97<>+0(SB), Y5, Y4
+	VPSHUFB      table101<>+0(SB), Y5, Y4
 	VPXOR        Y4, Y3, Y3
 	VPSRLW       $0x08, Y2, Y4
 	VPXOR        Y4, Y2, Y2
 	VPSLLW       $0x08, Y3, Y4
 	VPXOR        Y4, Y3, Y3
-	VPBROADCASTD table98<>+0(SB), Y4
+	VPBROADCASTD table102<>+0(SB), Y4
 	VPBLENDVB    Y4, Y3, Y2, Y2
 	VPSRLW       $0x04, Y2, Y3
 	VPXOR        Y3, Y2, Y2
-	VPAND        table99<>+0(SB), Y2, Y2
-	VMOVDQU      table100<>+0(SB), Y3
+	VPAND        table103<>+0(SB), Y2, Y2
+	VMOVDQU      table104<>+0(SB), Y3
 	VPSHUFB      Y2, Y3, Y2
 	MOVL         16(CX)(SI*4), R11
 	MOVL         528(CX)(SI*4), R12
@@ -6274,7 +6517,7 @@ octet:
 	VPXOR        Y4, Y5, Y4
 	VPBLENDW     $0xaa, Y3, Y4, Y5
 	VPBLENDW     $0xaa, Y4, Y3, Y3
-	VPSHUFB      table97<>+0(SB), Y5, Y4
+	VPSHUFB      table101<>+0(SB), Y5, Y4
 	VPXOR        Y4, Y3, Y3
 	MOVL         20(CX)(SI*4), R11
 	MOVL         532(CX)(SI*4), R12
@@ -6304,18 +6547,18 @@ octet:
 	VPXOR        Y5, Y6, Y5
 	VPBLENDW     $0xaa, Y4, Y5, Y6
 	VPBLENDW     $0xaa, Y5, Y4, Y4
-	VPSHUFB      table97<>+0(SB), Y6, Y5
+	VPSHUFB      table101<>+0(SB), Y6, Y5
 	VPXOR        Y5, Y4, Y4
 	VPSRLW       $0x08, Y3, Y5
 	VPXOR        Y5, Y3, Y3
 	VPSLLW       $0x08, Y4, Y5
 	VPXOR        Y5, Y4, Y4
-	VPBROADCASTD table98<>+0(SB), Y5
+	VPBROADCASTD table102<>+0(SB), Y5
 	VPBLENDVB    Y5, Y4, Y3, Y3
 	VPSRLW       $0x04, Y3, Y4
 	VPXOR        Y4, Y3, Y3
-	VPAND        table99<>+0(SB), Y3, Y3
-	VMOVDQU      table100<>+0(SB), Y4
+	VPAND        table103<>+0(SB), Y3, Y3
+	VMOVDQU      table104<>+0(SB), Y4
 	VPSHUFB      Y3, Y4, Y3
 	VPAND        Y1, Y2, Y2
 	VPAND        Y1, Y3, Y3
@@ -6326,7 +6569,7 @@ octet:
 	VPOR         Y3, Y2, Y2
 	VPSRLQ       $0x20, Y2, Y3
 	VPOR         Y3, Y2, Y2
-	VPSHUFB      table102<>+0(SB), Y2, Y2
+	VPSHUFB      table106<>+0(SB), Y2, Y2
 	VPOR         Y2, Y0, Y0
 	CMPQ         R8, $+0
 	JHI          octet
@@ -6562,7 +6805,7 @@ cold:
 	CMPQ    8512(SP), $+4
 	JCS     few2
 	MOVQ    8544(SP), R8
-	LEAQ    table101<>+0(SB), R9
+	LEAQ    table105<>+0(SB), R9
 	IMUL3Q  $+32, R8, R10
 	VMOVDQU -128(R9)(R10*1), Y1
 	MOVQ    8512(SP), R9
@@ -6619,7 +6862,7 @@ octet2:
 	VPXOR        Y3, Y4, Y3
 	VPBLENDW     $0xaa, Y2, Y3, Y4
 	VPBLENDW     $0xaa, Y3, Y2, Y2
-	VPSHUFB      table97<>+0(SB), Y4, Y3
+	VPSHUFB      table101<>+0(SB), Y4, Y3
 	VPXOR        Y3, Y2, Y2
 	MOVL         4(CX)(DI*4), R12
 	MOVL         516(CX)(DI*4), R13
@@ -6659,18 +6902,18 @@ octet2:
 	VPXOR        Y4, Y5, Y4
 	VPBLENDW     $0xaa, Y3, Y4, Y5
 	VPBLENDW     $0xaa, Y4, Y3, Y3
-	VPSHUFB      table97<>+0(SB), Y5, Y4
+	VPSHUFB      table101<>+0(SB), Y5, Y4
 	VPXOR        Y4, Y3, Y3
 	VPSRLW       $0x08, Y2, Y4
 	VPXOR        Y4, Y2, Y2
 	VPSLLW       $0x08, Y3, Y4
 	VPXOR        Y4, Y3, Y3
-	VPBROADCASTD table98<>+0(SB), Y4
+	VPBROADCASTD table102<>+0(SB), Y4
 	VPBLENDVB    Y4, Y3, Y2, Y2
 	VPSRLW       $0x04, Y2, Y3
 	VPXOR        Y3, Y2, Y2
-	VPAND        table99<>+0(SB), Y2, Y2
-	VMOVDQU      table100<>+0(SB), Y3
+	VPAND        table103<>+0(SB), Y2, Y2
+	VMOVDQU      table104<>+0(SB), Y3
 	VPSHUFB      Y2, Y3, Y2
 	MOVL         16(CX)(DI*4), R12
 	MOVL         528(CX)(DI*4), R13
@@ -6710,7 +6953,7 @@ octet2:
 	VPXOR        Y4, Y5, Y4
 	VPBLENDW     $0xaa, Y3, Y4, Y5
 	VPBLENDW     $0xaa, Y4, Y3, Y3
-	VPSHUFB      table97<>+0(SB), Y5, Y4
+	VPSHUFB      table101<>+0(SB), Y5, Y4
 	VPXOR        Y4, Y3, Y3
 	MOVL         20(CX)(DI*4), R12
 	MOVL         532(CX)(DI*4), R13
@@ -6750,18 +6993,18 @@ octet2:
 	VPXOR        Y5, Y6, Y5
 	VPBLENDW     $0xaa, Y4, Y5, Y6
 	VPBLENDW     $0xaa, Y5, Y4, Y4
-	VPSHUFB      table97<>+0(SB), Y6, Y5
+	VPSHUFB      table101<>+0(SB), Y6, Y5
 	VPXOR        Y5, Y4, Y4
 	VPSRLW       $0x08, Y3, Y5
 	VPXOR        Y5, Y3, Y3
 	VPSLLW       $0x08, Y4, Y5
 	VPXOR        Y5, Y4, Y4
-	VPBROADCASTD table98<>+0(SB), Y5
+	VPBROADCASTD table102<>+0(SB), Y5
 	VPBLENDVB    Y5, Y4, Y3, Y3
 	VPSRLW       $0x04, Y3, Y4
 	VPXOR        Y4, Y3, Y3
-	VPAND        table99<>+0(SB), Y3, Y3
-	VMOVDQU      table100<>+0(SB), Y4
+	VPAND        table103<>+0(SB), Y3, Y3
+	VMOVDQU      table104<>+0(SB), Y4
 	VPSHUFB      Y3, Y4, Y3
 	VPAND        Y1, Y2, Y2
 	VPAND        Y1, Y3, Y3
@@ -6772,7 +7015,7 @@ octet2:
 	VPOR         Y3, Y2, Y2
 	VPSRLQ       $0x20, Y2, Y3
 	VPOR         Y3, Y2, Y2
-	VPSHUFB      table102<>+0(SB), Y2, Y2
+	VPSHUFB      table106<>+0(SB), Y2, Y2
 	VPOR         Y2, Y0, Y0
 	CMPQ         R9, $+0
 	JHI          octet2
@@ -7043,7 +7286,7 @@ apart:
 	CMPQ    8512(SP), $+4
 	JCS     few3
 	MOVQ    8544(SP), R8
-	LEAQ    table101<>+0(SB), R9
+	LEAQ    table105<>+0(SB), R9
 	IMUL3Q  $+32, R8, R10
 	VMOVDQU -128(R9)(R10*1), Y1
 	MOVQ    8512(SP), R9
@@ -7102,7 +7345,7 @@ octet3:
 	VPXOR        Y3, Y4, Y3
 	VPBLENDW     $0xaa, Y2, Y3, Y4
 	VPBLENDW     $0xaa, Y3, Y2, Y2
-	VPSHUFB      table97<>+0(SB), Y4, Y3
+	VPSHUFB      table101<>+0(SB), Y4, Y3
 	VPXOR        Y3, Y2, Y2
 	MOVL         4(CX)(DI*4), R12
 	MOVL         516(CX)(DI*4), R13
@@ -7144,18 +7387,18 @@ octet3:
 	VPXOR        Y4, Y5, Y4
 	VPBLENDW     $0xaa, Y3, Y4, Y5
 	VPBLENDW     $0xaa, Y4, Y3, Y3
-	VPSHUFB      table97<>+0(SB), Y5, Y4
+	VPSHUFB      table101<>+0(SB), Y5, Y4
 	VPXOR        Y4, Y3, Y3
 	VPSRLW       $0x08, Y2, Y4
 	VPXOR        Y4, Y2, Y2
 	VPSLLW       $0x08, Y3, Y4
 	VPXOR        Y4, Y3, Y3
-	VPBROADCASTD table98<>+0(SB), Y4
+	VPBROADCASTD table102<>+0(SB), Y4
 	VPBLENDVB    Y4, Y3, Y2, Y2
 	VPSRLW       $0x04, Y2, Y3
 	VPXOR        Y3, Y2, Y2
-	VPAND        table99<>+0(SB), Y2, Y2
-	VMOVDQU      table100<>+0(SB), Y3
+	VPAND        table103<>+0(SB), Y2, Y2
+	VMOVDQU      table104<>+0(SB), Y3
 	VPSHUFB      Y2, Y3, Y2
 	MOVL         16(CX)(DI*4), R12
 	MOVL         528(CX)(DI*4), R13
@@ -7197,7 +7440,7 @@ octet3:
 	VPXOR        Y4, Y5, Y4
 	VPBLENDW     $0xaa, Y3, Y4, Y5
 	VPBLENDW     $0xaa, Y4, Y3, Y3
-	VPSHUFB      table97<>+0(SB), Y5, Y4
+	VPSHUFB      table101<>+0(SB), Y5, Y4
 	VPXOR        Y4, Y3, Y3
 	MOVL         20(CX)(DI*4), R12
 	MOVL         532(CX)(DI*4), R13
@@ -7239,18 +7482,18 @@ octet3:
 	VPXOR        Y5, Y6, Y5
 	VPBLENDW     $0xaa, Y4, Y5, Y6
 	VPBLENDW     $0xaa, Y5, Y4, Y4
-	VPSHUFB      table97<>+0(SB), Y6, Y5
+	VPSHUFB      table101<>+0(SB), Y6, Y5
 	VPXOR        Y5, Y4, Y4
 	VPSRLW       $0x08, Y3, Y5
 	VPXOR        Y5, Y3, Y3
 	VPSLLW       $0x08, Y4, Y5
 	VPXOR        Y5, Y4, Y4
-	VPBROADCASTD table98<>+0(SB), Y5
+	VPBROADCASTD table102<>+0(SB), Y5
 	VPBLENDVB    Y5, Y4, Y3, Y3
 	VPSRLW       $0x04, Y3, Y4
 	VPXOR        Y4, Y3, Y3
-	VPAND        table99<>+0(SB), Y3, Y3
-	VMOVDQU      table100<>+0(SB), Y4
+	VPAND        table103<>+0(SB), Y3, Y3
+	VMOVDQU      table104<>+0(SB), Y4
 	VPSHUFB      Y3, Y4, Y3
 	VPAND        Y1, Y2, Y2
 	VPAND        Y1, Y3, Y3
@@ -7261,7 +7504,7 @@ octet3:
 	VPOR         Y3, Y2, Y2
 	VPSRLQ       $0x20, Y2, Y3
 	VPOR         Y3, Y2, Y2
-	VPSHUFB      table102<>+0(SB), Y2, Y2
+	VPSHUFB      table106<>+0(SB), Y2, Y2
 	VPOR         Y2, Y0, Y0
 	CMPQ         R9, $+0
 	JHI          octet3
@@ -7542,33 +7785,33 @@ probed:
 	VZEROUPPER
 	RET
 
-DATA table101<>+0(SB)/8, $0x0202020201010101
-DATA table101<>+8(SB)/8, $0x0202020201010101
-DATA table101<>+16(SB)/8, $0x0808080804040404
-DATA table101<>+24(SB)/8, $0x0808080804040404
-DATA table101<>+32(SB)/8, $0x0202020201010101
-DATA table101<>+40(SB)/8, $0x0404040402020202
-DATA table101<>+48(SB)/8, $0x0808080804040404
-DATA table101<>+56(SB)/8, $0x1010101008080808
-DATA table101<>+64(SB)/8, $0x0202020201010101
-DATA table101<>+72(SB)/8, $0x0808080804040404
-DATA table101<>+80(SB)/8, $0x0808080804040404
-DATA table101<>+88(SB)/8, $0x2020202010101010
-DATA table101<>+96(SB)/8, $0x0202020201010101
-DATA table101<>+104(SB)/8, $0x1010101008080808
-DATA table101<>+112(SB)/8, $0x0808080804040404
-DATA table101<>+120(SB)/8, $0x4040404020202020
-DATA table101<>+128(SB)/8, $0x0202020201010101
-DATA table101<>+136(SB)/8, $0x2020202010101010
-DATA table101<>+144(SB)/8, $0x0808080804040404
-DATA table101<>+152(SB)/8, $0x8080808040404040
-GLOBL table101<>(SB), RODATA|NOPTR, $160
+DATA table105<>+0(SB)/8, $0x0202020201010101
+DATA table105<>+8(SB)/8, $0x0202020201010101
+DATA table105<>+16(SB)/8, $0x0808080804040404
+DATA table105<>+24(SB)/8, $0x0808080804040404
+DATA table105<>+32(SB)/8, $0x0202020201010101
+DATA table105<>+40(SB)/8, $0x0404040402020202
+DATA table105<>+48(SB)/8, $0x0808080804040404
+DATA table105<>+56(SB)/8, $0x1010101008080808
+DATA table105<>+64(SB)/8, $0x0202020201010101
+DATA table105<>+72(SB)/8, $0x0808080804040404
+DATA table105<>+80(SB)/8, $0x0808080804040404
+DATA table105<>+88(SB)/8, $0x2020202010101010
+DATA table105<>+96(SB)/8, $0x0202020201010101
+DATA table105<>+104(SB)/8, $0x1010101008080808
+DATA table105<>+112(SB)/8, $0x0808080804040404
+DATA table105<>+120(SB)/8, $0x4040404020202020
+DATA table105<>+128(SB)/8, $0x0202020201010101
+DATA table105<>+136(SB)/8, $0x2020202010101010
+DATA table105<>+144(SB)/8, $0x0808080804040404
+DATA table105<>+152(SB)/8, $0x8080808040404040
+GLOBL table105<>(SB), RODATA|NOPTR, $160
 
-DATA table102<>+0(SB)/8, $0x8080800180808000
-DATA table102<>+8(SB)/8, $0x8080800380808002
-DATA table102<>+16(SB)/8, $0x8080800180808000
-DATA table102<>+24(SB)/8, $0x8080800380808002
-GLOBL table102<>(SB), RODATA|NOPTR, $32
+DATA table106<>+0(SB)/8, $0x8080800180808000
+DATA table106<>+8(SB)/8, $0x8080800380808002
+DATA table106<>+16(SB)/8, $0x8080800180808000
+DATA table106<>+24(SB)/8, $0x8080800380808002
+GLOBL table106<>(SB), RODATA|NOPTR, $32
 
 // func bandStandardAVX2(w *wave, rows []uint64, until int) int
 // Requires: AVX, AVX2, BMI, BMI2, CMOV, MMX+, POPCNT
@@ -7706,14 +7949,14 @@ step:
 	VPAND          Y12, Y11, Y11
 	VCVTDQ2PS      Y11, Y11
 	VPSRLD         $0x17, Y11, Y11
-	VPBROADCASTD   table55<>+0(SB), Y12
+	VPBROADCASTD   table59<>+0(SB), Y12
 	VPSUBUSB       Y12, Y11, Y11
 	VPUNPCKLDQ     Y10, Y11, Y12
 	VPUNPCKHDQ     Y10, Y11, Y10
 	VPERMQ         $0xd8, Y11, Y11
 	VPSRLVQ        Y12, Y5, Y5
 	VPSRLVQ        Y10, Y7, Y7
-	VPBROADCASTQ   table33<>+0(SB), Y13
+	VPBROADCASTQ   table37<>+0(SB), Y13
 	VPSUBQ         Y12, Y13, Y14
 	VPSUBQ         Y10, Y13, Y13
 	VPSLLVQ        Y14, Y8, Y14
@@ -7749,7 +7992,7 @@ step:
 	MOVBLZX -1(SP)(CX*1), DI
 	BZHIL   SI, DI, DI
 	MOVB    DI, -1(SP)(CX*1)
-	LEAQ    table56<>+0(SB), DI
+	LEAQ    table60<>+0(SB), DI
 	MOVL    $0x00000000, SI
 	MOVL    $0x00000000, R8
 	MOVBLZX (SP), R9
@@ -7762,7 +8005,7 @@ list:
 	MOVQ    (DI)(R11*8), R12
 	ADDQ    R8, R12
 	MOVQ    R12, 10752(AX)(SI*1)
-	ADDQ    table57<>+0(SB), R8
+	ADDQ    table61<>+0(SB), R8
 	POPCNTL R11, R11
 	ADDQ    R11, SI
 	ADDQ    $+1, R10
@@ -7877,10 +8120,10 @@ group:
 	VINSERTI128    $0x01, 216(DX), Y1, Y1
 	VPUNPCKHQDQ    Y1, Y0, Y2
 	VPUNPCKLQDQ    Y1, Y0, Y0
-	VPSLLVQ        table103<>+0(SB), Y2, Y1
-	VPSRLVQ        table59<>+0(SB), Y2, Y2
-	VPSLLVQ        table60<>+0(SB), Y0, Y3
-	VPSRLVQ        table59<>+0(SB), Y0, Y0
+	VPSLLVQ        table107<>+0(SB), Y2, Y1
+	VPSRLVQ        table63<>+0(SB), Y2, Y2
+	VPSLLVQ        table64<>+0(SB), Y0, Y3
+	VPSRLVQ        table63<>+0(SB), Y0, Y0
 	VPOR           Y1, Y0, Y0
 	VBROADCASTI128 48(DX), Y1
 	VINSERTI128    $0x01, 240(DX), Y1, Y1
@@ -7888,10 +8131,10 @@ group:
 	VINSERTI128    $0x01, 264(DX), Y4, Y4
 	VPUNPCKHQDQ    Y4, Y1, Y5
 	VPUNPCKLQDQ    Y4, Y1, Y1
-	VPSLLVQ        table104<>+0(SB), Y5, Y4
-	VPSRLVQ        table61<>+0(SB), Y5, Y5
-	VPSLLVQ        table62<>+0(SB), Y1, Y6
-	VPSRLVQ        table61<>+0(SB), Y1, Y1
+	VPSLLVQ        table108<>+0(SB), Y5, Y4
+	VPSRLVQ        table65<>+0(SB), Y5, Y5
+	VPSLLVQ        table66<>+0(SB), Y1, Y6
+	VPSRLVQ        table65<>+0(SB), Y1, Y1
 	VPOR           Y4, Y1, Y1
 	VBROADCASTI128 96(DX), Y4
 	VINSERTI128    $0x01, 288(DX), Y4, Y4
@@ -7899,10 +8142,10 @@ group:
 	VINSERTI128    $0x01, 312(DX), Y7, Y7
 	VPUNPCKHQDQ    Y7, Y4, Y8
 	VPUNPCKLQDQ    Y7, Y4, Y4
-	VPSLLVQ        table105<>+0(SB), Y8, Y7
-	VPSRLVQ        table63<>+0(SB), Y8, Y8
-	VPSLLVQ        table64<>+0(SB), Y4, Y9
-	VPSRLVQ        table63<>+0(SB), Y4, Y4
+	VPSLLVQ        table109<>+0(SB), Y8, Y7
+	VPSRLVQ        table67<>+0(SB), Y8, Y8
+	VPSLLVQ        table68<>+0(SB), Y4, Y9
+	VPSRLVQ        table67<>+0(SB), Y4, Y4
 	VPOR           Y7, Y4, Y4
 	VBROADCASTI128 144(DX), Y7
 	VINSERTI128    $0x01, 336(DX), Y7, Y7
@@ -7910,12 +8153,12 @@ group:
 	VINSERTI128    $0x01, 360(DX), Y10, Y10
 	VPUNPCKHQDQ    Y10, Y7, Y11
 	VPUNPCKLQDQ    Y10, Y7, Y7
-	VPSLLVQ        table106<>+0(SB), Y11, Y10
-	VPSRLVQ        table65<>+0(SB), Y11, Y11
-	VPSLLVQ        table66<>+0(SB), Y7, Y12
-	VPSRLVQ        table65<>+0(SB), Y7, Y7
+	VPSLLVQ        table110<>+0(SB), Y11, Y10
+	VPSRLVQ        table69<>+0(SB), Y11, Y11
+	VPSLLVQ        table70<>+0(SB), Y7, Y12
+	VPSRLVQ        table69<>+0(SB), Y7, Y7
 	VPOR           Y10, Y7, Y7
-	VMOVDQU        table67<>+0(SB), Y10
+	VMOVDQU        table71<>+0(SB), Y10
 	VPSHUFB        Y10, Y3, Y3
 	VPSHUFB        Y10, Y6, Y6
 	VPSHUFB        Y10, Y9, Y9
@@ -7924,7 +8167,7 @@ group:
 	VPUNPCKLWD     Y10, Y9, Y6
 	VPUNPCKLDQ     Y6, Y3, Y3
 	VPERMQ         $0xd8, Y3, Y3
-	VMOVDQU        table67<>+0(SB), Y6
+	VMOVDQU        table71<>+0(SB), Y6
 	VPSHUFB        Y6, Y0, Y0
 	VPSHUFB        Y6, Y1, Y1
 	VPSHUFB        Y6, Y4, Y4
@@ -7941,31 +8184,31 @@ group:
 	VPERMQ         $0xd8, Y4, Y4
 	VPUNPCKHDQ     Y1, Y0, Y0
 	VPERMQ         $0xd8, Y0, Y0
-	VPBROADCASTD   table18<>+0(SB), Y1
+	VPBROADCASTD   table23<>+0(SB), Y1
 	VPAND          Y1, Y10, Y6
 	VMOVDQU        Y6, (SI)
 	VPSRLW         $0x04, Y10, Y6
 	VPAND          Y1, Y6, Y1
 	VMOVDQU        Y1, 32(SI)
-	VPBROADCASTD   table18<>+0(SB), Y1
+	VPBROADCASTD   table23<>+0(SB), Y1
 	VPAND          Y1, Y7, Y6
 	VMOVDQU        Y6, 64(SI)
 	VPSRLW         $0x04, Y7, Y6
 	VPAND          Y1, Y6, Y1
 	VMOVDQU        Y1, 96(SI)
-	VPBROADCASTD   table18<>+0(SB), Y1
+	VPBROADCASTD   table23<>+0(SB), Y1
 	VPAND          Y1, Y4, Y6
 	VMOVDQU        Y6, 128(SI)
 	VPSRLW         $0x04, Y4, Y4
 	VPAND          Y1, Y4, Y1
 	VMOVDQU        Y1, 160(SI)
-	VPBROADCASTD   table18<>+0(SB), Y1
+	VPBROADCASTD   table23<>+0(SB), Y1
 	VPAND          Y1, Y0, Y4
 	VMOVDQU        Y4, 192(SI)
 	VPSRLW         $0x04, Y0, Y0
 	VPAND          Y1, Y0, Y0
 	VMOVDQU        Y0, 224(SI)
-	VMOVDQU        table67<>+0(SB), Y0
+	VMOVDQU        table71<>+0(SB), Y0
 	VPSHUFB        Y0, Y2, Y1
 	VPSHUFB        Y0, Y5, Y2
 	VPSHUFB        Y0, Y8, Y4
@@ -7982,25 +8225,25 @@ group:
 	VPERMQ         $0xd8, Y2, Y2
 	VPUNPCKHDQ     Y0, Y1, Y0
 	VPERMQ         $0xd8, Y0, Y0
-	VPBROADCASTD   table18<>+0(SB), Y1
+	VPBROADCASTD   table23<>+0(SB), Y1
 	VPAND          Y1, Y7, Y4
 	VMOVDQU        Y4, 256(SI)
 	VPSRLW         $0x04, Y7, Y4
 	VPAND          Y1, Y4, Y1
 	VMOVDQU        Y1, 288(SI)
-	VPBROADCASTD   table18<>+0(SB), Y1
+	VPBROADCASTD   table23<>+0(SB), Y1
 	VPAND          Y1, Y5, Y4
 	VMOVDQU        Y4, 320(SI)
 	VPSRLW         $0x04, Y5, Y4
 	VPAND          Y1, Y4, Y1
 	VMOVDQU        Y1, 352(SI)
-	VPBROADCASTD   table18<>+0(SB), Y1
+	VPBROADCASTD   table23<>+0(SB), Y1
 	VPAND          Y1, Y2, Y4
 	VMOVDQU        Y4, 384(SI)
 	VPSRLW         $0x04, Y2, Y2
 	VPAND          Y1, Y2, Y1
 	VMOVDQU        Y1, 416(SI)
-	VPBROADCASTD   table18<>+0(SB), Y1
+	VPBROADCASTD   table23<>+0(SB), Y1
 	VPAND          Y1, Y0, Y2
 	VMOVDQU        Y2, 448(SI)
 	VPSRLW         $0x04, Y0, Y0
@@ -8009,37 +8252,37 @@ group:
 
 	// A control is 0x70+j in a row below j that has coefficient j, and has its top bit set in the rest.
 	VPSLLW         $0x04, Y3, Y0
-	VPBROADCASTD   table68<>+0(SB), Y1
-	VPANDN         Y1, Y0, Y1
-	VPADDUSB       table69<>+0(SB), Y1, Y1
-	VMOVDQU        Y1, 512(SI)
-	VPBROADCASTD   table70<>+0(SB), Y1
-	VPANDN         Y1, Y0, Y1
-	VPADDUSB       table71<>+0(SB), Y1, Y1
-	VMOVDQU        Y1, 544(SI)
 	VPBROADCASTD   table72<>+0(SB), Y1
 	VPANDN         Y1, Y0, Y1
 	VPADDUSB       table73<>+0(SB), Y1, Y1
-	VMOVDQU        Y1, 576(SI)
+	VMOVDQU        Y1, 512(SI)
 	VPBROADCASTD   table74<>+0(SB), Y1
+	VPANDN         Y1, Y0, Y1
+	VPADDUSB       table75<>+0(SB), Y1, Y1
+	VMOVDQU        Y1, 544(SI)
+	VPBROADCASTD   table76<>+0(SB), Y1
+	VPANDN         Y1, Y0, Y1
+	VPADDUSB       table77<>+0(SB), Y1, Y1
+	VMOVDQU        Y1, 576(SI)
+	VPBROADCASTD   table78<>+0(SB), Y1
 	VPANDN         Y1, Y0, Y0
-	VPADDUSB       table75<>+0(SB), Y0, Y0
+	VPADDUSB       table79<>+0(SB), Y0, Y0
 	VMOVDQU        Y0, 608(SI)
-	VPBROADCASTD   table68<>+0(SB), Y0
-	VPANDN         Y0, Y3, Y0
-	VPADDUSB       table76<>+0(SB), Y0, Y0
-	VMOVDQU        Y0, 640(SI)
-	VPBROADCASTD   table70<>+0(SB), Y0
-	VPANDN         Y0, Y3, Y0
-	VPADDUSB       table77<>+0(SB), Y0, Y0
-	VMOVDQU        Y0, 672(SI)
 	VPBROADCASTD   table72<>+0(SB), Y0
 	VPANDN         Y0, Y3, Y0
-	VPADDUSB       table78<>+0(SB), Y0, Y0
-	VMOVDQU        Y0, 704(SI)
+	VPADDUSB       table80<>+0(SB), Y0, Y0
+	VMOVDQU        Y0, 640(SI)
 	VPBROADCASTD   table74<>+0(SB), Y0
 	VPANDN         Y0, Y3, Y0
-	VPADDUSB       table79<>+0(SB), Y0, Y0
+	VPADDUSB       table81<>+0(SB), Y0, Y0
+	VMOVDQU        Y0, 672(SI)
+	VPBROADCASTD   table76<>+0(SB), Y0
+	VPANDN         Y0, Y3, Y0
+	VPADDUSB       table82<>+0(SB), Y0, Y0
+	VMOVDQU        Y0, 704(SI)
+	VPBROADCASTD   table78<>+0(SB), Y0
+	VPANDN         Y0, Y3, Y0
+	VPADDUSB       table83<>+0(SB), Y0, Y0
 	VMOVDQU        Y0, 736(SI)
 	VBROADCASTI128 8(DX), Y0
 	VINSERTI128    $0x01, 200(DX), Y0, Y0
@@ -8063,7 +8306,7 @@ group:
 	VINSERTI128    $0x01, 368(DX), Y3, Y3
 	VPUNPCKHDQ     Y3, Y2, Y2
 	VPUNPCKLQDQ    Y2, Y1, Y1
-	VMOVDQU        table83<>+0(SB), Y2
+	VMOVDQU        table87<>+0(SB), Y2
 	VPSHUFB        Y2, Y0, Y0
 	VPSHUFB        Y2, Y1, Y1
 	VPUNPCKLDQ     Y1, Y0, Y2
@@ -8162,20 +8405,20 @@ octet:
 	LEAQ         832(SI)(R10*1), R10
 	VMOVDQU      X0, (R10)(DI*1)
 	VINSERTI128  $0x01, X0, Y0, Y0
-	VPSHUFB      table84<>+0(SB), Y0, Y1
-	VPSHUFB      table85<>+0(SB), Y0, Y2
-	VPXOR        Y2, Y1, Y1
-	VPSHUFB      table86<>+0(SB), Y0, Y2
-	VPSHUFB      table87<>+0(SB), Y0, Y3
-	VPXOR        Y3, Y2, Y2
-	VPXOR        Y2, Y1, Y1
-	VMOVDQU      Y1, (R9)(DI*4)
-	VMOVDQU      Y1, 512(R9)(DI*4)
 	VPSHUFB      table88<>+0(SB), Y0, Y1
 	VPSHUFB      table89<>+0(SB), Y0, Y2
 	VPXOR        Y2, Y1, Y1
 	VPSHUFB      table90<>+0(SB), Y0, Y2
-	VPSHUFB      table91<>+0(SB), Y0, Y0
+	VPSHUFB      table91<>+0(SB), Y0, Y3
+	VPXOR        Y3, Y2, Y2
+	VPXOR        Y2, Y1, Y1
+	VMOVDQU      Y1, (R9)(DI*4)
+	VMOVDQU      Y1, 512(R9)(DI*4)
+	VPSHUFB      table92<>+0(SB), Y0, Y1
+	VPSHUFB      table93<>+0(SB), Y0, Y2
+	VPXOR        Y2, Y1, Y1
+	VPSHUFB      table94<>+0(SB), Y0, Y2
+	VPSHUFB      table95<>+0(SB), Y0, Y0
 	VPXOR        Y0, Y2, Y0
 	VPXOR        Y0, Y1, Y0
 	VMOVDQU      Y0, 32(R9)(DI*4)
@@ -8237,29 +8480,29 @@ segment:
 	VZEROUPPER
 	RET
 
-DATA table103<>+0(SB)/8, $0x0000000000000030
-DATA table103<>+8(SB)/8, $0x0000000000000031
-DATA table103<>+16(SB)/8, $0x0000000000000038
-DATA table103<>+24(SB)/8, $0x0000000000000039
-GLOBL table103<>(SB), RODATA|NOPTR, $32
+DATA table107<>+0(SB)/8, $0x0000000000000030
+DATA table107<>+8(SB)/8, $0x0000000000000031
+DATA table107<>+16(SB)/8, $0x0000000000000038
+DATA table107<>+24(SB)/8, $0x0000000000000039
+GLOBL table107<>(SB), RODATA|NOPTR, $32
 
-DATA table104<>+0(SB)/8, $0x0000000000000032
-DATA table104<>+8(SB)/8, $0x0000000000000033
-DATA table104<>+16(SB)/8, $0x000000000000003a
-DATA table104<>+24(SB)/8, $0x000000000000003b
-GLOBL table104<>(SB), RODATA|NOPTR, $32
+DATA table108<>+0(SB)/8, $0x0000000000000032
+DATA table108<>+8(SB)/8, $0x0000000000000033
+DATA table108<>+16(SB)/8, $0x000000000000003a
+DATA table108<>+24(SB)/8, $0x000000000000003b
+GLOBL table108<>(SB), RODATA|NOPTR, $32
 
-DATA table105<>+0(SB)/8, $0x0000000000000034
-DATA table105<>+8(SB)/8, $0x0000000000000035
-DATA table105<>+16(SB)/8, $0x000000000000003c
-DATA table105<>+24(SB)/8, $0x000000000000003d
-GLOBL table105<>(SB), RODATA|NOPTR, $32
+DATA table109<>+0(SB)/8, $0x0000000000000034
+DATA table109<>+8(SB)/8, $0x0000000000000035
+DATA table109<>+16(SB)/8, $0x000000000000003c
+DATA table109<>+24(SB)/8, $0x000000000000003d
+GLOBL table109<>(SB), RODATA|NOPTR, $32
 
-DATA table106<>+0(SB)/8, $0x0000000000000036
-DATA table106<>+8(SB)/8, $0x0000000000000037
-DATA table106<>+16(SB)/8, $0x000000000000003e
-DATA table106<>+24(SB)/8, $0x000000000000003f
-GLOBL table106<>(SB), RODATA|NOPTR, $32
+DATA table110<>+0(SB)/8, $0x0000000000000036
+DATA table110<>+8(SB)/8, $0x0000000000000037
+DATA table110<>+16(SB)/8, $0x000000000000003e
+DATA table110<>+24(SB)/8, $0x000000000000003f
+GLOBL table110<>(SB), RODATA|NOPTR, $32
 
 // func batchStandardAVX2(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
 // Requires: AVX, AVX2, BMI2, CMOV, MMX+, POPCNT
@@ -8290,7 +8533,7 @@ TEXT ·batchStandardAVX2(SB), $7424-81
 	MOVL    $0x00000000, DX
 	ADDQ    $+24, DX
 	CMPB    cold+80(FP), $+0
-	CMOVQEQ table92<>+0(SB), DX
+	CMOVQEQ table96<>+0(SB), DX
 	MOVQ    DX, 7280(SP)
 	MOVQ    7280(SP), DX
 	LEAQ    16(DX), DX
@@ -8410,7 +8653,7 @@ hashed:
 	JMP          smashedDone
 
 smashed:
-	VPBROADCASTQ table33<>+0(SB), Y3
+	VPBROADCASTQ table37<>+0(SB), Y3
 	VPADDQ       Y3, Y2, Y3
 	VPMULUDQ     Y3, Y0, Y4
 	VPMULUDQ     Y3, Y1, Y5
@@ -8422,8 +8665,8 @@ smashed:
 	VPMULUDQ     Y3, Y7, Y3
 	VPADDQ       Y4, Y6, Y4
 	VPADDQ       Y5, Y3, Y3
-	VPBROADCASTQ table34<>+0(SB), Y5
-	VPBROADCASTQ table35<>+0(SB), Y6
+	VPBROADCASTQ table38<>+0(SB), Y5
+	VPBROADCASTQ table39<>+0(SB), Y6
 	VPSUBQ       Y6, Y2, Y2
 	VPSLLQ       $0x20, Y2, Y2
 	VPMAXUD      Y5, Y4, Y4
@@ -8469,7 +8712,7 @@ short:
 	VPADDD       Y4, Y4, Y4
 	VMOVDQU      Y5, (CX)(SI*4)
 	VMOVDQU      Y4, 512(CX)(SI*4)
-	VPBROADCASTD table35<>+0(SB), Y4
+	VPBROADCASTD table39<>+0(SB), Y4
 	VPSLLVD      Y6, Y4, Y4
 	VPBROADCASTD 7256(SP), Y5
 	VPANDN       Y5, Y4, Y4
@@ -8526,10 +8769,10 @@ line:
 
 hot:
 fetched:
-	VPBROADCASTQ table36<>+0(SB), Y4
+	VPBROADCASTQ table40<>+0(SB), Y4
 	VPMULLD      Y4, Y0, Y5
 	VPMULLD      Y4, Y1, Y4
-	VPBROADCASTQ table37<>+0(SB), Y6
+	VPBROADCASTQ table41<>+0(SB), Y6
 	VPMULUDQ     Y6, Y0, Y7
 	VPMULUDQ     Y6, Y1, Y6
 	VPSLLQ       $0x20, Y5, Y8
@@ -8543,36 +8786,36 @@ fetched:
 	VPADDQ       Y4, Y6, Y4
 	VSHUFPS      $0xdd, Y4, Y5, Y6
 	VPERMQ       $0xd8, Y6, Y6
-	VPSHUFB      table44<>+0(SB), Y6, Y6
+	VPSHUFB      table48<>+0(SB), Y6, Y6
 	TESTB        $0x08, 21(AX)
 	JNZ          smashed2
-	VPBROADCASTQ table45<>+0(SB), Y0
+	VPBROADCASTQ table49<>+0(SB), Y0
 	VPXOR        Y0, Y5, Y7
 	VPXOR        Y0, Y4, Y0
 	JMP          smashedDone2
 
 smashed2:
 	VPSRLQ       $0x20, Y0, Y4
-	VPBROADCASTQ table46<>+0(SB), Y5
+	VPBROADCASTQ table50<>+0(SB), Y5
 	VPMULUDQ     Y5, Y4, Y5
-	VPBROADCASTQ table46<>+0(SB), Y7
+	VPBROADCASTQ table50<>+0(SB), Y7
 	VPMULUDQ     Y7, Y0, Y7
 	VPSRLQ       $0x20, Y7, Y7
 	VPADDQ       Y7, Y5, Y5
-	VPBROADCASTQ table47<>+0(SB), Y7
+	VPBROADCASTQ table51<>+0(SB), Y7
 	VPMULUDQ     Y7, Y0, Y7
-	VPBROADCASTQ table48<>+0(SB), Y8
+	VPBROADCASTQ table52<>+0(SB), Y8
 	VPAND        Y8, Y5, Y8
 	VPADDQ       Y8, Y7, Y7
-	VPBROADCASTQ table47<>+0(SB), Y8
+	VPBROADCASTQ table51<>+0(SB), Y8
 	VPMULUDQ     Y8, Y4, Y4
 	VPSRLQ       $0x20, Y5, Y5
 	VPADDQ       Y5, Y4, Y4
 	VPSRLQ       $0x20, Y7, Y5
 	VPADDQ       Y5, Y4, Y4
-	VPBROADCASTQ table49<>+0(SB), Y5
+	VPBROADCASTQ table53<>+0(SB), Y5
 	VPMULLD      Y5, Y0, Y5
-	VPBROADCASTQ table50<>+0(SB), Y7
+	VPBROADCASTQ table54<>+0(SB), Y7
 	VPMULUDQ     Y7, Y0, Y7
 	VPSLLQ       $0x20, Y5, Y8
 	VPADDQ       Y8, Y7, Y7
@@ -8582,26 +8825,26 @@ smashed2:
 	VPXOR        Y5, Y4, Y4
 	VMOVDQU      Y4, Y7
 	VPSRLQ       $0x20, Y0, Y4
-	VPBROADCASTQ table51<>+0(SB), Y5
+	VPBROADCASTQ table55<>+0(SB), Y5
 	VPMULUDQ     Y5, Y4, Y5
-	VPBROADCASTQ table51<>+0(SB), Y8
+	VPBROADCASTQ table55<>+0(SB), Y8
 	VPMULUDQ     Y8, Y0, Y8
 	VPSRLQ       $0x20, Y8, Y8
 	VPADDQ       Y8, Y5, Y5
-	VPBROADCASTQ table52<>+0(SB), Y8
+	VPBROADCASTQ table56<>+0(SB), Y8
 	VPMULUDQ     Y8, Y0, Y8
-	VPBROADCASTQ table48<>+0(SB), Y9
+	VPBROADCASTQ table52<>+0(SB), Y9
 	VPAND        Y9, Y5, Y9
 	VPADDQ       Y9, Y8, Y8
-	VPBROADCASTQ table52<>+0(SB), Y9
+	VPBROADCASTQ table56<>+0(SB), Y9
 	VPMULUDQ     Y9, Y4, Y4
 	VPSRLQ       $0x20, Y5, Y5
 	VPADDQ       Y5, Y4, Y4
 	VPSRLQ       $0x20, Y8, Y5
 	VPADDQ       Y5, Y4, Y4
-	VPBROADCASTQ table53<>+0(SB), Y5
+	VPBROADCASTQ table57<>+0(SB), Y5
 	VPMULLD      Y5, Y0, Y5
-	VPBROADCASTQ table54<>+0(SB), Y8
+	VPBROADCASTQ table58<>+0(SB), Y8
 	VPMULUDQ     Y8, Y0, Y0
 	VPSLLQ       $0x20, Y5, Y8
 	VPADDQ       Y8, Y0, Y0
@@ -8611,26 +8854,26 @@ smashed2:
 	VPXOR        Y0, Y4, Y0
 	VMOVDQU      Y0, Y5
 	VPSRLQ       $0x20, Y1, Y0
-	VPBROADCASTQ table46<>+0(SB), Y4
+	VPBROADCASTQ table50<>+0(SB), Y4
 	VPMULUDQ     Y4, Y0, Y4
-	VPBROADCASTQ table46<>+0(SB), Y8
+	VPBROADCASTQ table50<>+0(SB), Y8
 	VPMULUDQ     Y8, Y1, Y8
 	VPSRLQ       $0x20, Y8, Y8
 	VPADDQ       Y8, Y4, Y4
-	VPBROADCASTQ table47<>+0(SB), Y8
+	VPBROADCASTQ table51<>+0(SB), Y8
 	VPMULUDQ     Y8, Y1, Y8
-	VPBROADCASTQ table48<>+0(SB), Y9
+	VPBROADCASTQ table52<>+0(SB), Y9
 	VPAND        Y9, Y4, Y9
 	VPADDQ       Y9, Y8, Y8
-	VPBROADCASTQ table47<>+0(SB), Y9
+	VPBROADCASTQ table51<>+0(SB), Y9
 	VPMULUDQ     Y9, Y0, Y0
 	VPSRLQ       $0x20, Y4, Y4
 	VPADDQ       Y4, Y0, Y0
 	VPSRLQ       $0x20, Y8, Y4
 	VPADDQ       Y4, Y0, Y0
-	VPBROADCASTQ table49<>+0(SB), Y4
+	VPBROADCASTQ table53<>+0(SB), Y4
 	VPMULLD      Y4, Y1, Y4
-	VPBROADCASTQ table50<>+0(SB), Y8
+	VPBROADCASTQ table54<>+0(SB), Y8
 	VPMULUDQ     Y8, Y1, Y8
 	VPSLLQ       $0x20, Y4, Y9
 	VPADDQ       Y9, Y8, Y8
@@ -8640,26 +8883,26 @@ smashed2:
 	VPXOR        Y4, Y0, Y0
 	VMOVDQU      Y0, Y0
 	VPSRLQ       $0x20, Y1, Y4
-	VPBROADCASTQ table51<>+0(SB), Y8
+	VPBROADCASTQ table55<>+0(SB), Y8
 	VPMULUDQ     Y8, Y4, Y8
-	VPBROADCASTQ table51<>+0(SB), Y9
+	VPBROADCASTQ table55<>+0(SB), Y9
 	VPMULUDQ     Y9, Y1, Y9
 	VPSRLQ       $0x20, Y9, Y9
 	VPADDQ       Y9, Y8, Y8
-	VPBROADCASTQ table52<>+0(SB), Y9
+	VPBROADCASTQ table56<>+0(SB), Y9
 	VPMULUDQ     Y9, Y1, Y9
-	VPBROADCASTQ table48<>+0(SB), Y10
+	VPBROADCASTQ table52<>+0(SB), Y10
 	VPAND        Y10, Y8, Y10
 	VPADDQ       Y10, Y9, Y9
-	VPBROADCASTQ table52<>+0(SB), Y10
+	VPBROADCASTQ table56<>+0(SB), Y10
 	VPMULUDQ     Y10, Y4, Y4
 	VPSRLQ       $0x20, Y8, Y8
 	VPADDQ       Y8, Y4, Y4
 	VPSRLQ       $0x20, Y9, Y8
 	VPADDQ       Y8, Y4, Y4
-	VPBROADCASTQ table53<>+0(SB), Y8
+	VPBROADCASTQ table57<>+0(SB), Y8
 	VPMULLD      Y8, Y1, Y8
-	VPBROADCASTQ table54<>+0(SB), Y9
+	VPBROADCASTQ table58<>+0(SB), Y9
 	VPMULUDQ     Y9, Y1, Y1
 	VPSLLQ       $0x20, Y8, Y9
 	VPADDQ       Y9, Y1, Y1
@@ -8670,19 +8913,19 @@ smashed2:
 	VMOVDQU      Y1, Y4
 
 smashedDone2:
-	VPBROADCASTQ table35<>+0(SB), Y1
+	VPBROADCASTQ table39<>+0(SB), Y1
 	VPOR         Y1, Y7, Y7
 	VPOR         Y1, Y0, Y0
 	VPBROADCASTD 7248(SP), Y1
 	VPSLLVD      Y1, Y6, Y1
 	VMOVDQU      Y1, 6656(CX)(SI*4)
-	VPBROADCASTQ table107<>+0(SB), Y1
+	VPBROADCASTQ table111<>+0(SB), Y1
 	VPAND        Y1, Y3, Y1
-	VPBROADCASTQ table33<>+0(SB), Y3
+	VPBROADCASTQ table37<>+0(SB), Y3
 	VPSUBQ       Y1, Y3, Y3
-	VPBROADCASTQ table33<>+0(SB), Y6
+	VPBROADCASTQ table37<>+0(SB), Y6
 	VPSUBQ       Y6, Y1, Y6
-	VPBROADCASTQ table108<>+0(SB), Y8
+	VPBROADCASTQ table112<>+0(SB), Y8
 	VPSUBQ       Y1, Y8, Y8
 	VPSLLVQ      Y1, Y7, Y9
 	VPSRLVQ      Y3, Y7, Y10
@@ -8706,13 +8949,13 @@ smashedDone2:
 	VMOVDQU      Y1, 4608(CX)(BX*8)
 	VPUNPCKHQDQ  Y5, Y3, Y1
 	VMOVDQU      Y1, 4672(CX)(BX*8)
-	VPBROADCASTQ table107<>+0(SB), Y1
+	VPBROADCASTQ table111<>+0(SB), Y1
 	VPAND        Y1, Y2, Y1
-	VPBROADCASTQ table33<>+0(SB), Y2
+	VPBROADCASTQ table37<>+0(SB), Y2
 	VPSUBQ       Y1, Y2, Y2
-	VPBROADCASTQ table33<>+0(SB), Y3
+	VPBROADCASTQ table37<>+0(SB), Y3
 	VPSUBQ       Y3, Y1, Y3
-	VPBROADCASTQ table108<>+0(SB), Y5
+	VPBROADCASTQ table112<>+0(SB), Y5
 	VPSUBQ       Y1, Y5, Y5
 	VPSLLVQ      Y1, Y0, Y6
 	VPSRLVQ      Y2, Y0, Y7
@@ -8752,7 +8995,7 @@ located:
 	CMPQ    7232(SP), $+4
 	JCS     few
 	MOVQ    7264(SP), DI
-	LEAQ    table109<>+0(SB), R8
+	LEAQ    table113<>+0(SB), R8
 	IMUL3Q  $+32, DI, R9
 	VMOVDQU -128(R8)(R9*1), Y1
 	MOVQ    7232(SP), R8
@@ -8829,7 +9072,7 @@ octet:
 	VPXOR          Y3, Y4, Y3
 	VPBLENDW       $0xaa, Y2, Y3, Y4
 	VPBLENDW       $0xaa, Y3, Y2, Y2
-	VPSHUFB        table97<>+0(SB), Y4, Y3
+	VPSHUFB        table101<>+0(SB), Y4, Y3
 	VPXOR          Y3, Y2, Y2
 	MOVL           4(CX)(SI*4), R11
 	MOVL           516(CX)(SI*4), R12
@@ -8887,18 +9130,18 @@ octet:
 	VPXOR          Y4, Y5, Y4
 	VPBLENDW       $0xaa, Y3, Y4, Y5
 	VPBLENDW       $0xaa, Y4, Y3, Y3
-	VPSHUFB        table97<>+0(SB), Y5, Y4
+	VPSHUFB        table101<>+0(SB), Y5, Y4
 	VPXOR          Y4, Y3, Y3
 	VPSRLW         $0x08, Y2, Y4
 	VPXOR          Y4, Y2, Y2
 	VPSLLW         $0x08, Y3, Y4
 	VPXOR          Y4, Y3, Y3
-	VPBROADCASTD   table98<>+0(SB), Y4
+	VPBROADCASTD   table102<>+0(SB), Y4
 	VPBLENDVB      Y4, Y3, Y2, Y2
 	VPSRLW         $0x04, Y2, Y3
 	VPXOR          Y3, Y2, Y2
-	VPAND          table99<>+0(SB), Y2, Y2
-	VMOVDQU        table100<>+0(SB), Y3
+	VPAND          table103<>+0(SB), Y2, Y2
+	VMOVDQU        table104<>+0(SB), Y3
 	VPSHUFB        Y2, Y3, Y2
 	MOVL           16(CX)(SI*4), R11
 	MOVL           528(CX)(SI*4), R12
@@ -8956,7 +9199,7 @@ octet:
 	VPXOR          Y4, Y5, Y4
 	VPBLENDW       $0xaa, Y3, Y4, Y5
 	VPBLENDW       $0xaa, Y4, Y3, Y3
-	VPSHUFB        table97<>+0(SB), Y5, Y4
+	VPSHUFB        table101<>+0(SB), Y5, Y4
 	VPXOR          Y4, Y3, Y3
 	MOVL           20(CX)(SI*4), R11
 	MOVL           532(CX)(SI*4), R12
@@ -9014,18 +9257,18 @@ octet:
 	VPXOR          Y5, Y6, Y5
 	VPBLENDW       $0xaa, Y4, Y5, Y6
 	VPBLENDW       $0xaa, Y5, Y4, Y4
-	VPSHUFB        table97<>+0(SB), Y6, Y5
+	VPSHUFB        table101<>+0(SB), Y6, Y5
 	VPXOR          Y5, Y4, Y4
 	VPSRLW         $0x08, Y3, Y5
 	VPXOR          Y5, Y3, Y3
 	VPSLLW         $0x08, Y4, Y5
 	VPXOR          Y5, Y4, Y4
-	VPBROADCASTD   table98<>+0(SB), Y5
+	VPBROADCASTD   table102<>+0(SB), Y5
 	VPBLENDVB      Y5, Y4, Y3, Y3
 	VPSRLW         $0x04, Y3, Y4
 	VPXOR          Y4, Y3, Y3
-	VPAND          table99<>+0(SB), Y3, Y3
-	VMOVDQU        table100<>+0(SB), Y4
+	VPAND          table103<>+0(SB), Y3, Y3
+	VMOVDQU        table104<>+0(SB), Y4
 	VPSHUFB        Y3, Y4, Y3
 	VPAND          Y1, Y2, Y2
 	VPAND          Y1, Y3, Y3
@@ -9036,7 +9279,7 @@ octet:
 	VPOR           Y3, Y2, Y2
 	VPSRLQ         $0x20, Y2, Y3
 	VPOR           Y3, Y2, Y2
-	VPSHUFB        table102<>+0(SB), Y2, Y2
+	VPSHUFB        table106<>+0(SB), Y2, Y2
 	VPOR           Y2, Y0, Y0
 	CMPQ           R8, $+0
 	JHI            octet
@@ -9289,7 +9532,7 @@ cold:
 	CMPQ    7232(SP), $+4
 	JCS     few2
 	MOVQ    7264(SP), R8
-	LEAQ    table109<>+0(SB), R9
+	LEAQ    table113<>+0(SB), R9
 	IMUL3Q  $+32, R8, R10
 	VMOVDQU -128(R9)(R10*1), Y1
 	MOVQ    7232(SP), R9
@@ -9380,7 +9623,7 @@ octet2:
 	VPXOR          Y3, Y4, Y3
 	VPBLENDW       $0xaa, Y2, Y3, Y4
 	VPBLENDW       $0xaa, Y3, Y2, Y2
-	VPSHUFB        table97<>+0(SB), Y4, Y3
+	VPSHUFB        table101<>+0(SB), Y4, Y3
 	VPXOR          Y3, Y2, Y2
 	MOVL           4(CX)(DI*4), R12
 	MOVL           516(CX)(DI*4), R13
@@ -9452,18 +9695,18 @@ octet2:
 	VPXOR          Y4, Y5, Y4
 	VPBLENDW       $0xaa, Y3, Y4, Y5
 	VPBLENDW       $0xaa, Y4, Y3, Y3
-	VPSHUFB        table97<>+0(SB), Y5, Y4
+	VPSHUFB        table101<>+0(SB), Y5, Y4
 	VPXOR          Y4, Y3, Y3
 	VPSRLW         $0x08, Y2, Y4
 	VPXOR          Y4, Y2, Y2
 	VPSLLW         $0x08, Y3, Y4
 	VPXOR          Y4, Y3, Y3
-	VPBROADCASTD   table98<>+0(SB), Y4
+	VPBROADCASTD   table102<>+0(SB), Y4
 	VPBLENDVB      Y4, Y3, Y2, Y2
 	VPSRLW         $0x04, Y2, Y3
 	VPXOR          Y3, Y2, Y2
-	VPAND          table99<>+0(SB), Y2, Y2
-	VMOVDQU        table100<>+0(SB), Y3
+	VPAND          table103<>+0(SB), Y2, Y2
+	VMOVDQU        table104<>+0(SB), Y3
 	VPSHUFB        Y2, Y3, Y2
 	MOVL           16(CX)(DI*4), R12
 	MOVL           528(CX)(DI*4), R13
@@ -9535,7 +9778,7 @@ octet2:
 	VPXOR          Y4, Y5, Y4
 	VPBLENDW       $0xaa, Y3, Y4, Y5
 	VPBLENDW       $0xaa, Y4, Y3, Y3
-	VPSHUFB        table97<>+0(SB), Y5, Y4
+	VPSHUFB        table101<>+0(SB), Y5, Y4
 	VPXOR          Y4, Y3, Y3
 	MOVL           20(CX)(DI*4), R12
 	MOVL           532(CX)(DI*4), R13
@@ -9607,18 +9850,18 @@ octet2:
 	VPXOR          Y5, Y6, Y5
 	VPBLENDW       $0xaa, Y4, Y5, Y6
 	VPBLENDW       $0xaa, Y5, Y4, Y4
-	VPSHUFB        table97<>+0(SB), Y6, Y5
+	VPSHUFB        table101<>+0(SB), Y6, Y5
 	VPXOR          Y5, Y4, Y4
 	VPSRLW         $0x08, Y3, Y5
 	VPXOR          Y5, Y3, Y3
 	VPSLLW         $0x08, Y4, Y5
 	VPXOR          Y5, Y4, Y4
-	VPBROADCASTD   table98<>+0(SB), Y5
+	VPBROADCASTD   table102<>+0(SB), Y5
 	VPBLENDVB      Y5, Y4, Y3, Y3
 	VPSRLW         $0x04, Y3, Y4
 	VPXOR          Y4, Y3, Y3
-	VPAND          table99<>+0(SB), Y3, Y3
-	VMOVDQU        table100<>+0(SB), Y4
+	VPAND          table103<>+0(SB), Y3, Y3
+	VMOVDQU        table104<>+0(SB), Y4
 	VPSHUFB        Y3, Y4, Y3
 	VPAND          Y1, Y2, Y2
 	VPAND          Y1, Y3, Y3
@@ -9629,7 +9872,7 @@ octet2:
 	VPOR           Y3, Y2, Y2
 	VPSRLQ         $0x20, Y2, Y3
 	VPOR           Y3, Y2, Y2
-	VPSHUFB        table102<>+0(SB), Y2, Y2
+	VPSHUFB        table106<>+0(SB), Y2, Y2
 	VPOR           Y2, Y0, Y0
 	CMPQ           R9, $+0
 	JHI            octet2
@@ -9933,7 +10176,7 @@ apart:
 	CMPQ    7232(SP), $+4
 	JCS     few3
 	MOVQ    7264(SP), R8
-	LEAQ    table109<>+0(SB), R9
+	LEAQ    table113<>+0(SB), R9
 	IMUL3Q  $+32, R8, R10
 	VMOVDQU -128(R9)(R10*1), Y1
 	MOVQ    7232(SP), R9
@@ -10026,7 +10269,7 @@ octet3:
 	VPXOR          Y3, Y4, Y3
 	VPBLENDW       $0xaa, Y2, Y3, Y4
 	VPBLENDW       $0xaa, Y3, Y2, Y2
-	VPSHUFB        table97<>+0(SB), Y4, Y3
+	VPSHUFB        table101<>+0(SB), Y4, Y3
 	VPXOR          Y3, Y2, Y2
 	MOVL           4(CX)(DI*4), R12
 	MOVL           516(CX)(DI*4), R13
@@ -10100,18 +10343,18 @@ octet3:
 	VPXOR          Y4, Y5, Y4
 	VPBLENDW       $0xaa, Y3, Y4, Y5
 	VPBLENDW       $0xaa, Y4, Y3, Y3
-	VPSHUFB        table97<>+0(SB), Y5, Y4
+	VPSHUFB        table101<>+0(SB), Y5, Y4
 	VPXOR          Y4, Y3, Y3
 	VPSRLW         $0x08, Y2, Y4
 	VPXOR          Y4, Y2, Y2
 	VPSLLW         $0x08, Y3, Y4
 	VPXOR          Y4, Y3, Y3
-	VPBROADCASTD   table98<>+0(SB), Y4
+	VPBROADCASTD   table102<>+0(SB), Y4
 	VPBLENDVB      Y4, Y3, Y2, Y2
 	VPSRLW         $0x04, Y2, Y3
 	VPXOR          Y3, Y2, Y2
-	VPAND          table99<>+0(SB), Y2, Y2
-	VMOVDQU        table100<>+0(SB), Y3
+	VPAND          table103<>+0(SB), Y2, Y2
+	VMOVDQU        table104<>+0(SB), Y3
 	VPSHUFB        Y2, Y3, Y2
 	MOVL           16(CX)(DI*4), R12
 	MOVL           528(CX)(DI*4), R13
@@ -10185,7 +10428,7 @@ octet3:
 	VPXOR          Y4, Y5, Y4
 	VPBLENDW       $0xaa, Y3, Y4, Y5
 	VPBLENDW       $0xaa, Y4, Y3, Y3
-	VPSHUFB        table97<>+0(SB), Y5, Y4
+	VPSHUFB        table101<>+0(SB), Y5, Y4
 	VPXOR          Y4, Y3, Y3
 	MOVL           20(CX)(DI*4), R12
 	MOVL           532(CX)(DI*4), R13
@@ -10259,18 +10502,18 @@ octet3:
 	VPXOR          Y5, Y6, Y5
 	VPBLENDW       $0xaa, Y4, Y5, Y6
 	VPBLENDW       $0xaa, Y5, Y4, Y4
-	VPSHUFB        table97<>+0(SB), Y6, Y5
+	VPSHUFB        table101<>+0(SB), Y6, Y5
 	VPXOR          Y5, Y4, Y4
 	VPSRLW         $0x08, Y3, Y5
 	VPXOR          Y5, Y3, Y3
 	VPSLLW         $0x08, Y4, Y5
 	VPXOR          Y5, Y4, Y4
-	VPBROADCASTD   table98<>+0(SB), Y5
+	VPBROADCASTD   table102<>+0(SB), Y5
 	VPBLENDVB      Y5, Y4, Y3, Y3
 	VPSRLW         $0x04, Y3, Y4
 	VPXOR          Y4, Y3, Y3
-	VPAND          table99<>+0(SB), Y3, Y3
-	VMOVDQU        table100<>+0(SB), Y4
+	VPAND          table103<>+0(SB), Y3, Y3
+	VMOVDQU        table104<>+0(SB), Y4
 	VPSHUFB        Y3, Y4, Y3
 	VPAND          Y1, Y2, Y2
 	VPAND          Y1, Y3, Y3
@@ -10281,7 +10524,7 @@ octet3:
 	VPOR           Y3, Y2, Y2
 	VPSRLQ         $0x20, Y2, Y3
 	VPOR           Y3, Y2, Y2
-	VPSHUFB        table102<>+0(SB), Y2, Y2
+	VPSHUFB        table106<>+0(SB), Y2, Y2
 	VPOR           Y2, Y0, Y0
 	CMPQ           R9, $+0
 	JHI            octet3
@@ -10595,33 +10838,33 @@ probed:
 	VZEROUPPER
 	RET
 
-DATA table107<>+0(SB)/8, $0x000000000000007f
-GLOBL table107<>(SB), RODATA|NOPTR, $8
+DATA table111<>+0(SB)/8, $0x000000000000007f
+GLOBL table111<>(SB), RODATA|NOPTR, $8
 
-DATA table108<>+0(SB)/8, $0x0000000000000080
-GLOBL table108<>(SB), RODATA|NOPTR, $8
+DATA table112<>+0(SB)/8, $0x0000000000000080
+GLOBL table112<>(SB), RODATA|NOPTR, $8
 
-DATA table109<>+0(SB)/8, $0x0404040401010101
-DATA table109<>+8(SB)/8, $0x0404040401010101
-DATA table109<>+16(SB)/8, $0x0808080802020202
-DATA table109<>+24(SB)/8, $0x0808080802020202
-DATA table109<>+32(SB)/8, $0x0404040401010101
-DATA table109<>+40(SB)/8, $0x0808080802020202
-DATA table109<>+48(SB)/8, $0x0808080802020202
-DATA table109<>+56(SB)/8, $0x1010101004040404
-DATA table109<>+64(SB)/8, $0x0404040401010101
-DATA table109<>+72(SB)/8, $0x1010101004040404
-DATA table109<>+80(SB)/8, $0x0808080802020202
-DATA table109<>+88(SB)/8, $0x2020202008080808
-DATA table109<>+96(SB)/8, $0x0404040401010101
-DATA table109<>+104(SB)/8, $0x2020202008080808
-DATA table109<>+112(SB)/8, $0x0808080802020202
-DATA table109<>+120(SB)/8, $0x4040404010101010
-DATA table109<>+128(SB)/8, $0x0404040401010101
-DATA table109<>+136(SB)/8, $0x4040404010101010
-DATA table109<>+144(SB)/8, $0x0808080802020202
-DATA table109<>+152(SB)/8, $0x8080808020202020
-GLOBL table109<>(SB), RODATA|NOPTR, $160
+DATA table113<>+0(SB)/8, $0x0404040401010101
+DATA table113<>+8(SB)/8, $0x0404040401010101
+DATA table113<>+16(SB)/8, $0x0808080802020202
+DATA table113<>+24(SB)/8, $0x0808080802020202
+DATA table113<>+32(SB)/8, $0x0404040401010101
+DATA table113<>+40(SB)/8, $0x0808080802020202
+DATA table113<>+48(SB)/8, $0x0808080802020202
+DATA table113<>+56(SB)/8, $0x1010101004040404
+DATA table113<>+64(SB)/8, $0x0404040401010101
+DATA table113<>+72(SB)/8, $0x1010101004040404
+DATA table113<>+80(SB)/8, $0x0808080802020202
+DATA table113<>+88(SB)/8, $0x2020202008080808
+DATA table113<>+96(SB)/8, $0x0404040401010101
+DATA table113<>+104(SB)/8, $0x2020202008080808
+DATA table113<>+112(SB)/8, $0x0808080802020202
+DATA table113<>+120(SB)/8, $0x4040404010101010
+DATA table113<>+128(SB)/8, $0x0404040401010101
+DATA table113<>+136(SB)/8, $0x4040404010101010
+DATA table113<>+144(SB)/8, $0x0808080802020202
+DATA table113<>+152(SB)/8, $0x8080808020202020
+GLOBL table113<>(SB), RODATA|NOPTR, $160
 
 // func hashAVX512(r *Rule, dst []uint64, keys []uint64)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
@@ -10667,7 +10910,7 @@ cheapMixDone:
 	RET
 
 // func sumShortAVX512(dst []uint64, keys *keyList) (left uint64)
-// Requires: AVX, AVX2, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+// Requires: AVX, AVX2, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI, BMI2, CMOV, MMX+
 TEXT ·sumShortAVX512(SB), $3712-40
 	VPBROADCASTQ table7<>+0(SB), Z0
 	VPBROADCASTQ table8<>+0(SB), Z1
@@ -10710,14 +10953,14 @@ stringHeaders:
 	KMOVB          K1, R8
 	SHLXQ          DI, R8, R8
 	ORQ            R8, BX
-	VPBROADCASTQ   table35<>+0(SB), Z7
+	VPBROADCASTQ   table39<>+0(SB), Z7
 	VPSUBQ         Z7, Z4, Z7
 	VPMOVQ2M       Z7, K1
 	VPBLENDMQ      Z3, Z6, K1, Z6
 	VPMOVQ2M       Z5, K1
 	VPBLENDMQ      Z2, Z4, K1, Z4
 	VMOVDQU64      Z6, 64(CX)(DX*8)
-	VPBROADCASTQ   table21<>+0(SB), Z5
+	VPBROADCASTQ   table26<>+0(SB), Z5
 	VPADDQ         Z5, Z4, Z5
 	VMOVDQU64      Z5, 576(CX)(DX*8)
 	VMOVDQU64      Z4, 1088(CX)(DX*8)
@@ -10760,14 +11003,14 @@ sliceHeaders:
 	KMOVB          K1, R8
 	SHLXQ          DI, R8, R8
 	ORQ            R8, BX
-	VPBROADCASTQ   table35<>+0(SB), Z7
+	VPBROADCASTQ   table39<>+0(SB), Z7
 	VPSUBQ         Z7, Z4, Z7
 	VPMOVQ2M       Z7, K1
 	VPBLENDMQ      Z3, Z6, K1, Z6
 	VPMOVQ2M       Z5, K1
 	VPBLENDMQ      Z2, Z4, K1, Z4
 	VMOVDQU64      Z6, 64(CX)(DX*8)
-	VPBROADCASTQ   table21<>+0(SB), Z5
+	VPBROADCASTQ   table26<>+0(SB), Z5
 	VPADDQ         Z5, Z4, Z5
 	VMOVDQU64      Z5, 576(CX)(DX*8)
 	VMOVDQU64      Z4, 1088(CX)(DX*8)
@@ -10791,7 +11034,7 @@ spans:
 	IMUL3Q       $0x08, R8, R9
 	PREFETCHT0   1024(SI)(R9*1)
 	VMOVDQU64    (SI)(R9*1), Z4
-	VPBROADCASTQ table48<>+0(SB), Z5
+	VPBROADCASTQ table52<>+0(SB), Z5
 	VPANDQ       Z5, Z4, Z5
 	VPSRLQ       $0x20, Z4, Z4
 	VPSUBQ       Z5, Z4, Z6
@@ -10809,14 +11052,14 @@ spans:
 	KMOVB        K1, R9
 	SHLXQ        R8, R9, R9
 	ORQ          R9, BX
-	VPBROADCASTQ table35<>+0(SB), Z5
+	VPBROADCASTQ table39<>+0(SB), Z5
 	VPSUBQ       Z5, Z6, Z5
 	VPMOVQ2M     Z5, K1
 	VPBLENDMQ    Z3, Z8, K1, Z5
 	VPMOVQ2M     Z4, K1
 	VPBLENDMQ    Z2, Z6, K1, Z4
 	VMOVDQU64    Z5, 64(CX)(DI*8)
-	VPBROADCASTQ table21<>+0(SB), Z5
+	VPBROADCASTQ table26<>+0(SB), Z5
 	VPADDQ       Z5, Z4, Z5
 	VMOVDQU64    Z5, 576(CX)(DI*8)
 	VMOVDQU64    Z4, 1088(CX)(DI*8)
@@ -10856,14 +11099,14 @@ offsets32:
 	KMOVB        K1, R9
 	SHLXQ        R8, R9, R9
 	ORQ          R9, BX
-	VPBROADCASTQ table35<>+0(SB), Z5
+	VPBROADCASTQ table39<>+0(SB), Z5
 	VPSUBQ       Z5, Z6, Z5
 	VPMOVQ2M     Z5, K1
 	VPBLENDMQ    Z3, Z8, K1, Z5
 	VPMOVQ2M     Z4, K1
 	VPBLENDMQ    Z2, Z6, K1, Z4
 	VMOVDQU64    Z5, 64(CX)(DI*8)
-	VPBROADCASTQ table21<>+0(SB), Z5
+	VPBROADCASTQ table26<>+0(SB), Z5
 	VPADDQ       Z5, Z4, Z5
 	VMOVDQU64    Z5, 576(CX)(DI*8)
 	VMOVDQU64    Z4, 1088(CX)(DI*8)
@@ -10903,14 +11146,14 @@ offsets64:
 	KMOVB        K1, R9
 	SHLXQ        R8, R9, R9
 	ORQ          R9, BX
-	VPBROADCASTQ table35<>+0(SB), Z5
+	VPBROADCASTQ table39<>+0(SB), Z5
 	VPSUBQ       Z5, Z6, Z5
 	VPMOVQ2M     Z5, K1
 	VPBLENDMQ    Z3, Z8, K1, Z5
 	VPMOVQ2M     Z4, K1
 	VPBLENDMQ    Z2, Z6, K1, Z4
 	VMOVDQU64    Z5, 64(CX)(DI*8)
-	VPBROADCASTQ table21<>+0(SB), Z5
+	VPBROADCASTQ table26<>+0(SB), Z5
 	VPADDQ       Z5, Z4, Z5
 	VMOVDQU64    Z5, 576(CX)(DI*8)
 	VMOVDQU64    Z4, 1088(CX)(DI*8)
@@ -10924,7 +11167,168 @@ offsets64:
 not_offsets64:
 found:
 	MOVQ         BX, left+32(FP)
-	VPBROADCASTQ table35<>+0(SB), Z2
+	VPXOR        X2, X2, X2
+	VMOVDQU      (CX), Y3
+	VMOVDQU      32(CX), Y4
+	VPSRLW       $0x05, Y3, Y3
+	VPSRLW       $0x05, Y4, Y4
+	VPBROADCASTD table16<>+0(SB), Y5
+	VPAND        Y5, Y3, Y3
+	VPAND        Y5, Y4, Y4
+	VPCMPGTB     Y2, Y3, Y3
+	VPCMPGTB     Y2, Y4, Y4
+	VPMOVMSKB    Y3, DX
+	VPMOVMSKB    Y4, BX
+	SHLQ         $0x20, BX
+	ORQ          BX, DX
+	JEQ          noStripes
+	VMOVDQU      table17<>+0(SB), Y3
+	MOVL         $0x00000000, BX
+	PCALIGN      $0x20
+
+seed:
+	MOVQ         BX, SI
+	SHLQ         $0x02, SI
+	VMOVDQU      Y3, 1600(CX)(SI*8)
+	VMOVDQU      Y3, 1632(CX)(SI*8)
+	VMOVDQU      Y3, 1664(CX)(SI*8)
+	VMOVDQU      Y3, 1696(CX)(SI*8)
+	VMOVDQU      Y3, 1728(CX)(SI*8)
+	VMOVDQU      Y3, 1760(CX)(SI*8)
+	VMOVDQU      Y3, 1792(CX)(SI*8)
+	VMOVDQU      Y3, 1824(CX)(SI*8)
+	ADDQ         $+8, BX
+	CMPQ         BX, AX
+	JLT          seed
+	VPBROADCASTQ table7<>+0(SB), Y3
+	VPBROADCASTQ table8<>+0(SB), Y4
+
+round:
+stripe:
+	TZCNTQ       DX, BX
+	MOVQ         64(CX)(BX*8), SI
+	MOVQ         BX, DI
+	SHLQ         $0x02, DI
+	PREFETCHT0   95(SI)
+	PREFETCHT1   16384(SI)
+	VMOVDQU      (SI), Y5
+	VPMULLQ      Y4, Y5, Y5
+	VMOVDQU      1600(CX)(DI*8), Y6
+	VPADDQ       Y6, Y5, Y5
+	VPROLQ       $0x1f, Y5, Y5
+	VPMULLQ      Y3, Y5, Y5
+	VMOVDQU      Y5, 1600(CX)(DI*8)
+	ADDQ         $+32, SI
+	MOVQ         SI, 64(CX)(BX*8)
+	BLSRQ        DX, DX
+	JNE          stripe
+	VPBROADCASTD table18<>+0(SB), Y5
+	VPADDB       Y5, Y2, Y2
+	VMOVDQU      Y2, Y2
+	VMOVDQU      (CX), Y5
+	VMOVDQU      32(CX), Y6
+	VPSRLW       $0x05, Y5, Y5
+	VPSRLW       $0x05, Y6, Y6
+	VPBROADCASTD table16<>+0(SB), Y7
+	VPAND        Y7, Y5, Y5
+	VPAND        Y7, Y6, Y6
+	VPCMPGTB     Y2, Y5, Y5
+	VPCMPGTB     Y2, Y6, Y6
+	VPMOVMSKB    Y5, DX
+	VPMOVMSKB    Y6, BX
+	SHLQ         $0x20, BX
+	ORQ          BX, DX
+	JNE          round
+	MOVL         $0x00000000, DX
+	PCALIGN      $0x20
+
+merge:
+	MOVQ           DX, BX
+	SHLQ           $0x02, BX
+	VBROADCASTI128 1600(CX)(BX*8), Y2
+	VINSERTI128    $0x01, 1664(CX)(BX*8), Y2, Y2
+	VBROADCASTI128 1728(CX)(BX*8), Y3
+	VINSERTI128    $0x01, 1792(CX)(BX*8), Y3, Y3
+	VINSERTI64X4   $0x01, Y3, Z2, Z2
+	VBROADCASTI128 1632(CX)(BX*8), Y3
+	VINSERTI128    $0x01, 1696(CX)(BX*8), Y3, Y3
+	VBROADCASTI128 1760(CX)(BX*8), Y4
+	VINSERTI128    $0x01, 1824(CX)(BX*8), Y4, Y4
+	VINSERTI64X4   $0x01, Y4, Z3, Z3
+	VPUNPCKLQDQ    Z3, Z2, Z4
+	VPUNPCKHQDQ    Z3, Z2, Z2
+	VBROADCASTI128 1616(CX)(BX*8), Y3
+	VINSERTI128    $0x01, 1680(CX)(BX*8), Y3, Y3
+	VBROADCASTI128 1744(CX)(BX*8), Y5
+	VINSERTI128    $0x01, 1808(CX)(BX*8), Y5, Y5
+	VINSERTI64X4   $0x01, Y5, Z3, Z3
+	VBROADCASTI128 1648(CX)(BX*8), Y5
+	VINSERTI128    $0x01, 1712(CX)(BX*8), Y5, Y5
+	VBROADCASTI128 1776(CX)(BX*8), Y6
+	VINSERTI128    $0x01, 1840(CX)(BX*8), Y6, Y6
+	VINSERTI64X4   $0x01, Y6, Z5, Z5
+	VPUNPCKLQDQ    Z5, Z3, Z6
+	VPUNPCKHQDQ    Z5, Z3, Z3
+	VPROLQ         $0x01, Z4, Z5
+	VPROLQ         $0x07, Z2, Z7
+	VPADDQ         Z7, Z5, Z5
+	VPROLQ         $0x0c, Z6, Z7
+	VPADDQ         Z7, Z5, Z5
+	VPROLQ         $0x12, Z3, Z7
+	VPADDQ         Z7, Z5, Z5
+	VPMULLQ        Z1, Z4, Z4
+	VPROLQ         $0x1f, Z4, Z4
+	VPMULLQ        Z0, Z4, Z4
+	VPXORQ         Z4, Z5, Z4
+	VPMULLQ        Z0, Z4, Z4
+	VPBROADCASTQ   table22<>+0(SB), Z5
+	VPADDQ         Z5, Z4, Z4
+	VPMULLQ        Z1, Z2, Z2
+	VPROLQ         $0x1f, Z2, Z2
+	VPMULLQ        Z0, Z2, Z2
+	VPXORQ         Z2, Z4, Z2
+	VPMULLQ        Z0, Z2, Z2
+	VPBROADCASTQ   table22<>+0(SB), Z4
+	VPADDQ         Z4, Z2, Z2
+	VPMULLQ        Z1, Z6, Z4
+	VPROLQ         $0x1f, Z4, Z4
+	VPMULLQ        Z0, Z4, Z4
+	VPXORQ         Z4, Z2, Z2
+	VPMULLQ        Z0, Z2, Z2
+	VPBROADCASTQ   table22<>+0(SB), Z4
+	VPADDQ         Z4, Z2, Z2
+	VPMULLQ        Z1, Z3, Z3
+	VPROLQ         $0x1f, Z3, Z3
+	VPMULLQ        Z0, Z3, Z3
+	VPXORQ         Z3, Z2, Z2
+	VPMULLQ        Z0, Z2, Z2
+	VPBROADCASTQ   table22<>+0(SB), Z3
+	VPADDQ         Z3, Z2, Z2
+	VMOVDQU64      576(CX)(DX*8), Z3
+	VPBROADCASTQ   table26<>+0(SB), Z4
+	VPSUBQ         Z4, Z3, Z4
+	VPBROADCASTQ   table36<>+0(SB), Z5
+	VPSUBQ         Z5, Z4, Z5
+	VPADDQ         Z4, Z2, Z2
+	VPMOVQ2M       Z5, K1
+	VPBLENDMQ      Z3, Z2, K1, Z2
+	VMOVDQU64      Z2, 576(CX)(DX*8)
+	VPBROADCASTQ   table114<>+0(SB), Z2
+	VPANDQ         Z2, Z4, Z2
+	VMOVDQU64      Z2, 1088(CX)(DX*8)
+	ADDQ           $+8, DX
+	CMPQ           DX, AX
+	JLT            merge
+	VMOVDQU        (CX), Y2
+	VMOVDQU        32(CX), Y3
+	VPBROADCASTD   table21<>+0(SB), Y4
+	VPAND          Y4, Y2, Y2
+	VPAND          Y4, Y3, Y3
+	VMOVDQU        Y2, (CX)
+	VMOVDQU        Y3, 32(CX)
+
+noStripes:
+	VPBROADCASTQ table39<>+0(SB), Z2
 	MOVL         $0x00000000, DX
 	PCALIGN      $0x20
 
@@ -10976,19 +11380,19 @@ load:
 	VSHUFI64X2   $0xdd, Z3, Z2, Z5
 	VSHUFI64X2   $0xdd, Z7, Z6, Z8
 	VMOVDQU64    Z8, 3136(CX)(DX*8)
-	VPBROADCASTQ table41<>+0(SB), Z9
+	VPBROADCASTQ table45<>+0(SB), Z9
 	VPSUBQ       Z9, Z4, Z9
 	VPMOVQ2M     Z9, K1
 	VPBLENDMQ    Z8, Z5, K1, Z5
 	VSHUFI64X2   $0x88, Z3, Z2, Z2
 	VMOVDQU64    Z2, 2624(CX)(DX*8)
-	VPBROADCASTQ table110<>+0(SB), Z3
+	VPBROADCASTQ table115<>+0(SB), Z3
 	VPSUBQ       Z3, Z4, Z3
 	VPMOVQ2M     Z3, K1
 	VPBLENDMQ    Z2, Z5, K1, Z2
 	VSHUFI64X2   $0x88, Z7, Z6, Z3
 	VMOVDQU64    Z3, 2112(CX)(DX*8)
-	VPBROADCASTQ table92<>+0(SB), Z5
+	VPBROADCASTQ table96<>+0(SB), Z5
 	VPSUBQ       Z5, Z4, Z4
 	VPMOVQ2M     Z4, K1
 	VPBLENDMQ    Z3, Z2, K1, Z2
@@ -11020,7 +11424,7 @@ step:
 	VPXORQ       Z3, Z2, Z2
 	VPROLQ       $0x1b, Z2, Z2
 	VPMULLQ      Z0, Z2, Z2
-	VPBROADCASTQ table17<>+0(SB), Z4
+	VPBROADCASTQ table22<>+0(SB), Z4
 	VPADDQ       Z4, Z2, Z2
 	VPBLENDMQ    Z2, Z3, K1, Z2
 	VMOVDQU64    Z2, 576(CX)(BX*8)
@@ -11031,7 +11435,7 @@ step:
 noKey:
 	VMOVDQU      (CX), Y2
 	VMOVDQU      32(CX), Y3
-	VPBROADCASTD table18<>+0(SB), Y4
+	VPBROADCASTD table23<>+0(SB), Y4
 	VPCMPGTB     Y4, Y2, Y2
 	VPCMPGTB     Y4, Y3, Y3
 	VPMOVMSKB    Y2, DX
@@ -11053,7 +11457,7 @@ step2:
 	VPXORQ       Z3, Z2, Z2
 	VPROLQ       $0x1b, Z2, Z2
 	VPMULLQ      Z0, Z2, Z2
-	VPBROADCASTQ table17<>+0(SB), Z4
+	VPBROADCASTQ table22<>+0(SB), Z4
 	VPADDQ       Z4, Z2, Z2
 	VPBLENDMQ    Z2, Z3, K1, Z2
 	VMOVDQU64    Z2, 576(CX)(BX*8)
@@ -11064,7 +11468,7 @@ step2:
 noKey2:
 	VMOVDQU      (CX), Y2
 	VMOVDQU      32(CX), Y3
-	VPBROADCASTD table19<>+0(SB), Y4
+	VPBROADCASTD table24<>+0(SB), Y4
 	VPCMPGTB     Y4, Y2, Y2
 	VPCMPGTB     Y4, Y3, Y3
 	VPMOVMSKB    Y2, DX
@@ -11086,7 +11490,7 @@ step3:
 	VPXORQ       Z3, Z2, Z2
 	VPROLQ       $0x1b, Z2, Z2
 	VPMULLQ      Z0, Z2, Z2
-	VPBROADCASTQ table17<>+0(SB), Z4
+	VPBROADCASTQ table22<>+0(SB), Z4
 	VPADDQ       Z4, Z2, Z2
 	VPBLENDMQ    Z2, Z3, K1, Z2
 	VMOVDQU64    Z2, 576(CX)(BX*8)
@@ -11114,13 +11518,13 @@ step4:
 	SHRQ         $0x08, DX
 	VPSHUFD      $0xa0, Z2, Z2
 	VPMULUDQ     Z0, Z2, Z4
-	VPBROADCASTQ table111<>+0(SB), Z5
+	VPBROADCASTQ table116<>+0(SB), Z5
 	VPMULLD      Z5, Z2, Z2
 	VPADDQ       Z2, Z4, Z2
 	VPXORQ       Z3, Z2, Z2
 	VPROLQ       $0x17, Z2, Z2
 	VPMULLQ      Z1, Z2, Z2
-	VPBROADCASTQ table20<>+0(SB), Z4
+	VPBROADCASTQ table25<>+0(SB), Z4
 	VPADDQ       Z4, Z2, Z2
 	VPBLENDMQ    Z2, Z3, K1, Z2
 	VMOVDQU64    Z2, 576(CX)(BX*8)
@@ -11144,24 +11548,24 @@ noKey4:
 step5:
 	VMOVDQU64    1600(CX)(BX*8), Z2
 	VMOVDQU64    1088(CX)(BX*8), Z3
-	VPBROADCASTQ table112<>+0(SB), Z4
+	VPBROADCASTQ table117<>+0(SB), Z4
 	VPANDQ       Z4, Z3, Z3
 	VPSLLQ       $0x03, Z3, Z3
 	VPSRLVQ      Z3, Z2, Z2
 	VMOVDQU64    576(CX)(BX*8), Z3
 	KMOVB        DX, K1
 	SHRQ         $0x08, DX
-	VPBROADCASTQ table113<>+0(SB), Z4
+	VPBROADCASTQ table11<>+0(SB), Z4
 	VPANDQ       Z4, Z2, Z4
-	VPBROADCASTQ table21<>+0(SB), Z5
+	VPBROADCASTQ table26<>+0(SB), Z5
 	VPMULLQ      Z5, Z4, Z4
 	VPXORQ       Z3, Z4, Z4
 	VPROLQ       $0x0b, Z4, Z4
 	VPMULLQ      Z0, Z4, Z4
 	VPSRLQ       $0x08, Z2, Z2
-	VPBROADCASTQ table113<>+0(SB), Z5
+	VPBROADCASTQ table11<>+0(SB), Z5
 	VPANDQ       Z5, Z2, Z2
-	VPBROADCASTQ table21<>+0(SB), Z5
+	VPBROADCASTQ table26<>+0(SB), Z5
 	VPMULLQ      Z5, Z2, Z2
 	VPXORQ       Z4, Z2, Z2
 	VPROLQ       $0x0b, Z2, Z2
@@ -11188,16 +11592,16 @@ noKey5:
 step6:
 	VMOVDQU64    1600(CX)(BX*8), Z2
 	VMOVDQU64    1088(CX)(BX*8), Z3
-	VPBROADCASTQ table114<>+0(SB), Z4
+	VPBROADCASTQ table118<>+0(SB), Z4
 	VPANDQ       Z4, Z3, Z3
 	VPSLLQ       $0x03, Z3, Z3
 	VPSRLVQ      Z3, Z2, Z2
 	VMOVDQU64    576(CX)(BX*8), Z3
 	KMOVB        DX, K1
 	SHRQ         $0x08, DX
-	VPBROADCASTQ table113<>+0(SB), Z4
+	VPBROADCASTQ table11<>+0(SB), Z4
 	VPANDQ       Z4, Z2, Z2
-	VPBROADCASTQ table21<>+0(SB), Z4
+	VPBROADCASTQ table26<>+0(SB), Z4
 	VPMULLQ      Z4, Z2, Z2
 	VPXORQ       Z3, Z2, Z2
 	VPROLQ       $0x0b, Z2, Z2
@@ -11224,7 +11628,7 @@ avalanche:
 	VPMULLQ      Z1, Z0, Z0
 	VPSRLQ       $0x1d, Z0, Z2
 	VPXORQ       Z2, Z0, Z0
-	VPBROADCASTQ table20<>+0(SB), Z2
+	VPBROADCASTQ table25<>+0(SB), Z2
 	VPMULLQ      Z2, Z0, Z0
 	VPSRLQ       $0x20, Z0, Z2
 	VPXORQ       Z2, Z0, Z0
@@ -11238,20 +11642,20 @@ avalanche:
 	VZEROUPPER
 	RET
 
-DATA table110<>+0(SB)/8, $0x0000000000000010
-GLOBL table110<>(SB), RODATA|NOPTR, $8
-
-DATA table111<>+0(SB)/8, $0x9e3779b100000000
-GLOBL table111<>(SB), RODATA|NOPTR, $8
-
-DATA table112<>+0(SB)/8, $0x0000000000000004
-GLOBL table112<>(SB), RODATA|NOPTR, $8
-
-DATA table113<>+0(SB)/8, $0x00000000000000ff
-GLOBL table113<>(SB), RODATA|NOPTR, $8
-
-DATA table114<>+0(SB)/8, $0x0000000000000006
+DATA table114<>+0(SB)/8, $0x000000000000001f
 GLOBL table114<>(SB), RODATA|NOPTR, $8
+
+DATA table115<>+0(SB)/8, $0x0000000000000010
+GLOBL table115<>(SB), RODATA|NOPTR, $8
+
+DATA table116<>+0(SB)/8, $0x9e3779b100000000
+GLOBL table116<>(SB), RODATA|NOPTR, $8
+
+DATA table117<>+0(SB)/8, $0x0000000000000004
+GLOBL table117<>(SB), RODATA|NOPTR, $8
+
+DATA table118<>+0(SB)/8, $0x0000000000000006
+GLOBL table118<>(SB), RODATA|NOPTR, $8
 
 // func sumFixedAVX512(dst []uint64, data []byte, width int)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F
@@ -11267,7 +11671,7 @@ TEXT ·sumFixedAVX512(SB), $4112-56
 	MOVQ         DX, 8(SP)
 	JNE          long
 	MOVQ         CX, DX
-	ADDQ         table21<>+0(SB), DX
+	ADDQ         table26<>+0(SB), DX
 	VPBROADCASTQ DX, Z2
 	MOVL         $0x00000000, DX
 	PCALIGN      $0x20
@@ -11306,7 +11710,7 @@ stripes:
 	VPBLENDD     $0xf0, Y4, Y3, Y3
 	VINSERTI64X4 $0x01, Y3, Z2, Z2
 	VPMULLQ      Z1, Z2, Z2
-	VPBROADCASTQ table26<>+0(SB), Z3
+	VPBROADCASTQ table31<>+0(SB), Z3
 	VPADDQ       Z3, Z2, Z2
 	VPROLQ       $0x1f, Z2, Z2
 	VPMULLQ      Z0, Z2, Z2
@@ -11363,7 +11767,7 @@ stripes:
 	VPBLENDD     $0xf0, Y7, Y6, Y6
 	VINSERTI64X4 $0x01, Y6, Z5, Z5
 	VPMULLQ      Z1, Z5, Z5
-	VPBROADCASTQ table27<>+0(SB), Z6
+	VPBROADCASTQ table32<>+0(SB), Z6
 	VPADDQ       Z6, Z5, Z5
 	VPROLQ       $0x1f, Z5, Z5
 	VPMULLQ      Z0, Z5, Z5
@@ -11489,28 +11893,28 @@ merge:
 	VPMULLQ      Z0, Z2, Z2
 	VPXORQ       Z2, Z6, Z2
 	VPMULLQ      Z0, Z2, Z2
-	VPBROADCASTQ table17<>+0(SB), Z6
+	VPBROADCASTQ table22<>+0(SB), Z6
 	VPADDQ       Z6, Z2, Z2
 	VPMULLQ      Z1, Z3, Z3
 	VPROLQ       $0x1f, Z3, Z3
 	VPMULLQ      Z0, Z3, Z3
 	VPXORQ       Z3, Z2, Z2
 	VPMULLQ      Z0, Z2, Z2
-	VPBROADCASTQ table17<>+0(SB), Z3
+	VPBROADCASTQ table22<>+0(SB), Z3
 	VPADDQ       Z3, Z2, Z2
 	VPMULLQ      Z1, Z4, Z3
 	VPROLQ       $0x1f, Z3, Z3
 	VPMULLQ      Z0, Z3, Z3
 	VPXORQ       Z3, Z2, Z2
 	VPMULLQ      Z0, Z2, Z2
-	VPBROADCASTQ table17<>+0(SB), Z3
+	VPBROADCASTQ table22<>+0(SB), Z3
 	VPADDQ       Z3, Z2, Z2
 	VPMULLQ      Z1, Z5, Z3
 	VPROLQ       $0x1f, Z3, Z3
 	VPMULLQ      Z0, Z3, Z3
 	VPXORQ       Z3, Z2, Z2
 	VPMULLQ      Z0, Z2, Z2
-	VPBROADCASTQ table17<>+0(SB), Z3
+	VPBROADCASTQ table22<>+0(SB), Z3
 	VPADDQ       Z3, Z2, Z2
 	VPBROADCASTQ width+48(FP), Z3
 	VPADDQ       Z3, Z2, Z2
@@ -11558,7 +11962,7 @@ absorb:
 	VPXORQ       Z2, Z3, Z2
 	VPROLQ       $0x1b, Z2, Z2
 	VPMULLQ      Z0, Z2, Z2
-	VPBROADCASTQ table17<>+0(SB), Z3
+	VPBROADCASTQ table22<>+0(SB), Z3
 	VPADDQ       Z3, Z2, Z2
 	VMOVDQU64    Z2, (AX)(SI*8)
 	LEAQ         (BX)(CX*8), BX
@@ -11597,13 +12001,13 @@ absorb2:
 	VPBLENDD     $0xf0, Y5, Y4, Y4
 	VINSERTI64X4 $0x01, Y4, Z3, Z3
 	VPMULUDQ     Z0, Z3, Z4
-	VPBROADCASTQ table111<>+0(SB), Z5
+	VPBROADCASTQ table116<>+0(SB), Z5
 	VPMULLD      Z5, Z3, Z3
 	VPADDQ       Z3, Z4, Z3
 	VPXORQ       Z2, Z3, Z2
 	VPROLQ       $0x17, Z2, Z2
 	VPMULLQ      Z1, Z2, Z2
-	VPBROADCASTQ table20<>+0(SB), Z3
+	VPBROADCASTQ table25<>+0(SB), Z3
 	VPADDQ       Z3, Z2, Z2
 	VMOVDQU64    Z2, (AX)(BX*8)
 	LEAQ         (DX)(CX*8), DX
@@ -11639,9 +12043,9 @@ absorb3:
 	VPBLENDD     $0xc0, Y7, Y6, Y5
 	VPBLENDD     $0xf0, Y5, Y4, Y4
 	VINSERTI64X4 $0x01, Y4, Z3, Z3
-	VPBROADCASTQ table113<>+0(SB), Z4
+	VPBROADCASTQ table11<>+0(SB), Z4
 	VPANDQ       Z4, Z3, Z3
-	VPBROADCASTQ table21<>+0(SB), Z4
+	VPBROADCASTQ table26<>+0(SB), Z4
 	VPMULLQ      Z4, Z3, Z3
 	VPXORQ       Z2, Z3, Z2
 	VPROLQ       $0x0b, Z2, Z2
@@ -11661,9 +12065,9 @@ absorb3:
 	VPBLENDD     $0xc0, Y7, Y6, Y5
 	VPBLENDD     $0xf0, Y5, Y4, Y4
 	VINSERTI64X4 $0x01, Y4, Z3, Z3
-	VPBROADCASTQ table113<>+0(SB), Z4
+	VPBROADCASTQ table11<>+0(SB), Z4
 	VPANDQ       Z4, Z3, Z3
-	VPBROADCASTQ table21<>+0(SB), Z4
+	VPBROADCASTQ table26<>+0(SB), Z4
 	VPMULLQ      Z4, Z3, Z3
 	VPXORQ       Z2, Z3, Z2
 	VPROLQ       $0x0b, Z2, Z2
@@ -11702,9 +12106,9 @@ absorb4:
 	VPBLENDD     $0xc0, Y7, Y6, Y5
 	VPBLENDD     $0xf0, Y5, Y4, Y4
 	VINSERTI64X4 $0x01, Y4, Z3, Z3
-	VPBROADCASTQ table113<>+0(SB), Z4
+	VPBROADCASTQ table11<>+0(SB), Z4
 	VPANDQ       Z4, Z3, Z3
-	VPBROADCASTQ table21<>+0(SB), Z4
+	VPBROADCASTQ table26<>+0(SB), Z4
 	VPMULLQ      Z4, Z3, Z3
 	VPXORQ       Z2, Z3, Z2
 	VPROLQ       $0x0b, Z2, Z2
@@ -11728,7 +12132,7 @@ avalanche:
 	VPMULLQ      Z1, Z0, Z0
 	VPSRLQ       $0x1d, Z0, Z2
 	VPXORQ       Z2, Z0, Z0
-	VPBROADCASTQ table20<>+0(SB), Z2
+	VPBROADCASTQ table25<>+0(SB), Z2
 	VPMULLQ      Z2, Z0, Z0
 	VPSRLQ       $0x20, Z0, Z2
 	VPXORQ       Z2, Z0, Z0
@@ -11751,7 +12155,7 @@ TEXT ·scatterAVX512(SB), $2112-56
 	CMPL         164(AX), $+0
 	JNE          tooLongForVectors
 	VPBROADCASTQ 152(AX), Z0
-	VPBROADCASTQ table32<>+0(SB), Z1
+	VPBROADCASTQ table36<>+0(SB), Z1
 	VPADDQ       Z1, Z0, Z0
 	VPBROADCASTQ 144(AX), Z1
 	MOVL         $0x00000000, DX
@@ -11770,15 +12174,15 @@ windows:
 	JMP          smashedDone
 
 smashed:
-	VPBROADCASTQ table33<>+0(SB), Z4
+	VPBROADCASTQ table37<>+0(SB), Z4
 	VPADDQ       Z4, Z3, Z4
 	VPMULUDQ     Z4, Z2, Z5
 	VPSRLQ       $0x20, Z5, Z5
 	VPSRLQ       $0x20, Z2, Z2
 	VPMULUDQ     Z4, Z2, Z2
 	VPADDQ       Z5, Z2, Z2
-	VPBROADCASTQ table34<>+0(SB), Z4
-	VPBROADCASTQ table35<>+0(SB), Z5
+	VPBROADCASTQ table38<>+0(SB), Z4
+	VPBROADCASTQ table39<>+0(SB), Z5
 	VPSUBQ       Z5, Z3, Z3
 	VPSLLQ       $0x20, Z3, Z3
 	VPMAXUD      Z4, Z2, Z2
@@ -11961,9 +12365,9 @@ hashes:
 	VPBROADCASTD 10896(CX), Y2
 	VPMINUD      Y2, Y1, Y1
 	VMOVDQU      Y1, 7168(CX)(SI*4)
-	VPBROADCASTQ table37<>+0(SB), Z1
+	VPBROADCASTQ table41<>+0(SB), Z1
 	VPMULLQ      Z1, Z0, Z0
-	VPBROADCASTQ table35<>+0(SB), Z1
+	VPBROADCASTQ table39<>+0(SB), Z1
 	VPORQ        Z1, Z0, Z0
 	VMOVDQU64    Z0, (CX)(SI*8)
 	ADDQ         $+8, SI
@@ -11993,31 +12397,31 @@ hashes2:
 	VPMULLD      Y1, Y2, Y1
 	MOVQ         48(AX), R9
 	VPSRLD       $0x10, Y1, Y3
-	VPBROADCASTD table115<>+0(SB), Y4
+	VPBROADCASTD table119<>+0(SB), Y4
 	VPMULLD      Y4, Y3, Y3
-	VPBROADCASTD table116<>+0(SB), Y4
+	VPBROADCASTD table120<>+0(SB), Y4
 	VPADDD       Y4, Y3, Y3
 	VINSERTI64X4 $0x01, Y3, Z3, Z3
 	VPERMB       (R9), Z3, Z3
 	VMOVDQA      Y3, Y3
 	VPSRAW       $0x08, Y3, Y3
 	VPBROADCASTD 8(AX), Y4
-	VPBROADCASTD table35<>+0(SB), Y5
+	VPBROADCASTD table39<>+0(SB), Y5
 	VPSUBD       Y5, Y4, Y4
-	VPBROADCASTD table38<>+0(SB), Y5
+	VPBROADCASTD table42<>+0(SB), Y5
 	VPMADDWD     Y5, Y3, Y5
 	VPSLLD       $0x10, Y3, Y3
-	VPBROADCASTD table39<>+0(SB), Y6
+	VPBROADCASTD table43<>+0(SB), Y6
 	VPAND        Y6, Y1, Y1
 	VPMULLD      Y1, Y5, Y1
 	VPADDD       Y1, Y3, Y1
-	VPBROADCASTD table40<>+0(SB), Y3
+	VPBROADCASTD table44<>+0(SB), Y3
 	VPADDD       Y3, Y4, Y3
 	VPMULLD      Y3, Y2, Y2
 	VPSRLD       $0x02, Y2, Y2
 	VPADDD       Y1, Y2, Y1
 	VPSRAD       $0x0e, Y1, Y1
-	VPBROADCASTD table41<>+0(SB), Y2
+	VPBROADCASTD table45<>+0(SB), Y2
 	VPMAXSD      Y2, Y1, Y1
 	VPSUBD       Y2, Y1, Y1
 	VPMINUD      Y4, Y1, Y1
@@ -12026,13 +12430,13 @@ hashes2:
 	VPBROADCASTD 10896(CX), Y2
 	VPMINUD      Y2, Y1, Y1
 	VMOVDQU      Y1, 7168(CX)(SI*4)
-	VPBROADCASTQ table37<>+0(SB), Z1
+	VPBROADCASTQ table41<>+0(SB), Z1
 	VPMULLQ      Z1, Z0, Z1
-	VPBROADCASTQ table43<>+0(SB), Z2
+	VPBROADCASTQ table47<>+0(SB), Z2
 	VPMULLQ      Z2, Z0, Z0
 	VPSRLQ       $0x20, Z0, Z0
 	VPMOVQD      Z0, Y0
-	VPBROADCASTQ table35<>+0(SB), Z2
+	VPBROADCASTQ table39<>+0(SB), Z2
 	VPORQ        Z2, Z1, Z1
 	VMOVDQU64    Z1, (CX)(SI*8)
 	VPBROADCASTD (SP), Y1
@@ -12071,15 +12475,15 @@ hashes3:
 	JMP          smashedDone
 
 smashed:
-	VPBROADCASTQ table33<>+0(SB), Z2
+	VPBROADCASTQ table37<>+0(SB), Z2
 	VPADDQ       Z2, Z1, Z2
 	VPMULUDQ     Z2, Z0, Z3
 	VPSRLQ       $0x20, Z3, Z3
 	VPSRLQ       $0x20, Z0, Z4
 	VPMULUDQ     Z2, Z4, Z2
 	VPADDQ       Z3, Z2, Z2
-	VPBROADCASTQ table34<>+0(SB), Z3
-	VPBROADCASTQ table35<>+0(SB), Z4
+	VPBROADCASTQ table38<>+0(SB), Z3
+	VPBROADCASTQ table39<>+0(SB), Z4
 	VPSUBQ       Z4, Z1, Z1
 	VPSLLQ       $0x20, Z1, Z1
 	VPMAXUD      Z3, Z2, Z2
@@ -12095,65 +12499,65 @@ smashedDone:
 	VPBROADCASTD 10896(CX), Y2
 	VPMINUD      Y2, Y1, Y1
 	VMOVDQU      Y1, 7168(CX)(SI*4)
-	VPBROADCASTQ table37<>+0(SB), Z1
+	VPBROADCASTQ table41<>+0(SB), Z1
 	VPMULLQ      Z1, Z0, Z1
 	VPSRLQ       $0x20, Z1, Z2
 	VPMOVQD      Z2, Y2
-	VPSHUFB      table44<>+0(SB), Y2, Y2
+	VPSHUFB      table48<>+0(SB), Y2, Y2
 	TESTB        $0x08, 21(AX)
 	JNZ          smashed2
-	VPBROADCASTQ table45<>+0(SB), Z0
+	VPBROADCASTQ table49<>+0(SB), Z0
 	VPXORQ       Z0, Z1, Z3
 	JMP          smashedDone2
 
 smashed2:
 	VPSRLQ       $0x20, Z0, Z1
-	VPBROADCASTQ table46<>+0(SB), Z3
+	VPBROADCASTQ table50<>+0(SB), Z3
 	VPMULUDQ     Z3, Z1, Z3
-	VPBROADCASTQ table46<>+0(SB), Z4
+	VPBROADCASTQ table50<>+0(SB), Z4
 	VPMULUDQ     Z4, Z0, Z4
 	VPSRLQ       $0x20, Z4, Z4
 	VPADDQ       Z4, Z3, Z3
-	VPBROADCASTQ table47<>+0(SB), Z4
+	VPBROADCASTQ table51<>+0(SB), Z4
 	VPMULUDQ     Z4, Z0, Z4
-	VPBROADCASTQ table48<>+0(SB), Z5
+	VPBROADCASTQ table52<>+0(SB), Z5
 	VPANDQ       Z5, Z3, Z5
 	VPADDQ       Z5, Z4, Z4
-	VPBROADCASTQ table47<>+0(SB), Z5
+	VPBROADCASTQ table51<>+0(SB), Z5
 	VPMULUDQ     Z5, Z1, Z1
 	VPSRLQ       $0x20, Z3, Z3
 	VPADDQ       Z3, Z1, Z1
 	VPSRLQ       $0x20, Z4, Z3
 	VPADDQ       Z3, Z1, Z1
-	VPBROADCASTQ table50<>+0(SB), Z3
+	VPBROADCASTQ table54<>+0(SB), Z3
 	VPMULLQ      Z3, Z0, Z3
 	VPXORQ       Z3, Z1, Z1
 	VMOVDQU64    Z1, Z3
 	VPSRLQ       $0x20, Z0, Z1
-	VPBROADCASTQ table51<>+0(SB), Z4
+	VPBROADCASTQ table55<>+0(SB), Z4
 	VPMULUDQ     Z4, Z1, Z4
-	VPBROADCASTQ table51<>+0(SB), Z5
+	VPBROADCASTQ table55<>+0(SB), Z5
 	VPMULUDQ     Z5, Z0, Z5
 	VPSRLQ       $0x20, Z5, Z5
 	VPADDQ       Z5, Z4, Z4
-	VPBROADCASTQ table52<>+0(SB), Z5
+	VPBROADCASTQ table56<>+0(SB), Z5
 	VPMULUDQ     Z5, Z0, Z5
-	VPBROADCASTQ table48<>+0(SB), Z6
+	VPBROADCASTQ table52<>+0(SB), Z6
 	VPANDQ       Z6, Z4, Z6
 	VPADDQ       Z6, Z5, Z5
-	VPBROADCASTQ table52<>+0(SB), Z6
+	VPBROADCASTQ table56<>+0(SB), Z6
 	VPMULUDQ     Z6, Z1, Z1
 	VPSRLQ       $0x20, Z4, Z4
 	VPADDQ       Z4, Z1, Z1
 	VPSRLQ       $0x20, Z5, Z4
 	VPADDQ       Z4, Z1, Z1
-	VPBROADCASTQ table54<>+0(SB), Z4
+	VPBROADCASTQ table58<>+0(SB), Z4
 	VPMULLQ      Z4, Z0, Z0
 	VPXORQ       Z0, Z1, Z0
 	VMOVDQU64    Z0, Z1
 
 smashedDone2:
-	VPBROADCASTQ table35<>+0(SB), Z0
+	VPBROADCASTQ table39<>+0(SB), Z0
 	VPORQ        Z0, Z3, Z0
 	VMOVDQU64    Z0, (CX)(SI*8)
 	VMOVDQU64    Z1, 3584(CX)(SI*8)
@@ -12177,11 +12581,11 @@ wideDone:
 	VZEROUPPER
 	RET
 
-DATA table115<>+0(SB)/8, $0x0000000001000100
-GLOBL table115<>(SB), RODATA|NOPTR, $8
+DATA table119<>+0(SB)/8, $0x0000000001000100
+GLOBL table119<>(SB), RODATA|NOPTR, $8
 
-DATA table116<>+0(SB)/8, $0x0000000001000000
-GLOBL table116<>(SB), RODATA|NOPTR, $8
+DATA table120<>+0(SB)/8, $0x0000000001000000
+GLOBL table120<>(SB), RODATA|NOPTR, $8
 
 // func bandHomogeneousAVX512(w *wave, rows []uint64, until int) int
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VPOPCNTDQ, BMI2, CMOV, MMX+, POPCNT
@@ -12355,10 +12759,10 @@ done:
 	JMP unpinned
 
 pin:
-	VPBROADCASTQ table35<>+0(SB), Z31
-	VMOVDQU64    table117<>+0(SB), Z30
-	VPBROADCASTD table93<>+0(SB), Z29
-	VPBROADCASTD table33<>+0(SB), Z28
+	VPBROADCASTQ table39<>+0(SB), Z31
+	VMOVDQU64    table121<>+0(SB), Z30
+	VPBROADCASTD table97<>+0(SB), Z29
+	VPBROADCASTD table37<>+0(SB), Z28
 	JMP          pinned
 
 unpinned:
@@ -12367,15 +12771,15 @@ unpinned:
 	VZEROUPPER
 	RET
 
-DATA table117<>+0(SB)/8, $0x0000000200000000
-DATA table117<>+8(SB)/8, $0x0000000600000004
-DATA table117<>+16(SB)/8, $0x0000000a00000008
-DATA table117<>+24(SB)/8, $0x0000000e0000000c
-DATA table117<>+32(SB)/8, $0x0000001200000010
-DATA table117<>+40(SB)/8, $0x0000001600000014
-DATA table117<>+48(SB)/8, $0x0000001a00000018
-DATA table117<>+56(SB)/8, $0x0000001e0000001c
-GLOBL table117<>(SB), RODATA|NOPTR, $64
+DATA table121<>+0(SB)/8, $0x0000000200000000
+DATA table121<>+8(SB)/8, $0x0000000600000004
+DATA table121<>+16(SB)/8, $0x0000000a00000008
+DATA table121<>+24(SB)/8, $0x0000000e0000000c
+DATA table121<>+32(SB)/8, $0x0000001200000010
+DATA table121<>+40(SB)/8, $0x0000001600000014
+DATA table121<>+48(SB)/8, $0x0000001a00000018
+DATA table121<>+56(SB)/8, $0x0000001e0000001c
+GLOBL table121<>(SB), RODATA|NOPTR, $64
 
 // func solveHomogeneousAVX512(s *Solver, dst []byte, rows []uint64, columns int)
 // Requires: AVX, AVX512F, AVX512VBMI, BMI2, CMOV, GFNI
@@ -12392,7 +12796,7 @@ TEXT ·solveHomogeneousAVX512(SB), $1864-64
 	MOVL  4124(AX), DI
 	SHLQ  $0x06, DI
 	ADDQ  rows_len+40(FP), DI
-	IMULL table58<>+0(SB), DI
+	IMULL table62<>+0(SB), DI
 	MOVQ  DI, 1856(SP)
 
 block:
@@ -12403,20 +12807,20 @@ block:
 slots:
 	SUBQ         $+512, DX
 	SUBL         $0x7af2a1c0, 1856(SP)
-	VMOVDQU64    table118<>+0(SB), Z0
+	VMOVDQU64    table122<>+0(SB), Z0
 	VPBROADCASTD 1856(SP), Z1
-	VPADDD       table119<>+0(SB), Z1, Z1
+	VPADDD       table123<>+0(SB), Z1, Z1
 	CMPL         4120(AX), $+0
 	JEQ          salted
 	VPBROADCASTD 4120(AX), Z2
 	VPXORQ       Z2, Z1, Z1
 	VPSRLD       $0x10, Z1, Z2
 	VPXORQ       Z2, Z1, Z1
-	VPBROADCASTD table81<>+0(SB), Z2
+	VPBROADCASTD table85<>+0(SB), Z2
 	VPMULLD      Z2, Z1, Z1
 	VPSRLD       $0x0d, Z1, Z2
 	VPXORQ       Z2, Z1, Z1
-	VPBROADCASTD table82<>+0(SB), Z2
+	VPBROADCASTD table86<>+0(SB), Z2
 	VPMULLD      Z2, Z1, Z1
 	VPSRLD       $0x10, Z1, Z2
 	VPXORQ       Z2, Z1, Z1
@@ -12427,20 +12831,20 @@ salted:
 	VPTESTNMQ    Z2, Z2, K1
 	VMOVDQU64.Z  Z1, K1, Z1
 	VPERMB       Z1, Z0, Z0
-	VMOVDQU64    table118<>+0(SB), Z1
+	VMOVDQU64    table122<>+0(SB), Z1
 	VPBROADCASTD 1856(SP), Z2
-	VPADDD       table120<>+0(SB), Z2, Z2
+	VPADDD       table124<>+0(SB), Z2, Z2
 	CMPL         4120(AX), $+0
 	JEQ          salted2
 	VPBROADCASTD 4120(AX), Z3
 	VPXORQ       Z3, Z2, Z2
 	VPSRLD       $0x10, Z2, Z3
 	VPXORQ       Z3, Z2, Z2
-	VPBROADCASTD table81<>+0(SB), Z3
+	VPBROADCASTD table85<>+0(SB), Z3
 	VPMULLD      Z3, Z2, Z2
 	VPSRLD       $0x0d, Z2, Z3
 	VPXORQ       Z3, Z2, Z2
-	VPBROADCASTD table82<>+0(SB), Z3
+	VPBROADCASTD table86<>+0(SB), Z3
 	VPMULLD      Z3, Z2, Z2
 	VPSRLD       $0x10, Z2, Z3
 	VPXORQ       Z3, Z2, Z2
@@ -12453,20 +12857,20 @@ salted2:
 	VPERMB       Z2, Z1, Z1
 	VPUNPCKLQDQ  Z1, Z0, Z2
 	VPUNPCKHQDQ  Z1, Z0, Z0
-	VMOVDQU64    table118<>+0(SB), Z1
+	VMOVDQU64    table122<>+0(SB), Z1
 	VPBROADCASTD 1856(SP), Z3
-	VPADDD       table121<>+0(SB), Z3, Z3
+	VPADDD       table125<>+0(SB), Z3, Z3
 	CMPL         4120(AX), $+0
 	JEQ          salted3
 	VPBROADCASTD 4120(AX), Z4
 	VPXORQ       Z4, Z3, Z3
 	VPSRLD       $0x10, Z3, Z4
 	VPXORQ       Z4, Z3, Z3
-	VPBROADCASTD table81<>+0(SB), Z4
+	VPBROADCASTD table85<>+0(SB), Z4
 	VPMULLD      Z4, Z3, Z3
 	VPSRLD       $0x0d, Z3, Z4
 	VPXORQ       Z4, Z3, Z3
-	VPBROADCASTD table82<>+0(SB), Z4
+	VPBROADCASTD table86<>+0(SB), Z4
 	VPMULLD      Z4, Z3, Z3
 	VPSRLD       $0x10, Z3, Z4
 	VPXORQ       Z4, Z3, Z3
@@ -12477,20 +12881,20 @@ salted3:
 	VPTESTNMQ    Z4, Z4, K1
 	VMOVDQU64.Z  Z3, K1, Z3
 	VPERMB       Z3, Z1, Z1
-	VMOVDQU64    table118<>+0(SB), Z3
+	VMOVDQU64    table122<>+0(SB), Z3
 	VPBROADCASTD 1856(SP), Z4
-	VPADDD       table122<>+0(SB), Z4, Z4
+	VPADDD       table126<>+0(SB), Z4, Z4
 	CMPL         4120(AX), $+0
 	JEQ          salted4
 	VPBROADCASTD 4120(AX), Z5
 	VPXORQ       Z5, Z4, Z4
 	VPSRLD       $0x10, Z4, Z5
 	VPXORQ       Z5, Z4, Z4
-	VPBROADCASTD table81<>+0(SB), Z5
+	VPBROADCASTD table85<>+0(SB), Z5
 	VPMULLD      Z5, Z4, Z4
 	VPSRLD       $0x0d, Z4, Z5
 	VPXORQ       Z5, Z4, Z4
-	VPBROADCASTD table82<>+0(SB), Z5
+	VPBROADCASTD table86<>+0(SB), Z5
 	VPMULLD      Z5, Z4, Z4
 	VPSRLD       $0x10, Z4, Z5
 	VPXORQ       Z5, Z4, Z4
@@ -12503,20 +12907,20 @@ salted4:
 	VPERMB       Z4, Z3, Z3
 	VPUNPCKLQDQ  Z3, Z1, Z4
 	VPUNPCKHQDQ  Z3, Z1, Z1
-	VMOVDQU64    table118<>+0(SB), Z3
+	VMOVDQU64    table122<>+0(SB), Z3
 	VPBROADCASTD 1856(SP), Z5
-	VPADDD       table123<>+0(SB), Z5, Z5
+	VPADDD       table127<>+0(SB), Z5, Z5
 	CMPL         4120(AX), $+0
 	JEQ          salted5
 	VPBROADCASTD 4120(AX), Z6
 	VPXORQ       Z6, Z5, Z5
 	VPSRLD       $0x10, Z5, Z6
 	VPXORQ       Z6, Z5, Z5
-	VPBROADCASTD table81<>+0(SB), Z6
+	VPBROADCASTD table85<>+0(SB), Z6
 	VPMULLD      Z6, Z5, Z5
 	VPSRLD       $0x0d, Z5, Z6
 	VPXORQ       Z6, Z5, Z5
-	VPBROADCASTD table82<>+0(SB), Z6
+	VPBROADCASTD table86<>+0(SB), Z6
 	VPMULLD      Z6, Z5, Z5
 	VPSRLD       $0x10, Z5, Z6
 	VPXORQ       Z6, Z5, Z5
@@ -12527,20 +12931,20 @@ salted5:
 	VPTESTNMQ    Z6, Z6, K1
 	VMOVDQU64.Z  Z5, K1, Z5
 	VPERMB       Z5, Z3, Z3
-	VMOVDQU64    table118<>+0(SB), Z5
+	VMOVDQU64    table122<>+0(SB), Z5
 	VPBROADCASTD 1856(SP), Z6
-	VPADDD       table124<>+0(SB), Z6, Z6
+	VPADDD       table128<>+0(SB), Z6, Z6
 	CMPL         4120(AX), $+0
 	JEQ          salted6
 	VPBROADCASTD 4120(AX), Z7
 	VPXORQ       Z7, Z6, Z6
 	VPSRLD       $0x10, Z6, Z7
 	VPXORQ       Z7, Z6, Z6
-	VPBROADCASTD table81<>+0(SB), Z7
+	VPBROADCASTD table85<>+0(SB), Z7
 	VPMULLD      Z7, Z6, Z6
 	VPSRLD       $0x0d, Z6, Z7
 	VPXORQ       Z7, Z6, Z6
-	VPBROADCASTD table82<>+0(SB), Z7
+	VPBROADCASTD table86<>+0(SB), Z7
 	VPMULLD      Z7, Z6, Z6
 	VPSRLD       $0x10, Z6, Z7
 	VPXORQ       Z7, Z6, Z6
@@ -12553,20 +12957,20 @@ salted6:
 	VPERMB       Z6, Z5, Z5
 	VPUNPCKLQDQ  Z5, Z3, Z6
 	VPUNPCKHQDQ  Z5, Z3, Z3
-	VMOVDQU64    table118<>+0(SB), Z5
+	VMOVDQU64    table122<>+0(SB), Z5
 	VPBROADCASTD 1856(SP), Z7
-	VPADDD       table125<>+0(SB), Z7, Z7
+	VPADDD       table129<>+0(SB), Z7, Z7
 	CMPL         4120(AX), $+0
 	JEQ          salted7
 	VPBROADCASTD 4120(AX), Z8
 	VPXORQ       Z8, Z7, Z7
 	VPSRLD       $0x10, Z7, Z8
 	VPXORQ       Z8, Z7, Z7
-	VPBROADCASTD table81<>+0(SB), Z8
+	VPBROADCASTD table85<>+0(SB), Z8
 	VPMULLD      Z8, Z7, Z7
 	VPSRLD       $0x0d, Z7, Z8
 	VPXORQ       Z8, Z7, Z7
-	VPBROADCASTD table82<>+0(SB), Z8
+	VPBROADCASTD table86<>+0(SB), Z8
 	VPMULLD      Z8, Z7, Z7
 	VPSRLD       $0x10, Z7, Z8
 	VPXORQ       Z8, Z7, Z7
@@ -12577,20 +12981,20 @@ salted7:
 	VPTESTNMQ    Z8, Z8, K1
 	VMOVDQU64.Z  Z7, K1, Z7
 	VPERMB       Z7, Z5, Z5
-	VMOVDQU64    table118<>+0(SB), Z7
+	VMOVDQU64    table122<>+0(SB), Z7
 	VPBROADCASTD 1856(SP), Z8
-	VPADDD       table126<>+0(SB), Z8, Z8
+	VPADDD       table130<>+0(SB), Z8, Z8
 	CMPL         4120(AX), $+0
 	JEQ          salted8
 	VPBROADCASTD 4120(AX), Z9
 	VPXORQ       Z9, Z8, Z8
 	VPSRLD       $0x10, Z8, Z9
 	VPXORQ       Z9, Z8, Z8
-	VPBROADCASTD table81<>+0(SB), Z9
+	VPBROADCASTD table85<>+0(SB), Z9
 	VPMULLD      Z9, Z8, Z8
 	VPSRLD       $0x0d, Z8, Z9
 	VPXORQ       Z9, Z8, Z8
-	VPBROADCASTD table82<>+0(SB), Z9
+	VPBROADCASTD table86<>+0(SB), Z9
 	VPMULLD      Z9, Z8, Z8
 	VPSRLD       $0x10, Z8, Z9
 	VPXORQ       Z9, Z8, Z8
@@ -12620,57 +13024,57 @@ salted8:
 	VSHUFI64X2   $0x88, Z1, Z0, Z0
 	VMOVDQU64    Z0, 1728(SI)
 	VPXORQ       X0, X0, X0
-	VMOVDQU64    table118<>+0(SB), Z1
-	VPBROADCASTQ table127<>+0(SB), Z2
-	VPADDQ       table128<>+0(SB), Z2, Z2
+	VMOVDQU64    table122<>+0(SB), Z1
+	VPBROADCASTQ table131<>+0(SB), Z2
+	VPADDQ       table132<>+0(SB), Z2, Z2
 	VMOVDQU64    (DX), Z3
 	VPROLVQ      Z2, Z3, Z2
 	VPERMB       Z2, Z1, Z1
-	VMOVDQU64    table118<>+0(SB), Z2
-	VPBROADCASTQ table92<>+0(SB), Z3
-	VPADDQ       table128<>+0(SB), Z3, Z3
+	VMOVDQU64    table122<>+0(SB), Z2
+	VPBROADCASTQ table96<>+0(SB), Z3
+	VPADDQ       table132<>+0(SB), Z3, Z3
 	VMOVDQU64    64(DX), Z4
 	VPROLVQ      Z3, Z4, Z3
 	VPERMB       Z3, Z2, Z2
 	VPUNPCKLQDQ  Z2, Z1, Z3
 	VPUNPCKHQDQ  Z2, Z1, Z1
-	VMOVDQU64    table118<>+0(SB), Z2
-	VPBROADCASTQ table110<>+0(SB), Z4
-	VPADDQ       table128<>+0(SB), Z4, Z4
+	VMOVDQU64    table122<>+0(SB), Z2
+	VPBROADCASTQ table115<>+0(SB), Z4
+	VPADDQ       table132<>+0(SB), Z4, Z4
 	VMOVDQU64    128(DX), Z5
 	VPROLVQ      Z4, Z5, Z4
 	VPERMB       Z4, Z2, Z2
-	VMOVDQU64    table118<>+0(SB), Z4
-	VPBROADCASTQ table41<>+0(SB), Z5
-	VPADDQ       table128<>+0(SB), Z5, Z5
+	VMOVDQU64    table122<>+0(SB), Z4
+	VPBROADCASTQ table45<>+0(SB), Z5
+	VPADDQ       table132<>+0(SB), Z5, Z5
 	VMOVDQU64    192(DX), Z6
 	VPROLVQ      Z5, Z6, Z5
 	VPERMB       Z5, Z4, Z4
 	VPUNPCKLQDQ  Z4, Z2, Z5
 	VPUNPCKHQDQ  Z4, Z2, Z2
-	VMOVDQU64    table118<>+0(SB), Z4
-	VPBROADCASTQ table32<>+0(SB), Z6
-	VPADDQ       table128<>+0(SB), Z6, Z6
+	VMOVDQU64    table122<>+0(SB), Z4
+	VPBROADCASTQ table36<>+0(SB), Z6
+	VPADDQ       table132<>+0(SB), Z6, Z6
 	VMOVDQU64    256(DX), Z7
 	VPROLVQ      Z6, Z7, Z6
 	VPERMB       Z6, Z4, Z4
-	VMOVDQU64    table118<>+0(SB), Z6
-	VPBROADCASTQ table129<>+0(SB), Z7
-	VPADDQ       table128<>+0(SB), Z7, Z7
+	VMOVDQU64    table122<>+0(SB), Z6
+	VPBROADCASTQ table133<>+0(SB), Z7
+	VPADDQ       table132<>+0(SB), Z7, Z7
 	VMOVDQU64    320(DX), Z8
 	VPROLVQ      Z7, Z8, Z7
 	VPERMB       Z7, Z6, Z6
 	VPUNPCKLQDQ  Z6, Z4, Z7
 	VPUNPCKHQDQ  Z6, Z4, Z4
-	VMOVDQU64    table118<>+0(SB), Z6
-	VPBROADCASTQ table130<>+0(SB), Z8
-	VPADDQ       table128<>+0(SB), Z8, Z8
+	VMOVDQU64    table122<>+0(SB), Z6
+	VPBROADCASTQ table134<>+0(SB), Z8
+	VPADDQ       table132<>+0(SB), Z8, Z8
 	VMOVDQU64    384(DX), Z9
 	VPROLVQ      Z8, Z9, Z8
 	VPERMB       Z8, Z6, Z6
-	VMOVDQU64    table118<>+0(SB), Z8
-	VPBROADCASTQ table131<>+0(SB), Z9
-	VPADDQ       table128<>+0(SB), Z9, Z9
+	VMOVDQU64    table122<>+0(SB), Z8
+	VPBROADCASTQ table135<>+0(SB), Z9
+	VPADDQ       table132<>+0(SB), Z9, Z9
 	VMOVDQU64    448(DX), Z10
 	VPROLVQ      Z9, Z10, Z9
 	VPERMB       Z9, Z8, Z8
@@ -12679,90 +13083,90 @@ salted8:
 	VSHUFI64X2   $0x88, Z5, Z3, Z8
 	VSHUFI64X2   $0x88, Z9, Z7, Z10
 	VSHUFI64X2   $0x88, Z10, Z8, Z11
-	VPANDQ       table132<>+56(SB), Z11, Z12
+	VPANDQ       table136<>+56(SB), Z11, Z12
 	VMOVDQU64    Z12, (SI)
-	VPANDQ       table133<>+56(SB), Z11, Z12
+	VPANDQ       table137<>+56(SB), Z11, Z12
 	VMOVDQU64    Z12, 512(SI)
-	VPANDQ       table134<>+56(SB), Z11, Z11
+	VPANDQ       table138<>+56(SB), Z11, Z11
 	VPORQ        Z11, Z0, Z0
 	VSHUFI64X2   $0xdd, Z10, Z8, Z8
-	VPANDQ       table132<>+24(SB), Z8, Z10
+	VPANDQ       table136<>+24(SB), Z8, Z10
 	VMOVDQU64    Z10, 256(SI)
-	VPANDQ       table133<>+24(SB), Z8, Z10
+	VPANDQ       table137<>+24(SB), Z8, Z10
 	VMOVDQU64    Z10, 768(SI)
-	VPANDQ       table134<>+24(SB), Z8, Z8
+	VPANDQ       table138<>+24(SB), Z8, Z8
 	VPORQ        Z8, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
 	VSHUFI64X2   $0xdd, Z9, Z7, Z5
 	VSHUFI64X2   $0x88, Z5, Z3, Z7
-	VPANDQ       table132<>+40(SB), Z7, Z8
+	VPANDQ       table136<>+40(SB), Z7, Z8
 	VMOVDQU64    Z8, 128(SI)
-	VPANDQ       table133<>+40(SB), Z7, Z8
+	VPANDQ       table137<>+40(SB), Z7, Z8
 	VMOVDQU64    Z8, 640(SI)
-	VPANDQ       table134<>+40(SB), Z7, Z7
+	VPANDQ       table138<>+40(SB), Z7, Z7
 	VPORQ        Z7, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
-	VPANDQ       table132<>+8(SB), Z3, Z5
+	VPANDQ       table136<>+8(SB), Z3, Z5
 	VMOVDQU64    Z5, 384(SI)
-	VPANDQ       table133<>+8(SB), Z3, Z5
+	VPANDQ       table137<>+8(SB), Z3, Z5
 	VMOVDQU64    Z5, 896(SI)
-	VPANDQ       table134<>+8(SB), Z3, Z3
+	VPANDQ       table138<>+8(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0x88, Z2, Z1, Z3
 	VSHUFI64X2   $0x88, Z6, Z4, Z5
 	VSHUFI64X2   $0x88, Z5, Z3, Z7
-	VPANDQ       table132<>+48(SB), Z7, Z8
+	VPANDQ       table136<>+48(SB), Z7, Z8
 	VMOVDQU64    Z8, 64(SI)
-	VPANDQ       table133<>+48(SB), Z7, Z8
+	VPANDQ       table137<>+48(SB), Z7, Z8
 	VMOVDQU64    Z8, 576(SI)
-	VPANDQ       table134<>+48(SB), Z7, Z7
+	VPANDQ       table138<>+48(SB), Z7, Z7
 	VPORQ        Z7, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
-	VPANDQ       table132<>+16(SB), Z3, Z5
+	VPANDQ       table136<>+16(SB), Z3, Z5
 	VMOVDQU64    Z5, 320(SI)
-	VPANDQ       table133<>+16(SB), Z3, Z5
+	VPANDQ       table137<>+16(SB), Z3, Z5
 	VMOVDQU64    Z5, 832(SI)
-	VPANDQ       table134<>+16(SB), Z3, Z3
+	VPANDQ       table138<>+16(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0xdd, Z2, Z1, Z1
 	VSHUFI64X2   $0xdd, Z6, Z4, Z2
 	VSHUFI64X2   $0x88, Z2, Z1, Z3
-	VPANDQ       table132<>+32(SB), Z3, Z4
+	VPANDQ       table136<>+32(SB), Z3, Z4
 	VMOVDQU64    Z4, 192(SI)
-	VPANDQ       table133<>+32(SB), Z3, Z4
+	VPANDQ       table137<>+32(SB), Z3, Z4
 	VMOVDQU64    Z4, 704(SI)
-	VPANDQ       table134<>+32(SB), Z3, Z3
+	VPANDQ       table138<>+32(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0xdd, Z2, Z1, Z1
-	VPANDQ       table132<>+0(SB), Z1, Z2
+	VPANDQ       table136<>+0(SB), Z1, Z2
 	VMOVDQU64    Z2, 448(SI)
-	VPANDQ       table133<>+0(SB), Z1, Z2
+	VPANDQ       table137<>+0(SB), Z1, Z2
 	VMOVDQU64    Z2, 960(SI)
-	VPANDQ       table134<>+0(SB), Z1, Z1
+	VPANDQ       table138<>+0(SB), Z1, Z1
 	VPORQ        Z1, Z0, Z0
 
 	// The triangle is I+N, and N^8 is 0, so the inverse is (I+N)(I+N^2)(I+N^4).
-	VPBROADCASTQ   table135<>+0(SB), Z1
-	VPBROADCASTQ   table135<>+0(SB), Z2
+	VPBROADCASTQ   table139<>+0(SB), Z1
+	VPBROADCASTQ   table139<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z2, Z2
 	VGF2P8AFFINEQB $0x00, Z2, Z0, Z2
 	VPXORQ         Z1, Z0, Z0
 	VPXORQ         Z1, Z2, Z3
-	VPBROADCASTQ   table135<>+0(SB), Z4
+	VPBROADCASTQ   table139<>+0(SB), Z4
 	VGF2P8AFFINEQB $0x00, Z3, Z4, Z3
 	VGF2P8AFFINEQB $0x00, Z3, Z0, Z0
-	VPBROADCASTQ   table135<>+0(SB), Z3
+	VPBROADCASTQ   table139<>+0(SB), Z3
 	VGF2P8AFFINEQB $0x00, Z2, Z3, Z3
 	VGF2P8AFFINEQB $0x00, Z3, Z2, Z2
 	VPXORQ         Z1, Z2, Z1
-	VPBROADCASTQ   table135<>+0(SB), Z2
+	VPBROADCASTQ   table139<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z1, Z2, Z1
 	VGF2P8AFFINEQB $0x00, Z1, Z0, Z0
 	MOVL           $0x00000000, R8
 	LEAQ           (AX), R9
 
 octet:
-	VPBROADCASTQ   table136<>+0(SB), Z1
+	VPBROADCASTQ   table140<>+0(SB), Z1
 	VGF2P8AFFINEQB $0x00, 1536(SI)(R8*8), Z1, Z1
 	VPBROADCASTQ   (R9), Z2
 	VGF2P8AFFINEQB $0x00, 512(SI), Z2, Z2
@@ -12784,37 +13188,37 @@ octet:
 	VPBROADCASTQ   56(R9), Z3
 	VGF2P8AFFINEQB $0x00, 960(SI), Z3, Z3
 	VPTERNLOGQ     $0x96, Z2, Z3, Z1
-	VPBROADCASTQ   table137<>+0(SB), Z2
+	VPBROADCASTQ   table141<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 448(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table114<>+0(SB), Z2
+	VPBROADCASTQ   table118<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 384(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table138<>+0(SB), Z2
+	VPBROADCASTQ   table142<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 320(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table112<>+0(SB), Z2
+	VPBROADCASTQ   table117<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 256(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table139<>+0(SB), Z2
+	VPBROADCASTQ   table143<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 192(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table140<>+0(SB), Z2
+	VPBROADCASTQ   table144<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 128(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table35<>+0(SB), Z2
+	VPBROADCASTQ   table39<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 64(SI), Z2, Z2
@@ -12840,7 +13244,7 @@ octet2:
 	MOVL      $0x0000ffff, R11
 	BZHIL     R10, R11, R11
 	KMOVW     R11, K1
-	VMOVDQU64 table141<>+0(SB), Z0
+	VMOVDQU64 table145<>+0(SB), Z0
 	VPERMB    (R8), Z0, Z0
 	VMOVDQU64 Z0, K1, (BX)(R9*1)
 	ADDQ      $+1024, R8
@@ -12852,196 +13256,196 @@ octet2:
 	VZEROUPPER
 	RET
 
-DATA table118<>+0(SB)/8, $0x0008101820283038
-DATA table118<>+8(SB)/8, $0x0109111921293139
-DATA table118<>+16(SB)/8, $0x020a121a222a323a
-DATA table118<>+24(SB)/8, $0x030b131b232b333b
-DATA table118<>+32(SB)/8, $0x040c141c242c343c
-DATA table118<>+40(SB)/8, $0x050d151d252d353d
-DATA table118<>+48(SB)/8, $0x060e161e262e363e
-DATA table118<>+56(SB)/8, $0x070f171f272f373f
-GLOBL table118<>(SB), RODATA|NOPTR, $64
-
-DATA table119<>+0(SB)/8, $0x0000000000000000
-DATA table119<>+8(SB)/8, $0x85ebca8785ebca87
-DATA table119<>+16(SB)/8, $0x0bd7950e0bd7950e
-DATA table119<>+24(SB)/8, $0x91c35f9591c35f95
-DATA table119<>+32(SB)/8, $0x17af2a1c17af2a1c
-DATA table119<>+40(SB)/8, $0x9d9af4a39d9af4a3
-DATA table119<>+48(SB)/8, $0x2386bf2a2386bf2a
-DATA table119<>+56(SB)/8, $0xa97289b1a97289b1
-GLOBL table119<>(SB), RODATA|NOPTR, $64
-
-DATA table120<>+0(SB)/8, $0x2f5e54382f5e5438
-DATA table120<>+8(SB)/8, $0xb54a1ebfb54a1ebf
-DATA table120<>+16(SB)/8, $0x3b35e9463b35e946
-DATA table120<>+24(SB)/8, $0xc121b3cdc121b3cd
-DATA table120<>+32(SB)/8, $0x470d7e54470d7e54
-DATA table120<>+40(SB)/8, $0xccf948dbccf948db
-DATA table120<>+48(SB)/8, $0x52e5136252e51362
-DATA table120<>+56(SB)/8, $0xd8d0dde9d8d0dde9
-GLOBL table120<>(SB), RODATA|NOPTR, $64
-
-DATA table121<>+0(SB)/8, $0x5ebca8705ebca870
-DATA table121<>+8(SB)/8, $0xe4a872f7e4a872f7
-DATA table121<>+16(SB)/8, $0x6a943d7e6a943d7e
-DATA table121<>+24(SB)/8, $0xf0800805f0800805
-DATA table121<>+32(SB)/8, $0x766bd28c766bd28c
-DATA table121<>+40(SB)/8, $0xfc579d13fc579d13
-DATA table121<>+48(SB)/8, $0x8243679a8243679a
-DATA table121<>+56(SB)/8, $0x082f3221082f3221
-GLOBL table121<>(SB), RODATA|NOPTR, $64
-
-DATA table122<>+0(SB)/8, $0x8e1afca88e1afca8
-DATA table122<>+8(SB)/8, $0x1406c72f1406c72f
-DATA table122<>+16(SB)/8, $0x99f291b699f291b6
-DATA table122<>+24(SB)/8, $0x1fde5c3d1fde5c3d
-DATA table122<>+32(SB)/8, $0xa5ca26c4a5ca26c4
-DATA table122<>+40(SB)/8, $0x2bb5f14b2bb5f14b
-DATA table122<>+48(SB)/8, $0xb1a1bbd2b1a1bbd2
-DATA table122<>+56(SB)/8, $0x378d8659378d8659
+DATA table122<>+0(SB)/8, $0x0008101820283038
+DATA table122<>+8(SB)/8, $0x0109111921293139
+DATA table122<>+16(SB)/8, $0x020a121a222a323a
+DATA table122<>+24(SB)/8, $0x030b131b232b333b
+DATA table122<>+32(SB)/8, $0x040c141c242c343c
+DATA table122<>+40(SB)/8, $0x050d151d252d353d
+DATA table122<>+48(SB)/8, $0x060e161e262e363e
+DATA table122<>+56(SB)/8, $0x070f171f272f373f
 GLOBL table122<>(SB), RODATA|NOPTR, $64
 
-DATA table123<>+0(SB)/8, $0xbd7950e0bd7950e0
-DATA table123<>+8(SB)/8, $0x43651b6743651b67
-DATA table123<>+16(SB)/8, $0xc950e5eec950e5ee
-DATA table123<>+24(SB)/8, $0x4f3cb0754f3cb075
-DATA table123<>+32(SB)/8, $0xd5287afcd5287afc
-DATA table123<>+40(SB)/8, $0x5b1445835b144583
-DATA table123<>+48(SB)/8, $0xe100100ae100100a
-DATA table123<>+56(SB)/8, $0x66ebda9166ebda91
+DATA table123<>+0(SB)/8, $0x0000000000000000
+DATA table123<>+8(SB)/8, $0x85ebca8785ebca87
+DATA table123<>+16(SB)/8, $0x0bd7950e0bd7950e
+DATA table123<>+24(SB)/8, $0x91c35f9591c35f95
+DATA table123<>+32(SB)/8, $0x17af2a1c17af2a1c
+DATA table123<>+40(SB)/8, $0x9d9af4a39d9af4a3
+DATA table123<>+48(SB)/8, $0x2386bf2a2386bf2a
+DATA table123<>+56(SB)/8, $0xa97289b1a97289b1
 GLOBL table123<>(SB), RODATA|NOPTR, $64
 
-DATA table124<>+0(SB)/8, $0xecd7a518ecd7a518
-DATA table124<>+8(SB)/8, $0x72c36f9f72c36f9f
-DATA table124<>+16(SB)/8, $0xf8af3a26f8af3a26
-DATA table124<>+24(SB)/8, $0x7e9b04ad7e9b04ad
-DATA table124<>+32(SB)/8, $0x0486cf340486cf34
-DATA table124<>+40(SB)/8, $0x8a7299bb8a7299bb
-DATA table124<>+48(SB)/8, $0x105e6442105e6442
-DATA table124<>+56(SB)/8, $0x964a2ec9964a2ec9
+DATA table124<>+0(SB)/8, $0x2f5e54382f5e5438
+DATA table124<>+8(SB)/8, $0xb54a1ebfb54a1ebf
+DATA table124<>+16(SB)/8, $0x3b35e9463b35e946
+DATA table124<>+24(SB)/8, $0xc121b3cdc121b3cd
+DATA table124<>+32(SB)/8, $0x470d7e54470d7e54
+DATA table124<>+40(SB)/8, $0xccf948dbccf948db
+DATA table124<>+48(SB)/8, $0x52e5136252e51362
+DATA table124<>+56(SB)/8, $0xd8d0dde9d8d0dde9
 GLOBL table124<>(SB), RODATA|NOPTR, $64
 
-DATA table125<>+0(SB)/8, $0x1c35f9501c35f950
-DATA table125<>+8(SB)/8, $0xa221c3d7a221c3d7
-DATA table125<>+16(SB)/8, $0x280d8e5e280d8e5e
-DATA table125<>+24(SB)/8, $0xadf958e5adf958e5
-DATA table125<>+32(SB)/8, $0x33e5236c33e5236c
-DATA table125<>+40(SB)/8, $0xb9d0edf3b9d0edf3
-DATA table125<>+48(SB)/8, $0x3fbcb87a3fbcb87a
-DATA table125<>+56(SB)/8, $0xc5a88301c5a88301
+DATA table125<>+0(SB)/8, $0x5ebca8705ebca870
+DATA table125<>+8(SB)/8, $0xe4a872f7e4a872f7
+DATA table125<>+16(SB)/8, $0x6a943d7e6a943d7e
+DATA table125<>+24(SB)/8, $0xf0800805f0800805
+DATA table125<>+32(SB)/8, $0x766bd28c766bd28c
+DATA table125<>+40(SB)/8, $0xfc579d13fc579d13
+DATA table125<>+48(SB)/8, $0x8243679a8243679a
+DATA table125<>+56(SB)/8, $0x082f3221082f3221
 GLOBL table125<>(SB), RODATA|NOPTR, $64
 
-DATA table126<>+0(SB)/8, $0x4b944d884b944d88
-DATA table126<>+8(SB)/8, $0xd180180fd180180f
-DATA table126<>+16(SB)/8, $0x576be296576be296
-DATA table126<>+24(SB)/8, $0xdd57ad1ddd57ad1d
-DATA table126<>+32(SB)/8, $0x634377a4634377a4
-DATA table126<>+40(SB)/8, $0xe92f422be92f422b
-DATA table126<>+48(SB)/8, $0x6f1b0cb26f1b0cb2
-DATA table126<>+56(SB)/8, $0xf506d739f506d739
+DATA table126<>+0(SB)/8, $0x8e1afca88e1afca8
+DATA table126<>+8(SB)/8, $0x1406c72f1406c72f
+DATA table126<>+16(SB)/8, $0x99f291b699f291b6
+DATA table126<>+24(SB)/8, $0x1fde5c3d1fde5c3d
+DATA table126<>+32(SB)/8, $0xa5ca26c4a5ca26c4
+DATA table126<>+40(SB)/8, $0x2bb5f14b2bb5f14b
+DATA table126<>+48(SB)/8, $0xb1a1bbd2b1a1bbd2
+DATA table126<>+56(SB)/8, $0x378d8659378d8659
 GLOBL table126<>(SB), RODATA|NOPTR, $64
 
-DATA table127<>+0(SB)/8, $0x0000000000000000
-GLOBL table127<>(SB), RODATA|NOPTR, $8
+DATA table127<>+0(SB)/8, $0xbd7950e0bd7950e0
+DATA table127<>+8(SB)/8, $0x43651b6743651b67
+DATA table127<>+16(SB)/8, $0xc950e5eec950e5ee
+DATA table127<>+24(SB)/8, $0x4f3cb0754f3cb075
+DATA table127<>+32(SB)/8, $0xd5287afcd5287afc
+DATA table127<>+40(SB)/8, $0x5b1445835b144583
+DATA table127<>+48(SB)/8, $0xe100100ae100100a
+DATA table127<>+56(SB)/8, $0x66ebda9166ebda91
+GLOBL table127<>(SB), RODATA|NOPTR, $64
 
-DATA table128<>+0(SB)/8, $0x0000000000000000
-DATA table128<>+8(SB)/8, $0x0000000000000001
-DATA table128<>+16(SB)/8, $0x0000000000000002
-DATA table128<>+24(SB)/8, $0x0000000000000003
-DATA table128<>+32(SB)/8, $0x0000000000000004
-DATA table128<>+40(SB)/8, $0x0000000000000005
-DATA table128<>+48(SB)/8, $0x0000000000000006
-DATA table128<>+56(SB)/8, $0x0000000000000007
+DATA table128<>+0(SB)/8, $0xecd7a518ecd7a518
+DATA table128<>+8(SB)/8, $0x72c36f9f72c36f9f
+DATA table128<>+16(SB)/8, $0xf8af3a26f8af3a26
+DATA table128<>+24(SB)/8, $0x7e9b04ad7e9b04ad
+DATA table128<>+32(SB)/8, $0x0486cf340486cf34
+DATA table128<>+40(SB)/8, $0x8a7299bb8a7299bb
+DATA table128<>+48(SB)/8, $0x105e6442105e6442
+DATA table128<>+56(SB)/8, $0x964a2ec9964a2ec9
 GLOBL table128<>(SB), RODATA|NOPTR, $64
 
-DATA table129<>+0(SB)/8, $0x0000000000000028
-GLOBL table129<>(SB), RODATA|NOPTR, $8
+DATA table129<>+0(SB)/8, $0x1c35f9501c35f950
+DATA table129<>+8(SB)/8, $0xa221c3d7a221c3d7
+DATA table129<>+16(SB)/8, $0x280d8e5e280d8e5e
+DATA table129<>+24(SB)/8, $0xadf958e5adf958e5
+DATA table129<>+32(SB)/8, $0x33e5236c33e5236c
+DATA table129<>+40(SB)/8, $0xb9d0edf3b9d0edf3
+DATA table129<>+48(SB)/8, $0x3fbcb87a3fbcb87a
+DATA table129<>+56(SB)/8, $0xc5a88301c5a88301
+GLOBL table129<>(SB), RODATA|NOPTR, $64
 
-DATA table130<>+0(SB)/8, $0x0000000000000030
-GLOBL table130<>(SB), RODATA|NOPTR, $8
+DATA table130<>+0(SB)/8, $0x4b944d884b944d88
+DATA table130<>+8(SB)/8, $0xd180180fd180180f
+DATA table130<>+16(SB)/8, $0x576be296576be296
+DATA table130<>+24(SB)/8, $0xdd57ad1ddd57ad1d
+DATA table130<>+32(SB)/8, $0x634377a4634377a4
+DATA table130<>+40(SB)/8, $0xe92f422be92f422b
+DATA table130<>+48(SB)/8, $0x6f1b0cb26f1b0cb2
+DATA table130<>+56(SB)/8, $0xf506d739f506d739
+GLOBL table130<>(SB), RODATA|NOPTR, $64
 
-DATA table131<>+0(SB)/8, $0x0000000000000038
+DATA table131<>+0(SB)/8, $0x0000000000000000
 GLOBL table131<>(SB), RODATA|NOPTR, $8
 
-DATA table132<>+0(SB)/8, $0xffffffffffffffff
-DATA table132<>+8(SB)/8, $0xffffffffffffffff
-DATA table132<>+16(SB)/8, $0xffffffffffffffff
-DATA table132<>+24(SB)/8, $0xffffffffffffffff
-DATA table132<>+32(SB)/8, $0xffffffffffffffff
-DATA table132<>+40(SB)/8, $0xffffffffffffffff
-DATA table132<>+48(SB)/8, $0xffffffffffffffff
-DATA table132<>+56(SB)/8, $0x0000000000000000
-DATA table132<>+64(SB)/8, $0x0000000000000000
-DATA table132<>+72(SB)/8, $0x0000000000000000
-DATA table132<>+80(SB)/8, $0x0000000000000000
-DATA table132<>+88(SB)/8, $0x0000000000000000
-DATA table132<>+96(SB)/8, $0x0000000000000000
-DATA table132<>+104(SB)/8, $0x0000000000000000
-DATA table132<>+112(SB)/8, $0x0000000000000000
-GLOBL table132<>(SB), RODATA|NOPTR, $120
+DATA table132<>+0(SB)/8, $0x0000000000000000
+DATA table132<>+8(SB)/8, $0x0000000000000001
+DATA table132<>+16(SB)/8, $0x0000000000000002
+DATA table132<>+24(SB)/8, $0x0000000000000003
+DATA table132<>+32(SB)/8, $0x0000000000000004
+DATA table132<>+40(SB)/8, $0x0000000000000005
+DATA table132<>+48(SB)/8, $0x0000000000000006
+DATA table132<>+56(SB)/8, $0x0000000000000007
+GLOBL table132<>(SB), RODATA|NOPTR, $64
 
-DATA table133<>+0(SB)/8, $0x0000000000000000
-DATA table133<>+8(SB)/8, $0x0000000000000000
-DATA table133<>+16(SB)/8, $0x0000000000000000
-DATA table133<>+24(SB)/8, $0x0000000000000000
-DATA table133<>+32(SB)/8, $0x0000000000000000
-DATA table133<>+40(SB)/8, $0x0000000000000000
-DATA table133<>+48(SB)/8, $0x0000000000000000
-DATA table133<>+56(SB)/8, $0x000103070f1f3f7f
-DATA table133<>+64(SB)/8, $0xffffffffffffffff
-DATA table133<>+72(SB)/8, $0xffffffffffffffff
-DATA table133<>+80(SB)/8, $0xffffffffffffffff
-DATA table133<>+88(SB)/8, $0xffffffffffffffff
-DATA table133<>+96(SB)/8, $0xffffffffffffffff
-DATA table133<>+104(SB)/8, $0xffffffffffffffff
-DATA table133<>+112(SB)/8, $0xffffffffffffffff
-GLOBL table133<>(SB), RODATA|NOPTR, $120
+DATA table133<>+0(SB)/8, $0x0000000000000028
+GLOBL table133<>(SB), RODATA|NOPTR, $8
 
-DATA table134<>+0(SB)/8, $0x0000000000000000
-DATA table134<>+8(SB)/8, $0x0000000000000000
-DATA table134<>+16(SB)/8, $0x0000000000000000
-DATA table134<>+24(SB)/8, $0x0000000000000000
-DATA table134<>+32(SB)/8, $0x0000000000000000
-DATA table134<>+40(SB)/8, $0x0000000000000000
-DATA table134<>+48(SB)/8, $0x0000000000000000
-DATA table134<>+56(SB)/8, $0xfefcf8f0e0c08000
-DATA table134<>+64(SB)/8, $0x0000000000000000
-DATA table134<>+72(SB)/8, $0x0000000000000000
-DATA table134<>+80(SB)/8, $0x0000000000000000
-DATA table134<>+88(SB)/8, $0x0000000000000000
-DATA table134<>+96(SB)/8, $0x0000000000000000
-DATA table134<>+104(SB)/8, $0x0000000000000000
-DATA table134<>+112(SB)/8, $0x0000000000000000
-GLOBL table134<>(SB), RODATA|NOPTR, $120
+DATA table134<>+0(SB)/8, $0x0000000000000030
+GLOBL table134<>(SB), RODATA|NOPTR, $8
 
-DATA table135<>+0(SB)/8, $0x0102040810204080
+DATA table135<>+0(SB)/8, $0x0000000000000038
 GLOBL table135<>(SB), RODATA|NOPTR, $8
 
-DATA table136<>+0(SB)/8, $0x8040201008040201
-GLOBL table136<>(SB), RODATA|NOPTR, $8
+DATA table136<>+0(SB)/8, $0xffffffffffffffff
+DATA table136<>+8(SB)/8, $0xffffffffffffffff
+DATA table136<>+16(SB)/8, $0xffffffffffffffff
+DATA table136<>+24(SB)/8, $0xffffffffffffffff
+DATA table136<>+32(SB)/8, $0xffffffffffffffff
+DATA table136<>+40(SB)/8, $0xffffffffffffffff
+DATA table136<>+48(SB)/8, $0xffffffffffffffff
+DATA table136<>+56(SB)/8, $0x0000000000000000
+DATA table136<>+64(SB)/8, $0x0000000000000000
+DATA table136<>+72(SB)/8, $0x0000000000000000
+DATA table136<>+80(SB)/8, $0x0000000000000000
+DATA table136<>+88(SB)/8, $0x0000000000000000
+DATA table136<>+96(SB)/8, $0x0000000000000000
+DATA table136<>+104(SB)/8, $0x0000000000000000
+DATA table136<>+112(SB)/8, $0x0000000000000000
+GLOBL table136<>(SB), RODATA|NOPTR, $120
 
-DATA table137<>+0(SB)/8, $0x0000000000000007
-GLOBL table137<>(SB), RODATA|NOPTR, $8
+DATA table137<>+0(SB)/8, $0x0000000000000000
+DATA table137<>+8(SB)/8, $0x0000000000000000
+DATA table137<>+16(SB)/8, $0x0000000000000000
+DATA table137<>+24(SB)/8, $0x0000000000000000
+DATA table137<>+32(SB)/8, $0x0000000000000000
+DATA table137<>+40(SB)/8, $0x0000000000000000
+DATA table137<>+48(SB)/8, $0x0000000000000000
+DATA table137<>+56(SB)/8, $0x000103070f1f3f7f
+DATA table137<>+64(SB)/8, $0xffffffffffffffff
+DATA table137<>+72(SB)/8, $0xffffffffffffffff
+DATA table137<>+80(SB)/8, $0xffffffffffffffff
+DATA table137<>+88(SB)/8, $0xffffffffffffffff
+DATA table137<>+96(SB)/8, $0xffffffffffffffff
+DATA table137<>+104(SB)/8, $0xffffffffffffffff
+DATA table137<>+112(SB)/8, $0xffffffffffffffff
+GLOBL table137<>(SB), RODATA|NOPTR, $120
 
-DATA table138<>+0(SB)/8, $0x0000000000000005
-GLOBL table138<>(SB), RODATA|NOPTR, $8
+DATA table138<>+0(SB)/8, $0x0000000000000000
+DATA table138<>+8(SB)/8, $0x0000000000000000
+DATA table138<>+16(SB)/8, $0x0000000000000000
+DATA table138<>+24(SB)/8, $0x0000000000000000
+DATA table138<>+32(SB)/8, $0x0000000000000000
+DATA table138<>+40(SB)/8, $0x0000000000000000
+DATA table138<>+48(SB)/8, $0x0000000000000000
+DATA table138<>+56(SB)/8, $0xfefcf8f0e0c08000
+DATA table138<>+64(SB)/8, $0x0000000000000000
+DATA table138<>+72(SB)/8, $0x0000000000000000
+DATA table138<>+80(SB)/8, $0x0000000000000000
+DATA table138<>+88(SB)/8, $0x0000000000000000
+DATA table138<>+96(SB)/8, $0x0000000000000000
+DATA table138<>+104(SB)/8, $0x0000000000000000
+DATA table138<>+112(SB)/8, $0x0000000000000000
+GLOBL table138<>(SB), RODATA|NOPTR, $120
 
-DATA table139<>+0(SB)/8, $0x0000000000000003
+DATA table139<>+0(SB)/8, $0x0102040810204080
 GLOBL table139<>(SB), RODATA|NOPTR, $8
 
-DATA table140<>+0(SB)/8, $0x0000000000000002
+DATA table140<>+0(SB)/8, $0x8040201008040201
 GLOBL table140<>(SB), RODATA|NOPTR, $8
 
-DATA table141<>+0(SB)/8, $0x3830282018100800
-DATA table141<>+8(SB)/8, $0x3931292119110901
-DATA table141<>+16(SB)/8, $0x3a322a221a120a02
-DATA table141<>+24(SB)/8, $0x3b332b231b130b03
-DATA table141<>+32(SB)/8, $0x3c342c241c140c04
-DATA table141<>+40(SB)/8, $0x3d352d251d150d05
-DATA table141<>+48(SB)/8, $0x3e362e261e160e06
-DATA table141<>+56(SB)/8, $0x3f372f271f170f07
-GLOBL table141<>(SB), RODATA|NOPTR, $64
+DATA table141<>+0(SB)/8, $0x0000000000000007
+GLOBL table141<>(SB), RODATA|NOPTR, $8
+
+DATA table142<>+0(SB)/8, $0x0000000000000005
+GLOBL table142<>(SB), RODATA|NOPTR, $8
+
+DATA table143<>+0(SB)/8, $0x0000000000000003
+GLOBL table143<>(SB), RODATA|NOPTR, $8
+
+DATA table144<>+0(SB)/8, $0x0000000000000002
+GLOBL table144<>(SB), RODATA|NOPTR, $8
+
+DATA table145<>+0(SB)/8, $0x3830282018100800
+DATA table145<>+8(SB)/8, $0x3931292119110901
+DATA table145<>+16(SB)/8, $0x3a322a221a120a02
+DATA table145<>+24(SB)/8, $0x3b332b231b130b03
+DATA table145<>+32(SB)/8, $0x3c342c241c140c04
+DATA table145<>+40(SB)/8, $0x3d352d251d150d05
+DATA table145<>+48(SB)/8, $0x3e362e261e160e06
+DATA table145<>+56(SB)/8, $0x3f372f271f170f07
+GLOBL table145<>(SB), RODATA|NOPTR, $64
 
 // func batchHomogeneousAVX512(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VBMI, AVX512VBMI2, AVX512VL, AVX512VPOPCNTDQ, BMI2, CMOV, GFNI, MMX+
@@ -13081,7 +13485,7 @@ TEXT ·batchHomogeneousAVX512(SB), $4768-81
 	CMOVQHI BX, DX
 	ADDQ    $+24, DX
 	CMPB    cold+80(FP), $+0
-	CMOVQEQ table92<>+0(SB), DX
+	CMOVQEQ table96<>+0(SB), DX
 	MOVQ    DX, 4720(SP)
 	MOVQ    4720(SP), DX
 	LEAQ    24(DX), DX
@@ -13700,31 +14104,31 @@ pin:
 	VPBROADCASTQ table1<>+0(SB), Z30
 	VPBROADCASTQ table4<>+0(SB), Z29
 	VPBROADCASTQ 8(AX), Z28
-	VMOVDQU64    table142<>+0(SB), Z27
+	VMOVDQU64    table146<>+0(SB), Z27
 	VPBROADCASTD 4680(SP), Z26
 	VPBROADCASTD 4696(SP), Z25
 	VPBROADCASTD 140(AX), Z24
-	VPBROADCASTD table35<>+0(SB), Z23
-	VPBROADCASTQ table37<>+0(SB), Z22
-	VPBROADCASTQ table35<>+0(SB), Z21
-	VPBROADCASTQ table93<>+0(SB), Z20
-	VPBROADCASTQ table33<>+0(SB), Z19
-	VMOVDQU64    table118<>+0(SB), Z18
+	VPBROADCASTD table39<>+0(SB), Z23
+	VPBROADCASTQ table41<>+0(SB), Z22
+	VPBROADCASTQ table39<>+0(SB), Z21
+	VPBROADCASTQ table97<>+0(SB), Z20
+	VPBROADCASTQ table37<>+0(SB), Z19
+	VMOVDQU64    table122<>+0(SB), Z18
 	JMP          pinned
 
 unpinned:
 	VZEROUPPER
 	RET
 
-DATA table142<>+0(SB)/8, $0x0000000300000001
-DATA table142<>+8(SB)/8, $0x0000000700000005
-DATA table142<>+16(SB)/8, $0x0000000b00000009
-DATA table142<>+24(SB)/8, $0x0000000f0000000d
-DATA table142<>+32(SB)/8, $0x0000001300000011
-DATA table142<>+40(SB)/8, $0x0000001700000015
-DATA table142<>+48(SB)/8, $0x0000001b00000019
-DATA table142<>+56(SB)/8, $0x0000001f0000001d
-GLOBL table142<>(SB), RODATA|NOPTR, $64
+DATA table146<>+0(SB)/8, $0x0000000300000001
+DATA table146<>+8(SB)/8, $0x0000000700000005
+DATA table146<>+16(SB)/8, $0x0000000b00000009
+DATA table146<>+24(SB)/8, $0x0000000f0000000d
+DATA table146<>+32(SB)/8, $0x0000001300000011
+DATA table146<>+40(SB)/8, $0x0000001700000015
+DATA table146<>+48(SB)/8, $0x0000001b00000019
+DATA table146<>+56(SB)/8, $0x0000001f0000001d
+GLOBL table146<>(SB), RODATA|NOPTR, $64
 
 // func bandFittedAVX512(w *wave, rows []uint64, until int) int
 // Requires: AVX, AVX2, AVX512F, AVX512VPOPCNTDQ, BMI, BMI2, CMOV, MMX+, POPCNT
@@ -13776,7 +14180,7 @@ round:
 	VBROADCASTI128 (CX)(DI*8), Y3
 	VINSERTI128    $0x01, (CX)(R10*8), Y3, Y3
 	VINSERTI64X4   $0x01, Y3, Z2, Z2
-	VMOVDQU64      table143<>+0(SB), Z3
+	VMOVDQU64      table147<>+0(SB), Z3
 	VPERMI2D       Z2, Z1, Z3
 	VPUNPCKLQDQ    Z2, Z1, Z1
 	VMOVDQA        Y3, Y2
@@ -13816,7 +14220,7 @@ step:
 	VBROADCASTI128 (CX)(DI*8), Y5
 	VINSERTI128    $0x01, (CX)(R12*8), Y5, Y5
 	VINSERTI64X4   $0x01, Y5, Z2, Z5
-	VMOVDQU64      table143<>+0(SB), Z2
+	VMOVDQU64      table147<>+0(SB), Z2
 	VPERMI2D       Z5, Z1, Z2
 	VPUNPCKLQDQ    Z5, Z1, Z1
 	VMOVDQA        Y2, Y2
@@ -13825,7 +14229,7 @@ step:
 	RORXL          $0x03, R9, DI
 	VMOVDQU        Y4, 8960(AX)(R9*4)
 	VPTESTMQ       Z3, Z3, K1
-	VPBROADCASTQ   table35<>+0(SB), Z4
+	VPBROADCASTQ   table39<>+0(SB), Z4
 	VPSUBQ         Z4, Z3, Z4
 	VPANDNQ        Z4, Z3, Z4
 	VPOPCNTQ.Z     Z4, K1, Z4
@@ -13855,7 +14259,7 @@ step:
 	MOVBLZX -1(SP)(DI*1), SI
 	BZHIL   BX, SI, SI
 	MOVB    SI, -1(SP)(DI*1)
-	LEAQ    table56<>+0(SB), BX
+	LEAQ    table60<>+0(SB), BX
 	MOVL    $0x00000000, SI
 	MOVL    $0x00000000, R8
 	MOVBLZX (SP), R9
@@ -13868,7 +14272,7 @@ list:
 	MOVQ    (BX)(R11*8), R12
 	ADDQ    R8, R12
 	MOVQ    R12, 10752(AX)(SI*1)
-	ADDQ    table57<>+0(SB), R8
+	ADDQ    table61<>+0(SB), R8
 	POPCNTL R11, R11
 	ADDQ    R11, SI
 	ADDQ    $+1, R10
@@ -13943,15 +14347,15 @@ done:
 	VZEROUPPER
 	RET
 
-DATA table143<>+0(SB)/8, $0x0000001200000002
-DATA table143<>+8(SB)/8, $0x0000001600000006
-DATA table143<>+16(SB)/8, $0x0000001a0000000a
-DATA table143<>+24(SB)/8, $0x0000001e0000000e
-DATA table143<>+32(SB)/8, $0x0000001200000002
-DATA table143<>+40(SB)/8, $0x0000001600000006
-DATA table143<>+48(SB)/8, $0x0000001a0000000a
-DATA table143<>+56(SB)/8, $0x0000001e0000000e
-GLOBL table143<>(SB), RODATA|NOPTR, $64
+DATA table147<>+0(SB)/8, $0x0000001200000002
+DATA table147<>+8(SB)/8, $0x0000001600000006
+DATA table147<>+16(SB)/8, $0x0000001a0000000a
+DATA table147<>+24(SB)/8, $0x0000001e0000000e
+DATA table147<>+32(SB)/8, $0x0000001200000002
+DATA table147<>+40(SB)/8, $0x0000001600000006
+DATA table147<>+48(SB)/8, $0x0000001a0000000a
+DATA table147<>+56(SB)/8, $0x0000001e0000000e
+GLOBL table147<>(SB), RODATA|NOPTR, $64
 
 // func solveFittedAVX512(s *Solver, dst []byte, rows []uint64, columns int)
 // Requires: AVX, AVX512F, AVX512VBMI, BMI2, CMOV, GFNI
@@ -13973,49 +14377,49 @@ block:
 
 slots:
 	SUBQ         $+1024, DX
-	VMOVDQU64    table118<>+0(SB), Z0
-	VMOVDQU64    table144<>+0(SB), Z1
+	VMOVDQU64    table122<>+0(SB), Z0
+	VMOVDQU64    table148<>+0(SB), Z1
 	VMOVDQU64    (DX), Z2
 	VPERMI2Q     64(DX), Z2, Z1
 	VPERMB       Z1, Z0, Z0
-	VMOVDQU64    table118<>+0(SB), Z1
-	VMOVDQU64    table144<>+0(SB), Z2
+	VMOVDQU64    table122<>+0(SB), Z1
+	VMOVDQU64    table148<>+0(SB), Z2
 	VMOVDQU64    128(DX), Z3
 	VPERMI2Q     192(DX), Z3, Z2
 	VPERMB       Z2, Z1, Z1
 	VPUNPCKLQDQ  Z1, Z0, Z2
 	VPUNPCKHQDQ  Z1, Z0, Z0
-	VMOVDQU64    table118<>+0(SB), Z1
-	VMOVDQU64    table144<>+0(SB), Z3
+	VMOVDQU64    table122<>+0(SB), Z1
+	VMOVDQU64    table148<>+0(SB), Z3
 	VMOVDQU64    256(DX), Z4
 	VPERMI2Q     320(DX), Z4, Z3
 	VPERMB       Z3, Z1, Z1
-	VMOVDQU64    table118<>+0(SB), Z3
-	VMOVDQU64    table144<>+0(SB), Z4
+	VMOVDQU64    table122<>+0(SB), Z3
+	VMOVDQU64    table148<>+0(SB), Z4
 	VMOVDQU64    384(DX), Z5
 	VPERMI2Q     448(DX), Z5, Z4
 	VPERMB       Z4, Z3, Z3
 	VPUNPCKLQDQ  Z3, Z1, Z4
 	VPUNPCKHQDQ  Z3, Z1, Z1
-	VMOVDQU64    table118<>+0(SB), Z3
-	VMOVDQU64    table144<>+0(SB), Z5
+	VMOVDQU64    table122<>+0(SB), Z3
+	VMOVDQU64    table148<>+0(SB), Z5
 	VMOVDQU64    512(DX), Z6
 	VPERMI2Q     576(DX), Z6, Z5
 	VPERMB       Z5, Z3, Z3
-	VMOVDQU64    table118<>+0(SB), Z5
-	VMOVDQU64    table144<>+0(SB), Z6
+	VMOVDQU64    table122<>+0(SB), Z5
+	VMOVDQU64    table148<>+0(SB), Z6
 	VMOVDQU64    640(DX), Z7
 	VPERMI2Q     704(DX), Z7, Z6
 	VPERMB       Z6, Z5, Z5
 	VPUNPCKLQDQ  Z5, Z3, Z6
 	VPUNPCKHQDQ  Z5, Z3, Z3
-	VMOVDQU64    table118<>+0(SB), Z5
-	VMOVDQU64    table144<>+0(SB), Z7
+	VMOVDQU64    table122<>+0(SB), Z5
+	VMOVDQU64    table148<>+0(SB), Z7
 	VMOVDQU64    768(DX), Z8
 	VPERMI2Q     832(DX), Z8, Z7
 	VPERMB       Z7, Z5, Z5
-	VMOVDQU64    table118<>+0(SB), Z7
-	VMOVDQU64    table144<>+0(SB), Z8
+	VMOVDQU64    table122<>+0(SB), Z7
+	VMOVDQU64    table148<>+0(SB), Z8
 	VMOVDQU64    896(DX), Z9
 	VPERMI2Q     960(DX), Z9, Z8
 	VPERMB       Z8, Z7, Z7
@@ -14038,72 +14442,72 @@ slots:
 	VSHUFI64X2   $0x88, Z1, Z0, Z0
 	VMOVDQU64    Z0, 1728(SI)
 	VPXORQ       X0, X0, X0
-	VMOVDQU64    table118<>+0(SB), Z1
-	VPBROADCASTQ table127<>+0(SB), Z2
-	VPADDQ       table128<>+0(SB), Z2, Z2
-	VMOVDQU64    table145<>+0(SB), Z3
+	VMOVDQU64    table122<>+0(SB), Z1
+	VPBROADCASTQ table131<>+0(SB), Z2
+	VPADDQ       table132<>+0(SB), Z2, Z2
+	VMOVDQU64    table149<>+0(SB), Z3
 	VMOVDQU64    (DX), Z4
 	VPERMI2Q     64(DX), Z4, Z3
 	VPROLVQ      Z2, Z3, Z2
 	VPERMB       Z2, Z1, Z1
-	VMOVDQU64    table118<>+0(SB), Z2
-	VPBROADCASTQ table92<>+0(SB), Z3
-	VPADDQ       table128<>+0(SB), Z3, Z3
-	VMOVDQU64    table145<>+0(SB), Z4
+	VMOVDQU64    table122<>+0(SB), Z2
+	VPBROADCASTQ table96<>+0(SB), Z3
+	VPADDQ       table132<>+0(SB), Z3, Z3
+	VMOVDQU64    table149<>+0(SB), Z4
 	VMOVDQU64    128(DX), Z5
 	VPERMI2Q     192(DX), Z5, Z4
 	VPROLVQ      Z3, Z4, Z3
 	VPERMB       Z3, Z2, Z2
 	VPUNPCKLQDQ  Z2, Z1, Z3
 	VPUNPCKHQDQ  Z2, Z1, Z1
-	VMOVDQU64    table118<>+0(SB), Z2
-	VPBROADCASTQ table110<>+0(SB), Z4
-	VPADDQ       table128<>+0(SB), Z4, Z4
-	VMOVDQU64    table145<>+0(SB), Z5
+	VMOVDQU64    table122<>+0(SB), Z2
+	VPBROADCASTQ table115<>+0(SB), Z4
+	VPADDQ       table132<>+0(SB), Z4, Z4
+	VMOVDQU64    table149<>+0(SB), Z5
 	VMOVDQU64    256(DX), Z6
 	VPERMI2Q     320(DX), Z6, Z5
 	VPROLVQ      Z4, Z5, Z4
 	VPERMB       Z4, Z2, Z2
-	VMOVDQU64    table118<>+0(SB), Z4
-	VPBROADCASTQ table41<>+0(SB), Z5
-	VPADDQ       table128<>+0(SB), Z5, Z5
-	VMOVDQU64    table145<>+0(SB), Z6
+	VMOVDQU64    table122<>+0(SB), Z4
+	VPBROADCASTQ table45<>+0(SB), Z5
+	VPADDQ       table132<>+0(SB), Z5, Z5
+	VMOVDQU64    table149<>+0(SB), Z6
 	VMOVDQU64    384(DX), Z7
 	VPERMI2Q     448(DX), Z7, Z6
 	VPROLVQ      Z5, Z6, Z5
 	VPERMB       Z5, Z4, Z4
 	VPUNPCKLQDQ  Z4, Z2, Z5
 	VPUNPCKHQDQ  Z4, Z2, Z2
-	VMOVDQU64    table118<>+0(SB), Z4
-	VPBROADCASTQ table32<>+0(SB), Z6
-	VPADDQ       table128<>+0(SB), Z6, Z6
-	VMOVDQU64    table145<>+0(SB), Z7
+	VMOVDQU64    table122<>+0(SB), Z4
+	VPBROADCASTQ table36<>+0(SB), Z6
+	VPADDQ       table132<>+0(SB), Z6, Z6
+	VMOVDQU64    table149<>+0(SB), Z7
 	VMOVDQU64    512(DX), Z8
 	VPERMI2Q     576(DX), Z8, Z7
 	VPROLVQ      Z6, Z7, Z6
 	VPERMB       Z6, Z4, Z4
-	VMOVDQU64    table118<>+0(SB), Z6
-	VPBROADCASTQ table129<>+0(SB), Z7
-	VPADDQ       table128<>+0(SB), Z7, Z7
-	VMOVDQU64    table145<>+0(SB), Z8
+	VMOVDQU64    table122<>+0(SB), Z6
+	VPBROADCASTQ table133<>+0(SB), Z7
+	VPADDQ       table132<>+0(SB), Z7, Z7
+	VMOVDQU64    table149<>+0(SB), Z8
 	VMOVDQU64    640(DX), Z9
 	VPERMI2Q     704(DX), Z9, Z8
 	VPROLVQ      Z7, Z8, Z7
 	VPERMB       Z7, Z6, Z6
 	VPUNPCKLQDQ  Z6, Z4, Z7
 	VPUNPCKHQDQ  Z6, Z4, Z4
-	VMOVDQU64    table118<>+0(SB), Z6
-	VPBROADCASTQ table130<>+0(SB), Z8
-	VPADDQ       table128<>+0(SB), Z8, Z8
-	VMOVDQU64    table145<>+0(SB), Z9
+	VMOVDQU64    table122<>+0(SB), Z6
+	VPBROADCASTQ table134<>+0(SB), Z8
+	VPADDQ       table132<>+0(SB), Z8, Z8
+	VMOVDQU64    table149<>+0(SB), Z9
 	VMOVDQU64    768(DX), Z10
 	VPERMI2Q     832(DX), Z10, Z9
 	VPROLVQ      Z8, Z9, Z8
 	VPERMB       Z8, Z6, Z6
-	VMOVDQU64    table118<>+0(SB), Z8
-	VPBROADCASTQ table131<>+0(SB), Z9
-	VPADDQ       table128<>+0(SB), Z9, Z9
-	VMOVDQU64    table145<>+0(SB), Z10
+	VMOVDQU64    table122<>+0(SB), Z8
+	VPBROADCASTQ table135<>+0(SB), Z9
+	VPADDQ       table132<>+0(SB), Z9, Z9
+	VMOVDQU64    table149<>+0(SB), Z10
 	VMOVDQU64    896(DX), Z11
 	VPERMI2Q     960(DX), Z11, Z10
 	VPROLVQ      Z9, Z10, Z9
@@ -14113,90 +14517,90 @@ slots:
 	VSHUFI64X2   $0x88, Z5, Z3, Z8
 	VSHUFI64X2   $0x88, Z9, Z7, Z10
 	VSHUFI64X2   $0x88, Z10, Z8, Z11
-	VPANDQ       table132<>+56(SB), Z11, Z12
+	VPANDQ       table136<>+56(SB), Z11, Z12
 	VMOVDQU64    Z12, (SI)
-	VPANDQ       table133<>+56(SB), Z11, Z12
+	VPANDQ       table137<>+56(SB), Z11, Z12
 	VMOVDQU64    Z12, 512(SI)
-	VPANDQ       table134<>+56(SB), Z11, Z11
+	VPANDQ       table138<>+56(SB), Z11, Z11
 	VPORQ        Z11, Z0, Z0
 	VSHUFI64X2   $0xdd, Z10, Z8, Z8
-	VPANDQ       table132<>+24(SB), Z8, Z10
+	VPANDQ       table136<>+24(SB), Z8, Z10
 	VMOVDQU64    Z10, 256(SI)
-	VPANDQ       table133<>+24(SB), Z8, Z10
+	VPANDQ       table137<>+24(SB), Z8, Z10
 	VMOVDQU64    Z10, 768(SI)
-	VPANDQ       table134<>+24(SB), Z8, Z8
+	VPANDQ       table138<>+24(SB), Z8, Z8
 	VPORQ        Z8, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
 	VSHUFI64X2   $0xdd, Z9, Z7, Z5
 	VSHUFI64X2   $0x88, Z5, Z3, Z7
-	VPANDQ       table132<>+40(SB), Z7, Z8
+	VPANDQ       table136<>+40(SB), Z7, Z8
 	VMOVDQU64    Z8, 128(SI)
-	VPANDQ       table133<>+40(SB), Z7, Z8
+	VPANDQ       table137<>+40(SB), Z7, Z8
 	VMOVDQU64    Z8, 640(SI)
-	VPANDQ       table134<>+40(SB), Z7, Z7
+	VPANDQ       table138<>+40(SB), Z7, Z7
 	VPORQ        Z7, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
-	VPANDQ       table132<>+8(SB), Z3, Z5
+	VPANDQ       table136<>+8(SB), Z3, Z5
 	VMOVDQU64    Z5, 384(SI)
-	VPANDQ       table133<>+8(SB), Z3, Z5
+	VPANDQ       table137<>+8(SB), Z3, Z5
 	VMOVDQU64    Z5, 896(SI)
-	VPANDQ       table134<>+8(SB), Z3, Z3
+	VPANDQ       table138<>+8(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0x88, Z2, Z1, Z3
 	VSHUFI64X2   $0x88, Z6, Z4, Z5
 	VSHUFI64X2   $0x88, Z5, Z3, Z7
-	VPANDQ       table132<>+48(SB), Z7, Z8
+	VPANDQ       table136<>+48(SB), Z7, Z8
 	VMOVDQU64    Z8, 64(SI)
-	VPANDQ       table133<>+48(SB), Z7, Z8
+	VPANDQ       table137<>+48(SB), Z7, Z8
 	VMOVDQU64    Z8, 576(SI)
-	VPANDQ       table134<>+48(SB), Z7, Z7
+	VPANDQ       table138<>+48(SB), Z7, Z7
 	VPORQ        Z7, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
-	VPANDQ       table132<>+16(SB), Z3, Z5
+	VPANDQ       table136<>+16(SB), Z3, Z5
 	VMOVDQU64    Z5, 320(SI)
-	VPANDQ       table133<>+16(SB), Z3, Z5
+	VPANDQ       table137<>+16(SB), Z3, Z5
 	VMOVDQU64    Z5, 832(SI)
-	VPANDQ       table134<>+16(SB), Z3, Z3
+	VPANDQ       table138<>+16(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0xdd, Z2, Z1, Z1
 	VSHUFI64X2   $0xdd, Z6, Z4, Z2
 	VSHUFI64X2   $0x88, Z2, Z1, Z3
-	VPANDQ       table132<>+32(SB), Z3, Z4
+	VPANDQ       table136<>+32(SB), Z3, Z4
 	VMOVDQU64    Z4, 192(SI)
-	VPANDQ       table133<>+32(SB), Z3, Z4
+	VPANDQ       table137<>+32(SB), Z3, Z4
 	VMOVDQU64    Z4, 704(SI)
-	VPANDQ       table134<>+32(SB), Z3, Z3
+	VPANDQ       table138<>+32(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0xdd, Z2, Z1, Z1
-	VPANDQ       table132<>+0(SB), Z1, Z2
+	VPANDQ       table136<>+0(SB), Z1, Z2
 	VMOVDQU64    Z2, 448(SI)
-	VPANDQ       table133<>+0(SB), Z1, Z2
+	VPANDQ       table137<>+0(SB), Z1, Z2
 	VMOVDQU64    Z2, 960(SI)
-	VPANDQ       table134<>+0(SB), Z1, Z1
+	VPANDQ       table138<>+0(SB), Z1, Z1
 	VPORQ        Z1, Z0, Z0
 
 	// The triangle is I+N, and N^8 is 0, so the inverse is (I+N)(I+N^2)(I+N^4).
-	VPBROADCASTQ   table135<>+0(SB), Z1
-	VPBROADCASTQ   table135<>+0(SB), Z2
+	VPBROADCASTQ   table139<>+0(SB), Z1
+	VPBROADCASTQ   table139<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z2, Z2
 	VGF2P8AFFINEQB $0x00, Z2, Z0, Z2
 	VPXORQ         Z1, Z0, Z0
 	VPXORQ         Z1, Z2, Z3
-	VPBROADCASTQ   table135<>+0(SB), Z4
+	VPBROADCASTQ   table139<>+0(SB), Z4
 	VGF2P8AFFINEQB $0x00, Z3, Z4, Z3
 	VGF2P8AFFINEQB $0x00, Z3, Z0, Z0
-	VPBROADCASTQ   table135<>+0(SB), Z3
+	VPBROADCASTQ   table139<>+0(SB), Z3
 	VGF2P8AFFINEQB $0x00, Z2, Z3, Z3
 	VGF2P8AFFINEQB $0x00, Z3, Z2, Z2
 	VPXORQ         Z1, Z2, Z1
-	VPBROADCASTQ   table135<>+0(SB), Z2
+	VPBROADCASTQ   table139<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z1, Z2, Z1
 	VGF2P8AFFINEQB $0x00, Z1, Z0, Z0
 	MOVL           $0x00000000, R8
 	LEAQ           (AX), R9
 
 octet:
-	VPBROADCASTQ   table136<>+0(SB), Z1
+	VPBROADCASTQ   table140<>+0(SB), Z1
 	VGF2P8AFFINEQB $0x00, 1536(SI)(R8*8), Z1, Z1
 	VPBROADCASTQ   (R9), Z2
 	VGF2P8AFFINEQB $0x00, 512(SI), Z2, Z2
@@ -14218,37 +14622,37 @@ octet:
 	VPBROADCASTQ   56(R9), Z3
 	VGF2P8AFFINEQB $0x00, 960(SI), Z3, Z3
 	VPTERNLOGQ     $0x96, Z2, Z3, Z1
-	VPBROADCASTQ   table137<>+0(SB), Z2
+	VPBROADCASTQ   table141<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 448(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table114<>+0(SB), Z2
+	VPBROADCASTQ   table118<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 384(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table138<>+0(SB), Z2
+	VPBROADCASTQ   table142<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 320(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table112<>+0(SB), Z2
+	VPBROADCASTQ   table117<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 256(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table139<>+0(SB), Z2
+	VPBROADCASTQ   table143<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 192(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table140<>+0(SB), Z2
+	VPBROADCASTQ   table144<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 128(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table35<>+0(SB), Z2
+	VPBROADCASTQ   table39<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 64(SI), Z2, Z2
@@ -14274,7 +14678,7 @@ octet2:
 	MOVL      $0x0000ffff, R11
 	BZHIL     R10, R11, R11
 	KMOVW     R11, K1
-	VMOVDQU64 table141<>+0(SB), Z0
+	VMOVDQU64 table145<>+0(SB), Z0
 	VPERMB    (R8), Z0, Z0
 	VMOVDQU64 Z0, K1, (BX)(R9*1)
 	ADDQ      $+1024, R8
@@ -14286,25 +14690,25 @@ octet2:
 	VZEROUPPER
 	RET
 
-DATA table144<>+0(SB)/8, $0x0000000200000001
-DATA table144<>+8(SB)/8, $0x0000000400000003
-DATA table144<>+16(SB)/8, $0x0000000600000005
-DATA table144<>+24(SB)/8, $0x0000000800000007
-DATA table144<>+32(SB)/8, $0x0000000a00000009
-DATA table144<>+40(SB)/8, $0x0000000c0000000b
-DATA table144<>+48(SB)/8, $0x0000000e0000000d
-DATA table144<>+56(SB)/8, $0x000000100000000f
-GLOBL table144<>(SB), RODATA|NOPTR, $64
+DATA table148<>+0(SB)/8, $0x0000000200000001
+DATA table148<>+8(SB)/8, $0x0000000400000003
+DATA table148<>+16(SB)/8, $0x0000000600000005
+DATA table148<>+24(SB)/8, $0x0000000800000007
+DATA table148<>+32(SB)/8, $0x0000000a00000009
+DATA table148<>+40(SB)/8, $0x0000000c0000000b
+DATA table148<>+48(SB)/8, $0x0000000e0000000d
+DATA table148<>+56(SB)/8, $0x000000100000000f
+GLOBL table148<>(SB), RODATA|NOPTR, $64
 
-DATA table145<>+0(SB)/8, $0x0000000100000000
-DATA table145<>+8(SB)/8, $0x0000000300000002
-DATA table145<>+16(SB)/8, $0x0000000500000004
-DATA table145<>+24(SB)/8, $0x0000000700000006
-DATA table145<>+32(SB)/8, $0x0000000900000008
-DATA table145<>+40(SB)/8, $0x0000000b0000000a
-DATA table145<>+48(SB)/8, $0x0000000d0000000c
-DATA table145<>+56(SB)/8, $0x0000000f0000000e
-GLOBL table145<>(SB), RODATA|NOPTR, $64
+DATA table149<>+0(SB)/8, $0x0000000100000000
+DATA table149<>+8(SB)/8, $0x0000000300000002
+DATA table149<>+16(SB)/8, $0x0000000500000004
+DATA table149<>+24(SB)/8, $0x0000000700000006
+DATA table149<>+32(SB)/8, $0x0000000900000008
+DATA table149<>+40(SB)/8, $0x0000000b0000000a
+DATA table149<>+48(SB)/8, $0x0000000d0000000c
+DATA table149<>+56(SB)/8, $0x0000000f0000000e
+GLOBL table149<>(SB), RODATA|NOPTR, $64
 
 // func batchFittedAVX512(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
 // Requires: AVX, AVX2, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI, AVX512VBMI2, AVX512VL, AVX512VPOPCNTDQ, BMI2, CMOV, GFNI, MMX+
@@ -14344,7 +14748,7 @@ TEXT ·batchFittedAVX512(SB), $8608-81
 	CMOVQHI BX, DX
 	ADDQ    $+24, DX
 	CMPB    cold+80(FP), $+0
-	CMOVQEQ table92<>+0(SB), DX
+	CMOVQEQ table96<>+0(SB), DX
 	MOVQ    DX, 8560(SP)
 	MOVQ    8560(SP), DX
 	LEAQ    40(DX), DX
@@ -14712,14 +15116,14 @@ fetched:
 	VPSLLVD      Z11, Z0, Z0
 	VMOVDQU64    Z0, 4608(CX)(SI*4)
 	VPANDQ       Z10, Z4, Z0
-	VPBROADCASTQ table33<>+0(SB), Z4
+	VPBROADCASTQ table37<>+0(SB), Z4
 	VPSUBQ       Z0, Z4, Z4
 	VPSLLVQ      Z0, Z1, Z0
 	VPSRLVQ      Z4, Z1, Z1
 	VMOVDQU64    Z0, 2560(CX)(SI*8)
 	VMOVDQU64    Z1, 3584(CX)(SI*8)
 	VPANDQ       Z10, Z3, Z0
-	VPBROADCASTQ table33<>+0(SB), Z1
+	VPBROADCASTQ table37<>+0(SB), Z1
 	VPSUBQ       Z0, Z1, Z1
 	VPSLLVQ      Z0, Z2, Z0
 	VPSRLVQ      Z1, Z2, Z1
@@ -14824,7 +15228,7 @@ octet:
 	VPTERNLOGQ      $0x78, (R8)(R10*8), Z3, K1, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	VMOVDQU64       table118<>+0(SB), Z2
+	VMOVDQU64       table122<>+0(SB), Z2
 	VPERMB          Z1, Z2, Z1
 	VGF2P8AFFINEQB  $0x00, Z1, Z12, Z1
 	VPMOVQD         Z1, Y1
@@ -14981,7 +15385,7 @@ octet2:
 	VPTERNLOGQ      $0x78, (R9)(R11*8), Z3, K1, Z2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	VMOVDQU64       table118<>+0(SB), Z2
+	VMOVDQU64       table122<>+0(SB), Z2
 	VPERMB          Z1, Z2, Z1
 	VGF2P8AFFINEQB  $0x00, Z1, Z12, Z1
 	VPMOVQD         Z1, Y1
@@ -15141,7 +15545,7 @@ octet3:
 	VPTERNLOGQ      $0x78, (R9)(R11*8), Y3, K1, Y2
 	VPOPCNTQ        Z2, Z2
 	VPSHRDQ         $0x08, Z2, Z1, Z1
-	VMOVDQU64       table118<>+0(SB), Z2
+	VMOVDQU64       table122<>+0(SB), Z2
 	VPERMB          Z1, Z2, Z1
 	VGF2P8AFFINEQB  $0x00, Z1, Z12, Z1
 	VPMOVQD         Z1, Y1
@@ -15177,24 +15581,24 @@ pin:
 	VPBROADCASTQ table1<>+0(SB), Z30
 	VPBROADCASTQ table4<>+0(SB), Z29
 	VPBROADCASTQ 24(AX), Z28
-	VMOVDQU64    table117<>+0(SB), Z27
-	VMOVDQU64    table142<>+0(SB), Z26
+	VMOVDQU64    table121<>+0(SB), Z27
+	VMOVDQU64    table146<>+0(SB), Z26
 	VPBROADCASTD 32(AX), Z25
-	VPBROADCASTD table33<>+0(SB), Z24
-	VPBROADCASTD table38<>+0(SB), Z23
-	VPBROADCASTD table39<>+0(SB), Z22
-	VPBROADCASTD table40<>+0(SB), Z21
-	VPBROADCASTD table41<>+0(SB), Z20
+	VPBROADCASTD table37<>+0(SB), Z24
+	VPBROADCASTD table42<>+0(SB), Z23
+	VPBROADCASTD table43<>+0(SB), Z22
+	VPBROADCASTD table44<>+0(SB), Z21
+	VPBROADCASTD table45<>+0(SB), Z20
 	VPBROADCASTD 8(AX), Z19
-	VPBROADCASTD table35<>+0(SB), Z18
+	VPBROADCASTD table39<>+0(SB), Z18
 	VPBROADCASTD 8520(SP), Z17
 	VPBROADCASTD 8536(SP), Z16
 	VPBROADCASTD 140(AX), Z15
-	VPBROADCASTQ table37<>+0(SB), Z14
-	VPBROADCASTQ table43<>+0(SB), Z13
-	VPBROADCASTQ table35<>+0(SB), Z12
+	VPBROADCASTQ table41<>+0(SB), Z14
+	VPBROADCASTQ table47<>+0(SB), Z13
+	VPBROADCASTQ table39<>+0(SB), Z12
 	VPBROADCASTD 8528(SP), Z11
-	VPBROADCASTQ table93<>+0(SB), Z10
+	VPBROADCASTQ table97<>+0(SB), Z10
 	JMP          pinned
 
 unpinned:
@@ -15332,13 +15736,13 @@ step:
 	RORXL          $0x03, R9, CX
 	VMOVDQU        Y6, 8960(AX)(R9*4)
 	VPTESTMQ       Z4, Z4, K1
-	VPBROADCASTQ   table35<>+0(SB), Z6
+	VPBROADCASTQ   table39<>+0(SB), Z6
 	VPSUBQ         Z6, Z4, Z6
 	VPANDNQ        Z6, Z4, Z6
 	VPOPCNTQ.Z     Z6, K1, Z6
 	VPMOVQD        Z6, Y7
 	VPSRLVQ        Z6, Z4, Z4
-	VPBROADCASTQ   table33<>+0(SB), Z8
+	VPBROADCASTQ   table37<>+0(SB), Z8
 	VPSUBQ         Z6, Z8, Z8
 	VPSLLVQ        Z8, Z5, Z8
 	VPORQ          Z8, Z4, Z4
@@ -15368,7 +15772,7 @@ step:
 	MOVBLZX -1(SP)(CX*1), DI
 	BZHIL   SI, DI, DI
 	MOVB    DI, -1(SP)(CX*1)
-	LEAQ    table56<>+0(SB), DI
+	LEAQ    table60<>+0(SB), DI
 	MOVL    $0x00000000, SI
 	MOVL    $0x00000000, R8
 	MOVBLZX (SP), R9
@@ -15381,7 +15785,7 @@ list:
 	MOVQ    (DI)(R11*8), R12
 	ADDQ    R8, R12
 	MOVQ    R12, 10752(AX)(SI*1)
-	ADDQ    table57<>+0(SB), R8
+	ADDQ    table61<>+0(SB), R8
 	POPCNTL R11, R11
 	ADDQ    R11, SI
 	ADDQ    $+1, R10
@@ -15490,66 +15894,66 @@ block:
 
 slots:
 	SUBQ         $+1536, DX
-	VMOVDQU64    table118<>+0(SB), Z0
+	VMOVDQU64    table122<>+0(SB), Z0
 	VMOVDQU64    (DX), Z1
-	VMOVDQU64    table146<>+0(SB), Z2
+	VMOVDQU64    table150<>+0(SB), Z2
 	VPERMT2Q     64(DX), Z2, Z1
-	VMOVDQU64    table147<>+0(SB), Z2
+	VMOVDQU64    table151<>+0(SB), Z2
 	VPERMT2Q     128(DX), Z2, Z1
 	VPERMB       Z1, Z0, Z0
-	VMOVDQU64    table118<>+0(SB), Z1
+	VMOVDQU64    table122<>+0(SB), Z1
 	VMOVDQU64    192(DX), Z2
-	VMOVDQU64    table146<>+0(SB), Z3
+	VMOVDQU64    table150<>+0(SB), Z3
 	VPERMT2Q     256(DX), Z3, Z2
-	VMOVDQU64    table147<>+0(SB), Z3
+	VMOVDQU64    table151<>+0(SB), Z3
 	VPERMT2Q     320(DX), Z3, Z2
 	VPERMB       Z2, Z1, Z1
 	VPUNPCKLQDQ  Z1, Z0, Z2
 	VPUNPCKHQDQ  Z1, Z0, Z0
-	VMOVDQU64    table118<>+0(SB), Z1
+	VMOVDQU64    table122<>+0(SB), Z1
 	VMOVDQU64    384(DX), Z3
-	VMOVDQU64    table146<>+0(SB), Z4
+	VMOVDQU64    table150<>+0(SB), Z4
 	VPERMT2Q     448(DX), Z4, Z3
-	VMOVDQU64    table147<>+0(SB), Z4
+	VMOVDQU64    table151<>+0(SB), Z4
 	VPERMT2Q     512(DX), Z4, Z3
 	VPERMB       Z3, Z1, Z1
-	VMOVDQU64    table118<>+0(SB), Z3
+	VMOVDQU64    table122<>+0(SB), Z3
 	VMOVDQU64    576(DX), Z4
-	VMOVDQU64    table146<>+0(SB), Z5
+	VMOVDQU64    table150<>+0(SB), Z5
 	VPERMT2Q     640(DX), Z5, Z4
-	VMOVDQU64    table147<>+0(SB), Z5
+	VMOVDQU64    table151<>+0(SB), Z5
 	VPERMT2Q     704(DX), Z5, Z4
 	VPERMB       Z4, Z3, Z3
 	VPUNPCKLQDQ  Z3, Z1, Z4
 	VPUNPCKHQDQ  Z3, Z1, Z1
-	VMOVDQU64    table118<>+0(SB), Z3
+	VMOVDQU64    table122<>+0(SB), Z3
 	VMOVDQU64    768(DX), Z5
-	VMOVDQU64    table146<>+0(SB), Z6
+	VMOVDQU64    table150<>+0(SB), Z6
 	VPERMT2Q     832(DX), Z6, Z5
-	VMOVDQU64    table147<>+0(SB), Z6
+	VMOVDQU64    table151<>+0(SB), Z6
 	VPERMT2Q     896(DX), Z6, Z5
 	VPERMB       Z5, Z3, Z3
-	VMOVDQU64    table118<>+0(SB), Z5
+	VMOVDQU64    table122<>+0(SB), Z5
 	VMOVDQU64    960(DX), Z6
-	VMOVDQU64    table146<>+0(SB), Z7
+	VMOVDQU64    table150<>+0(SB), Z7
 	VPERMT2Q     1024(DX), Z7, Z6
-	VMOVDQU64    table147<>+0(SB), Z7
+	VMOVDQU64    table151<>+0(SB), Z7
 	VPERMT2Q     1088(DX), Z7, Z6
 	VPERMB       Z6, Z5, Z5
 	VPUNPCKLQDQ  Z5, Z3, Z6
 	VPUNPCKHQDQ  Z5, Z3, Z3
-	VMOVDQU64    table118<>+0(SB), Z5
+	VMOVDQU64    table122<>+0(SB), Z5
 	VMOVDQU64    1152(DX), Z7
-	VMOVDQU64    table146<>+0(SB), Z8
+	VMOVDQU64    table150<>+0(SB), Z8
 	VPERMT2Q     1216(DX), Z8, Z7
-	VMOVDQU64    table147<>+0(SB), Z8
+	VMOVDQU64    table151<>+0(SB), Z8
 	VPERMT2Q     1280(DX), Z8, Z7
 	VPERMB       Z7, Z5, Z5
-	VMOVDQU64    table118<>+0(SB), Z7
+	VMOVDQU64    table122<>+0(SB), Z7
 	VMOVDQU64    1344(DX), Z8
-	VMOVDQU64    table146<>+0(SB), Z9
+	VMOVDQU64    table150<>+0(SB), Z9
 	VPERMT2Q     1408(DX), Z9, Z8
-	VMOVDQU64    table147<>+0(SB), Z9
+	VMOVDQU64    table151<>+0(SB), Z9
 	VPERMT2Q     1472(DX), Z9, Z8
 	VPERMB       Z8, Z7, Z7
 	VPUNPCKLQDQ  Z7, Z5, Z8
@@ -15570,129 +15974,129 @@ slots:
 	VSHUFI64X2   $0xdd, Z5, Z3, Z1
 	VSHUFI64X2   $0x88, Z1, Z0, Z0
 	VMOVDQU64    Z0, 1728(SI)
-	VMOVDQU64    table118<>+0(SB), Z0
-	VPBROADCASTQ table127<>+0(SB), Z1
-	VPADDQ       table128<>+0(SB), Z1, Z1
+	VMOVDQU64    table122<>+0(SB), Z0
+	VPBROADCASTQ table131<>+0(SB), Z1
+	VPADDQ       table132<>+0(SB), Z1, Z1
 	VMOVDQU64    (DX), Z2
-	VMOVDQU64    table148<>+0(SB), Z3
+	VMOVDQU64    table152<>+0(SB), Z3
 	VPERMT2Q     64(DX), Z3, Z2
-	VMOVDQU64    table149<>+0(SB), Z3
+	VMOVDQU64    table153<>+0(SB), Z3
 	VPERMT2Q     128(DX), Z3, Z2
 	VMOVDQU64    (DX), Z3
-	VMOVDQU64    table150<>+0(SB), Z4
+	VMOVDQU64    table154<>+0(SB), Z4
 	VPERMT2Q     64(DX), Z4, Z3
-	VMOVDQU64    table151<>+0(SB), Z4
+	VMOVDQU64    table155<>+0(SB), Z4
 	VPERMT2Q     128(DX), Z4, Z3
 	VPSHLDVQ     Z1, Z3, Z2
 	VPERMB       Z2, Z0, Z0
-	VMOVDQU64    table118<>+0(SB), Z1
-	VPBROADCASTQ table92<>+0(SB), Z2
-	VPADDQ       table128<>+0(SB), Z2, Z2
+	VMOVDQU64    table122<>+0(SB), Z1
+	VPBROADCASTQ table96<>+0(SB), Z2
+	VPADDQ       table132<>+0(SB), Z2, Z2
 	VMOVDQU64    192(DX), Z3
-	VMOVDQU64    table148<>+0(SB), Z4
+	VMOVDQU64    table152<>+0(SB), Z4
 	VPERMT2Q     256(DX), Z4, Z3
-	VMOVDQU64    table149<>+0(SB), Z4
+	VMOVDQU64    table153<>+0(SB), Z4
 	VPERMT2Q     320(DX), Z4, Z3
 	VMOVDQU64    192(DX), Z4
-	VMOVDQU64    table150<>+0(SB), Z5
+	VMOVDQU64    table154<>+0(SB), Z5
 	VPERMT2Q     256(DX), Z5, Z4
-	VMOVDQU64    table151<>+0(SB), Z5
+	VMOVDQU64    table155<>+0(SB), Z5
 	VPERMT2Q     320(DX), Z5, Z4
 	VPSHLDVQ     Z2, Z4, Z3
 	VPERMB       Z3, Z1, Z1
 	VPUNPCKLQDQ  Z1, Z0, Z2
 	VPUNPCKHQDQ  Z1, Z0, Z0
-	VMOVDQU64    table118<>+0(SB), Z1
-	VPBROADCASTQ table110<>+0(SB), Z3
-	VPADDQ       table128<>+0(SB), Z3, Z3
+	VMOVDQU64    table122<>+0(SB), Z1
+	VPBROADCASTQ table115<>+0(SB), Z3
+	VPADDQ       table132<>+0(SB), Z3, Z3
 	VMOVDQU64    384(DX), Z4
-	VMOVDQU64    table148<>+0(SB), Z5
+	VMOVDQU64    table152<>+0(SB), Z5
 	VPERMT2Q     448(DX), Z5, Z4
-	VMOVDQU64    table149<>+0(SB), Z5
+	VMOVDQU64    table153<>+0(SB), Z5
 	VPERMT2Q     512(DX), Z5, Z4
 	VMOVDQU64    384(DX), Z5
-	VMOVDQU64    table150<>+0(SB), Z6
+	VMOVDQU64    table154<>+0(SB), Z6
 	VPERMT2Q     448(DX), Z6, Z5
-	VMOVDQU64    table151<>+0(SB), Z6
+	VMOVDQU64    table155<>+0(SB), Z6
 	VPERMT2Q     512(DX), Z6, Z5
 	VPSHLDVQ     Z3, Z5, Z4
 	VPERMB       Z4, Z1, Z1
-	VMOVDQU64    table118<>+0(SB), Z3
-	VPBROADCASTQ table41<>+0(SB), Z4
-	VPADDQ       table128<>+0(SB), Z4, Z4
+	VMOVDQU64    table122<>+0(SB), Z3
+	VPBROADCASTQ table45<>+0(SB), Z4
+	VPADDQ       table132<>+0(SB), Z4, Z4
 	VMOVDQU64    576(DX), Z5
-	VMOVDQU64    table148<>+0(SB), Z6
+	VMOVDQU64    table152<>+0(SB), Z6
 	VPERMT2Q     640(DX), Z6, Z5
-	VMOVDQU64    table149<>+0(SB), Z6
+	VMOVDQU64    table153<>+0(SB), Z6
 	VPERMT2Q     704(DX), Z6, Z5
 	VMOVDQU64    576(DX), Z6
-	VMOVDQU64    table150<>+0(SB), Z7
+	VMOVDQU64    table154<>+0(SB), Z7
 	VPERMT2Q     640(DX), Z7, Z6
-	VMOVDQU64    table151<>+0(SB), Z7
+	VMOVDQU64    table155<>+0(SB), Z7
 	VPERMT2Q     704(DX), Z7, Z6
 	VPSHLDVQ     Z4, Z6, Z5
 	VPERMB       Z5, Z3, Z3
 	VPUNPCKLQDQ  Z3, Z1, Z4
 	VPUNPCKHQDQ  Z3, Z1, Z1
-	VMOVDQU64    table118<>+0(SB), Z3
-	VPBROADCASTQ table32<>+0(SB), Z5
-	VPADDQ       table128<>+0(SB), Z5, Z5
+	VMOVDQU64    table122<>+0(SB), Z3
+	VPBROADCASTQ table36<>+0(SB), Z5
+	VPADDQ       table132<>+0(SB), Z5, Z5
 	VMOVDQU64    768(DX), Z6
-	VMOVDQU64    table148<>+0(SB), Z7
+	VMOVDQU64    table152<>+0(SB), Z7
 	VPERMT2Q     832(DX), Z7, Z6
-	VMOVDQU64    table149<>+0(SB), Z7
+	VMOVDQU64    table153<>+0(SB), Z7
 	VPERMT2Q     896(DX), Z7, Z6
 	VMOVDQU64    768(DX), Z7
-	VMOVDQU64    table150<>+0(SB), Z8
+	VMOVDQU64    table154<>+0(SB), Z8
 	VPERMT2Q     832(DX), Z8, Z7
-	VMOVDQU64    table151<>+0(SB), Z8
+	VMOVDQU64    table155<>+0(SB), Z8
 	VPERMT2Q     896(DX), Z8, Z7
 	VPSHLDVQ     Z5, Z7, Z6
 	VPERMB       Z6, Z3, Z3
-	VMOVDQU64    table118<>+0(SB), Z5
-	VPBROADCASTQ table129<>+0(SB), Z6
-	VPADDQ       table128<>+0(SB), Z6, Z6
+	VMOVDQU64    table122<>+0(SB), Z5
+	VPBROADCASTQ table133<>+0(SB), Z6
+	VPADDQ       table132<>+0(SB), Z6, Z6
 	VMOVDQU64    960(DX), Z7
-	VMOVDQU64    table148<>+0(SB), Z8
+	VMOVDQU64    table152<>+0(SB), Z8
 	VPERMT2Q     1024(DX), Z8, Z7
-	VMOVDQU64    table149<>+0(SB), Z8
+	VMOVDQU64    table153<>+0(SB), Z8
 	VPERMT2Q     1088(DX), Z8, Z7
 	VMOVDQU64    960(DX), Z8
-	VMOVDQU64    table150<>+0(SB), Z9
+	VMOVDQU64    table154<>+0(SB), Z9
 	VPERMT2Q     1024(DX), Z9, Z8
-	VMOVDQU64    table151<>+0(SB), Z9
+	VMOVDQU64    table155<>+0(SB), Z9
 	VPERMT2Q     1088(DX), Z9, Z8
 	VPSHLDVQ     Z6, Z8, Z7
 	VPERMB       Z7, Z5, Z5
 	VPUNPCKLQDQ  Z5, Z3, Z6
 	VPUNPCKHQDQ  Z5, Z3, Z3
-	VMOVDQU64    table118<>+0(SB), Z5
-	VPBROADCASTQ table130<>+0(SB), Z7
-	VPADDQ       table128<>+0(SB), Z7, Z7
+	VMOVDQU64    table122<>+0(SB), Z5
+	VPBROADCASTQ table134<>+0(SB), Z7
+	VPADDQ       table132<>+0(SB), Z7, Z7
 	VMOVDQU64    1152(DX), Z8
-	VMOVDQU64    table148<>+0(SB), Z9
+	VMOVDQU64    table152<>+0(SB), Z9
 	VPERMT2Q     1216(DX), Z9, Z8
-	VMOVDQU64    table149<>+0(SB), Z9
+	VMOVDQU64    table153<>+0(SB), Z9
 	VPERMT2Q     1280(DX), Z9, Z8
 	VMOVDQU64    1152(DX), Z9
-	VMOVDQU64    table150<>+0(SB), Z10
+	VMOVDQU64    table154<>+0(SB), Z10
 	VPERMT2Q     1216(DX), Z10, Z9
-	VMOVDQU64    table151<>+0(SB), Z10
+	VMOVDQU64    table155<>+0(SB), Z10
 	VPERMT2Q     1280(DX), Z10, Z9
 	VPSHLDVQ     Z7, Z9, Z8
 	VPERMB       Z8, Z5, Z5
-	VMOVDQU64    table118<>+0(SB), Z7
-	VPBROADCASTQ table131<>+0(SB), Z8
-	VPADDQ       table128<>+0(SB), Z8, Z8
+	VMOVDQU64    table122<>+0(SB), Z7
+	VPBROADCASTQ table135<>+0(SB), Z8
+	VPADDQ       table132<>+0(SB), Z8, Z8
 	VMOVDQU64    1344(DX), Z9
-	VMOVDQU64    table148<>+0(SB), Z10
+	VMOVDQU64    table152<>+0(SB), Z10
 	VPERMT2Q     1408(DX), Z10, Z9
-	VMOVDQU64    table149<>+0(SB), Z10
+	VMOVDQU64    table153<>+0(SB), Z10
 	VPERMT2Q     1472(DX), Z10, Z9
 	VMOVDQU64    1344(DX), Z10
-	VMOVDQU64    table150<>+0(SB), Z11
+	VMOVDQU64    table154<>+0(SB), Z11
 	VPERMT2Q     1408(DX), Z11, Z10
-	VMOVDQU64    table151<>+0(SB), Z11
+	VMOVDQU64    table155<>+0(SB), Z11
 	VPERMT2Q     1472(DX), Z11, Z10
 	VPSHLDVQ     Z8, Z10, Z9
 	VPERMB       Z9, Z7, Z7
@@ -15723,129 +16127,129 @@ slots:
 	VSHUFI64X2   $0xdd, Z1, Z0, Z0
 	VMOVDQU64    Z0, 1472(SI)
 	VPXORQ       X0, X0, X0
-	VMOVDQU64    table118<>+0(SB), Z1
-	VPBROADCASTQ table127<>+0(SB), Z2
-	VPADDQ       table128<>+0(SB), Z2, Z2
+	VMOVDQU64    table122<>+0(SB), Z1
+	VPBROADCASTQ table131<>+0(SB), Z2
+	VPADDQ       table132<>+0(SB), Z2, Z2
 	VMOVDQU64    (DX), Z3
-	VMOVDQU64    table150<>+0(SB), Z4
+	VMOVDQU64    table154<>+0(SB), Z4
 	VPERMT2Q     64(DX), Z4, Z3
-	VMOVDQU64    table151<>+0(SB), Z4
+	VMOVDQU64    table155<>+0(SB), Z4
 	VPERMT2Q     128(DX), Z4, Z3
 	VMOVDQU64    (DX), Z4
-	VMOVDQU64    table148<>+0(SB), Z5
+	VMOVDQU64    table152<>+0(SB), Z5
 	VPERMT2Q     64(DX), Z5, Z4
-	VMOVDQU64    table149<>+0(SB), Z5
+	VMOVDQU64    table153<>+0(SB), Z5
 	VPERMT2Q     128(DX), Z5, Z4
 	VPSHLDVQ     Z2, Z4, Z3
 	VPERMB       Z3, Z1, Z1
-	VMOVDQU64    table118<>+0(SB), Z2
-	VPBROADCASTQ table92<>+0(SB), Z3
-	VPADDQ       table128<>+0(SB), Z3, Z3
+	VMOVDQU64    table122<>+0(SB), Z2
+	VPBROADCASTQ table96<>+0(SB), Z3
+	VPADDQ       table132<>+0(SB), Z3, Z3
 	VMOVDQU64    192(DX), Z4
-	VMOVDQU64    table150<>+0(SB), Z5
+	VMOVDQU64    table154<>+0(SB), Z5
 	VPERMT2Q     256(DX), Z5, Z4
-	VMOVDQU64    table151<>+0(SB), Z5
+	VMOVDQU64    table155<>+0(SB), Z5
 	VPERMT2Q     320(DX), Z5, Z4
 	VMOVDQU64    192(DX), Z5
-	VMOVDQU64    table148<>+0(SB), Z6
+	VMOVDQU64    table152<>+0(SB), Z6
 	VPERMT2Q     256(DX), Z6, Z5
-	VMOVDQU64    table149<>+0(SB), Z6
+	VMOVDQU64    table153<>+0(SB), Z6
 	VPERMT2Q     320(DX), Z6, Z5
 	VPSHLDVQ     Z3, Z5, Z4
 	VPERMB       Z4, Z2, Z2
 	VPUNPCKLQDQ  Z2, Z1, Z3
 	VPUNPCKHQDQ  Z2, Z1, Z1
-	VMOVDQU64    table118<>+0(SB), Z2
-	VPBROADCASTQ table110<>+0(SB), Z4
-	VPADDQ       table128<>+0(SB), Z4, Z4
+	VMOVDQU64    table122<>+0(SB), Z2
+	VPBROADCASTQ table115<>+0(SB), Z4
+	VPADDQ       table132<>+0(SB), Z4, Z4
 	VMOVDQU64    384(DX), Z5
-	VMOVDQU64    table150<>+0(SB), Z6
+	VMOVDQU64    table154<>+0(SB), Z6
 	VPERMT2Q     448(DX), Z6, Z5
-	VMOVDQU64    table151<>+0(SB), Z6
+	VMOVDQU64    table155<>+0(SB), Z6
 	VPERMT2Q     512(DX), Z6, Z5
 	VMOVDQU64    384(DX), Z6
-	VMOVDQU64    table148<>+0(SB), Z7
+	VMOVDQU64    table152<>+0(SB), Z7
 	VPERMT2Q     448(DX), Z7, Z6
-	VMOVDQU64    table149<>+0(SB), Z7
+	VMOVDQU64    table153<>+0(SB), Z7
 	VPERMT2Q     512(DX), Z7, Z6
 	VPSHLDVQ     Z4, Z6, Z5
 	VPERMB       Z5, Z2, Z2
-	VMOVDQU64    table118<>+0(SB), Z4
-	VPBROADCASTQ table41<>+0(SB), Z5
-	VPADDQ       table128<>+0(SB), Z5, Z5
+	VMOVDQU64    table122<>+0(SB), Z4
+	VPBROADCASTQ table45<>+0(SB), Z5
+	VPADDQ       table132<>+0(SB), Z5, Z5
 	VMOVDQU64    576(DX), Z6
-	VMOVDQU64    table150<>+0(SB), Z7
+	VMOVDQU64    table154<>+0(SB), Z7
 	VPERMT2Q     640(DX), Z7, Z6
-	VMOVDQU64    table151<>+0(SB), Z7
+	VMOVDQU64    table155<>+0(SB), Z7
 	VPERMT2Q     704(DX), Z7, Z6
 	VMOVDQU64    576(DX), Z7
-	VMOVDQU64    table148<>+0(SB), Z8
+	VMOVDQU64    table152<>+0(SB), Z8
 	VPERMT2Q     640(DX), Z8, Z7
-	VMOVDQU64    table149<>+0(SB), Z8
+	VMOVDQU64    table153<>+0(SB), Z8
 	VPERMT2Q     704(DX), Z8, Z7
 	VPSHLDVQ     Z5, Z7, Z6
 	VPERMB       Z6, Z4, Z4
 	VPUNPCKLQDQ  Z4, Z2, Z5
 	VPUNPCKHQDQ  Z4, Z2, Z2
-	VMOVDQU64    table118<>+0(SB), Z4
-	VPBROADCASTQ table32<>+0(SB), Z6
-	VPADDQ       table128<>+0(SB), Z6, Z6
+	VMOVDQU64    table122<>+0(SB), Z4
+	VPBROADCASTQ table36<>+0(SB), Z6
+	VPADDQ       table132<>+0(SB), Z6, Z6
 	VMOVDQU64    768(DX), Z7
-	VMOVDQU64    table150<>+0(SB), Z8
+	VMOVDQU64    table154<>+0(SB), Z8
 	VPERMT2Q     832(DX), Z8, Z7
-	VMOVDQU64    table151<>+0(SB), Z8
+	VMOVDQU64    table155<>+0(SB), Z8
 	VPERMT2Q     896(DX), Z8, Z7
 	VMOVDQU64    768(DX), Z8
-	VMOVDQU64    table148<>+0(SB), Z9
+	VMOVDQU64    table152<>+0(SB), Z9
 	VPERMT2Q     832(DX), Z9, Z8
-	VMOVDQU64    table149<>+0(SB), Z9
+	VMOVDQU64    table153<>+0(SB), Z9
 	VPERMT2Q     896(DX), Z9, Z8
 	VPSHLDVQ     Z6, Z8, Z7
 	VPERMB       Z7, Z4, Z4
-	VMOVDQU64    table118<>+0(SB), Z6
-	VPBROADCASTQ table129<>+0(SB), Z7
-	VPADDQ       table128<>+0(SB), Z7, Z7
+	VMOVDQU64    table122<>+0(SB), Z6
+	VPBROADCASTQ table133<>+0(SB), Z7
+	VPADDQ       table132<>+0(SB), Z7, Z7
 	VMOVDQU64    960(DX), Z8
-	VMOVDQU64    table150<>+0(SB), Z9
+	VMOVDQU64    table154<>+0(SB), Z9
 	VPERMT2Q     1024(DX), Z9, Z8
-	VMOVDQU64    table151<>+0(SB), Z9
+	VMOVDQU64    table155<>+0(SB), Z9
 	VPERMT2Q     1088(DX), Z9, Z8
 	VMOVDQU64    960(DX), Z9
-	VMOVDQU64    table148<>+0(SB), Z10
+	VMOVDQU64    table152<>+0(SB), Z10
 	VPERMT2Q     1024(DX), Z10, Z9
-	VMOVDQU64    table149<>+0(SB), Z10
+	VMOVDQU64    table153<>+0(SB), Z10
 	VPERMT2Q     1088(DX), Z10, Z9
 	VPSHLDVQ     Z7, Z9, Z8
 	VPERMB       Z8, Z6, Z6
 	VPUNPCKLQDQ  Z6, Z4, Z7
 	VPUNPCKHQDQ  Z6, Z4, Z4
-	VMOVDQU64    table118<>+0(SB), Z6
-	VPBROADCASTQ table130<>+0(SB), Z8
-	VPADDQ       table128<>+0(SB), Z8, Z8
+	VMOVDQU64    table122<>+0(SB), Z6
+	VPBROADCASTQ table134<>+0(SB), Z8
+	VPADDQ       table132<>+0(SB), Z8, Z8
 	VMOVDQU64    1152(DX), Z9
-	VMOVDQU64    table150<>+0(SB), Z10
+	VMOVDQU64    table154<>+0(SB), Z10
 	VPERMT2Q     1216(DX), Z10, Z9
-	VMOVDQU64    table151<>+0(SB), Z10
+	VMOVDQU64    table155<>+0(SB), Z10
 	VPERMT2Q     1280(DX), Z10, Z9
 	VMOVDQU64    1152(DX), Z10
-	VMOVDQU64    table148<>+0(SB), Z11
+	VMOVDQU64    table152<>+0(SB), Z11
 	VPERMT2Q     1216(DX), Z11, Z10
-	VMOVDQU64    table149<>+0(SB), Z11
+	VMOVDQU64    table153<>+0(SB), Z11
 	VPERMT2Q     1280(DX), Z11, Z10
 	VPSHLDVQ     Z8, Z10, Z9
 	VPERMB       Z9, Z6, Z6
-	VMOVDQU64    table118<>+0(SB), Z8
-	VPBROADCASTQ table131<>+0(SB), Z9
-	VPADDQ       table128<>+0(SB), Z9, Z9
+	VMOVDQU64    table122<>+0(SB), Z8
+	VPBROADCASTQ table135<>+0(SB), Z9
+	VPADDQ       table132<>+0(SB), Z9, Z9
 	VMOVDQU64    1344(DX), Z10
-	VMOVDQU64    table150<>+0(SB), Z11
+	VMOVDQU64    table154<>+0(SB), Z11
 	VPERMT2Q     1408(DX), Z11, Z10
-	VMOVDQU64    table151<>+0(SB), Z11
+	VMOVDQU64    table155<>+0(SB), Z11
 	VPERMT2Q     1472(DX), Z11, Z10
 	VMOVDQU64    1344(DX), Z11
-	VMOVDQU64    table148<>+0(SB), Z12
+	VMOVDQU64    table152<>+0(SB), Z12
 	VPERMT2Q     1408(DX), Z12, Z11
-	VMOVDQU64    table149<>+0(SB), Z12
+	VMOVDQU64    table153<>+0(SB), Z12
 	VPERMT2Q     1472(DX), Z12, Z11
 	VPSHLDVQ     Z9, Z11, Z10
 	VPERMB       Z10, Z8, Z8
@@ -15854,90 +16258,90 @@ slots:
 	VSHUFI64X2   $0x88, Z5, Z3, Z8
 	VSHUFI64X2   $0x88, Z9, Z7, Z10
 	VSHUFI64X2   $0x88, Z10, Z8, Z11
-	VPANDQ       table132<>+56(SB), Z11, Z12
+	VPANDQ       table136<>+56(SB), Z11, Z12
 	VMOVDQU64    Z12, (SI)
-	VPANDQ       table133<>+56(SB), Z11, Z12
+	VPANDQ       table137<>+56(SB), Z11, Z12
 	VMOVDQU64    Z12, 512(SI)
-	VPANDQ       table134<>+56(SB), Z11, Z11
+	VPANDQ       table138<>+56(SB), Z11, Z11
 	VPORQ        Z11, Z0, Z0
 	VSHUFI64X2   $0xdd, Z10, Z8, Z8
-	VPANDQ       table132<>+24(SB), Z8, Z10
+	VPANDQ       table136<>+24(SB), Z8, Z10
 	VMOVDQU64    Z10, 256(SI)
-	VPANDQ       table133<>+24(SB), Z8, Z10
+	VPANDQ       table137<>+24(SB), Z8, Z10
 	VMOVDQU64    Z10, 768(SI)
-	VPANDQ       table134<>+24(SB), Z8, Z8
+	VPANDQ       table138<>+24(SB), Z8, Z8
 	VPORQ        Z8, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
 	VSHUFI64X2   $0xdd, Z9, Z7, Z5
 	VSHUFI64X2   $0x88, Z5, Z3, Z7
-	VPANDQ       table132<>+40(SB), Z7, Z8
+	VPANDQ       table136<>+40(SB), Z7, Z8
 	VMOVDQU64    Z8, 128(SI)
-	VPANDQ       table133<>+40(SB), Z7, Z8
+	VPANDQ       table137<>+40(SB), Z7, Z8
 	VMOVDQU64    Z8, 640(SI)
-	VPANDQ       table134<>+40(SB), Z7, Z7
+	VPANDQ       table138<>+40(SB), Z7, Z7
 	VPORQ        Z7, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
-	VPANDQ       table132<>+8(SB), Z3, Z5
+	VPANDQ       table136<>+8(SB), Z3, Z5
 	VMOVDQU64    Z5, 384(SI)
-	VPANDQ       table133<>+8(SB), Z3, Z5
+	VPANDQ       table137<>+8(SB), Z3, Z5
 	VMOVDQU64    Z5, 896(SI)
-	VPANDQ       table134<>+8(SB), Z3, Z3
+	VPANDQ       table138<>+8(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0x88, Z2, Z1, Z3
 	VSHUFI64X2   $0x88, Z6, Z4, Z5
 	VSHUFI64X2   $0x88, Z5, Z3, Z7
-	VPANDQ       table132<>+48(SB), Z7, Z8
+	VPANDQ       table136<>+48(SB), Z7, Z8
 	VMOVDQU64    Z8, 64(SI)
-	VPANDQ       table133<>+48(SB), Z7, Z8
+	VPANDQ       table137<>+48(SB), Z7, Z8
 	VMOVDQU64    Z8, 576(SI)
-	VPANDQ       table134<>+48(SB), Z7, Z7
+	VPANDQ       table138<>+48(SB), Z7, Z7
 	VPORQ        Z7, Z0, Z0
 	VSHUFI64X2   $0xdd, Z5, Z3, Z3
-	VPANDQ       table132<>+16(SB), Z3, Z5
+	VPANDQ       table136<>+16(SB), Z3, Z5
 	VMOVDQU64    Z5, 320(SI)
-	VPANDQ       table133<>+16(SB), Z3, Z5
+	VPANDQ       table137<>+16(SB), Z3, Z5
 	VMOVDQU64    Z5, 832(SI)
-	VPANDQ       table134<>+16(SB), Z3, Z3
+	VPANDQ       table138<>+16(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0xdd, Z2, Z1, Z1
 	VSHUFI64X2   $0xdd, Z6, Z4, Z2
 	VSHUFI64X2   $0x88, Z2, Z1, Z3
-	VPANDQ       table132<>+32(SB), Z3, Z4
+	VPANDQ       table136<>+32(SB), Z3, Z4
 	VMOVDQU64    Z4, 192(SI)
-	VPANDQ       table133<>+32(SB), Z3, Z4
+	VPANDQ       table137<>+32(SB), Z3, Z4
 	VMOVDQU64    Z4, 704(SI)
-	VPANDQ       table134<>+32(SB), Z3, Z3
+	VPANDQ       table138<>+32(SB), Z3, Z3
 	VPORQ        Z3, Z0, Z0
 	VSHUFI64X2   $0xdd, Z2, Z1, Z1
-	VPANDQ       table132<>+0(SB), Z1, Z2
+	VPANDQ       table136<>+0(SB), Z1, Z2
 	VMOVDQU64    Z2, 448(SI)
-	VPANDQ       table133<>+0(SB), Z1, Z2
+	VPANDQ       table137<>+0(SB), Z1, Z2
 	VMOVDQU64    Z2, 960(SI)
-	VPANDQ       table134<>+0(SB), Z1, Z1
+	VPANDQ       table138<>+0(SB), Z1, Z1
 	VPORQ        Z1, Z0, Z0
 
 	// The triangle is I+N, and N^8 is 0, so the inverse is (I+N)(I+N^2)(I+N^4).
-	VPBROADCASTQ   table135<>+0(SB), Z1
-	VPBROADCASTQ   table135<>+0(SB), Z2
+	VPBROADCASTQ   table139<>+0(SB), Z1
+	VPBROADCASTQ   table139<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z2, Z2
 	VGF2P8AFFINEQB $0x00, Z2, Z0, Z2
 	VPXORQ         Z1, Z0, Z0
 	VPXORQ         Z1, Z2, Z3
-	VPBROADCASTQ   table135<>+0(SB), Z4
+	VPBROADCASTQ   table139<>+0(SB), Z4
 	VGF2P8AFFINEQB $0x00, Z3, Z4, Z3
 	VGF2P8AFFINEQB $0x00, Z3, Z0, Z0
-	VPBROADCASTQ   table135<>+0(SB), Z3
+	VPBROADCASTQ   table139<>+0(SB), Z3
 	VGF2P8AFFINEQB $0x00, Z2, Z3, Z3
 	VGF2P8AFFINEQB $0x00, Z3, Z2, Z2
 	VPXORQ         Z1, Z2, Z1
-	VPBROADCASTQ   table135<>+0(SB), Z2
+	VPBROADCASTQ   table139<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z1, Z2, Z1
 	VGF2P8AFFINEQB $0x00, Z1, Z0, Z0
 	MOVL           $0x00000000, R8
 	LEAQ           (AX), R9
 
 octet:
-	VPBROADCASTQ   table136<>+0(SB), Z1
+	VPBROADCASTQ   table140<>+0(SB), Z1
 	VGF2P8AFFINEQB $0x00, 1536(SI)(R8*8), Z1, Z1
 	VPBROADCASTQ   64(R9), Z2
 	VGF2P8AFFINEQB $0x00, 512(SI), Z2, Z2
@@ -15981,37 +16385,37 @@ octet:
 	VPTERNLOGQ     $0x96, Z2, Z3, Z1
 	VMOVDQU64      (R9), Z2
 	VMOVDQU64      Z2, 64(R9)
-	VPBROADCASTQ   table137<>+0(SB), Z2
+	VPBROADCASTQ   table141<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 448(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table114<>+0(SB), Z2
+	VPBROADCASTQ   table118<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 384(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table138<>+0(SB), Z2
+	VPBROADCASTQ   table142<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 320(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table112<>+0(SB), Z2
+	VPBROADCASTQ   table117<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 256(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table139<>+0(SB), Z2
+	VPBROADCASTQ   table143<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 192(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table140<>+0(SB), Z2
+	VPBROADCASTQ   table144<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 128(SI), Z2, Z2
 	VPXORQ         Z2, Z1, Z1
-	VPBROADCASTQ   table35<>+0(SB), Z2
+	VPBROADCASTQ   table39<>+0(SB), Z2
 	VGF2P8AFFINEQB $0x00, Z0, Z1, Z3
 	VPERMQ         Z3, Z2, Z2
 	VGF2P8AFFINEQB $0x00, 64(SI), Z2, Z2
@@ -16039,11 +16443,11 @@ octet2:
 	BZHIL     R10, R11, R11
 	KMOVW     R11, K1
 	KSHIFTRW  $0x08, K1, K2
-	VMOVDQU64 table152<>+0(SB), Z0
+	VMOVDQU64 table156<>+0(SB), Z0
 	VMOVDQU64 (R8), Z1
 	VPERMI2B  64(R8), Z1, Z0
 	VMOVDQU64 Z0, K1, (BX)(R9*1)
-	VMOVDQU64 table153<>+0(SB), Z0
+	VMOVDQU64 table157<>+0(SB), Z0
 	VMOVDQU64 (R8), Z1
 	VPERMI2B  64(R8), Z1, Z0
 	VMOVDQU64 Z0, K2, 64(BX)(R9*1)
@@ -16056,52 +16460,12 @@ octet2:
 	VZEROUPPER
 	RET
 
-DATA table146<>+0(SB)/8, $0x0000000000000002
-DATA table146<>+8(SB)/8, $0x0000000000000005
-DATA table146<>+16(SB)/8, $0x0000000000000008
-DATA table146<>+24(SB)/8, $0x000000000000000b
-DATA table146<>+32(SB)/8, $0x000000000000000e
-DATA table146<>+40(SB)/8, $0x0000000000000000
-DATA table146<>+48(SB)/8, $0x0000000000000000
-DATA table146<>+56(SB)/8, $0x0000000000000000
-GLOBL table146<>(SB), RODATA|NOPTR, $64
-
-DATA table147<>+0(SB)/8, $0x0000000000000000
-DATA table147<>+8(SB)/8, $0x0000000000000001
-DATA table147<>+16(SB)/8, $0x0000000000000002
-DATA table147<>+24(SB)/8, $0x0000000000000003
-DATA table147<>+32(SB)/8, $0x0000000000000004
-DATA table147<>+40(SB)/8, $0x0000000000000009
-DATA table147<>+48(SB)/8, $0x000000000000000c
-DATA table147<>+56(SB)/8, $0x000000000000000f
-GLOBL table147<>(SB), RODATA|NOPTR, $64
-
-DATA table148<>+0(SB)/8, $0x0000000000000001
-DATA table148<>+8(SB)/8, $0x0000000000000004
-DATA table148<>+16(SB)/8, $0x0000000000000007
-DATA table148<>+24(SB)/8, $0x000000000000000a
-DATA table148<>+32(SB)/8, $0x000000000000000d
-DATA table148<>+40(SB)/8, $0x0000000000000000
-DATA table148<>+48(SB)/8, $0x0000000000000000
-DATA table148<>+56(SB)/8, $0x0000000000000000
-GLOBL table148<>(SB), RODATA|NOPTR, $64
-
-DATA table149<>+0(SB)/8, $0x0000000000000000
-DATA table149<>+8(SB)/8, $0x0000000000000001
-DATA table149<>+16(SB)/8, $0x0000000000000002
-DATA table149<>+24(SB)/8, $0x0000000000000003
-DATA table149<>+32(SB)/8, $0x0000000000000004
-DATA table149<>+40(SB)/8, $0x0000000000000008
-DATA table149<>+48(SB)/8, $0x000000000000000b
-DATA table149<>+56(SB)/8, $0x000000000000000e
-GLOBL table149<>(SB), RODATA|NOPTR, $64
-
-DATA table150<>+0(SB)/8, $0x0000000000000000
-DATA table150<>+8(SB)/8, $0x0000000000000003
-DATA table150<>+16(SB)/8, $0x0000000000000006
-DATA table150<>+24(SB)/8, $0x0000000000000009
-DATA table150<>+32(SB)/8, $0x000000000000000c
-DATA table150<>+40(SB)/8, $0x000000000000000f
+DATA table150<>+0(SB)/8, $0x0000000000000002
+DATA table150<>+8(SB)/8, $0x0000000000000005
+DATA table150<>+16(SB)/8, $0x0000000000000008
+DATA table150<>+24(SB)/8, $0x000000000000000b
+DATA table150<>+32(SB)/8, $0x000000000000000e
+DATA table150<>+40(SB)/8, $0x0000000000000000
 DATA table150<>+48(SB)/8, $0x0000000000000000
 DATA table150<>+56(SB)/8, $0x0000000000000000
 GLOBL table150<>(SB), RODATA|NOPTR, $64
@@ -16111,30 +16475,70 @@ DATA table151<>+8(SB)/8, $0x0000000000000001
 DATA table151<>+16(SB)/8, $0x0000000000000002
 DATA table151<>+24(SB)/8, $0x0000000000000003
 DATA table151<>+32(SB)/8, $0x0000000000000004
-DATA table151<>+40(SB)/8, $0x0000000000000005
-DATA table151<>+48(SB)/8, $0x000000000000000a
-DATA table151<>+56(SB)/8, $0x000000000000000d
+DATA table151<>+40(SB)/8, $0x0000000000000009
+DATA table151<>+48(SB)/8, $0x000000000000000c
+DATA table151<>+56(SB)/8, $0x000000000000000f
 GLOBL table151<>(SB), RODATA|NOPTR, $64
 
-DATA table152<>+0(SB)/8, $0x3830282018100800
-DATA table152<>+8(SB)/8, $0x7870686058504840
-DATA table152<>+16(SB)/8, $0x3931292119110901
-DATA table152<>+24(SB)/8, $0x7971696159514941
-DATA table152<>+32(SB)/8, $0x3a322a221a120a02
-DATA table152<>+40(SB)/8, $0x7a726a625a524a42
-DATA table152<>+48(SB)/8, $0x3b332b231b130b03
-DATA table152<>+56(SB)/8, $0x7b736b635b534b43
+DATA table152<>+0(SB)/8, $0x0000000000000001
+DATA table152<>+8(SB)/8, $0x0000000000000004
+DATA table152<>+16(SB)/8, $0x0000000000000007
+DATA table152<>+24(SB)/8, $0x000000000000000a
+DATA table152<>+32(SB)/8, $0x000000000000000d
+DATA table152<>+40(SB)/8, $0x0000000000000000
+DATA table152<>+48(SB)/8, $0x0000000000000000
+DATA table152<>+56(SB)/8, $0x0000000000000000
 GLOBL table152<>(SB), RODATA|NOPTR, $64
 
-DATA table153<>+0(SB)/8, $0x3c342c241c140c04
-DATA table153<>+8(SB)/8, $0x7c746c645c544c44
-DATA table153<>+16(SB)/8, $0x3d352d251d150d05
-DATA table153<>+24(SB)/8, $0x7d756d655d554d45
-DATA table153<>+32(SB)/8, $0x3e362e261e160e06
-DATA table153<>+40(SB)/8, $0x7e766e665e564e46
-DATA table153<>+48(SB)/8, $0x3f372f271f170f07
-DATA table153<>+56(SB)/8, $0x7f776f675f574f47
+DATA table153<>+0(SB)/8, $0x0000000000000000
+DATA table153<>+8(SB)/8, $0x0000000000000001
+DATA table153<>+16(SB)/8, $0x0000000000000002
+DATA table153<>+24(SB)/8, $0x0000000000000003
+DATA table153<>+32(SB)/8, $0x0000000000000004
+DATA table153<>+40(SB)/8, $0x0000000000000008
+DATA table153<>+48(SB)/8, $0x000000000000000b
+DATA table153<>+56(SB)/8, $0x000000000000000e
 GLOBL table153<>(SB), RODATA|NOPTR, $64
+
+DATA table154<>+0(SB)/8, $0x0000000000000000
+DATA table154<>+8(SB)/8, $0x0000000000000003
+DATA table154<>+16(SB)/8, $0x0000000000000006
+DATA table154<>+24(SB)/8, $0x0000000000000009
+DATA table154<>+32(SB)/8, $0x000000000000000c
+DATA table154<>+40(SB)/8, $0x000000000000000f
+DATA table154<>+48(SB)/8, $0x0000000000000000
+DATA table154<>+56(SB)/8, $0x0000000000000000
+GLOBL table154<>(SB), RODATA|NOPTR, $64
+
+DATA table155<>+0(SB)/8, $0x0000000000000000
+DATA table155<>+8(SB)/8, $0x0000000000000001
+DATA table155<>+16(SB)/8, $0x0000000000000002
+DATA table155<>+24(SB)/8, $0x0000000000000003
+DATA table155<>+32(SB)/8, $0x0000000000000004
+DATA table155<>+40(SB)/8, $0x0000000000000005
+DATA table155<>+48(SB)/8, $0x000000000000000a
+DATA table155<>+56(SB)/8, $0x000000000000000d
+GLOBL table155<>(SB), RODATA|NOPTR, $64
+
+DATA table156<>+0(SB)/8, $0x3830282018100800
+DATA table156<>+8(SB)/8, $0x7870686058504840
+DATA table156<>+16(SB)/8, $0x3931292119110901
+DATA table156<>+24(SB)/8, $0x7971696159514941
+DATA table156<>+32(SB)/8, $0x3a322a221a120a02
+DATA table156<>+40(SB)/8, $0x7a726a625a524a42
+DATA table156<>+48(SB)/8, $0x3b332b231b130b03
+DATA table156<>+56(SB)/8, $0x7b736b635b534b43
+GLOBL table156<>(SB), RODATA|NOPTR, $64
+
+DATA table157<>+0(SB)/8, $0x3c342c241c140c04
+DATA table157<>+8(SB)/8, $0x7c746c645c544c44
+DATA table157<>+16(SB)/8, $0x3d352d251d150d05
+DATA table157<>+24(SB)/8, $0x7d756d655d554d45
+DATA table157<>+32(SB)/8, $0x3e362e261e160e06
+DATA table157<>+40(SB)/8, $0x7e766e665e564e46
+DATA table157<>+48(SB)/8, $0x3f372f271f170f07
+DATA table157<>+56(SB)/8, $0x7f776f675f574f47
+GLOBL table157<>(SB), RODATA|NOPTR, $64
 
 // func batchStandardAVX512(t *Table, keys []uint64, values []uint32, found []byte, cold bool)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VBMI, AVX512VBMI2, AVX512VL, AVX512VPOPCNTDQ, BMI2, CMOV, GFNI, MMX+
@@ -16176,7 +16580,7 @@ TEXT ·batchStandardAVX512(SB), $7328-81
 	CMOVQHI  BX, DX
 	ADDQ     $+24, DX
 	CMPB     cold+80(FP), $+0
-	CMOVQEQ  table92<>+0(SB), DX
+	CMOVQEQ  table96<>+0(SB), DX
 	MOVQ     DX, 7280(SP)
 	MOVQ     7280(SP), DX
 	LEAQ     16(DX), DX
@@ -16239,15 +16643,15 @@ hashed:
 	JMP       smashedDone
 
 smashed:
-	VPBROADCASTQ table33<>+0(SB), Z1
+	VPBROADCASTQ table37<>+0(SB), Z1
 	VPADDQ       Z1, Z28, Z1
 	VPMULUDQ     Z1, Z0, Z2
 	VPSRLQ       $0x20, Z2, Z2
 	VPSRLQ       $0x20, Z0, Z3
 	VPMULUDQ     Z1, Z3, Z1
 	VPADDQ       Z2, Z1, Z1
-	VPBROADCASTQ table34<>+0(SB), Z2
-	VPBROADCASTQ table35<>+0(SB), Z3
+	VPBROADCASTQ table38<>+0(SB), Z2
+	VPBROADCASTQ table39<>+0(SB), Z3
 	VPSUBQ       Z3, Z28, Z3
 	VPSLLQ       $0x20, Z3, Z3
 	VPMAXUD      Z2, Z1, Z1
@@ -16346,7 +16750,7 @@ fetched:
 	VPMULLQ Z23, Z0, Z2
 	VPSRLQ  $0x20, Z2, Z3
 	VPMOVQD Z3, Y3
-	VPSHUFB table44<>+0(SB), Y3, Y3
+	VPSHUFB table48<>+0(SB), Y3, Y3
 	TESTB   $0x08, 21(AX)
 	JNZ     smashed2
 	VPXORQ  Z22, Z2, Z4
@@ -16354,46 +16758,46 @@ fetched:
 
 smashed2:
 	VPSRLQ       $0x20, Z0, Z2
-	VPBROADCASTQ table46<>+0(SB), Z4
+	VPBROADCASTQ table50<>+0(SB), Z4
 	VPMULUDQ     Z4, Z2, Z4
-	VPBROADCASTQ table46<>+0(SB), Z5
+	VPBROADCASTQ table50<>+0(SB), Z5
 	VPMULUDQ     Z5, Z0, Z5
 	VPSRLQ       $0x20, Z5, Z5
 	VPADDQ       Z5, Z4, Z4
-	VPBROADCASTQ table47<>+0(SB), Z5
+	VPBROADCASTQ table51<>+0(SB), Z5
 	VPMULUDQ     Z5, Z0, Z5
-	VPBROADCASTQ table48<>+0(SB), Z6
+	VPBROADCASTQ table52<>+0(SB), Z6
 	VPANDQ       Z6, Z4, Z6
 	VPADDQ       Z6, Z5, Z5
-	VPBROADCASTQ table47<>+0(SB), Z6
+	VPBROADCASTQ table51<>+0(SB), Z6
 	VPMULUDQ     Z6, Z2, Z2
 	VPSRLQ       $0x20, Z4, Z4
 	VPADDQ       Z4, Z2, Z2
 	VPSRLQ       $0x20, Z5, Z4
 	VPADDQ       Z4, Z2, Z2
-	VPBROADCASTQ table50<>+0(SB), Z4
+	VPBROADCASTQ table54<>+0(SB), Z4
 	VPMULLQ      Z4, Z0, Z4
 	VPXORQ       Z4, Z2, Z2
 	VMOVDQU64    Z2, Z4
 	VPSRLQ       $0x20, Z0, Z2
-	VPBROADCASTQ table51<>+0(SB), Z5
+	VPBROADCASTQ table55<>+0(SB), Z5
 	VPMULUDQ     Z5, Z2, Z5
-	VPBROADCASTQ table51<>+0(SB), Z6
+	VPBROADCASTQ table55<>+0(SB), Z6
 	VPMULUDQ     Z6, Z0, Z6
 	VPSRLQ       $0x20, Z6, Z6
 	VPADDQ       Z6, Z5, Z5
-	VPBROADCASTQ table52<>+0(SB), Z6
+	VPBROADCASTQ table56<>+0(SB), Z6
 	VPMULUDQ     Z6, Z0, Z6
-	VPBROADCASTQ table48<>+0(SB), Z7
+	VPBROADCASTQ table52<>+0(SB), Z7
 	VPANDQ       Z7, Z5, Z7
 	VPADDQ       Z7, Z6, Z6
-	VPBROADCASTQ table52<>+0(SB), Z7
+	VPBROADCASTQ table56<>+0(SB), Z7
 	VPMULUDQ     Z7, Z2, Z2
 	VPSRLQ       $0x20, Z5, Z5
 	VPADDQ       Z5, Z2, Z2
 	VPSRLQ       $0x20, Z6, Z5
 	VPADDQ       Z5, Z2, Z2
-	VPBROADCASTQ table54<>+0(SB), Z5
+	VPBROADCASTQ table58<>+0(SB), Z5
 	VPMULLQ      Z5, Z0, Z0
 	VPXORQ       Z0, Z2, Z0
 	VMOVDQU64    Z0, Z2
@@ -17046,30 +17450,30 @@ pin:
 	VPBROADCASTD 7240(SP), Z27
 	VPBROADCASTD 7256(SP), Z26
 	VPBROADCASTD 140(AX), Z25
-	VPBROADCASTD table35<>+0(SB), Z24
-	VPBROADCASTQ table37<>+0(SB), Z23
-	VPBROADCASTQ table45<>+0(SB), Z22
-	VPBROADCASTQ table35<>+0(SB), Z21
+	VPBROADCASTD table39<>+0(SB), Z24
+	VPBROADCASTQ table41<>+0(SB), Z23
+	VPBROADCASTQ table49<>+0(SB), Z22
+	VPBROADCASTQ table39<>+0(SB), Z21
 	VPBROADCASTD 7248(SP), Z20
-	VPBROADCASTQ table107<>+0(SB), Z19
-	VPBROADCASTQ table33<>+0(SB), Z18
-	VPBROADCASTQ table108<>+0(SB), Z17
-	VMOVDQU64    table154<>+0(SB), Z16
+	VPBROADCASTQ table111<>+0(SB), Z19
+	VPBROADCASTQ table37<>+0(SB), Z18
+	VPBROADCASTQ table112<>+0(SB), Z17
+	VMOVDQU64    table158<>+0(SB), Z16
 	JMP          pinned
 
 unpinned:
 	VZEROUPPER
 	RET
 
-DATA table154<>+0(SB)/8, $0x0010203008182838
-DATA table154<>+8(SB)/8, $0x0111213109192939
-DATA table154<>+16(SB)/8, $0x021222320a1a2a3a
-DATA table154<>+24(SB)/8, $0x031323330b1b2b3b
-DATA table154<>+32(SB)/8, $0x041424340c1c2c3c
-DATA table154<>+40(SB)/8, $0x051525350d1d2d3d
-DATA table154<>+48(SB)/8, $0x061626360e1e2e3e
-DATA table154<>+56(SB)/8, $0x071727370f1f2f3f
-GLOBL table154<>(SB), RODATA|NOPTR, $64
+DATA table158<>+0(SB)/8, $0x0010203008182838
+DATA table158<>+8(SB)/8, $0x0111213109192939
+DATA table158<>+16(SB)/8, $0x021222320a1a2a3a
+DATA table158<>+24(SB)/8, $0x031323330b1b2b3b
+DATA table158<>+32(SB)/8, $0x041424340c1c2c3c
+DATA table158<>+40(SB)/8, $0x051525350d1d2d3d
+DATA table158<>+48(SB)/8, $0x061626360e1e2e3e
+DATA table158<>+56(SB)/8, $0x071727370f1f2f3f
+GLOBL table158<>(SB), RODATA|NOPTR, $64
 
 // func eliminateHomogeneousAVX512(f *Front, first int, end int)
 // Requires: AVX, AVX512BW, AVX512CD, AVX512DQ, AVX512F, AVX512VBMI, AVX512VBMI2, BMI2, CMOV, GFNI, POPCNT
@@ -17125,30 +17529,30 @@ lead:
 	VPADDQ       Z13, Z11, Z11
 	VPSRLQ       $0x20, Z12, Z12
 	VPSRLQ       $0x20, Z11, Z11
-	VPBROADCASTQ table137<>+0(SB), Z13
+	VPBROADCASTQ table141<>+0(SB), Z13
 	VPANDQ       Z13, Z12, Z12
 	VPANDQ       Z13, Z11, Z11
-	VPBROADCASTQ table37<>+0(SB), Z13
+	VPBROADCASTQ table41<>+0(SB), Z13
 	VPMULLQ      Z13, Z0, Z0
 	VPMULLQ      Z13, Z10, Z10
-	VPBROADCASTQ table35<>+0(SB), Z13
+	VPBROADCASTQ table39<>+0(SB), Z13
 	VPORQ        Z13, Z0, Z0
 	VPORQ        Z13, Z10, Z10
-	VPBROADCASTQ table33<>+0(SB), Z13
+	VPBROADCASTQ table37<>+0(SB), Z13
 	VPSUBQ       Z12, Z13, Z14
 	VPSUBQ       Z11, Z13, Z13
 	VPSRLVQ      Z14, Z0, Z14
 	VPSRLVQ      Z13, Z10, Z13
-	VMOVDQU64    table152<>+0(SB), Z15
+	VMOVDQU64    table156<>+0(SB), Z15
 	VMOVDQU64    Z15, Z15
 	VPERMI2B     Z13, Z14, Z15
 	VMOVDQU64    Z15, 128(SI)
 	VPSLLVQ      Z12, Z0, Z0
 	VPSLLVQ      Z11, Z10, Z10
-	VMOVDQU64    table152<>+0(SB), Z11
+	VMOVDQU64    table156<>+0(SB), Z11
 	VMOVDQU64    Z11, Z11
 	VPERMI2B     Z10, Z0, Z11
-	VMOVDQU64    table153<>+0(SB), Z12
+	VMOVDQU64    table157<>+0(SB), Z12
 	VMOVDQU64    Z12, Z12
 	VPERMI2B     Z10, Z0, Z12
 	VMOVDQU64    Z11, (SI)
@@ -17188,7 +17592,7 @@ admit:
 	PDEPQ           DX, R9, R9
 	XORQ            R9, DX
 	KMOVQ           R9, K1
-	VMOVDQU64       table155<>+0(SB), Z0
+	VMOVDQU64       table159<>+0(SB), Z0
 	VPEXPANDB       Z0, K1, Z0
 	VBROADCASTI32X4 (R10), Z10
 	VPSHUFB         Z0, Z10, K1, Z1
@@ -17262,30 +17666,30 @@ noValues:
 	VPADDQ       Z13, Z11, Z11
 	VPSRLQ       $0x20, Z12, Z12
 	VPSRLQ       $0x20, Z11, Z11
-	VPBROADCASTQ table137<>+0(SB), Z13
+	VPBROADCASTQ table141<>+0(SB), Z13
 	VPANDQ       Z13, Z12, Z12
 	VPANDQ       Z13, Z11, Z11
-	VPBROADCASTQ table37<>+0(SB), Z13
+	VPBROADCASTQ table41<>+0(SB), Z13
 	VPMULLQ      Z13, Z0, Z0
 	VPMULLQ      Z13, Z10, Z10
-	VPBROADCASTQ table35<>+0(SB), Z13
+	VPBROADCASTQ table39<>+0(SB), Z13
 	VPORQ        Z13, Z0, Z0
 	VPORQ        Z13, Z10, Z10
-	VPBROADCASTQ table33<>+0(SB), Z13
+	VPBROADCASTQ table37<>+0(SB), Z13
 	VPSUBQ       Z12, Z13, Z14
 	VPSUBQ       Z11, Z13, Z13
 	VPSRLVQ      Z14, Z0, Z14
 	VPSRLVQ      Z13, Z10, Z13
-	VMOVDQU64    table152<>+0(SB), Z15
+	VMOVDQU64    table156<>+0(SB), Z15
 	VMOVDQU64    Z15, Z15
 	VPERMI2B     Z13, Z14, Z15
 	VMOVDQU64    Z15, 128(R9)
 	VPSLLVQ      Z12, Z0, Z0
 	VPSLLVQ      Z11, Z10, Z10
-	VMOVDQU64    table152<>+0(SB), Z11
+	VMOVDQU64    table156<>+0(SB), Z11
 	VMOVDQU64    Z11, Z11
 	VPERMI2B     Z10, Z0, Z11
-	VMOVDQU64    table153<>+0(SB), Z12
+	VMOVDQU64    table157<>+0(SB), Z12
 	VMOVDQU64    Z12, Z12
 	VPERMI2B     Z10, Z0, Z12
 	VMOVDQU64    Z11, (R9)
@@ -17317,57 +17721,17 @@ noValues2:
 	JCS  leave
 
 admitted:
-	VPBROADCASTQ   table136<>+0(SB), Z0
+	VPBROADCASTQ   table140<>+0(SB), Z0
 	VGF2P8AFFINEQB $0x00, Z1, Z0, Z0
-	VMOVDQU64      table118<>+0(SB), Z10
+	VMOVDQU64      table122<>+0(SB), Z10
 	VPERMB         Z0, Z10, Z0
-	VPBROADCASTQ   table127<>+0(SB), Z10
+	VPBROADCASTQ   table131<>+0(SB), Z10
 	VPERMQ         Z0, Z10, Z10
-	VPBROADCASTQ   table35<>+0(SB), Z11
+	VPBROADCASTQ   table39<>+0(SB), Z11
 	VPERMQ         Z0, Z11, Z11
-	VPBROADCASTQ   table140<>+0(SB), Z12
+	VPBROADCASTQ   table144<>+0(SB), Z12
 	VPERMQ         Z0, Z12, Z12
-	VPBROADCASTQ   table139<>+0(SB), Z13
-	VPERMQ         Z0, Z13, Z13
-	VPXORQ         Z10, Z11, Z14
-	VPMINUQ        Z14, Z11, Z11
-	VPXORQ         Z10, Z12, Z14
-	VPMINUQ        Z14, Z12, Z12
-	VPXORQ         Z10, Z13, Z14
-	VPMINUQ        Z14, Z13, Z13
-	VPXORQ         Z10, Z0, Z10
-	VPCMPUQ        $0x01, Z0, Z10, K1
-	KMOVB          table156<>+0(SB), K2
-	VPMINUQ        Z10, Z0, K2, Z0
-	KMOVB          K1, 2048(BX)
-	VPXORQ         Z11, Z12, Z10
-	VPMINUQ        Z10, Z12, Z12
-	VPXORQ         Z11, Z13, Z10
-	VPMINUQ        Z10, Z13, Z13
-	VPXORQ         Z11, Z0, Z10
-	VPCMPUQ        $0x01, Z0, Z10, K1
-	KMOVB          table157<>+0(SB), K2
-	VPMINUQ        Z10, Z0, K2, Z0
-	KMOVB          K1, 2049(BX)
-	VPXORQ         Z12, Z13, Z10
-	VPMINUQ        Z10, Z13, Z13
-	VPXORQ         Z12, Z0, Z10
-	VPCMPUQ        $0x01, Z0, Z10, K1
-	KMOVB          table158<>+0(SB), K2
-	VPMINUQ        Z10, Z0, K2, Z0
-	KMOVB          K1, 2050(BX)
-	VPXORQ         Z13, Z0, Z10
-	VPCMPUQ        $0x01, Z0, Z10, K1
-	KMOVB          table159<>+0(SB), K2
-	VPMINUQ        Z10, Z0, K2, Z0
-	KMOVB          K1, 2051(BX)
-	VPBROADCASTQ   table112<>+0(SB), Z10
-	VPERMQ         Z0, Z10, Z10
-	VPBROADCASTQ   table138<>+0(SB), Z11
-	VPERMQ         Z0, Z11, Z11
-	VPBROADCASTQ   table114<>+0(SB), Z12
-	VPERMQ         Z0, Z12, Z12
-	VPBROADCASTQ   table137<>+0(SB), Z13
+	VPBROADCASTQ   table143<>+0(SB), Z13
 	VPERMQ         Z0, Z13, Z13
 	VPXORQ         Z10, Z11, Z14
 	VPMINUQ        Z14, Z11, Z11
@@ -17379,7 +17743,7 @@ admitted:
 	VPCMPUQ        $0x01, Z0, Z10, K1
 	KMOVB          table160<>+0(SB), K2
 	VPMINUQ        Z10, Z0, K2, Z0
-	KMOVB          K1, 2052(BX)
+	KMOVB          K1, 2048(BX)
 	VPXORQ         Z11, Z12, Z10
 	VPMINUQ        Z10, Z12, Z12
 	VPXORQ         Z11, Z13, Z10
@@ -17388,17 +17752,57 @@ admitted:
 	VPCMPUQ        $0x01, Z0, Z10, K1
 	KMOVB          table161<>+0(SB), K2
 	VPMINUQ        Z10, Z0, K2, Z0
-	KMOVB          K1, 2053(BX)
+	KMOVB          K1, 2049(BX)
 	VPXORQ         Z12, Z13, Z10
 	VPMINUQ        Z10, Z13, Z13
 	VPXORQ         Z12, Z0, Z10
 	VPCMPUQ        $0x01, Z0, Z10, K1
 	KMOVB          table162<>+0(SB), K2
 	VPMINUQ        Z10, Z0, K2, Z0
+	KMOVB          K1, 2050(BX)
+	VPXORQ         Z13, Z0, Z10
+	VPCMPUQ        $0x01, Z0, Z10, K1
+	KMOVB          table163<>+0(SB), K2
+	VPMINUQ        Z10, Z0, K2, Z0
+	KMOVB          K1, 2051(BX)
+	VPBROADCASTQ   table117<>+0(SB), Z10
+	VPERMQ         Z0, Z10, Z10
+	VPBROADCASTQ   table142<>+0(SB), Z11
+	VPERMQ         Z0, Z11, Z11
+	VPBROADCASTQ   table118<>+0(SB), Z12
+	VPERMQ         Z0, Z12, Z12
+	VPBROADCASTQ   table141<>+0(SB), Z13
+	VPERMQ         Z0, Z13, Z13
+	VPXORQ         Z10, Z11, Z14
+	VPMINUQ        Z14, Z11, Z11
+	VPXORQ         Z10, Z12, Z14
+	VPMINUQ        Z14, Z12, Z12
+	VPXORQ         Z10, Z13, Z14
+	VPMINUQ        Z14, Z13, Z13
+	VPXORQ         Z10, Z0, Z10
+	VPCMPUQ        $0x01, Z0, Z10, K1
+	KMOVB          table164<>+0(SB), K2
+	VPMINUQ        Z10, Z0, K2, Z0
+	KMOVB          K1, 2052(BX)
+	VPXORQ         Z11, Z12, Z10
+	VPMINUQ        Z10, Z12, Z12
+	VPXORQ         Z11, Z13, Z10
+	VPMINUQ        Z10, Z13, Z13
+	VPXORQ         Z11, Z0, Z10
+	VPCMPUQ        $0x01, Z0, Z10, K1
+	KMOVB          table165<>+0(SB), K2
+	VPMINUQ        Z10, Z0, K2, Z0
+	KMOVB          K1, 2053(BX)
+	VPXORQ         Z12, Z13, Z10
+	VPMINUQ        Z10, Z13, Z13
+	VPXORQ         Z12, Z0, Z10
+	VPCMPUQ        $0x01, Z0, Z10, K1
+	KMOVB          table166<>+0(SB), K2
+	VPMINUQ        Z10, Z0, K2, Z0
 	KMOVB          K1, 2054(BX)
 	VPXORQ         Z13, Z0, Z10
 	VPCMPUQ        $0x01, Z0, Z10, K1
-	KMOVB          table107<>+0(SB), K2
+	KMOVB          table111<>+0(SB), K2
 	VPMINUQ        Z10, Z0, K2, Z0
 	KMOVB          K1, 2055(BX)
 
@@ -17428,30 +17832,30 @@ next:
 	VPADDQ       Z14, Z12, Z12
 	VPSRLQ       $0x20, Z13, Z13
 	VPSRLQ       $0x20, Z12, Z12
-	VPBROADCASTQ table137<>+0(SB), Z14
+	VPBROADCASTQ table141<>+0(SB), Z14
 	VPANDQ       Z14, Z13, Z13
 	VPANDQ       Z14, Z12, Z12
-	VPBROADCASTQ table37<>+0(SB), Z14
+	VPBROADCASTQ table41<>+0(SB), Z14
 	VPMULLQ      Z14, Z10, Z10
 	VPMULLQ      Z14, Z11, Z11
-	VPBROADCASTQ table35<>+0(SB), Z14
+	VPBROADCASTQ table39<>+0(SB), Z14
 	VPORQ        Z14, Z10, Z10
 	VPORQ        Z14, Z11, Z11
-	VPBROADCASTQ table33<>+0(SB), Z14
+	VPBROADCASTQ table37<>+0(SB), Z14
 	VPSUBQ       Z13, Z14, Z15
 	VPSUBQ       Z12, Z14, Z14
 	VPSRLVQ      Z15, Z10, Z15
 	VPSRLVQ      Z14, Z11, Z14
-	VMOVDQU64    table152<>+0(SB), Z16
+	VMOVDQU64    table156<>+0(SB), Z16
 	VMOVDQU64    Z16, Z16
 	VPERMI2B     Z14, Z15, Z16
 	VMOVDQU64    Z16, 128(SI)
 	VPSLLVQ      Z13, Z10, Z10
 	VPSLLVQ      Z12, Z11, Z11
-	VMOVDQU64    table152<>+0(SB), Z12
+	VMOVDQU64    table156<>+0(SB), Z12
 	VMOVDQU64    Z12, Z12
 	VPERMI2B     Z11, Z10, Z12
-	VMOVDQU64    table153<>+0(SB), Z13
+	VMOVDQU64    table157<>+0(SB), Z13
 	VMOVDQU64    Z13, Z13
 	VPERMI2B     Z11, Z10, Z13
 	VMOVDQU64    Z12, (SI)
@@ -17479,16 +17883,16 @@ prepared2:
 	PDEPQ               DX, DI, DI
 	XORQ                DI, DX
 	KMOVQ               DI, K1
-	VMOVDQU64           table155<>+0(SB), Z10
+	VMOVDQU64           table159<>+0(SB), Z10
 	VPEXPANDB           Z10, K1, Z10
 	VPLZCNTQ            Z0, Z11
-	VMOVDQU64           table163<>+0(SB), Z12
+	VMOVDQU64           table167<>+0(SB), Z12
 	VPERMB              Z11, Z12, Z12
-	VPBROADCASTQ        table135<>+0(SB), Z13
+	VPBROADCASTQ        table139<>+0(SB), Z13
 	VPERMB              Z2, Z12, Z14
 	VGF2P8AFFINEQB      $0x00, Z14, Z13, Z13
-	VPBROADCASTQ        table135<>+0(SB), Z14
-	VMOVDQU64           table164<>+0(SB), Z15
+	VPBROADCASTQ        table139<>+0(SB), Z14
+	VMOVDQU64           table168<>+0(SB), Z15
 	VPERMB              Z0, Z15, Z0
 	VGF2P8AFFINEQB      $0x00, Z0, Z14, Z14
 	MOVQ                2048(BX), SI
@@ -17496,17 +17900,17 @@ prepared2:
 	VPXORQ              Z2, Z0, Z13
 	VBROADCASTI32X4     (R8), Z0
 	VPSHUFB             Z10, Z0, K1, Z13
-	VPBROADCASTQ        table136<>+0(SB), Z0
+	VPBROADCASTQ        table140<>+0(SB), Z0
 	VGF2P8AFFINEQB      $0x00, Z13, Z0, Z0
-	VMOVDQU64           table118<>+0(SB), Z15
+	VMOVDQU64           table122<>+0(SB), Z15
 	VPERMB              Z0, Z15, Z0
-	VPBROADCASTQ        table127<>+0(SB), Z15
+	VPBROADCASTQ        table131<>+0(SB), Z15
 	VPERMQ              Z0, Z15, Z15
-	VPBROADCASTQ        table35<>+0(SB), Z16
+	VPBROADCASTQ        table39<>+0(SB), Z16
 	VPERMQ              Z0, Z16, Z16
-	VPBROADCASTQ        table140<>+0(SB), Z17
+	VPBROADCASTQ        table144<>+0(SB), Z17
 	VPERMQ              Z0, Z17, Z17
-	VPBROADCASTQ        table139<>+0(SB), Z18
+	VPBROADCASTQ        table143<>+0(SB), Z18
 	VPERMQ              Z0, Z18, Z18
 	VPXORQ              Z15, Z16, Z19
 	VPMINUQ             Z19, Z16, Z16
@@ -17516,13 +17920,13 @@ prepared2:
 	VPMINUQ             Z19, Z18, Z18
 	VPXORQ              Z15, Z0, Z15
 	VPCMPUQ             $0x01, Z0, Z15, K2
-	KMOVB               table156<>+0(SB), K3
+	KMOVB               table160<>+0(SB), K3
 	VPMINUQ             Z15, Z0, K3, Z0
 	KMOVB               K2, 2048(BX)
-	VPBROADCASTQ        table165<>+0(SB), Z15
+	VPBROADCASTQ        table169<>+0(SB), Z15
 	VPSRLVQ             Z11, Z15, Z11
-	VPBROADCASTQ        table135<>+0(SB), Z15
-	VMOVDQU64           table164<>+0(SB), Z19
+	VPBROADCASTQ        table139<>+0(SB), Z15
+	VMOVDQU64           table168<>+0(SB), Z19
 	VPERMB              Z11, Z19, Z11
 	VGF2P8AFFINEQB      $0x00, Z11, Z15, Z11
 	VPTESTMB            Z11, Z11, K2
@@ -17536,43 +17940,43 @@ prepared2:
 	VPMINUQ             Z11, Z18, Z18
 	VPXORQ              Z16, Z0, Z11
 	VPCMPUQ             $0x01, Z0, Z11, K2
-	KMOVB               table157<>+0(SB), K3
+	KMOVB               table161<>+0(SB), K3
 	VPMINUQ             Z11, Z0, K3, Z0
 	KMOVB               K2, 2049(BX)
-	VPXORQ              table166<>+0(SB), Z12, Z11
+	VPXORQ              table170<>+0(SB), Z12, Z11
 	VMOVDQU64           Z11, Z15
 	VPERMI2B            Z2, Z1, Z15
 	VMOVDQU64           Z11, Z1
 	VPERMI2B            Z4, Z3, Z1
-	KMOVB               table167<>+0(SB), K2
+	KMOVB               table171<>+0(SB), K2
 	VMOVDQA64           Z1, K2, Z15
 	VMOVDQU64           Z11, Z1
 	VPERMI2B            Z6, Z5, Z1
 	VMOVDQU64           Z11, Z2
 	VPERMI2B            Z8, Z7, Z2
-	KMOVB               table167<>+0(SB), K2
+	KMOVB               table171<>+0(SB), K2
 	VMOVDQA64           Z2, K2, Z1
-	KMOVB               table168<>+0(SB), K2
+	KMOVB               table172<>+0(SB), K2
 	VMOVDQA64           Z1, K2, Z15
-	VPBROADCASTQ        table135<>+0(SB), Z1
+	VPBROADCASTQ        table139<>+0(SB), Z1
 	VGF2P8AFFINEQB      $0x00, Z15, Z1, Z1
 	VMOVDQU64           Z1, 2112(BX)
-	VPXORQ              table166<>+0(SB), Z12, Z1
+	VPXORQ              table170<>+0(SB), Z12, Z1
 	VPERMB              Z9, Z12, Z1
-	VPBROADCASTQ        table135<>+0(SB), Z2
+	VPBROADCASTQ        table139<>+0(SB), Z2
 	VGF2P8AFFINEQB      $0x00, Z1, Z2, Z1
 	VMOVDQU64           Z1, 2176(BX)
 	VPXORQ              Z17, Z18, Z1
 	VPMINUQ             Z1, Z18, Z18
 	VPXORQ              Z17, Z0, Z1
 	VPCMPUQ             $0x01, Z0, Z1, K2
-	KMOVB               table158<>+0(SB), K3
+	KMOVB               table162<>+0(SB), K3
 	VPMINUQ             Z1, Z0, K3, Z0
 	KMOVB               K2, 2050(BX)
 	VMOVDQU64           Z13, Z1
 	VPXORQ              Z18, Z0, Z2
 	VPCMPUQ             $0x01, Z0, Z2, K2
-	KMOVB               table159<>+0(SB), K3
+	KMOVB               table163<>+0(SB), K3
 	VPMINUQ             Z2, Z0, K3, Z0
 	KMOVB               K2, 2051(BX)
 	VGF2P8AFFINEQB.BCST $0x00, 2128(BX), Z14, Z2
@@ -17583,13 +17987,13 @@ prepared2:
 	VPXORQ              Z3, Z4, Z3
 	VBROADCASTI32X4     32(R8), Z4
 	VPSHUFB             Z10, Z4, K1, Z3
-	VPBROADCASTQ        table112<>+0(SB), Z4
+	VPBROADCASTQ        table117<>+0(SB), Z4
 	VPERMQ              Z0, Z4, Z4
-	VPBROADCASTQ        table138<>+0(SB), Z11
+	VPBROADCASTQ        table142<>+0(SB), Z11
 	VPERMQ              Z0, Z11, Z11
-	VPBROADCASTQ        table114<>+0(SB), Z12
+	VPBROADCASTQ        table118<>+0(SB), Z12
 	VPERMQ              Z0, Z12, Z12
-	VPBROADCASTQ        table137<>+0(SB), Z13
+	VPBROADCASTQ        table141<>+0(SB), Z13
 	VPERMQ              Z0, Z13, Z13
 	VPXORQ              Z4, Z11, Z15
 	VPMINUQ             Z15, Z11, Z11
@@ -17599,7 +18003,7 @@ prepared2:
 	VPMINUQ             Z15, Z13, Z13
 	VPXORQ              Z4, Z0, Z4
 	VPCMPUQ             $0x01, Z0, Z4, K2
-	KMOVB               table160<>+0(SB), K3
+	KMOVB               table164<>+0(SB), K3
 	VPMINUQ             Z4, Z0, K3, Z0
 	KMOVB               K2, 2052(BX)
 	VGF2P8AFFINEQB.BCST $0x00, 2144(BX), Z14, Z4
@@ -17616,7 +18020,7 @@ prepared2:
 	VPMINUQ             Z6, Z13, Z13
 	VPXORQ              Z11, Z0, Z6
 	VPCMPUQ             $0x01, Z0, Z6, K2
-	KMOVB               table161<>+0(SB), K3
+	KMOVB               table165<>+0(SB), K3
 	VPMINUQ             Z6, Z0, K3, Z0
 	KMOVB               K2, 2053(BX)
 	VGF2P8AFFINEQB.BCST $0x00, 2160(BX), Z14, Z6
@@ -17627,7 +18031,7 @@ prepared2:
 	VPMINUQ             Z7, Z13, Z13
 	VPXORQ              Z12, Z0, Z7
 	VPCMPUQ             $0x01, Z0, Z7, K2
-	KMOVB               table162<>+0(SB), K3
+	KMOVB               table166<>+0(SB), K3
 	VPMINUQ             Z7, Z0, K3, Z0
 	KMOVB               K2, 2054(BX)
 	VGF2P8AFFINEQB.BCST $0x00, 2168(BX), Z14, Z7
@@ -17640,22 +18044,22 @@ prepared2:
 	VPSHUFB             Z10, Z9, K1, Z8
 	VPXORQ              Z13, Z0, Z9
 	VPCMPUQ             $0x01, Z0, Z9, K2
-	KMOVB               table107<>+0(SB), K3
+	KMOVB               table111<>+0(SB), K3
 	VPMINUQ             Z9, Z0, K3, Z0
 	KMOVB               K2, 2055(BX)
 	VPXORQ              X9, X9, X9
 	VMOVDQU64           Z9, Z9
 	VBROADCASTI32X4     128(R8), Z11
 	VPSHUFB             Z10, Z11, K1, Z9
-	ANDQ                table169<>+0(SB), SI
+	ANDQ                table173<>+0(SB), SI
 	VPBROADCASTQ        SI, Z10
 	VGF2P8AFFINEQB      $0x00, 2112(BX), Z10, Z11
-	VMOVDQU64           table141<>+0(SB), Z12
+	VMOVDQU64           table145<>+0(SB), Z12
 	VPERMB              Z11, Z12, Z11
 	VGF2P8AFFINEQB      $0x00, 2176(BX), Z10, Z10
-	VMOVDQU64           table141<>+0(SB), Z12
+	VMOVDQU64           table145<>+0(SB), Z12
 	VPERMB              Z10, Z12, Z10
-	VPSHRDVQ            table128<>+0(SB), Z10, Z11
+	VPSHRDVQ            table132<>+0(SB), Z10, Z11
 	IMUL3Q              $+64, CX, SI
 	ADDQ                30816(AX), SI
 	VMOVDQU64           Z11, -64(SI)
@@ -17663,22 +18067,22 @@ prepared2:
 
 catchUp:
 	VPLZCNTQ            Z0, Z10
-	VMOVDQU64           table163<>+0(SB), Z11
+	VMOVDQU64           table167<>+0(SB), Z11
 	VPERMB              Z10, Z11, Z11
-	VPBROADCASTQ        table135<>+0(SB), Z12
+	VPBROADCASTQ        table139<>+0(SB), Z12
 	VPERMB              Z2, Z11, Z13
 	VGF2P8AFFINEQB      $0x00, Z13, Z12, Z12
-	VPBROADCASTQ        table135<>+0(SB), Z13
-	VMOVDQU64           table164<>+0(SB), Z14
+	VPBROADCASTQ        table139<>+0(SB), Z13
+	VMOVDQU64           table168<>+0(SB), Z14
 	VPERMB              Z0, Z14, Z0
 	VGF2P8AFFINEQB      $0x00, Z0, Z13, Z0
 	MOVQ                2048(BX), SI
 	VGF2P8AFFINEQB      $0x00, Z12, Z0, Z12
 	VPXORQ              Z2, Z12, Z12
-	VPBROADCASTQ        table165<>+0(SB), Z13
+	VPBROADCASTQ        table169<>+0(SB), Z13
 	VPSRLVQ             Z10, Z13, Z10
-	VPBROADCASTQ        table135<>+0(SB), Z13
-	VMOVDQU64           table164<>+0(SB), Z14
+	VPBROADCASTQ        table139<>+0(SB), Z13
+	VMOVDQU64           table168<>+0(SB), Z14
 	VPERMB              Z10, Z14, Z10
 	VGF2P8AFFINEQB      $0x00, Z10, Z13, Z10
 	VPTESTMB            Z10, Z10, K1
@@ -17686,27 +18090,27 @@ catchUp:
 	ORQ                 DI, DX
 	POPCNTQ             DI, DI
 	ADDQ                DI, 30904(AX)
-	VPXORQ              table166<>+0(SB), Z11, Z10
+	VPXORQ              table170<>+0(SB), Z11, Z10
 	VMOVDQU64           Z10, Z13
 	VPERMI2B            Z2, Z1, Z13
 	VMOVDQU64           Z10, Z1
 	VPERMI2B            Z4, Z3, Z1
-	KMOVB               table167<>+0(SB), K1
+	KMOVB               table171<>+0(SB), K1
 	VMOVDQA64           Z1, K1, Z13
 	VMOVDQU64           Z10, Z1
 	VPERMI2B            Z6, Z5, Z1
 	VMOVDQU64           Z10, Z2
 	VPERMI2B            Z8, Z7, Z2
-	KMOVB               table167<>+0(SB), K1
+	KMOVB               table171<>+0(SB), K1
 	VMOVDQA64           Z2, K1, Z1
-	KMOVB               table168<>+0(SB), K1
+	KMOVB               table172<>+0(SB), K1
 	VMOVDQA64           Z1, K1, Z13
-	VPBROADCASTQ        table135<>+0(SB), Z1
+	VPBROADCASTQ        table139<>+0(SB), Z1
 	VGF2P8AFFINEQB      $0x00, Z13, Z1, Z1
 	VMOVDQU64           Z1, 2112(BX)
-	VPXORQ              table166<>+0(SB), Z11, Z1
+	VPXORQ              table170<>+0(SB), Z11, Z1
 	VPERMB              Z9, Z11, Z1
-	VPBROADCASTQ        table135<>+0(SB), Z2
+	VPBROADCASTQ        table139<>+0(SB), Z2
 	VGF2P8AFFINEQB      $0x00, Z1, Z2, Z1
 	VMOVDQU64           Z1, 2176(BX)
 	VMOVDQU64           Z12, Z1
@@ -17726,15 +18130,15 @@ catchUp:
 	VPXORQ              Z0, Z9, Z8
 	VPXORQ              X0, X0, X0
 	VMOVDQU64           Z0, Z9
-	ANDQ                table169<>+0(SB), SI
+	ANDQ                table173<>+0(SB), SI
 	VPBROADCASTQ        SI, Z0
 	VGF2P8AFFINEQB      $0x00, 2112(BX), Z0, Z10
-	VMOVDQU64           table141<>+0(SB), Z11
+	VMOVDQU64           table145<>+0(SB), Z11
 	VPERMB              Z10, Z11, Z10
 	VGF2P8AFFINEQB      $0x00, 2176(BX), Z0, Z0
-	VMOVDQU64           table141<>+0(SB), Z11
+	VMOVDQU64           table145<>+0(SB), Z11
 	VPERMB              Z0, Z11, Z0
-	VPSHRDVQ            table128<>+0(SB), Z0, Z10
+	VPSHRDVQ            table132<>+0(SB), Z0, Z10
 	IMUL3Q              $+64, CX, DX
 	ADDQ                30816(AX), DX
 	VMOVDQU64           Z10, -64(DX)
@@ -17759,78 +18163,78 @@ catchUp:
 	VZEROUPPER
 	RET
 
-DATA table155<>+0(SB)/8, $0x0706050403020100
-DATA table155<>+8(SB)/8, $0x0f0e0d0c0b0a0908
-DATA table155<>+16(SB)/8, $0x1716151413121110
-DATA table155<>+24(SB)/8, $0x1f1e1d1c1b1a1918
-DATA table155<>+32(SB)/8, $0x2726252423222120
-DATA table155<>+40(SB)/8, $0x2f2e2d2c2b2a2928
-DATA table155<>+48(SB)/8, $0x3736353433323130
-DATA table155<>+56(SB)/8, $0x3f3e3d3c3b3a3938
-GLOBL table155<>(SB), RODATA|NOPTR, $64
+DATA table159<>+0(SB)/8, $0x0706050403020100
+DATA table159<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA table159<>+16(SB)/8, $0x1716151413121110
+DATA table159<>+24(SB)/8, $0x1f1e1d1c1b1a1918
+DATA table159<>+32(SB)/8, $0x2726252423222120
+DATA table159<>+40(SB)/8, $0x2f2e2d2c2b2a2928
+DATA table159<>+48(SB)/8, $0x3736353433323130
+DATA table159<>+56(SB)/8, $0x3f3e3d3c3b3a3938
+GLOBL table159<>(SB), RODATA|NOPTR, $64
 
-DATA table156<>+0(SB)/8, $0x00000000000000fe
-GLOBL table156<>(SB), RODATA|NOPTR, $8
-
-DATA table157<>+0(SB)/8, $0x00000000000000fd
-GLOBL table157<>(SB), RODATA|NOPTR, $8
-
-DATA table158<>+0(SB)/8, $0x00000000000000fb
-GLOBL table158<>(SB), RODATA|NOPTR, $8
-
-DATA table159<>+0(SB)/8, $0x00000000000000f7
-GLOBL table159<>(SB), RODATA|NOPTR, $8
-
-DATA table160<>+0(SB)/8, $0x00000000000000ef
+DATA table160<>+0(SB)/8, $0x00000000000000fe
 GLOBL table160<>(SB), RODATA|NOPTR, $8
 
-DATA table161<>+0(SB)/8, $0x00000000000000df
+DATA table161<>+0(SB)/8, $0x00000000000000fd
 GLOBL table161<>(SB), RODATA|NOPTR, $8
 
-DATA table162<>+0(SB)/8, $0x00000000000000bf
+DATA table162<>+0(SB)/8, $0x00000000000000fb
 GLOBL table162<>(SB), RODATA|NOPTR, $8
 
-DATA table163<>+0(SB)/8, $0x0008101820283038
-DATA table163<>+8(SB)/8, $0x0008101820283038
-DATA table163<>+16(SB)/8, $0x0008101820283038
-DATA table163<>+24(SB)/8, $0x0008101820283038
-DATA table163<>+32(SB)/8, $0x0008101820283038
-DATA table163<>+40(SB)/8, $0x0008101820283038
-DATA table163<>+48(SB)/8, $0x0008101820283038
-DATA table163<>+56(SB)/8, $0x0008101820283038
-GLOBL table163<>(SB), RODATA|NOPTR, $64
+DATA table163<>+0(SB)/8, $0x00000000000000f7
+GLOBL table163<>(SB), RODATA|NOPTR, $8
 
-DATA table164<>+0(SB)/8, $0x070f171f272f373f
-DATA table164<>+8(SB)/8, $0x060e161e262e363e
-DATA table164<>+16(SB)/8, $0x050d151d252d353d
-DATA table164<>+24(SB)/8, $0x040c141c242c343c
-DATA table164<>+32(SB)/8, $0x030b131b232b333b
-DATA table164<>+40(SB)/8, $0x020a121a222a323a
-DATA table164<>+48(SB)/8, $0x0109111921293139
-DATA table164<>+56(SB)/8, $0x0008101820283038
-GLOBL table164<>(SB), RODATA|NOPTR, $64
+DATA table164<>+0(SB)/8, $0x00000000000000ef
+GLOBL table164<>(SB), RODATA|NOPTR, $8
 
-DATA table165<>+0(SB)/8, $0x8000000000000000
+DATA table165<>+0(SB)/8, $0x00000000000000df
 GLOBL table165<>(SB), RODATA|NOPTR, $8
 
-DATA table166<>+0(SB)/8, $0x0000000000000000
-DATA table166<>+8(SB)/8, $0x4040404040404040
-DATA table166<>+16(SB)/8, $0x0000000000000000
-DATA table166<>+24(SB)/8, $0x4040404040404040
-DATA table166<>+32(SB)/8, $0x0000000000000000
-DATA table166<>+40(SB)/8, $0x4040404040404040
-DATA table166<>+48(SB)/8, $0x0000000000000000
-DATA table166<>+56(SB)/8, $0x4040404040404040
-GLOBL table166<>(SB), RODATA|NOPTR, $64
+DATA table166<>+0(SB)/8, $0x00000000000000bf
+GLOBL table166<>(SB), RODATA|NOPTR, $8
 
-DATA table167<>+0(SB)/8, $0x00000000000000cc
-GLOBL table167<>(SB), RODATA|NOPTR, $8
+DATA table167<>+0(SB)/8, $0x0008101820283038
+DATA table167<>+8(SB)/8, $0x0008101820283038
+DATA table167<>+16(SB)/8, $0x0008101820283038
+DATA table167<>+24(SB)/8, $0x0008101820283038
+DATA table167<>+32(SB)/8, $0x0008101820283038
+DATA table167<>+40(SB)/8, $0x0008101820283038
+DATA table167<>+48(SB)/8, $0x0008101820283038
+DATA table167<>+56(SB)/8, $0x0008101820283038
+GLOBL table167<>(SB), RODATA|NOPTR, $64
 
-DATA table168<>+0(SB)/8, $0x00000000000000f0
-GLOBL table168<>(SB), RODATA|NOPTR, $8
+DATA table168<>+0(SB)/8, $0x070f171f272f373f
+DATA table168<>+8(SB)/8, $0x060e161e262e363e
+DATA table168<>+16(SB)/8, $0x050d151d252d353d
+DATA table168<>+24(SB)/8, $0x040c141c242c343c
+DATA table168<>+32(SB)/8, $0x030b131b232b333b
+DATA table168<>+40(SB)/8, $0x020a121a222a323a
+DATA table168<>+48(SB)/8, $0x0109111921293139
+DATA table168<>+56(SB)/8, $0x0008101820283038
+GLOBL table168<>(SB), RODATA|NOPTR, $64
 
-DATA table169<>+0(SB)/8, $0xff7f3f1f0f070301
+DATA table169<>+0(SB)/8, $0x8000000000000000
 GLOBL table169<>(SB), RODATA|NOPTR, $8
+
+DATA table170<>+0(SB)/8, $0x0000000000000000
+DATA table170<>+8(SB)/8, $0x4040404040404040
+DATA table170<>+16(SB)/8, $0x0000000000000000
+DATA table170<>+24(SB)/8, $0x4040404040404040
+DATA table170<>+32(SB)/8, $0x0000000000000000
+DATA table170<>+40(SB)/8, $0x4040404040404040
+DATA table170<>+48(SB)/8, $0x0000000000000000
+DATA table170<>+56(SB)/8, $0x4040404040404040
+GLOBL table170<>(SB), RODATA|NOPTR, $64
+
+DATA table171<>+0(SB)/8, $0x00000000000000cc
+GLOBL table171<>(SB), RODATA|NOPTR, $8
+
+DATA table172<>+0(SB)/8, $0x00000000000000f0
+GLOBL table172<>(SB), RODATA|NOPTR, $8
+
+DATA table173<>+0(SB)/8, $0xff7f3f1f0f070301
+GLOBL table173<>(SB), RODATA|NOPTR, $8
 
 // func eliminateFittedAVX512(f *Front, first int, end int)
 // Requires: AVX, AVX512BW, AVX512CD, AVX512DQ, AVX512F, AVX512VBMI, AVX512VBMI2, BMI2, CMOV, GFNI, POPCNT
@@ -17901,57 +18305,57 @@ lead:
 	VPADDQ        Z12, Z14, Z12
 	VPADDQ        Z13, Z11, Z11
 	VMOVDQA64     Z12, Z13
-	VMOVDQU64     table117<>+0(SB), Z14
+	VMOVDQU64     table121<>+0(SB), Z14
 	VPERMT2D      Z11, Z14, Z13
 	VPSRLD        $0x10, Z13, Z13
 	VMOVDQA64     Z12, Z12
-	VMOVDQU64     table142<>+0(SB), Z14
+	VMOVDQU64     table146<>+0(SB), Z14
 	VPERMT2D      Z11, Z14, Z12
 	VPBROADCASTD  30776(AX), Z11
 	VPMULLD       Z11, Z13, Z11
 	MOVQ          30792(AX), R8
 	VPSRLD        $0x10, Z11, Z12
-	VPBROADCASTD  table115<>+0(SB), Z14
+	VPBROADCASTD  table119<>+0(SB), Z14
 	VPMULLD       Z14, Z12, Z12
-	VPBROADCASTD  table116<>+0(SB), Z14
+	VPBROADCASTD  table120<>+0(SB), Z14
 	VPADDD        Z14, Z12, Z12
 	VPERMB        (R8), Z12, Z12
 	VPSRAW        $0x08, Z12, Z12
 	VPBROADCASTD  30752(AX), Z14
-	VPBROADCASTD  table35<>+0(SB), Z15
+	VPBROADCASTD  table39<>+0(SB), Z15
 	VPSUBD        Z15, Z14, Z14
-	VPBROADCASTD  table38<>+0(SB), Z15
+	VPBROADCASTD  table42<>+0(SB), Z15
 	VPMADDWD      Z15, Z12, Z15
 	VPSLLD        $0x10, Z12, Z12
-	VPBROADCASTD  table39<>+0(SB), Z16
+	VPBROADCASTD  table43<>+0(SB), Z16
 	VPANDQ        Z16, Z11, Z11
 	VPMULLD       Z11, Z15, Z11
 	VPADDD        Z11, Z12, Z11
-	VPBROADCASTD  table40<>+0(SB), Z12
+	VPBROADCASTD  table44<>+0(SB), Z12
 	VPADDD        Z12, Z14, Z12
 	VPMULLD       Z12, Z13, Z12
 	VPSRLD        $0x02, Z12, Z12
 	VPADDD        Z11, Z12, Z11
 	VPSRAD        $0x0e, Z11, Z11
-	VPBROADCASTD  table41<>+0(SB), Z12
+	VPBROADCASTD  table45<>+0(SB), Z12
 	VPMAXSD       Z12, Z11, Z11
 	VPSUBD        Z12, Z11, Z11
 	VPMINUD       Z14, Z11, Z11
-	VPBROADCASTD  table137<>+0(SB), Z12
+	VPBROADCASTD  table141<>+0(SB), Z12
 	VPANDQ        Z12, Z11, Z11
 	VEXTRACTI64X4 $0x01, Z11, Y12
 	VPMOVZXDQ     Y11, Z11
 	VPMOVZXDQ     Y12, Z12
-	VPBROADCASTQ  table37<>+0(SB), Z13
+	VPBROADCASTQ  table41<>+0(SB), Z13
 	VPMULLQ       Z13, Z0, Z14
 	VPMULLQ       Z13, Z10, Z13
-	VPBROADCASTQ  table43<>+0(SB), Z15
+	VPBROADCASTQ  table47<>+0(SB), Z15
 	VPMULLQ       Z15, Z0, Z0
 	VPMULLQ       Z15, Z10, Z10
 	VMOVDQA64     Z0, Z0
-	VMOVDQU64     table142<>+0(SB), Z15
+	VMOVDQU64     table146<>+0(SB), Z15
 	VPERMT2D      Z10, Z15, Z0
-	VPBROADCASTQ  table35<>+0(SB), Z10
+	VPBROADCASTQ  table39<>+0(SB), Z10
 	VPORQ         Z10, Z14, Z14
 	VPORQ         Z10, Z13, Z10
 	MOVBLZX       30764(AX), R8
@@ -17966,24 +18370,24 @@ lead:
 	VPORD         (DI), Z0, Z0
 
 noValues:
-	VMOVDQU64    table170<>+0(SB), Z13
+	VMOVDQU64    table174<>+0(SB), Z13
 	VPERMB       Z0, Z13, Z0
 	VMOVDQU64    Z0, 320(SI)
-	VPBROADCASTQ table33<>+0(SB), Z0
+	VPBROADCASTQ table37<>+0(SB), Z0
 	VPSUBQ       Z11, Z0, Z13
 	VPSUBQ       Z12, Z0, Z0
 	VPSRLVQ      Z13, Z14, Z13
 	VPSRLVQ      Z0, Z10, Z0
-	VMOVDQU64    table152<>+0(SB), Z15
+	VMOVDQU64    table156<>+0(SB), Z15
 	VMOVDQU64    Z15, Z15
 	VPERMI2B     Z0, Z13, Z15
 	VMOVDQU64    Z15, 128(SI)
 	VPSLLVQ      Z11, Z14, Z0
 	VPSLLVQ      Z12, Z10, Z10
-	VMOVDQU64    table152<>+0(SB), Z11
+	VMOVDQU64    table156<>+0(SB), Z11
 	VMOVDQU64    Z11, Z11
 	VPERMI2B     Z10, Z0, Z11
-	VMOVDQU64    table153<>+0(SB), Z12
+	VMOVDQU64    table157<>+0(SB), Z12
 	VMOVDQU64    Z12, Z12
 	VPERMI2B     Z10, Z0, Z12
 	VMOVDQU64    Z11, (SI)
@@ -18033,7 +18437,7 @@ admit:
 	PDEPQ           DX, R9, R9
 	XORQ            R9, DX
 	KMOVQ           R9, K1
-	VMOVDQU64       table155<>+0(SB), Z0
+	VMOVDQU64       table159<>+0(SB), Z0
 	VPEXPANDB       Z0, K1, Z0
 	VBROADCASTI32X4 (R10), Z10
 	VPSHUFB         Z0, Z10, K1, Z1
@@ -18122,57 +18526,57 @@ noValues2:
 	VPADDQ        Z12, Z14, Z12
 	VPADDQ        Z13, Z11, Z11
 	VMOVDQA64     Z12, Z13
-	VMOVDQU64     table117<>+0(SB), Z14
+	VMOVDQU64     table121<>+0(SB), Z14
 	VPERMT2D      Z11, Z14, Z13
 	VPSRLD        $0x10, Z13, Z13
 	VMOVDQA64     Z12, Z12
-	VMOVDQU64     table142<>+0(SB), Z14
+	VMOVDQU64     table146<>+0(SB), Z14
 	VPERMT2D      Z11, Z14, Z12
 	VPBROADCASTD  30776(AX), Z11
 	VPMULLD       Z11, Z13, Z11
 	MOVQ          30792(AX), R10
 	VPSRLD        $0x10, Z11, Z12
-	VPBROADCASTD  table115<>+0(SB), Z14
+	VPBROADCASTD  table119<>+0(SB), Z14
 	VPMULLD       Z14, Z12, Z12
-	VPBROADCASTD  table116<>+0(SB), Z14
+	VPBROADCASTD  table120<>+0(SB), Z14
 	VPADDD        Z14, Z12, Z12
 	VPERMB        (R10), Z12, Z12
 	VPSRAW        $0x08, Z12, Z12
 	VPBROADCASTD  30752(AX), Z14
-	VPBROADCASTD  table35<>+0(SB), Z15
+	VPBROADCASTD  table39<>+0(SB), Z15
 	VPSUBD        Z15, Z14, Z14
-	VPBROADCASTD  table38<>+0(SB), Z15
+	VPBROADCASTD  table42<>+0(SB), Z15
 	VPMADDWD      Z15, Z12, Z15
 	VPSLLD        $0x10, Z12, Z12
-	VPBROADCASTD  table39<>+0(SB), Z16
+	VPBROADCASTD  table43<>+0(SB), Z16
 	VPANDQ        Z16, Z11, Z11
 	VPMULLD       Z11, Z15, Z11
 	VPADDD        Z11, Z12, Z11
-	VPBROADCASTD  table40<>+0(SB), Z12
+	VPBROADCASTD  table44<>+0(SB), Z12
 	VPADDD        Z12, Z14, Z12
 	VPMULLD       Z12, Z13, Z12
 	VPSRLD        $0x02, Z12, Z12
 	VPADDD        Z11, Z12, Z11
 	VPSRAD        $0x0e, Z11, Z11
-	VPBROADCASTD  table41<>+0(SB), Z12
+	VPBROADCASTD  table45<>+0(SB), Z12
 	VPMAXSD       Z12, Z11, Z11
 	VPSUBD        Z12, Z11, Z11
 	VPMINUD       Z14, Z11, Z11
-	VPBROADCASTD  table137<>+0(SB), Z12
+	VPBROADCASTD  table141<>+0(SB), Z12
 	VPANDQ        Z12, Z11, Z11
 	VEXTRACTI64X4 $0x01, Z11, Y12
 	VPMOVZXDQ     Y11, Z11
 	VPMOVZXDQ     Y12, Z12
-	VPBROADCASTQ  table37<>+0(SB), Z13
+	VPBROADCASTQ  table41<>+0(SB), Z13
 	VPMULLQ       Z13, Z0, Z14
 	VPMULLQ       Z13, Z10, Z13
-	VPBROADCASTQ  table43<>+0(SB), Z15
+	VPBROADCASTQ  table47<>+0(SB), Z15
 	VPMULLQ       Z15, Z0, Z0
 	VPMULLQ       Z15, Z10, Z10
 	VMOVDQA64     Z0, Z0
-	VMOVDQU64     table142<>+0(SB), Z15
+	VMOVDQU64     table146<>+0(SB), Z15
 	VPERMT2D      Z10, Z15, Z0
-	VPBROADCASTQ  table35<>+0(SB), Z10
+	VPBROADCASTQ  table39<>+0(SB), Z10
 	VPORQ         Z10, Z14, Z14
 	VPORQ         Z10, Z13, Z10
 	MOVBLZX       30764(AX), R10
@@ -18187,24 +18591,24 @@ noValues2:
 	VPORD         (R8), Z0, Z0
 
 noValues3:
-	VMOVDQU64    table170<>+0(SB), Z13
+	VMOVDQU64    table174<>+0(SB), Z13
 	VPERMB       Z0, Z13, Z0
 	VMOVDQU64    Z0, 320(R9)
-	VPBROADCASTQ table33<>+0(SB), Z0
+	VPBROADCASTQ table37<>+0(SB), Z0
 	VPSUBQ       Z11, Z0, Z13
 	VPSUBQ       Z12, Z0, Z0
 	VPSRLVQ      Z13, Z14, Z13
 	VPSRLVQ      Z0, Z10, Z0
-	VMOVDQU64    table152<>+0(SB), Z15
+	VMOVDQU64    table156<>+0(SB), Z15
 	VMOVDQU64    Z15, Z15
 	VPERMI2B     Z0, Z13, Z15
 	VMOVDQU64    Z15, 128(R9)
 	VPSLLVQ      Z11, Z14, Z0
 	VPSLLVQ      Z12, Z10, Z10
-	VMOVDQU64    table152<>+0(SB), Z11
+	VMOVDQU64    table156<>+0(SB), Z11
 	VMOVDQU64    Z11, Z11
 	VPERMI2B     Z10, Z0, Z11
-	VMOVDQU64    table153<>+0(SB), Z12
+	VMOVDQU64    table157<>+0(SB), Z12
 	VMOVDQU64    Z12, Z12
 	VPERMI2B     Z10, Z0, Z12
 	VMOVDQU64    Z11, (R9)
@@ -18236,57 +18640,17 @@ noValues4:
 	JCS  leave
 
 admitted:
-	VPBROADCASTQ   table136<>+0(SB), Z0
+	VPBROADCASTQ   table140<>+0(SB), Z0
 	VGF2P8AFFINEQB $0x00, Z1, Z0, Z0
-	VMOVDQU64      table118<>+0(SB), Z10
+	VMOVDQU64      table122<>+0(SB), Z10
 	VPERMB         Z0, Z10, Z0
-	VPBROADCASTQ   table127<>+0(SB), Z10
+	VPBROADCASTQ   table131<>+0(SB), Z10
 	VPERMQ         Z0, Z10, Z10
-	VPBROADCASTQ   table35<>+0(SB), Z11
+	VPBROADCASTQ   table39<>+0(SB), Z11
 	VPERMQ         Z0, Z11, Z11
-	VPBROADCASTQ   table140<>+0(SB), Z12
+	VPBROADCASTQ   table144<>+0(SB), Z12
 	VPERMQ         Z0, Z12, Z12
-	VPBROADCASTQ   table139<>+0(SB), Z13
-	VPERMQ         Z0, Z13, Z13
-	VPXORQ         Z10, Z11, Z14
-	VPMINUQ        Z14, Z11, Z11
-	VPXORQ         Z10, Z12, Z14
-	VPMINUQ        Z14, Z12, Z12
-	VPXORQ         Z10, Z13, Z14
-	VPMINUQ        Z14, Z13, Z13
-	VPXORQ         Z10, Z0, Z10
-	VPCMPUQ        $0x01, Z0, Z10, K1
-	KMOVB          table156<>+0(SB), K2
-	VPMINUQ        Z10, Z0, K2, Z0
-	KMOVB          K1, 2048(BX)
-	VPXORQ         Z11, Z12, Z10
-	VPMINUQ        Z10, Z12, Z12
-	VPXORQ         Z11, Z13, Z10
-	VPMINUQ        Z10, Z13, Z13
-	VPXORQ         Z11, Z0, Z10
-	VPCMPUQ        $0x01, Z0, Z10, K1
-	KMOVB          table157<>+0(SB), K2
-	VPMINUQ        Z10, Z0, K2, Z0
-	KMOVB          K1, 2049(BX)
-	VPXORQ         Z12, Z13, Z10
-	VPMINUQ        Z10, Z13, Z13
-	VPXORQ         Z12, Z0, Z10
-	VPCMPUQ        $0x01, Z0, Z10, K1
-	KMOVB          table158<>+0(SB), K2
-	VPMINUQ        Z10, Z0, K2, Z0
-	KMOVB          K1, 2050(BX)
-	VPXORQ         Z13, Z0, Z10
-	VPCMPUQ        $0x01, Z0, Z10, K1
-	KMOVB          table159<>+0(SB), K2
-	VPMINUQ        Z10, Z0, K2, Z0
-	KMOVB          K1, 2051(BX)
-	VPBROADCASTQ   table112<>+0(SB), Z10
-	VPERMQ         Z0, Z10, Z10
-	VPBROADCASTQ   table138<>+0(SB), Z11
-	VPERMQ         Z0, Z11, Z11
-	VPBROADCASTQ   table114<>+0(SB), Z12
-	VPERMQ         Z0, Z12, Z12
-	VPBROADCASTQ   table137<>+0(SB), Z13
+	VPBROADCASTQ   table143<>+0(SB), Z13
 	VPERMQ         Z0, Z13, Z13
 	VPXORQ         Z10, Z11, Z14
 	VPMINUQ        Z14, Z11, Z11
@@ -18298,7 +18662,7 @@ admitted:
 	VPCMPUQ        $0x01, Z0, Z10, K1
 	KMOVB          table160<>+0(SB), K2
 	VPMINUQ        Z10, Z0, K2, Z0
-	KMOVB          K1, 2052(BX)
+	KMOVB          K1, 2048(BX)
 	VPXORQ         Z11, Z12, Z10
 	VPMINUQ        Z10, Z12, Z12
 	VPXORQ         Z11, Z13, Z10
@@ -18307,17 +18671,57 @@ admitted:
 	VPCMPUQ        $0x01, Z0, Z10, K1
 	KMOVB          table161<>+0(SB), K2
 	VPMINUQ        Z10, Z0, K2, Z0
-	KMOVB          K1, 2053(BX)
+	KMOVB          K1, 2049(BX)
 	VPXORQ         Z12, Z13, Z10
 	VPMINUQ        Z10, Z13, Z13
 	VPXORQ         Z12, Z0, Z10
 	VPCMPUQ        $0x01, Z0, Z10, K1
 	KMOVB          table162<>+0(SB), K2
 	VPMINUQ        Z10, Z0, K2, Z0
+	KMOVB          K1, 2050(BX)
+	VPXORQ         Z13, Z0, Z10
+	VPCMPUQ        $0x01, Z0, Z10, K1
+	KMOVB          table163<>+0(SB), K2
+	VPMINUQ        Z10, Z0, K2, Z0
+	KMOVB          K1, 2051(BX)
+	VPBROADCASTQ   table117<>+0(SB), Z10
+	VPERMQ         Z0, Z10, Z10
+	VPBROADCASTQ   table142<>+0(SB), Z11
+	VPERMQ         Z0, Z11, Z11
+	VPBROADCASTQ   table118<>+0(SB), Z12
+	VPERMQ         Z0, Z12, Z12
+	VPBROADCASTQ   table141<>+0(SB), Z13
+	VPERMQ         Z0, Z13, Z13
+	VPXORQ         Z10, Z11, Z14
+	VPMINUQ        Z14, Z11, Z11
+	VPXORQ         Z10, Z12, Z14
+	VPMINUQ        Z14, Z12, Z12
+	VPXORQ         Z10, Z13, Z14
+	VPMINUQ        Z14, Z13, Z13
+	VPXORQ         Z10, Z0, Z10
+	VPCMPUQ        $0x01, Z0, Z10, K1
+	KMOVB          table164<>+0(SB), K2
+	VPMINUQ        Z10, Z0, K2, Z0
+	KMOVB          K1, 2052(BX)
+	VPXORQ         Z11, Z12, Z10
+	VPMINUQ        Z10, Z12, Z12
+	VPXORQ         Z11, Z13, Z10
+	VPMINUQ        Z10, Z13, Z13
+	VPXORQ         Z11, Z0, Z10
+	VPCMPUQ        $0x01, Z0, Z10, K1
+	KMOVB          table165<>+0(SB), K2
+	VPMINUQ        Z10, Z0, K2, Z0
+	KMOVB          K1, 2053(BX)
+	VPXORQ         Z12, Z13, Z10
+	VPMINUQ        Z10, Z13, Z13
+	VPXORQ         Z12, Z0, Z10
+	VPCMPUQ        $0x01, Z0, Z10, K1
+	KMOVB          table166<>+0(SB), K2
+	VPMINUQ        Z10, Z0, K2, Z0
 	KMOVB          K1, 2054(BX)
 	VPXORQ         Z13, Z0, Z10
 	VPCMPUQ        $0x01, Z0, Z10, K1
-	KMOVB          table107<>+0(SB), K2
+	KMOVB          table111<>+0(SB), K2
 	VPMINUQ        Z10, Z0, K2, Z0
 	KMOVB          K1, 2055(BX)
 
@@ -18346,57 +18750,57 @@ next:
 	VPADDQ        Z13, Z15, Z13
 	VPADDQ        Z14, Z12, Z12
 	VMOVDQA64     Z13, Z14
-	VMOVDQU64     table117<>+0(SB), Z15
+	VMOVDQU64     table121<>+0(SB), Z15
 	VPERMT2D      Z12, Z15, Z14
 	VPSRLD        $0x10, Z14, Z14
 	VMOVDQA64     Z13, Z13
-	VMOVDQU64     table142<>+0(SB), Z15
+	VMOVDQU64     table146<>+0(SB), Z15
 	VPERMT2D      Z12, Z15, Z13
 	VPBROADCASTD  30776(AX), Z12
 	VPMULLD       Z12, Z14, Z12
 	MOVQ          30792(AX), R8
 	VPSRLD        $0x10, Z12, Z13
-	VPBROADCASTD  table115<>+0(SB), Z15
+	VPBROADCASTD  table119<>+0(SB), Z15
 	VPMULLD       Z15, Z13, Z13
-	VPBROADCASTD  table116<>+0(SB), Z15
+	VPBROADCASTD  table120<>+0(SB), Z15
 	VPADDD        Z15, Z13, Z13
 	VPERMB        (R8), Z13, Z13
 	VPSRAW        $0x08, Z13, Z13
 	VPBROADCASTD  30752(AX), Z15
-	VPBROADCASTD  table35<>+0(SB), Z16
+	VPBROADCASTD  table39<>+0(SB), Z16
 	VPSUBD        Z16, Z15, Z15
-	VPBROADCASTD  table38<>+0(SB), Z16
+	VPBROADCASTD  table42<>+0(SB), Z16
 	VPMADDWD      Z16, Z13, Z16
 	VPSLLD        $0x10, Z13, Z13
-	VPBROADCASTD  table39<>+0(SB), Z17
+	VPBROADCASTD  table43<>+0(SB), Z17
 	VPANDQ        Z17, Z12, Z12
 	VPMULLD       Z12, Z16, Z12
 	VPADDD        Z12, Z13, Z12
-	VPBROADCASTD  table40<>+0(SB), Z13
+	VPBROADCASTD  table44<>+0(SB), Z13
 	VPADDD        Z13, Z15, Z13
 	VPMULLD       Z13, Z14, Z13
 	VPSRLD        $0x02, Z13, Z13
 	VPADDD        Z12, Z13, Z12
 	VPSRAD        $0x0e, Z12, Z12
-	VPBROADCASTD  table41<>+0(SB), Z13
+	VPBROADCASTD  table45<>+0(SB), Z13
 	VPMAXSD       Z13, Z12, Z12
 	VPSUBD        Z13, Z12, Z12
 	VPMINUD       Z15, Z12, Z12
-	VPBROADCASTD  table137<>+0(SB), Z13
+	VPBROADCASTD  table141<>+0(SB), Z13
 	VPANDQ        Z13, Z12, Z12
 	VEXTRACTI64X4 $0x01, Z12, Y13
 	VPMOVZXDQ     Y12, Z12
 	VPMOVZXDQ     Y13, Z13
-	VPBROADCASTQ  table37<>+0(SB), Z14
+	VPBROADCASTQ  table41<>+0(SB), Z14
 	VPMULLQ       Z14, Z10, Z15
 	VPMULLQ       Z14, Z11, Z14
-	VPBROADCASTQ  table43<>+0(SB), Z16
+	VPBROADCASTQ  table47<>+0(SB), Z16
 	VPMULLQ       Z16, Z10, Z10
 	VPMULLQ       Z16, Z11, Z11
 	VMOVDQA64     Z10, Z10
-	VMOVDQU64     table142<>+0(SB), Z16
+	VMOVDQU64     table146<>+0(SB), Z16
 	VPERMT2D      Z11, Z16, Z10
-	VPBROADCASTQ  table35<>+0(SB), Z11
+	VPBROADCASTQ  table39<>+0(SB), Z11
 	VPORQ         Z11, Z15, Z15
 	VPORQ         Z11, Z14, Z11
 	MOVBLZX       30764(AX), R8
@@ -18411,24 +18815,24 @@ next:
 	VPORD         (DI), Z10, Z10
 
 noValues5:
-	VMOVDQU64    table170<>+0(SB), Z14
+	VMOVDQU64    table174<>+0(SB), Z14
 	VPERMB       Z10, Z14, Z10
 	VMOVDQU64    Z10, 320(SI)
-	VPBROADCASTQ table33<>+0(SB), Z10
+	VPBROADCASTQ table37<>+0(SB), Z10
 	VPSUBQ       Z12, Z10, Z14
 	VPSUBQ       Z13, Z10, Z10
 	VPSRLVQ      Z14, Z15, Z14
 	VPSRLVQ      Z10, Z11, Z10
-	VMOVDQU64    table152<>+0(SB), Z16
+	VMOVDQU64    table156<>+0(SB), Z16
 	VMOVDQU64    Z16, Z16
 	VPERMI2B     Z10, Z14, Z16
 	VMOVDQU64    Z16, 128(SI)
 	VPSLLVQ      Z12, Z15, Z10
 	VPSLLVQ      Z13, Z11, Z11
-	VMOVDQU64    table152<>+0(SB), Z12
+	VMOVDQU64    table156<>+0(SB), Z12
 	VMOVDQU64    Z12, Z12
 	VPERMI2B     Z11, Z10, Z12
-	VMOVDQU64    table153<>+0(SB), Z13
+	VMOVDQU64    table157<>+0(SB), Z13
 	VMOVDQU64    Z13, Z13
 	VPERMI2B     Z11, Z10, Z13
 	VMOVDQU64    Z12, (SI)
@@ -18456,16 +18860,16 @@ prepared2:
 	PDEPQ               DX, DI, DI
 	XORQ                DI, DX
 	KMOVQ               DI, K1
-	VMOVDQU64           table155<>+0(SB), Z10
+	VMOVDQU64           table159<>+0(SB), Z10
 	VPEXPANDB           Z10, K1, Z10
 	VPLZCNTQ            Z0, Z11
-	VMOVDQU64           table163<>+0(SB), Z12
+	VMOVDQU64           table167<>+0(SB), Z12
 	VPERMB              Z11, Z12, Z12
-	VPBROADCASTQ        table135<>+0(SB), Z13
+	VPBROADCASTQ        table139<>+0(SB), Z13
 	VPERMB              Z2, Z12, Z14
 	VGF2P8AFFINEQB      $0x00, Z14, Z13, Z13
-	VPBROADCASTQ        table135<>+0(SB), Z14
-	VMOVDQU64           table164<>+0(SB), Z15
+	VPBROADCASTQ        table139<>+0(SB), Z14
+	VMOVDQU64           table168<>+0(SB), Z15
 	VPERMB              Z0, Z15, Z0
 	VGF2P8AFFINEQB      $0x00, Z0, Z14, Z14
 	MOVQ                2048(BX), SI
@@ -18473,17 +18877,17 @@ prepared2:
 	VPXORQ              Z2, Z0, Z13
 	VBROADCASTI32X4     (R8), Z0
 	VPSHUFB             Z10, Z0, K1, Z13
-	VPBROADCASTQ        table136<>+0(SB), Z0
+	VPBROADCASTQ        table140<>+0(SB), Z0
 	VGF2P8AFFINEQB      $0x00, Z13, Z0, Z0
-	VMOVDQU64           table118<>+0(SB), Z15
+	VMOVDQU64           table122<>+0(SB), Z15
 	VPERMB              Z0, Z15, Z0
-	VPBROADCASTQ        table127<>+0(SB), Z15
+	VPBROADCASTQ        table131<>+0(SB), Z15
 	VPERMQ              Z0, Z15, Z15
-	VPBROADCASTQ        table35<>+0(SB), Z16
+	VPBROADCASTQ        table39<>+0(SB), Z16
 	VPERMQ              Z0, Z16, Z16
-	VPBROADCASTQ        table140<>+0(SB), Z17
+	VPBROADCASTQ        table144<>+0(SB), Z17
 	VPERMQ              Z0, Z17, Z17
-	VPBROADCASTQ        table139<>+0(SB), Z18
+	VPBROADCASTQ        table143<>+0(SB), Z18
 	VPERMQ              Z0, Z18, Z18
 	VPXORQ              Z15, Z16, Z19
 	VPMINUQ             Z19, Z16, Z16
@@ -18493,13 +18897,13 @@ prepared2:
 	VPMINUQ             Z19, Z18, Z18
 	VPXORQ              Z15, Z0, Z15
 	VPCMPUQ             $0x01, Z0, Z15, K2
-	KMOVB               table156<>+0(SB), K3
+	KMOVB               table160<>+0(SB), K3
 	VPMINUQ             Z15, Z0, K3, Z0
 	KMOVB               K2, 2048(BX)
-	VPBROADCASTQ        table165<>+0(SB), Z15
+	VPBROADCASTQ        table169<>+0(SB), Z15
 	VPSRLVQ             Z11, Z15, Z11
-	VPBROADCASTQ        table135<>+0(SB), Z15
-	VMOVDQU64           table164<>+0(SB), Z19
+	VPBROADCASTQ        table139<>+0(SB), Z15
+	VMOVDQU64           table168<>+0(SB), Z19
 	VPERMB              Z11, Z19, Z11
 	VGF2P8AFFINEQB      $0x00, Z11, Z15, Z11
 	VPTESTMB            Z11, Z11, K2
@@ -18507,22 +18911,22 @@ prepared2:
 	ORQ                 DI, DX
 	POPCNTQ             DI, DI
 	ADDQ                DI, 30904(AX)
-	VPXORQ              table166<>+0(SB), Z12, Z11
+	VPXORQ              table170<>+0(SB), Z12, Z11
 	VMOVDQU64           Z11, Z15
 	VPERMI2B            Z2, Z1, Z15
 	VMOVDQU64           Z11, Z1
 	VPERMI2B            Z4, Z3, Z1
-	KMOVB               table167<>+0(SB), K2
+	KMOVB               table171<>+0(SB), K2
 	VMOVDQA64           Z1, K2, Z15
 	VMOVDQU64           Z11, Z1
 	VPERMI2B            Z6, Z5, Z1
 	VMOVDQU64           Z11, Z2
 	VPERMI2B            Z8, Z7, Z2
-	KMOVB               table167<>+0(SB), K2
+	KMOVB               table171<>+0(SB), K2
 	VMOVDQA64           Z2, K2, Z1
-	KMOVB               table168<>+0(SB), K2
+	KMOVB               table172<>+0(SB), K2
 	VMOVDQA64           Z1, K2, Z15
-	VPBROADCASTQ        table135<>+0(SB), Z1
+	VPBROADCASTQ        table139<>+0(SB), Z1
 	VGF2P8AFFINEQB      $0x00, Z15, Z1, Z1
 	VMOVDQU64           Z1, 2112(BX)
 	VPXORQ              Z16, Z17, Z1
@@ -18531,10 +18935,10 @@ prepared2:
 	VPMINUQ             Z1, Z18, Z18
 	VPXORQ              Z16, Z0, Z1
 	VPCMPUQ             $0x01, Z0, Z1, K2
-	KMOVB               table157<>+0(SB), K3
+	KMOVB               table161<>+0(SB), K3
 	VPMINUQ             Z1, Z0, K3, Z0
 	KMOVB               K2, 2049(BX)
-	VPXORQ              table166<>+0(SB), Z12, Z1
+	VPXORQ              table170<>+0(SB), Z12, Z1
 	VPERMB              Z9, Z12, Z2
 	VMOVDQU64           2304(BX), Z11
 	VMOVDQU64           Z1, Z12
@@ -18542,11 +18946,11 @@ prepared2:
 	VMOVDQU64           2432(BX), Z11
 	VMOVDQU64           Z1, Z1
 	VPERMI2B            2496(BX), Z11, Z1
-	KMOVB               table167<>+0(SB), K2
+	KMOVB               table171<>+0(SB), K2
 	VMOVDQA64           Z1, K2, Z12
-	KMOVB               table168<>+0(SB), K2
+	KMOVB               table172<>+0(SB), K2
 	VMOVDQA64           Z12, K2, Z2
-	VPBROADCASTQ        table135<>+0(SB), Z1
+	VPBROADCASTQ        table139<>+0(SB), Z1
 	VGF2P8AFFINEQB      $0x00, Z2, Z1, Z1
 	VMOVDQU64           Z1, 2176(BX)
 	VMOVDQU64           Z13, Z1
@@ -18554,7 +18958,7 @@ prepared2:
 	VPMINUQ             Z2, Z18, Z18
 	VPXORQ              Z17, Z0, Z2
 	VPCMPUQ             $0x01, Z0, Z2, K2
-	KMOVB               table158<>+0(SB), K3
+	KMOVB               table162<>+0(SB), K3
 	VPMINUQ             Z2, Z0, K3, Z0
 	KMOVB               K2, 2050(BX)
 	VGF2P8AFFINEQB.BCST $0x00, 2128(BX), Z14, Z2
@@ -18567,7 +18971,7 @@ prepared2:
 	VPSHUFB             Z10, Z4, K1, Z3
 	VPXORQ              Z18, Z0, Z4
 	VPCMPUQ             $0x01, Z0, Z4, K2
-	KMOVB               table159<>+0(SB), K3
+	KMOVB               table163<>+0(SB), K3
 	VPMINUQ             Z4, Z0, K3, Z0
 	KMOVB               K2, 2051(BX)
 	VGF2P8AFFINEQB.BCST $0x00, 2144(BX), Z14, Z4
@@ -18578,13 +18982,13 @@ prepared2:
 	VPXORQ              Z5, Z6, Z5
 	VBROADCASTI32X4     64(R8), Z6
 	VPSHUFB             Z10, Z6, K1, Z5
-	VPBROADCASTQ        table112<>+0(SB), Z6
+	VPBROADCASTQ        table117<>+0(SB), Z6
 	VPERMQ              Z0, Z6, Z6
-	VPBROADCASTQ        table138<>+0(SB), Z11
+	VPBROADCASTQ        table142<>+0(SB), Z11
 	VPERMQ              Z0, Z11, Z11
-	VPBROADCASTQ        table114<>+0(SB), Z12
+	VPBROADCASTQ        table118<>+0(SB), Z12
 	VPERMQ              Z0, Z12, Z12
-	VPBROADCASTQ        table137<>+0(SB), Z13
+	VPBROADCASTQ        table141<>+0(SB), Z13
 	VPERMQ              Z0, Z13, Z13
 	VPXORQ              Z6, Z11, Z15
 	VPMINUQ             Z15, Z11, Z11
@@ -18594,7 +18998,7 @@ prepared2:
 	VPMINUQ             Z15, Z13, Z13
 	VPXORQ              Z6, Z0, Z6
 	VPCMPUQ             $0x01, Z0, Z6, K2
-	KMOVB               table160<>+0(SB), K3
+	KMOVB               table164<>+0(SB), K3
 	VPMINUQ             Z6, Z0, K3, Z0
 	KMOVB               K2, 2052(BX)
 	VGF2P8AFFINEQB.BCST $0x00, 2160(BX), Z14, Z6
@@ -18611,7 +19015,7 @@ prepared2:
 	VPMINUQ             Z8, Z13, Z13
 	VPXORQ              Z11, Z0, Z8
 	VPCMPUQ             $0x01, Z0, Z8, K2
-	KMOVB               table161<>+0(SB), K3
+	KMOVB               table165<>+0(SB), K3
 	VPMINUQ             Z8, Z0, K3, Z0
 	KMOVB               K2, 2053(BX)
 	VGF2P8AFFINEQB.BCST $0x00, 2176(BX), Z14, Z8
@@ -18626,7 +19030,7 @@ prepared2:
 	VPMINUQ             Z11, Z13, Z13
 	VPXORQ              Z12, Z0, Z11
 	VPCMPUQ             $0x01, Z0, Z11, K2
-	KMOVB               table162<>+0(SB), K3
+	KMOVB               table166<>+0(SB), K3
 	VPMINUQ             Z11, Z0, K3, Z0
 	KMOVB               K2, 2054(BX)
 	VMOVDQU64           2304(BX), Z11
@@ -18643,7 +19047,7 @@ prepared2:
 	VMOVDQU64           Z11, 2368(BX)
 	VPXORQ              Z13, Z0, Z11
 	VPCMPUQ             $0x01, Z0, Z11, K2
-	KMOVB               table107<>+0(SB), K3
+	KMOVB               table111<>+0(SB), K3
 	VPMINUQ             Z11, Z0, K3, Z0
 	KMOVB               K2, 2055(BX)
 	VMOVDQU64           2432(BX), Z11
@@ -18658,44 +19062,44 @@ prepared2:
 	VBROADCASTI32X4     368(R8), Z12
 	VPSHUFB             Z10, Z12, K1, Z11
 	VMOVDQU64           Z11, 2496(BX)
-	ANDQ                table169<>+0(SB), SI
+	ANDQ                table173<>+0(SB), SI
 	VPBROADCASTQ        SI, Z10
 	VGF2P8AFFINEQB      $0x00, 2112(BX), Z10, Z11
-	VMOVDQU64           table141<>+0(SB), Z12
+	VMOVDQU64           table145<>+0(SB), Z12
 	VPERMB              Z11, Z12, Z11
 	VGF2P8AFFINEQB      $0x00, 2176(BX), Z10, Z10
-	VMOVDQU64           table141<>+0(SB), Z12
+	VMOVDQU64           table145<>+0(SB), Z12
 	VPERMB              Z10, Z12, Z10
-	VPSHRDVQ            table128<>+0(SB), Z10, Z11
+	VPSHRDVQ            table132<>+0(SB), Z10, Z11
 	VPSRLQ              $0x20, Z10, Z10
 	IMUL3Q              $+128, CX, SI
 	ADDQ                30816(AX), SI
-	VMOVDQU64           table171<>+0(SB), Z12
+	VMOVDQU64           table175<>+0(SB), Z12
 	VPERMI2Q            Z10, Z11, Z12
 	VMOVDQU64           Z12, -128(SI)
-	VMOVDQU64           table172<>+0(SB), Z12
+	VMOVDQU64           table176<>+0(SB), Z12
 	VPERMI2Q            Z10, Z11, Z12
 	VMOVDQU64           Z12, -64(SI)
 	JMP                 next
 
 catchUp:
 	VPLZCNTQ            Z0, Z10
-	VMOVDQU64           table163<>+0(SB), Z11
+	VMOVDQU64           table167<>+0(SB), Z11
 	VPERMB              Z10, Z11, Z11
-	VPBROADCASTQ        table135<>+0(SB), Z12
+	VPBROADCASTQ        table139<>+0(SB), Z12
 	VPERMB              Z2, Z11, Z13
 	VGF2P8AFFINEQB      $0x00, Z13, Z12, Z12
-	VPBROADCASTQ        table135<>+0(SB), Z13
-	VMOVDQU64           table164<>+0(SB), Z14
+	VPBROADCASTQ        table139<>+0(SB), Z13
+	VMOVDQU64           table168<>+0(SB), Z14
 	VPERMB              Z0, Z14, Z0
 	VGF2P8AFFINEQB      $0x00, Z0, Z13, Z0
 	MOVQ                2048(BX), SI
 	VGF2P8AFFINEQB      $0x00, Z12, Z0, Z12
 	VPXORQ              Z2, Z12, Z12
-	VPBROADCASTQ        table165<>+0(SB), Z13
+	VPBROADCASTQ        table169<>+0(SB), Z13
 	VPSRLVQ             Z10, Z13, Z10
-	VPBROADCASTQ        table135<>+0(SB), Z13
-	VMOVDQU64           table164<>+0(SB), Z14
+	VPBROADCASTQ        table139<>+0(SB), Z13
+	VMOVDQU64           table168<>+0(SB), Z14
 	VPERMB              Z10, Z14, Z10
 	VGF2P8AFFINEQB      $0x00, Z10, Z13, Z10
 	VPTESTMB            Z10, Z10, K1
@@ -18703,25 +19107,25 @@ catchUp:
 	ORQ                 DI, DX
 	POPCNTQ             DI, DI
 	ADDQ                DI, 30904(AX)
-	VPXORQ              table166<>+0(SB), Z11, Z10
+	VPXORQ              table170<>+0(SB), Z11, Z10
 	VMOVDQU64           Z10, Z13
 	VPERMI2B            Z2, Z1, Z13
 	VMOVDQU64           Z10, Z1
 	VPERMI2B            Z4, Z3, Z1
-	KMOVB               table167<>+0(SB), K1
+	KMOVB               table171<>+0(SB), K1
 	VMOVDQA64           Z1, K1, Z13
 	VMOVDQU64           Z10, Z1
 	VPERMI2B            Z6, Z5, Z1
 	VMOVDQU64           Z10, Z2
 	VPERMI2B            Z8, Z7, Z2
-	KMOVB               table167<>+0(SB), K1
+	KMOVB               table171<>+0(SB), K1
 	VMOVDQA64           Z2, K1, Z1
-	KMOVB               table168<>+0(SB), K1
+	KMOVB               table172<>+0(SB), K1
 	VMOVDQA64           Z1, K1, Z13
-	VPBROADCASTQ        table135<>+0(SB), Z1
+	VPBROADCASTQ        table139<>+0(SB), Z1
 	VGF2P8AFFINEQB      $0x00, Z13, Z1, Z1
 	VMOVDQU64           Z1, 2112(BX)
-	VPXORQ              table166<>+0(SB), Z11, Z1
+	VPXORQ              table170<>+0(SB), Z11, Z1
 	VPERMB              Z9, Z11, Z2
 	VMOVDQU64           2304(BX), Z10
 	VMOVDQU64           Z1, Z11
@@ -18729,11 +19133,11 @@ catchUp:
 	VMOVDQU64           2432(BX), Z10
 	VMOVDQU64           Z1, Z1
 	VPERMI2B            2496(BX), Z10, Z1
-	KMOVB               table167<>+0(SB), K1
+	KMOVB               table171<>+0(SB), K1
 	VMOVDQA64           Z1, K1, Z11
-	KMOVB               table168<>+0(SB), K1
+	KMOVB               table172<>+0(SB), K1
 	VMOVDQA64           Z11, K1, Z2
-	VPBROADCASTQ        table135<>+0(SB), Z1
+	VPBROADCASTQ        table139<>+0(SB), Z1
 	VGF2P8AFFINEQB      $0x00, Z2, Z1, Z1
 	VMOVDQU64           Z1, 2176(BX)
 	VMOVDQU64           Z12, Z1
@@ -18769,22 +19173,22 @@ catchUp:
 	VGF2P8AFFINEQB.BCST $0x00, 2232(BX), Z0, Z0
 	VPXORQ              Z0, Z10, Z10
 	VMOVDQU64           Z10, 2496(BX)
-	ANDQ                table169<>+0(SB), SI
+	ANDQ                table173<>+0(SB), SI
 	VPBROADCASTQ        SI, Z0
 	VGF2P8AFFINEQB      $0x00, 2112(BX), Z0, Z10
-	VMOVDQU64           table141<>+0(SB), Z11
+	VMOVDQU64           table145<>+0(SB), Z11
 	VPERMB              Z10, Z11, Z10
 	VGF2P8AFFINEQB      $0x00, 2176(BX), Z0, Z0
-	VMOVDQU64           table141<>+0(SB), Z11
+	VMOVDQU64           table145<>+0(SB), Z11
 	VPERMB              Z0, Z11, Z0
-	VPSHRDVQ            table128<>+0(SB), Z0, Z10
+	VPSHRDVQ            table132<>+0(SB), Z0, Z10
 	VPSRLQ              $0x20, Z0, Z0
 	IMUL3Q              $+128, CX, DX
 	ADDQ                30816(AX), DX
-	VMOVDQU64           table171<>+0(SB), Z11
+	VMOVDQU64           table175<>+0(SB), Z11
 	VPERMI2Q            Z0, Z10, Z11
 	VMOVDQU64           Z11, -128(DX)
-	VMOVDQU64           table172<>+0(SB), Z11
+	VMOVDQU64           table176<>+0(SB), Z11
 	VPERMI2Q            Z0, Z10, Z11
 	VMOVDQU64           Z11, -64(DX)
 	CMPQ                CX, end+16(FP)
@@ -18831,35 +19235,35 @@ consistent2:
 	VZEROUPPER
 	RET
 
-DATA table170<>+0(SB)/8, $0x1c1814100c080400
-DATA table170<>+8(SB)/8, $0x3c3834302c282420
-DATA table170<>+16(SB)/8, $0x1d1915110d090501
-DATA table170<>+24(SB)/8, $0x3d3935312d292521
-DATA table170<>+32(SB)/8, $0x1e1a16120e0a0602
-DATA table170<>+40(SB)/8, $0x3e3a36322e2a2622
-DATA table170<>+48(SB)/8, $0x1f1b17130f0b0703
-DATA table170<>+56(SB)/8, $0x3f3b37332f2b2723
-GLOBL table170<>(SB), RODATA|NOPTR, $64
+DATA table174<>+0(SB)/8, $0x1c1814100c080400
+DATA table174<>+8(SB)/8, $0x3c3834302c282420
+DATA table174<>+16(SB)/8, $0x1d1915110d090501
+DATA table174<>+24(SB)/8, $0x3d3935312d292521
+DATA table174<>+32(SB)/8, $0x1e1a16120e0a0602
+DATA table174<>+40(SB)/8, $0x3e3a36322e2a2622
+DATA table174<>+48(SB)/8, $0x1f1b17130f0b0703
+DATA table174<>+56(SB)/8, $0x3f3b37332f2b2723
+GLOBL table174<>(SB), RODATA|NOPTR, $64
 
-DATA table171<>+0(SB)/8, $0x0000000000000000
-DATA table171<>+8(SB)/8, $0x0000000000000008
-DATA table171<>+16(SB)/8, $0x0000000000000001
-DATA table171<>+24(SB)/8, $0x0000000000000009
-DATA table171<>+32(SB)/8, $0x0000000000000002
-DATA table171<>+40(SB)/8, $0x000000000000000a
-DATA table171<>+48(SB)/8, $0x0000000000000003
-DATA table171<>+56(SB)/8, $0x000000000000000b
-GLOBL table171<>(SB), RODATA|NOPTR, $64
+DATA table175<>+0(SB)/8, $0x0000000000000000
+DATA table175<>+8(SB)/8, $0x0000000000000008
+DATA table175<>+16(SB)/8, $0x0000000000000001
+DATA table175<>+24(SB)/8, $0x0000000000000009
+DATA table175<>+32(SB)/8, $0x0000000000000002
+DATA table175<>+40(SB)/8, $0x000000000000000a
+DATA table175<>+48(SB)/8, $0x0000000000000003
+DATA table175<>+56(SB)/8, $0x000000000000000b
+GLOBL table175<>(SB), RODATA|NOPTR, $64
 
-DATA table172<>+0(SB)/8, $0x0000000000000004
-DATA table172<>+8(SB)/8, $0x000000000000000c
-DATA table172<>+16(SB)/8, $0x0000000000000005
-DATA table172<>+24(SB)/8, $0x000000000000000d
-DATA table172<>+32(SB)/8, $0x0000000000000006
-DATA table172<>+40(SB)/8, $0x000000000000000e
-DATA table172<>+48(SB)/8, $0x0000000000000007
-DATA table172<>+56(SB)/8, $0x000000000000000f
-GLOBL table172<>(SB), RODATA|NOPTR, $64
+DATA table176<>+0(SB)/8, $0x0000000000000004
+DATA table176<>+8(SB)/8, $0x000000000000000c
+DATA table176<>+16(SB)/8, $0x0000000000000005
+DATA table176<>+24(SB)/8, $0x000000000000000d
+DATA table176<>+32(SB)/8, $0x0000000000000006
+DATA table176<>+40(SB)/8, $0x000000000000000e
+DATA table176<>+48(SB)/8, $0x0000000000000007
+DATA table176<>+56(SB)/8, $0x000000000000000f
+GLOBL table176<>(SB), RODATA|NOPTR, $64
 
 // func eliminateStandardAVX512(f *Front, first int, end int)
 // Requires: AVX, AVX512BW, AVX512CD, AVX512DQ, AVX512F, AVX512VBMI, AVX512VBMI2, BMI2, CMOV, GFNI, POPCNT
@@ -18950,7 +19354,7 @@ lead:
 	JMP          smashedDone
 
 smashed:
-	VPBROADCASTQ table33<>+0(SB), Z20
+	VPBROADCASTQ table37<>+0(SB), Z20
 	VPADDQ       Z20, Z19, Z20
 	VPMULUDQ     Z20, Z0, Z21
 	VPMULUDQ     Z20, Z18, Z22
@@ -18962,8 +19366,8 @@ smashed:
 	VPMULUDQ     Z20, Z24, Z20
 	VPADDQ       Z21, Z23, Z21
 	VPADDQ       Z22, Z20, Z20
-	VPBROADCASTQ table34<>+0(SB), Z22
-	VPBROADCASTQ table35<>+0(SB), Z23
+	VPBROADCASTQ table38<>+0(SB), Z22
+	VPBROADCASTQ table39<>+0(SB), Z23
 	VPSUBQ       Z23, Z19, Z19
 	VPSLLQ       $0x20, Z19, Z19
 	VPMAXUD      Z22, Z21, Z21
@@ -18978,115 +19382,115 @@ smashed:
 smashedDone:
 	VPSRLQ       $0x20, Z20, Z20
 	VPSRLQ       $0x20, Z19, Z19
-	VPBROADCASTQ table137<>+0(SB), Z21
+	VPBROADCASTQ table141<>+0(SB), Z21
 	VPANDQ       Z21, Z20, Z20
 	VPANDQ       Z21, Z19, Z19
-	VPBROADCASTQ table37<>+0(SB), Z21
+	VPBROADCASTQ table41<>+0(SB), Z21
 	VPMULLQ      Z21, Z0, Z22
 	VPMULLQ      Z21, Z18, Z21
 	VMOVDQA64    Z22, Z23
-	VMOVDQU64    table142<>+0(SB), Z24
+	VMOVDQU64    table146<>+0(SB), Z24
 	VPERMT2D     Z21, Z24, Z23
-	VPSHUFB      table173<>+0(SB), Z23, Z23
+	VPSHUFB      table177<>+0(SB), Z23, Z23
 	TESTB        $0x08, 30765(AX)
 	JNZ          smashed2
-	VPBROADCASTQ table45<>+0(SB), Z0
+	VPBROADCASTQ table49<>+0(SB), Z0
 	VPXORQ       Z0, Z22, Z24
 	VPXORQ       Z0, Z21, Z0
 	JMP          smashedDone2
 
 smashed2:
 	VPSRLQ       $0x20, Z0, Z21
-	VPBROADCASTQ table46<>+0(SB), Z22
+	VPBROADCASTQ table50<>+0(SB), Z22
 	VPMULUDQ     Z22, Z21, Z22
-	VPBROADCASTQ table46<>+0(SB), Z24
+	VPBROADCASTQ table50<>+0(SB), Z24
 	VPMULUDQ     Z24, Z0, Z24
 	VPSRLQ       $0x20, Z24, Z24
 	VPADDQ       Z24, Z22, Z22
-	VPBROADCASTQ table47<>+0(SB), Z24
+	VPBROADCASTQ table51<>+0(SB), Z24
 	VPMULUDQ     Z24, Z0, Z24
-	VPBROADCASTQ table48<>+0(SB), Z25
+	VPBROADCASTQ table52<>+0(SB), Z25
 	VPANDQ       Z25, Z22, Z25
 	VPADDQ       Z25, Z24, Z24
-	VPBROADCASTQ table47<>+0(SB), Z25
+	VPBROADCASTQ table51<>+0(SB), Z25
 	VPMULUDQ     Z25, Z21, Z21
 	VPSRLQ       $0x20, Z22, Z22
 	VPADDQ       Z22, Z21, Z21
 	VPSRLQ       $0x20, Z24, Z22
 	VPADDQ       Z22, Z21, Z21
-	VPBROADCASTQ table50<>+0(SB), Z22
+	VPBROADCASTQ table54<>+0(SB), Z22
 	VPMULLQ      Z22, Z0, Z22
 	VPXORQ       Z22, Z21, Z21
 	VMOVDQU64    Z21, Z24
 	VPSRLQ       $0x20, Z0, Z21
-	VPBROADCASTQ table51<>+0(SB), Z22
+	VPBROADCASTQ table55<>+0(SB), Z22
 	VPMULUDQ     Z22, Z21, Z22
-	VPBROADCASTQ table51<>+0(SB), Z25
+	VPBROADCASTQ table55<>+0(SB), Z25
 	VPMULUDQ     Z25, Z0, Z25
 	VPSRLQ       $0x20, Z25, Z25
 	VPADDQ       Z25, Z22, Z22
-	VPBROADCASTQ table52<>+0(SB), Z25
+	VPBROADCASTQ table56<>+0(SB), Z25
 	VPMULUDQ     Z25, Z0, Z25
-	VPBROADCASTQ table48<>+0(SB), Z26
+	VPBROADCASTQ table52<>+0(SB), Z26
 	VPANDQ       Z26, Z22, Z26
 	VPADDQ       Z26, Z25, Z25
-	VPBROADCASTQ table52<>+0(SB), Z26
+	VPBROADCASTQ table56<>+0(SB), Z26
 	VPMULUDQ     Z26, Z21, Z21
 	VPSRLQ       $0x20, Z22, Z22
 	VPADDQ       Z22, Z21, Z21
 	VPSRLQ       $0x20, Z25, Z22
 	VPADDQ       Z22, Z21, Z21
-	VPBROADCASTQ table54<>+0(SB), Z22
+	VPBROADCASTQ table58<>+0(SB), Z22
 	VPMULLQ      Z22, Z0, Z0
 	VPXORQ       Z0, Z21, Z0
 	VMOVDQU64    Z0, Z22
 	VPSRLQ       $0x20, Z18, Z0
-	VPBROADCASTQ table46<>+0(SB), Z21
+	VPBROADCASTQ table50<>+0(SB), Z21
 	VPMULUDQ     Z21, Z0, Z21
-	VPBROADCASTQ table46<>+0(SB), Z25
+	VPBROADCASTQ table50<>+0(SB), Z25
 	VPMULUDQ     Z25, Z18, Z25
 	VPSRLQ       $0x20, Z25, Z25
 	VPADDQ       Z25, Z21, Z21
-	VPBROADCASTQ table47<>+0(SB), Z25
+	VPBROADCASTQ table51<>+0(SB), Z25
 	VPMULUDQ     Z25, Z18, Z25
-	VPBROADCASTQ table48<>+0(SB), Z26
+	VPBROADCASTQ table52<>+0(SB), Z26
 	VPANDQ       Z26, Z21, Z26
 	VPADDQ       Z26, Z25, Z25
-	VPBROADCASTQ table47<>+0(SB), Z26
+	VPBROADCASTQ table51<>+0(SB), Z26
 	VPMULUDQ     Z26, Z0, Z0
 	VPSRLQ       $0x20, Z21, Z21
 	VPADDQ       Z21, Z0, Z0
 	VPSRLQ       $0x20, Z25, Z21
 	VPADDQ       Z21, Z0, Z0
-	VPBROADCASTQ table50<>+0(SB), Z21
+	VPBROADCASTQ table54<>+0(SB), Z21
 	VPMULLQ      Z21, Z18, Z21
 	VPXORQ       Z21, Z0, Z0
 	VMOVDQU64    Z0, Z0
 	VPSRLQ       $0x20, Z18, Z21
-	VPBROADCASTQ table51<>+0(SB), Z25
+	VPBROADCASTQ table55<>+0(SB), Z25
 	VPMULUDQ     Z25, Z21, Z25
-	VPBROADCASTQ table51<>+0(SB), Z26
+	VPBROADCASTQ table55<>+0(SB), Z26
 	VPMULUDQ     Z26, Z18, Z26
 	VPSRLQ       $0x20, Z26, Z26
 	VPADDQ       Z26, Z25, Z25
-	VPBROADCASTQ table52<>+0(SB), Z26
+	VPBROADCASTQ table56<>+0(SB), Z26
 	VPMULUDQ     Z26, Z18, Z26
-	VPBROADCASTQ table48<>+0(SB), Z27
+	VPBROADCASTQ table52<>+0(SB), Z27
 	VPANDQ       Z27, Z25, Z27
 	VPADDQ       Z27, Z26, Z26
-	VPBROADCASTQ table52<>+0(SB), Z27
+	VPBROADCASTQ table56<>+0(SB), Z27
 	VPMULUDQ     Z27, Z21, Z21
 	VPSRLQ       $0x20, Z25, Z25
 	VPADDQ       Z25, Z21, Z21
 	VPSRLQ       $0x20, Z26, Z25
 	VPADDQ       Z25, Z21, Z21
-	VPBROADCASTQ table54<>+0(SB), Z25
+	VPBROADCASTQ table58<>+0(SB), Z25
 	VPMULLQ      Z25, Z18, Z18
 	VPXORQ       Z18, Z21, Z18
 	VMOVDQU64    Z18, Z21
 
 smashedDone2:
-	VPBROADCASTQ table35<>+0(SB), Z18
+	VPBROADCASTQ table39<>+0(SB), Z18
 	VPORQ        Z18, Z24, Z24
 	VPORQ        Z18, Z0, Z0
 	MOVBLZX      30764(AX), R8
@@ -19101,15 +19505,15 @@ smashedDone2:
 	VPORD        (DI), Z18, Z18
 
 noValues:
-	VMOVDQU64    table170<>+0(SB), Z23
+	VMOVDQU64    table174<>+0(SB), Z23
 	VPERMB       Z18, Z23, Z18
 	VMOVDQU64    Z18, 320(SI)
-	VPBROADCASTQ table33<>+0(SB), Z18
+	VPBROADCASTQ table37<>+0(SB), Z18
 	VPSUBQ       Z20, Z18, Z23
 	VPSUBQ       Z19, Z18, Z18
 	VPSRLVQ      Z23, Z22, Z23
 	VPSRLVQ      Z18, Z21, Z18
-	VMOVDQU64    table152<>+0(SB), Z25
+	VMOVDQU64    table156<>+0(SB), Z25
 	VMOVDQU64    Z25, Z25
 	VPERMI2B     Z18, Z23, Z25
 	VMOVDQU64    Z25, 256(SI)
@@ -19117,18 +19521,18 @@ noValues:
 	VPSHLDVQ     Z19, Z0, Z21
 	VPSLLVQ      Z20, Z24, Z18
 	VPSLLVQ      Z19, Z0, Z0
-	VMOVDQU64    table152<>+0(SB), Z19
+	VMOVDQU64    table156<>+0(SB), Z19
 	VMOVDQU64    Z19, Z19
 	VPERMI2B     Z0, Z18, Z19
-	VMOVDQU64    table153<>+0(SB), Z20
+	VMOVDQU64    table157<>+0(SB), Z20
 	VMOVDQU64    Z20, Z20
 	VPERMI2B     Z0, Z18, Z20
 	VMOVDQU64    Z19, (SI)
 	VMOVDQU64    Z20, 64(SI)
-	VMOVDQU64    table152<>+0(SB), Z0
+	VMOVDQU64    table156<>+0(SB), Z0
 	VMOVDQU64    Z0, Z0
 	VPERMI2B     Z21, Z22, Z0
-	VMOVDQU64    table153<>+0(SB), Z18
+	VMOVDQU64    table157<>+0(SB), Z18
 	VMOVDQU64    Z18, Z18
 	VPERMI2B     Z21, Z22, Z18
 	VMOVDQU64    Z0, 128(SI)
@@ -19182,7 +19586,7 @@ admit:
 	PDEPQ           DX, R9, R9
 	XORQ            R9, DX
 	KMOVQ           R9, K1
-	VMOVDQU64       table155<>+0(SB), Z0
+	VMOVDQU64       table159<>+0(SB), Z0
 	VPEXPANDB       Z0, K1, Z0
 	VBROADCASTI32X4 (R10), Z18
 	VPSHUFB         Z0, Z18, K1, Z1
@@ -19291,7 +19695,7 @@ noValues2:
 	JMP          smashedDone3
 
 smashed3:
-	VPBROADCASTQ table33<>+0(SB), Z20
+	VPBROADCASTQ table37<>+0(SB), Z20
 	VPADDQ       Z20, Z19, Z20
 	VPMULUDQ     Z20, Z0, Z21
 	VPMULUDQ     Z20, Z18, Z22
@@ -19303,8 +19707,8 @@ smashed3:
 	VPMULUDQ     Z20, Z24, Z20
 	VPADDQ       Z21, Z23, Z21
 	VPADDQ       Z22, Z20, Z20
-	VPBROADCASTQ table34<>+0(SB), Z22
-	VPBROADCASTQ table35<>+0(SB), Z23
+	VPBROADCASTQ table38<>+0(SB), Z22
+	VPBROADCASTQ table39<>+0(SB), Z23
 	VPSUBQ       Z23, Z19, Z19
 	VPSLLQ       $0x20, Z19, Z19
 	VPMAXUD      Z22, Z21, Z21
@@ -19319,115 +19723,115 @@ smashed3:
 smashedDone3:
 	VPSRLQ       $0x20, Z20, Z20
 	VPSRLQ       $0x20, Z19, Z19
-	VPBROADCASTQ table137<>+0(SB), Z21
+	VPBROADCASTQ table141<>+0(SB), Z21
 	VPANDQ       Z21, Z20, Z20
 	VPANDQ       Z21, Z19, Z19
-	VPBROADCASTQ table37<>+0(SB), Z21
+	VPBROADCASTQ table41<>+0(SB), Z21
 	VPMULLQ      Z21, Z0, Z22
 	VPMULLQ      Z21, Z18, Z21
 	VMOVDQA64    Z22, Z23
-	VMOVDQU64    table142<>+0(SB), Z24
+	VMOVDQU64    table146<>+0(SB), Z24
 	VPERMT2D     Z21, Z24, Z23
-	VPSHUFB      table173<>+0(SB), Z23, Z23
+	VPSHUFB      table177<>+0(SB), Z23, Z23
 	TESTB        $0x08, 30765(AX)
 	JNZ          smashed4
-	VPBROADCASTQ table45<>+0(SB), Z0
+	VPBROADCASTQ table49<>+0(SB), Z0
 	VPXORQ       Z0, Z22, Z24
 	VPXORQ       Z0, Z21, Z0
 	JMP          smashedDone4
 
 smashed4:
 	VPSRLQ       $0x20, Z0, Z21
-	VPBROADCASTQ table46<>+0(SB), Z22
+	VPBROADCASTQ table50<>+0(SB), Z22
 	VPMULUDQ     Z22, Z21, Z22
-	VPBROADCASTQ table46<>+0(SB), Z24
+	VPBROADCASTQ table50<>+0(SB), Z24
 	VPMULUDQ     Z24, Z0, Z24
 	VPSRLQ       $0x20, Z24, Z24
 	VPADDQ       Z24, Z22, Z22
-	VPBROADCASTQ table47<>+0(SB), Z24
+	VPBROADCASTQ table51<>+0(SB), Z24
 	VPMULUDQ     Z24, Z0, Z24
-	VPBROADCASTQ table48<>+0(SB), Z25
+	VPBROADCASTQ table52<>+0(SB), Z25
 	VPANDQ       Z25, Z22, Z25
 	VPADDQ       Z25, Z24, Z24
-	VPBROADCASTQ table47<>+0(SB), Z25
+	VPBROADCASTQ table51<>+0(SB), Z25
 	VPMULUDQ     Z25, Z21, Z21
 	VPSRLQ       $0x20, Z22, Z22
 	VPADDQ       Z22, Z21, Z21
 	VPSRLQ       $0x20, Z24, Z22
 	VPADDQ       Z22, Z21, Z21
-	VPBROADCASTQ table50<>+0(SB), Z22
+	VPBROADCASTQ table54<>+0(SB), Z22
 	VPMULLQ      Z22, Z0, Z22
 	VPXORQ       Z22, Z21, Z21
 	VMOVDQU64    Z21, Z24
 	VPSRLQ       $0x20, Z0, Z21
-	VPBROADCASTQ table51<>+0(SB), Z22
+	VPBROADCASTQ table55<>+0(SB), Z22
 	VPMULUDQ     Z22, Z21, Z22
-	VPBROADCASTQ table51<>+0(SB), Z25
+	VPBROADCASTQ table55<>+0(SB), Z25
 	VPMULUDQ     Z25, Z0, Z25
 	VPSRLQ       $0x20, Z25, Z25
 	VPADDQ       Z25, Z22, Z22
-	VPBROADCASTQ table52<>+0(SB), Z25
+	VPBROADCASTQ table56<>+0(SB), Z25
 	VPMULUDQ     Z25, Z0, Z25
-	VPBROADCASTQ table48<>+0(SB), Z26
+	VPBROADCASTQ table52<>+0(SB), Z26
 	VPANDQ       Z26, Z22, Z26
 	VPADDQ       Z26, Z25, Z25
-	VPBROADCASTQ table52<>+0(SB), Z26
+	VPBROADCASTQ table56<>+0(SB), Z26
 	VPMULUDQ     Z26, Z21, Z21
 	VPSRLQ       $0x20, Z22, Z22
 	VPADDQ       Z22, Z21, Z21
 	VPSRLQ       $0x20, Z25, Z22
 	VPADDQ       Z22, Z21, Z21
-	VPBROADCASTQ table54<>+0(SB), Z22
+	VPBROADCASTQ table58<>+0(SB), Z22
 	VPMULLQ      Z22, Z0, Z0
 	VPXORQ       Z0, Z21, Z0
 	VMOVDQU64    Z0, Z22
 	VPSRLQ       $0x20, Z18, Z0
-	VPBROADCASTQ table46<>+0(SB), Z21
+	VPBROADCASTQ table50<>+0(SB), Z21
 	VPMULUDQ     Z21, Z0, Z21
-	VPBROADCASTQ table46<>+0(SB), Z25
+	VPBROADCASTQ table50<>+0(SB), Z25
 	VPMULUDQ     Z25, Z18, Z25
 	VPSRLQ       $0x20, Z25, Z25
 	VPADDQ       Z25, Z21, Z21
-	VPBROADCASTQ table47<>+0(SB), Z25
+	VPBROADCASTQ table51<>+0(SB), Z25
 	VPMULUDQ     Z25, Z18, Z25
-	VPBROADCASTQ table48<>+0(SB), Z26
+	VPBROADCASTQ table52<>+0(SB), Z26
 	VPANDQ       Z26, Z21, Z26
 	VPADDQ       Z26, Z25, Z25
-	VPBROADCASTQ table47<>+0(SB), Z26
+	VPBROADCASTQ table51<>+0(SB), Z26
 	VPMULUDQ     Z26, Z0, Z0
 	VPSRLQ       $0x20, Z21, Z21
 	VPADDQ       Z21, Z0, Z0
 	VPSRLQ       $0x20, Z25, Z21
 	VPADDQ       Z21, Z0, Z0
-	VPBROADCASTQ table50<>+0(SB), Z21
+	VPBROADCASTQ table54<>+0(SB), Z21
 	VPMULLQ      Z21, Z18, Z21
 	VPXORQ       Z21, Z0, Z0
 	VMOVDQU64    Z0, Z0
 	VPSRLQ       $0x20, Z18, Z21
-	VPBROADCASTQ table51<>+0(SB), Z25
+	VPBROADCASTQ table55<>+0(SB), Z25
 	VPMULUDQ     Z25, Z21, Z25
-	VPBROADCASTQ table51<>+0(SB), Z26
+	VPBROADCASTQ table55<>+0(SB), Z26
 	VPMULUDQ     Z26, Z18, Z26
 	VPSRLQ       $0x20, Z26, Z26
 	VPADDQ       Z26, Z25, Z25
-	VPBROADCASTQ table52<>+0(SB), Z26
+	VPBROADCASTQ table56<>+0(SB), Z26
 	VPMULUDQ     Z26, Z18, Z26
-	VPBROADCASTQ table48<>+0(SB), Z27
+	VPBROADCASTQ table52<>+0(SB), Z27
 	VPANDQ       Z27, Z25, Z27
 	VPADDQ       Z27, Z26, Z26
-	VPBROADCASTQ table52<>+0(SB), Z27
+	VPBROADCASTQ table56<>+0(SB), Z27
 	VPMULUDQ     Z27, Z21, Z21
 	VPSRLQ       $0x20, Z25, Z25
 	VPADDQ       Z25, Z21, Z21
 	VPSRLQ       $0x20, Z26, Z25
 	VPADDQ       Z25, Z21, Z21
-	VPBROADCASTQ table54<>+0(SB), Z25
+	VPBROADCASTQ table58<>+0(SB), Z25
 	VPMULLQ      Z25, Z18, Z18
 	VPXORQ       Z18, Z21, Z18
 	VMOVDQU64    Z18, Z21
 
 smashedDone4:
-	VPBROADCASTQ table35<>+0(SB), Z18
+	VPBROADCASTQ table39<>+0(SB), Z18
 	VPORQ        Z18, Z24, Z24
 	VPORQ        Z18, Z0, Z0
 	MOVBLZX      30764(AX), R10
@@ -19442,15 +19846,15 @@ smashedDone4:
 	VPORD        (R8), Z18, Z18
 
 noValues3:
-	VMOVDQU64    table170<>+0(SB), Z23
+	VMOVDQU64    table174<>+0(SB), Z23
 	VPERMB       Z18, Z23, Z18
 	VMOVDQU64    Z18, 320(R9)
-	VPBROADCASTQ table33<>+0(SB), Z18
+	VPBROADCASTQ table37<>+0(SB), Z18
 	VPSUBQ       Z20, Z18, Z23
 	VPSUBQ       Z19, Z18, Z18
 	VPSRLVQ      Z23, Z22, Z23
 	VPSRLVQ      Z18, Z21, Z18
-	VMOVDQU64    table152<>+0(SB), Z25
+	VMOVDQU64    table156<>+0(SB), Z25
 	VMOVDQU64    Z25, Z25
 	VPERMI2B     Z18, Z23, Z25
 	VMOVDQU64    Z25, 256(R9)
@@ -19458,18 +19862,18 @@ noValues3:
 	VPSHLDVQ     Z19, Z0, Z21
 	VPSLLVQ      Z20, Z24, Z18
 	VPSLLVQ      Z19, Z0, Z0
-	VMOVDQU64    table152<>+0(SB), Z19
+	VMOVDQU64    table156<>+0(SB), Z19
 	VMOVDQU64    Z19, Z19
 	VPERMI2B     Z0, Z18, Z19
-	VMOVDQU64    table153<>+0(SB), Z20
+	VMOVDQU64    table157<>+0(SB), Z20
 	VMOVDQU64    Z20, Z20
 	VPERMI2B     Z0, Z18, Z20
 	VMOVDQU64    Z19, (R9)
 	VMOVDQU64    Z20, 64(R9)
-	VMOVDQU64    table152<>+0(SB), Z0
+	VMOVDQU64    table156<>+0(SB), Z0
 	VMOVDQU64    Z0, Z0
 	VPERMI2B     Z21, Z22, Z0
-	VMOVDQU64    table153<>+0(SB), Z18
+	VMOVDQU64    table157<>+0(SB), Z18
 	VMOVDQU64    Z18, Z18
 	VPERMI2B     Z21, Z22, Z18
 	VMOVDQU64    Z0, 128(R9)
@@ -19501,57 +19905,17 @@ noValues4:
 	JCS  leave
 
 admitted:
-	VPBROADCASTQ   table136<>+0(SB), Z0
+	VPBROADCASTQ   table140<>+0(SB), Z0
 	VGF2P8AFFINEQB $0x00, Z1, Z0, Z0
-	VMOVDQU64      table118<>+0(SB), Z18
+	VMOVDQU64      table122<>+0(SB), Z18
 	VPERMB         Z0, Z18, Z0
-	VPBROADCASTQ   table127<>+0(SB), Z18
+	VPBROADCASTQ   table131<>+0(SB), Z18
 	VPERMQ         Z0, Z18, Z18
-	VPBROADCASTQ   table35<>+0(SB), Z19
+	VPBROADCASTQ   table39<>+0(SB), Z19
 	VPERMQ         Z0, Z19, Z19
-	VPBROADCASTQ   table140<>+0(SB), Z20
+	VPBROADCASTQ   table144<>+0(SB), Z20
 	VPERMQ         Z0, Z20, Z20
-	VPBROADCASTQ   table139<>+0(SB), Z21
-	VPERMQ         Z0, Z21, Z21
-	VPXORQ         Z18, Z19, Z22
-	VPMINUQ        Z22, Z19, Z19
-	VPXORQ         Z18, Z20, Z22
-	VPMINUQ        Z22, Z20, Z20
-	VPXORQ         Z18, Z21, Z22
-	VPMINUQ        Z22, Z21, Z21
-	VPXORQ         Z18, Z0, Z18
-	VPCMPUQ        $0x01, Z0, Z18, K1
-	KMOVB          table156<>+0(SB), K2
-	VPMINUQ        Z18, Z0, K2, Z0
-	KMOVB          K1, 2048(BX)
-	VPXORQ         Z19, Z20, Z18
-	VPMINUQ        Z18, Z20, Z20
-	VPXORQ         Z19, Z21, Z18
-	VPMINUQ        Z18, Z21, Z21
-	VPXORQ         Z19, Z0, Z18
-	VPCMPUQ        $0x01, Z0, Z18, K1
-	KMOVB          table157<>+0(SB), K2
-	VPMINUQ        Z18, Z0, K2, Z0
-	KMOVB          K1, 2049(BX)
-	VPXORQ         Z20, Z21, Z18
-	VPMINUQ        Z18, Z21, Z21
-	VPXORQ         Z20, Z0, Z18
-	VPCMPUQ        $0x01, Z0, Z18, K1
-	KMOVB          table158<>+0(SB), K2
-	VPMINUQ        Z18, Z0, K2, Z0
-	KMOVB          K1, 2050(BX)
-	VPXORQ         Z21, Z0, Z18
-	VPCMPUQ        $0x01, Z0, Z18, K1
-	KMOVB          table159<>+0(SB), K2
-	VPMINUQ        Z18, Z0, K2, Z0
-	KMOVB          K1, 2051(BX)
-	VPBROADCASTQ   table112<>+0(SB), Z18
-	VPERMQ         Z0, Z18, Z18
-	VPBROADCASTQ   table138<>+0(SB), Z19
-	VPERMQ         Z0, Z19, Z19
-	VPBROADCASTQ   table114<>+0(SB), Z20
-	VPERMQ         Z0, Z20, Z20
-	VPBROADCASTQ   table137<>+0(SB), Z21
+	VPBROADCASTQ   table143<>+0(SB), Z21
 	VPERMQ         Z0, Z21, Z21
 	VPXORQ         Z18, Z19, Z22
 	VPMINUQ        Z22, Z19, Z19
@@ -19563,7 +19927,7 @@ admitted:
 	VPCMPUQ        $0x01, Z0, Z18, K1
 	KMOVB          table160<>+0(SB), K2
 	VPMINUQ        Z18, Z0, K2, Z0
-	KMOVB          K1, 2052(BX)
+	KMOVB          K1, 2048(BX)
 	VPXORQ         Z19, Z20, Z18
 	VPMINUQ        Z18, Z20, Z20
 	VPXORQ         Z19, Z21, Z18
@@ -19572,17 +19936,57 @@ admitted:
 	VPCMPUQ        $0x01, Z0, Z18, K1
 	KMOVB          table161<>+0(SB), K2
 	VPMINUQ        Z18, Z0, K2, Z0
-	KMOVB          K1, 2053(BX)
+	KMOVB          K1, 2049(BX)
 	VPXORQ         Z20, Z21, Z18
 	VPMINUQ        Z18, Z21, Z21
 	VPXORQ         Z20, Z0, Z18
 	VPCMPUQ        $0x01, Z0, Z18, K1
 	KMOVB          table162<>+0(SB), K2
 	VPMINUQ        Z18, Z0, K2, Z0
+	KMOVB          K1, 2050(BX)
+	VPXORQ         Z21, Z0, Z18
+	VPCMPUQ        $0x01, Z0, Z18, K1
+	KMOVB          table163<>+0(SB), K2
+	VPMINUQ        Z18, Z0, K2, Z0
+	KMOVB          K1, 2051(BX)
+	VPBROADCASTQ   table117<>+0(SB), Z18
+	VPERMQ         Z0, Z18, Z18
+	VPBROADCASTQ   table142<>+0(SB), Z19
+	VPERMQ         Z0, Z19, Z19
+	VPBROADCASTQ   table118<>+0(SB), Z20
+	VPERMQ         Z0, Z20, Z20
+	VPBROADCASTQ   table141<>+0(SB), Z21
+	VPERMQ         Z0, Z21, Z21
+	VPXORQ         Z18, Z19, Z22
+	VPMINUQ        Z22, Z19, Z19
+	VPXORQ         Z18, Z20, Z22
+	VPMINUQ        Z22, Z20, Z20
+	VPXORQ         Z18, Z21, Z22
+	VPMINUQ        Z22, Z21, Z21
+	VPXORQ         Z18, Z0, Z18
+	VPCMPUQ        $0x01, Z0, Z18, K1
+	KMOVB          table164<>+0(SB), K2
+	VPMINUQ        Z18, Z0, K2, Z0
+	KMOVB          K1, 2052(BX)
+	VPXORQ         Z19, Z20, Z18
+	VPMINUQ        Z18, Z20, Z20
+	VPXORQ         Z19, Z21, Z18
+	VPMINUQ        Z18, Z21, Z21
+	VPXORQ         Z19, Z0, Z18
+	VPCMPUQ        $0x01, Z0, Z18, K1
+	KMOVB          table165<>+0(SB), K2
+	VPMINUQ        Z18, Z0, K2, Z0
+	KMOVB          K1, 2053(BX)
+	VPXORQ         Z20, Z21, Z18
+	VPMINUQ        Z18, Z21, Z21
+	VPXORQ         Z20, Z0, Z18
+	VPCMPUQ        $0x01, Z0, Z18, K1
+	KMOVB          table166<>+0(SB), K2
+	VPMINUQ        Z18, Z0, K2, Z0
 	KMOVB          K1, 2054(BX)
 	VPXORQ         Z21, Z0, Z18
 	VPCMPUQ        $0x01, Z0, Z18, K1
-	KMOVB          table107<>+0(SB), K2
+	KMOVB          table111<>+0(SB), K2
 	VPMINUQ        Z18, Z0, K2, Z0
 	KMOVB          K1, 2055(BX)
 
@@ -19615,7 +20019,7 @@ next:
 	JMP          smashedDone5
 
 smashed5:
-	VPBROADCASTQ table33<>+0(SB), Z21
+	VPBROADCASTQ table37<>+0(SB), Z21
 	VPADDQ       Z21, Z20, Z21
 	VPMULUDQ     Z21, Z18, Z22
 	VPMULUDQ     Z21, Z19, Z23
@@ -19627,8 +20031,8 @@ smashed5:
 	VPMULUDQ     Z21, Z25, Z21
 	VPADDQ       Z22, Z24, Z22
 	VPADDQ       Z23, Z21, Z21
-	VPBROADCASTQ table34<>+0(SB), Z23
-	VPBROADCASTQ table35<>+0(SB), Z24
+	VPBROADCASTQ table38<>+0(SB), Z23
+	VPBROADCASTQ table39<>+0(SB), Z24
 	VPSUBQ       Z24, Z20, Z20
 	VPSLLQ       $0x20, Z20, Z20
 	VPMAXUD      Z23, Z22, Z22
@@ -19643,115 +20047,115 @@ smashed5:
 smashedDone5:
 	VPSRLQ       $0x20, Z21, Z21
 	VPSRLQ       $0x20, Z20, Z20
-	VPBROADCASTQ table137<>+0(SB), Z22
+	VPBROADCASTQ table141<>+0(SB), Z22
 	VPANDQ       Z22, Z21, Z21
 	VPANDQ       Z22, Z20, Z20
-	VPBROADCASTQ table37<>+0(SB), Z22
+	VPBROADCASTQ table41<>+0(SB), Z22
 	VPMULLQ      Z22, Z18, Z23
 	VPMULLQ      Z22, Z19, Z22
 	VMOVDQA64    Z23, Z24
-	VMOVDQU64    table142<>+0(SB), Z25
+	VMOVDQU64    table146<>+0(SB), Z25
 	VPERMT2D     Z22, Z25, Z24
-	VPSHUFB      table173<>+0(SB), Z24, Z24
+	VPSHUFB      table177<>+0(SB), Z24, Z24
 	TESTB        $0x08, 30765(AX)
 	JNZ          smashed6
-	VPBROADCASTQ table45<>+0(SB), Z18
+	VPBROADCASTQ table49<>+0(SB), Z18
 	VPXORQ       Z18, Z23, Z25
 	VPXORQ       Z18, Z22, Z18
 	JMP          smashedDone6
 
 smashed6:
 	VPSRLQ       $0x20, Z18, Z22
-	VPBROADCASTQ table46<>+0(SB), Z23
+	VPBROADCASTQ table50<>+0(SB), Z23
 	VPMULUDQ     Z23, Z22, Z23
-	VPBROADCASTQ table46<>+0(SB), Z25
+	VPBROADCASTQ table50<>+0(SB), Z25
 	VPMULUDQ     Z25, Z18, Z25
 	VPSRLQ       $0x20, Z25, Z25
 	VPADDQ       Z25, Z23, Z23
-	VPBROADCASTQ table47<>+0(SB), Z25
+	VPBROADCASTQ table51<>+0(SB), Z25
 	VPMULUDQ     Z25, Z18, Z25
-	VPBROADCASTQ table48<>+0(SB), Z26
+	VPBROADCASTQ table52<>+0(SB), Z26
 	VPANDQ       Z26, Z23, Z26
 	VPADDQ       Z26, Z25, Z25
-	VPBROADCASTQ table47<>+0(SB), Z26
+	VPBROADCASTQ table51<>+0(SB), Z26
 	VPMULUDQ     Z26, Z22, Z22
 	VPSRLQ       $0x20, Z23, Z23
 	VPADDQ       Z23, Z22, Z22
 	VPSRLQ       $0x20, Z25, Z23
 	VPADDQ       Z23, Z22, Z22
-	VPBROADCASTQ table50<>+0(SB), Z23
+	VPBROADCASTQ table54<>+0(SB), Z23
 	VPMULLQ      Z23, Z18, Z23
 	VPXORQ       Z23, Z22, Z22
 	VMOVDQU64    Z22, Z25
 	VPSRLQ       $0x20, Z18, Z22
-	VPBROADCASTQ table51<>+0(SB), Z23
+	VPBROADCASTQ table55<>+0(SB), Z23
 	VPMULUDQ     Z23, Z22, Z23
-	VPBROADCASTQ table51<>+0(SB), Z26
+	VPBROADCASTQ table55<>+0(SB), Z26
 	VPMULUDQ     Z26, Z18, Z26
 	VPSRLQ       $0x20, Z26, Z26
 	VPADDQ       Z26, Z23, Z23
-	VPBROADCASTQ table52<>+0(SB), Z26
+	VPBROADCASTQ table56<>+0(SB), Z26
 	VPMULUDQ     Z26, Z18, Z26
-	VPBROADCASTQ table48<>+0(SB), Z27
+	VPBROADCASTQ table52<>+0(SB), Z27
 	VPANDQ       Z27, Z23, Z27
 	VPADDQ       Z27, Z26, Z26
-	VPBROADCASTQ table52<>+0(SB), Z27
+	VPBROADCASTQ table56<>+0(SB), Z27
 	VPMULUDQ     Z27, Z22, Z22
 	VPSRLQ       $0x20, Z23, Z23
 	VPADDQ       Z23, Z22, Z22
 	VPSRLQ       $0x20, Z26, Z23
 	VPADDQ       Z23, Z22, Z22
-	VPBROADCASTQ table54<>+0(SB), Z23
+	VPBROADCASTQ table58<>+0(SB), Z23
 	VPMULLQ      Z23, Z18, Z18
 	VPXORQ       Z18, Z22, Z18
 	VMOVDQU64    Z18, Z23
 	VPSRLQ       $0x20, Z19, Z18
-	VPBROADCASTQ table46<>+0(SB), Z22
+	VPBROADCASTQ table50<>+0(SB), Z22
 	VPMULUDQ     Z22, Z18, Z22
-	VPBROADCASTQ table46<>+0(SB), Z26
+	VPBROADCASTQ table50<>+0(SB), Z26
 	VPMULUDQ     Z26, Z19, Z26
 	VPSRLQ       $0x20, Z26, Z26
 	VPADDQ       Z26, Z22, Z22
-	VPBROADCASTQ table47<>+0(SB), Z26
+	VPBROADCASTQ table51<>+0(SB), Z26
 	VPMULUDQ     Z26, Z19, Z26
-	VPBROADCASTQ table48<>+0(SB), Z27
+	VPBROADCASTQ table52<>+0(SB), Z27
 	VPANDQ       Z27, Z22, Z27
 	VPADDQ       Z27, Z26, Z26
-	VPBROADCASTQ table47<>+0(SB), Z27
+	VPBROADCASTQ table51<>+0(SB), Z27
 	VPMULUDQ     Z27, Z18, Z18
 	VPSRLQ       $0x20, Z22, Z22
 	VPADDQ       Z22, Z18, Z18
 	VPSRLQ       $0x20, Z26, Z22
 	VPADDQ       Z22, Z18, Z18
-	VPBROADCASTQ table50<>+0(SB), Z22
+	VPBROADCASTQ table54<>+0(SB), Z22
 	VPMULLQ      Z22, Z19, Z22
 	VPXORQ       Z22, Z18, Z18
 	VMOVDQU64    Z18, Z18
 	VPSRLQ       $0x20, Z19, Z22
-	VPBROADCASTQ table51<>+0(SB), Z26
+	VPBROADCASTQ table55<>+0(SB), Z26
 	VPMULUDQ     Z26, Z22, Z26
-	VPBROADCASTQ table51<>+0(SB), Z27
+	VPBROADCASTQ table55<>+0(SB), Z27
 	VPMULUDQ     Z27, Z19, Z27
 	VPSRLQ       $0x20, Z27, Z27
 	VPADDQ       Z27, Z26, Z26
-	VPBROADCASTQ table52<>+0(SB), Z27
+	VPBROADCASTQ table56<>+0(SB), Z27
 	VPMULUDQ     Z27, Z19, Z27
-	VPBROADCASTQ table48<>+0(SB), Z28
+	VPBROADCASTQ table52<>+0(SB), Z28
 	VPANDQ       Z28, Z26, Z28
 	VPADDQ       Z28, Z27, Z27
-	VPBROADCASTQ table52<>+0(SB), Z28
+	VPBROADCASTQ table56<>+0(SB), Z28
 	VPMULUDQ     Z28, Z22, Z22
 	VPSRLQ       $0x20, Z26, Z26
 	VPADDQ       Z26, Z22, Z22
 	VPSRLQ       $0x20, Z27, Z26
 	VPADDQ       Z26, Z22, Z22
-	VPBROADCASTQ table54<>+0(SB), Z26
+	VPBROADCASTQ table58<>+0(SB), Z26
 	VPMULLQ      Z26, Z19, Z19
 	VPXORQ       Z19, Z22, Z19
 	VMOVDQU64    Z19, Z22
 
 smashedDone6:
-	VPBROADCASTQ table35<>+0(SB), Z19
+	VPBROADCASTQ table39<>+0(SB), Z19
 	VPORQ        Z19, Z25, Z25
 	VPORQ        Z19, Z18, Z18
 	MOVBLZX      30764(AX), R8
@@ -19766,15 +20170,15 @@ smashedDone6:
 	VPORD        (DI), Z19, Z19
 
 noValues5:
-	VMOVDQU64    table170<>+0(SB), Z24
+	VMOVDQU64    table174<>+0(SB), Z24
 	VPERMB       Z19, Z24, Z19
 	VMOVDQU64    Z19, 320(SI)
-	VPBROADCASTQ table33<>+0(SB), Z19
+	VPBROADCASTQ table37<>+0(SB), Z19
 	VPSUBQ       Z21, Z19, Z24
 	VPSUBQ       Z20, Z19, Z19
 	VPSRLVQ      Z24, Z23, Z24
 	VPSRLVQ      Z19, Z22, Z19
-	VMOVDQU64    table152<>+0(SB), Z26
+	VMOVDQU64    table156<>+0(SB), Z26
 	VMOVDQU64    Z26, Z26
 	VPERMI2B     Z19, Z24, Z26
 	VMOVDQU64    Z26, 256(SI)
@@ -19782,18 +20186,18 @@ noValues5:
 	VPSHLDVQ     Z20, Z18, Z22
 	VPSLLVQ      Z21, Z25, Z19
 	VPSLLVQ      Z20, Z18, Z18
-	VMOVDQU64    table152<>+0(SB), Z20
+	VMOVDQU64    table156<>+0(SB), Z20
 	VMOVDQU64    Z20, Z20
 	VPERMI2B     Z18, Z19, Z20
-	VMOVDQU64    table153<>+0(SB), Z21
+	VMOVDQU64    table157<>+0(SB), Z21
 	VMOVDQU64    Z21, Z21
 	VPERMI2B     Z18, Z19, Z21
 	VMOVDQU64    Z20, (SI)
 	VMOVDQU64    Z21, 64(SI)
-	VMOVDQU64    table152<>+0(SB), Z18
+	VMOVDQU64    table156<>+0(SB), Z18
 	VMOVDQU64    Z18, Z18
 	VPERMI2B     Z22, Z23, Z18
-	VMOVDQU64    table153<>+0(SB), Z19
+	VMOVDQU64    table157<>+0(SB), Z19
 	VMOVDQU64    Z19, Z19
 	VPERMI2B     Z22, Z23, Z19
 	VMOVDQU64    Z18, 128(SI)
@@ -19821,16 +20225,16 @@ prepared2:
 	PDEPQ               DX, DI, DI
 	XORQ                DI, DX
 	KMOVQ               DI, K1
-	VMOVDQU64           table155<>+0(SB), Z18
+	VMOVDQU64           table159<>+0(SB), Z18
 	VPEXPANDB           Z18, K1, Z18
 	VPLZCNTQ            Z0, Z19
-	VMOVDQU64           table163<>+0(SB), Z20
+	VMOVDQU64           table167<>+0(SB), Z20
 	VPERMB              Z19, Z20, Z20
-	VPBROADCASTQ        table135<>+0(SB), Z21
+	VPBROADCASTQ        table139<>+0(SB), Z21
 	VPERMB              Z2, Z20, Z22
 	VGF2P8AFFINEQB      $0x00, Z22, Z21, Z21
-	VPBROADCASTQ        table135<>+0(SB), Z22
-	VMOVDQU64           table164<>+0(SB), Z23
+	VPBROADCASTQ        table139<>+0(SB), Z22
+	VMOVDQU64           table168<>+0(SB), Z23
 	VPERMB              Z0, Z23, Z0
 	VGF2P8AFFINEQB      $0x00, Z0, Z22, Z22
 	MOVQ                2048(BX), SI
@@ -19838,17 +20242,17 @@ prepared2:
 	VPXORQ              Z2, Z0, Z21
 	VBROADCASTI32X4     (R8), Z0
 	VPSHUFB             Z18, Z0, K1, Z21
-	VPBROADCASTQ        table136<>+0(SB), Z0
+	VPBROADCASTQ        table140<>+0(SB), Z0
 	VGF2P8AFFINEQB      $0x00, Z21, Z0, Z0
-	VMOVDQU64           table118<>+0(SB), Z23
+	VMOVDQU64           table122<>+0(SB), Z23
 	VPERMB              Z0, Z23, Z0
-	VPBROADCASTQ        table127<>+0(SB), Z23
+	VPBROADCASTQ        table131<>+0(SB), Z23
 	VPERMQ              Z0, Z23, Z23
-	VPBROADCASTQ        table35<>+0(SB), Z24
+	VPBROADCASTQ        table39<>+0(SB), Z24
 	VPERMQ              Z0, Z24, Z24
-	VPBROADCASTQ        table140<>+0(SB), Z25
+	VPBROADCASTQ        table144<>+0(SB), Z25
 	VPERMQ              Z0, Z25, Z25
-	VPBROADCASTQ        table139<>+0(SB), Z26
+	VPBROADCASTQ        table143<>+0(SB), Z26
 	VPERMQ              Z0, Z26, Z26
 	VPXORQ              Z23, Z24, Z27
 	VPMINUQ             Z27, Z24, Z24
@@ -19858,13 +20262,13 @@ prepared2:
 	VPMINUQ             Z27, Z26, Z26
 	VPXORQ              Z23, Z0, Z23
 	VPCMPUQ             $0x01, Z0, Z23, K2
-	KMOVB               table156<>+0(SB), K3
+	KMOVB               table160<>+0(SB), K3
 	VPMINUQ             Z23, Z0, K3, Z0
 	KMOVB               K2, 2048(BX)
-	VPBROADCASTQ        table165<>+0(SB), Z23
+	VPBROADCASTQ        table169<>+0(SB), Z23
 	VPSRLVQ             Z19, Z23, Z19
-	VPBROADCASTQ        table135<>+0(SB), Z23
-	VMOVDQU64           table164<>+0(SB), Z27
+	VPBROADCASTQ        table139<>+0(SB), Z23
+	VMOVDQU64           table168<>+0(SB), Z27
 	VPERMB              Z19, Z27, Z19
 	VGF2P8AFFINEQB      $0x00, Z19, Z23, Z19
 	VPTESTMB            Z19, Z19, K2
@@ -19872,40 +20276,40 @@ prepared2:
 	ORQ                 DI, DX
 	POPCNTQ             DI, DI
 	ADDQ                DI, 30904(AX)
-	VPXORQ              table166<>+0(SB), Z20, Z19
+	VPXORQ              table170<>+0(SB), Z20, Z19
 	VMOVDQU64           Z19, Z23
 	VPERMI2B            Z2, Z1, Z23
 	VMOVDQU64           Z19, Z1
 	VPERMI2B            Z4, Z3, Z1
-	KMOVB               table167<>+0(SB), K2
+	KMOVB               table171<>+0(SB), K2
 	VMOVDQA64           Z1, K2, Z23
 	VMOVDQU64           Z19, Z1
 	VPERMI2B            Z6, Z5, Z1
 	VMOVDQU64           Z19, Z2
 	VPERMI2B            Z8, Z7, Z2
-	KMOVB               table167<>+0(SB), K2
+	KMOVB               table171<>+0(SB), K2
 	VMOVDQA64           Z2, K2, Z1
-	KMOVB               table168<>+0(SB), K2
+	KMOVB               table172<>+0(SB), K2
 	VMOVDQA64           Z1, K2, Z23
-	VPBROADCASTQ        table135<>+0(SB), Z1
+	VPBROADCASTQ        table139<>+0(SB), Z1
 	VGF2P8AFFINEQB      $0x00, Z23, Z1, Z1
 	VMOVDQU64           Z1, 2112(BX)
-	VPXORQ              table166<>+0(SB), Z20, Z1
+	VPXORQ              table170<>+0(SB), Z20, Z1
 	VMOVDQU64           Z1, Z2
 	VPERMI2B            Z10, Z9, Z2
 	VMOVDQU64           Z1, Z19
 	VPERMI2B            Z12, Z11, Z19
-	KMOVB               table167<>+0(SB), K2
+	KMOVB               table171<>+0(SB), K2
 	VMOVDQA64           Z19, K2, Z2
 	VMOVDQU64           Z1, Z19
 	VPERMI2B            Z14, Z13, Z19
 	VMOVDQU64           Z1, Z1
 	VPERMI2B            Z16, Z15, Z1
-	KMOVB               table167<>+0(SB), K2
+	KMOVB               table171<>+0(SB), K2
 	VMOVDQA64           Z1, K2, Z19
-	KMOVB               table168<>+0(SB), K2
+	KMOVB               table172<>+0(SB), K2
 	VMOVDQA64           Z19, K2, Z2
-	VPBROADCASTQ        table135<>+0(SB), Z1
+	VPBROADCASTQ        table139<>+0(SB), Z1
 	VGF2P8AFFINEQB      $0x00, Z2, Z1, Z1
 	VMOVDQU64           Z1, 2176(BX)
 	VPXORQ              Z24, Z25, Z1
@@ -19914,10 +20318,10 @@ prepared2:
 	VPMINUQ             Z1, Z26, Z26
 	VPXORQ              Z24, Z0, Z1
 	VPCMPUQ             $0x01, Z0, Z1, K2
-	KMOVB               table157<>+0(SB), K3
+	KMOVB               table161<>+0(SB), K3
 	VPMINUQ             Z1, Z0, K3, Z0
 	KMOVB               K2, 2049(BX)
-	VPXORQ              table166<>+0(SB), Z20, Z1
+	VPXORQ              table170<>+0(SB), Z20, Z1
 	VPERMB              Z17, Z20, Z2
 	VMOVDQU64           2304(BX), Z19
 	VMOVDQU64           Z1, Z20
@@ -19925,11 +20329,11 @@ prepared2:
 	VMOVDQU64           2432(BX), Z19
 	VMOVDQU64           Z1, Z1
 	VPERMI2B            2496(BX), Z19, Z1
-	KMOVB               table167<>+0(SB), K2
+	KMOVB               table171<>+0(SB), K2
 	VMOVDQA64           Z1, K2, Z20
-	KMOVB               table168<>+0(SB), K2
+	KMOVB               table172<>+0(SB), K2
 	VMOVDQA64           Z20, K2, Z2
-	VPBROADCASTQ        table135<>+0(SB), Z1
+	VPBROADCASTQ        table139<>+0(SB), Z1
 	VGF2P8AFFINEQB      $0x00, Z2, Z1, Z1
 	VMOVDQU64           Z1, 2240(BX)
 	VMOVDQU64           Z21, Z1
@@ -19941,7 +20345,7 @@ prepared2:
 	VPMINUQ             Z3, Z26, Z26
 	VPXORQ              Z25, Z0, Z3
 	VPCMPUQ             $0x01, Z0, Z3, K2
-	KMOVB               table158<>+0(SB), K3
+	KMOVB               table162<>+0(SB), K3
 	VPMINUQ             Z3, Z0, K3, Z0
 	KMOVB               K2, 2050(BX)
 	VGF2P8AFFINEQB.BCST $0x00, 2136(BX), Z22, Z3
@@ -19958,7 +20362,7 @@ prepared2:
 	VPSHUFB             Z18, Z6, K1, Z5
 	VPXORQ              Z26, Z0, Z6
 	VPCMPUQ             $0x01, Z0, Z6, K2
-	KMOVB               table159<>+0(SB), K3
+	KMOVB               table163<>+0(SB), K3
 	VPMINUQ             Z6, Z0, K3, Z0
 	KMOVB               K2, 2051(BX)
 	VGF2P8AFFINEQB.BCST $0x00, 2160(BX), Z22, Z6
@@ -19977,13 +20381,13 @@ prepared2:
 	VPXORQ              Z9, Z10, Z9
 	VBROADCASTI32X4     128(R8), Z10
 	VPSHUFB             Z18, Z10, K1, Z9
-	VPBROADCASTQ        table112<>+0(SB), Z10
+	VPBROADCASTQ        table117<>+0(SB), Z10
 	VPERMQ              Z0, Z10, Z10
-	VPBROADCASTQ        table138<>+0(SB), Z19
+	VPBROADCASTQ        table142<>+0(SB), Z19
 	VPERMQ              Z0, Z19, Z19
-	VPBROADCASTQ        table114<>+0(SB), Z20
+	VPBROADCASTQ        table118<>+0(SB), Z20
 	VPERMQ              Z0, Z20, Z20
-	VPBROADCASTQ        table137<>+0(SB), Z21
+	VPBROADCASTQ        table141<>+0(SB), Z21
 	VPERMQ              Z0, Z21, Z21
 	VPXORQ              Z10, Z19, Z23
 	VPMINUQ             Z23, Z19, Z19
@@ -19993,7 +20397,7 @@ prepared2:
 	VPMINUQ             Z23, Z21, Z21
 	VPXORQ              Z10, Z0, Z10
 	VPCMPUQ             $0x01, Z0, Z10, K2
-	KMOVB               table160<>+0(SB), K3
+	KMOVB               table164<>+0(SB), K3
 	VPMINUQ             Z10, Z0, K3, Z0
 	KMOVB               K2, 2052(BX)
 	VGF2P8AFFINEQB.BCST $0x00, 2192(BX), Z22, Z10
@@ -20014,7 +20418,7 @@ prepared2:
 	VPMINUQ             Z13, Z21, Z21
 	VPXORQ              Z19, Z0, Z13
 	VPCMPUQ             $0x01, Z0, Z13, K2
-	KMOVB               table161<>+0(SB), K3
+	KMOVB               table165<>+0(SB), K3
 	VPMINUQ             Z13, Z0, K3, Z0
 	KMOVB               K2, 2053(BX)
 	VGF2P8AFFINEQB.BCST $0x00, 2216(BX), Z22, Z13
@@ -20033,7 +20437,7 @@ prepared2:
 	VPMINUQ             Z16, Z21, Z21
 	VPXORQ              Z20, Z0, Z16
 	VPCMPUQ             $0x01, Z0, Z16, K2
-	KMOVB               table162<>+0(SB), K3
+	KMOVB               table166<>+0(SB), K3
 	VPMINUQ             Z16, Z0, K3, Z0
 	KMOVB               K2, 2054(BX)
 	VGF2P8AFFINEQB.BCST $0x00, 2240(BX), Z22, Z16
@@ -20052,7 +20456,7 @@ prepared2:
 	VMOVDQU64           Z19, 2304(BX)
 	VPXORQ              Z21, Z0, Z19
 	VPCMPUQ             $0x01, Z0, Z19, K2
-	KMOVB               table107<>+0(SB), K3
+	KMOVB               table111<>+0(SB), K3
 	VPMINUQ             Z19, Z0, K3, Z0
 	KMOVB               K2, 2055(BX)
 	VMOVDQU64           2368(BX), Z19
@@ -20073,60 +20477,60 @@ prepared2:
 	VBROADCASTI32X4     368(R8), Z20
 	VPSHUFB             Z18, Z20, K1, Z19
 	VMOVDQU64           Z19, 2496(BX)
-	ANDQ                table169<>+0(SB), SI
+	ANDQ                table173<>+0(SB), SI
 	VPBROADCASTQ        SI, Z18
 	VGF2P8AFFINEQB      $0x00, 2112(BX), Z18, Z19
-	VMOVDQU64           table141<>+0(SB), Z20
+	VMOVDQU64           table145<>+0(SB), Z20
 	VPERMB              Z19, Z20, Z19
 	VGF2P8AFFINEQB      $0x00, 2176(BX), Z18, Z20
-	VMOVDQU64           table141<>+0(SB), Z21
+	VMOVDQU64           table145<>+0(SB), Z21
 	VPERMB              Z20, Z21, Z20
 	VGF2P8AFFINEQB      $0x00, 2240(BX), Z18, Z18
-	VMOVDQU64           table141<>+0(SB), Z21
+	VMOVDQU64           table145<>+0(SB), Z21
 	VPERMB              Z18, Z21, Z18
-	VPSHRDVQ            table128<>+0(SB), Z20, Z19
-	VPSHRDVQ            table128<>+0(SB), Z18, Z20
+	VPSHRDVQ            table132<>+0(SB), Z20, Z19
+	VPSHRDVQ            table132<>+0(SB), Z18, Z20
 	VPSRLQ              $0x20, Z18, Z18
 	IMUL3Q              $+192, CX, SI
 	ADDQ                30816(AX), SI
-	VMOVDQU64           table174<>+0(SB), Z21
-	VPERMI2Q            Z20, Z19, Z21
-	VMOVDQU64           table174<>+0(SB), Z22
-	KMOVB               table175<>+0(SB), K1
-	VPERMQ              Z18, Z22, K1, Z21
-	VMOVDQU64           Z21, -192(SI)
-	VMOVDQU64           table176<>+0(SB), Z21
-	VPERMI2Q            Z20, Z19, Z21
-	VMOVDQU64           table176<>+0(SB), Z22
-	KMOVB               table177<>+0(SB), K1
-	VPERMQ              Z18, Z22, K1, Z21
-	VMOVDQU64           Z21, -128(SI)
 	VMOVDQU64           table178<>+0(SB), Z21
 	VPERMI2Q            Z20, Z19, Z21
-	VMOVDQU64           table178<>+0(SB), Z19
+	VMOVDQU64           table178<>+0(SB), Z22
 	KMOVB               table179<>+0(SB), K1
+	VPERMQ              Z18, Z22, K1, Z21
+	VMOVDQU64           Z21, -192(SI)
+	VMOVDQU64           table180<>+0(SB), Z21
+	VPERMI2Q            Z20, Z19, Z21
+	VMOVDQU64           table180<>+0(SB), Z22
+	KMOVB               table181<>+0(SB), K1
+	VPERMQ              Z18, Z22, K1, Z21
+	VMOVDQU64           Z21, -128(SI)
+	VMOVDQU64           table182<>+0(SB), Z21
+	VPERMI2Q            Z20, Z19, Z21
+	VMOVDQU64           table182<>+0(SB), Z19
+	KMOVB               table183<>+0(SB), K1
 	VPERMQ              Z18, Z19, K1, Z21
 	VMOVDQU64           Z21, -64(SI)
 	JMP                 next
 
 catchUp:
 	VPLZCNTQ            Z0, Z18
-	VMOVDQU64           table163<>+0(SB), Z19
+	VMOVDQU64           table167<>+0(SB), Z19
 	VPERMB              Z18, Z19, Z19
-	VPBROADCASTQ        table135<>+0(SB), Z20
+	VPBROADCASTQ        table139<>+0(SB), Z20
 	VPERMB              Z2, Z19, Z21
 	VGF2P8AFFINEQB      $0x00, Z21, Z20, Z20
-	VPBROADCASTQ        table135<>+0(SB), Z21
-	VMOVDQU64           table164<>+0(SB), Z22
+	VPBROADCASTQ        table139<>+0(SB), Z21
+	VMOVDQU64           table168<>+0(SB), Z22
 	VPERMB              Z0, Z22, Z0
 	VGF2P8AFFINEQB      $0x00, Z0, Z21, Z0
 	MOVQ                2048(BX), SI
 	VGF2P8AFFINEQB      $0x00, Z20, Z0, Z20
 	VPXORQ              Z2, Z20, Z20
-	VPBROADCASTQ        table165<>+0(SB), Z21
+	VPBROADCASTQ        table169<>+0(SB), Z21
 	VPSRLVQ             Z18, Z21, Z18
-	VPBROADCASTQ        table135<>+0(SB), Z21
-	VMOVDQU64           table164<>+0(SB), Z22
+	VPBROADCASTQ        table139<>+0(SB), Z21
+	VMOVDQU64           table168<>+0(SB), Z22
 	VPERMB              Z18, Z22, Z18
 	VGF2P8AFFINEQB      $0x00, Z18, Z21, Z18
 	VPTESTMB            Z18, Z18, K1
@@ -20134,43 +20538,43 @@ catchUp:
 	ORQ                 DI, DX
 	POPCNTQ             DI, DI
 	ADDQ                DI, 30904(AX)
-	VPXORQ              table166<>+0(SB), Z19, Z18
+	VPXORQ              table170<>+0(SB), Z19, Z18
 	VMOVDQU64           Z18, Z21
 	VPERMI2B            Z2, Z1, Z21
 	VMOVDQU64           Z18, Z1
 	VPERMI2B            Z4, Z3, Z1
-	KMOVB               table167<>+0(SB), K1
+	KMOVB               table171<>+0(SB), K1
 	VMOVDQA64           Z1, K1, Z21
 	VMOVDQU64           Z18, Z1
 	VPERMI2B            Z6, Z5, Z1
 	VMOVDQU64           Z18, Z2
 	VPERMI2B            Z8, Z7, Z2
-	KMOVB               table167<>+0(SB), K1
+	KMOVB               table171<>+0(SB), K1
 	VMOVDQA64           Z2, K1, Z1
-	KMOVB               table168<>+0(SB), K1
+	KMOVB               table172<>+0(SB), K1
 	VMOVDQA64           Z1, K1, Z21
-	VPBROADCASTQ        table135<>+0(SB), Z1
+	VPBROADCASTQ        table139<>+0(SB), Z1
 	VGF2P8AFFINEQB      $0x00, Z21, Z1, Z1
 	VMOVDQU64           Z1, 2112(BX)
-	VPXORQ              table166<>+0(SB), Z19, Z1
+	VPXORQ              table170<>+0(SB), Z19, Z1
 	VMOVDQU64           Z1, Z2
 	VPERMI2B            Z10, Z9, Z2
 	VMOVDQU64           Z1, Z18
 	VPERMI2B            Z12, Z11, Z18
-	KMOVB               table167<>+0(SB), K1
+	KMOVB               table171<>+0(SB), K1
 	VMOVDQA64           Z18, K1, Z2
 	VMOVDQU64           Z1, Z18
 	VPERMI2B            Z14, Z13, Z18
 	VMOVDQU64           Z1, Z1
 	VPERMI2B            Z16, Z15, Z1
-	KMOVB               table167<>+0(SB), K1
+	KMOVB               table171<>+0(SB), K1
 	VMOVDQA64           Z1, K1, Z18
-	KMOVB               table168<>+0(SB), K1
+	KMOVB               table172<>+0(SB), K1
 	VMOVDQA64           Z18, K1, Z2
-	VPBROADCASTQ        table135<>+0(SB), Z1
+	VPBROADCASTQ        table139<>+0(SB), Z1
 	VGF2P8AFFINEQB      $0x00, Z2, Z1, Z1
 	VMOVDQU64           Z1, 2176(BX)
-	VPXORQ              table166<>+0(SB), Z19, Z1
+	VPXORQ              table170<>+0(SB), Z19, Z1
 	VPERMB              Z17, Z19, Z2
 	VMOVDQU64           2304(BX), Z18
 	VMOVDQU64           Z1, Z19
@@ -20178,11 +20582,11 @@ catchUp:
 	VMOVDQU64           2432(BX), Z18
 	VMOVDQU64           Z1, Z1
 	VPERMI2B            2496(BX), Z18, Z1
-	KMOVB               table167<>+0(SB), K1
+	KMOVB               table171<>+0(SB), K1
 	VMOVDQA64           Z1, K1, Z19
-	KMOVB               table168<>+0(SB), K1
+	KMOVB               table172<>+0(SB), K1
 	VMOVDQA64           Z19, K1, Z2
-	VPBROADCASTQ        table135<>+0(SB), Z1
+	VPBROADCASTQ        table139<>+0(SB), Z1
 	VGF2P8AFFINEQB      $0x00, Z2, Z1, Z1
 	VMOVDQU64           Z1, 2240(BX)
 	VMOVDQU64           Z20, Z1
@@ -20234,38 +20638,38 @@ catchUp:
 	VGF2P8AFFINEQB.BCST $0x00, 2296(BX), Z0, Z0
 	VPXORQ              Z0, Z18, Z18
 	VMOVDQU64           Z18, 2496(BX)
-	ANDQ                table169<>+0(SB), SI
+	ANDQ                table173<>+0(SB), SI
 	VPBROADCASTQ        SI, Z0
 	VGF2P8AFFINEQB      $0x00, 2112(BX), Z0, Z18
-	VMOVDQU64           table141<>+0(SB), Z19
+	VMOVDQU64           table145<>+0(SB), Z19
 	VPERMB              Z18, Z19, Z18
 	VGF2P8AFFINEQB      $0x00, 2176(BX), Z0, Z19
-	VMOVDQU64           table141<>+0(SB), Z20
+	VMOVDQU64           table145<>+0(SB), Z20
 	VPERMB              Z19, Z20, Z19
 	VGF2P8AFFINEQB      $0x00, 2240(BX), Z0, Z0
-	VMOVDQU64           table141<>+0(SB), Z20
+	VMOVDQU64           table145<>+0(SB), Z20
 	VPERMB              Z0, Z20, Z0
-	VPSHRDVQ            table128<>+0(SB), Z19, Z18
-	VPSHRDVQ            table128<>+0(SB), Z0, Z19
+	VPSHRDVQ            table132<>+0(SB), Z19, Z18
+	VPSHRDVQ            table132<>+0(SB), Z0, Z19
 	VPSRLQ              $0x20, Z0, Z0
 	IMUL3Q              $+192, CX, DX
 	ADDQ                30816(AX), DX
-	VMOVDQU64           table174<>+0(SB), Z20
-	VPERMI2Q            Z19, Z18, Z20
-	VMOVDQU64           table174<>+0(SB), Z21
-	KMOVB               table175<>+0(SB), K1
-	VPERMQ              Z0, Z21, K1, Z20
-	VMOVDQU64           Z20, -192(DX)
-	VMOVDQU64           table176<>+0(SB), Z20
-	VPERMI2Q            Z19, Z18, Z20
-	VMOVDQU64           table176<>+0(SB), Z21
-	KMOVB               table177<>+0(SB), K1
-	VPERMQ              Z0, Z21, K1, Z20
-	VMOVDQU64           Z20, -128(DX)
 	VMOVDQU64           table178<>+0(SB), Z20
 	VPERMI2Q            Z19, Z18, Z20
-	VMOVDQU64           table178<>+0(SB), Z18
+	VMOVDQU64           table178<>+0(SB), Z21
 	KMOVB               table179<>+0(SB), K1
+	VPERMQ              Z0, Z21, K1, Z20
+	VMOVDQU64           Z20, -192(DX)
+	VMOVDQU64           table180<>+0(SB), Z20
+	VPERMI2Q            Z19, Z18, Z20
+	VMOVDQU64           table180<>+0(SB), Z21
+	KMOVB               table181<>+0(SB), K1
+	VPERMQ              Z0, Z21, K1, Z20
+	VMOVDQU64           Z20, -128(DX)
+	VMOVDQU64           table182<>+0(SB), Z20
+	VPERMI2Q            Z19, Z18, Z20
+	VMOVDQU64           table182<>+0(SB), Z18
+	KMOVB               table183<>+0(SB), K1
 	VPERMQ              Z0, Z18, K1, Z20
 	VMOVDQU64           Z20, -64(DX)
 	CMPQ                CX, end+16(FP)
@@ -20324,54 +20728,54 @@ consistent2:
 	VZEROUPPER
 	RET
 
-DATA table173<>+0(SB)/8, $0x0405060700010203
-DATA table173<>+8(SB)/8, $0x0c0d0e0f08090a0b
-DATA table173<>+16(SB)/8, $0x0405060700010203
-DATA table173<>+24(SB)/8, $0x0c0d0e0f08090a0b
-DATA table173<>+32(SB)/8, $0x0405060700010203
-DATA table173<>+40(SB)/8, $0x0c0d0e0f08090a0b
-DATA table173<>+48(SB)/8, $0x0405060700010203
-DATA table173<>+56(SB)/8, $0x0c0d0e0f08090a0b
-GLOBL table173<>(SB), RODATA|NOPTR, $64
+DATA table177<>+0(SB)/8, $0x0405060700010203
+DATA table177<>+8(SB)/8, $0x0c0d0e0f08090a0b
+DATA table177<>+16(SB)/8, $0x0405060700010203
+DATA table177<>+24(SB)/8, $0x0c0d0e0f08090a0b
+DATA table177<>+32(SB)/8, $0x0405060700010203
+DATA table177<>+40(SB)/8, $0x0c0d0e0f08090a0b
+DATA table177<>+48(SB)/8, $0x0405060700010203
+DATA table177<>+56(SB)/8, $0x0c0d0e0f08090a0b
+GLOBL table177<>(SB), RODATA|NOPTR, $64
 
-DATA table174<>+0(SB)/8, $0x0000000000000000
-DATA table174<>+8(SB)/8, $0x0000000000000008
-DATA table174<>+16(SB)/8, $0x0000000000000000
-DATA table174<>+24(SB)/8, $0x0000000000000001
-DATA table174<>+32(SB)/8, $0x0000000000000009
-DATA table174<>+40(SB)/8, $0x0000000000000001
-DATA table174<>+48(SB)/8, $0x0000000000000002
-DATA table174<>+56(SB)/8, $0x000000000000000a
-GLOBL table174<>(SB), RODATA|NOPTR, $64
-
-DATA table175<>+0(SB)/8, $0x0000000000000024
-GLOBL table175<>(SB), RODATA|NOPTR, $8
-
-DATA table176<>+0(SB)/8, $0x0000000000000002
-DATA table176<>+8(SB)/8, $0x0000000000000003
-DATA table176<>+16(SB)/8, $0x000000000000000b
-DATA table176<>+24(SB)/8, $0x0000000000000003
-DATA table176<>+32(SB)/8, $0x0000000000000004
-DATA table176<>+40(SB)/8, $0x000000000000000c
-DATA table176<>+48(SB)/8, $0x0000000000000004
-DATA table176<>+56(SB)/8, $0x0000000000000005
-GLOBL table176<>(SB), RODATA|NOPTR, $64
-
-DATA table177<>+0(SB)/8, $0x0000000000000049
-GLOBL table177<>(SB), RODATA|NOPTR, $8
-
-DATA table178<>+0(SB)/8, $0x000000000000000d
-DATA table178<>+8(SB)/8, $0x0000000000000005
-DATA table178<>+16(SB)/8, $0x0000000000000006
-DATA table178<>+24(SB)/8, $0x000000000000000e
-DATA table178<>+32(SB)/8, $0x0000000000000006
-DATA table178<>+40(SB)/8, $0x0000000000000007
-DATA table178<>+48(SB)/8, $0x000000000000000f
-DATA table178<>+56(SB)/8, $0x0000000000000007
+DATA table178<>+0(SB)/8, $0x0000000000000000
+DATA table178<>+8(SB)/8, $0x0000000000000008
+DATA table178<>+16(SB)/8, $0x0000000000000000
+DATA table178<>+24(SB)/8, $0x0000000000000001
+DATA table178<>+32(SB)/8, $0x0000000000000009
+DATA table178<>+40(SB)/8, $0x0000000000000001
+DATA table178<>+48(SB)/8, $0x0000000000000002
+DATA table178<>+56(SB)/8, $0x000000000000000a
 GLOBL table178<>(SB), RODATA|NOPTR, $64
 
-DATA table179<>+0(SB)/8, $0x0000000000000092
+DATA table179<>+0(SB)/8, $0x0000000000000024
 GLOBL table179<>(SB), RODATA|NOPTR, $8
+
+DATA table180<>+0(SB)/8, $0x0000000000000002
+DATA table180<>+8(SB)/8, $0x0000000000000003
+DATA table180<>+16(SB)/8, $0x000000000000000b
+DATA table180<>+24(SB)/8, $0x0000000000000003
+DATA table180<>+32(SB)/8, $0x0000000000000004
+DATA table180<>+40(SB)/8, $0x000000000000000c
+DATA table180<>+48(SB)/8, $0x0000000000000004
+DATA table180<>+56(SB)/8, $0x0000000000000005
+GLOBL table180<>(SB), RODATA|NOPTR, $64
+
+DATA table181<>+0(SB)/8, $0x0000000000000049
+GLOBL table181<>(SB), RODATA|NOPTR, $8
+
+DATA table182<>+0(SB)/8, $0x000000000000000d
+DATA table182<>+8(SB)/8, $0x0000000000000005
+DATA table182<>+16(SB)/8, $0x0000000000000006
+DATA table182<>+24(SB)/8, $0x000000000000000e
+DATA table182<>+32(SB)/8, $0x0000000000000006
+DATA table182<>+40(SB)/8, $0x0000000000000007
+DATA table182<>+48(SB)/8, $0x000000000000000f
+DATA table182<>+56(SB)/8, $0x0000000000000007
+GLOBL table182<>(SB), RODATA|NOPTR, $64
+
+DATA table183<>+0(SB)/8, $0x0000000000000092
+GLOBL table183<>(SB), RODATA|NOPTR, $8
 
 // func countBucketsAVX512(f *Fit, hashes []uint64)
 // Requires: AVX, AVX512BITALG, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI, GFNI
@@ -20395,7 +20799,7 @@ hashes:
 	VPMULHUW       Z1, Z3, Z3
 	VPSRLQ         $0x30, Z3, Z3
 	VPSLLVQ        Z3, Z30, Z3
-	VMOVDQU64      table141<>+0(SB), Z4
+	VMOVDQU64      table145<>+0(SB), Z4
 	VPERMB         Z3, Z4, Z3
 	VGF2P8AFFINEQB $0x00, Z3, Z31, Z3
 	VPOPCNTB       Z3, Z3
@@ -20406,8 +20810,8 @@ hashes:
 	JMP            unpinned
 
 pin:
-	VPBROADCASTQ table136<>+0(SB), Z31
-	VPBROADCASTQ table35<>+0(SB), Z30
+	VPBROADCASTQ table140<>+0(SB), Z31
+	VPBROADCASTQ table39<>+0(SB), Z30
 	JMP          pinned
 
 unpinned:
@@ -20472,7 +20876,7 @@ starts:
 	VPADDQ       Z4, Z1, Z1
 	VPADDQ       Z5, Z2, Z2
 	VMOVDQA64    Z1, Z1
-	VMOVDQU64    table142<>+0(SB), Z3
+	VMOVDQU64    table146<>+0(SB), Z3
 	VPERMT2D     Z2, Z3, Z1
 	VPBROADCASTD 30808(AX), Z2
 	VPSUBD       Z2, Z1, Z1
@@ -20512,39 +20916,39 @@ starts2:
 	VPADDQ       Z4, Z1, Z1
 	VPADDQ       Z5, Z2, Z2
 	VMOVDQA64    Z1, Z3
-	VMOVDQU64    table117<>+0(SB), Z4
+	VMOVDQU64    table121<>+0(SB), Z4
 	VPERMT2D     Z2, Z4, Z3
 	VPSRLD       $0x10, Z3, Z3
 	VMOVDQA64    Z1, Z1
-	VMOVDQU64    table142<>+0(SB), Z4
+	VMOVDQU64    table146<>+0(SB), Z4
 	VPERMT2D     Z2, Z4, Z1
 	VPBROADCASTD 30776(AX), Z1
 	VPMULLD      Z1, Z3, Z1
 	MOVQ         30792(AX), DI
 	VPSRLD       $0x10, Z1, Z2
-	VPBROADCASTD table115<>+0(SB), Z4
+	VPBROADCASTD table119<>+0(SB), Z4
 	VPMULLD      Z4, Z2, Z2
-	VPBROADCASTD table116<>+0(SB), Z4
+	VPBROADCASTD table120<>+0(SB), Z4
 	VPADDD       Z4, Z2, Z2
 	VPERMB       (DI), Z2, Z2
 	VPSRAW       $0x08, Z2, Z2
 	VPBROADCASTD 30752(AX), Z4
-	VPBROADCASTD table35<>+0(SB), Z5
+	VPBROADCASTD table39<>+0(SB), Z5
 	VPSUBD       Z5, Z4, Z4
-	VPBROADCASTD table38<>+0(SB), Z5
+	VPBROADCASTD table42<>+0(SB), Z5
 	VPMADDWD     Z5, Z2, Z5
 	VPSLLD       $0x10, Z2, Z2
-	VPBROADCASTD table39<>+0(SB), Z6
+	VPBROADCASTD table43<>+0(SB), Z6
 	VPANDQ       Z6, Z1, Z1
 	VPMULLD      Z1, Z5, Z1
 	VPADDD       Z1, Z2, Z1
-	VPBROADCASTD table40<>+0(SB), Z2
+	VPBROADCASTD table44<>+0(SB), Z2
 	VPADDD       Z2, Z4, Z2
 	VPMULLD      Z2, Z3, Z2
 	VPSRLD       $0x02, Z2, Z2
 	VPADDD       Z1, Z2, Z1
 	VPSRAD       $0x0e, Z1, Z1
-	VPBROADCASTD table41<>+0(SB), Z2
+	VPBROADCASTD table45<>+0(SB), Z2
 	VPMAXSD      Z2, Z1, Z1
 	VPSUBD       Z2, Z1, Z1
 	VPMINUD      Z4, Z1, Z1
@@ -20592,7 +20996,7 @@ starts3:
 	JMP          smashedDone
 
 smashed:
-	VPBROADCASTQ table33<>+0(SB), Z4
+	VPBROADCASTQ table37<>+0(SB), Z4
 	VPADDQ       Z4, Z3, Z4
 	VPMULUDQ     Z4, Z1, Z5
 	VPMULUDQ     Z4, Z2, Z6
@@ -20604,8 +21008,8 @@ smashed:
 	VPMULUDQ     Z4, Z2, Z2
 	VPADDQ       Z5, Z1, Z1
 	VPADDQ       Z6, Z2, Z2
-	VPBROADCASTQ table34<>+0(SB), Z4
-	VPBROADCASTQ table35<>+0(SB), Z5
+	VPBROADCASTQ table38<>+0(SB), Z4
+	VPBROADCASTQ table39<>+0(SB), Z5
 	VPSUBQ       Z5, Z3, Z3
 	VPSLLQ       $0x20, Z3, Z3
 	VPMAXUD      Z4, Z1, Z1
@@ -20619,7 +21023,7 @@ smashed:
 
 smashedDone:
 	VMOVDQA64    Z1, Z1
-	VMOVDQU64    table142<>+0(SB), Z3
+	VMOVDQU64    table146<>+0(SB), Z3
 	VPERMT2D     Z2, Z3, Z1
 	VPBROADCASTD 30808(AX), Z2
 	VPSUBD       Z2, Z1, Z1
@@ -20749,8 +21153,8 @@ TEXT ·convoyAVX512(SB), $0-40
 	LEAQ         (DX)(DX*2), DI
 	LEAQ         (SI)(DI*8), SI
 	VPBROADCASTD DX, Z12
-	VPBROADCASTD table35<>+0(SB), Z13
-	VPBROADCASTQ table35<>+0(SB), Z14
+	VPBROADCASTD table39<>+0(SB), Z13
+	VPBROADCASTQ table39<>+0(SB), Z14
 
 slot:
 	CMPQ  DX, BX
@@ -20816,7 +21220,7 @@ empty:
 	MOVL      $0x00000000, DI
 	VPCMPEQD  Z12, Z11, K1
 	VMOVDQA64 Z2, Z15
-	VMOVDQU64 table117<>+0(SB), Z16
+	VMOVDQU64 table121<>+0(SB), Z16
 	VPERMT2D  Z3, Z16, Z15
 	VPTESTMD  Z13, Z15, K1, K1
 	KMOVW     K1, R8
@@ -20824,7 +21228,7 @@ empty:
 	ORQ       R8, DI
 	VPCMPEQD  Z12, Z10, K1
 	VMOVDQA64 Z0, Z15
-	VMOVDQU64 table117<>+0(SB), Z16
+	VMOVDQU64 table121<>+0(SB), Z16
 	VPERMT2D  Z1, Z16, Z15
 	VPTESTMD  Z13, Z15, K1, K1
 	KMOVW     K1, R8
@@ -20863,7 +21267,7 @@ TEXT ·siftAVX512(SB), $0-40
 	MOVQ         2512(AX), BX
 	VPBROADCASTD 184(AX), Z0
 	VPBROADCASTD 188(AX), Z1
-	VPBROADCASTQ table48<>+0(SB), Z2
+	VPBROADCASTQ table52<>+0(SB), Z2
 	VPORQ        Z2, Z1, Z1
 	JMP          pin
 
@@ -20990,7 +21394,7 @@ groups:
 	ADDQ       $+1, BX
 	CMPQ       BX, $+32
 	JLT        groups
-	LEAQ       table56<>+0(SB), CX
+	LEAQ       table60<>+0(SB), CX
 	MOVL       $0x00000000, DX
 	MOVL       $0x00000000, BX
 	MOVBLZX    (SP), SI
@@ -21003,7 +21407,7 @@ list:
 	MOVQ    (CX)(R8*8), R9
 	ADDQ    BX, R9
 	MOVQ    R9, 2240(AX)(DX*1)
-	ADDQ    table57<>+0(SB), BX
+	ADDQ    table61<>+0(SB), BX
 	POPCNTL R8, R8
 	ADDQ    R8, DX
 	ADDQ    $+1, DI
@@ -21052,9 +21456,9 @@ lastBlockDone:
 	TESTL        $0x00000020, CX
 	JZ           avx2
 	VPBROADCASTQ BX, Z0
-	VPBROADCASTQ table37<>+0(SB), Z1
+	VPBROADCASTQ table41<>+0(SB), Z1
 	VPMULLQ      Z1, Z0, Z0
-	VPBROADCASTQ table35<>+0(SB), Z1
+	VPBROADCASTQ table39<>+0(SB), Z1
 	VPORQ        Z1, Z0, Z0
 	VPXORQ       X1, X1, X1
 	VPBROADCASTQ DX, Z2
@@ -21065,7 +21469,7 @@ lastBlockDone:
 	VPANDQ.Z     (R8)(SI*8), Z0, K1, Z2
 	VPTERNLOGQ   $0x78, (R8)(DI*8), Z1, K1, Z2
 	VPOPCNTQ     Z2, Z2
-	VPBROADCASTQ table35<>+0(SB), Z3
+	VPBROADCASTQ table39<>+0(SB), Z3
 	VPTESTMQ     Z3, Z2, K2
 	TESTL        $0x00000100, CX
 	JNZ          many
@@ -21089,7 +21493,7 @@ octet:
 	VPANDQ.Z     (CX)(SI*8), Z0, K1, Z2
 	VPTERNLOGQ   $0x78, (CX)(DI*8), Z1, K1, Z2
 	VPOPCNTQ     Z2, Z2
-	VPBROADCASTQ table35<>+0(SB), Z3
+	VPBROADCASTQ table39<>+0(SB), Z3
 	VPTESTMQ     Z3, Z2, K3
 	KORB         K3, K2, K2
 	CMPQ         AX, $+8
@@ -21103,11 +21507,11 @@ absent:
 	RET
 
 avx2:
-	IMULQ        table37<>+0(SB), BX
+	IMULQ        table41<>+0(SB), BX
 	ORQ          $+1, BX
 	SHLXQ        DX, BX, R9
 	SHRQ         $0x01, BX
-	ANDNQ        table93<>+0(SB), DX, DX
+	ANDNQ        table97<>+0(SB), DX, DX
 	SHRXQ        DX, BX, DX
 	VMOVQ        R9, X0
 	VPBROADCASTQ X0, Y0
@@ -21130,10 +21534,10 @@ avx2:
 	VPXOR        Y0, Y1, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table99<>+0(SB), Y0, Y0
-	VMOVDQU      table180<>+0(SB), Y1
+	VPAND        table103<>+0(SB), Y0, Y0
+	VMOVDQU      table184<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table181<>+0(SB), Y0, Y0
+	VPMULLD      table185<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, AX
 	TESTL        AX, AX
 	SETEQ        ok+20(FP)
@@ -21147,7 +21551,7 @@ other:
 	JHI       many2
 	CMPQ      CX, $+4
 	JCS       few
-	LEAQ      table182<>+0(SB), DX
+	LEAQ      table186<>+0(SB), DX
 	IMUL3Q    $+32, CX, BX
 	VMOVDQU   -128(DX)(BX*1), Y2
 	LEAQ      (R8)(CX*8), CX
@@ -21163,10 +21567,10 @@ other:
 	VPERMD    Y0, Y2, Y0
 	VPSRLW    $0x04, Y0, Y1
 	VPXOR     Y1, Y0, Y0
-	VPAND     table99<>+0(SB), Y0, Y0
-	VMOVDQU   table180<>+0(SB), Y1
+	VPAND     table103<>+0(SB), Y0, Y0
+	VMOVDQU   table184<>+0(SB), Y1
 	VPSHUFB   Y0, Y1, Y0
-	VPMULLD   table181<>+0(SB), Y0, Y0
+	VPMULLD   table185<>+0(SB), Y0, Y0
 	VMOVMSKPS Y0, CX
 	TESTL     CX, 164(AX)
 	SETEQ     ok+20(FP)
@@ -21176,7 +21580,7 @@ other:
 
 many2:
 	MOVL      $0x00000008, DX
-	LEAQ      table182<>+0(SB), BX
+	LEAQ      table186<>+0(SB), BX
 	IMUL3Q    $+32, DX, R9
 	VMOVDQU   -128(BX)(R9*1), Y2
 	LEAQ      (R8)(DX*8), DX
@@ -21192,10 +21596,10 @@ many2:
 	VPERMD    Y3, Y2, Y2
 	VPSRLW    $0x04, Y2, Y3
 	VPXOR     Y3, Y2, Y2
-	VPAND     table99<>+0(SB), Y2, Y2
-	VMOVDQU   table180<>+0(SB), Y3
+	VPAND     table103<>+0(SB), Y2, Y2
+	VMOVDQU   table184<>+0(SB), Y3
 	VPSHUFB   Y2, Y3, Y2
-	VPMULLD   table181<>+0(SB), Y2, Y2
+	VPMULLD   table185<>+0(SB), Y2, Y2
 	VMOVMSKPS Y2, DX
 
 	// The first octet turns away nearly every absent key, unless it holds a value.
@@ -21209,7 +21613,7 @@ octet2:
 	CMOVQLT   BX, CX
 	LEAQ      (R8)(CX*8), BX
 	MOVL      $0x00000008, R9
-	LEAQ      table182<>+0(SB), R10
+	LEAQ      table186<>+0(SB), R10
 	IMUL3Q    $+32, R9, R11
 	VMOVDQU   -128(R10)(R11*1), Y2
 	LEAQ      (BX)(R9*8), R9
@@ -21225,10 +21629,10 @@ octet2:
 	VPERMD    Y3, Y2, Y2
 	VPSRLW    $0x04, Y2, Y3
 	VPXOR     Y3, Y2, Y2
-	VPAND     table99<>+0(SB), Y2, Y2
-	VMOVDQU   table180<>+0(SB), Y3
+	VPAND     table103<>+0(SB), Y2, Y2
+	VMOVDQU   table184<>+0(SB), Y3
 	VPSHUFB   Y2, Y3, Y2
-	VPMULLD   table181<>+0(SB), Y2, Y2
+	VPMULLD   table185<>+0(SB), Y2, Y2
 	VMOVMSKPS Y2, BX
 	SHLXL     CX, BX, BX
 	ORL       BX, DX
@@ -21292,9 +21696,9 @@ lastBlockDone2:
 	TESTL        $0x00000020, CX
 	JZ           avx22
 	VPBROADCASTQ BX, Z0
-	VPBROADCASTQ table37<>+0(SB), Z1
+	VPBROADCASTQ table41<>+0(SB), Z1
 	VPMULLQ      Z1, Z0, Z0
-	VPBROADCASTQ table35<>+0(SB), Z1
+	VPBROADCASTQ table39<>+0(SB), Z1
 	VPORQ        Z1, Z0, Z0
 	VPXORQ       X1, X1, X1
 	VPBROADCASTQ DX, Z2
@@ -21305,7 +21709,7 @@ lastBlockDone2:
 	VPANDQ.Z     (R8)(DI*8), Z0, K1, Z2
 	VPTERNLOGQ   $0x78, (R8)(R9*8), Z1, K1, Z2
 	VPOPCNTQ     Z2, Z2
-	VPBROADCASTQ table35<>+0(SB), Z3
+	VPBROADCASTQ table39<>+0(SB), Z3
 	VPTESTMQ     Z3, Z2, K2
 	TESTL        $0x00000100, CX
 	JNZ          many3
@@ -21331,7 +21735,7 @@ octet3:
 	VPANDQ.Z     (CX)(DI*8), Z0, K1, Z2
 	VPTERNLOGQ   $0x78, (CX)(R9*8), Z1, K1, Z2
 	VPOPCNTQ     Z2, Z2
-	VPBROADCASTQ table35<>+0(SB), Z3
+	VPBROADCASTQ table39<>+0(SB), Z3
 	VPTESTMQ     Z3, Z2, K3
 	KORB         K3, K2, K2
 	CMPQ         AX, $+8
@@ -21345,11 +21749,11 @@ absent3:
 	RET
 
 avx22:
-	IMULQ        table37<>+0(SB), BX
+	IMULQ        table41<>+0(SB), BX
 	ORQ          $+1, BX
 	SHLXQ        DX, BX, R10
 	SHRQ         $0x01, BX
-	ANDNQ        table93<>+0(SB), DX, DX
+	ANDNQ        table97<>+0(SB), DX, DX
 	SHRXQ        DX, BX, DX
 	VMOVQ        R10, X0
 	VPBROADCASTQ X0, Y0
@@ -21372,12 +21776,12 @@ avx22:
 	VPXOR        Y0, Y1, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table99<>+0(SB), Y0, Y0
-	VMOVDQU      table180<>+0(SB), Y1
+	VPAND        table103<>+0(SB), Y0, Y0
+	VMOVDQU      table184<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table181<>+0(SB), Y0, Y0
+	VPMULLD      table185<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, AX
-	LEAQ         table183<>+0(SB), CX
+	LEAQ         table187<>+0(SB), CX
 	MOVBLZX      (CX)(DX*1), CX
 	ANDQ         SI, CX
 	NOTQ         CX
@@ -21393,7 +21797,7 @@ other2:
 	JHI       many4
 	CMPQ      CX, $+4
 	JCS       few2
-	LEAQ      table182<>+0(SB), DX
+	LEAQ      table186<>+0(SB), DX
 	IMUL3Q    $+32, CX, BX
 	VMOVDQU   -128(DX)(BX*1), Y2
 	LEAQ      (R8)(CX*8), CX
@@ -21409,10 +21813,10 @@ other2:
 	VPERMD    Y0, Y2, Y0
 	VPSRLW    $0x04, Y0, Y1
 	VPXOR     Y1, Y0, Y0
-	VPAND     table99<>+0(SB), Y0, Y0
-	VMOVDQU   table180<>+0(SB), Y1
+	VPAND     table103<>+0(SB), Y0, Y0
+	VMOVDQU   table184<>+0(SB), Y1
 	VPSHUFB   Y0, Y1, Y0
-	VPMULLD   table181<>+0(SB), Y0, Y0
+	VPMULLD   table185<>+0(SB), Y0, Y0
 	VMOVMSKPS Y0, CX
 	TESTL     CX, 164(AX)(SI*4)
 	SETEQ     ok+20(FP)
@@ -21422,7 +21826,7 @@ other2:
 
 many4:
 	MOVL      $0x00000008, DX
-	LEAQ      table182<>+0(SB), BX
+	LEAQ      table186<>+0(SB), BX
 	IMUL3Q    $+32, DX, R10
 	VMOVDQU   -128(BX)(R10*1), Y2
 	LEAQ      (R8)(DX*8), DX
@@ -21438,10 +21842,10 @@ many4:
 	VPERMD    Y3, Y2, Y2
 	VPSRLW    $0x04, Y2, Y3
 	VPXOR     Y3, Y2, Y2
-	VPAND     table99<>+0(SB), Y2, Y2
-	VMOVDQU   table180<>+0(SB), Y3
+	VPAND     table103<>+0(SB), Y2, Y2
+	VMOVDQU   table184<>+0(SB), Y3
 	VPSHUFB   Y2, Y3, Y2
-	VPMULLD   table181<>+0(SB), Y2, Y2
+	VPMULLD   table185<>+0(SB), Y2, Y2
 	VMOVMSKPS Y2, DX
 
 	// The first octet turns away nearly every absent key, unless it holds a value.
@@ -21455,7 +21859,7 @@ octet4:
 	CMOVQLT   BX, CX
 	LEAQ      (R8)(CX*8), BX
 	MOVL      $0x00000008, R10
-	LEAQ      table182<>+0(SB), R11
+	LEAQ      table186<>+0(SB), R11
 	IMUL3Q    $+32, R10, R12
 	VMOVDQU   -128(R11)(R12*1), Y2
 	LEAQ      (BX)(R10*8), R10
@@ -21471,10 +21875,10 @@ octet4:
 	VPERMD    Y3, Y2, Y2
 	VPSRLW    $0x04, Y2, Y3
 	VPXOR     Y3, Y2, Y2
-	VPAND     table99<>+0(SB), Y2, Y2
-	VMOVDQU   table180<>+0(SB), Y3
+	VPAND     table103<>+0(SB), Y2, Y2
+	VMOVDQU   table184<>+0(SB), Y3
 	VPSHUFB   Y2, Y3, Y2
-	VPMULLD   table181<>+0(SB), Y2, Y2
+	VPMULLD   table185<>+0(SB), Y2, Y2
 	VMOVMSKPS Y2, BX
 	SHLXL     CX, BX, BX
 	ORL       BX, DX
@@ -21584,9 +21988,9 @@ damagedDone:
 	TESTL        $0x00000020, CX
 	JZ           avx23
 	VPBROADCASTQ BX, Z0
-	VPBROADCASTQ table37<>+0(SB), Z1
+	VPBROADCASTQ table41<>+0(SB), Z1
 	VPMULLQ      Z1, Z0, Z0
-	VPBROADCASTQ table35<>+0(SB), Z1
+	VPBROADCASTQ table39<>+0(SB), Z1
 	VPORQ        Z1, Z0, Z0
 	VPXORQ       X1, X1, X1
 	VPBROADCASTQ R8, Z2
@@ -21599,12 +22003,12 @@ damagedDone:
 	VPANDQ.Z     (DI)(DX*8), Z0, K1, Z2
 	VPTERNLOGQ   $0x78, (DI)(SI*8), Z1, K1, Z2
 	VPOPCNTQ     Z2, Z2
-	VPBROADCASTQ table35<>+0(SB), Z3
+	VPBROADCASTQ table39<>+0(SB), Z3
 	VPTESTMQ     Z3, Z2, K2
 	VPBROADCASTQ BX, Z2
-	VPBROADCASTQ table43<>+0(SB), Z3
+	VPBROADCASTQ table47<>+0(SB), Z3
 	VPMULLQ      Z3, Z2, Z2
-	VPTESTMQ     table184<>+0(SB), Z2, K3
+	VPTESTMQ     table188<>+0(SB), Z2, K3
 	KXORB        K3, K2, K2
 	TESTL        $0x00000100, CX
 	JNZ          many5
@@ -21628,10 +22032,10 @@ octet5:
 	VPANDQ.Z     (CX)(DX*8), Z0, K1, Z2
 	VPTERNLOGQ   $0x78, (CX)(SI*8), Z1, K1, Z2
 	VPOPCNTQ     Z2, Z2
-	VPBROADCASTQ table35<>+0(SB), Z3
+	VPBROADCASTQ table39<>+0(SB), Z3
 	VPTESTMQ     Z3, Z2, K3
 	MOVQ         BX, CX
-	IMULQ        table43<>+0(SB), CX
+	IMULQ        table47<>+0(SB), CX
 	SHRQ         $0x20, CX
 	SHRXQ        AX, CX, CX
 	KMOVB        CX, K4
@@ -21649,7 +22053,7 @@ absent5:
 
 map:
 	MOVQ         168(AX), CX
-	IMULQ        table43<>+0(SB), BX
+	IMULQ        table47<>+0(SB), BX
 	SHRQ         $0x20, BX
 	CMPQ         CX, $+8
 	JHI          many6
@@ -21659,7 +22063,7 @@ map:
 	VPANDQ.Z     (DI)(DX*8), Z0, K1, Z0
 	VPTERNLOGQ   $0x78, (DI)(SI*8), Z1, K1, Z0
 	VPOPCNTQ     Z0, Z0
-	VPBROADCASTQ table35<>+0(SB), Z1
+	VPBROADCASTQ table39<>+0(SB), Z1
 	VPTESTMQ     Z1, Z0, K1
 	KMOVB        K1, CX
 	MOVBLZX      20(AX), DX
@@ -21684,7 +22088,7 @@ many6:
 	VPANDQ.Z     (DI)(DX*8), Z0, K1, Z2
 	VPTERNLOGQ   $0x78, (DI)(SI*8), Z1, K1, Z2
 	VPOPCNTQ     Z2, Z2
-	VPBROADCASTQ table35<>+0(SB), Z3
+	VPBROADCASTQ table39<>+0(SB), Z3
 	VPTESTMQ     Z3, Z2, K1
 	KMOVB        K1, R8
 
@@ -21709,7 +22113,7 @@ octet6:
 	VPANDQ.Z     (R9)(DX*8), Z0, K1, Z2
 	VPTERNLOGQ   $0x78, (R9)(SI*8), Z1, K1, Z2
 	VPOPCNTQ     Z2, Z2
-	VPBROADCASTQ table35<>+0(SB), Z3
+	VPBROADCASTQ table39<>+0(SB), Z3
 	VPTESTMQ     Z3, Z2, K1
 	KMOVB        K1, R9
 	SHLXL        CX, R9, R9
@@ -21738,11 +22142,11 @@ absent6:
 
 avx23:
 	MOVQ         BX, R9
-	IMULQ        table37<>+0(SB), R9
+	IMULQ        table41<>+0(SB), R9
 	ORQ          $+1, R9
 	SHLXQ        R8, R9, R10
 	SHRQ         $0x01, R9
-	ANDNQ        table93<>+0(SB), R8, R8
+	ANDNQ        table97<>+0(SB), R8, R8
 	SHRXQ        R8, R9, R8
 	VMOVQ        R10, X0
 	VPBROADCASTQ X0, Y0
@@ -21753,7 +22157,7 @@ avx23:
 	JNZ          other3
 	CMPQ         R8, $+4
 	JCS          other3
-	LEAQ         table182<>+0(SB), CX
+	LEAQ         table186<>+0(SB), CX
 	IMUL3Q       $+32, R8, R9
 	VMOVDQU      -128(CX)(R9*1), Y2
 	LEAQ         (DI)(R8*8), CX
@@ -21769,13 +22173,13 @@ avx23:
 	VPERMD       Y0, Y2, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table99<>+0(SB), Y0, Y0
-	VMOVDQU      table180<>+0(SB), Y1
+	VPAND        table103<>+0(SB), Y0, Y0
+	VMOVDQU      table184<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table181<>+0(SB), Y0, Y0
+	VPMULLD      table185<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, CX
 	MOVQ         BX, DX
-	IMULQ        table43<>+0(SB), DX
+	IMULQ        table47<>+0(SB), DX
 	SHRQ         $0x20, DX
 	XORL         DX, CX
 	TESTL        CX, 164(AX)
@@ -21786,13 +22190,13 @@ avx23:
 
 other3:
 	MOVQ      168(AX), CX
-	IMULQ     table43<>+0(SB), BX
+	IMULQ     table47<>+0(SB), BX
 	SHRQ      $0x20, BX
 	CMPQ      CX, $+8
 	JHI       many7
 	CMPQ      CX, $+4
 	JCS       few4
-	LEAQ      table182<>+0(SB), R8
+	LEAQ      table186<>+0(SB), R8
 	IMUL3Q    $+32, CX, R9
 	VMOVDQU   -128(R8)(R9*1), Y2
 	LEAQ      (DI)(CX*8), CX
@@ -21808,10 +22212,10 @@ other3:
 	VPERMD    Y0, Y2, Y0
 	VPSRLW    $0x04, Y0, Y1
 	VPXOR     Y1, Y0, Y0
-	VPAND     table99<>+0(SB), Y0, Y0
-	VMOVDQU   table180<>+0(SB), Y1
+	VPAND     table103<>+0(SB), Y0, Y0
+	VMOVDQU   table184<>+0(SB), Y1
 	VPSHUFB   Y0, Y1, Y0
-	VPMULLD   table181<>+0(SB), Y0, Y0
+	VPMULLD   table185<>+0(SB), Y0, Y0
 	VMOVMSKPS Y0, CX
 	MOVBLZX   20(AX), DX
 	SHLXQ     DX, BX, BX
@@ -21829,7 +22233,7 @@ other3:
 
 many7:
 	MOVL      $0x00000008, R8
-	LEAQ      table182<>+0(SB), R9
+	LEAQ      table186<>+0(SB), R9
 	IMUL3Q    $+32, R8, R10
 	VMOVDQU   -128(R9)(R10*1), Y2
 	LEAQ      (DI)(R8*8), R8
@@ -21845,10 +22249,10 @@ many7:
 	VPERMD    Y3, Y2, Y2
 	VPSRLW    $0x04, Y2, Y3
 	VPXOR     Y3, Y2, Y2
-	VPAND     table99<>+0(SB), Y2, Y2
-	VMOVDQU   table180<>+0(SB), Y3
+	VPAND     table103<>+0(SB), Y2, Y2
+	VMOVDQU   table184<>+0(SB), Y3
 	VPSHUFB   Y2, Y3, Y2
-	VPMULLD   table181<>+0(SB), Y2, Y2
+	VPMULLD   table185<>+0(SB), Y2, Y2
 	VMOVMSKPS Y2, R8
 
 	// The first octet turns away nearly every absent key, unless it holds a value.
@@ -21866,7 +22270,7 @@ octet7:
 	CMOVQLT   R9, CX
 	LEAQ      (DI)(CX*8), R9
 	MOVL      $0x00000008, R10
-	LEAQ      table182<>+0(SB), R11
+	LEAQ      table186<>+0(SB), R11
 	IMUL3Q    $+32, R10, R12
 	VMOVDQU   -128(R11)(R12*1), Y2
 	LEAQ      (R9)(R10*8), R10
@@ -21882,10 +22286,10 @@ octet7:
 	VPERMD    Y3, Y2, Y2
 	VPSRLW    $0x04, Y2, Y3
 	VPXOR     Y3, Y2, Y2
-	VPAND     table99<>+0(SB), Y2, Y2
-	VMOVDQU   table180<>+0(SB), Y3
+	VPAND     table103<>+0(SB), Y2, Y2
+	VMOVDQU   table184<>+0(SB), Y3
 	VPSHUFB   Y2, Y3, Y2
-	VPMULLD   table181<>+0(SB), Y2, Y2
+	VPMULLD   table185<>+0(SB), Y2, Y2
 	VMOVMSKPS Y2, R9
 	SHLXL     CX, R9, R9
 	ORL       R9, R8
@@ -21963,9 +22367,9 @@ short2:
 	TESTL        $0x00000020, CX
 	JZ           avx24
 	VPBROADCASTQ BX, Z0
-	VPBROADCASTQ table37<>+0(SB), Z1
+	VPBROADCASTQ table41<>+0(SB), Z1
 	VPMULLQ      Z1, Z0, Z0
-	VPBROADCASTQ table35<>+0(SB), Z1
+	VPBROADCASTQ table39<>+0(SB), Z1
 	VPORQ        Z1, Z0, Z0
 	VPXORQ       X1, X1, X1
 	VPBROADCASTQ R8, Z2
@@ -21976,12 +22380,12 @@ short2:
 	VPANDQ.Z     (DI)(SI*8), Z0, K1, Z2
 	VPTERNLOGQ   $0x78, (DI)(R9*8), Z1, K1, Z2
 	VPOPCNTQ     Z2, Z2
-	VPBROADCASTQ table35<>+0(SB), Z3
+	VPBROADCASTQ table39<>+0(SB), Z3
 	VPTESTMQ     Z3, Z2, K2
 	VPBROADCASTQ BX, Z2
-	VPBROADCASTQ table43<>+0(SB), Z3
+	VPBROADCASTQ table47<>+0(SB), Z3
 	VPMULLQ      Z3, Z2, Z2
-	VPTESTMQ     table184<>+0(SB), Z2, K3
+	VPTESTMQ     table188<>+0(SB), Z2, K3
 	KXORB        K3, K2, K2
 	TESTL        $0x00000100, CX
 	JNZ          many8
@@ -22007,10 +22411,10 @@ octet8:
 	VPANDQ.Z     (CX)(SI*8), Z0, K1, Z2
 	VPTERNLOGQ   $0x78, (CX)(R9*8), Z1, K1, Z2
 	VPOPCNTQ     Z2, Z2
-	VPBROADCASTQ table35<>+0(SB), Z3
+	VPBROADCASTQ table39<>+0(SB), Z3
 	VPTESTMQ     Z3, Z2, K3
 	MOVQ         BX, CX
-	IMULQ        table43<>+0(SB), CX
+	IMULQ        table47<>+0(SB), CX
 	SHRQ         $0x20, CX
 	SHRXQ        AX, CX, CX
 	KMOVB        CX, K4
@@ -22028,11 +22432,11 @@ absent8:
 
 avx24:
 	MOVQ         BX, R10
-	IMULQ        table37<>+0(SB), R10
+	IMULQ        table41<>+0(SB), R10
 	ORQ          $+1, R10
 	SHLXQ        R8, R10, R11
 	SHRQ         $0x01, R10
-	ANDNQ        table93<>+0(SB), R8, R8
+	ANDNQ        table97<>+0(SB), R8, R8
 	SHRXQ        R8, R10, R8
 	VMOVQ        R11, X0
 	VPBROADCASTQ X0, Y0
@@ -22043,7 +22447,7 @@ avx24:
 	JNZ          other4
 	CMPQ         R8, $+4
 	JCS          other4
-	LEAQ         table182<>+0(SB), CX
+	LEAQ         table186<>+0(SB), CX
 	IMUL3Q       $+32, R8, R10
 	VMOVDQU      -128(CX)(R10*1), Y2
 	LEAQ         (DI)(R8*8), CX
@@ -22059,12 +22463,12 @@ avx24:
 	VPERMD       Y0, Y2, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table99<>+0(SB), Y0, Y0
-	VMOVDQU      table180<>+0(SB), Y1
+	VPAND        table103<>+0(SB), Y0, Y0
+	VMOVDQU      table184<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table181<>+0(SB), Y0, Y0
+	VPMULLD      table185<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, CX
-	IMULQ        table43<>+0(SB), BX
+	IMULQ        table47<>+0(SB), BX
 	SHRQ         $0x20, BX
 	XORL         BX, CX
 	TESTL        CX, 164(AX)(DX*4)
@@ -22075,13 +22479,13 @@ avx24:
 
 other4:
 	MOVQ      168(AX), CX
-	IMULQ     table43<>+0(SB), BX
+	IMULQ     table47<>+0(SB), BX
 	SHRQ      $0x20, BX
 	CMPQ      CX, $+8
 	JHI       many9
 	CMPQ      CX, $+4
 	JCS       few5
-	LEAQ      table182<>+0(SB), R8
+	LEAQ      table186<>+0(SB), R8
 	IMUL3Q    $+32, CX, R10
 	VMOVDQU   -128(R8)(R10*1), Y2
 	LEAQ      (DI)(CX*8), CX
@@ -22097,10 +22501,10 @@ other4:
 	VPERMD    Y0, Y2, Y0
 	VPSRLW    $0x04, Y0, Y1
 	VPXOR     Y1, Y0, Y0
-	VPAND     table99<>+0(SB), Y0, Y0
-	VMOVDQU   table180<>+0(SB), Y1
+	VPAND     table103<>+0(SB), Y0, Y0
+	VMOVDQU   table184<>+0(SB), Y1
 	VPSHUFB   Y0, Y1, Y0
-	VPMULLD   table181<>+0(SB), Y0, Y0
+	VPMULLD   table185<>+0(SB), Y0, Y0
 	VMOVMSKPS Y0, CX
 	MOVBLZX   20(AX), SI
 	SHLXQ     SI, BX, BX
@@ -22118,7 +22522,7 @@ other4:
 
 many9:
 	MOVL      $0x00000008, R8
-	LEAQ      table182<>+0(SB), R10
+	LEAQ      table186<>+0(SB), R10
 	IMUL3Q    $+32, R8, R11
 	VMOVDQU   -128(R10)(R11*1), Y2
 	LEAQ      (DI)(R8*8), R8
@@ -22134,10 +22538,10 @@ many9:
 	VPERMD    Y3, Y2, Y2
 	VPSRLW    $0x04, Y2, Y3
 	VPXOR     Y3, Y2, Y2
-	VPAND     table99<>+0(SB), Y2, Y2
-	VMOVDQU   table180<>+0(SB), Y3
+	VPAND     table103<>+0(SB), Y2, Y2
+	VMOVDQU   table184<>+0(SB), Y3
 	VPSHUFB   Y2, Y3, Y2
-	VPMULLD   table181<>+0(SB), Y2, Y2
+	VPMULLD   table185<>+0(SB), Y2, Y2
 	VMOVMSKPS Y2, R8
 
 	// The first octet turns away nearly every absent key, unless it holds a value.
@@ -22155,7 +22559,7 @@ octet9:
 	CMOVQLT   R10, CX
 	LEAQ      (DI)(CX*8), R10
 	MOVL      $0x00000008, R11
-	LEAQ      table182<>+0(SB), R12
+	LEAQ      table186<>+0(SB), R12
 	IMUL3Q    $+32, R11, R13
 	VMOVDQU   -128(R12)(R13*1), Y2
 	LEAQ      (R10)(R11*8), R11
@@ -22171,10 +22575,10 @@ octet9:
 	VPERMD    Y3, Y2, Y2
 	VPSRLW    $0x04, Y2, Y3
 	VPXOR     Y3, Y2, Y2
-	VPAND     table99<>+0(SB), Y2, Y2
-	VMOVDQU   table180<>+0(SB), Y3
+	VPAND     table103<>+0(SB), Y2, Y2
+	VMOVDQU   table184<>+0(SB), Y3
 	VPSHUFB   Y2, Y3, Y2
-	VPMULLD   table181<>+0(SB), Y2, Y2
+	VPMULLD   table185<>+0(SB), Y2, Y2
 	VMOVMSKPS Y2, R10
 	SHLXL     CX, R10, R10
 	ORL       R10, R8
@@ -22293,30 +22697,30 @@ smashedDone:
 	MOVQ    BX, R10
 	TESTB   $0x08, 21(AX)
 	JNZ     smashed2
-	IMULQ   table37<>+0(SB), R10
+	IMULQ   table41<>+0(SB), R10
 	MOVQ    R10, R11
-	XORQ    table45<>+0(SB), R10
+	XORQ    table49<>+0(SB), R10
 	JMP     smashedDone2
 
 smashed2:
 	MOVQ  BX, DX
-	MULXQ table54<>+0(SB), R11, R10
-	MULXQ table50<>+0(SB), DX, R12
+	MULXQ table58<>+0(SB), R11, R10
+	MULXQ table54<>+0(SB), DX, R12
 	XORQ  DX, R10
 	XORQ  R12, R11
 
 smashedDone2:
 	ORQ          $+1, R10
 	VPBROADCASTQ SI, Z0
-	VPBROADCASTQ table107<>+0(SB), Z1
+	VPBROADCASTQ table111<>+0(SB), Z1
 	VPANDQ       Z1, Z0, Z0
 	VPBROADCASTQ R10, Z1
 	VPBROADCASTQ R11, Z2
-	VPBROADCASTQ table33<>+0(SB), Z3
+	VPBROADCASTQ table37<>+0(SB), Z3
 	VPSUBQ       Z0, Z3, Z3
-	VPBROADCASTQ table33<>+0(SB), Z4
+	VPBROADCASTQ table37<>+0(SB), Z4
 	VPSUBQ       Z4, Z0, Z4
-	VPBROADCASTQ table108<>+0(SB), Z5
+	VPBROADCASTQ table112<>+0(SB), Z5
 	VPSUBQ       Z0, Z5, Z5
 	VPSLLVQ      Z0, Z1, Z6
 	VPSRLVQ      Z3, Z1, Z7
@@ -22349,12 +22753,12 @@ smashedDone2:
 	VPUNPCKHQDQ  Z3, Z2, Z2
 	VPXORQ       Z2, Z4, Z2
 	VPOPCNTQ     Z2, Z2
-	VMOVDQU64    table185<>+0(SB), Z3
+	VMOVDQU64    table189<>+0(SB), Z3
 	VPERMQ       Z2, Z3, Z2
-	VPBROADCASTQ table35<>+0(SB), Z3
+	VPBROADCASTQ table39<>+0(SB), Z3
 	VPTESTMQ     Z3, Z2, K4
 	MOVQ         BX, DX
-	IMULQ        table37<>+0(SB), DX
+	IMULQ        table41<>+0(SB), DX
 	BSWAPQ       DX
 	KMOVB        DX, K5
 	KXORB        K5, K4, K4
@@ -22386,12 +22790,12 @@ octet10:
 	VPUNPCKHQDQ  Z3, Z2, Z2
 	VPXORQ       Z2, Z4, Z2
 	VPOPCNTQ     Z2, Z2
-	VMOVDQU64    table185<>+0(SB), Z3
+	VMOVDQU64    table189<>+0(SB), Z3
 	VPERMQ       Z2, Z3, Z2
-	VPBROADCASTQ table35<>+0(SB), Z3
+	VPBROADCASTQ table39<>+0(SB), Z3
 	VPTESTMQ     Z3, Z2, K1
 	MOVQ         BX, CX
-	IMULQ        table37<>+0(SB), CX
+	IMULQ        table41<>+0(SB), CX
 	BSWAPQ       CX
 	SHRXQ        AX, CX, CX
 	KMOVB        CX, K5
@@ -22410,7 +22814,7 @@ absent10:
 map2:
 	MOVQ         168(AX), CX
 	MOVQ         BX, DX
-	IMULQ        table37<>+0(SB), DX
+	IMULQ        table41<>+0(SB), DX
 	BSWAPQ       DX
 	CMPQ         CX, $+8
 	JHI          many11
@@ -22427,9 +22831,9 @@ map2:
 	VPUNPCKHQDQ  Z0, Z2, Z0
 	VPXORQ       Z0, Z1, Z0
 	VPOPCNTQ     Z0, Z0
-	VMOVDQU64    table185<>+0(SB), Z1
+	VMOVDQU64    table189<>+0(SB), Z1
 	VPERMQ       Z0, Z1, Z0
-	VPBROADCASTQ table35<>+0(SB), Z1
+	VPBROADCASTQ table39<>+0(SB), Z1
 	VPTESTMQ     Z1, Z0, K1
 	KMOVB        K1, CX
 	MOVBLZX      20(AX), BX
@@ -22461,9 +22865,9 @@ many11:
 	VPUNPCKHQDQ  Z3, Z2, Z2
 	VPXORQ       Z2, Z4, Z2
 	VPOPCNTQ     Z2, Z2
-	VMOVDQU64    table185<>+0(SB), Z3
+	VMOVDQU64    table189<>+0(SB), Z3
 	VPERMQ       Z2, Z3, Z2
-	VPBROADCASTQ table35<>+0(SB), Z3
+	VPBROADCASTQ table39<>+0(SB), Z3
 	VPTESTMQ     Z3, Z2, K1
 	KMOVB        K1, BX
 
@@ -22496,9 +22900,9 @@ octet11:
 	VPUNPCKHQDQ  Z3, Z2, Z2
 	VPXORQ       Z2, Z4, Z2
 	VPOPCNTQ     Z2, Z2
-	VMOVDQU64    table185<>+0(SB), Z3
+	VMOVDQU64    table189<>+0(SB), Z3
 	VPERMQ       Z2, Z3, Z2
-	VPBROADCASTQ table35<>+0(SB), Z3
+	VPBROADCASTQ table39<>+0(SB), Z3
 	VPTESTMQ     Z3, Z2, K1
 	KMOVB        K1, SI
 	SHLXL        CX, SI, SI
@@ -22529,15 +22933,15 @@ avx25:
 	MOVQ  BX, CX
 	TESTB $0x08, 21(AX)
 	JNZ   smashed3
-	IMULQ table37<>+0(SB), CX
+	IMULQ table41<>+0(SB), CX
 	MOVQ  CX, R10
-	XORQ  table45<>+0(SB), CX
+	XORQ  table49<>+0(SB), CX
 	JMP   smashedDone3
 
 smashed3:
 	MOVQ  BX, DX
-	MULXQ table54<>+0(SB), R10, CX
-	MULXQ table50<>+0(SB), DX, R11
+	MULXQ table58<>+0(SB), R10, CX
+	MULXQ table54<>+0(SB), DX, R11
 	XORQ  DX, CX
 	XORQ  R11, R10
 
@@ -22545,17 +22949,17 @@ smashedDone3:
 	ORQ          $+1, CX
 	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Y0
-	VPBROADCASTQ table107<>+0(SB), Y1
+	VPBROADCASTQ table111<>+0(SB), Y1
 	VPAND        Y1, Y0, Y0
 	VMOVQ        CX, X1
 	VPBROADCASTQ X1, Y1
 	VMOVQ        R10, X2
 	VPBROADCASTQ X2, Y2
-	VPBROADCASTQ table33<>+0(SB), Y3
+	VPBROADCASTQ table37<>+0(SB), Y3
 	VPSUBQ       Y0, Y3, Y3
-	VPBROADCASTQ table33<>+0(SB), Y4
+	VPBROADCASTQ table37<>+0(SB), Y4
 	VPSUBQ       Y4, Y0, Y4
-	VPBROADCASTQ table108<>+0(SB), Y5
+	VPBROADCASTQ table112<>+0(SB), Y5
 	VPSUBQ       Y0, Y5, Y5
 	VPSLLVQ      Y0, Y1, Y6
 	VPSRLVQ      Y3, Y1, Y7
@@ -22574,13 +22978,13 @@ smashedDone3:
 	MOVQ         168(AX), CX
 	MOVQ         168(AX), CX
 	MOVQ         BX, DX
-	IMULQ        table37<>+0(SB), DX
+	IMULQ        table41<>+0(SB), DX
 	BSWAPQ       DX
 	CMPQ         CX, $+8
 	JHI          many12
 	CMPQ         CX, $+4
 	JCS          few7
-	LEAQ         table186<>+0(SB), BX
+	LEAQ         table190<>+0(SB), BX
 	IMUL3Q       $+32, CX, SI
 	VMOVDQU      -128(BX)(SI*1), Y2
 	LEAQ         (R9)(CX*8), BX
@@ -22609,10 +23013,10 @@ smashedDone3:
 	VPERMD       Y0, Y2, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table99<>+0(SB), Y0, Y0
-	VMOVDQU      table180<>+0(SB), Y1
+	VPAND        table103<>+0(SB), Y0, Y0
+	VMOVDQU      table184<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table181<>+0(SB), Y0, Y0
+	VPMULLD      table185<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, CX
 	MOVBLZX      20(AX), BX
 	SHLXQ        BX, DX, DX
@@ -22630,7 +23034,7 @@ smashedDone3:
 
 many12:
 	MOVL        $0x00000008, BX
-	LEAQ        table186<>+0(SB), SI
+	LEAQ        table190<>+0(SB), SI
 	IMUL3Q      $+32, BX, R10
 	VMOVDQU     -128(SI)(R10*1), Y2
 	LEAQ        (R9)(BX*8), SI
@@ -22659,10 +23063,10 @@ many12:
 	VPERMD      Y3, Y2, Y2
 	VPSRLW      $0x04, Y2, Y3
 	VPXOR       Y3, Y2, Y2
-	VPAND       table99<>+0(SB), Y2, Y2
-	VMOVDQU     table180<>+0(SB), Y3
+	VPAND       table103<>+0(SB), Y2, Y2
+	VMOVDQU     table184<>+0(SB), Y3
 	VPSHUFB     Y2, Y3, Y2
-	VPMULLD     table181<>+0(SB), Y2, Y2
+	VPMULLD     table185<>+0(SB), Y2, Y2
 	VMOVMSKPS   Y2, BX
 
 	// The first octet turns away nearly every absent key, unless it holds a value.
@@ -22681,7 +23085,7 @@ octet12:
 	LEAQ        (CX)(CX*1), SI
 	LEAQ        (R9)(SI*8), SI
 	MOVL        $0x00000008, R10
-	LEAQ        table186<>+0(SB), R11
+	LEAQ        table190<>+0(SB), R11
 	IMUL3Q      $+32, R10, R12
 	VMOVDQU     -128(R11)(R12*1), Y2
 	LEAQ        (SI)(R10*8), R11
@@ -22710,10 +23114,10 @@ octet12:
 	VPERMD      Y3, Y2, Y2
 	VPSRLW      $0x04, Y2, Y3
 	VPXOR       Y3, Y2, Y2
-	VPAND       table99<>+0(SB), Y2, Y2
-	VMOVDQU     table180<>+0(SB), Y3
+	VPAND       table103<>+0(SB), Y2, Y2
+	VMOVDQU     table184<>+0(SB), Y3
 	VPSHUFB     Y2, Y3, Y2
-	VPMULLD     table181<>+0(SB), Y2, Y2
+	VPMULLD     table185<>+0(SB), Y2, Y2
 	VMOVMSKPS   Y2, SI
 	SHLXL       CX, SI, SI
 	ORL         SI, BX
@@ -22795,30 +23199,30 @@ short3:
 	MOVQ    BX, R11
 	TESTB   $0x08, 21(AX)
 	JNZ     smashed4
-	IMULQ   table37<>+0(SB), R11
+	IMULQ   table41<>+0(SB), R11
 	MOVQ    R11, R12
-	XORQ    table45<>+0(SB), R11
+	XORQ    table49<>+0(SB), R11
 	JMP     smashedDone4
 
 smashed4:
 	MOVQ  BX, DX
-	MULXQ table54<>+0(SB), R12, R11
-	MULXQ table50<>+0(SB), DX, R13
+	MULXQ table58<>+0(SB), R12, R11
+	MULXQ table54<>+0(SB), DX, R13
 	XORQ  DX, R11
 	XORQ  R13, R12
 
 smashedDone4:
 	ORQ          $+1, R11
 	VPBROADCASTQ SI, Z0
-	VPBROADCASTQ table107<>+0(SB), Z1
+	VPBROADCASTQ table111<>+0(SB), Z1
 	VPANDQ       Z1, Z0, Z0
 	VPBROADCASTQ R11, Z1
 	VPBROADCASTQ R12, Z2
-	VPBROADCASTQ table33<>+0(SB), Z3
+	VPBROADCASTQ table37<>+0(SB), Z3
 	VPSUBQ       Z0, Z3, Z3
-	VPBROADCASTQ table33<>+0(SB), Z4
+	VPBROADCASTQ table37<>+0(SB), Z4
 	VPSUBQ       Z4, Z0, Z4
-	VPBROADCASTQ table108<>+0(SB), Z5
+	VPBROADCASTQ table112<>+0(SB), Z5
 	VPSUBQ       Z0, Z5, Z5
 	VPSLLVQ      Z0, Z1, Z6
 	VPSRLVQ      Z3, Z1, Z7
@@ -22849,12 +23253,12 @@ smashedDone4:
 	VPUNPCKHQDQ  Z3, Z2, Z2
 	VPXORQ       Z2, Z4, Z2
 	VPOPCNTQ     Z2, Z2
-	VMOVDQU64    table185<>+0(SB), Z3
+	VMOVDQU64    table189<>+0(SB), Z3
 	VPERMQ       Z2, Z3, Z2
-	VPBROADCASTQ table35<>+0(SB), Z3
+	VPBROADCASTQ table39<>+0(SB), Z3
 	VPTESTMQ     Z3, Z2, K4
 	MOVQ         BX, DX
-	IMULQ        table37<>+0(SB), DX
+	IMULQ        table41<>+0(SB), DX
 	BSWAPQ       DX
 	KMOVB        DX, K5
 	KXORB        K5, K4, K4
@@ -22888,12 +23292,12 @@ octet13:
 	VPUNPCKHQDQ  Z3, Z2, Z2
 	VPXORQ       Z2, Z4, Z2
 	VPOPCNTQ     Z2, Z2
-	VMOVDQU64    table185<>+0(SB), Z3
+	VMOVDQU64    table189<>+0(SB), Z3
 	VPERMQ       Z2, Z3, Z2
-	VPBROADCASTQ table35<>+0(SB), Z3
+	VPBROADCASTQ table39<>+0(SB), Z3
 	VPTESTMQ     Z3, Z2, K1
 	MOVQ         BX, CX
-	IMULQ        table37<>+0(SB), CX
+	IMULQ        table41<>+0(SB), CX
 	BSWAPQ       CX
 	SHRXQ        AX, CX, CX
 	KMOVB        CX, K5
@@ -22913,15 +23317,15 @@ avx26:
 	MOVQ  BX, CX
 	TESTB $0x08, 21(AX)
 	JNZ   smashed5
-	IMULQ table37<>+0(SB), CX
+	IMULQ table41<>+0(SB), CX
 	MOVQ  CX, R11
-	XORQ  table45<>+0(SB), CX
+	XORQ  table49<>+0(SB), CX
 	JMP   smashedDone5
 
 smashed5:
 	MOVQ  BX, DX
-	MULXQ table54<>+0(SB), R11, CX
-	MULXQ table50<>+0(SB), DX, R12
+	MULXQ table58<>+0(SB), R11, CX
+	MULXQ table54<>+0(SB), DX, R12
 	XORQ  DX, CX
 	XORQ  R12, R11
 
@@ -22929,17 +23333,17 @@ smashedDone5:
 	ORQ          $+1, CX
 	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Y0
-	VPBROADCASTQ table107<>+0(SB), Y1
+	VPBROADCASTQ table111<>+0(SB), Y1
 	VPAND        Y1, Y0, Y0
 	VMOVQ        CX, X1
 	VPBROADCASTQ X1, Y1
 	VMOVQ        R11, X2
 	VPBROADCASTQ X2, Y2
-	VPBROADCASTQ table33<>+0(SB), Y3
+	VPBROADCASTQ table37<>+0(SB), Y3
 	VPSUBQ       Y0, Y3, Y3
-	VPBROADCASTQ table33<>+0(SB), Y4
+	VPBROADCASTQ table37<>+0(SB), Y4
 	VPSUBQ       Y4, Y0, Y4
-	VPBROADCASTQ table108<>+0(SB), Y5
+	VPBROADCASTQ table112<>+0(SB), Y5
 	VPSUBQ       Y0, Y5, Y5
 	VPSLLVQ      Y0, Y1, Y6
 	VPSRLVQ      Y3, Y1, Y7
@@ -22958,13 +23362,13 @@ smashedDone5:
 	MOVQ         168(AX), CX
 	MOVQ         168(AX), CX
 	MOVQ         BX, DX
-	IMULQ        table37<>+0(SB), DX
+	IMULQ        table41<>+0(SB), DX
 	BSWAPQ       DX
 	CMPQ         CX, $+8
 	JHI          many14
 	CMPQ         CX, $+4
 	JCS          few8
-	LEAQ         table186<>+0(SB), BX
+	LEAQ         table190<>+0(SB), BX
 	IMUL3Q       $+32, CX, SI
 	VMOVDQU      -128(BX)(SI*1), Y2
 	LEAQ         (R10)(CX*8), BX
@@ -22993,10 +23397,10 @@ smashedDone5:
 	VPERMD       Y0, Y2, Y0
 	VPSRLW       $0x04, Y0, Y1
 	VPXOR        Y1, Y0, Y0
-	VPAND        table99<>+0(SB), Y0, Y0
-	VMOVDQU      table180<>+0(SB), Y1
+	VPAND        table103<>+0(SB), Y0, Y0
+	VMOVDQU      table184<>+0(SB), Y1
 	VPSHUFB      Y0, Y1, Y0
-	VPMULLD      table181<>+0(SB), Y0, Y0
+	VPMULLD      table185<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, CX
 	MOVBLZX      20(AX), BX
 	SHLXQ        BX, DX, DX
@@ -23014,7 +23418,7 @@ smashedDone5:
 
 many14:
 	MOVL        $0x00000008, BX
-	LEAQ        table186<>+0(SB), SI
+	LEAQ        table190<>+0(SB), SI
 	IMUL3Q      $+32, BX, R11
 	VMOVDQU     -128(SI)(R11*1), Y2
 	LEAQ        (R10)(BX*8), SI
@@ -23043,10 +23447,10 @@ many14:
 	VPERMD      Y3, Y2, Y2
 	VPSRLW      $0x04, Y2, Y3
 	VPXOR       Y3, Y2, Y2
-	VPAND       table99<>+0(SB), Y2, Y2
-	VMOVDQU     table180<>+0(SB), Y3
+	VPAND       table103<>+0(SB), Y2, Y2
+	VMOVDQU     table184<>+0(SB), Y3
 	VPSHUFB     Y2, Y3, Y2
-	VPMULLD     table181<>+0(SB), Y2, Y2
+	VPMULLD     table185<>+0(SB), Y2, Y2
 	VMOVMSKPS   Y2, BX
 
 	// The first octet turns away nearly every absent key, unless it holds a value.
@@ -23065,7 +23469,7 @@ octet14:
 	LEAQ        (CX)(CX*1), SI
 	LEAQ        (R10)(SI*8), SI
 	MOVL        $0x00000008, R11
-	LEAQ        table186<>+0(SB), R12
+	LEAQ        table190<>+0(SB), R12
 	IMUL3Q      $+32, R11, R13
 	VMOVDQU     -128(R12)(R13*1), Y2
 	LEAQ        (SI)(R11*8), R12
@@ -23094,10 +23498,10 @@ octet14:
 	VPERMD      Y3, Y2, Y2
 	VPSRLW      $0x04, Y2, Y3
 	VPXOR       Y3, Y2, Y2
-	VPAND       table99<>+0(SB), Y2, Y2
-	VMOVDQU     table180<>+0(SB), Y3
+	VPAND       table103<>+0(SB), Y2, Y2
+	VMOVDQU     table184<>+0(SB), Y3
 	VPSHUFB     Y2, Y3, Y2
-	VPMULLD     table181<>+0(SB), Y2, Y2
+	VPMULLD     table185<>+0(SB), Y2, Y2
 	VMOVMSKPS   Y2, SI
 	SHLXL       CX, SI, SI
 	ORL         SI, BX
@@ -23186,85 +23590,85 @@ damaged:
 portable:
 	JMP ·probeGeneric+0(SB)
 
-DATA table180<>+0(SB)/8, $0x8000008000808000
-DATA table180<>+8(SB)/8, $0x0080800080000080
-DATA table180<>+16(SB)/8, $0x8000008000808000
-DATA table180<>+24(SB)/8, $0x0080800080000080
-GLOBL table180<>(SB), RODATA|NOPTR, $32
+DATA table184<>+0(SB)/8, $0x8000008000808000
+DATA table184<>+8(SB)/8, $0x0080800080000080
+DATA table184<>+16(SB)/8, $0x8000008000808000
+DATA table184<>+24(SB)/8, $0x0080800080000080
+GLOBL table184<>(SB), RODATA|NOPTR, $32
 
-DATA table181<>+0(SB)/8, $0x0101010101010101
-DATA table181<>+8(SB)/8, $0x0101010101010101
-DATA table181<>+16(SB)/8, $0x0101010101010101
-DATA table181<>+24(SB)/8, $0x0101010101010101
-GLOBL table181<>(SB), RODATA|NOPTR, $32
+DATA table185<>+0(SB)/8, $0x0101010101010101
+DATA table185<>+8(SB)/8, $0x0101010101010101
+DATA table185<>+16(SB)/8, $0x0101010101010101
+DATA table185<>+24(SB)/8, $0x0101010101010101
+GLOBL table185<>(SB), RODATA|NOPTR, $32
 
-DATA table182<>+0(SB)/8, $0x0000000100000000
-DATA table182<>+8(SB)/8, $0x0000000500000004
-DATA table182<>+16(SB)/8, $0x0000000700000007
-DATA table182<>+24(SB)/8, $0x0000000700000007
-DATA table182<>+32(SB)/8, $0x0000000100000000
-DATA table182<>+40(SB)/8, $0x0000000500000003
-DATA table182<>+48(SB)/8, $0x0000000700000007
-DATA table182<>+56(SB)/8, $0x0000000700000007
-DATA table182<>+64(SB)/8, $0x0000000100000000
-DATA table182<>+72(SB)/8, $0x0000000300000002
-DATA table182<>+80(SB)/8, $0x0000000700000006
-DATA table182<>+88(SB)/8, $0x0000000700000007
-DATA table182<>+96(SB)/8, $0x0000000100000000
-DATA table182<>+104(SB)/8, $0x0000000200000004
-DATA table182<>+112(SB)/8, $0x0000000600000003
-DATA table182<>+120(SB)/8, $0x0000000700000007
-DATA table182<>+128(SB)/8, $0x0000000100000000
-DATA table182<>+136(SB)/8, $0x0000000500000004
-DATA table182<>+144(SB)/8, $0x0000000300000002
-DATA table182<>+152(SB)/8, $0x0000000700000006
-GLOBL table182<>(SB), RODATA|NOPTR, $160
-
-DATA table183<>+0(SB)/8, $0x808080a090828180
-DATA table183<>+8(SB)/8, $0x8080808080808080
-GLOBL table183<>(SB), RODATA|NOPTR, $16
-
-DATA table184<>+0(SB)/8, $0x0000000100000000
-DATA table184<>+8(SB)/8, $0x0000000200000000
-DATA table184<>+16(SB)/8, $0x0000000400000000
-DATA table184<>+24(SB)/8, $0x0000000800000000
-DATA table184<>+32(SB)/8, $0x0000001000000000
-DATA table184<>+40(SB)/8, $0x0000002000000000
-DATA table184<>+48(SB)/8, $0x0000004000000000
-DATA table184<>+56(SB)/8, $0x0000008000000000
-GLOBL table184<>(SB), RODATA|NOPTR, $64
-
-DATA table185<>+0(SB)/8, $0x0000000000000000
-DATA table185<>+8(SB)/8, $0x0202020202020202
-DATA table185<>+16(SB)/8, $0x0404040404040404
-DATA table185<>+24(SB)/8, $0x0606060606060606
-DATA table185<>+32(SB)/8, $0x0101010101010101
-DATA table185<>+40(SB)/8, $0x0303030303030303
-DATA table185<>+48(SB)/8, $0x0505050505050505
-DATA table185<>+56(SB)/8, $0x0707070707070707
-GLOBL table185<>(SB), RODATA|NOPTR, $64
-
-DATA table186<>+0(SB)/8, $0x0000000400000000
-DATA table186<>+8(SB)/8, $0x0000000500000001
+DATA table186<>+0(SB)/8, $0x0000000100000000
+DATA table186<>+8(SB)/8, $0x0000000500000004
 DATA table186<>+16(SB)/8, $0x0000000700000007
 DATA table186<>+24(SB)/8, $0x0000000700000007
-DATA table186<>+32(SB)/8, $0x0000000200000000
-DATA table186<>+40(SB)/8, $0x0000000300000001
+DATA table186<>+32(SB)/8, $0x0000000100000000
+DATA table186<>+40(SB)/8, $0x0000000500000003
 DATA table186<>+48(SB)/8, $0x0000000700000007
 DATA table186<>+56(SB)/8, $0x0000000700000007
-DATA table186<>+64(SB)/8, $0x0000000400000000
-DATA table186<>+72(SB)/8, $0x0000000500000001
-DATA table186<>+80(SB)/8, $0x0000000700000003
+DATA table186<>+64(SB)/8, $0x0000000100000000
+DATA table186<>+72(SB)/8, $0x0000000300000002
+DATA table186<>+80(SB)/8, $0x0000000700000006
 DATA table186<>+88(SB)/8, $0x0000000700000007
-DATA table186<>+96(SB)/8, $0x0000000400000000
-DATA table186<>+104(SB)/8, $0x0000000200000001
-DATA table186<>+112(SB)/8, $0x0000000300000006
+DATA table186<>+96(SB)/8, $0x0000000100000000
+DATA table186<>+104(SB)/8, $0x0000000200000004
+DATA table186<>+112(SB)/8, $0x0000000600000003
 DATA table186<>+120(SB)/8, $0x0000000700000007
-DATA table186<>+128(SB)/8, $0x0000000400000000
-DATA table186<>+136(SB)/8, $0x0000000500000001
-DATA table186<>+144(SB)/8, $0x0000000600000002
-DATA table186<>+152(SB)/8, $0x0000000700000003
+DATA table186<>+128(SB)/8, $0x0000000100000000
+DATA table186<>+136(SB)/8, $0x0000000500000004
+DATA table186<>+144(SB)/8, $0x0000000300000002
+DATA table186<>+152(SB)/8, $0x0000000700000006
 GLOBL table186<>(SB), RODATA|NOPTR, $160
+
+DATA table187<>+0(SB)/8, $0x808080a090828180
+DATA table187<>+8(SB)/8, $0x8080808080808080
+GLOBL table187<>(SB), RODATA|NOPTR, $16
+
+DATA table188<>+0(SB)/8, $0x0000000100000000
+DATA table188<>+8(SB)/8, $0x0000000200000000
+DATA table188<>+16(SB)/8, $0x0000000400000000
+DATA table188<>+24(SB)/8, $0x0000000800000000
+DATA table188<>+32(SB)/8, $0x0000001000000000
+DATA table188<>+40(SB)/8, $0x0000002000000000
+DATA table188<>+48(SB)/8, $0x0000004000000000
+DATA table188<>+56(SB)/8, $0x0000008000000000
+GLOBL table188<>(SB), RODATA|NOPTR, $64
+
+DATA table189<>+0(SB)/8, $0x0000000000000000
+DATA table189<>+8(SB)/8, $0x0202020202020202
+DATA table189<>+16(SB)/8, $0x0404040404040404
+DATA table189<>+24(SB)/8, $0x0606060606060606
+DATA table189<>+32(SB)/8, $0x0101010101010101
+DATA table189<>+40(SB)/8, $0x0303030303030303
+DATA table189<>+48(SB)/8, $0x0505050505050505
+DATA table189<>+56(SB)/8, $0x0707070707070707
+GLOBL table189<>(SB), RODATA|NOPTR, $64
+
+DATA table190<>+0(SB)/8, $0x0000000400000000
+DATA table190<>+8(SB)/8, $0x0000000500000001
+DATA table190<>+16(SB)/8, $0x0000000700000007
+DATA table190<>+24(SB)/8, $0x0000000700000007
+DATA table190<>+32(SB)/8, $0x0000000200000000
+DATA table190<>+40(SB)/8, $0x0000000300000001
+DATA table190<>+48(SB)/8, $0x0000000700000007
+DATA table190<>+56(SB)/8, $0x0000000700000007
+DATA table190<>+64(SB)/8, $0x0000000400000000
+DATA table190<>+72(SB)/8, $0x0000000500000001
+DATA table190<>+80(SB)/8, $0x0000000700000003
+DATA table190<>+88(SB)/8, $0x0000000700000007
+DATA table190<>+96(SB)/8, $0x0000000400000000
+DATA table190<>+104(SB)/8, $0x0000000200000001
+DATA table190<>+112(SB)/8, $0x0000000300000006
+DATA table190<>+120(SB)/8, $0x0000000700000007
+DATA table190<>+128(SB)/8, $0x0000000400000000
+DATA table190<>+136(SB)/8, $0x0000000500000001
+DATA table190<>+144(SB)/8, $0x0000000600000002
+DATA table190<>+152(SB)/8, $0x0000000700000003
+GLOBL table190<>(SB), RODATA|NOPTR, $160
 
 // func dependentAVX2(flags []uint8, data []byte, columns int)
 // Requires: AVX, AVX2
@@ -23624,12 +24028,12 @@ damaged:
 TEXT ·listOnesAVX2(SB), $8-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         set_base+24(FP), CX
-	LEAQ         table56<>+0(SB), DX
+	LEAQ         table60<>+0(SB), DX
 	MOVL         $0x00000000, BX
 	MOVL         first+48(FP), SI
 	MOVQ         SI, (SP)
 	VPBROADCASTD (SP), Y0
-	VPBROADCASTD table92<>+0(SB), Y1
+	VPBROADCASTD table96<>+0(SB), Y1
 	MOVQ         set_len+32(FP), SI
 	MOVL         $0x00000000, DI
 	PCALIGN      $0x20

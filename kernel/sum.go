@@ -16,10 +16,12 @@ import (
 //
 // XXH64 branches on a key's length, and for words and names those branches are mispredicted, which
 // costs more than the arithmetic. So kernels hash short keys many at a time, without such branches.
-// They leave the other keys to package xxhash, and never read before a key's start or past its end.
+// A short key has under 256 bytes with AVX2 or AVX-512, and under 32 otherwise.
+// The kernels leave the other keys to package xxhash, and never read before a key's start or past its end.
 
 const (
-	stripeLen     = 32  // XXH64 takes this many bytes at a time. A key of fewer is short.
+	stripeLen     = 32  // XXH64 takes this many bytes at a time
+	vectorLen     = 256 // a vector kernel keeps a key's length in a byte
 	sumKeys       = 64  // in one call of a kernel, which has a bit of its result for each
 	minSumKeys    = 12  // fewer do not repay the call
 	sampledKeys   = 6   // that are looked at to guess whether a kernel would pay
@@ -199,14 +201,27 @@ func (l layout) bounds(entry unsafe.Pointer) (start, end int64) {
 	return 0, int64(len(*(*string)(entry)))
 }
 
+// shortLen is the least length of a key that is not short.
+func shortLen() int64 {
+	if tier.Active >= tier.AVX2 {
+		return vectorLen
+	}
+	return stripeLen
+}
+
 // suitsKernel guesses from the first few of n keys whether a kernel would beat package xxhash.
 func (l keyList) suitsKernel(n int) bool {
 	shortest, longest, stride := int64(math.MaxInt64), int64(0), entrySizes[l.layout]
+	long := 0
 	for i := range uintptr(sampledKeys) {
 		start, end := l.layout.bounds(unsafe.Add(l.entries, i*stride))
 		shortest, longest = min(shortest, end-start), max(longest, end-start)
+		if end-start >= vectorLen {
+			long++
+		}
 	}
-	if shortest >= stripeLen {
+	// Among many long keys, a kernel would skip about in memory, which costs more than it saves.
+	if shortest >= shortLen() || long > 1 {
 		return false
 	}
 	// If all have one length, then xxhash's branches are predicted, and only a vector kernel beats it, given enough keys.

@@ -40,7 +40,7 @@ func TestSumsOfEveryLength(t *testing.T) {
 					for i := range keys {
 						n := length
 						if random.IntN(100) < others {
-							n = random.IntN(stripeLen)
+							n = random.IntN([]int{stripeLen, vectorLen}[length%2])
 						}
 						if places[i] = (Span{0, uint32(n)}); atEnd {
 							places[i] = Span{uint32(len(data) - n), uint32(len(data))}
@@ -99,7 +99,7 @@ func TestKernelLeavesOnlyLongKeys(t *testing.T) {
 			var keys []string
 			var want uint64
 			for i := range n {
-				if keys = append(keys, strings.Repeat("k", i*7%40)); len(keys[i]) >= stripeLen {
+				if keys = append(keys, strings.Repeat("k", i*29%longestTestedKey)); int64(len(keys[i])) >= shortLen() {
 					want |= 1 << i
 				}
 			}

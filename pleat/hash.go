@@ -18,7 +18,8 @@ func HashBytes(key []byte) uint64 { return xxhash.Sum64(key) }
 // HashStrings gives the [HashString] of each key. It overwrites dst, from its
 // start, if that has the capacity, and otherwise allocates; dst may be nil.
 //
-// It hashes keys of under 32 bytes several at a time, which is faster than a loop of HashString.
+// It hashes short keys several at a time, which is faster than a loop of HashString.
+// Those are keys of under 256 bytes with AVX2 or AVX-512, and under 32 otherwise.
 func HashStrings(dst []uint64, keys []string) []uint64 {
 	dst = sized(dst, len(keys))
 	kernel.SumStrings(dst, keys)

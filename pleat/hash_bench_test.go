@@ -72,7 +72,7 @@ func BenchmarkHash(b *testing.B) {
 		testkit.RunPerKey(b, "loop", hashedKeys, func() { hashEach(dst, words) })
 		testkit.RunPerKey(b, "HashStrings", hashedKeys, func() { pleat.HashStrings(dst, words) })
 	})
-	for _, lengths := range [][2]int{{3, 23}, {0, 31}, {10, 60}, {32, 100}, {0, 0}, {1, 1}, {8, 8}, {16, 16}, {20, 20}, {31, 31}, {32, 32}, {128, 128}} {
+	for _, lengths := range [][2]int{{3, 23}, {0, 31}, {10, 60}, {32, 100}, {20, 400}, {0, 0}, {1, 1}, {8, 8}, {16, 16}, {20, 20}, {31, 31}, {32, 32}, {36, 36}, {75, 75}, {128, 128}, {250, 250}} {
 		b.Run(fmt.Sprint(lengths[0], "-", lengths[1]), func(b *testing.B) { eachForm(b, randomKeys(hashedKeys, lengths[0], lengths[1])) })
 	}
 }

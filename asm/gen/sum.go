@@ -18,8 +18,8 @@ func sums(v isa) {
 	sumFixed(v)
 }
 
-// A shortSummer hashes keys of under 32 bytes, which XXH64 takes as
-// up to three words and then up to one piece each of 4, 2 and 1 bytes.
+// A shortSummer hashes keys of under vectorLen bytes. XXH64 takes a key as stripes of 32 bytes (see sum_stripes.go),
+// then up to three words, and then up to one piece each of 4, 2 and 1 bytes.
 //
 // With AVX-512, all keys go through a step, and those that lack its piece keep the hash that they had.
 // AVX2 has neither a 64-bit product nor a masked load of bytes. It does better to find
@@ -40,12 +40,17 @@ func sumShort(v isa) {
 	function("sumShort%s", v)
 	s := shortSummer{vectors: newVectors(v), n: load64(lengthOf("dst"))}
 	keys := int(value("sumKeys"))
-	s.lengthBytes = frame(keys + map[isa]int{avx2: 2, avx512: 7}[v]*8*keys)
+	s.lengthBytes = frame(keys + map[isa]int{avx2: 6, avx512: 7}[v]*8*keys)
 	array := func(i int) Mem { return s.lengthBytes.Offset(keys + i*8*keys) }
-	s.starts, s.hashes, s.lengths, s.tails = array(0), array(1), array(2), array(3)
-	s.keyWords = [3]Mem{array(4), array(5), array(6)}
+	s.starts, s.hashes = array(0), array(1)
+	accumulators := array(2)
+	if v == avx512 {
+		s.lengths, s.tails, s.keyWords = array(2), array(3), [3]Mem{array(4), array(5), array(6)}
+		accumulators = s.tails // and the three after, which are not yet in use
+	}
 
 	s.findKeys()
+	s.takeStripes(accumulators)
 	var step func(having GPVirtual, size, word int)
 	if v == avx512 {
 		s.loadKeys()
@@ -54,14 +59,9 @@ func sumShort(v isa) {
 		scalar := newScalars()
 		step = func(having GPVirtual, size, word int) { s.scalarStep(scalar, having, size, word) }
 	}
-	// ifAny emits a step for the keys whose length byte the test leaves negative, and skips it if there is none.
+	// ifAny emits a step for the keys that pass a test, and skips it if there is none.
 	ifAny := func(size, word int, test func(lengths vec) vec) {
-		signs := test(vec{load(s.lengthBytes, 32)[0], load(s.lengthBytes.Offset(32), 32)[0]})
-		having, upper := GP64(), GP64()
-		VPMOVMSKB(signs[0], having.As32())
-		VPMOVMSKB(signs[1], upper.As32())
-		SHLQ(U8(32), upper)
-		ORQ(upper, having)
+		having := s.keysWhere(test)
 		unless(JEQ, "noKey", func() { step(having, size, word) })
 	}
 	for word := range s.keyWords {
@@ -81,6 +81,18 @@ func sumShort(v isa) {
 	})
 	ret()
 }
+
+// keysWhere has a bit for each key whose length byte a test leaves negative. It sets the zero flag if there is none.
+func (s shortSummer) keysWhere(test func(lengths vec) vec) GPVirtual {
+	signs, having, upper := test(s.allLengths()), GP64(), GP64()
+	VPMOVMSKB(signs[0], having.As32())
+	VPMOVMSKB(signs[1], upper.As32())
+	SHLQ(U8(32), upper)
+	ORQ(upper, having)
+	return having
+}
+
+func (s shortSummer) allLengths() vec { return avx2.load64s(s.lengthBytes) }
 
 func (s shortSummer) eachRegister(name string, body func(i GPVirtual)) {
 	count(name, s.n, s.keys(), body)
@@ -146,7 +158,7 @@ func (s shortSummer) findKeys() {
 					PREFETCHT0(entry.Offset(2*int(value("sumKeys"))*entrySize + line)) // for the call after next
 				}
 				start, length, outside := read(entry)
-				refused := apply(VPSUBQ, s.const64(value("stripeLen")-1), length)
+				refused := apply(VPSUBQ, s.const64(value("vectorLen")-1), length)
 				if outside != nil {
 					refused = or(refused, outside)
 				}

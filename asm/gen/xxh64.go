@@ -42,6 +42,9 @@ type piece interface {
 // prime gives one of the five constants of XXH64.
 func prime(n int) uint64 { return value(fmt.Sprint("prime", n)) }
 
+// stripeSeeds gives the first values of the four accumulators.
+func stripeSeeds() []uint64 { return []uint64{prime(1) + prime(2), prime(2), 0, -prime(1)} }
+
 // A summer emits the steps of XXH64.
 type summer struct{ arithmetic }
 
@@ -57,7 +60,7 @@ func (s summer) stripes(first Mem, width GPVirtual, size Op) (accumulators []Reg
 		ADDQ(I8(32), stripe.Base)
 		SUBQ(I8(32), remaining)
 	}
-	seeds := []uint64{prime(1) + prime(2), prime(2), 0, -prime(1)}
+	seeds := stripeSeeds()
 	terms(func(j int, term Register) {
 		if seeds[j] != 0 {
 			term = s.plusConstant(term, seeds[j])
