@@ -3864,11 +3864,11 @@ TEXT ·batchHomogeneousAVX2(SB), $4864-81
 	MOVQ    t+0(FP), AX
 	LEAQ    63(SP), CX
 	ANDQ    $-64, CX
-	MOVBLZX 153(AX), DX
+	MOVBLZX 241(AX), DX
 	MOVQ    DX, 4672(SP)
-	MOVBLZX 149(AX), DX
+	MOVBLZX 237(AX), DX
 	MOVQ    DX, 4680(SP)
-	MOVBLZX 20(AX), DX
+	MOVBLZX 108(AX), DX
 	MOVQ    DX, 4688(SP)
 	MOVQ    $-1, DX
 	MOVQ    4688(SP), BX
@@ -3906,7 +3906,7 @@ turn:
 	VMOVDQU      (SI)(BX*8), Y0
 	VMOVDQU      32(SI)(BX*8), Y1
 	PREFETCHT0   2048(SI)(BX*8)
-	VPBROADCASTQ (AX), Y2
+	VPBROADCASTQ 88(AX), Y2
 	VPADDQ       Y2, Y0, Y0
 	VPADDQ       Y2, Y1, Y1
 	VPSRLQ       $0x21, Y0, Y2
@@ -3965,7 +3965,7 @@ hashed:
 	ANDL         $+127, SI
 	VMOVDQU      1536(CX)(SI*8), Y0
 	VMOVDQU      1568(CX)(SI*8), Y1
-	VPBROADCASTQ 8(AX), Y2
+	VPBROADCASTQ 96(AX), Y2
 	VPMULUDQ     Y2, Y0, Y3
 	VPMULUDQ     Y2, Y1, Y4
 	VPSRLQ       $0x20, Y3, Y3
@@ -3984,7 +3984,7 @@ hashed:
 	VPBROADCASTD 4680(SP), Y6
 	VPSLLD       $0x1a, Y4, Y4
 	VPMULLD      Y6, Y5, Y7
-	CMPL         140(AX), $+0
+	CMPL         228(AX), $+0
 	JNE          short
 	VPMINUD      Y4, Y6, Y4
 	VPADDD       Y4, Y7, Y4
@@ -3995,7 +3995,7 @@ hashed:
 	JMP          shortDone
 
 short:
-	VPBROADCASTD 140(AX), Y8
+	VPBROADCASTD 228(AX), Y8
 	VPSUBD       Y8, Y5, Y9
 	VPSRAD       $0x1f, Y9, Y9
 	VPADDD       Y9, Y6, Y6
@@ -4016,7 +4016,7 @@ shortDone:
 	JCC    fetched
 	CMPQ   BX, 4712(SP)
 	JCC    hot
-	MOVQ   56(AX), BX
+	MOVQ   144(AX), BX
 	MOVQ   4672(SP), DI
 	IMUL3Q $+8, DI, DI
 	LEAQ   63(BX)(DI*1), DI
@@ -4129,7 +4129,7 @@ octet:
 	MOVL         $0x00000000, R10
 	SUBQ         $+8, R9
 	CMOVQLT      R10, R9
-	MOVQ         56(AX), R10
+	MOVQ         144(AX), R10
 	LEAQ         (R10)(R9*8), R10
 	LEAQ         (R10)(DI*8), R11
 	MOVL         (CX)(SI*4), R12
@@ -4299,7 +4299,7 @@ octet:
 	JMP          fewDone
 
 few:
-	MOVQ         56(AX), DI
+	MOVQ         144(AX), DI
 	MOVQ         4672(SP), R8
 	LEAQ         (DI)(R8*8), R9
 	MOVL         (CX)(SI*4), R9
@@ -4517,7 +4517,7 @@ octet2:
 	MOVL         $0x00000000, R11
 	SUBQ         $+8, R10
 	CMOVQLT      R11, R10
-	MOVQ         56(AX), R11
+	MOVQ         144(AX), R11
 	LEAQ         (R11)(R10*8), R11
 	LEAQ         (R11)(R8*8), R12
 	MOVL         (CX)(DI*4), R13
@@ -4727,7 +4727,7 @@ octet2:
 	JMP          fewDone2
 
 few2:
-	MOVQ         56(AX), R8
+	MOVQ         144(AX), R8
 	MOVQ         4672(SP), R9
 	LEAQ         (R8)(R9*8), R10
 	MOVL         (CX)(DI*4), R11
@@ -4980,7 +4980,7 @@ octet3:
 	MOVL         $0x00000000, R11
 	SUBQ         $+8, R10
 	CMOVQLT      R11, R10
-	MOVQ         56(AX), R11
+	MOVQ         144(AX), R11
 	LEAQ         (R11)(R10*8), R11
 	LEAQ         (R11)(R8*8), R12
 	MOVL         (CX)(DI*4), R13
@@ -5198,7 +5198,7 @@ octet3:
 	JMP          fewDone3
 
 few3:
-	MOVQ         56(AX), R8
+	MOVQ         144(AX), R8
 	MOVQ         4672(SP), R9
 	LEAQ         (R8)(R9*8), R10
 	MOVL         (CX)(DI*4), R11
@@ -6011,11 +6011,11 @@ TEXT ·batchFittedAVX2(SB), $8704-81
 	MOVQ    t+0(FP), AX
 	LEAQ    63(SP), CX
 	ANDQ    $-64, CX
-	MOVBLZX 153(AX), DX
+	MOVBLZX 241(AX), DX
 	MOVQ    DX, 8512(SP)
-	MOVBLZX 149(AX), DX
+	MOVBLZX 237(AX), DX
 	MOVQ    DX, 8520(SP)
-	MOVBLZX 20(AX), DX
+	MOVBLZX 108(AX), DX
 	MOVQ    DX, 8528(SP)
 	MOVQ    $-1, DX
 	MOVQ    8528(SP), BX
@@ -6053,7 +6053,7 @@ turn:
 	VMOVDQU      (SI)(BX*8), Y0
 	VMOVDQU      32(SI)(BX*8), Y1
 	PREFETCHT0   2048(SI)(BX*8)
-	VPBROADCASTQ (AX), Y2
+	VPBROADCASTQ 88(AX), Y2
 	VPADDQ       Y2, Y0, Y0
 	VPADDQ       Y2, Y1, Y1
 	VPSRLQ       $0x21, Y0, Y2
@@ -6102,7 +6102,7 @@ turn:
 	ANDL         $+127, BX
 	VMOVDQU      Y0, 1536(CX)(BX*8)
 	VMOVDQU      Y1, 1568(CX)(BX*8)
-	VPBROADCASTQ 24(AX), Y2
+	VPBROADCASTQ 112(AX), Y2
 	VPMULUDQ     Y2, Y0, Y3
 	VPMULUDQ     Y2, Y1, Y4
 	VPSRLQ       $0x20, Y3, Y3
@@ -6118,10 +6118,10 @@ turn:
 	VPSRLD       $0x10, Y2, Y2
 	VSHUFPS      $0xdd, Y1, Y0, Y0
 	VPERMQ       $0xd8, Y0, Y0
-	VPBROADCASTD 32(AX), Y1
+	VPBROADCASTD 120(AX), Y1
 	VPMULLD      Y1, Y2, Y1
 	VMOVDQU      Y0, 5120(CX)(BX*4)
-	VPBROADCASTD 32(AX), Y3
+	VPBROADCASTD 120(AX), Y3
 	VPMULLD      Y3, Y0, Y0
 	VPSRLD       $0x10, Y1, Y3
 	VPADDD       Y3, Y0, Y0
@@ -6134,8 +6134,8 @@ hashed:
 	SUBQ    $+8, BX
 	CMPQ    BX, keys_len+16(FP)
 	JCC     indexed
-	MOVQ    80(AX), SI
-	MOVQ    104(AX), DI
+	MOVQ    168(AX), SI
+	MOVQ    192(AX), DI
 	LEAQ    (BX), BX
 	ANDL    $+127, BX
 	MOVQ    5120(CX)(BX*4), R8
@@ -6240,7 +6240,7 @@ indexed:
 	VPMINUD      Y2, Y3, Y2
 	VPSLLD       $0x06, Y4, Y3
 	VPADDD       Y2, Y3, Y2
-	VPBROADCASTD 8(AX), Y3
+	VPBROADCASTD 96(AX), Y3
 	VPBROADCASTD table39<>+0(SB), Y4
 	VPSUBD       Y4, Y3, Y3
 	VPMINUD      Y3, Y2, Y2
@@ -6251,7 +6251,7 @@ indexed:
 	VPBROADCASTD 8520(SP), Y6
 	VPSLLD       $0x1a, Y2, Y2
 	VPMULLD      Y6, Y5, Y7
-	CMPL         140(AX), $+0
+	CMPL         228(AX), $+0
 	JNE          short
 	VPMINUD      Y2, Y6, Y2
 	VPADDD       Y2, Y7, Y2
@@ -6262,7 +6262,7 @@ indexed:
 	JMP          shortDone
 
 short:
-	VPBROADCASTD 140(AX), Y8
+	VPBROADCASTD 228(AX), Y8
 	VPSUBD       Y8, Y5, Y9
 	VPSRAD       $0x1f, Y9, Y9
 	VPADDD       Y9, Y6, Y6
@@ -6283,7 +6283,7 @@ shortDone:
 	JCC    fetched
 	CMPQ   BX, 8552(SP)
 	JCC    hot
-	MOVQ   56(AX), BX
+	MOVQ   144(AX), BX
 	MOVQ   8512(SP), DI
 	IMUL3Q $+8, DI, DI
 	LEAQ   63(BX)(DI*1), DI
@@ -6410,7 +6410,7 @@ octet:
 	MOVL         $0x00000000, R9
 	SUBQ         $+8, R8
 	CMOVQLT      R9, R8
-	MOVQ         56(AX), R9
+	MOVQ         144(AX), R9
 	LEAQ         (R9)(R8*8), R9
 	MOVQ         8584(SP), R10
 	SUBQ         R8, R10
@@ -6594,7 +6594,7 @@ noValues:
 	JMP fewDone
 
 few:
-	MOVQ         56(AX), DI
+	MOVQ         144(AX), DI
 	MOVQ         8512(SP), R8
 	LEAQ         (DI)(R8*8), R9
 	MOVL         (CX)(SI*4), R9
@@ -6816,7 +6816,7 @@ octet2:
 	MOVL         $0x00000000, R10
 	SUBQ         $+8, R9
 	CMOVQLT      R10, R9
-	MOVQ         56(AX), R10
+	MOVQ         144(AX), R10
 	LEAQ         (R10)(R9*8), R10
 	MOVQ         8624(SP), R11
 	SUBQ         R9, R11
@@ -7040,7 +7040,7 @@ noValues3:
 	JMP fewDone2
 
 few2:
-	MOVQ         56(AX), R8
+	MOVQ         144(AX), R8
 	MOVQ         8512(SP), R9
 	LEAQ         (R8)(R9*8), R10
 	MOVL         (CX)(DI*4), R11
@@ -7297,7 +7297,7 @@ octet3:
 	MOVL         $0x00000000, R10
 	SUBQ         $+8, R9
 	CMOVQLT      R10, R9
-	MOVQ         56(AX), R10
+	MOVQ         144(AX), R10
 	LEAQ         (R10)(R9*8), R10
 	MOVQ         8664(SP), R11
 	SUBQ         R9, R11
@@ -7529,7 +7529,7 @@ noValues5:
 	JMP fewDone3
 
 few3:
-	MOVQ         56(AX), R8
+	MOVQ         144(AX), R8
 	MOVQ         8512(SP), R9
 	LEAQ         (R8)(R9*8), R10
 	MOVL         (CX)(DI*4), R11
@@ -8510,11 +8510,11 @@ TEXT ·batchStandardAVX2(SB), $7424-81
 	MOVQ    t+0(FP), AX
 	LEAQ    63(SP), CX
 	ANDQ    $-64, CX
-	MOVBLZX 153(AX), DX
+	MOVBLZX 241(AX), DX
 	MOVQ    DX, 7232(SP)
-	MOVBLZX 149(AX), DX
+	MOVBLZX 237(AX), DX
 	MOVQ    DX, 7240(SP)
-	MOVBLZX 20(AX), DX
+	MOVBLZX 108(AX), DX
 	MOVQ    DX, 7248(SP)
 	MOVQ    $-1, DX
 	MOVQ    7248(SP), BX
@@ -8552,8 +8552,8 @@ turn:
 	VMOVDQU      (SI)(BX*8), Y0
 	VMOVDQU      32(SI)(BX*8), Y1
 	PREFETCHT0   2048(SI)(BX*8)
-	VPBROADCASTQ (AX), Y2
-	TESTB        $0x04, 21(AX)
+	VPBROADCASTQ 88(AX), Y2
+	TESTB        $0x04, 109(AX)
 	JNZ          cheapMix
 	VPADDQ       Y2, Y0, Y0
 	VPADDQ       Y2, Y1, Y1
@@ -8637,8 +8637,8 @@ hashed:
 	ANDL         $+127, SI
 	VMOVDQU      1536(CX)(SI*8), Y0
 	VMOVDQU      1568(CX)(SI*8), Y1
-	VPBROADCASTQ 8(AX), Y2
-	TESTB        $0x08, 21(AX)
+	VPBROADCASTQ 96(AX), Y2
+	TESTB        $0x08, 109(AX)
 	JNZ          smashed
 	VPMULUDQ     Y2, Y0, Y3
 	VPMULUDQ     Y2, Y1, Y4
@@ -8687,7 +8687,7 @@ smashedDone:
 	VPBROADCASTD 7240(SP), Y6
 	VPSLLD       $0x19, Y4, Y4
 	VPMULLD      Y6, Y5, Y7
-	CMPL         140(AX), $+0
+	CMPL         228(AX), $+0
 	JNE          short
 	VPMINUD      Y4, Y6, Y4
 	VPADDD       Y4, Y7, Y4
@@ -8700,7 +8700,7 @@ smashedDone:
 	JMP          shortDone
 
 short:
-	VPBROADCASTD 140(AX), Y8
+	VPBROADCASTD 228(AX), Y8
 	VPSUBD       Y8, Y5, Y9
 	VPSRAD       $0x1f, Y9, Y9
 	VPADDD       Y9, Y6, Y6
@@ -8723,7 +8723,7 @@ shortDone:
 	JCC    fetched
 	CMPQ   BX, 7272(SP)
 	JCC    hot
-	MOVQ   56(AX), BX
+	MOVQ   144(AX), BX
 	MOVQ   7232(SP), DI
 	IMUL3Q $+16, DI, DI
 	LEAQ   63(BX)(DI*1), DI
@@ -8787,7 +8787,7 @@ fetched:
 	VSHUFPS      $0xdd, Y4, Y5, Y6
 	VPERMQ       $0xd8, Y6, Y6
 	VPSHUFB      table48<>+0(SB), Y6, Y6
-	TESTB        $0x08, 21(AX)
+	TESTB        $0x08, 109(AX)
 	JNZ          smashed2
 	VPBROADCASTQ table49<>+0(SB), Y0
 	VPXOR        Y0, Y5, Y7
@@ -9007,7 +9007,7 @@ octet:
 	SUBQ           $+8, R8
 	CMOVQLT        R9, R8
 	LEAQ           (R8)(R8*1), R9
-	MOVQ           56(AX), R10
+	MOVQ           144(AX), R10
 	LEAQ           (R10)(R9*8), R9
 	MOVQ           7304(SP), R10
 	SUBQ           R8, R10
@@ -9304,7 +9304,7 @@ noValues:
 	JMP fewDone
 
 few:
-	MOVQ           56(AX), DI
+	MOVQ           144(AX), DI
 	MOVQ           7232(SP), R8
 	LEAQ           (DI)(R8*8), R9
 	LEAQ           (R9)(R8*8), R9
@@ -9544,7 +9544,7 @@ octet2:
 	SUBQ           $+8, R9
 	CMOVQLT        R10, R9
 	LEAQ           (R9)(R9*1), R10
-	MOVQ           56(AX), R11
+	MOVQ           144(AX), R11
 	LEAQ           (R11)(R10*8), R10
 	MOVQ           7344(SP), R11
 	SUBQ           R9, R11
@@ -9897,7 +9897,7 @@ noValues3:
 	JMP fewDone2
 
 few2:
-	MOVQ           56(AX), R8
+	MOVQ           144(AX), R8
 	MOVQ           7232(SP), R9
 	LEAQ           (R8)(R9*8), R10
 	LEAQ           (R10)(R9*8), R10
@@ -10188,7 +10188,7 @@ octet3:
 	SUBQ           $+8, R9
 	CMOVQLT        R10, R9
 	LEAQ           (R9)(R9*1), R10
-	MOVQ           56(AX), R11
+	MOVQ           144(AX), R11
 	LEAQ           (R11)(R10*8), R10
 	MOVQ           7384(SP), R11
 	SUBQ           R9, R11
@@ -10549,7 +10549,7 @@ noValues5:
 	JMP fewDone3
 
 few3:
-	MOVQ           56(AX), R8
+	MOVQ           144(AX), R8
 	MOVQ           7232(SP), R9
 	LEAQ           (R8)(R9*8), R10
 	LEAQ           (R10)(R9*8), R10
@@ -13453,11 +13453,11 @@ TEXT ·batchHomogeneousAVX512(SB), $4768-81
 	MOVQ    t+0(FP), AX
 	LEAQ    63(SP), CX
 	ANDQ    $-64, CX
-	MOVBLZX 153(AX), DX
+	MOVBLZX 241(AX), DX
 	MOVQ    DX, 4672(SP)
-	MOVBLZX 149(AX), DX
+	MOVBLZX 237(AX), DX
 	MOVQ    DX, 4680(SP)
-	MOVBLZX 20(AX), DX
+	MOVBLZX 108(AX), DX
 	MOVQ    DX, 4688(SP)
 	MOVQ    $-1, DX
 	MOVQ    4688(SP), BX
@@ -13477,7 +13477,7 @@ TEXT ·batchHomogeneousAVX512(SB), $4768-81
 	IMULQ   keys_len+16(FP), DX
 	MOVQ    DX, 4712(SP)
 	MOVL    $0x00000000, DX
-	MOVQ    64(AX), DX
+	MOVQ    152(AX), DX
 	SHRQ    $0x13, DX
 	ANDQ    $-8, DX
 	MOVQ    $+48, BX
@@ -13562,7 +13562,7 @@ hashed:
 	VPSRLD    $0x06, Z4, Z5
 	VPSLLD    $0x1a, Z4, Z4
 	VPMULLD   Z26, Z5, Z6
-	CMPL      140(AX), $+0
+	CMPL      228(AX), $+0
 	JNE       short
 	VPMINUD   Z4, Z26, Z4
 	VPADDD    Z4, Z6, Z4
@@ -13590,7 +13590,7 @@ shortDone:
 	JCC     fetched
 	CMPQ    BX, 4712(SP)
 	JCC     hot
-	MOVQ    56(AX), BX
+	MOVQ    144(AX), BX
 	MOVQ    4672(SP), DI
 	MOVQ    $+8, R8
 	CMPQ    DI, R8
@@ -13710,7 +13710,7 @@ octet:
 	MOVL            $0x00000000, R8
 	SUBQ            $+8, DI
 	CMOVQLT         R8, DI
-	MOVQ            56(AX), R8
+	MOVQ            144(AX), R8
 	LEAQ            (R8)(DI*8), R8
 	MOVQ            4744(SP), R9
 	SUBQ            DI, R9
@@ -13815,7 +13815,7 @@ octet2:
 	MOVL            $0x00000000, R9
 	SUBQ            $+8, R8
 	CMOVQLT         R9, R8
-	MOVQ            56(AX), R9
+	MOVQ            144(AX), R9
 	LEAQ            (R9)(R8*8), R9
 	MOVQ            4752(SP), R10
 	SUBQ            R8, R10
@@ -13955,7 +13955,7 @@ octet3:
 	MOVL            $0x00000000, R9
 	SUBQ            $+8, R8
 	CMOVQLT         R9, R8
-	MOVQ            56(AX), R9
+	MOVQ            144(AX), R9
 	LEAQ            (R9)(R8*8), R9
 	MOVQ            4760(SP), R10
 	SUBQ            R8, R10
@@ -14100,14 +14100,14 @@ probed:
 	JMP  unpinned
 
 pin:
-	VPBROADCASTQ (AX), Z31
+	VPBROADCASTQ 88(AX), Z31
 	VPBROADCASTQ table1<>+0(SB), Z30
 	VPBROADCASTQ table4<>+0(SB), Z29
-	VPBROADCASTQ 8(AX), Z28
+	VPBROADCASTQ 96(AX), Z28
 	VMOVDQU64    table146<>+0(SB), Z27
 	VPBROADCASTD 4680(SP), Z26
 	VPBROADCASTD 4696(SP), Z25
-	VPBROADCASTD 140(AX), Z24
+	VPBROADCASTD 228(AX), Z24
 	VPBROADCASTD table39<>+0(SB), Z23
 	VPBROADCASTQ table41<>+0(SB), Z22
 	VPBROADCASTQ table39<>+0(SB), Z21
@@ -14716,11 +14716,11 @@ TEXT ·batchFittedAVX512(SB), $8608-81
 	MOVQ    t+0(FP), AX
 	LEAQ    63(SP), CX
 	ANDQ    $-64, CX
-	MOVBLZX 153(AX), DX
+	MOVBLZX 241(AX), DX
 	MOVQ    DX, 8512(SP)
-	MOVBLZX 149(AX), DX
+	MOVBLZX 237(AX), DX
 	MOVQ    DX, 8520(SP)
-	MOVBLZX 20(AX), DX
+	MOVBLZX 108(AX), DX
 	MOVQ    DX, 8528(SP)
 	MOVQ    $-1, DX
 	MOVQ    8528(SP), BX
@@ -14740,7 +14740,7 @@ TEXT ·batchFittedAVX512(SB), $8608-81
 	IMULQ   keys_len+16(FP), DX
 	MOVQ    DX, 8552(SP)
 	MOVL    $0x00000000, DX
-	MOVQ    64(AX), DX
+	MOVQ    152(AX), DX
 	SHRQ    $0x13, DX
 	ANDQ    $-8, DX
 	MOVQ    $+48, BX
@@ -14827,8 +14827,8 @@ hashed:
 	SUBQ    $+16, BX
 	CMPQ    BX, keys_len+16(FP)
 	JCC     indexed
-	MOVQ    80(AX), SI
-	MOVQ    104(AX), DI
+	MOVQ    168(AX), SI
+	MOVQ    192(AX), DI
 	LEAQ    (BX), BX
 	ANDL    $+127, BX
 	MOVQ    5120(CX)(BX*4), R8
@@ -14996,7 +14996,7 @@ indexed:
 	VPSRLD        $0x06, Z2, Z5
 	VPSLLD        $0x1a, Z2, Z2
 	VPMULLD       Z17, Z5, Z6
-	CMPL          140(AX), $+0
+	CMPL          228(AX), $+0
 	JNE           short
 	VPMINUD       Z2, Z17, Z2
 	VPADDD        Z2, Z6, Z2
@@ -15024,7 +15024,7 @@ shortDone:
 	JCC     fetched
 	CMPQ    BX, 8552(SP)
 	JCC     hot
-	MOVQ    56(AX), BX
+	MOVQ    144(AX), BX
 	MOVQ    8512(SP), DI
 	MOVQ    $+8, R8
 	CMPQ    DI, R8
@@ -15152,7 +15152,7 @@ octet:
 	MOVL            $0x00000000, R8
 	SUBQ            $+8, DI
 	CMOVQLT         R8, DI
-	MOVQ            56(AX), R8
+	MOVQ            144(AX), R8
 	LEAQ            (R8)(DI*8), R8
 	MOVQ            8584(SP), R9
 	SUBQ            DI, R9
@@ -15269,7 +15269,7 @@ octet2:
 	MOVL            $0x00000000, R9
 	SUBQ            $+8, R8
 	CMOVQLT         R9, R8
-	MOVQ            56(AX), R9
+	MOVQ            144(AX), R9
 	LEAQ            (R9)(R8*8), R9
 	MOVQ            8592(SP), R10
 	SUBQ            R8, R10
@@ -15421,7 +15421,7 @@ octet3:
 	MOVL            $0x00000000, R9
 	SUBQ            $+8, R8
 	CMOVQLT         R9, R8
-	MOVQ            56(AX), R9
+	MOVQ            144(AX), R9
 	LEAQ            (R9)(R8*8), R9
 	MOVQ            8600(SP), R10
 	SUBQ            R8, R10
@@ -15577,23 +15577,23 @@ probed:
 	JMP  unpinned
 
 pin:
-	VPBROADCASTQ (AX), Z31
+	VPBROADCASTQ 88(AX), Z31
 	VPBROADCASTQ table1<>+0(SB), Z30
 	VPBROADCASTQ table4<>+0(SB), Z29
-	VPBROADCASTQ 24(AX), Z28
+	VPBROADCASTQ 112(AX), Z28
 	VMOVDQU64    table121<>+0(SB), Z27
 	VMOVDQU64    table146<>+0(SB), Z26
-	VPBROADCASTD 32(AX), Z25
+	VPBROADCASTD 120(AX), Z25
 	VPBROADCASTD table37<>+0(SB), Z24
 	VPBROADCASTD table42<>+0(SB), Z23
 	VPBROADCASTD table43<>+0(SB), Z22
 	VPBROADCASTD table44<>+0(SB), Z21
 	VPBROADCASTD table45<>+0(SB), Z20
-	VPBROADCASTD 8(AX), Z19
+	VPBROADCASTD 96(AX), Z19
 	VPBROADCASTD table39<>+0(SB), Z18
 	VPBROADCASTD 8520(SP), Z17
 	VPBROADCASTD 8536(SP), Z16
-	VPBROADCASTD 140(AX), Z15
+	VPBROADCASTD 228(AX), Z15
 	VPBROADCASTQ table41<>+0(SB), Z14
 	VPBROADCASTQ table47<>+0(SB), Z13
 	VPBROADCASTQ table39<>+0(SB), Z12
@@ -16546,11 +16546,11 @@ TEXT ·batchStandardAVX512(SB), $7328-81
 	MOVQ     t+0(FP), AX
 	LEAQ     63(SP), CX
 	ANDQ     $-64, CX
-	MOVBLZX  153(AX), DX
+	MOVBLZX  241(AX), DX
 	MOVQ     DX, 7232(SP)
-	MOVBLZX  149(AX), DX
+	MOVBLZX  237(AX), DX
 	MOVQ     DX, 7240(SP)
-	MOVBLZX  20(AX), DX
+	MOVBLZX  108(AX), DX
 	MOVQ     DX, 7248(SP)
 	MOVQ     $-1, DX
 	MOVQ     7248(SP), BX
@@ -16572,7 +16572,7 @@ TEXT ·batchStandardAVX512(SB), $7328-81
 	IMULQ    keys_len+16(FP), DX
 	MOVQ     DX, 7272(SP)
 	MOVL     $0x00000000, DX
-	MOVQ     64(AX), DX
+	MOVQ     152(AX), DX
 	SHRQ     $0x13, DX
 	ANDQ     $-8, DX
 	MOVQ     $+48, BX
@@ -16601,7 +16601,7 @@ turn:
 	MOVQ       keys_base+8(FP), SI
 	VMOVDQU64  (SI)(BX*8), Z0
 	PREFETCHT0 2048(SI)(BX*8)
-	TESTB      $0x04, 21(AX)
+	TESTB      $0x04, 109(AX)
 	JNZ        cheapMix
 	VPADDQ     Z31, Z0, Z0
 	VPSRLQ     $0x21, Z0, Z1
@@ -16633,7 +16633,7 @@ hashed:
 	LEAQ      (BX), SI
 	ANDL      $+127, SI
 	VMOVDQU64 1536(CX)(SI*8), Z0
-	TESTB     $0x08, 21(AX)
+	TESTB     $0x08, 109(AX)
 	JNZ       smashed
 	VPMULUDQ  Z28, Z0, Z1
 	VPSRLQ    $0x20, Z1, Z1
@@ -16666,7 +16666,7 @@ smashedDone:
 	VPSRLD    $0x07, Y2, Y3
 	VPSLLD    $0x19, Y2, Y2
 	VPMULLD   Y27, Y3, Y4
-	CMPL      140(AX), $+0
+	CMPL      228(AX), $+0
 	JNE       short
 	VPMINUD   Y2, Y27, Y2
 	VPADDD    Y2, Y4, Y2
@@ -16698,7 +16698,7 @@ shortDone:
 	JCC     fetched
 	CMPQ    BX, 7272(SP)
 	JCC     hot
-	MOVQ    56(AX), BX
+	MOVQ    144(AX), BX
 	MOVQ    7232(SP), DI
 	MOVQ    $+8, R8
 	CMPQ    DI, R8
@@ -16751,7 +16751,7 @@ fetched:
 	VPSRLQ  $0x20, Z2, Z3
 	VPMOVQD Z3, Y3
 	VPSHUFB table48<>+0(SB), Y3, Y3
-	TESTB   $0x08, 21(AX)
+	TESTB   $0x08, 109(AX)
 	JNZ     smashed2
 	VPXORQ  Z22, Z2, Z4
 	JMP     smashedDone2
@@ -16855,7 +16855,7 @@ octet:
 	SUBQ            $+8, DI
 	CMOVQLT         R8, DI
 	LEAQ            (DI)(DI*1), R8
-	MOVQ            56(AX), R9
+	MOVQ            144(AX), R9
 	LEAQ            (R9)(R8*8), R8
 	MOVQ            7304(SP), R9
 	SUBQ            DI, R9
@@ -17024,7 +17024,7 @@ octet2:
 	SUBQ            $+8, R8
 	CMOVQLT         R9, R8
 	LEAQ            (R8)(R8*1), R9
-	MOVQ            56(AX), R10
+	MOVQ            144(AX), R10
 	LEAQ            (R10)(R9*8), R9
 	MOVQ            7312(SP), R10
 	SUBQ            R8, R10
@@ -17244,7 +17244,7 @@ octet3:
 	SUBQ            $+8, R8
 	CMOVQLT         R9, R8
 	LEAQ            (R8)(R8*1), R9
-	MOVQ            56(AX), R10
+	MOVQ            144(AX), R10
 	LEAQ            (R10)(R9*8), R9
 	MOVQ            7320(SP), R10
 	SUBQ            R8, R10
@@ -17443,13 +17443,13 @@ probed:
 	JMP  unpinned
 
 pin:
-	VPBROADCASTQ (AX), Z31
+	VPBROADCASTQ 88(AX), Z31
 	VPBROADCASTQ table1<>+0(SB), Z30
 	VPBROADCASTQ table4<>+0(SB), Z29
-	VPBROADCASTQ 8(AX), Z28
+	VPBROADCASTQ 96(AX), Z28
 	VPBROADCASTD 7240(SP), Z27
 	VPBROADCASTD 7256(SP), Z26
-	VPBROADCASTD 140(AX), Z25
+	VPBROADCASTD 228(AX), Z25
 	VPBROADCASTD table39<>+0(SB), Z24
 	VPBROADCASTQ table41<>+0(SB), Z23
 	VPBROADCASTQ table49<>+0(SB), Z22
@@ -21420,37 +21420,37 @@ list:
 // func probe(t *Table, key uint64) (value uint32, ok bool)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VBMI2, AVX512VPOPCNTDQ, BMI, BMI2, CMOV, POPCNT
 TEXT ·probe(SB), NOSPLIT, $0-21
-	MOVQ  t+0(FP), AX
-	MOVL  156(AX), CX
-	TESTL $0x00000040, CX
-	JZ    portable
-	TESTL $0x00000002, CX
-	JNZ   withResults
-	MOVQ  key+8(FP), BX
-	ADDQ  (AX), BX
-	MOVQ  BX, DX
-	SHRQ  $0x21, DX
-	XORQ  DX, BX
-	IMULQ table1<>+0(SB), BX
-	MOVQ  BX, DX
-	SHRQ  $0x21, DX
-	XORQ  DX, BX
-	IMULQ table4<>+0(SB), BX
-	MOVQ  BX, DX
-	SHRQ  $0x21, DX
-	XORQ  DX, BX
-	MOVQ  BX, DX
-	MULXQ 8(AX), DX, DX
-	TESTL $0x00000080, CX
-	JNZ   short
-	MOVQ  DX, SI
-	SHRQ  $0x06, SI
-	IMULQ 168(AX), SI
-	MOVQ  SI, DI
-	ADDQ  168(AX), DI
-	MOVQ  56(AX), R8
-	CMPQ  DI, 176(AX)
-	JEQ   lastBlock
+	MOVQ    t+0(FP), AX
+	MOVWLZX 52(AX), CX
+	TESTL   $0x00000040, CX
+	JZ      portable
+	TESTL   $0x00000002, CX
+	JNZ     withResults
+	MOVQ    key+8(FP), BX
+	ADDQ    8(AX), BX
+	MOVQ    BX, DX
+	SHRQ    $0x21, DX
+	XORQ    DX, BX
+	IMULQ   table1<>+0(SB), BX
+	MOVQ    BX, DX
+	SHRQ    $0x21, DX
+	XORQ    DX, BX
+	IMULQ   table4<>+0(SB), BX
+	MOVQ    BX, DX
+	SHRQ    $0x21, DX
+	XORQ    DX, BX
+	MOVQ    BX, DX
+	MULXQ   16(AX), DX, DX
+	TESTL   $0x00000080, CX
+	JNZ     short
+	MOVQ    DX, SI
+	SHRQ    $0x06, SI
+	IMULQ   24(AX), SI
+	MOVQ    SI, DI
+	ADDQ    24(AX), DI
+	MOVQ    (AX), R8
+	CMPQ    DI, 32(AX)
+	JEQ     lastBlock
 
 lastBlockDone:
 	TESTL        $0x00000020, CX
@@ -21465,7 +21465,7 @@ lastBlockDone:
 	VPSHLDVQ     Z2, Z0, Z1
 	VPXORQ       X3, X3, X3
 	VPSHLDVQ     Z2, Z3, Z0
-	KMOVB        164(AX), K1
+	KMOVB        44(AX), K1
 	VPANDQ.Z     (R8)(SI*8), Z0, K1, Z2
 	VPTERNLOGQ   $0x78, (R8)(DI*8), Z1, K1, Z2
 	VPOPCNTQ     Z2, Z2
@@ -21483,7 +21483,7 @@ many:
 	// The first octet turns away nearly every absent key.
 	KORTESTB K2, K2
 	JNZ      absent
-	MOVQ     168(AX), AX
+	MOVQ     24(AX), AX
 
 octet:
 	MOVL         $0x00000000, CX
@@ -21517,7 +21517,7 @@ avx2:
 	VPBROADCASTQ X0, Y0
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Y1
-	MOVQ         168(AX), DX
+	MOVQ         24(AX), DX
 	TESTL        $0x00000300, CX
 	JNZ          other
 	CMPQ         DX, $+4
@@ -21546,7 +21546,7 @@ avx2:
 	RET
 
 other:
-	MOVQ      168(AX), CX
+	MOVQ      24(AX), CX
 	CMPQ      CX, $+8
 	JHI       many2
 	CMPQ      CX, $+4
@@ -21572,7 +21572,7 @@ other:
 	VPSHUFB   Y0, Y1, Y0
 	VPMULLD   table185<>+0(SB), Y0, Y0
 	VMOVMSKPS Y0, CX
-	TESTL     CX, 164(AX)
+	TESTL     CX, 44(AX)
 	SETEQ     ok+20(FP)
 	MOVL      $0x00000000, value+16(FP)
 	VZEROUPPER
@@ -21638,7 +21638,7 @@ octet2:
 	ORL       BX, DX
 	CMPQ      CX, $+8
 	JHI       octet2
-	TESTL     DX, 164(AX)
+	TESTL     DX, 44(AX)
 	SETEQ     ok+20(FP)
 	MOVL      $0x00000000, value+16(FP)
 	VZEROUPPER
@@ -21668,7 +21668,7 @@ column:
 	ADCL    DX, DX
 	SUBQ    $+8, CX
 	JNZ     column
-	TESTL   DX, 164(AX)
+	TESTL   DX, 44(AX)
 	SETEQ   ok+20(FP)
 	MOVL    $0x00000000, value+16(FP)
 	VZEROUPPER
@@ -21678,18 +21678,18 @@ short:
 	MOVQ    DX, SI
 	SHRQ    $0x06, SI
 	MOVQ    SI, DI
-	IMULQ   168(AX), DI
-	MOVL    140(AX), R8
+	IMULQ   24(AX), DI
+	MOVL    48(AX), R8
 	CMPQ    SI, R8
 	CMOVQCS SI, R8
 	SBBQ    SI, SI
 	SUBQ    R8, DI
 	MOVQ    SI, R8
-	ADDQ    168(AX), R8
+	ADDQ    24(AX), R8
 	MOVQ    DI, R9
 	ADDQ    R8, R9
-	MOVQ    56(AX), R8
-	CMPQ    R9, 176(AX)
+	MOVQ    (AX), R8
+	CMPQ    R9, 32(AX)
 	JEQ     lastBlock2
 
 lastBlockDone2:
@@ -21705,7 +21705,7 @@ lastBlockDone2:
 	VPSHLDVQ     Z2, Z0, Z1
 	VPXORQ       X3, X3, X3
 	VPSHLDVQ     Z2, Z3, Z0
-	KMOVB        164(AX)(SI*4), K1
+	KMOVB        44(AX)(SI*4), K1
 	VPANDQ.Z     (R8)(DI*8), Z0, K1, Z2
 	VPTERNLOGQ   $0x78, (R8)(R9*8), Z1, K1, Z2
 	VPOPCNTQ     Z2, Z2
@@ -21724,7 +21724,7 @@ many3:
 	KORTESTB K2, K2
 	JNZ      absent3
 	MOVQ     SI, CX
-	ADDQ     168(AX), CX
+	ADDQ     24(AX), CX
 	MOVQ     CX, AX
 
 octet3:
@@ -21759,7 +21759,7 @@ avx22:
 	VPBROADCASTQ X0, Y0
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Y1
-	MOVQ         168(AX), DX
+	MOVQ         24(AX), DX
 	TESTL        $0x00000300, CX
 	JNZ          other2
 	CMPQ         DX, $+4
@@ -21792,7 +21792,7 @@ avx22:
 	RET
 
 other2:
-	MOVQ      168(AX), CX
+	MOVQ      24(AX), CX
 	CMPQ      CX, $+8
 	JHI       many4
 	CMPQ      CX, $+4
@@ -21818,7 +21818,7 @@ other2:
 	VPSHUFB   Y0, Y1, Y0
 	VPMULLD   table185<>+0(SB), Y0, Y0
 	VMOVMSKPS Y0, CX
-	TESTL     CX, 164(AX)(SI*4)
+	TESTL     CX, 44(AX)(SI*4)
 	SETEQ     ok+20(FP)
 	MOVL      $0x00000000, value+16(FP)
 	VZEROUPPER
@@ -21884,7 +21884,7 @@ octet4:
 	ORL       BX, DX
 	CMPQ      CX, $+8
 	JHI       octet4
-	TESTL     DX, 164(AX)(SI*4)
+	TESTL     DX, 44(AX)(SI*4)
 	SETEQ     ok+20(FP)
 	MOVL      $0x00000000, value+16(FP)
 	VZEROUPPER
@@ -21914,7 +21914,7 @@ column2:
 	ADCL    DX, DX
 	SUBQ    $+8, CX
 	JNZ     column2
-	TESTL   DX, 164(AX)(SI*4)
+	TESTL   DX, 44(AX)(SI*4)
 	SETEQ   ok+20(FP)
 	MOVL    $0x00000000, value+16(FP)
 	VZEROUPPER
@@ -21924,7 +21924,7 @@ withResults:
 	TESTL   $0x00000001, CX
 	JNZ     wide
 	MOVQ    key+8(FP), BX
-	ADDQ    (AX), BX
+	ADDQ    8(AX), BX
 	MOVQ    BX, DX
 	SHRQ    $0x21, DX
 	XORQ    DX, BX
@@ -21937,12 +21937,12 @@ withResults:
 	SHRQ    $0x21, DX
 	XORQ    DX, BX
 	MOVQ    BX, DX
-	MULXQ   40(AX), DX, DX
+	MULXQ   72(AX), DX, DX
 	MOVQ    DX, SI
-	IMULQ   32(AX), SI
+	IMULQ   80(AX), SI
 	MOVWLZX DX, DI
 	SHRQ    $0x10, DX
-	MOVQ    80(AX), R8
+	MOVQ    56(AX), R8
 	MOVL    (R8)(DX*4), R9
 	MOVL    4(R8)(DX*4), DX
 	STC
@@ -21952,7 +21952,7 @@ withResults:
 	IMULQ   DI, R8
 	MOVWLZX SI, DI
 	SHRQ    $0x10, SI
-	MOVQ    104(AX), R11
+	MOVQ    64(AX), R11
 	MOVBQSX (R11)(SI*1), R10
 	MOVBQSX 1(R11)(SI*1), SI
 	SUBQ    R10, SI
@@ -21971,7 +21971,7 @@ smallDone:
 clampDone:
 	SHLQ $0x06, R9
 	ADDQ R9, R8
-	CMPQ R8, 8(AX)
+	CMPQ R8, 16(AX)
 	JCC  damaged
 
 damagedDone:
@@ -21979,11 +21979,11 @@ damagedDone:
 	JNZ          short2
 	MOVQ         R8, DX
 	SHRQ         $0x06, DX
-	IMULQ        168(AX), DX
+	IMULQ        24(AX), DX
 	MOVQ         DX, SI
-	ADDQ         168(AX), SI
-	MOVQ         56(AX), DI
-	CMPQ         SI, 176(AX)
+	ADDQ         24(AX), SI
+	MOVQ         (AX), DI
+	CMPQ         SI, 32(AX)
 	CMOVQEQ      DX, SI
 	TESTL        $0x00000020, CX
 	JZ           avx23
@@ -21999,7 +21999,7 @@ damagedDone:
 	VPSHLDVQ     Z2, Z3, Z0
 	TESTL        $0x00000200, CX
 	JNZ          map
-	KMOVB        164(AX), K1
+	KMOVB        44(AX), K1
 	VPANDQ.Z     (DI)(DX*8), Z0, K1, Z2
 	VPTERNLOGQ   $0x78, (DI)(SI*8), Z1, K1, Z2
 	VPOPCNTQ     Z2, Z2
@@ -22022,7 +22022,7 @@ many5:
 	// The first octet turns away nearly every absent key.
 	KORTESTB K2, K2
 	JNZ      absent5
-	MOVQ     168(AX), AX
+	MOVQ     24(AX), AX
 
 octet5:
 	MOVL         $0x00000000, CX
@@ -22052,7 +22052,7 @@ absent5:
 	RET
 
 map:
-	MOVQ         168(AX), CX
+	MOVQ         24(AX), CX
 	IMULQ        table47<>+0(SB), BX
 	SHRQ         $0x20, BX
 	CMPQ         CX, $+8
@@ -22066,10 +22066,10 @@ map:
 	VPBROADCASTQ table39<>+0(SB), Z1
 	VPTESTMQ     Z1, Z0, K1
 	KMOVB        K1, CX
-	MOVBLZX      20(AX), DX
+	MOVBLZX      55(AX), DX
 	SHLXQ        DX, BX, BX
 	XORQ         CX, BX
-	ANDL         164(AX), BX
+	ANDL         44(AX), BX
 	SHRXQ        DX, BX, BX
 	BZHIQ        DX, CX, CX
 	TESTQ        BX, BX
@@ -22094,7 +22094,7 @@ many6:
 
 	// The first octet turns away nearly every absent key, unless it holds a value.
 	MOVL    R8, R9
-	MOVBLZX 20(AX), R10
+	MOVBLZX 55(AX), R10
 	SHRXQ   R10, R9, R9
 	XORL    BX, R9
 	SHLXQ   R10, R9, R9
@@ -22120,10 +22120,10 @@ octet6:
 	ORL          R9, R8
 	CMPQ         CX, $+8
 	JHI          octet6
-	MOVBLZX      20(AX), CX
+	MOVBLZX      55(AX), CX
 	SHLXQ        CX, BX, DX
 	XORQ         R8, DX
-	ANDL         164(AX), DX
+	ANDL         44(AX), DX
 	SHRXQ        CX, DX, DX
 	BZHIQ        CX, R8, R8
 	TESTQ        DX, DX
@@ -22152,7 +22152,7 @@ avx23:
 	VPBROADCASTQ X0, Y0
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	MOVQ         168(AX), R8
+	MOVQ         24(AX), R8
 	TESTL        $0x00000300, CX
 	JNZ          other3
 	CMPQ         R8, $+4
@@ -22182,14 +22182,14 @@ avx23:
 	IMULQ        table47<>+0(SB), DX
 	SHRQ         $0x20, DX
 	XORL         DX, CX
-	TESTL        CX, 164(AX)
+	TESTL        CX, 44(AX)
 	SETEQ        ok+20(FP)
 	MOVL         $0x00000000, value+16(FP)
 	VZEROUPPER
 	RET
 
 other3:
-	MOVQ      168(AX), CX
+	MOVQ      24(AX), CX
 	IMULQ     table47<>+0(SB), BX
 	SHRQ      $0x20, BX
 	CMPQ      CX, $+8
@@ -22217,10 +22217,10 @@ other3:
 	VPSHUFB   Y0, Y1, Y0
 	VPMULLD   table185<>+0(SB), Y0, Y0
 	VMOVMSKPS Y0, CX
-	MOVBLZX   20(AX), DX
+	MOVBLZX   55(AX), DX
 	SHLXQ     DX, BX, BX
 	XORQ      CX, BX
-	ANDL      164(AX), BX
+	ANDL      44(AX), BX
 	SHRXQ     DX, BX, BX
 	BZHIQ     DX, CX, CX
 	TESTQ     BX, BX
@@ -22257,7 +22257,7 @@ many7:
 
 	// The first octet turns away nearly every absent key, unless it holds a value.
 	MOVL    R8, R9
-	MOVBLZX 20(AX), R10
+	MOVBLZX 55(AX), R10
 	SHRXQ   R10, R9, R9
 	XORL    BX, R9
 	SHLXQ   R10, R9, R9
@@ -22295,10 +22295,10 @@ octet7:
 	ORL       R9, R8
 	CMPQ      CX, $+8
 	JHI       octet7
-	MOVBLZX   20(AX), CX
+	MOVBLZX   55(AX), CX
 	SHLXQ     CX, BX, DX
 	XORQ      R8, DX
-	ANDL      164(AX), DX
+	ANDL      44(AX), DX
 	SHRXQ     CX, DX, DX
 	BZHIQ     CX, R8, R8
 	TESTQ     DX, DX
@@ -22333,10 +22333,10 @@ column3:
 	ADCL    R8, R8
 	SUBQ    $+8, CX
 	JNZ     column3
-	MOVBLZX 20(AX), CX
+	MOVBLZX 55(AX), CX
 	SHLXQ   CX, BX, DX
 	XORQ    R8, DX
-	ANDL    164(AX), DX
+	ANDL    44(AX), DX
 	SHRXQ   CX, DX, DX
 	BZHIQ   CX, R8, R8
 	TESTQ   DX, DX
@@ -22351,18 +22351,18 @@ short2:
 	MOVQ         R8, DX
 	SHRQ         $0x06, DX
 	MOVQ         DX, SI
-	IMULQ        168(AX), SI
-	MOVL         140(AX), DI
+	IMULQ        24(AX), SI
+	MOVL         48(AX), DI
 	CMPQ         DX, DI
 	CMOVQCS      DX, DI
 	SBBQ         DX, DX
 	SUBQ         DI, SI
 	MOVQ         DX, DI
-	ADDQ         168(AX), DI
+	ADDQ         24(AX), DI
 	MOVQ         SI, R9
 	ADDQ         DI, R9
-	MOVQ         56(AX), DI
-	CMPQ         R9, 176(AX)
+	MOVQ         (AX), DI
+	CMPQ         R9, 32(AX)
 	CMOVQEQ      SI, R9
 	TESTL        $0x00000020, CX
 	JZ           avx24
@@ -22376,7 +22376,7 @@ short2:
 	VPSHLDVQ     Z2, Z0, Z1
 	VPXORQ       X3, X3, X3
 	VPSHLDVQ     Z2, Z3, Z0
-	KMOVB        164(AX)(DX*4), K1
+	KMOVB        44(AX)(DX*4), K1
 	VPANDQ.Z     (DI)(SI*8), Z0, K1, Z2
 	VPTERNLOGQ   $0x78, (DI)(R9*8), Z1, K1, Z2
 	VPOPCNTQ     Z2, Z2
@@ -22400,7 +22400,7 @@ many8:
 	KORTESTB K2, K2
 	JNZ      absent8
 	MOVQ     DX, CX
-	ADDQ     168(AX), CX
+	ADDQ     24(AX), CX
 	MOVQ     CX, AX
 
 octet8:
@@ -22442,7 +22442,7 @@ avx24:
 	VPBROADCASTQ X0, Y0
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	MOVQ         168(AX), R8
+	MOVQ         24(AX), R8
 	TESTL        $0x00000300, CX
 	JNZ          other4
 	CMPQ         R8, $+4
@@ -22471,14 +22471,14 @@ avx24:
 	IMULQ        table47<>+0(SB), BX
 	SHRQ         $0x20, BX
 	XORL         BX, CX
-	TESTL        CX, 164(AX)(DX*4)
+	TESTL        CX, 44(AX)(DX*4)
 	SETEQ        ok+20(FP)
 	MOVL         $0x00000000, value+16(FP)
 	VZEROUPPER
 	RET
 
 other4:
-	MOVQ      168(AX), CX
+	MOVQ      24(AX), CX
 	IMULQ     table47<>+0(SB), BX
 	SHRQ      $0x20, BX
 	CMPQ      CX, $+8
@@ -22506,10 +22506,10 @@ other4:
 	VPSHUFB   Y0, Y1, Y0
 	VPMULLD   table185<>+0(SB), Y0, Y0
 	VMOVMSKPS Y0, CX
-	MOVBLZX   20(AX), SI
+	MOVBLZX   55(AX), SI
 	SHLXQ     SI, BX, BX
 	XORQ      CX, BX
-	ANDL      164(AX)(DX*4), BX
+	ANDL      44(AX)(DX*4), BX
 	SHRXQ     SI, BX, BX
 	BZHIQ     SI, CX, CX
 	TESTQ     BX, BX
@@ -22546,7 +22546,7 @@ many9:
 
 	// The first octet turns away nearly every absent key, unless it holds a value.
 	MOVL    R8, R10
-	MOVBLZX 20(AX), R11
+	MOVBLZX 55(AX), R11
 	SHRXQ   R11, R10, R10
 	XORL    BX, R10
 	SHLXQ   R11, R10, R10
@@ -22584,10 +22584,10 @@ octet9:
 	ORL       R10, R8
 	CMPQ      CX, $+8
 	JHI       octet9
-	MOVBLZX   20(AX), CX
+	MOVBLZX   55(AX), CX
 	SHLXQ     CX, BX, BX
 	XORQ      R8, BX
-	ANDL      164(AX)(DX*4), BX
+	ANDL      44(AX)(DX*4), BX
 	SHRXQ     CX, BX, BX
 	BZHIQ     CX, R8, R8
 	TESTQ     BX, BX
@@ -22622,10 +22622,10 @@ column4:
 	ADCL    R8, R8
 	SUBQ    $+8, CX
 	JNZ     column4
-	MOVBLZX 20(AX), CX
+	MOVBLZX 55(AX), CX
 	SHLXQ   CX, BX, BX
 	XORQ    R8, BX
-	ANDL    164(AX)(DX*4), BX
+	ANDL    44(AX)(DX*4), BX
 	SHRXQ   CX, BX, BX
 	BZHIQ   CX, R8, R8
 	TESTQ   BX, BX
@@ -22638,9 +22638,9 @@ column4:
 
 wide:
 	MOVQ  key+8(FP), BX
-	TESTB $0x04, 21(AX)
+	TESTB $0x04, 54(AX)
 	JNZ   cheapMix
-	ADDQ  (AX), BX
+	ADDQ  8(AX), BX
 	MOVQ  BX, DX
 	SHRQ  $0x21, DX
 	XORQ  DX, BX
@@ -22655,18 +22655,18 @@ wide:
 	JMP   cheapMixDone
 
 cheapMix:
-	XORQ  (AX), BX
+	XORQ  8(AX), BX
 	IMULQ table6<>+0(SB), BX
 
 cheapMixDone:
-	TESTB $0x08, 21(AX)
+	TESTB $0x08, 54(AX)
 	JNZ   smashed
 	MOVQ  BX, DX
-	MULXQ 8(AX), SI, SI
+	MULXQ 16(AX), SI, SI
 	JMP   smashedDone
 
 smashed:
-	MOVQ    8(AX), DI
+	MOVQ    16(AX), DI
 	LEAQ    64(DI), SI
 	MOVQ    BX, DX
 	MULXQ   SI, DX, DX
@@ -22684,18 +22684,18 @@ smashedDone:
 	MOVQ    SI, DX
 	SHRQ    $0x07, DX
 	MOVQ    DX, DI
-	IMULQ   168(AX), DI
+	IMULQ   24(AX), DI
 	MOVQ    DI, R8
-	ADDQ    168(AX), R8
-	MOVQ    56(AX), R9
-	CMPQ    R8, 176(AX)
+	ADDQ    24(AX), R8
+	MOVQ    (AX), R9
+	CMPQ    R8, 32(AX)
 	CMOVQEQ DI, R8
 	ADDQ    DI, DI
 	ADDQ    R8, R8
 	TESTL   $0x00000020, CX
 	JZ      avx25
 	MOVQ    BX, R10
-	TESTB   $0x08, 21(AX)
+	TESTB   $0x08, 54(AX)
 	JNZ     smashed2
 	IMULQ   table41<>+0(SB), R10
 	MOVQ    R10, R11
@@ -22738,8 +22738,8 @@ smashedDone2:
 	VPUNPCKLQDQ  Z2, Z1, Z1
 	TESTL        $0x00000200, CX
 	JNZ          map2
-	KMOVB        164(AX), K1
-	MOVQ         168(AX), DX
+	KMOVB        44(AX), K1
+	MOVQ         24(AX), DX
 	LEAQ         (DX)(DX*1), DX
 	MOVL         $0x0000ffff, SI
 	BZHIL        DX, SI, SI
@@ -22774,7 +22774,7 @@ many10:
 	// The first octet turns away nearly every absent key.
 	KORTESTB K4, K4
 	JNZ      absent10
-	MOVQ     168(AX), AX
+	MOVQ     24(AX), AX
 
 octet10:
 	MOVL         $0x00000000, CX
@@ -22812,7 +22812,7 @@ absent10:
 	RET
 
 map2:
-	MOVQ         168(AX), CX
+	MOVQ         24(AX), CX
 	MOVQ         BX, DX
 	IMULQ        table41<>+0(SB), DX
 	BSWAPQ       DX
@@ -22836,10 +22836,10 @@ map2:
 	VPBROADCASTQ table39<>+0(SB), Z1
 	VPTESTMQ     Z1, Z0, K1
 	KMOVB        K1, CX
-	MOVBLZX      20(AX), BX
+	MOVBLZX      55(AX), BX
 	SHLXQ        BX, DX, DX
 	XORQ         CX, DX
-	ANDL         164(AX), DX
+	ANDL         44(AX), DX
 	SHRXQ        BX, DX, DX
 	BZHIQ        BX, CX, CX
 	TESTQ        DX, DX
@@ -22873,7 +22873,7 @@ many11:
 
 	// The first octet turns away nearly every absent key, unless it holds a value.
 	MOVL    BX, SI
-	MOVBLZX 20(AX), R10
+	MOVBLZX 55(AX), R10
 	SHRXQ   R10, SI, SI
 	XORL    DX, SI
 	SHLXQ   R10, SI, SI
@@ -22909,10 +22909,10 @@ octet11:
 	ORL          SI, BX
 	CMPQ         CX, $+8
 	JHI          octet11
-	MOVBLZX      20(AX), CX
+	MOVBLZX      55(AX), CX
 	SHLXQ        CX, DX, DX
 	XORQ         BX, DX
-	ANDL         164(AX), DX
+	ANDL         44(AX), DX
 	SHRXQ        CX, DX, DX
 	BZHIQ        CX, BX, BX
 	TESTQ        DX, DX
@@ -22931,7 +22931,7 @@ absent11:
 
 avx25:
 	MOVQ  BX, CX
-	TESTB $0x08, 21(AX)
+	TESTB $0x08, 54(AX)
 	JNZ   smashed3
 	IMULQ table41<>+0(SB), CX
 	MOVQ  CX, R10
@@ -22975,8 +22975,8 @@ smashedDone3:
 	VPSRLVQ      Y5, Y2, Y2
 	VPUNPCKLQDQ  Y0, Y6, Y0
 	VPUNPCKLQDQ  Y2, Y1, Y1
-	MOVQ         168(AX), CX
-	MOVQ         168(AX), CX
+	MOVQ         24(AX), CX
+	MOVQ         24(AX), CX
 	MOVQ         BX, DX
 	IMULQ        table41<>+0(SB), DX
 	BSWAPQ       DX
@@ -23018,10 +23018,10 @@ smashedDone3:
 	VPSHUFB      Y0, Y1, Y0
 	VPMULLD      table185<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, CX
-	MOVBLZX      20(AX), BX
+	MOVBLZX      55(AX), BX
 	SHLXQ        BX, DX, DX
 	XORQ         CX, DX
-	ANDL         164(AX), DX
+	ANDL         44(AX), DX
 	SHRXQ        BX, DX, DX
 	BZHIQ        BX, CX, CX
 	TESTQ        DX, DX
@@ -23071,7 +23071,7 @@ many12:
 
 	// The first octet turns away nearly every absent key, unless it holds a value.
 	MOVL    BX, SI
-	MOVBLZX 20(AX), R10
+	MOVBLZX 55(AX), R10
 	SHRXQ   R10, SI, SI
 	XORL    DX, SI
 	SHLXQ   R10, SI, SI
@@ -23123,10 +23123,10 @@ octet12:
 	ORL         SI, BX
 	CMPQ        CX, $+8
 	JHI         octet12
-	MOVBLZX     20(AX), CX
+	MOVBLZX     55(AX), CX
 	SHLXQ       CX, DX, DX
 	XORQ        BX, DX
-	ANDL        164(AX), DX
+	ANDL        44(AX), DX
 	SHRXQ       CX, DX, DX
 	BZHIQ       CX, BX, BX
 	TESTQ       DX, DX
@@ -23161,10 +23161,10 @@ column5:
 	ADCL        BX, BX
 	SUBQ        $+16, CX
 	JNZ         column5
-	MOVBLZX     20(AX), CX
+	MOVBLZX     55(AX), CX
 	SHLXQ       CX, DX, DX
 	XORQ        BX, DX
-	ANDL        164(AX), DX
+	ANDL        44(AX), DX
 	SHRXQ       CX, DX, DX
 	BZHIQ       CX, BX, BX
 	TESTQ       DX, DX
@@ -23179,25 +23179,25 @@ short3:
 	MOVQ    SI, DI
 	SHRQ    $0x07, DI
 	MOVQ    DI, R8
-	IMULQ   168(AX), R8
-	MOVL    140(AX), DX
+	IMULQ   24(AX), R8
+	MOVL    48(AX), DX
 	CMPQ    DI, DX
 	CMOVQCS DI, DX
 	SBBQ    DI, DI
 	SUBQ    DX, R8
 	MOVQ    DI, DX
-	ADDQ    168(AX), DX
+	ADDQ    24(AX), DX
 	MOVQ    R8, R9
 	ADDQ    DX, R9
-	MOVQ    56(AX), R10
-	CMPQ    R9, 176(AX)
+	MOVQ    (AX), R10
+	CMPQ    R9, 32(AX)
 	CMOVQEQ R8, R9
 	ADDQ    R8, R8
 	ADDQ    R9, R9
 	TESTL   $0x00000020, CX
 	JZ      avx26
 	MOVQ    BX, R11
-	TESTB   $0x08, 21(AX)
+	TESTB   $0x08, 54(AX)
 	JNZ     smashed4
 	IMULQ   table41<>+0(SB), R11
 	MOVQ    R11, R12
@@ -23238,8 +23238,8 @@ smashedDone4:
 	VPSRLVQ      Z5, Z2, Z2
 	VPUNPCKLQDQ  Z0, Z6, Z0
 	VPUNPCKLQDQ  Z2, Z1, Z1
-	KMOVB        164(AX)(DI*4), K1
-	MOVQ         168(AX), DX
+	KMOVB        44(AX)(DI*4), K1
+	MOVQ         24(AX), DX
 	LEAQ         (DX)(DX*1), DX
 	MOVL         $0x0000ffff, SI
 	BZHIL        DX, SI, SI
@@ -23275,7 +23275,7 @@ many13:
 	KORTESTB K4, K4
 	JNZ      absent13
 	MOVQ     DI, CX
-	ADDQ     168(AX), CX
+	ADDQ     24(AX), CX
 	MOVQ     CX, AX
 
 octet13:
@@ -23315,7 +23315,7 @@ absent13:
 
 avx26:
 	MOVQ  BX, CX
-	TESTB $0x08, 21(AX)
+	TESTB $0x08, 54(AX)
 	JNZ   smashed5
 	IMULQ table41<>+0(SB), CX
 	MOVQ  CX, R11
@@ -23359,8 +23359,8 @@ smashedDone5:
 	VPSRLVQ      Y5, Y2, Y2
 	VPUNPCKLQDQ  Y0, Y6, Y0
 	VPUNPCKLQDQ  Y2, Y1, Y1
-	MOVQ         168(AX), CX
-	MOVQ         168(AX), CX
+	MOVQ         24(AX), CX
+	MOVQ         24(AX), CX
 	MOVQ         BX, DX
 	IMULQ        table41<>+0(SB), DX
 	BSWAPQ       DX
@@ -23402,10 +23402,10 @@ smashedDone5:
 	VPSHUFB      Y0, Y1, Y0
 	VPMULLD      table185<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, CX
-	MOVBLZX      20(AX), BX
+	MOVBLZX      55(AX), BX
 	SHLXQ        BX, DX, DX
 	XORQ         CX, DX
-	ANDL         164(AX)(DI*4), DX
+	ANDL         44(AX)(DI*4), DX
 	SHRXQ        BX, DX, DX
 	BZHIQ        BX, CX, CX
 	TESTQ        DX, DX
@@ -23455,7 +23455,7 @@ many14:
 
 	// The first octet turns away nearly every absent key, unless it holds a value.
 	MOVL    BX, SI
-	MOVBLZX 20(AX), R11
+	MOVBLZX 55(AX), R11
 	SHRXQ   R11, SI, SI
 	XORL    DX, SI
 	SHLXQ   R11, SI, SI
@@ -23507,10 +23507,10 @@ octet14:
 	ORL         SI, BX
 	CMPQ        CX, $+8
 	JHI         octet14
-	MOVBLZX     20(AX), CX
+	MOVBLZX     55(AX), CX
 	SHLXQ       CX, DX, DX
 	XORQ        BX, DX
-	ANDL        164(AX)(DI*4), DX
+	ANDL        44(AX)(DI*4), DX
 	SHRXQ       CX, DX, DX
 	BZHIQ       CX, BX, BX
 	TESTQ       DX, DX
@@ -23545,10 +23545,10 @@ column6:
 	ADCL        BX, BX
 	SUBQ        $+16, CX
 	JNZ         column6
-	MOVBLZX     20(AX), CX
+	MOVBLZX     55(AX), CX
 	SHLXQ       CX, DX, DX
 	XORQ        BX, DX
-	ANDL        164(AX)(DI*4), DX
+	ANDL        44(AX)(DI*4), DX
 	SHRXQ       CX, DX, DX
 	BZHIQ       CX, BX, BX
 	TESTQ       DX, DX
@@ -23670,6 +23670,10 @@ DATA table190<>+144(SB)/8, $0x0000000600000002
 DATA table190<>+152(SB)/8, $0x0000000700000003
 GLOBL table190<>(SB), RODATA|NOPTR, $160
 
+// func probeRoute(r *route, key uint64) (value uint32, ok bool)
+TEXT ·probeRoute(SB), NOSPLIT, $0-21
+	JMP ·probe+0(SB)
+
 // func dependentAVX2(flags []uint8, data []byte, columns int)
 // Requires: AVX, AVX2
 TEXT ·dependentAVX2(SB), $1088-56
@@ -23776,10 +23780,10 @@ TEXT ·fetchEachAVX2(SB), $0-32
 
 indexes:
 	MOVQ       (AX)(BX*8), SI
-	TESTB      $0x10, 21(SI)
+	TESTB      $0x10, 54(SI)
 	JZ         straight
 	MOVQ       key+24(FP), DX
-	ADDQ       (SI), DX
+	ADDQ       8(SI), DX
 	MOVQ       DX, DI
 	SHRQ       $0x21, DI
 	XORQ       DI, DX
@@ -23791,14 +23795,14 @@ indexes:
 	MOVQ       DX, DI
 	SHRQ       $0x21, DI
 	XORQ       DI, DX
-	MULXQ      40(SI), DX, DX
+	MULXQ      72(SI), DX, DX
 	MOVQ       DX, DI
-	IMULQ      32(SI), DI
+	IMULQ      80(SI), DI
 	SHRQ       $0x10, DX
 	SHRQ       $0x10, DI
-	MOVQ       80(SI), R8
+	MOVQ       56(SI), R8
 	PREFETCHT0 (R8)(DX*4)
-	MOVQ       104(SI), DX
+	MOVQ       64(SI), DX
 	PREFETCHT0 (DX)(DI*1)
 
 straight:
@@ -23812,14 +23816,14 @@ straight:
 
 segments:
 	MOVQ    (AX)(BX*8), SI
-	CMPQ    64(SI), $+0
+	CMPQ    (SI), $+0
 	JEQ     empty
-	TESTB   $0x01, 21(SI)
+	TESTB   $0x01, 54(SI)
 	JNZ     wide
-	TESTB   $0x10, 21(SI)
+	TESTB   $0x10, 54(SI)
 	JNZ     bent
 	MOVQ    key+24(FP), DX
-	ADDQ    (SI), DX
+	ADDQ    8(SI), DX
 	MOVQ    DX, DI
 	SHRQ    $0x21, DI
 	XORQ    DI, DX
@@ -23831,20 +23835,20 @@ segments:
 	MOVQ    DX, DI
 	SHRQ    $0x21, DI
 	XORQ    DI, DX
-	MULXQ   8(SI), DX, DX
+	MULXQ   16(SI), DX, DX
 	SHRQ    $0x06, DX
 	MOVQ    DX, DI
-	IMULQ   168(SI), DI
-	MOVL    140(SI), R8
+	IMULQ   24(SI), DI
+	MOVL    48(SI), R8
 	CMPQ    DX, R8
 	CMOVQCS DX, R8
 	SBBQ    DX, DX
 	SUBQ    R8, DI
-	ADDQ    168(SI), DX
+	ADDQ    24(SI), DX
 	MOVQ    DI, R8
 	ADDQ    DX, R8
-	MOVQ    56(SI), DX
-	CMPQ    R8, 176(SI)
+	MOVQ    (SI), DX
+	CMPQ    R8, 32(SI)
 	JEQ     lastBlock
 
 lastBlockDone:
@@ -23856,7 +23860,7 @@ lastBlockDone:
 
 bent:
 	MOVQ    key+24(FP), DX
-	ADDQ    (SI), DX
+	ADDQ    8(SI), DX
 	MOVQ    DX, DI
 	SHRQ    $0x21, DI
 	XORQ    DI, DX
@@ -23868,12 +23872,12 @@ bent:
 	MOVQ    DX, DI
 	SHRQ    $0x21, DI
 	XORQ    DI, DX
-	MULXQ   40(SI), DX, DX
+	MULXQ   72(SI), DX, DX
 	MOVQ    DX, DI
-	IMULQ   32(SI), DI
+	IMULQ   80(SI), DI
 	MOVWLZX DX, R8
 	SHRQ    $0x10, DX
-	MOVQ    80(SI), R9
+	MOVQ    56(SI), R9
 	MOVL    (R9)(DX*4), R10
 	MOVL    4(R9)(DX*4), DX
 	STC
@@ -23883,7 +23887,7 @@ bent:
 	IMULQ   R8, R9
 	MOVWLZX DI, R8
 	SHRQ    $0x10, DI
-	MOVQ    104(SI), R12
+	MOVQ    64(SI), R12
 	MOVBQSX (R12)(DI*1), R11
 	MOVBQSX 1(R12)(DI*1), DI
 	SUBQ    R11, DI
@@ -23902,24 +23906,24 @@ smallDone:
 clampDone:
 	SHLQ $0x06, R10
 	ADDQ R10, R9
-	CMPQ R9, 8(SI)
+	CMPQ R9, 16(SI)
 	JCC  damaged
 
 damagedDone:
 	MOVQ       R9, DX
 	SHRQ       $0x06, DX
 	MOVQ       DX, DI
-	IMULQ      168(SI), DI
-	MOVL       140(SI), R8
+	IMULQ      24(SI), DI
+	MOVL       48(SI), R8
 	CMPQ       DX, R8
 	CMOVQCS    DX, R8
 	SBBQ       DX, DX
 	SUBQ       R8, DI
-	ADDQ       168(SI), DX
+	ADDQ       24(SI), DX
 	MOVQ       DI, R8
 	ADDQ       DX, R8
-	MOVQ       56(SI), DX
-	CMPQ       R8, 176(SI)
+	MOVQ       (SI), DX
+	CMPQ       R8, 32(SI)
 	CMOVQEQ    DI, R8
 	PREFETCHT0 (DX)(DI*8)
 	PREFETCHT0 63(DX)(DI*8)
@@ -23931,9 +23935,9 @@ bentDone:
 
 wide:
 	MOVQ  key+24(FP), DX
-	TESTB $0x04, 21(SI)
+	TESTB $0x04, 54(SI)
 	JNZ   cheapMix
-	ADDQ  (SI), DX
+	ADDQ  8(SI), DX
 	MOVQ  DX, DI
 	SHRQ  $0x21, DI
 	XORQ  DI, DX
@@ -23948,17 +23952,17 @@ wide:
 	JMP   cheapMixDone
 
 cheapMix:
-	XORQ  (SI), DX
+	XORQ  8(SI), DX
 	IMULQ table6<>+0(SB), DX
 
 cheapMixDone:
-	TESTB $0x08, 21(SI)
+	TESTB $0x08, 54(SI)
 	JNZ   smashed
-	MULXQ 8(SI), DX, DX
+	MULXQ 16(SI), DX, DX
 	JMP   smashedDone
 
 smashed:
-	MOVQ    8(SI), DI
+	MOVQ    16(SI), DI
 	LEAQ    64(DI), R8
 	MULXQ   R8, DX, DX
 	MOVL    $0x00000000, R8
@@ -23971,17 +23975,17 @@ smashed:
 smashedDone:
 	SHRQ       $0x07, DX
 	MOVQ       DX, DI
-	IMULQ      168(SI), DI
-	MOVL       140(SI), R8
+	IMULQ      24(SI), DI
+	MOVL       48(SI), R8
 	CMPQ       DX, R8
 	CMOVQCS    DX, R8
 	SBBQ       DX, DX
 	SUBQ       R8, DI
-	ADDQ       168(SI), DX
+	ADDQ       24(SI), DX
 	MOVQ       DI, R8
 	ADDQ       DX, R8
-	MOVQ       56(SI), DX
-	CMPQ       R8, 176(SI)
+	MOVQ       (SI), DX
+	CMPQ       R8, 32(SI)
 	CMOVQEQ    DI, R8
 	ADDQ       DI, DI
 	ADDQ       R8, R8

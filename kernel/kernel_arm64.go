@@ -50,6 +50,9 @@ func band(kind Kind, w *wave, rows []uint64, until int) int {
 	return bandGeneric(kind, w, rows, until)
 }
 
+// MayContain names probeRoute, but calls it only on amd64.
+func probeRoute(*route, uint64) (uint32, bool) { panic("kernel: no tier here uses routes") }
+
 func countBuckets(f *Fit, hashes []uint64) { countBucketsGeneric(f, hashes) }
 
 func sortEquations(f *Front, hashes []uint64, values []uint32) {

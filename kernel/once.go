@@ -1,6 +1,10 @@
 package kernel
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/pleatfilter/ribbon/internal/tier"
+)
 
 // Storage engines keep no Table: they have only a filter's bytes, and ask them for one key at a time.
 // [Table.Reset] would cost several times the probe, so these check and set only what a single probe reads.
@@ -16,11 +20,16 @@ func MayContain(kind Kind, seed uint64, blocks, short uint32, columns uint8, sol
 	if kind.has(bent) || short >= blocks || columns-1 >= MaxColumns || size != uint64(len(solution)) {
 		return true
 	}
+	if usesRoutes() {
+		r := route{data: unsafe.SliceData(solution), seed: seed, starts: starts + 1}
+		r.setShape(kind, columns, short, segments)
+		_, ok := probeRoute(&r, key)
+		return ok
+	}
 	var t Table
 	t.rule.seed, t.rule.starts, t.rule.kind, t.rule.checkMask = seed, starts+1, kind, 1<<32-1
 	t.shape.Short, t.shape.Columns, t.shape.Kind = short, columns, kind
-	t.data = solution
-	t.setRoute(kind, columns, short, segments)
+	t.data, t.tier = solution, tier.Active
 	return t.Contains(key)
 }
 
@@ -31,19 +40,28 @@ func MayContainFitted(s *Shape, data []byte, solutionAt, directoryAt, bendsAt, k
 	if short >= blocks || columns-1 >= MaxColumns || shards == 0 || buckets == 0 {
 		return true
 	}
+	segments, starts := segmentsOf(blocks, short, columns), 64*uint64(blocks-1)+1
+	directorySize, bendsSize := indexSizes(shards, buckets)
+	solution, directory, bends := part(data, solutionAt, 8*segments), part(data, directoryAt, directorySize), part(data, bendsAt, bendsSize)
+	if usesRoutes() {
+		var r route // a literal would be built elsewhere and copied, which doubles the time
+		r.data, r.seed, r.starts = solution, s.Seed, starts
+		r.directory, r.bends, r.places, r.buckets = directory, bends, shards*Places, buckets
+		r.setShape(Fitted, columns, short, segments)
+		_, ok := probeRoute(&r, key)
+		return ok
+	}
 	var t Table
-	segments := segmentsOf(blocks, short, columns)
-	directory, bends := indexSizes(shards, buckets)
-	t.data, t.index.Directory, t.index.Bends = part(data, solutionAt, 8*segments), part(data, directoryAt, directory), part(data, bendsAt, bends)
-	t.rule.seed, t.rule.starts, t.rule.kind, t.rule.checkMask = s.Seed, 64*uint64(blocks-1)+1, Fitted, 1<<32-1
+	t.data, t.index = unsafe.Slice(solution, 8*segments), Index{unsafe.Slice(directory, directorySize), unsafe.Slice(bends, bendsSize)}
+	t.rule.seed, t.rule.starts, t.rule.kind, t.rule.checkMask = s.Seed, starts, Fitted, 1<<32-1
 	t.rule.shards, t.rule.buckets, t.rule.places = shards, buckets, shards*Places
 	t.shape.Short, t.shape.Columns, t.shape.Kind = short, columns, Fitted
-	t.setRoute(Fitted, columns, short, segments)
+	t.tier = tier.Active
 	return t.Contains(key)
 }
 
-// part is data[at:][:size], for a size above 0, in a third of the instructions.
-func part(data []byte, at, size uint64) []byte {
+// part gives the first byte of data[at:][:size], for a size above 0.
+func part(data []byte, at, size uint64) *byte {
 	_ = data[at+size-1]
-	return unsafe.Slice(&data[at], size)
+	return &data[at]
 }

@@ -118,3 +118,8 @@ func fetchEachAVX2(tables []*Table, key uint64)
 func probe(t *Table, key uint64) (value uint32, ok bool)
 
 var _ = probeGeneric // linters cannot see that jump
+
+// probeRoute is probe for a route that is in no table. Its tier must use routes.
+//
+//go:noescape
+func probeRoute(r *route, key uint64) (value uint32, ok bool)

@@ -76,10 +76,10 @@ func countBuckets() {
 }
 
 // positionOf gives a hash's shard and its bucket among those of all shards, each above placeBits of how far into it.
-func positionOf(table record, h GPVirtual) (inShards, inBuckets GPVirtual) {
-	inShards = highProduct(h, table.field("rule.places"))
+func positionOf(route record, h GPVirtual) (inShards, inBuckets GPVirtual) {
+	inShards = highProduct(h, route.field("places"))
 	inBuckets = load64(inShards)
-	IMULQ(table.field("rule.buckets"), inBuckets)
+	IMULQ(route.field("buckets"), inBuckets)
 	return inShards, inBuckets
 }
 
@@ -88,13 +88,13 @@ const smallShard = 1024
 
 // fittedStart is kernel's fittedStart, for one hash. It gives the same by fewer steps, which a probe's speed
 // depends on. The clamps are branches: they apply to 48 slots' worth of a shard's keys, or to a damaged index.
-func fittedStart(table record, h GPVirtual) GPVirtual {
+func fittedStart(route record, h GPVirtual) GPVirtual {
 	placeBits, bendShift, pad := int(value("placeBits")), int(value("bendShift")), int(value("linePad"))
-	position, inBuckets := positionOf(table, h)
+	position, inBuckets := positionOf(route, h)
 	place := GP64()
 	MOVWLZX(position.As16(), place.As32())
 	SHRQ(U8(placeBits), position)
-	entry := pointee(table.field("index.Directory")).Idx(position, 4)
+	entry := pointee(route.field("directory")).Idx(position, 4)
 	first, last := load32(entry), load32(entry.Offset(4))
 	STC()
 	SBBL(first.As32(), last.As32())
@@ -105,7 +105,7 @@ func fittedStart(table record, h GPVirtual) GPVirtual {
 	into, here, next := GP64(), GP64(), GP64()
 	MOVWLZX(inBuckets.As16(), into.As32())
 	SHRQ(U8(placeBits), inBuckets)
-	bends := pointee(table.field("index.Bends")).Idx(inBuckets, 1)
+	bends := pointee(route.field("bends")).Idx(inBuckets, 1)
 	MOVBQSX(bends, here)
 	MOVBQSX(bends.Offset(1), next)
 	SUBQ(here, next)
@@ -126,7 +126,7 @@ func fittedStart(table record, h GPVirtual) GPVirtual {
 	seldom(JHI, "clamp", clamp)
 	SHLQ(U8(6), first)
 	ADDQ(first, start)
-	CMPQ(start, table.field("rule.starts"))
+	CMPQ(start, route.field("starts"))
 	seldom(JCC, "damaged", func() { XORL(start.As32(), start.As32()) })
 	return start
 }

@@ -10,7 +10,7 @@ import (
 func (s single) finishAVX2() {
 	at, columns, other := s.reader(), s.columns(), newLabel("other")
 	if s.width == 64 {
-		testRoute(s.route, "routeMany", "routeMap")
+		testFlags(s.flags, value("routeMany")|value("routeMap"))
 		JNZ(other)
 		CMPQ(columns, I8(4))
 		JCS(other)
