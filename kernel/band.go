@@ -5,6 +5,9 @@ const (
 	waveCap   = 448       // room for those and a page more; keeps the arrays from being 4 KiB apart
 	waveSteps = 1 << 14   // steps in one call of a kernel
 	waveTail  = lanes - 1 // this few rows are quicker to insert one by one
+
+	// A wave may take this many steps beyond its keys' share. Random keys walk far in the last batch of a full band.
+	firstCredit = 1 << 17
 )
 
 // A wave holds the rows that are on their way to an empty slot. In a round, each of the first
@@ -46,7 +49,7 @@ func (b *Bander) Reset(rule Rule, rows Rows) {
 	if b.self != b {
 		b.wave = new(wave)
 	}
-	*b = Bander{rule: rule, rows: rows, wave: b.wave, self: b}
+	*b = Bander{rule: rule, rows: rows, wave: b.wave, credit: firstCredit, self: b}
 	w := b.wave
 	w.n, w.last, w.failed, w.redundant = 0, uint32(rows.Len()-1), false, 0
 	clear(w.slot[:waveLanes+lanes]) // idle lanes read the rows too
