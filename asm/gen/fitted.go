@@ -96,7 +96,7 @@ func fittedStart(route record, h GPVirtual) GPVirtual {
 	SHRQ(U8(placeBits), position)
 	entry := pointee(route.field("directory")).Idx(position, 4)
 	first, last := load32(entry), load32(entry.Offset(4))
-	STC()
+	STC() // so that the subtraction gives the number of blocks less one
 	SBBL(first.As32(), last.As32())
 	SHLQ(U8(6), last) // the shard's last start
 	start := address(Mem{Base: last, Disp: 2*pad + 1})
