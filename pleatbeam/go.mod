@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	github.com/apache/beam/sdks/v2 v2.79.0
-	github.com/pleatfilter/ribbon v0.0.0-20270104131219-79d04ef798e7
+	github.com/pleatfilter/ribbon v0.0.0-20270104150841-3bbb8e9e5f73
 	golang.org/x/text v0.44.0
 )
 
