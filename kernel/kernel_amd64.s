@@ -120,7 +120,7 @@ GLOBL table6<>(SB), RODATA|NOPTR, $8
 
 // func sumShortAVX2(dst []uint64, keys *keyList) (left uint64)
 // Requires: AVX, AVX2, BMI, BMI2, CMOV, MMX+
-TEXT ·sumShortAVX2(SB), $3200-40
+TEXT ·sumShortAVX2(SB), $3712-40
 	VPBROADCASTQ table7<>+0(SB), Y0
 	VPBROADCASTQ table8<>+0(SB), Y1
 	VPBROADCASTQ table9<>+0(SB), Y2
@@ -413,14 +413,14 @@ found:
 seed:
 	MOVQ    BX, SI
 	SHLQ    $0x02, SI
-	VMOVDQU Y6, 1088(CX)(SI*8)
-	VMOVDQU Y6, 1120(CX)(SI*8)
-	VMOVDQU Y6, 1152(CX)(SI*8)
-	VMOVDQU Y6, 1184(CX)(SI*8)
-	VMOVDQU Y6, 1216(CX)(SI*8)
-	VMOVDQU Y6, 1248(CX)(SI*8)
-	VMOVDQU Y6, 1280(CX)(SI*8)
-	VMOVDQU Y6, 1312(CX)(SI*8)
+	VMOVDQU Y6, 1600(CX)(SI*8)
+	VMOVDQU Y6, 1632(CX)(SI*8)
+	VMOVDQU Y6, 1664(CX)(SI*8)
+	VMOVDQU Y6, 1696(CX)(SI*8)
+	VMOVDQU Y6, 1728(CX)(SI*8)
+	VMOVDQU Y6, 1760(CX)(SI*8)
+	VMOVDQU Y6, 1792(CX)(SI*8)
+	VMOVDQU Y6, 1824(CX)(SI*8)
 	ADDQ    $+8, BX
 	CMPQ    BX, AX
 	JLT     seed
@@ -440,7 +440,7 @@ stripe:
 	VPADDQ       Y8, Y6, Y6
 	VPAND        Y4, Y7, Y7
 	VPADDQ       Y7, Y6, Y6
-	VMOVDQU      1088(CX)(DI*8), Y7
+	VMOVDQU      1600(CX)(DI*8), Y7
 	VPADDQ       Y7, Y6, Y6
 	VPSLLQ       $0x1f, Y6, Y7
 	VPSRLQ       $0x21, Y6, Y6
@@ -451,7 +451,7 @@ stripe:
 	VPADDQ       Y8, Y6, Y6
 	VPAND        Y4, Y7, Y7
 	VPADDQ       Y7, Y6, Y6
-	VMOVDQU      Y6, 1088(CX)(DI*8)
+	VMOVDQU      Y6, 1600(CX)(DI*8)
 	ADDQ         $+32, SI
 	MOVQ         SI, 64(CX)(BX*8)
 	BLSRQ        DX, DX
@@ -479,16 +479,16 @@ stripe:
 merge:
 	MOVQ           DX, BX
 	SHLQ           $0x02, BX
-	VBROADCASTI128 1088(CX)(BX*8), Y5
-	VINSERTI128    $0x01, 1152(CX)(BX*8), Y5, Y5
-	VBROADCASTI128 1120(CX)(BX*8), Y6
-	VINSERTI128    $0x01, 1184(CX)(BX*8), Y6, Y6
+	VBROADCASTI128 1600(CX)(BX*8), Y5
+	VINSERTI128    $0x01, 1664(CX)(BX*8), Y5, Y5
+	VBROADCASTI128 1632(CX)(BX*8), Y6
+	VINSERTI128    $0x01, 1696(CX)(BX*8), Y6, Y6
 	VPUNPCKLQDQ    Y6, Y5, Y7
 	VPUNPCKHQDQ    Y6, Y5, Y5
-	VBROADCASTI128 1104(CX)(BX*8), Y6
-	VINSERTI128    $0x01, 1168(CX)(BX*8), Y6, Y6
-	VBROADCASTI128 1136(CX)(BX*8), Y8
-	VINSERTI128    $0x01, 1200(CX)(BX*8), Y8, Y8
+	VBROADCASTI128 1616(CX)(BX*8), Y6
+	VINSERTI128    $0x01, 1680(CX)(BX*8), Y6, Y6
+	VBROADCASTI128 1648(CX)(BX*8), Y8
+	VINSERTI128    $0x01, 1712(CX)(BX*8), Y8, Y8
 	VPUNPCKLQDQ    Y8, Y6, Y9
 	VPUNPCKHQDQ    Y8, Y6, Y6
 	VPSLLQ         $0x01, Y7, Y8
@@ -2169,18 +2169,18 @@ TEXT ·scatterAVX2(SB), $2112-56
 	MOVQ         end+16(FP), BX
 	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
-	CMPL         164(AX), $+0
+	CMPL         156(AX), $+0
 	JNE          tooLongForVectors
-	VPBROADCASTQ 152(AX), Y0
+	VPBROADCASTQ 144(AX), Y0
 	VPBROADCASTQ table36<>+0(SB), Y1
 	VPADDQ       Y1, Y0, Y0
-	VPBROADCASTQ 144(AX), Y1
+	VPBROADCASTQ 136(AX), Y1
 	MOVL         $0x00000000, DX
 	PCALIGN      $0x20
 
 windows:
-	VMOVDQU      192(AX)(DX*8), Y2
-	VMOVDQU      224(AX)(DX*8), Y3
+	VMOVDQU      184(AX)(DX*8), Y2
+	VMOVDQU      216(AX)(DX*8), Y3
 	VPBROADCASTQ 8(AX), Y4
 	TESTB        $0x08, 21(AX)
 	JNZ          smashed
@@ -2236,18 +2236,18 @@ smashedDone:
 	JMP     tooLongForVectorsDone
 
 tooLongForVectors:
-	MOVQ    152(AX), DI
+	MOVQ    144(AX), DI
 	MOVQ    CX, R8
 	PCALIGN $0x20
 
 window:
-	MOVQ    160(AX), DX
-	MULXQ   192(AX)(R8*8), DX, DX
-	CMPQ    DX, 168(AX)
-	CMOVQCS 168(AX), DX
-	SUBQ    168(AX), DX
+	MOVQ    152(AX), DX
+	MULXQ   184(AX)(R8*8), DX, DX
+	CMPQ    DX, 160(AX)
+	CMOVQCS 160(AX), DX
+	SUBQ    160(AX), DX
 	SHRXQ   DI, DX, DX
-	SUBQ    144(AX), DX
+	SUBQ    136(AX), DX
 	MOVQ    DX, (SI)(R8*8)
 	ADDQ    $+1, R8
 	CMPQ    R8, BX
@@ -2257,8 +2257,8 @@ tooLongForVectorsDone:
 	MOVQ    values_base+24(FP), DX
 	TESTQ   DX, DX
 	JNZ     values
-	MOVQ    120(AX), DX
-	MOVQ    128(AX), DI
+	MOVQ    112(AX), DX
+	MOVQ    120(AX), DI
 	MOVQ    CX, R8
 	PCALIGN $0x20
 
@@ -2287,7 +2287,7 @@ claimed:
 	LFENCE
 	CMPQ    CX, BX
 	JEQ     written
-	MOVQ    56(AX), DX
+	MOVQ    48(AX), DX
 	PCALIGN $0x20
 
 write:
@@ -2297,7 +2297,7 @@ write:
 	MOVQ       DI, R8
 	SHRL       $0x08, R8
 	LEAQ       (DI)(R8*8), DI
-	MOVQ       192(AX)(CX*8), R8
+	MOVQ       184(AX)(CX*8), R8
 	MOVQ       R8, (DX)(DI*8)
 	PREFETCHT0 64(DX)(DI*8)
 
@@ -2310,8 +2310,8 @@ written:
 	JMP valuesDone
 
 values:
-	MOVQ    120(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    112(AX), DI
+	MOVQ    120(AX), R8
 	MOVQ    CX, R9
 	PCALIGN $0x20
 
@@ -2340,7 +2340,7 @@ claimed2:
 	LFENCE
 	CMPQ    CX, BX
 	JEQ     written2
-	MOVQ    56(AX), DI
+	MOVQ    48(AX), DI
 	PCALIGN $0x20
 
 write2:
@@ -2349,10 +2349,10 @@ write2:
 	JMI        unwanted4
 	MOVQ       R8, R9
 	SHRL       $0x08, R9
-	IMULQ      104(AX), R9
+	IMULQ      96(AX), R9
 	MOVBLZX    R8, R8
 	LEAQ       (DI)(R9*8), R9
-	MOVQ       192(AX)(CX*8), R10
+	MOVQ       184(AX)(CX*8), R10
 	MOVQ       R10, (R9)(R8*8)
 	PREFETCHT0 64(R9)(R8*8)
 	MOVL       (DX)(CX*4), R10
@@ -2375,16 +2375,16 @@ unwanted:
 	JMP unwantedDone
 
 needPage:
-	MOVL       176(AX), R11
-	CMPL       R11, 180(AX)
+	MOVL       168(AX), R11
+	CMPL       R11, 172(AX)
 	CMOVQEQ    R8, BX
 	JEQ        claimed
-	INCL       176(AX)
-	MOVQ       80(AX), R12
+	INCL       168(AX)
+	MOVQ       72(AX), R12
 	MOVL       R10, (R12)(R11*4)
 	IMUL3Q     $+256, R11, R10
-	IMULQ      104(AX), R11
-	MOVQ       56(AX), R12
+	IMULQ      96(AX), R11
+	MOVQ       48(AX), R12
 	PREFETCHT0 (R12)(R11*8)
 	JMP        needPageDone
 
@@ -2394,16 +2394,16 @@ unwanted3:
 	JMP unwantedDone2
 
 needPage2:
-	MOVL       176(AX), R12
-	CMPL       R12, 180(AX)
+	MOVL       168(AX), R12
+	CMPL       R12, 172(AX)
 	CMOVQEQ    R9, BX
 	JEQ        claimed2
-	INCL       176(AX)
-	MOVQ       80(AX), R13
+	INCL       168(AX)
+	MOVQ       72(AX), R13
 	MOVL       R11, (R13)(R12*4)
 	IMUL3Q     $+256, R12, R11
-	IMULQ      104(AX), R12
-	MOVQ       56(AX), R13
+	IMULQ      96(AX), R12
+	MOVQ       48(AX), R13
 	PREFETCHT0 (R13)(R12*8)
 	JMP        needPageDone2
 
@@ -2423,7 +2423,7 @@ GLOBL table39<>(SB), RODATA|NOPTR, $8
 // Requires: AVX, AVX2
 TEXT ·equationsAVX2(SB), $40-56
 	MOVQ    b+0(FP), AX
-	MOVQ    96(AX), CX
+	MOVQ    88(AX), CX
 	MOVQ    hashes_base+8(FP), DX
 	MOVQ    values_base+32(FP), BX
 	MOVQ    10888(CX), SI
@@ -2453,7 +2453,7 @@ hashes:
 	VPADDQ       Y4, Y2, Y2
 	VSHUFPS      $0xdd, Y2, Y3, Y2
 	VPERMQ       $0xd8, Y2, Y2
-	VPBROADCASTD 64(AX), Y3
+	VPBROADCASTD 56(AX), Y3
 	VPSUBD       Y3, Y2, Y2
 	VPBROADCASTD 10896(CX), Y3
 	VPMINUD      Y3, Y2, Y2
@@ -2510,7 +2510,7 @@ hashes2:
 	VPERMQ       $0xd8, Y2, Y2
 	VPBROADCASTD 32(AX), Y2
 	VPMULLD      Y2, Y4, Y2
-	MOVQ         48(AX), R9
+	MOVQ         40(AX), R9
 	VPSRLD       $0x10, Y2, Y3
 	VMOVDQU      Y3, 8(SP)
 	MOVL         8(SP), R10
@@ -2557,7 +2557,7 @@ hashes2:
 	VPMAXSD      Y3, Y2, Y2
 	VPSUBD       Y3, Y2, Y2
 	VPMINUD      Y5, Y2, Y2
-	VPBROADCASTD 64(AX), Y3
+	VPBROADCASTD 56(AX), Y3
 	VPSUBD       Y3, Y2, Y2
 	VPBROADCASTD 10896(CX), Y3
 	VPMINUD      Y3, Y2, Y2
@@ -2669,7 +2669,7 @@ smashed:
 smashedDone:
 	VSHUFPS      $0xdd, Y2, Y3, Y2
 	VPERMQ       $0xd8, Y2, Y2
-	VPBROADCASTD 64(AX), Y3
+	VPBROADCASTD 56(AX), Y3
 	VPSUBD       Y3, Y2, Y2
 	VPBROADCASTD 10896(CX), Y3
 	VPMINUD      Y3, Y2, Y2
@@ -3864,9 +3864,9 @@ TEXT ·batchHomogeneousAVX2(SB), $4864-81
 	MOVQ    t+0(FP), AX
 	LEAQ    63(SP), CX
 	ANDQ    $-64, CX
-	MOVBLZX 241(AX), DX
+	MOVBLZX 233(AX), DX
 	MOVQ    DX, 4672(SP)
-	MOVBLZX 237(AX), DX
+	MOVBLZX 229(AX), DX
 	MOVQ    DX, 4680(SP)
 	MOVBLZX 108(AX), DX
 	MOVQ    DX, 4688(SP)
@@ -3984,7 +3984,7 @@ hashed:
 	VPBROADCASTD 4680(SP), Y6
 	VPSLLD       $0x1a, Y4, Y4
 	VPMULLD      Y6, Y5, Y7
-	CMPL         228(AX), $+0
+	CMPL         220(AX), $+0
 	JNE          short
 	VPMINUD      Y4, Y6, Y4
 	VPADDD       Y4, Y7, Y4
@@ -3995,7 +3995,7 @@ hashed:
 	JMP          shortDone
 
 short:
-	VPBROADCASTD 228(AX), Y8
+	VPBROADCASTD 220(AX), Y8
 	VPSUBD       Y8, Y5, Y9
 	VPSRAD       $0x1f, Y9, Y9
 	VPADDD       Y9, Y6, Y6
@@ -4016,7 +4016,7 @@ shortDone:
 	JCC    fetched
 	CMPQ   BX, 4712(SP)
 	JCC    hot
-	MOVQ   144(AX), BX
+	MOVQ   136(AX), BX
 	MOVQ   4672(SP), DI
 	IMUL3Q $+8, DI, DI
 	LEAQ   63(BX)(DI*1), DI
@@ -4129,7 +4129,7 @@ octet:
 	MOVL         $0x00000000, R10
 	SUBQ         $+8, R9
 	CMOVQLT      R10, R9
-	MOVQ         144(AX), R10
+	MOVQ         136(AX), R10
 	LEAQ         (R10)(R9*8), R10
 	LEAQ         (R10)(DI*8), R11
 	MOVL         (CX)(SI*4), R12
@@ -4299,7 +4299,7 @@ octet:
 	JMP          fewDone
 
 few:
-	MOVQ         144(AX), DI
+	MOVQ         136(AX), DI
 	MOVQ         4672(SP), R8
 	LEAQ         (DI)(R8*8), R9
 	MOVL         (CX)(SI*4), R9
@@ -4517,7 +4517,7 @@ octet2:
 	MOVL         $0x00000000, R11
 	SUBQ         $+8, R10
 	CMOVQLT      R11, R10
-	MOVQ         144(AX), R11
+	MOVQ         136(AX), R11
 	LEAQ         (R11)(R10*8), R11
 	LEAQ         (R11)(R8*8), R12
 	MOVL         (CX)(DI*4), R13
@@ -4727,7 +4727,7 @@ octet2:
 	JMP          fewDone2
 
 few2:
-	MOVQ         144(AX), R8
+	MOVQ         136(AX), R8
 	MOVQ         4672(SP), R9
 	LEAQ         (R8)(R9*8), R10
 	MOVL         (CX)(DI*4), R11
@@ -4980,7 +4980,7 @@ octet3:
 	MOVL         $0x00000000, R11
 	SUBQ         $+8, R10
 	CMOVQLT      R11, R10
-	MOVQ         144(AX), R11
+	MOVQ         136(AX), R11
 	LEAQ         (R11)(R10*8), R11
 	LEAQ         (R11)(R8*8), R12
 	MOVL         (CX)(DI*4), R13
@@ -5198,7 +5198,7 @@ octet3:
 	JMP          fewDone3
 
 few3:
-	MOVQ         144(AX), R8
+	MOVQ         136(AX), R8
 	MOVQ         4672(SP), R9
 	LEAQ         (R8)(R9*8), R10
 	MOVL         (CX)(DI*4), R11
@@ -6011,9 +6011,9 @@ TEXT ·batchFittedAVX2(SB), $8704-81
 	MOVQ    t+0(FP), AX
 	LEAQ    63(SP), CX
 	ANDQ    $-64, CX
-	MOVBLZX 241(AX), DX
+	MOVBLZX 233(AX), DX
 	MOVQ    DX, 8512(SP)
-	MOVBLZX 237(AX), DX
+	MOVBLZX 229(AX), DX
 	MOVQ    DX, 8520(SP)
 	MOVBLZX 108(AX), DX
 	MOVQ    DX, 8528(SP)
@@ -6134,8 +6134,8 @@ hashed:
 	SUBQ    $+8, BX
 	CMPQ    BX, keys_len+16(FP)
 	JCC     indexed
-	MOVQ    168(AX), SI
-	MOVQ    192(AX), DI
+	MOVQ    160(AX), SI
+	MOVQ    184(AX), DI
 	LEAQ    (BX), BX
 	ANDL    $+127, BX
 	MOVQ    5120(CX)(BX*4), R8
@@ -6251,7 +6251,7 @@ indexed:
 	VPBROADCASTD 8520(SP), Y6
 	VPSLLD       $0x1a, Y2, Y2
 	VPMULLD      Y6, Y5, Y7
-	CMPL         228(AX), $+0
+	CMPL         220(AX), $+0
 	JNE          short
 	VPMINUD      Y2, Y6, Y2
 	VPADDD       Y2, Y7, Y2
@@ -6262,7 +6262,7 @@ indexed:
 	JMP          shortDone
 
 short:
-	VPBROADCASTD 228(AX), Y8
+	VPBROADCASTD 220(AX), Y8
 	VPSUBD       Y8, Y5, Y9
 	VPSRAD       $0x1f, Y9, Y9
 	VPADDD       Y9, Y6, Y6
@@ -6283,7 +6283,7 @@ shortDone:
 	JCC    fetched
 	CMPQ   BX, 8552(SP)
 	JCC    hot
-	MOVQ   144(AX), BX
+	MOVQ   136(AX), BX
 	MOVQ   8512(SP), DI
 	IMUL3Q $+8, DI, DI
 	LEAQ   63(BX)(DI*1), DI
@@ -6410,7 +6410,7 @@ octet:
 	MOVL         $0x00000000, R9
 	SUBQ         $+8, R8
 	CMOVQLT      R9, R8
-	MOVQ         144(AX), R9
+	MOVQ         136(AX), R9
 	LEAQ         (R9)(R8*8), R9
 	MOVQ         8584(SP), R10
 	SUBQ         R8, R10
@@ -6594,7 +6594,7 @@ noValues:
 	JMP fewDone
 
 few:
-	MOVQ         144(AX), DI
+	MOVQ         136(AX), DI
 	MOVQ         8512(SP), R8
 	LEAQ         (DI)(R8*8), R9
 	MOVL         (CX)(SI*4), R9
@@ -6816,7 +6816,7 @@ octet2:
 	MOVL         $0x00000000, R10
 	SUBQ         $+8, R9
 	CMOVQLT      R10, R9
-	MOVQ         144(AX), R10
+	MOVQ         136(AX), R10
 	LEAQ         (R10)(R9*8), R10
 	MOVQ         8624(SP), R11
 	SUBQ         R9, R11
@@ -7040,7 +7040,7 @@ noValues3:
 	JMP fewDone2
 
 few2:
-	MOVQ         144(AX), R8
+	MOVQ         136(AX), R8
 	MOVQ         8512(SP), R9
 	LEAQ         (R8)(R9*8), R10
 	MOVL         (CX)(DI*4), R11
@@ -7297,7 +7297,7 @@ octet3:
 	MOVL         $0x00000000, R10
 	SUBQ         $+8, R9
 	CMOVQLT      R10, R9
-	MOVQ         144(AX), R10
+	MOVQ         136(AX), R10
 	LEAQ         (R10)(R9*8), R10
 	MOVQ         8664(SP), R11
 	SUBQ         R9, R11
@@ -7529,7 +7529,7 @@ noValues5:
 	JMP fewDone3
 
 few3:
-	MOVQ         144(AX), R8
+	MOVQ         136(AX), R8
 	MOVQ         8512(SP), R9
 	LEAQ         (R8)(R9*8), R10
 	MOVL         (CX)(DI*4), R11
@@ -8510,9 +8510,9 @@ TEXT ·batchStandardAVX2(SB), $7424-81
 	MOVQ    t+0(FP), AX
 	LEAQ    63(SP), CX
 	ANDQ    $-64, CX
-	MOVBLZX 241(AX), DX
+	MOVBLZX 233(AX), DX
 	MOVQ    DX, 7232(SP)
-	MOVBLZX 237(AX), DX
+	MOVBLZX 229(AX), DX
 	MOVQ    DX, 7240(SP)
 	MOVBLZX 108(AX), DX
 	MOVQ    DX, 7248(SP)
@@ -8687,7 +8687,7 @@ smashedDone:
 	VPBROADCASTD 7240(SP), Y6
 	VPSLLD       $0x19, Y4, Y4
 	VPMULLD      Y6, Y5, Y7
-	CMPL         228(AX), $+0
+	CMPL         220(AX), $+0
 	JNE          short
 	VPMINUD      Y4, Y6, Y4
 	VPADDD       Y4, Y7, Y4
@@ -8700,7 +8700,7 @@ smashedDone:
 	JMP          shortDone
 
 short:
-	VPBROADCASTD 228(AX), Y8
+	VPBROADCASTD 220(AX), Y8
 	VPSUBD       Y8, Y5, Y9
 	VPSRAD       $0x1f, Y9, Y9
 	VPADDD       Y9, Y6, Y6
@@ -8723,7 +8723,7 @@ shortDone:
 	JCC    fetched
 	CMPQ   BX, 7272(SP)
 	JCC    hot
-	MOVQ   144(AX), BX
+	MOVQ   136(AX), BX
 	MOVQ   7232(SP), DI
 	IMUL3Q $+16, DI, DI
 	LEAQ   63(BX)(DI*1), DI
@@ -9007,7 +9007,7 @@ octet:
 	SUBQ           $+8, R8
 	CMOVQLT        R9, R8
 	LEAQ           (R8)(R8*1), R9
-	MOVQ           144(AX), R10
+	MOVQ           136(AX), R10
 	LEAQ           (R10)(R9*8), R9
 	MOVQ           7304(SP), R10
 	SUBQ           R8, R10
@@ -9304,7 +9304,7 @@ noValues:
 	JMP fewDone
 
 few:
-	MOVQ           144(AX), DI
+	MOVQ           136(AX), DI
 	MOVQ           7232(SP), R8
 	LEAQ           (DI)(R8*8), R9
 	LEAQ           (R9)(R8*8), R9
@@ -9544,7 +9544,7 @@ octet2:
 	SUBQ           $+8, R9
 	CMOVQLT        R10, R9
 	LEAQ           (R9)(R9*1), R10
-	MOVQ           144(AX), R11
+	MOVQ           136(AX), R11
 	LEAQ           (R11)(R10*8), R10
 	MOVQ           7344(SP), R11
 	SUBQ           R9, R11
@@ -9897,7 +9897,7 @@ noValues3:
 	JMP fewDone2
 
 few2:
-	MOVQ           144(AX), R8
+	MOVQ           136(AX), R8
 	MOVQ           7232(SP), R9
 	LEAQ           (R8)(R9*8), R10
 	LEAQ           (R10)(R9*8), R10
@@ -10188,7 +10188,7 @@ octet3:
 	SUBQ           $+8, R9
 	CMOVQLT        R10, R9
 	LEAQ           (R9)(R9*1), R10
-	MOVQ           144(AX), R11
+	MOVQ           136(AX), R11
 	LEAQ           (R11)(R10*8), R10
 	MOVQ           7384(SP), R11
 	SUBQ           R9, R11
@@ -10549,7 +10549,7 @@ noValues5:
 	JMP fewDone3
 
 few3:
-	MOVQ           144(AX), R8
+	MOVQ           136(AX), R8
 	MOVQ           7232(SP), R9
 	LEAQ           (R8)(R9*8), R10
 	LEAQ           (R10)(R9*8), R10
@@ -12152,17 +12152,17 @@ TEXT ·scatterAVX512(SB), $2112-56
 	MOVQ         end+16(FP), BX
 	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
-	CMPL         164(AX), $+0
+	CMPL         156(AX), $+0
 	JNE          tooLongForVectors
-	VPBROADCASTQ 152(AX), Z0
+	VPBROADCASTQ 144(AX), Z0
 	VPBROADCASTQ table36<>+0(SB), Z1
 	VPADDQ       Z1, Z0, Z0
-	VPBROADCASTQ 144(AX), Z1
+	VPBROADCASTQ 136(AX), Z1
 	MOVL         $0x00000000, DX
 	PCALIGN      $0x20
 
 windows:
-	VMOVDQU64    192(AX)(DX*8), Z2
+	VMOVDQU64    184(AX)(DX*8), Z2
 	VPBROADCASTQ 8(AX), Z3
 	TESTB        $0x08, 21(AX)
 	JNZ          smashed
@@ -12201,18 +12201,18 @@ smashedDone:
 	JMP       tooLongForVectorsDone
 
 tooLongForVectors:
-	MOVQ    152(AX), DI
+	MOVQ    144(AX), DI
 	MOVQ    CX, R8
 	PCALIGN $0x20
 
 window:
-	MOVQ    160(AX), DX
-	MULXQ   192(AX)(R8*8), DX, DX
-	CMPQ    DX, 168(AX)
-	CMOVQCS 168(AX), DX
-	SUBQ    168(AX), DX
+	MOVQ    152(AX), DX
+	MULXQ   184(AX)(R8*8), DX, DX
+	CMPQ    DX, 160(AX)
+	CMOVQCS 160(AX), DX
+	SUBQ    160(AX), DX
 	SHRXQ   DI, DX, DX
-	SUBQ    144(AX), DX
+	SUBQ    136(AX), DX
 	MOVQ    DX, (SI)(R8*8)
 	ADDQ    $+1, R8
 	CMPQ    R8, BX
@@ -12222,9 +12222,9 @@ tooLongForVectorsDone:
 	MOVQ    values_base+24(FP), DX
 	TESTQ   DX, DX
 	JNZ     values
-	MOVQ    56(AX), DX
-	MOVQ    120(AX), DI
-	MOVQ    128(AX), R8
+	MOVQ    48(AX), DX
+	MOVQ    112(AX), DI
+	MOVQ    120(AX), R8
 	PCALIGN $0x20
 
 claim:
@@ -12243,7 +12243,7 @@ needPageDone:
 	MOVQ       R10, R9
 	SHRL       $0x08, R9
 	LEAQ       (R10)(R9*8), R10
-	MOVQ       192(AX)(CX*8), R9
+	MOVQ       184(AX)(CX*8), R9
 	MOVQ       R9, (DX)(R10*8)
 	PREFETCHT0 64(DX)(R10*8)
 
@@ -12256,9 +12256,9 @@ claimed:
 	JMP valuesDone
 
 values:
-	MOVQ    56(AX), DI
-	MOVQ    120(AX), R8
-	MOVQ    128(AX), R9
+	MOVQ    48(AX), DI
+	MOVQ    112(AX), R8
+	MOVQ    120(AX), R9
 	PCALIGN $0x20
 
 claim2:
@@ -12276,10 +12276,10 @@ needPageDone2:
 	MOVL       R12, (R8)(R10*4)
 	MOVQ       R11, R10
 	SHRL       $0x08, R10
-	IMULQ      104(AX), R10
+	IMULQ      96(AX), R10
 	MOVBLZX    R11, R11
 	LEAQ       (DI)(R10*8), R10
-	MOVQ       192(AX)(CX*8), R12
+	MOVQ       184(AX)(CX*8), R12
 	MOVQ       R12, (R10)(R11*8)
 	PREFETCHT0 64(R10)(R11*8)
 	MOVL       (DX)(CX*4), R12
@@ -12301,16 +12301,16 @@ unwanted:
 	JMP unwantedDone
 
 needPage:
-	MOVL       176(AX), R11
-	CMPL       R11, 180(AX)
+	MOVL       168(AX), R11
+	CMPL       R11, 172(AX)
 	CMOVQEQ    CX, BX
 	JEQ        claimed
-	INCL       176(AX)
-	MOVQ       80(AX), R12
+	INCL       168(AX)
+	MOVQ       72(AX), R12
 	MOVL       R10, (R12)(R11*4)
 	IMUL3Q     $+256, R11, R10
-	IMULQ      104(AX), R11
-	MOVQ       56(AX), R12
+	IMULQ      96(AX), R11
+	MOVQ       48(AX), R12
 	PREFETCHT0 (R12)(R11*8)
 	JMP        needPageDone
 
@@ -12319,16 +12319,16 @@ unwanted2:
 	JMP unwantedDone2
 
 needPage2:
-	MOVL       176(AX), R12
-	CMPL       R12, 180(AX)
+	MOVL       168(AX), R12
+	CMPL       R12, 172(AX)
 	CMOVQEQ    CX, BX
 	JEQ        claimed2
-	INCL       176(AX)
-	MOVQ       80(AX), R13
+	INCL       168(AX)
+	MOVQ       72(AX), R13
 	MOVL       R11, (R13)(R12*4)
 	IMUL3Q     $+256, R12, R11
-	IMULQ      104(AX), R12
-	MOVQ       56(AX), R13
+	IMULQ      96(AX), R12
+	MOVQ       48(AX), R13
 	PREFETCHT0 (R13)(R12*8)
 	JMP        needPageDone2
 
@@ -12336,7 +12336,7 @@ needPage2:
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VBMI
 TEXT ·equationsAVX512(SB), $8-56
 	MOVQ    b+0(FP), AX
-	MOVQ    96(AX), CX
+	MOVQ    88(AX), CX
 	MOVQ    hashes_base+8(FP), DX
 	MOVQ    values_base+32(FP), BX
 	MOVQ    10888(CX), SI
@@ -12360,7 +12360,7 @@ hashes:
 	VPADDQ       Z2, Z1, Z1
 	VPSRLQ       $0x20, Z1, Z1
 	VPMOVQD      Z1, Y1
-	VPBROADCASTD 64(AX), Y2
+	VPBROADCASTD 56(AX), Y2
 	VPSUBD       Y2, Y1, Y1
 	VPBROADCASTD 10896(CX), Y2
 	VPMINUD      Y2, Y1, Y1
@@ -12395,7 +12395,7 @@ hashes2:
 	VPMOVQD      Z1, Y1
 	VPBROADCASTD 32(AX), Y1
 	VPMULLD      Y1, Y2, Y1
-	MOVQ         48(AX), R9
+	MOVQ         40(AX), R9
 	VPSRLD       $0x10, Y1, Y3
 	VPBROADCASTD table119<>+0(SB), Y4
 	VPMULLD      Y4, Y3, Y3
@@ -12425,7 +12425,7 @@ hashes2:
 	VPMAXSD      Y2, Y1, Y1
 	VPSUBD       Y2, Y1, Y1
 	VPMINUD      Y4, Y1, Y1
-	VPBROADCASTD 64(AX), Y2
+	VPBROADCASTD 56(AX), Y2
 	VPSUBD       Y2, Y1, Y1
 	VPBROADCASTD 10896(CX), Y2
 	VPMINUD      Y2, Y1, Y1
@@ -12494,7 +12494,7 @@ smashed:
 smashedDone:
 	VPSRLQ       $0x20, Z1, Z1
 	VPMOVQD      Z1, Y1
-	VPBROADCASTD 64(AX), Y2
+	VPBROADCASTD 56(AX), Y2
 	VPSUBD       Y2, Y1, Y1
 	VPBROADCASTD 10896(CX), Y2
 	VPMINUD      Y2, Y1, Y1
@@ -13453,9 +13453,9 @@ TEXT ·batchHomogeneousAVX512(SB), $4768-81
 	MOVQ    t+0(FP), AX
 	LEAQ    63(SP), CX
 	ANDQ    $-64, CX
-	MOVBLZX 241(AX), DX
+	MOVBLZX 233(AX), DX
 	MOVQ    DX, 4672(SP)
-	MOVBLZX 237(AX), DX
+	MOVBLZX 229(AX), DX
 	MOVQ    DX, 4680(SP)
 	MOVBLZX 108(AX), DX
 	MOVQ    DX, 4688(SP)
@@ -13477,7 +13477,7 @@ TEXT ·batchHomogeneousAVX512(SB), $4768-81
 	IMULQ   keys_len+16(FP), DX
 	MOVQ    DX, 4712(SP)
 	MOVL    $0x00000000, DX
-	MOVQ    152(AX), DX
+	MOVQ    144(AX), DX
 	SHRQ    $0x13, DX
 	ANDQ    $-8, DX
 	MOVQ    $+48, BX
@@ -13562,7 +13562,7 @@ hashed:
 	VPSRLD    $0x06, Z4, Z5
 	VPSLLD    $0x1a, Z4, Z4
 	VPMULLD   Z26, Z5, Z6
-	CMPL      228(AX), $+0
+	CMPL      220(AX), $+0
 	JNE       short
 	VPMINUD   Z4, Z26, Z4
 	VPADDD    Z4, Z6, Z4
@@ -13590,7 +13590,7 @@ shortDone:
 	JCC     fetched
 	CMPQ    BX, 4712(SP)
 	JCC     hot
-	MOVQ    144(AX), BX
+	MOVQ    136(AX), BX
 	MOVQ    4672(SP), DI
 	MOVQ    $+8, R8
 	CMPQ    DI, R8
@@ -13710,7 +13710,7 @@ octet:
 	MOVL            $0x00000000, R8
 	SUBQ            $+8, DI
 	CMOVQLT         R8, DI
-	MOVQ            144(AX), R8
+	MOVQ            136(AX), R8
 	LEAQ            (R8)(DI*8), R8
 	MOVQ            4744(SP), R9
 	SUBQ            DI, R9
@@ -13815,7 +13815,7 @@ octet2:
 	MOVL            $0x00000000, R9
 	SUBQ            $+8, R8
 	CMOVQLT         R9, R8
-	MOVQ            144(AX), R9
+	MOVQ            136(AX), R9
 	LEAQ            (R9)(R8*8), R9
 	MOVQ            4752(SP), R10
 	SUBQ            R8, R10
@@ -13955,7 +13955,7 @@ octet3:
 	MOVL            $0x00000000, R9
 	SUBQ            $+8, R8
 	CMOVQLT         R9, R8
-	MOVQ            144(AX), R9
+	MOVQ            136(AX), R9
 	LEAQ            (R9)(R8*8), R9
 	MOVQ            4760(SP), R10
 	SUBQ            R8, R10
@@ -14107,7 +14107,7 @@ pin:
 	VMOVDQU64    table146<>+0(SB), Z27
 	VPBROADCASTD 4680(SP), Z26
 	VPBROADCASTD 4696(SP), Z25
-	VPBROADCASTD 228(AX), Z24
+	VPBROADCASTD 220(AX), Z24
 	VPBROADCASTD table39<>+0(SB), Z23
 	VPBROADCASTQ table41<>+0(SB), Z22
 	VPBROADCASTQ table39<>+0(SB), Z21
@@ -14716,9 +14716,9 @@ TEXT ·batchFittedAVX512(SB), $8608-81
 	MOVQ    t+0(FP), AX
 	LEAQ    63(SP), CX
 	ANDQ    $-64, CX
-	MOVBLZX 241(AX), DX
+	MOVBLZX 233(AX), DX
 	MOVQ    DX, 8512(SP)
-	MOVBLZX 237(AX), DX
+	MOVBLZX 229(AX), DX
 	MOVQ    DX, 8520(SP)
 	MOVBLZX 108(AX), DX
 	MOVQ    DX, 8528(SP)
@@ -14740,7 +14740,7 @@ TEXT ·batchFittedAVX512(SB), $8608-81
 	IMULQ   keys_len+16(FP), DX
 	MOVQ    DX, 8552(SP)
 	MOVL    $0x00000000, DX
-	MOVQ    152(AX), DX
+	MOVQ    144(AX), DX
 	SHRQ    $0x13, DX
 	ANDQ    $-8, DX
 	MOVQ    $+48, BX
@@ -14827,8 +14827,8 @@ hashed:
 	SUBQ    $+16, BX
 	CMPQ    BX, keys_len+16(FP)
 	JCC     indexed
-	MOVQ    168(AX), SI
-	MOVQ    192(AX), DI
+	MOVQ    160(AX), SI
+	MOVQ    184(AX), DI
 	LEAQ    (BX), BX
 	ANDL    $+127, BX
 	MOVQ    5120(CX)(BX*4), R8
@@ -14996,7 +14996,7 @@ indexed:
 	VPSRLD        $0x06, Z2, Z5
 	VPSLLD        $0x1a, Z2, Z2
 	VPMULLD       Z17, Z5, Z6
-	CMPL          228(AX), $+0
+	CMPL          220(AX), $+0
 	JNE           short
 	VPMINUD       Z2, Z17, Z2
 	VPADDD        Z2, Z6, Z2
@@ -15024,7 +15024,7 @@ shortDone:
 	JCC     fetched
 	CMPQ    BX, 8552(SP)
 	JCC     hot
-	MOVQ    144(AX), BX
+	MOVQ    136(AX), BX
 	MOVQ    8512(SP), DI
 	MOVQ    $+8, R8
 	CMPQ    DI, R8
@@ -15152,7 +15152,7 @@ octet:
 	MOVL            $0x00000000, R8
 	SUBQ            $+8, DI
 	CMOVQLT         R8, DI
-	MOVQ            144(AX), R8
+	MOVQ            136(AX), R8
 	LEAQ            (R8)(DI*8), R8
 	MOVQ            8584(SP), R9
 	SUBQ            DI, R9
@@ -15269,7 +15269,7 @@ octet2:
 	MOVL            $0x00000000, R9
 	SUBQ            $+8, R8
 	CMOVQLT         R9, R8
-	MOVQ            144(AX), R9
+	MOVQ            136(AX), R9
 	LEAQ            (R9)(R8*8), R9
 	MOVQ            8592(SP), R10
 	SUBQ            R8, R10
@@ -15421,7 +15421,7 @@ octet3:
 	MOVL            $0x00000000, R9
 	SUBQ            $+8, R8
 	CMOVQLT         R9, R8
-	MOVQ            144(AX), R9
+	MOVQ            136(AX), R9
 	LEAQ            (R9)(R8*8), R9
 	MOVQ            8600(SP), R10
 	SUBQ            R8, R10
@@ -15593,7 +15593,7 @@ pin:
 	VPBROADCASTD table39<>+0(SB), Z18
 	VPBROADCASTD 8520(SP), Z17
 	VPBROADCASTD 8536(SP), Z16
-	VPBROADCASTD 228(AX), Z15
+	VPBROADCASTD 220(AX), Z15
 	VPBROADCASTQ table41<>+0(SB), Z14
 	VPBROADCASTQ table47<>+0(SB), Z13
 	VPBROADCASTQ table39<>+0(SB), Z12
@@ -16546,9 +16546,9 @@ TEXT ·batchStandardAVX512(SB), $7328-81
 	MOVQ     t+0(FP), AX
 	LEAQ     63(SP), CX
 	ANDQ     $-64, CX
-	MOVBLZX  241(AX), DX
+	MOVBLZX  233(AX), DX
 	MOVQ     DX, 7232(SP)
-	MOVBLZX  237(AX), DX
+	MOVBLZX  229(AX), DX
 	MOVQ     DX, 7240(SP)
 	MOVBLZX  108(AX), DX
 	MOVQ     DX, 7248(SP)
@@ -16572,7 +16572,7 @@ TEXT ·batchStandardAVX512(SB), $7328-81
 	IMULQ    keys_len+16(FP), DX
 	MOVQ     DX, 7272(SP)
 	MOVL     $0x00000000, DX
-	MOVQ     152(AX), DX
+	MOVQ     144(AX), DX
 	SHRQ     $0x13, DX
 	ANDQ     $-8, DX
 	MOVQ     $+48, BX
@@ -16666,7 +16666,7 @@ smashedDone:
 	VPSRLD    $0x07, Y2, Y3
 	VPSLLD    $0x19, Y2, Y2
 	VPMULLD   Y27, Y3, Y4
-	CMPL      228(AX), $+0
+	CMPL      220(AX), $+0
 	JNE       short
 	VPMINUD   Y2, Y27, Y2
 	VPADDD    Y2, Y4, Y2
@@ -16698,7 +16698,7 @@ shortDone:
 	JCC     fetched
 	CMPQ    BX, 7272(SP)
 	JCC     hot
-	MOVQ    144(AX), BX
+	MOVQ    136(AX), BX
 	MOVQ    7232(SP), DI
 	MOVQ    $+8, R8
 	CMPQ    DI, R8
@@ -16855,7 +16855,7 @@ octet:
 	SUBQ            $+8, DI
 	CMOVQLT         R8, DI
 	LEAQ            (DI)(DI*1), R8
-	MOVQ            144(AX), R9
+	MOVQ            136(AX), R9
 	LEAQ            (R9)(R8*8), R8
 	MOVQ            7304(SP), R9
 	SUBQ            DI, R9
@@ -17024,7 +17024,7 @@ octet2:
 	SUBQ            $+8, R8
 	CMOVQLT         R9, R8
 	LEAQ            (R8)(R8*1), R9
-	MOVQ            144(AX), R10
+	MOVQ            136(AX), R10
 	LEAQ            (R10)(R9*8), R9
 	MOVQ            7312(SP), R10
 	SUBQ            R8, R10
@@ -17244,7 +17244,7 @@ octet3:
 	SUBQ            $+8, R8
 	CMOVQLT         R9, R8
 	LEAQ            (R8)(R8*1), R9
-	MOVQ            144(AX), R10
+	MOVQ            136(AX), R10
 	LEAQ            (R10)(R9*8), R9
 	MOVQ            7320(SP), R10
 	SUBQ            R8, R10
@@ -17449,7 +17449,7 @@ pin:
 	VPBROADCASTQ 96(AX), Z28
 	VPBROADCASTD 7240(SP), Z27
 	VPBROADCASTD 7256(SP), Z26
-	VPBROADCASTD 228(AX), Z25
+	VPBROADCASTD 220(AX), Z25
 	VPBROADCASTD table39<>+0(SB), Z24
 	VPBROADCASTQ table41<>+0(SB), Z23
 	VPBROADCASTQ table49<>+0(SB), Z22
@@ -17508,8 +17508,8 @@ lead:
 	CMPQ         SI, end+16(FP)
 	JGE          prepared
 	MOVQ         SI, DI
-	IMULQ        30864(AX), DI
-	MOVQ         30840(AX), R8
+	IMULQ        30856(AX), DI
+	MOVQ         30832(AX), R8
 	LEAQ         (R8)(DI*8), DI
 	ANDL         $+3, SI
 	IMUL3L       $+512, SI, SI
@@ -17620,8 +17620,8 @@ admit:
 
 	// The rest of the bucket moves to its head, where a whole span can be read.
 	MOVQ    CX, R8
-	IMULQ   30864(AX), R8
-	MOVQ    30840(AX), R9
+	IMULQ   30856(AX), R8
+	MOVQ    30832(AX), R9
 	LEAQ    (R9)(R8*8), R8
 	SUBQ    SI, DI
 	MOVL    $0x00000000, R9
@@ -17631,9 +17631,9 @@ move:
 	LEAQ (R9)(SI*1), R10
 	MOVQ (R8)(R10*8), R11
 	MOVQ R11, (R8)(R9*8)
-	CMPB 30880(AX), $+0
+	CMPB 30872(AX), $+0
 	JEQ  noValues
-	MOVQ 30872(AX), R11
+	MOVQ 30864(AX), R11
 	LEAQ (R8)(R11*8), R11
 	MOVL (R11)(R10*4), R10
 	MOVL R10, (R11)(R9*4)
@@ -17644,8 +17644,8 @@ noValues:
 	JLT          move
 	MOVL         $0x00000000, SI
 	MOVQ         CX, R8
-	IMULQ        30864(AX), R8
-	MOVQ         30840(AX), R9
+	IMULQ        30856(AX), R8
+	MOVQ         30832(AX), R9
 	LEAQ         (R9)(R8*8), R8
 	MOVL         CX, R9
 	ANDL         $+3, R9
@@ -17698,8 +17698,8 @@ noValues:
 
 full:
 	MOVQ  CX, R8
-	IMULQ 30864(AX), R8
-	MOVQ  30840(AX), R9
+	IMULQ 30856(AX), R8
+	MOVQ  30832(AX), R9
 	LEAQ  (R9)(R8*8), R8
 
 leave:
@@ -17708,9 +17708,9 @@ leave:
 	ANDL $+1023, R9
 	MOVQ (R8)(SI*8), R10
 	MOVQ R10, 18448(AX)(R9*8)
-	CMPB 30880(AX), $+0
+	CMPB 30872(AX), $+0
 	JEQ  noValues2
-	MOVQ 30872(AX), R10
+	MOVQ 30864(AX), R10
 	LEAQ (R8)(R10*8), R10
 	MOVL (R10)(SI*4), R10
 	MOVL R10, 26640(AX)(R9*4)
@@ -17811,8 +17811,8 @@ next:
 	CMPQ         SI, end+16(FP)
 	JGE          prepared2
 	MOVQ         SI, DI
-	IMULQ        30864(AX), DI
-	MOVQ         30840(AX), R8
+	IMULQ        30856(AX), DI
+	MOVQ         30832(AX), R8
 	LEAQ         (R8)(DI*8), DI
 	ANDL         $+3, SI
 	IMUL3L       $+512, SI, SI
@@ -17933,7 +17933,7 @@ prepared2:
 	KMOVQ               K2, DI
 	ORQ                 DI, DX
 	POPCNTQ             DI, DI
-	ADDQ                DI, 30904(AX)
+	ADDQ                DI, 30896(AX)
 	VPXORQ              Z16, Z17, Z11
 	VPMINUQ             Z11, Z17, Z17
 	VPXORQ              Z16, Z18, Z11
@@ -18061,7 +18061,7 @@ prepared2:
 	VPERMB              Z10, Z12, Z10
 	VPSHRDVQ            table132<>+0(SB), Z10, Z11
 	IMUL3Q              $+64, CX, SI
-	ADDQ                30816(AX), SI
+	ADDQ                30808(AX), SI
 	VMOVDQU64           Z11, -64(SI)
 	JMP                 next
 
@@ -18089,7 +18089,7 @@ catchUp:
 	KMOVQ               K1, DI
 	ORQ                 DI, DX
 	POPCNTQ             DI, DI
-	ADDQ                DI, 30904(AX)
+	ADDQ                DI, 30896(AX)
 	VPXORQ              table170<>+0(SB), Z11, Z10
 	VMOVDQU64           Z10, Z13
 	VPERMI2B            Z2, Z1, Z13
@@ -18140,7 +18140,7 @@ catchUp:
 	VPERMB              Z0, Z11, Z0
 	VPSHRDVQ            table132<>+0(SB), Z0, Z10
 	IMUL3Q              $+64, CX, DX
-	ADDQ                30816(AX), DX
+	ADDQ                30808(AX), DX
 	VMOVDQU64           Z10, -64(DX)
 	CMPQ                CX, end+16(FP)
 	JLT                 crowded
@@ -18285,8 +18285,8 @@ lead:
 	CMPQ          SI, end+16(FP)
 	JGE           prepared
 	MOVQ          SI, DI
-	IMULQ         30864(AX), DI
-	MOVQ          30840(AX), R8
+	IMULQ         30856(AX), DI
+	MOVQ          30832(AX), R8
 	LEAQ          (R8)(DI*8), DI
 	ANDL          $+3, SI
 	IMUL3L        $+512, SI, SI
@@ -18313,7 +18313,7 @@ lead:
 	VPERMT2D      Z11, Z14, Z12
 	VPBROADCASTD  30776(AX), Z11
 	VPMULLD       Z11, Z13, Z11
-	MOVQ          30792(AX), R8
+	MOVQ          30784(AX), R8
 	VPSRLD        $0x10, Z11, Z12
 	VPBROADCASTD  table119<>+0(SB), Z14
 	VPMULLD       Z14, Z12, Z12
@@ -18363,9 +18363,9 @@ lead:
 	VPSLLVD       Z13, Z0, Z0
 	VPBROADCASTD  30760(AX), Z13
 	VPANDQ        Z13, Z0, Z0
-	CMPB          30880(AX), $+0
+	CMPB          30872(AX), $+0
 	JEQ           noValues
-	MOVQ          30872(AX), R8
+	MOVQ          30864(AX), R8
 	LEAQ          (DI)(R8*8), DI
 	VPORD         (DI), Z0, Z0
 
@@ -18416,7 +18416,7 @@ crowded:
 	VPTESTMB   Z0, Z0, K1, K1
 	KORTESTQ   K1, K1
 	JZ         consistent
-	MOVB       $0x01, 30912(AX)
+	MOVB       $0x01, 30904(AX)
 
 consistent:
 admit:
@@ -18481,8 +18481,8 @@ admit:
 
 	// The rest of the bucket moves to its head, where a whole span can be read.
 	MOVQ    CX, R8
-	IMULQ   30864(AX), R8
-	MOVQ    30840(AX), R9
+	IMULQ   30856(AX), R8
+	MOVQ    30832(AX), R9
 	LEAQ    (R9)(R8*8), R8
 	SUBQ    SI, DI
 	MOVL    $0x00000000, R9
@@ -18492,9 +18492,9 @@ move:
 	LEAQ (R9)(SI*1), R10
 	MOVQ (R8)(R10*8), R11
 	MOVQ R11, (R8)(R9*8)
-	CMPB 30880(AX), $+0
+	CMPB 30872(AX), $+0
 	JEQ  noValues2
-	MOVQ 30872(AX), R11
+	MOVQ 30864(AX), R11
 	LEAQ (R8)(R11*8), R11
 	MOVL (R11)(R10*4), R10
 	MOVL R10, (R11)(R9*4)
@@ -18505,8 +18505,8 @@ noValues2:
 	JLT           move
 	MOVL          $0x00000000, SI
 	MOVQ          CX, R8
-	IMULQ         30864(AX), R8
-	MOVQ          30840(AX), R9
+	IMULQ         30856(AX), R8
+	MOVQ          30832(AX), R9
 	LEAQ          (R9)(R8*8), R8
 	MOVL          CX, R9
 	ANDL          $+3, R9
@@ -18534,7 +18534,7 @@ noValues2:
 	VPERMT2D      Z11, Z14, Z12
 	VPBROADCASTD  30776(AX), Z11
 	VPMULLD       Z11, Z13, Z11
-	MOVQ          30792(AX), R10
+	MOVQ          30784(AX), R10
 	VPSRLD        $0x10, Z11, Z12
 	VPBROADCASTD  table119<>+0(SB), Z14
 	VPMULLD       Z14, Z12, Z12
@@ -18584,9 +18584,9 @@ noValues2:
 	VPSLLVD       Z13, Z0, Z0
 	VPBROADCASTD  30760(AX), Z13
 	VPANDQ        Z13, Z0, Z0
-	CMPB          30880(AX), $+0
+	CMPB          30872(AX), $+0
 	JEQ           noValues3
-	MOVQ          30872(AX), R10
+	MOVQ          30864(AX), R10
 	LEAQ          (R8)(R10*8), R8
 	VPORD         (R8), Z0, Z0
 
@@ -18617,8 +18617,8 @@ noValues3:
 
 full:
 	MOVQ  CX, R8
-	IMULQ 30864(AX), R8
-	MOVQ  30840(AX), R9
+	IMULQ 30856(AX), R8
+	MOVQ  30832(AX), R9
 	LEAQ  (R9)(R8*8), R8
 
 leave:
@@ -18627,9 +18627,9 @@ leave:
 	ANDL $+1023, R9
 	MOVQ (R8)(SI*8), R10
 	MOVQ R10, 18448(AX)(R9*8)
-	CMPB 30880(AX), $+0
+	CMPB 30872(AX), $+0
 	JEQ  noValues4
-	MOVQ 30872(AX), R10
+	MOVQ 30864(AX), R10
 	LEAQ (R8)(R10*8), R10
 	MOVL (R10)(SI*4), R10
 	MOVL R10, 26640(AX)(R9*4)
@@ -18730,8 +18730,8 @@ next:
 	CMPQ          SI, end+16(FP)
 	JGE           prepared2
 	MOVQ          SI, DI
-	IMULQ         30864(AX), DI
-	MOVQ          30840(AX), R8
+	IMULQ         30856(AX), DI
+	MOVQ          30832(AX), R8
 	LEAQ          (R8)(DI*8), DI
 	ANDL          $+3, SI
 	IMUL3L        $+512, SI, SI
@@ -18758,7 +18758,7 @@ next:
 	VPERMT2D      Z12, Z15, Z13
 	VPBROADCASTD  30776(AX), Z12
 	VPMULLD       Z12, Z14, Z12
-	MOVQ          30792(AX), R8
+	MOVQ          30784(AX), R8
 	VPSRLD        $0x10, Z12, Z13
 	VPBROADCASTD  table119<>+0(SB), Z15
 	VPMULLD       Z15, Z13, Z13
@@ -18808,9 +18808,9 @@ next:
 	VPSLLVD       Z14, Z10, Z10
 	VPBROADCASTD  30760(AX), Z14
 	VPANDQ        Z14, Z10, Z10
-	CMPB          30880(AX), $+0
+	CMPB          30872(AX), $+0
 	JEQ           noValues5
-	MOVQ          30872(AX), R8
+	MOVQ          30864(AX), R8
 	LEAQ          (DI)(R8*8), DI
 	VPORD         (DI), Z10, Z10
 
@@ -18910,7 +18910,7 @@ prepared2:
 	KMOVQ               K2, DI
 	ORQ                 DI, DX
 	POPCNTQ             DI, DI
-	ADDQ                DI, 30904(AX)
+	ADDQ                DI, 30896(AX)
 	VPXORQ              table170<>+0(SB), Z12, Z11
 	VMOVDQU64           Z11, Z15
 	VPERMI2B            Z2, Z1, Z15
@@ -19073,7 +19073,7 @@ prepared2:
 	VPSHRDVQ            table132<>+0(SB), Z10, Z11
 	VPSRLQ              $0x20, Z10, Z10
 	IMUL3Q              $+128, CX, SI
-	ADDQ                30816(AX), SI
+	ADDQ                30808(AX), SI
 	VMOVDQU64           table175<>+0(SB), Z12
 	VPERMI2Q            Z10, Z11, Z12
 	VMOVDQU64           Z12, -128(SI)
@@ -19106,7 +19106,7 @@ catchUp:
 	KMOVQ               K1, DI
 	ORQ                 DI, DX
 	POPCNTQ             DI, DI
-	ADDQ                DI, 30904(AX)
+	ADDQ                DI, 30896(AX)
 	VPXORQ              table170<>+0(SB), Z11, Z10
 	VMOVDQU64           Z10, Z13
 	VPERMI2B            Z2, Z1, Z13
@@ -19184,7 +19184,7 @@ catchUp:
 	VPSHRDVQ            table132<>+0(SB), Z0, Z10
 	VPSRLQ              $0x20, Z0, Z0
 	IMUL3Q              $+128, CX, DX
-	ADDQ                30816(AX), DX
+	ADDQ                30808(AX), DX
 	VMOVDQU64           table175<>+0(SB), Z11
 	VPERMI2Q            Z0, Z10, Z11
 	VMOVDQU64           Z11, -128(DX)
@@ -19208,7 +19208,7 @@ catchUp:
 	VPTESTMB            Z0, Z0, K1, K1
 	KORTESTQ            K1, K1
 	JZ                  consistent2
-	MOVB                $0x01, 30912(AX)
+	MOVB                $0x01, 30904(AX)
 
 consistent2:
 	VMOVDQU64 Z1, (AX)
@@ -19330,8 +19330,8 @@ lead:
 	CMPQ         SI, end+16(FP)
 	JGE          prepared
 	MOVQ         SI, DI
-	IMULQ        30864(AX), DI
-	MOVQ         30840(AX), R8
+	IMULQ        30856(AX), DI
+	MOVQ         30832(AX), R8
 	LEAQ         (R8)(DI*8), DI
 	ANDL         $+3, SI
 	IMUL3L       $+512, SI, SI
@@ -19498,9 +19498,9 @@ smashedDone2:
 	VPSLLVD      Z18, Z23, Z18
 	VPBROADCASTD 30760(AX), Z23
 	VPANDQ       Z23, Z18, Z18
-	CMPB         30880(AX), $+0
+	CMPB         30872(AX), $+0
 	JEQ          noValues
-	MOVQ         30872(AX), R8
+	MOVQ         30864(AX), R8
 	LEAQ         (DI)(R8*8), DI
 	VPORD        (DI), Z18, Z18
 
@@ -19565,7 +19565,7 @@ crowded:
 	VPTESTMB   Z0, Z0, K1, K1
 	KORTESTQ   K1, K1
 	JZ         consistent
-	MOVB       $0x01, 30912(AX)
+	MOVB       $0x01, 30904(AX)
 
 consistent:
 admit:
@@ -19646,8 +19646,8 @@ admit:
 
 	// The rest of the bucket moves to its head, where a whole span can be read.
 	MOVQ    CX, R8
-	IMULQ   30864(AX), R8
-	MOVQ    30840(AX), R9
+	IMULQ   30856(AX), R8
+	MOVQ    30832(AX), R9
 	LEAQ    (R9)(R8*8), R8
 	SUBQ    SI, DI
 	MOVL    $0x00000000, R9
@@ -19657,9 +19657,9 @@ move:
 	LEAQ (R9)(SI*1), R10
 	MOVQ (R8)(R10*8), R11
 	MOVQ R11, (R8)(R9*8)
-	CMPB 30880(AX), $+0
+	CMPB 30872(AX), $+0
 	JEQ  noValues2
-	MOVQ 30872(AX), R11
+	MOVQ 30864(AX), R11
 	LEAQ (R8)(R11*8), R11
 	MOVL (R11)(R10*4), R10
 	MOVL R10, (R11)(R9*4)
@@ -19670,8 +19670,8 @@ noValues2:
 	JLT          move
 	MOVL         $0x00000000, SI
 	MOVQ         CX, R8
-	IMULQ        30864(AX), R8
-	MOVQ         30840(AX), R9
+	IMULQ        30856(AX), R8
+	MOVQ         30832(AX), R9
 	LEAQ         (R9)(R8*8), R8
 	MOVL         CX, R9
 	ANDL         $+3, R9
@@ -19839,9 +19839,9 @@ smashedDone4:
 	VPSLLVD      Z18, Z23, Z18
 	VPBROADCASTD 30760(AX), Z23
 	VPANDQ       Z23, Z18, Z18
-	CMPB         30880(AX), $+0
+	CMPB         30872(AX), $+0
 	JEQ          noValues3
-	MOVQ         30872(AX), R10
+	MOVQ         30864(AX), R10
 	LEAQ         (R8)(R10*8), R8
 	VPORD        (R8), Z18, Z18
 
@@ -19882,8 +19882,8 @@ noValues3:
 
 full:
 	MOVQ  CX, R8
-	IMULQ 30864(AX), R8
-	MOVQ  30840(AX), R9
+	IMULQ 30856(AX), R8
+	MOVQ  30832(AX), R9
 	LEAQ  (R9)(R8*8), R8
 
 leave:
@@ -19892,9 +19892,9 @@ leave:
 	ANDL $+1023, R9
 	MOVQ (R8)(SI*8), R10
 	MOVQ R10, 18448(AX)(R9*8)
-	CMPB 30880(AX), $+0
+	CMPB 30872(AX), $+0
 	JEQ  noValues4
-	MOVQ 30872(AX), R10
+	MOVQ 30864(AX), R10
 	LEAQ (R8)(R10*8), R10
 	MOVL (R10)(SI*4), R10
 	MOVL R10, 26640(AX)(R9*4)
@@ -19995,8 +19995,8 @@ next:
 	CMPQ         SI, end+16(FP)
 	JGE          prepared2
 	MOVQ         SI, DI
-	IMULQ        30864(AX), DI
-	MOVQ         30840(AX), R8
+	IMULQ        30856(AX), DI
+	MOVQ         30832(AX), R8
 	LEAQ         (R8)(DI*8), DI
 	ANDL         $+3, SI
 	IMUL3L       $+512, SI, SI
@@ -20163,9 +20163,9 @@ smashedDone6:
 	VPSLLVD      Z19, Z24, Z19
 	VPBROADCASTD 30760(AX), Z24
 	VPANDQ       Z24, Z19, Z19
-	CMPB         30880(AX), $+0
+	CMPB         30872(AX), $+0
 	JEQ          noValues5
-	MOVQ         30872(AX), R8
+	MOVQ         30864(AX), R8
 	LEAQ         (DI)(R8*8), DI
 	VPORD        (DI), Z19, Z19
 
@@ -20275,7 +20275,7 @@ prepared2:
 	KMOVQ               K2, DI
 	ORQ                 DI, DX
 	POPCNTQ             DI, DI
-	ADDQ                DI, 30904(AX)
+	ADDQ                DI, 30896(AX)
 	VPXORQ              table170<>+0(SB), Z20, Z19
 	VMOVDQU64           Z19, Z23
 	VPERMI2B            Z2, Z1, Z23
@@ -20492,7 +20492,7 @@ prepared2:
 	VPSHRDVQ            table132<>+0(SB), Z18, Z20
 	VPSRLQ              $0x20, Z18, Z18
 	IMUL3Q              $+192, CX, SI
-	ADDQ                30816(AX), SI
+	ADDQ                30808(AX), SI
 	VMOVDQU64           table178<>+0(SB), Z21
 	VPERMI2Q            Z20, Z19, Z21
 	VMOVDQU64           table178<>+0(SB), Z22
@@ -20537,7 +20537,7 @@ catchUp:
 	KMOVQ               K1, DI
 	ORQ                 DI, DX
 	POPCNTQ             DI, DI
-	ADDQ                DI, 30904(AX)
+	ADDQ                DI, 30896(AX)
 	VPXORQ              table170<>+0(SB), Z19, Z18
 	VMOVDQU64           Z18, Z21
 	VPERMI2B            Z2, Z1, Z21
@@ -20653,7 +20653,7 @@ catchUp:
 	VPSHRDVQ            table132<>+0(SB), Z0, Z19
 	VPSRLQ              $0x20, Z0, Z0
 	IMUL3Q              $+192, CX, DX
-	ADDQ                30816(AX), DX
+	ADDQ                30808(AX), DX
 	VMOVDQU64           table178<>+0(SB), Z20
 	VPERMI2Q            Z19, Z18, Z20
 	VMOVDQU64           table178<>+0(SB), Z21
@@ -20693,7 +20693,7 @@ catchUp:
 	VPTESTMB            Z0, Z0, K1, K1
 	KORTESTQ            K1, K1
 	JZ                  consistent2
-	MOVB                $0x01, 30912(AX)
+	MOVB                $0x01, 30904(AX)
 
 consistent2:
 	VMOVDQU64 Z1, (AX)
@@ -20842,7 +20842,7 @@ TEXT ·sortEquationsAVX512(SB), $1088-56
 	MOVQ         hashes_len+16(FP), DX
 	LEAQ         63(SP), BX
 	ANDQ         $-64, BX
-	MOVQ         30896(AX), SI
+	MOVQ         30888(AX), SI
 	LEAQ         -1(SI), SI
 	VPBROADCASTD SI, Z0
 	TESTB        $0x01, 30765(AX)
@@ -20878,7 +20878,7 @@ starts:
 	VMOVDQA64    Z1, Z1
 	VMOVDQU64    table146<>+0(SB), Z3
 	VPERMT2D     Z2, Z3, Z1
-	VPBROADCASTD 30808(AX), Z2
+	VPBROADCASTD 30800(AX), Z2
 	VPSUBD       Z2, Z1, Z1
 	VPSRLD       $0x03, Z1, Z1
 	VPMINUD      Z0, Z1, Z1
@@ -20924,7 +20924,7 @@ starts2:
 	VPERMT2D     Z2, Z4, Z1
 	VPBROADCASTD 30776(AX), Z1
 	VPMULLD      Z1, Z3, Z1
-	MOVQ         30792(AX), DI
+	MOVQ         30784(AX), DI
 	VPSRLD       $0x10, Z1, Z2
 	VPBROADCASTD table119<>+0(SB), Z4
 	VPMULLD      Z4, Z2, Z2
@@ -20952,7 +20952,7 @@ starts2:
 	VPMAXSD      Z2, Z1, Z1
 	VPSUBD       Z2, Z1, Z1
 	VPMINUD      Z4, Z1, Z1
-	VPBROADCASTD 30808(AX), Z2
+	VPBROADCASTD 30800(AX), Z2
 	VPSUBD       Z2, Z1, Z1
 	VPSRLD       $0x03, Z1, Z1
 	VPMINUD      Z0, Z1, Z1
@@ -21025,7 +21025,7 @@ smashedDone:
 	VMOVDQA64    Z1, Z1
 	VMOVDQU64    table146<>+0(SB), Z3
 	VPERMT2D     Z2, Z3, Z1
-	VPBROADCASTD 30808(AX), Z2
+	VPBROADCASTD 30800(AX), Z2
 	VPSUBD       Z2, Z1, Z1
 	VPSRLD       $0x03, Z1, Z1
 	VPMINUD      Z0, Z1, Z1
@@ -21036,12 +21036,12 @@ smashedDone:
 
 wideDone:
 	VZEROUPPER
-	MOVQ    30840(AX), SI
+	MOVQ    30832(AX), SI
 	MOVQ    values_base+32(FP), DI
-	MOVQ    30872(AX), R8
-	MOVQ    30864(AX), R9
-	MOVQ    30888(AX), R10
-	CMPB    30880(AX), $+0
+	MOVQ    30864(AX), R8
+	MOVQ    30856(AX), R9
+	MOVQ    30880(AX), R10
+	CMPB    30872(AX), $+0
 	JNE     values
 	MOVL    $0x00000000, R11
 	PCALIGN $0x20
@@ -21103,7 +21103,7 @@ full:
 	ANDL $+1023, R12
 	MOVQ (CX)(R11*8), R13
 	MOVQ R13, 18448(AX)(R12*8)
-	CMPB 30880(AX), $+0
+	CMPB 30872(AX), $+0
 	JEQ  noValues
 	MOVL (DI)(R11*4), R13
 	MOVL R13, 26640(AX)(R12*4)
@@ -21118,7 +21118,7 @@ full2:
 	ANDL $+1023, R12
 	MOVQ (CX)(R11*8), R13
 	MOVQ R13, 18448(AX)(R12*8)
-	CMPB 30880(AX), $+0
+	CMPB 30872(AX), $+0
 	JEQ  noValues2
 	MOVL (DI)(R11*4), R13
 	MOVL R13, 26640(AX)(R12*4)
@@ -21264,9 +21264,9 @@ TEXT ·siftAVX512(SB), $0-40
 	MOVQ         p+0(FP), AX
 	MOVQ         keys+8(FP), CX
 	MOVQ         values_base+16(FP), DX
-	MOVQ         2512(AX), BX
-	VPBROADCASTD 184(AX), Z0
-	VPBROADCASTD 188(AX), Z1
+	MOVQ         2504(AX), BX
+	VPBROADCASTD 176(AX), Z0
+	VPBROADCASTD 180(AX), Z1
 	VPBROADCASTQ table52<>+0(SB), Z2
 	VPORQ        Z2, Z1, Z1
 	JMP          pin
@@ -21303,7 +21303,7 @@ cheapMixDone:
 	VPSUBD      Z0, Z2, Z3
 	VPCMPUQ     $0x02, Z1, Z3, K1
 	VPCOMPRESSQ Z2, K1, Z2
-	VMOVDQU64   Z2, 2520(AX)(BX*8)
+	VMOVDQU64   Z2, 2512(AX)(BX*8)
 	KMOVB       K1, SI
 	POPCNTL     SI, SI
 	ADDQ        SI, BX
@@ -21342,10 +21342,10 @@ cheapMixDone2:
 	VPSUBD      Z0, Z2, Z3
 	VPCMPUQ     $0x02, Z1, Z3, K1
 	VPCOMPRESSQ Z2, K1, Z2
-	VMOVDQU64   Z2, 2520(AX)(BX*8)
+	VMOVDQU64   Z2, 2512(AX)(BX*8)
 	VMOVDQU64   (DX)(SI*4), Y2
 	VPCOMPRESSD Y2, K1, Y2
-	VMOVDQU64   Y2, 6616(AX)(BX*4)
+	VMOVDQU64   Y2, 6608(AX)(BX*4)
 	KMOVB       K1, DI
 	POPCNTL     DI, DI
 	ADDQ        DI, BX
@@ -21363,7 +21363,7 @@ pin:
 	JMP          pinned
 
 unpinned:
-	MOVQ BX, 2512(AX)
+	MOVQ BX, 2504(AX)
 	VZEROUPPER
 	RET
 
@@ -21371,10 +21371,10 @@ unpinned:
 // Requires: AVX, AVX2, MMX+, POPCNT
 TEXT ·listWantedAVX2(SB), $40-16
 	MOVQ         p+0(FP), AX
-	VPBROADCASTD 184(AX), Y0
-	VPBROADCASTD 188(AX), Y1
-	LEAQ         192(AX), CX
-	MOVQ         2504(AX), DX
+	VPBROADCASTD 176(AX), Y0
+	VPBROADCASTD 180(AX), Y1
+	LEAQ         184(AX), CX
+	MOVQ         2496(AX), DX
 	MOVL         $0x00000000, BX
 	PCALIGN      $0x20
 
@@ -21406,7 +21406,7 @@ list:
 	MOVBLZX 1(SP)(DI*1), SI
 	MOVQ    (CX)(R8*8), R9
 	ADDQ    BX, R9
-	MOVQ    R9, 2240(AX)(DX*1)
+	MOVQ    R9, 2232(AX)(DX*1)
 	ADDQ    table61<>+0(SB), BX
 	POPCNTL R8, R8
 	ADDQ    R8, DX

@@ -54,7 +54,7 @@ func MayContainFitted(s *Shape, data []byte, solutionAt, directoryAt, bendsAt, k
 	var t Table
 	t.data, t.index = unsafe.Slice(solution, 8*segments), Index{unsafe.Slice(directory, directorySize), unsafe.Slice(bends, bendsSize)}
 	t.rule.seed, t.rule.starts, t.rule.kind, t.rule.checkMask = s.Seed, starts, Fitted, 1<<32-1
-	t.rule.shards, t.rule.buckets, t.rule.places = shards, buckets, shards*Places
+	t.rule.shards, t.rule.buckets = shards, buckets
 	t.shape.Short, t.shape.Columns, t.shape.Kind = short, columns, Fitted
 	t.tier = tier.Active
 	return t.Contains(key)

@@ -28,7 +28,7 @@ func (t *Table) Reset(shape Shape, solution []byte, index Index) bool {
 		t.tier = tier.Active
 		t.route = route{
 			data: &solution[0], seed: shape.Seed, starts: t.rule.starts, valueBits: shape.ValueBits,
-			directory: unsafe.SliceData(index.Directory), bends: unsafe.SliceData(index.Bends), places: t.rule.places, buckets: t.rule.buckets,
+			directory: unsafe.SliceData(index.Directory), bends: unsafe.SliceData(index.Bends), places: t.rule.shards * Places, buckets: t.rule.buckets,
 		}
 		t.route.setShape(shape.Kind, shape.Columns, shape.Short, shape.Segments())
 	}

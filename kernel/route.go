@@ -17,7 +17,8 @@ type route struct {
 
 	// Of a Fitted ribbon.
 	directory, bends *byte
-	places, buckets  uint64
+	places           uint64 // in all shards
+	buckets          uint64 // in each
 }
 
 const (

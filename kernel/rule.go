@@ -38,14 +38,13 @@ type Rule struct {
 
 	// Of a Fitted ribbon.
 	shards, buckets uint64
-	places          uint64                   // in all shards
 	bends           *[MaxFitBuckets + 1]int8 // only in the rule of one shard, which can make equations
 }
 
 // Rule gives the rule of a valid shape. That of a Fitted one only hashes keys; see [Fit.Bend].
 func (s Shape) Rule() Rule {
 	r := Rule{seed: s.Seed, starts: s.Starts(), checkMask: math.MaxUint32, valueBits: s.ValueBits, kind: s.Kind}
-	r.shards, r.buckets, r.places = uint64(s.Shards), uint64(s.Buckets), uint64(s.Shards)*Places
+	r.shards, r.buckets = uint64(s.Shards), uint64(s.Buckets)
 	if s.ValueBits > 0 {
 		r.checkMask = uint32(uint64(1)<<s.Columns - uint64(1)<<s.ValueBits)
 	}

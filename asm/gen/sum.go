@@ -40,17 +40,13 @@ func sumShort(v isa) {
 	function("sumShort%s", v)
 	s := shortSummer{vectors: newVectors(v), n: load64(lengthOf("dst"))}
 	keys := int(value("sumKeys"))
-	s.lengthBytes = frame(keys + map[isa]int{avx2: 6, avx512: 7}[v]*8*keys)
+	s.lengthBytes = frame(keys + 7*8*keys)
 	array := func(i int) Mem { return s.lengthBytes.Offset(keys + i*8*keys) }
-	s.starts, s.hashes = array(0), array(1)
-	accumulators := array(2)
-	if v == avx512 {
-		s.lengths, s.tails, s.keyWords = array(2), array(3), [3]Mem{array(4), array(5), array(6)}
-		accumulators = s.tails // and the three after, which are not yet in use
-	}
+	s.starts, s.hashes, s.lengths, s.tails = array(0), array(1), array(2), array(3)
+	s.keyWords = [3]Mem{array(4), array(5), array(6)}
 
 	s.findKeys()
-	s.takeStripes(accumulators)
+	s.takeStripes(s.tails) // that array and the three after it are not yet in use
 	var step func(having GPVirtual, size, word int)
 	if v == avx512 {
 		s.loadKeys()

@@ -25,6 +25,11 @@ type Layout struct {
 	AtLeast     bool
 }
 
+// usualSlots gives the slots that a shard is likely to have at most, in a ribbon of some keys.
+func (l *Layout) usualSlots(keys int64) uint64 {
+	return 64 * uint64(ShardBlocks(min(keys, ShardKeys), l.Slack))
+}
+
 // A ShardTrial is a run of a fitted ribbon's shards to attempt.
 type ShardTrial struct {
 	Layout
@@ -41,7 +46,7 @@ type ShardTrial struct {
 // A key with two values is a [*ConflictError].
 func (r *Runner) Shards(ctx context.Context, trial ShardTrial) (Outcome, error) {
 	d := r.demand()
-	d.considerFront(kernel.Fitted, 64*uint64(ShardBlocks(min(d.keys, ShardKeys), trial.Slack)))
+	d.considerFront(kernel.Fitted, trial.usualSlots(d.keys))
 	room := roomForShard(d, trial.Layout)
 	p := planWindows(d, trial.End-trial.First, room.size())
 	r.start(ctx, p)
@@ -73,8 +78,7 @@ func roomForShard(d demand, layout Layout) shardRoom {
 	}
 	// A front is fastest with its largest buckets. They take the memory of the rows, and of the list if keys are pleated.
 	if d.useFront && d.limit() >= 8*MinMemory {
-		slots := 64 * uint64(ShardBlocks(min(d.keys, ShardKeys), layout.Slack))
-		buckets := sizeOf[uint64](kernel.FrontWords(slots, d.values))
+		buckets := sizeOf[uint64](kernel.FrontWords(layout.usualSlots(d.keys), d.values))
 		if layout.Shape.Shards > 1 {
 			buckets -= room.list
 		}
