@@ -4,7 +4,7 @@ go 1.24.0
 
 require (
 	github.com/cockroachdb/pebble/v2 v2.1.7
-	github.com/pleatfilter/ribbon v0.0.0-20270104150841-3bbb8e9e5f73
+	github.com/pleatfilter/ribbon v0.0.0-20270104151846-178d370ce243
 )
 
 require (

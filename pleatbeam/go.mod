@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	github.com/apache/beam/sdks/v2 v2.79.0
-	github.com/pleatfilter/ribbon v0.0.0-20270104150841-3bbb8e9e5f73
+	github.com/pleatfilter/ribbon v0.0.0-20270104151846-178d370ce243
 	golang.org/x/text v0.44.0
 )
 

@@ -5,7 +5,7 @@ go 1.24.0
 require (
 	github.com/dustin/go-humanize v1.0.1
 	github.com/klauspost/compress v1.19.2
-	github.com/pleatfilter/ribbon v0.0.0-20270104150841-3bbb8e9e5f73
+	github.com/pleatfilter/ribbon v0.0.0-20270104151846-178d370ce243
 	github.com/schollz/progressbar/v3 v3.19.0
 	github.com/spf13/cobra v1.10.2
 	golang.org/x/term v0.40.0
